@@ -1,0 +1,1 @@
+"""One module a statistic, each over the same rows, grids and engines."""

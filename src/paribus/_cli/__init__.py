@@ -1,0 +1,1 @@
+"""The command line: options, users' files, saved models and exit codes."""

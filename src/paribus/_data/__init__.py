@@ -1,0 +1,1 @@
+"""Tables, files, distributions and grids."""

@@ -1,0 +1,1 @@
+"""One adapter a model library: its outputs, its scales and, where known, its structure."""

@@ -1,0 +1,1 @@
+"""What the analyses return: curves, surfaces, verdicts and their saved form."""
