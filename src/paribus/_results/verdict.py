@@ -92,6 +92,7 @@ def judge(
         spread=spread / height,
         noise=None if noise is None else noise[:, axis.chosen] / height,
         has_distances=axis.has_distances,
+        has_order=kind != "levels",
     )
     shape = find_shape(curve)
     direction = None if kind == "levels" else shape.direction

@@ -1,12 +1,12 @@
-"""Measurements of a curve that verdicts rest on: its reversals, its turns and its roughness."""
+"""Measurements of a curve that verdicts rest on: its reversals, its turns and its scatter."""
 
 import numpy as np
 
 from paribus._types import Floats, Ints
 
-# Roughness is measured at about this many points, so that a finer grid does not make a curve look smoother.
-ROUGHNESS_POINTS = 50
-FEWEST_FOR_ROUGHNESS = 12
+# Scatter is measured at about this many points, so that a finer grid does not make a curve look smoother.
+SCATTER_POINTS = 50
+FEWEST_FOR_SCATTER = 12
 
 
 def deviation(values: Floats, weights: Floats) -> float:
@@ -43,18 +43,32 @@ def evenly_chosen(size: int, most: int) -> Ints:
     return np.linspace(0, size - 1, min(size, most)).round().astype(np.int64)
 
 
-def roughness(position: Floats, values: Floats) -> float:
-    """How far a typical point lies from the cubic through its neighbours.
+def scatter(position: Floats, values: Floats) -> float:
+    """How far a typical point lies from the cubic through its neighbours: the jitter of a fit to noisy data.
 
-    Near zero for a formula, even one with a few kinks or jumps; the scatter of the fit for a tree model.
+    Zero for a formula, even one with a few kinks or jumps.
     """
-    if len(values) < FEWEST_FOR_ROUGHNESS:
+    if len(values) < FEWEST_FOR_SCATTER:
         return 0.0
-    chosen = evenly_chosen(len(values), ROUGHNESS_POINTS)
-    windows = np.arange(len(chosen) - 4)[:, None] + np.arange(5)
-    t, y = position[chosen][windows], values[chosen][windows]
-    gaps = (t[:, :, None] - t[:, None, :]) / (t[:, -1] - t[:, 0])[:, None, None]
-    # Fourth divided differences, scaled so that independent scatter keeps its size.
-    coefficients = 1 / (gaps + np.eye(5)).prod(axis=2)
+    chosen = evenly_chosen(len(values), SCATTER_POINTS)
+    off_line, off_cubic = (_typical_miss(position[chosen], values[chosen], points) for points in (3, 5))
+    # A cubic follows a smooth wave far better than a line does, but it follows jitter no better.
+    return off_cubic if off_cubic > max(0.4 * off_line, 1e-4 * float(np.ptp(values))) else 0.0
+
+
+def _typical_miss(position: Floats, values: Floats, points: int) -> float:
+    """The mean of the smaller divided differences, scaled so that independent jitter keeps its size."""
+    windows = np.arange(len(values) - points + 1)[:, None] + np.arange(points)
+    t, y = position[windows], values[windows]
+    # The floor is for points that differ by less than the axis can resolve.
+    gaps = np.maximum(np.abs(t[:, :, None] - t[:, None, :]), 1e-15)
+    coefficients = (-1.0) ** np.arange(points) / np.where(np.eye(points, dtype=bool), 1, gaps).prod(axis=2)
     misses = np.abs((coefficients * y).sum(axis=1)) / np.linalg.norm(coefficients, axis=1)
     return float(np.sort(misses)[: len(misses) * 3 // 4].mean())
+
+
+def without_spikes(values: Floats, tallest: float) -> Floats:
+    """The running median of three points, but for spikes past `tallest`. Monotone stretches don't change."""
+    before, here, after = values[:-2], values[1:-1], values[2:]
+    inner = np.clip(here, np.minimum(before, after), np.maximum(before, after))
+    return np.concatenate([values[:1], np.where(np.abs(inner - here) < tallest, inner, here), values[-1:]])

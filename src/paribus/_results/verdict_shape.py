@@ -1,4 +1,4 @@
-"""Whether a curve is flat, which way it goes, and where it turns. docs/verdicts.md explains the thresholds."""
+"""Whether a curve is flat, which way it goes, and where it turns. See docs/verdicts.md for the thresholds."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,12 +6,30 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus._results.verdict_forms import Direction, Form, rising_form
-from paribus._results.verdict_measures import deviation, largest_fall, roughness, turns
+from paribus._results.verdict_measures import (
+    FEWEST_FOR_SCATTER,
+    deviation,
+    largest_fall,
+    scatter,
+    turns,
+    without_spikes,
+)
 from paribus._types import Floats
 
-FLAT = 0.02  # a range below this share of the predictions' spread is no effect
-REVERSAL = 0.05  # a reversal below this share of the range is overlooked
-SIDE_TURN = 0.15  # so is a further turn below this share, beside a peak or a valley
+# As shares of the spread of the model's predictions:
+FLAT_RANGE = 0.05
+FLAT_IF_WANDERING = 0.045  # the standard deviation of a curve that goes up and down at random
+FLAT_IF_JITTER = 0.2  # the same, if it is all jitter
+FLAT_PER_POINT = 0.0125  # fewer points give chance less room
+WANDER = 0.18  # the reversals that fitting trees to noise leaves
+# As shares of the curve's range:
+REVERSAL = 0.05
+ROUGH_REVERSAL = (0.08, 0.2)  # the least and the most that WANDER comes to
+SIDE_TURN = 0.15  # a further turn that does not spoil a peak or a valley
+TALLEST_SPIKE = 0.3
+LARGEST_OVERLOOKED = 0.5
+
+SCATTERS = 6.0
 STANDARD_ERRORS = 3.0
 
 
@@ -25,6 +43,7 @@ class UnitCurve:
     spread: float  # of the model's predictions, on the scale of z
     noise: Floats | None  # on the scale of z
     has_distances: bool  # False for levels
+    has_order: bool
 
 
 class Shape(NamedTuple):
@@ -43,39 +62,73 @@ def within_error(curve: UnitCurve) -> bool:
 
 
 def find_shape(curve: UnitCurve) -> Shape:
-    rough = roughness(curve.t, curve.z) if curve.has_distances else 0.0
-    if _is_negligible(curve, rough) or within_error(curve):
+    jitter = scatter(curve.t, curve.z) if curve.has_distances else 0.0
+    if _is_negligible(curve, jitter) or within_error(curve):
         return Shape("flat", "flat")
-    tolerance = _tolerance(curve, rough)
-    corners = turns(curve.z, tolerance)
+    z = without_spikes(curve.z, TALLEST_SPIKE) if jitter else curve.z
+    z = (z - z.min()) / np.ptp(z)
+    tolerance = _tolerance(curve, jitter)
+    corners = turns(z, tolerance)
     if len(corners) > 2:
-        return _mixed_shape(curve, rough, tolerance) if curve.has_distances else Shape("mixed", "levels")
-    rising = curve.z[corners[1]] > curve.z[corners[0]]
+        return _mixed_shape(curve, z, jitter, tolerance) if curve.has_distances else Shape("mixed", "levels")
+    rising = z[corners[1]] > z[corners[0]]
     direction: Direction = "increasing" if rising else "decreasing"
     if not curve.has_distances:
         return Shape(direction, "levels")
-    return Shape(direction, *rising_form(curve.t, curve.z if rising else 1 - curve.z, curve.weights, rough))
+    return Shape(direction, *rising_form(curve.t, z if rising else 1 - z, curve.weights, jitter > 0))
 
 
-def _is_negligible(curve: UnitCurve, rough: float) -> bool:
-    return 1 < FLAT * curve.spread or (rough > 0.01 and 1 < 0.2 * curve.spread)
+def _is_negligible(curve: UnitCurve, jitter: float) -> bool:
+    """Whether the curve is tiny, or small and like what a model fitted to noise draws."""
+    if FLAT_RANGE * curve.spread > 1:
+        return True
+    if not _wanders(curve, jitter):
+        return False
+    size = deviation(curve.z, curve.weights)
+    limit = min(FLAT_IF_WANDERING, FLAT_PER_POINT * np.sqrt(len(curve.z) - 1))
+    limit = min(max(limit, 0.8 * jitter / size), FLAT_IF_JITTER)
+    # The bound on the range keeps a large effect on a few rows.
+    return bool(max(size, 1 / 8) < limit * curve.spread)
 
 
-def _tolerance(curve: UnitCurve, rough: float) -> float:
+def _wanders(curve: UnitCurve, jitter: float) -> bool:
+    if not curve.has_order:
+        return True
+    steps = np.abs(np.diff(curve.z))
+    if steps.sum() < 1.4:
+        return False
+    if len(curve.z) < FEWEST_FOR_SCATTER or not curve.has_distances:
+        return True
+    is_from_trees = jitter > 0 or steps.min() == 0
+    return bool(is_from_trees and len(turns(curve.z, 0.01)) > 4)
+
+
+def _tolerance(curve: UnitCurve, jitter: float) -> float:
     """The largest reversal that is overlooked."""
-    tolerance = max(REVERSAL, 8 * rough)
+    tolerance = REVERSAL
+    if jitter:
+        tolerance = float(np.clip(WANDER * curve.spread, *ROUGH_REVERSAL)) + SCATTERS * jitter
     if curve.noise is not None:
         _, start, end = min(largest_fall(curve.z), largest_fall(-curve.z))
         error = float(np.linalg.norm(curve.noise[:, end] - curve.noise[:, start]))
         tolerance = max(tolerance, STANDARD_ERRORS * error)
-    return min(tolerance, 0.5)
+    return min(tolerance, LARGEST_OVERLOOKED)
 
 
-def _mixed_shape(curve: UnitCurve, rough: float, tolerance: float) -> Shape:
-    corners = turns(curve.z, tolerance)
+def _mixed_shape(curve: UnitCurve, z: Floats, jitter: float, tolerance: float) -> Shape:
+    corners = turns(z, tolerance)
     if len(corners) > 3:
-        corners = turns(curve.z, max(tolerance, SIDE_TURN))
+        corners = turns(z, max(tolerance, SIDE_TURN))
     if len(corners) != 3:
         return Shape("mixed", "irregular")
-    is_peak = curve.z[corners[1]] > curve.z[corners[0]]
-    return Shape("mixed", "peak" if is_peak else "valley", float(curve.t[corners[1]]))
+    start, top, end = corners
+    is_peak = z[top] > z[start]
+    heights = (curve.z if is_peak else -curve.z)[start : end + 1]
+    return Shape("mixed", "peak" if is_peak else "valley", _summit(curve.t[start : end + 1], heights, jitter))
+
+
+def _summit(t: Floats, heights: Floats, jitter: float) -> float:
+    """The grid point in the middle of the top: jitter, or a tie, makes the very highest an accident."""
+    excess = np.maximum(heights - heights.max() + max(SCATTERS * jitter, 1e-9), 0)
+    middle = np.average(t, weights=excess * np.gradient(t))
+    return float(t[np.abs(t - middle).argmin()])
