@@ -55,6 +55,4 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     by_text = {str(option).casefold(): option for option in known}
     nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
-    return (
-        f"Did you mean {by_text[nearest[0]]!r}?" if nearest else f"Choose from {listing(by_text.values())}."
-    )
+    return f"Did you mean {by_text[nearest[0]]!r}?" if nearest else f"Choose from {listing(by_text.values())}."

@@ -38,9 +38,7 @@ def label(value: object, resolution: float | None = None) -> str:
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[us]").item()
     if isinstance(value, datetime.datetime):
-        return (
-            value.date().isoformat() if value.time() == datetime.time() else value.isoformat(" ", "seconds")
-        )
+        return value.date().isoformat() if value.time() == datetime.time() else value.isoformat(" ", "seconds")
     if isinstance(value, float | np.floating):
         return number(float(value), resolution)
     return str(value)

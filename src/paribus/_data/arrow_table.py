@@ -1,0 +1,84 @@
+"""polars and pyarrow tables, through narwhals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+
+from paribus._data.axis import Axis
+from paribus._data.column import Column, from_arrow, read_column
+from paribus._data.pandas_table import object_points
+from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
+from paribus._types import Ints, Name
+
+
+class ArrowTable(Table):
+    def __init__(self, native: Any) -> None:
+        self.native = native
+        self.names = list(self._frame.columns)
+
+    @property
+    def _frame(self) -> Any:
+        return nw.from_native(self.native, eager_only=True)
+
+    def _wrap(self, frame: Any) -> Self:
+        return type(self)(frame.to_native())
+
+    def column(self, name: Name) -> Column:
+        array = self._frame.get_column(name).to_arrow()
+        return replace(read_column(from_arrow(array), name), blank=None if array.null_count else np.nan)
+
+    def select(self, names: Sequence[Name]) -> Self:
+        return self if list(names) == self.names else self._wrap(self._frame[:, list(names)])
+
+    def slice(self, start: int, stop: int) -> Self:
+        return type(self)(self.native.slice(start, stop - start))
+
+    def take(self, rows: Ints, changes: Changes = ()) -> Self:
+        frame = self._frame[rows] if len(rows) else self._frame.head(0)
+        for axis, positions in changes:
+            points = nw.from_native(self._typed_points(axis), series_only=True)
+            frame = frame.with_columns(points[positions].alias(str(axis.name)))
+        return self._wrap(frame)
+
+    def with_column(self, name: Name, values: Any) -> Self:
+        frame, series = self._frame, nw.from_native(values, series_only=True, pass_through=True)
+        if type(values).__name__ == "Expr":
+            return type(self)(self.native.with_columns(values.alias(name)))
+        if not isinstance(series, nw.Series) or series.implementation != frame.implementation:
+            series = nw.new_series(str(name), np.asarray(values), backend=frame.implementation)
+        return self._wrap(frame.with_columns(series.alias(str(name))))
+
+    def append(self, others: Sequence[Self]) -> Self:
+        return self._wrap(nw.concat([table._frame for table in (self, *others)]))
+
+    def _typed_points(self, axis: Axis) -> Any:
+        """Every position of the axis, as a native column of the same type."""
+        if isinstance(self.native, pa.Table):
+            return pa.chunked_array([_arrow_points(axis, self.native[axis.name])])
+        import polars as pl
+
+        like = self.native.get_column(axis.name)
+        if isinstance(like.dtype, pl.Enum):
+            level_codes(axis, like.dtype.categories.to_list())
+        if isinstance(like.dtype, pl.Enum | pl.Categorical):
+            return pl.Series([*axis.points, *[None] * axis.has_missing], dtype=like.dtype)
+        return pl.Series(_arrow_points(axis, like.head(0).to_arrow()))
+
+
+def _arrow_points(axis: Axis, like: Any) -> Any:
+    kind = like.type
+    if pa.types.is_dictionary(kind):
+        levels = like.unify_dictionaries().chunk(0).dictionary
+        codes = level_codes(axis, levels.to_pylist())
+        indices = pa.array(codes, mask=codes < 0).cast(kind.index_type)
+        return pa.DictionaryArray.from_arrays(indices, levels, ordered=kind.ordered)
+    if pa.types.is_integer(kind):
+        kind = pa.from_numpy_dtype(dtype_that_holds(axis.points, np.dtype(kind.to_pandas_dtype())))
+    points = object_points(axis).tolist()
+    if axis.has_missing and not pa.types.is_floating(kind):
+        points[-1] = None
+    return pa.array(points).cast(kind, safe=False)

@@ -1,0 +1,100 @@
+"""The values that a feature is set to, alone or in a pair."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from paribus._data.column import Column, as_numbers
+from paribus._text import label
+from paribus._types import Array, Floats, Ints, Kind, Name
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A feature's grid. Its positions are those of `points`, then one more for missing."""
+
+    name: Name
+    kind: Kind
+    points: Array
+    has_missing: bool = False
+    levels_left_out: int = 0
+    blank: Any = None  # how the column spells missing
+
+    @property
+    def size(self) -> int:
+        return len(self.points) + self.has_missing
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether there are distances between the points."""
+        return self.kind in ("number", "integer", "date")
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """The points on a number line: levels count from 0, and dates count days from 1970."""
+        return as_numbers(self.points) if self.is_numeric else np.arange(len(self.points), dtype=float)
+
+    def describe(self, position: int) -> str:
+        if position >= len(self.points):
+            return f"{self.name} = missing"
+        value = self.points[position]
+        return f"{self.name} = {value if self.kind == 'number' else label(value)}"
+
+    def locate(self, column: Column) -> Ints:
+        """Each row's nearest position, or -1 for a level that the grid leaves out."""
+        found = self._nearest(as_numbers(column.values)) if self.is_numeric else self._matching(column)
+        if column.missing is not None:
+            found[column.missing] = len(self.points) if self.has_missing else -1
+        return found
+
+    def _nearest(self, values: Floats) -> Ints:
+        steps = np.diff(self.coordinates)
+        if len(steps) and steps[0] > 0 and np.ptp(steps) <= 1e-9 * steps[0]:
+            # On an even grid, arithmetic is ten times faster than a search.
+            scaled = values - (self.coordinates[0] - steps[0] / 2)
+            scaled /= steps[0]
+            np.fmin(np.fmax(scaled, 0, out=scaled), len(steps), out=scaled)
+            return scaled.astype(np.int64)
+        distinct, first = np.unique(self.coordinates, return_index=True)
+        return first[np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values, side="right")]
+
+    def _matching(self, column: Column) -> Ints:
+        if column.levels is None:
+            levels, codes = np.unique(column.values, return_inverse=True)
+            levels = Column(column.kind, levels, zone=column.zone).labels()
+        else:
+            levels, codes = column.levels, column.values
+        position = {point: i for i, point in enumerate(self.points)}
+        found: Ints = np.array([*(position.get(level, -1) for level in levels), -1])[codes]
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The cells at which one effect is evaluated: all combinations of its axes' positions, last axis fastest.
+
+    With `only`, just the listed combinations: one array of positions for each axis.
+    """
+
+    axes: tuple[Axis, ...]
+    only: tuple[Ints, ...] | None = None
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return tuple(axis.name for axis in self.axes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.size for axis in self.axes)
+
+    @property
+    def n_cells(self) -> int:
+        return math.prod(self.shape) if self.only is None else len(self.only[0])
+
+    @property
+    def positions(self) -> tuple[Ints, ...]:
+        """For each axis, its position in every cell."""
+        return np.unravel_index(np.arange(self.n_cells), self.shape) if self.only is None else self.only

@@ -1,0 +1,139 @@
+"""Choosing the values that a feature is set to."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.axis import Axis
+from paribus._data.column import UnusableColumnError, as_numbers, as_series, objects, read_column
+from paribus._data.level_order import level_order
+from paribus._data.tally import Tally, quantile_positions
+from paribus._errors import InputError, listing
+from paribus._types import Array, Kind, Name
+
+MOST_LEVELS = 30
+_ENDS = np.array([0.01, 0.99])
+
+
+def default_axis(name: Name, tally: Tally, size: int) -> Axis:
+    """At most `size` points over the bulk of a numeric feature; or a feature's most frequent levels."""
+    if not tally.weights.any():
+        raise UnusableColumnError(
+            f"Column {name!r} can't be varied, because all of its values are missing or infinite. "
+            "Leave it out of `features`, or give its values in `grid`."
+        )
+    if tally.has_levels:
+        levels = levels_in_order(tally, MOST_LEVELS)
+        return axis_at(name, tally, levels, left_out=int(np.count_nonzero(tally.weights)) - len(levels))
+    few = len(tally.values) <= max(size, 2 * (tally.kind == "boolean")) and not tally.thinned
+    return axis_at(name, tally, tally.labelled(tally.values if few else _spread_points(tally, size)))
+
+
+def quantile_axis(name: Name, tally: Tally, size: int) -> Axis:
+    """At most `size` points from the least value to the greatest, with equal weight between them."""
+    if tally.has_levels or len(tally.values) <= max(size, 2):
+        axis = default_axis(name, tally, max(size, 2))
+        return axis_at(name, tally, levels_in_order(tally, None)) if tally.kind == "ordered" else axis
+    inner = _following_points(tally, size, np.array([0.0, 1.0]))[1:-1]
+    return axis_at(name, tally, tally.labelled(np.concatenate([tally.values[:1], inner, tally.values[-1:]])))
+
+
+def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
+    """The caller's own points, in the caller's order."""
+    if isinstance(values, str | set | dict) or not hasattr(values, "__len__") or np.ndim(values) != 1:
+        raise InputError(f"The grid of {name!r} must be a list of values, such as [1, 2, 3]; got {values!r}.")
+    series = as_series(values)
+    if series.empty or series.isna().any():
+        raise InputError(
+            f"The grid of {name!r} needs at least one value, and none may be missing; got [{listing(series)}]. "
+            "The effect of a missing value is reported in `missing`."
+        )
+    if tally is not None and tally.kind == "date":
+        return axis_at(name, tally, _given_dates(name, tally, series))
+    given = read_column(series, name)
+    if tally is None or not len(tally.values):
+        base = tally or Tally(given.kind, given.values[:0], np.zeros(0))
+        return axis_at(name, base, given.labels(), given.kind)
+    if tally.has_levels:
+        _check_text_for_text(name, tally, series)
+        return axis_at(name, tally, objects(series))
+    if given.levels is not None or given.kind == "date" or not np.isfinite(given.values).all():
+        raise InputError(f"Column {name!r} holds numbers, so its grid needs finite numbers; got {listing(series)}.")
+    if tally.kind == "boolean" and np.isin(given.values, [0, 1]).all():
+        return axis_at(name, tally, given.values.astype(bool))
+    whole = tally.kind == "integer" and given.kind == "integer"
+    return axis_at(name, tally, given.values.astype(np.int64 if whole else float), "integer" if whole else "number")
+
+
+def axis_at(name: Name, tally: Tally, points: Array, kind: Kind | None = None, left_out: int = 0) -> Axis:
+    return Axis(name, kind or tally.kind, points, tally.missing > 0, left_out, tally.blank)
+
+
+def levels_in_order(tally: Tally, most: int | None) -> Array:
+    """The most frequent of the levels that occur, in reading order."""
+    seen = np.flatnonzero(tally.weights)
+    if tally.kind != "ordered":
+        seen = seen[level_order(tally.values[seen].tolist(), tally.own_order)]
+    return tally.values[seen[np.sort(np.argsort(-tally.weights[seen], kind="stable")[:most])]]
+
+
+def _check_text_for_text(name: Name, tally: Tally, series: Any) -> None:
+    """The number 2011 among levels such as "2011" would pass for an unseen level."""
+    are_text = {isinstance(level, str) for level in tally.values[:100]}
+    if odd := [value for value in series if isinstance(value, str) not in are_text]:
+        raise InputError(f"The grid of {name!r} must hold levels like {listing(tally.values, 3)}; got {listing(odd)}.")
+
+
+def _given_dates(name: Name, tally: Tally, series: Any) -> Array:
+    try:
+        if series.dtype.kind in "fiub":
+            raise ValueError("numbers are no dates")
+        dates = pd.DatetimeIndex(pd.to_datetime(series, format="ISO8601"))
+        dates = dates.tz_localize(tally.zone) if dates.tz is None and tally.zone else dates
+        moments = (dates.tz_convert(None) if tally.zone else dates.tz_localize(None)).to_numpy()
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"Column {name!r} holds dates, so its grid needs dates such as '2024-12-31'; got {listing(series)}."
+        ) from error
+    return tally.labelled(moments.astype(tally.values.dtype))
+
+
+def _spread_points(tally: Tally, size: int) -> Array:
+    if size == 1:
+        return tally.quantiles(np.array([0.5]))
+    low, high = tally.quantiles(_ENDS)
+    if _is_crowded(tally):
+        return _following_points(tally, size, _ENDS)
+    if tally.kind == "number":
+        return np.unique(np.linspace(float(low), float(high), size).astype(tally.values.dtype))
+    tick = _tick(tally.values)
+    span = int((high - low) // tick) if tally.kind == "date" else int(high) - int(low)
+    steps = sorted({(2 * span * i + size - 1) // (2 * (size - 1)) for i in range(size)})
+    return np.array([low + tick * step if tally.kind == "date" else int(low) + step for step in steps], low.dtype)
+
+
+def _tick(values: Array) -> Any:
+    """The coarsest unit on which all of a column's dates fall."""
+    if values.dtype.kind != "M":
+        return 1
+    offsets = values - values[0]
+    ticks = (np.timedelta64(1, unit) for unit in ("D", "h", "m", "s", "ms", "us", "ns"))
+    return next(tick for tick in ticks if not (offsets % tick).any())
+
+
+def _is_crowded(tally: Tally) -> bool:
+    """Whether a tenth of an even grid's cells would hold more than half of the rows."""
+    low, high = as_numbers(tally.quantiles(_ENDS))
+    if low == high:
+        return True
+    cells = np.clip((as_numbers(tally.values) - low) / (high - low) * 50, 0, 49).astype(int)
+    return bool(np.sort(np.bincount(cells, tally.weights))[-5:].sum() > 0.5 * tally.weights.sum())
+
+
+def _following_points(tally: Tally, size: int, ends: Array) -> Array:
+    """Quantiles. A value that would take many of them gets one, and the rest go to the other values."""
+    heavy = tally.weights > 2 * tally.weights.sum() / size
+    others = np.flatnonzero(~heavy)
+    spread = others[quantile_positions(tally.weights[others], np.linspace(ends[0], ends[1], size - heavy.sum()))]
+    return tally.values[np.union1d(np.flatnonzero(heavy), spread)]

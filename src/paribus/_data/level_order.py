@@ -1,0 +1,51 @@
+"""The order in which people expect levels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+_MONTHS = "january february march april may june july august september october november december"
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_CALENDARS = [
+    *([word[:size] for word in words.split()] for words in (_MONTHS, _DAYS) for size in (3, None)),
+    [f"{day}요일" for day in "월화수목금토일"],
+    list("월화수목금토일"),
+]
+# A hyphen after a digit or letter joins a range or a code; elsewhere it is a minus sign.
+_NUMBER = re.compile(r"(?:(?<!\w)[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[kKM](?![^\W\d]))?")
+_BELOW = re.compile(r"[<≤]=?|\b(?:under|below|less than|up to)\b|미만|이하|-inf", re.IGNORECASE)
+_ABOVE = re.compile(r"[>≥]=?|\b(?:over|above|more than)\b|초과|이상|\+", re.IGNORECASE)
+
+
+def level_order(levels: Sequence[Any], own_order: bool) -> list[int]:
+    """Positions of the levels in reading order: as the column lists them, by calendar, or by their numbers.
+
+    A list that is merely sorted as text, as `astype("category")` leaves it, is no order of the column's own.
+    """
+    positions = list(range(len(levels)))
+    if not all(isinstance(level, str) for level in levels):
+        try:
+            return positions if own_order else sorted(positions, key=lambda i: levels[i])
+        except TypeError:
+            return sorted(positions, key=lambda i: _reading_key(str(levels[i])))
+    if own_order and list(levels) != sorted(levels):
+        return positions
+    for calendar in _CALENDARS:
+        if all(level.casefold() in calendar for level in levels):
+            return sorted(positions, key=lambda i: calendar.index(levels[i].casefold()))
+    return sorted(positions, key=lambda i: _reading_key(levels[i]))
+
+
+def _reading_key(text: str) -> tuple[Any, ...]:
+    """Sorts "<25" before "25-29" before ">35", and "zone 2" before "zone 10"."""
+    numbers = [_value(match) for match in _NUMBER.findall(text)]
+    if not numbers:
+        return (1, text.casefold(), text)
+    before = _BELOW.sub("", _ABOVE.sub("", _NUMBER.split(text)[0])).strip(" ([$€£₩").casefold()
+    side = -1 if len(numbers) == 1 and _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
+    return (0, before, numbers[0], side, numbers[1:], text)
+
+
+def _value(text: str) -> float:
+    factor = {"k": 1e3, "K": 1e3, "M": 1e6}.get(text[-1], 1)
+    return float(text.rstrip("kKM").replace(",", "").replace("−", "-")) * factor

@@ -1,0 +1,67 @@
+"""pandas tables."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.axis import Axis
+from paribus._data.column import Column, as_series, objects, read_column
+from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
+from paribus._types import Array, Ints, Name
+
+
+class PandasTable(Table):
+    def __init__(self, frame: Any) -> None:
+        self.native = frame
+        self.names = frame.columns.tolist()
+
+    def column(self, name: Name) -> Column:
+        return read_column(self.native[name], name)
+
+    def select(self, names: Sequence[Name]) -> Self:
+        return self if list(names) == self.names else type(self)(self.native[list(names)])
+
+    def slice(self, start: int, stop: int) -> Self:
+        return type(self)(self.native.iloc[start:stop])
+
+    def take(self, rows: Ints, changes: Changes = ()) -> Self:
+        frame = self.native.take(rows)
+        if np.array_equal(rows, np.arange(len(self))):
+            frame = frame.copy()  # pandas answers a take of every row with a view
+        frame.index = pd.RangeIndex(len(rows))  # repeated labels would break a model that aligns on them
+        for axis, positions in changes:
+            values = _typed_points(axis, frame[axis.name].dtype).take(positions)
+            frame[axis.name] = pd.Series(values, dtype=values.dtype, copy=False)
+        return type(self)(frame)
+
+    def with_column(self, name: Name, values: Any) -> Self:
+        frame = self.native.copy(deep=False)
+        frame[name] = as_series(values).set_axis(frame.index)
+        return type(self)(frame)
+
+    def append(self, others: Sequence[Self]) -> Self:
+        return type(self)(pd.concat([table.native for table in (self, *others)], ignore_index=True))
+
+
+def object_points(axis: Axis) -> Array:
+    """Every position of the axis as a Python object."""
+    are_moments = axis.points.dtype.kind == "M" and axis.points.dtype != "datetime64[D]"
+    points = objects(pd.DatetimeIndex(axis.points) if are_moments else axis.points)
+    return objects([*points, axis.blank]) if axis.has_missing else points
+
+
+def _typed_points(axis: Axis, dtype: Any) -> Any:
+    """Every position of the axis, as an array of the column's dtype."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return pd.Categorical.from_codes(level_codes(axis, dtype.categories.tolist()), dtype=dtype)
+    if dtype == np.dtype(object):
+        return object_points(axis)
+    if dtype.kind in "iub":
+        plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+        if (wider := dtype_that_holds(axis.points, plain)) != plain:
+            dtype = wider if isinstance(dtype, np.dtype) else pd.array(np.empty(0, wider)).dtype
+    points = pd.Series(axis.points).astype(dtype)
+    points = points.reindex(range(axis.size)) if axis.has_missing else points
+    return points.to_numpy() if isinstance(dtype, np.dtype) else points.array

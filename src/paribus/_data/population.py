@@ -1,0 +1,154 @@
+"""The weighted rows that an analysis averages over, in memory or not."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.block import Block, PerRow, read_weights
+from paribus._data.column import UnusableColumnError
+from paribus._data.dtypes import CommonTypes
+from paribus._data.grids import axis_at, levels_in_order
+from paribus._data.sampling import Draw, plan_draw
+from paribus._data.source import Part, Source
+from paribus._data.survey import PartSurvey, Surveyor, check_groups
+from paribus._data.tally import Tally
+from paribus._errors import InputError
+from paribus._types import Array, Floats, Ints, Name
+
+T = TypeVar("T")
+
+MISSING_GROUP = "(missing)"
+
+
+class Population:
+    """Making one surveys the rows. Each `scan` is one more pass over them."""
+
+    def __init__(self, source: Source, columns: Sequence[Name], surveyor: Surveyor, y: PerRow | None) -> None:
+        self.source, self._columns = source, list(columns)
+        self._tallies: dict[Name, Tally | UnusableColumnError] = {}
+        self.is_weighted = surveyor.weights is not None
+        parts, types = self._survey(surveyor)
+        all_groups = reduce(Tally.merge, (part.group_rows for part in parts))
+        check_groups(all_groups)
+        groups = axis_at("by", all_groups, levels_in_order(all_groups, None))
+        self.groups: list[Name] = [*groups.points, *[MISSING_GROUP] * groups.has_missing]
+        self.by: Name = None if surveyor.by is None else surveyor.by.title
+        self._counts = np.array([_per_group(groups, part.group_rows) for part in parts]).astype(np.int64)
+        self._totals = np.array([_per_group(groups, part.group_weights) for part in parts])
+        if not self._totals.any():
+            raise InputError("At least one of `weights` must be above zero, but all are zero.")
+        self.probe = types.conform(next(part.probe for part in parts if len(part.probe)))
+        starts = np.cumsum([0, *(part.n_rows for part in parts)])
+        self._reader = _Reader(replace(surveyor, features=()), y, groups, starts, types)
+
+    def _survey(self, surveyor: Surveyor) -> tuple[list[PartSurvey], CommonTypes]:
+        parts: list[PartSurvey] = []
+        types, has_probe = CommonTypes(), False
+        for part in self.source.map(surveyor, self._columns):
+            for name, tally in part.tallies.items():
+                self._tallies[name] = _merged(self._tallies.get(name), tally)
+            types.add(part.probe)
+            parts.append(replace(part, tallies={}, probe=parts[-1].probe if has_probe else part.probe))
+            has_probe = has_probe or len(part.probe) > 0
+        if not any(part.n_rows for part in parts):
+            raise InputError("X has no rows. Pass at least one row to average over.")
+        return parts, types
+
+    @property
+    def group_rows(self) -> Ints:
+        rows: Ints = self._counts.sum(axis=0)
+        return rows
+
+    @property
+    def group_weights(self) -> Floats:
+        weights: Floats = self._totals.sum(axis=0)
+        return weights
+
+    @property
+    def n_rows(self) -> int:
+        return int(self._counts.sum())
+
+    def tally(self, name: Name) -> Tally:
+        tally = self._tallies[name]
+        if isinstance(tally, UnusableColumnError):
+            raise tally
+        return tally
+
+    def draw(self, size: int, seed: tuple[int, int], by_group: bool = True) -> Draw:
+        return plan_draw(self._counts, self._totals if self.is_weighted else None, size, seed, by_group)
+
+    def scan(self, job: Callable[[Block], T], draws: Sequence[Draw] = ()) -> Iterator[tuple[T, list[Block]]]:
+        """For each part that has rows, the job's result and the part's share of each sample."""
+        n_parts = 0
+        for result in self.source.map(_Pass(self._reader, job, draws), self._columns):
+            n_parts += 1
+            if result is not None:
+                yield result
+        if n_parts != len(self._counts):
+            raise InputError(_CHANGED)
+
+    def samples(self, *draws: Draw) -> list[Block]:
+        picks = [picked for _, picked in self.scan(len, draws)]
+        return [draw.gather([part[i] for part in picks]) for i, draw in enumerate(draws)]
+
+
+_CHANGED = "X must give the same rows each time it is read, but it changed between two passes. Save it first."
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Turns a part into a block, wherever the part is."""
+
+    surveyor: Surveyor
+    y: PerRow | None
+    groups: Axis
+    starts: Ints
+    types: CommonTypes
+
+    def read(self, part: Part) -> Block:
+        bounds = self.starts[part.number : part.number + 2]
+        if len(bounds) < 2 or bounds[1] - bounds[0] != len(part.table):
+            raise InputError(_CHANGED)
+        by, weights = self.surveyor.by, read_weights(self.surveyor.weights, part)
+        groups = None if by is None else self.groups.locate(by.read(part))
+        block = Block(self.types.conform(part.table), np.arange(*bounds), weights, groups, self._outcomes(part))
+        if weights is None or self.surveyor.keep_weightless or weights.all():
+            return block
+        return block.take(np.flatnonzero(weights))
+
+    def _outcomes(self, part: Part) -> Array | None:
+        if self.y is None:
+            return None
+        column = self.y.read(part)
+        if column.missing is not None:
+            row = part.start + column.missing.argmax()
+            raise InputError(f"`y` must have a value in every row, but row {row:,} is missing. Drop such rows.")
+        return column.labels()
+
+
+@dataclass(frozen=True)
+class _Pass(Generic[T]):
+    reader: _Reader
+    job: Callable[[Block], T]
+    draws: Sequence[Draw]
+
+    def __call__(self, part: Part) -> tuple[T, list[Block]] | None:
+        block = self.reader.read(part)
+        if not len(block):
+            return None
+        return self.job(block), [draw.pick(part.number, block) for draw in self.draws]
+
+
+def _merged(sofar: Tally | UnusableColumnError | None, new: Tally | UnusableColumnError) -> Tally | UnusableColumnError:
+    if isinstance(sofar, Tally) and isinstance(new, Tally):
+        return sofar.merge(new)
+    return sofar if isinstance(sofar, UnusableColumnError) else new
+
+
+def _per_group(groups: Axis, tally: Tally) -> list[float]:
+    amount = dict(zip(tally.values, tally.weights, strict=True))
+    return [amount.get(level, 0.0) for level in groups.points] + [tally.missing] * groups.has_missing

@@ -1,0 +1,78 @@
+"""Where rows come from: a table in memory or beyond it, always one part at a time."""
+
+import os
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from paribus._data.table import Table
+from paribus._errors import InputError, ParibusError, listing
+from paribus._types import Name
+
+T = TypeVar("T")
+
+_MOST_PART_ROWS = 2**18
+_PART_BYTES = 2**26
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    table: Table
+    origin: str | None = None  # how errors name the part
+    start: int = 0  # its first row's position, for a table in memory
+
+
+class Source(ABC):
+    """Rows that can be read any number of times, in the same parts and the same order."""
+
+    names: list[Name]
+    n_rows: int | None = None  # known only for a table in memory
+    is_named = True
+    is_remote = False  # jobs run in other processes
+
+    @abstractmethod
+    def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
+        """The job's result for each part, in order, reading only these columns."""
+
+    @abstractmethod
+    def head(self, n: int) -> Table:
+        """Up to `n` rows from the start, with every column."""
+
+
+class MemorySource(Source):
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.names, self.n_rows, self.is_named = table.names, len(table), table.is_named
+
+    def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
+        size = part_rows(self._table.row_bytes)
+        for number, start in enumerate(range(0, len(self._table), size)):
+            yield job(Part(number, self._table.slice(start, start + size).select(columns), start=start))
+
+    def head(self, n: int) -> Table:
+        return self._table.slice(0, n)
+
+
+def part_rows(row_bytes: int) -> int:
+    return min(_MOST_PART_ROWS, max(_PART_BYTES // row_bytes, 4096))
+
+
+def run_job(job: Callable[[Part], T], part: Part) -> T:
+    """Run the job, and name the part in any complaint."""
+    try:
+        return job(part)
+    except ParibusError as error:
+        raise type(error)(f"In {part.origin}: {error}") from error
+
+
+def check_distinct(names: Sequence[Name]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Column names must be distinct, but X has duplicates of {listing(repeated)}. Rename them.")
+
+
+def library_of(value: object) -> str:
+    """The package that defines an object's class, found without importing any."""
+    return "path" if isinstance(value, str | os.PathLike) else type(value).__module__.partition(".")[0]

@@ -1,0 +1,68 @@
+"""The first pass over the rows: what grids, groups and samples need to know."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from paribus._data.block import PerRow, read_weights
+from paribus._data.column import Column, UnusableColumnError
+from paribus._data.source import Part
+from paribus._data.table import Table
+from paribus._data.tally import Tally, tally_of
+from paribus._errors import InputError
+from paribus._types import Floats, Name
+
+MOST_GROUPS = 100
+PROBE_ROWS = 64
+
+
+@dataclass(frozen=True)
+class PartSurvey:
+    n_rows: int
+    tallies: dict[Name, Tally | UnusableColumnError]
+    group_rows: Tally  # these two leave out the rows without weight
+    group_weights: Tally
+    probe: Table  # a few rows, spread over the part
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    features: Sequence[Name]
+    categorical: Collection[Name]
+    weights: PerRow | None
+    by: PerRow | None
+    keep_weightless: bool
+
+    def __call__(self, part: Part) -> PartSurvey:
+        n_rows, weights = len(part.table), read_weights(self.weights, part)
+        counted = None if weights is None or self.keep_weightless or weights.all() else weights > 0
+        tallies: dict[Name, Tally | UnusableColumnError] = {}
+        for name in self.features:
+            try:
+                tallies[name] = _tally(part.table.column(name), weights, counted, name in self.categorical)
+            except UnusableColumnError as error:
+                tallies[name] = error
+        one_group = Column("levels", np.zeros(n_rows, np.int64), levels=np.array([None]))
+        groups = one_group if self.by is None else self.by.read(part)
+        group_rows = _tally(groups, None, counted, as_levels=groups.levels is None)
+        check_groups(group_rows)
+        group_weights = _tally(groups, weights, counted, as_levels=groups.levels is None)
+        rows = np.arange(n_rows) if counted is None else np.flatnonzero(counted)
+        probe = part.table.take(rows[:: max(-(-len(rows) // PROBE_ROWS), 1)])
+        return PartSurvey(n_rows, tallies, group_rows, group_weights, probe)
+
+
+def check_groups(groups: Tally) -> None:
+    if (count := np.count_nonzero(groups.weights)) > MOST_GROUPS:
+        raise InputError(
+            f"`by` may make at most {MOST_GROUPS} groups, but has at least {count:,} distinct values. "
+            "Cut it into bands first, for example with pandas.qcut."
+        )
+
+
+def _tally(column: Column, weights: Floats | None, counted: Any, as_levels: bool) -> Tally:
+    if counted is not None:
+        column, weights = column.at(counted), None if weights is None else weights[counted]
+    return tally_of(column, weights, as_levels)

@@ -1,0 +1,77 @@
+"""What every kind of table in memory can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.column import Column
+from paribus._errors import InputError, listing
+from paribus._types import Array, Ints, Name
+
+Changes: TypeAlias = Sequence[tuple[Axis, Ints]]  # for each feature, every row's position on its axis
+
+
+class Table(ABC):
+    """The caller's own kind of table (`native`), which is never written to."""
+
+    native: Any
+    names: list[Name]
+
+    def __len__(self) -> int:
+        return int(self.native.shape[0])
+
+    @property
+    def is_named(self) -> bool:
+        """Whether columns have names, and not just positions."""
+        return True
+
+    @property
+    def row_bytes(self) -> int:
+        """Roughly what a copy of one row takes."""
+        return 8 * max(len(self.names), 1)
+
+    @abstractmethod
+    def column(self, name: Name) -> Column: ...
+
+    @abstractmethod
+    def select(self, names: Sequence[Name]) -> Self: ...
+
+    @abstractmethod
+    def slice(self, start: int, stop: int) -> Self:
+        """Consecutive rows, without a copy."""
+
+    @abstractmethod
+    def take(self, rows: Ints, changes: Changes = ()) -> Self:
+        """A copy of these rows, with features set to grid values. Dtypes stay unless a value doesn't fit."""
+
+    @abstractmethod
+    def with_column(self, name: Name, values: Any) -> Self:
+        """The table with one column replaced or added."""
+
+    @abstractmethod
+    def append(self, others: Sequence[Self]) -> Self:
+        """These rows, then the others'."""
+
+
+def dtype_that_holds(points: Array, dtype: Any) -> Any:
+    """The NumPy dtype of a column, or a wider one where it would truncate a grid value."""
+    if dtype.kind in "iub" and points.dtype.kind in "fiuO":
+        with np.errstate(invalid="ignore"):
+            numbers = points if points.dtype.kind in "iu" else points.astype(float)
+            if not np.array_equal(numbers.astype(dtype), numbers):
+                return np.dtype(np.int64 if numbers.dtype.kind == "i" else np.float64)
+    return np.promote_types(dtype, points.astype(str).dtype) if dtype.kind == "U" else dtype
+
+
+def level_codes(axis: Axis, levels: Sequence[Any]) -> Ints:
+    """Where the grid's values stand in a column's fixed list of levels, and -1 for missing."""
+    code = {level: i for i, level in enumerate(levels)}
+    if unknown := [point for point in axis.points if point not in code]:
+        raise InputError(
+            f"The grid of {axis.name!r} must hold levels of that column, but has {listing(unknown)}. "
+            f"Choose from {listing(levels)}."
+        )
+    return np.array([code[point] for point in axis.points] + [-1] * axis.has_missing, dtype=np.int64)

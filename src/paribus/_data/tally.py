@@ -1,0 +1,114 @@
+"""How a column's weight is spread over its values: all that a grid needs, in a form that merges."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paribus._data.column import Column, in_zone, objects
+from paribus._types import Array, Floats, Kind
+
+# Multiples of 100, so that thinning keeps every percentile where it was.
+_PART_QUANTILES = 2_000
+_MERGED_QUANTILES = 10_000
+_MOST_LEVELS = 100_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Distinct values and their weights. Numbers and dates are in order, and thinned if there are many."""
+
+    kind: Kind
+    values: Array
+    weights: Floats
+    missing: float = 0.0  # the weight of the rows without a value
+    thinned: bool = False
+    own_order: bool = False
+    zone: Any = None
+    blank: Any = None
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("ordered", "levels")
+
+    def labelled(self, values: Array) -> Array:
+        """Some of the values, as users know them."""
+        return values if self.zone is None else in_zone(values, self.zone)
+
+    def quantiles(self, shares: Floats) -> Array:
+        return self.values[quantile_positions(self.weights, shares)]
+
+    def merge(self, other: "Tally") -> "Tally":
+        first = self if len(self.values) else other  # a part with only gaps may have read as another kind
+        gaps = {"missing": self.missing + other.missing, "blank": (self if self.missing else other).blank}
+        if not len(self.values) or not len(other.values):
+            return replace(first, **gaps)
+        values = np.concatenate([self.values, other.values])
+        weights = np.concatenate([self.weights, other.weights])
+        kind = self.kind if self.kind == other.kind or self.has_levels else "number"
+        merged = replace(self, kind=kind, thinned=self.thinned or other.thinned, **gaps)
+        if not self.has_levels:
+            return _of_numbers(merged, values, weights, _MERGED_QUANTILES, most=4 * _MERGED_QUANTILES)
+        totals: dict[Any, float] = {}
+        for level, weight in zip(values, weights, strict=True):
+            totals[level] = totals.get(level, 0.0) + weight
+        return _of_levels(merged, objects(totals), np.array(list(totals.values())))
+
+
+def tally_of(column: Column, weights: Floats | None, as_levels: bool = False) -> Tally:
+    values, missing = column.values, 0.0
+    if column.missing is not None:
+        missing = float(column.missing.sum() if weights is None else weights[column.missing].sum())
+        values = values[~column.missing]
+        weights = None if weights is None else weights[~column.missing]
+    kind = "levels" if as_levels else column.kind
+    empty = Tally(kind, values[:0], np.zeros(0), missing, own_order=column.own_order, blank=column.blank)
+    if column.levels is not None:
+        totals = np.bincount(values, weights, len(column.levels)).astype(float)
+        return _of_levels(empty, column.levels, totals)
+    if as_levels:
+        distinct, totals = _distinct(values, weights)
+        labels = Column(column.kind, distinct, zone=column.zone).labels()
+        return _of_levels(empty, objects(list(labels)) if labels.dtype.kind == "M" else objects(labels), totals)
+    return _of_numbers(replace(empty, zone=column.zone), values, weights, _PART_QUANTILES, 2 * _PART_QUANTILES)
+
+
+def quantile_positions(weights: Floats, shares: Floats) -> Array:
+    """The first positions at which the running weight reaches each share.
+
+    This is the one definition of a quantile under which weights act exactly like repeated rows.
+    """
+    running = np.cumsum(weights)
+    return running.searchsorted(shares * float(running[-1] * (1 - 1e-11)))
+
+
+def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Floats]:
+    if not len(values):
+        return values, np.zeros(0)
+    order = None if weights is None else np.argsort(values)
+    ordered = np.sort(values) if order is None else values[order]
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
+    if weights is None:
+        return ordered[starts], np.diff(starts, append=len(values)).astype(float)
+    return ordered[starts], np.add.reduceat(weights[order], starts)
+
+
+def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: int, most: int) -> Tally:
+    values, totals = _distinct(values, weights)
+    if values.dtype.kind == "f":
+        finite = slice(np.searchsorted(values, -np.inf, "right"), np.searchsorted(values, np.inf))
+        values, totals = values[finite], totals[finite]
+    if len(values) <= most:
+        return replace(base, values=values, weights=totals)
+    # Even in weight, for the quantiles; and even in rank, for what lies beside one dominant value.
+    shares = np.linspace(0, 1, quantiles + 1)
+    kept = np.union1d(quantile_positions(totals, shares), (shares[::4] * (len(values) - 1)).astype(int))
+    thinned = np.add.reduceat(totals, np.concatenate([[0], kept[:-1] + 1]))
+    return replace(base, values=values[kept], weights=thinned, thinned=True)
+
+
+def _of_levels(base: Tally, levels: Array, totals: Floats) -> Tally:
+    if len(levels) <= _MOST_LEVELS:
+        return replace(base, values=levels, weights=totals)
+    kept = np.sort(np.argsort(-totals, kind="stable")[:_MOST_LEVELS])
+    return replace(base, values=levels[kept], weights=totals[kept], thinned=True)

@@ -1,0 +1,106 @@
+"""Calling a model about which nothing is known but its methods."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from paribus._data.source import library_of
+from paribus._errors import InputError
+from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
+from paribus._types import Floats
+
+
+class Adapter:
+    """Any object with `predict_proba`, `decision_function` or `predict`, or a function.
+
+    A binary classifier may return one column, which is its second class's.
+    """
+
+    names: list[str] | None = None  # the columns it was fitted on, if it records them
+    width: int | None = None  # or else their number
+    classes: list[Any] | None = None
+    target: str | None = None
+    gives: Literal["prediction", "probability", "decision score"] = "prediction"
+    link: Link | None = None
+
+    def __init__(self, fitted: Any) -> None:
+        self.fitted = fitted
+        names, classes = getattr(fitted, "feature_names_in_", None), getattr(fitted, "classes_", None)
+        self.names = None if names is None else real_names(names, "Column_")
+        self.width = getattr(fitted, "n_features_in_", None)
+        if classes is not None and len(classes) and not isinstance(classes[0], np.ndarray | list):
+            self.classes = np.asarray(classes).tolist()
+        if hasattr(fitted, "predict_proba"):
+            self.gives = "probability"
+        elif hasattr(fitted, "decision_function"):
+            self.gives, self.link = "decision score", IDENTITY
+
+    def response(self, x: Any) -> Any:
+        """What the model predicts."""
+        if self.gives == "probability":
+            return _one_column_a_label(self.fitted.predict_proba(x))
+        if self.gives == "decision score":
+            return self.fitted.decision_function(x)
+        if not hasattr(self.fitted, "predict"):
+            return self.fitted(x)
+        if self.classes is None:
+            return self.fitted.predict(x)
+        # Votes are all there is. The mean of class labels would mean nothing; the share of each does.
+        return np.asarray(self.fitted.predict(x)).reshape(-1, 1) == np.asarray(self.classes)
+
+    def score(self, x: Any, offset: Floats | None) -> Any:
+        """Each row's additive value, for a model with a link."""
+        return plus_offset(self._additive(x), offset)
+
+    def _additive(self, x: Any) -> Any:
+        assert self.link is not None
+        return apply_link(self.link.name, np.asarray(self.response(x)))
+
+
+class StatedLink(Adapter):
+    """A model whose link the caller has named."""
+
+    def __init__(self, inner: Adapter, name: str) -> None:
+        self.inner, self.fitted, self.target = inner, inner.fitted, inner.target
+        self.names, self.width, self.classes, self.gives = (
+            inner.names,
+            inner.width,
+            inner.classes,
+            inner.gives,
+        )
+        self.link = {"identity": IDENTITY, "log": LOG, "logit": LOGIT}.get(name, SCORE)
+
+    def response(self, x: Any) -> Any:
+        return self.inner.response(x)
+
+
+def plus_offset(values: Any, offset: Floats | None) -> Any:
+    values = np.asarray(values)
+    if offset is None:
+        return values
+    if values.size != len(offset):
+        raise InputError(f"An offset needs a model with one additive value a row; this one gives {values.shape}.")
+    return values.ravel() + offset
+
+
+def real_names(names: Any, prefix: str) -> list[str] | None:
+    """None for the names that a library makes up when it is fitted on an array."""
+    names = list(names)
+    return None if names == [f"{prefix}{j}" for j in range(len(names))] else names
+
+
+def to_pandas(x: Any) -> Any:
+    """For libraries that take no Arrow-based tables."""
+    return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x
+
+
+def _one_column_a_label(probabilities: Any) -> Any:
+    """A classifier of several yes-or-no targets returns a list, with two columns for each."""
+    if not isinstance(probabilities, list) or np.ndim(probabilities[0]) != 2:
+        return probabilities
+    if any(target.shape[1] != 2 for target in probabilities):
+        raise InputError(
+            "A classifier of several targets must have two classes in each. Otherwise pass a function that "
+            "picks one target, such as `lambda t: model.predict_proba(t)[0]`."
+        )
+    return np.column_stack([target[:, 1] for target in probabilities])

@@ -1,0 +1,45 @@
+"""CatBoost's models."""
+
+from typing import Any
+
+import catboost
+
+from paribus._errors import InputError
+from paribus._models import links
+from paribus._models.adapters.base import Adapter, real_names, to_pandas
+
+_CLASSIFIER_LINKS = {
+    **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
+    **dict.fromkeys(("MultiLogloss", "MultiCrossEntropy"), links.LOGIT),
+    "MultiClass": links.SOFTMAX,
+}
+
+
+class CatBoostAdapter(Adapter):
+    def __init__(self, fitted: Any) -> None:
+        if not fitted.is_fitted():
+            raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
+        self.fitted = fitted
+        self.names, self.width = real_names(fitted.feature_names_, ""), len(fitted.feature_names_)
+        loss = str(fitted.get_all_params().get("loss_function", "")).partition(":")[0]
+        if isinstance(fitted, catboost.CatBoostClassifier) or loss in _CLASSIFIER_LINKS:
+            self.gives, self.link = "probability", _CLASSIFIER_LINKS.get(loss, links.SCORE)
+            if loss not in ("MultiLogloss", "MultiCrossEntropy"):
+                self.classes = fitted.classes_.tolist() or [0, 1]
+        elif isinstance(fitted, catboost.CatBoostRegressor):
+            self.link = {"Poisson": links.LOG, "Tweedie": links.LOG, "RMSEWithUncertainty": links.SCORE}.get(
+                loss, links.IDENTITY
+            )
+        else:
+            self.link = links.IDENTITY  # the base class predicts raw values, whatever its loss
+
+    def response(self, x: Any) -> Any:
+        if self.gives == "probability":
+            return self.fitted.predict(to_pandas(x), prediction_type="Probability")
+        return self.fitted.predict(to_pandas(x))
+
+    def _additive(self, x: Any) -> Any:
+        return self.fitted.predict(to_pandas(x), prediction_type="RawFormulaVal")
+
+
+adapt = CatBoostAdapter

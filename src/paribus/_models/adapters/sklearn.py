@@ -1,0 +1,103 @@
+"""scikit-learn's estimators, pipelines and search objects."""
+
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from paribus._errors import InputError
+from paribus._models import adapters
+from paribus._models.adapters.base import Adapter
+from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, SOFTMAX, Link
+from paribus._types import Floats
+
+_LOGISTIC = {
+    "LogisticRegression",
+    "LinearDiscriminantAnalysis",
+    "GradientBoostingClassifier",
+    "HistGradientBoostingClassifier",
+}
+
+
+def adapt(fitted: Any) -> Adapter:
+    kinds = class_names(fitted)
+    if "Pipeline" in kinds:
+        return PipelineAdapter(fitted)
+    require_fitted(fitted)
+    if "BaseSearchCV" in kinds:
+        return adapters.adapt(fitted.best_estimator_)
+    return adapters.adapt(fitted.estimator) if "FrozenEstimator" in kinds else EstimatorAdapter(fitted)
+
+
+def class_names(fitted: Any) -> set[str]:
+    """The scikit-learn classes that an object is an instance of, without importing each of them."""
+    return {base.__name__ for base in type(fitted).__mro__ if base.__module__.startswith("sklearn.")}
+
+
+def require_fitted(fitted: Any) -> None:
+    try:
+        check_is_fitted(fitted)
+    except NotFittedError:
+        raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.") from None
+
+
+class EstimatorAdapter(Adapter):
+    def __init__(self, fitted: Any) -> None:
+        super().__init__(fitted)
+        by_pairs = getattr(fitted, "decision_function_shape", None) == "ovo" and len(self.classes or ()) > 2
+        if by_pairs and self.gives == "decision score":
+            raise InputError("A decision score is needed for each class. Set decision_function_shape='ovr'.")
+        if self.gives == "probability" and hasattr(fitted, "decision_function") and not by_pairs:
+            self.link = _classifier_link(fitted, len(self.classes or ()))
+        elif is_regressor(fitted):
+            self.link = _regressor_link(fitted)
+
+    def _additive(self, x: Any) -> Any:
+        return self.fitted.decision_function(x) if self.gives == "probability" else super()._additive(x)
+
+
+class PipelineAdapter(Adapter):
+    """`steps` are the transformers, in order, and `final` is the adapter of the last step."""
+
+    def __init__(self, fitted: Any) -> None:
+        self.fitted, self.final = fitted, adapters.adapt(fitted.steps[-1][1])
+        self.steps = [step for _, step in fitted.steps[:-1] if step is not None and step != "passthrough"]
+        first = Adapter(self.steps[0]) if self.steps else self.final
+        self.names, self.width = first.names, first.width
+        self.classes, self.gives, self.link = self.final.classes, self.final.gives, self.final.link
+
+    def transform(self, x: Any) -> Any:
+        for step in self.steps:
+            x = step.transform(x)
+        return x
+
+    def response(self, x: Any) -> Any:
+        return self.final.response(self.transform(x))
+
+    def score(self, x: Any, offset: Floats | None) -> Any:
+        return self.final.score(self.transform(x), offset)
+
+
+def _classifier_link(fitted: Any, n_classes: int) -> Link:
+    kinds, loss = class_names(fitted), getattr(fitted, "loss", "log_loss")
+    if n_classes == 2 and "GradientBoostingClassifier" in kinds and loss == "exponential":
+        return replace(LOGIT, factor=2.0)
+    if n_classes == 2 and loss == "log_loss" and kinds & {*_LOGISTIC, "SGDClassifier"}:
+        return LOGIT
+    one_against_rest = getattr(fitted, "multi_class", None) == "ovr" or getattr(fitted, "solver", "") == "liblinear"
+    return SOFTMAX if n_classes > 2 and loss == "log_loss" and kinds & _LOGISTIC and not one_against_rest else SCORE
+
+
+def _regressor_link(fitted: Any) -> Link | None:
+    kinds, loss = class_names(fitted), getattr(fitted, "loss", "")
+    if "TweedieRegressor" in kinds:
+        return LOG if fitted.link == "log" or (fitted.link == "auto" and fitted.power > 0) else IDENTITY
+    if kinds & {"PoissonRegressor", "GammaRegressor"} or loss in ("poisson", "gamma"):
+        return LOG
+    if "BaseForest" in kinds or "GradientBoostingRegressor" in kinds:
+        return IDENTITY
+    # What a wrapper adds up depends on the models inside it, and a loss object has a link of its own.
+    wraps_others = any(hasattr(fitted, name) for name in ("estimator", "estimators", "regressor", "base_estimator"))
+    return None if wraps_others or not isinstance(loss, str) else IDENTITY

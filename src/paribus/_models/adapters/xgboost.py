@@ -1,0 +1,63 @@
+"""XGBoost's boosters and their scikit-learn wrappers."""
+
+import json
+from typing import Any
+
+import xgboost
+
+from paribus._models import links
+from paribus._models.adapters.base import Adapter
+from paribus._models.adapters.sklearn import require_fitted
+from paribus._types import Floats
+
+_PLAIN = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "quantileerror", "linear")
+_LINKS = {
+    **dict.fromkeys((f"reg:{loss}" for loss in _PLAIN), links.IDENTITY),
+    **dict.fromkeys(("binary:logitraw", "rank:pairwise", "rank:ndcg", "rank:map"), links.IDENTITY),
+    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"), links.LOG),
+    **dict.fromkeys(("binary:logistic", "reg:logistic"), links.LOGIT),
+    **dict.fromkeys(("multi:softprob", "multi:softmax"), links.SOFTMAX),
+    "binary:hinge": links.HINGE,
+}
+
+
+class XGBoostAdapter(Adapter):
+    def __init__(self, fitted: Any) -> None:
+        if not isinstance(fitted, xgboost.Booster):
+            require_fitted(fitted)
+        self.fitted = fitted
+        self.booster = fitted if isinstance(fitted, xgboost.Booster) else fitted.get_booster()
+        self.names, self.width = self.booster.feature_names, self.booster.num_features()
+        learner = json.loads(self.booster.save_config())["learner"]
+        self.objective: str = learner["objective"]["name"]
+        self.link = _LINKS.get(self.objective, links.SCORE)
+        sizes = learner["learner_model_param"]
+        is_classifier = isinstance(fitted, xgboost.XGBClassifier)
+        if is_classifier or self.objective.startswith(("binary:", "multi:")):
+            self.gives = "decision score" if self.link is links.IDENTITY else "probability"
+            if int(sizes.get("num_target", 1)) == 1:
+                self.classes = list(range(max(int(sizes["num_class"]), 2)))
+
+    def response(self, x: Any) -> Any:
+        if self.gives == "decision score":
+            return self.score(x, None)
+        if hasattr(self.fitted, "predict_proba"):
+            return self.fitted.predict_proba(x)
+        if self.objective == "multi:softmax":  # predicts class numbers, whose mean would mean nothing
+            return links.SOFTMAX.inverse(self.score(x, None))
+        return self._predict(x, None, output_margin=False)
+
+    def score(self, x: Any, offset: Floats | None) -> Any:
+        return self._predict(x, offset, output_margin=True)
+
+    def _predict(self, x: Any, offset: Floats | None, output_margin: bool) -> Any:
+        if self.fitted is self.booster:
+            matrix = xgboost.DMatrix(x, base_margin=offset, enable_categorical=True)
+            return self.booster.predict(matrix, output_margin, validate_features=self._has_names(matrix))
+        return self.fitted.predict(x, output_margin=output_margin, base_margin=offset)
+
+    def _has_names(self, matrix: Any) -> bool:
+        return self.names is not None and matrix.feature_names is not None
+
+
+adapt = XGBoostAdapter

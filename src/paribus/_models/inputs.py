@@ -1,0 +1,65 @@
+"""Which columns of X a model reads."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._data.column import as_series
+from paribus._data.table import Table
+from paribus._errors import InputError, listing, suggestion
+from paribus._models.adapters.base import Adapter
+from paribus._types import Name
+
+
+def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside: Sequence[Name]) -> list[Name]:
+    """The columns that the model records, in its order; else all of them.
+
+    `aside` are columns with another role, such as weights. They go if that leaves as many as the model takes.
+    """
+    if adapter.names is not None and is_named:
+        return _matched(adapter.names, names)
+    columns = list(names)
+    for name in aside:
+        if adapter.width and len(columns) > adapter.width and name in columns:
+            columns.remove(name)
+    if adapter.width and len(columns) != adapter.width:
+        raise InputError(
+            f"The model was fitted on {adapter.width} columns, but X has {len(columns)}. "
+            "Pass just those columns, in the order of fitting."
+        )
+    return columns
+
+
+def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
+    # Boosters store names as text, and LightGBM turns their spaces into underscores.
+    spelled: dict[Name, Name] = {str(name).replace(" ", "_"): name for name in names}
+    spelled |= {str(name): name for name in names} | {name: name for name in names}
+    if absent := [name for name in wanted if name not in spelled]:
+        raise InputError(
+            f"X must have every column that the model was fitted on, but lacks {listing(absent)}. "
+            + suggestion(absent[0], [name for name in names if name not in wanted] or names)
+        )
+    return [spelled[name] for name in wanted]
+
+
+def columns_read(derive: Callable[[Table], Table], derived: Collection[Name], rows: Table) -> list[Name]:
+    """The columns that derived columns come from: those without which they fail or come out otherwise."""
+    own = [name for name in rows.names if name not in derived]
+    if not derived or not rows.is_named:
+        return own if derived else []
+
+    def computed(names: Sequence[Name]) -> list[Any]:
+        table = derive(rows.select(names).take(np.arange(len(rows))))
+        return [as_series(table.native[name]) for name in derived]
+
+    expected = computed(rows.names)
+
+    def is_read(name: Name) -> bool:
+        try:
+            found = computed([other for other in rows.names if other != name])
+        except InputError:
+            return True
+        return not all(a.equals(b) for a, b in zip(expected, found, strict=True))
+
+    return [name for name in own if is_read(name)]

@@ -1,0 +1,170 @@
+"""A model bound to X's columns, a scale and an output: a function from rows to numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._data.source import Source
+from paribus._data.table import Table
+from paribus._errors import InputError, ModelError, ParibusError, listing, suggestion
+from paribus._models.adapters import adapt
+from paribus._models.adapters.base import StatedLink
+from paribus._models.inputs import columns_read, model_columns
+from paribus._models.links import IDENTITY
+from paribus._models.model import Model
+from paribus._types import Array, Floats, Name, Scale
+
+
+class Predictor:
+    """
+    Attributes:
+        columns: What the model is handed, in order. Derived columns are among them.
+        needs: The columns of X that a prediction needs.
+        features: The columns whose effects are of interest.
+    """
+
+    def __init__(
+        self, model: Any, head: Table | Source, scale: Scale | None, output: Any, aside: Sequence[Name] = ()
+    ) -> None:
+        """Without a `scale`, use the link if there is one."""
+        spec = model if isinstance(model, Model) else Model(model)
+        self.adapter, self.derived, self.offset, self.output = (
+            adapt(spec.fitted),
+            spec.derived,
+            spec.offset,
+            output,
+        )
+        own = self.adapter.link
+        if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
+            self.adapter = StatedLink(self.adapter, spec.link)
+        self.scale: Scale = scale or ("response" if self.adapter.link in (None, IDENTITY) else "link")
+        self._check_link()
+        if self.adapter.classes is not None:
+            self._chosen(len(self.adapter.classes))
+        self._bind(head, aside)
+
+    def _bind(self, head: Table | Source, aside: Sequence[Name]) -> None:
+        available = [*head.names, *(name for name in self.derived if name not in head.names)]
+        if self.offset is not None and self.offset not in available:
+            raise InputError(f"`offset` names no column of X: {self.offset!r}. {suggestion(self.offset, available)}")
+        if self.adapter.names is None or not head.is_named:
+            available = [name for name in available if name != self.offset]
+        self.columns = model_columns(self.adapter, available, head.is_named, aside)
+        self.derived_from: list[Name] = []
+        if self.derived:
+            rows = head if isinstance(head, Table) else head.head(256)
+            self.derived_from = columns_read(self._derive, self.derived, rows)
+        read = dict.fromkeys([*(name for name in self.columns if name not in self.derived), *self.derived_from])
+        self.features = list(read)
+        self.needs = list(head.names) if self.derived else [*read, *[self.offset] * (self.offset is not None)]
+
+    def _check_link(self) -> None:
+        link, name = self.adapter.link, type(self.adapter.fitted).__name__
+        way_out = "name its link, as in paribus.Model(model, link='log') or link='logit'"
+        if link is None and self.scale == "link":
+            raise InputError(
+                f"scale='link' needs a model with a link, and this {name} has none that is known. "
+                f"Use scale='response', or {way_out}."
+            )
+        if self.offset is not None and (link is None or (link.function is None and self.scale == "response")):
+            raise InputError(f"An offset is added on the link scale, which is unknown for this {name}: {way_out}.")
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether `finish` commutes with averaging."""
+        return self.scale == "link" or self.adapter.link is None or self.adapter.link == IDENTITY
+
+    def predict(self, rows: Table) -> Floats:
+        """Shape (rows, outputs), possibly with NaN. `rows` must be a copy, since models may write to it."""
+        return self._select(self.unrounded(rows).astype(np.float64, copy=False))
+
+    def unrounded(self, rows: Table) -> Array:
+        """All outputs, in the model's own precision."""
+        rows = self._derive(rows)
+        x, offsets = rows.select(self.columns).native, self.offsets(rows)
+        try:
+            if self.scale == "response" and offsets is None:
+                return _as_matrix(self.adapter.response(x), len(rows))
+            scores = _as_matrix(self.adapter.score(x, offsets), len(rows))
+        except ParibusError:
+            raise
+        except Exception as error:
+            raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error
+        return self._on_scale(scores)
+
+    def finish(self, additive: Floats) -> Floats:
+        """What `predict` returns, from additive values with outputs on the last axis.
+
+        Additive values are the adapter's `score`, or its `response` if it has no link.
+        """
+        return self._select(self._on_scale(additive))
+
+    def offsets(self, rows: Table) -> Floats | None:
+        if self.offset is None:
+            return None
+        column = rows.column(self.offset)
+        if column.kind not in ("number", "integer") or column.missing is not None or np.isinf(column.values).any():
+            raise InputError(f"The offset {self.offset!r} must be a finite number in every row. Drop the other rows.")
+        return column.values.astype(float)
+
+    def outputs(self, count: int) -> list[Any]:
+        """The labels of the `count` columns that `predict` returned. A lone target has none."""
+        classes = self.adapter.classes
+        if classes is not None:
+            return [classes[position] for position in self._chosen(len(classes))]
+        return [self.output] if count == 1 else list(range(count))
+
+    def _derive(self, rows: Table) -> Table:
+        for name, function in self.derived.items():
+            try:
+                rows = rows.with_column(name, function(rows.native))
+            except Exception as error:
+                raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
+        return rows
+
+    def _on_scale(self, additive: Array) -> Array:
+        link = self.adapter.link
+        return additive if link is None or self.scale == "link" else link.inverse(additive)
+
+    def _select(self, values: Floats) -> Floats:
+        classes, width = self.adapter.classes, values.shape[-1]
+        if classes is not None and len(classes) == 2 and width == 1:
+            is_probability = self.scale == "response" and self.adapter.gives == "probability"
+            return values if self._chosen(2) == [1] else is_probability - values
+        if classes is not None and len(classes) != width:
+            raise ModelError(f"The model has {len(classes)} classes, but returned {width} values a row.")
+        chosen = self._chosen(width)
+        return values if len(chosen) == width else values[..., chosen]
+
+    def _chosen(self, width: int) -> list[int]:
+        classes = self.adapter.classes
+        if self.output is None:
+            return [1] if classes is not None and width == 2 else list(range(width))
+        options = list(range(width)) if classes is None else classes
+        if np.ndim(self.output) or self.output not in options:
+            what = "the position of one of the model's targets" if classes is None else "one of the model's classes"
+            raise InputError(f"`output` must be {what} ({listing(options)}); got {self.output!r}.")
+        return [options.index(self.output)]
+
+
+def _as_matrix(result: Any, n_rows: int) -> Array:
+    try:
+        values = np.asarray(result)
+        values = values if values.dtype.kind == "f" else values.astype(float, casting=_casting(values))
+    except (TypeError, ValueError):
+        raise ModelError(
+            f"The model must return numbers, but returned values such as {np.ravel(np.asarray(result, object))[0]!r}. "
+            "For a classifier, pass the model itself or its `predict_proba`."
+        ) from None
+    if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
+        raise ModelError(
+            f"The model must return one prediction a row, but gave shape {values.shape} for {n_rows:,} rows."
+        )
+    return values.reshape(n_rows, -1)
+
+
+def _casting(values: Array) -> Any:
+    """Text such as "1" is a class label, though NumPy would read it as a number."""
+    is_text = values.dtype.kind == "O" and values.size and isinstance(values.flat[0], str)
+    return "unsafe" if values.dtype.kind == "O" and not is_text else "same_kind"

@@ -1,0 +1,1 @@
+"""Readers turn a fitted model into plain arrays, for the exact engines."""
