@@ -1,0 +1,42 @@
+"""Measuring and printing, for every benchmark."""
+
+import threading
+import time
+
+import psutil
+
+
+def fastest(call, repeats=3):
+    """The least wall-clock time of a few calls, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes(call):
+    """How far the process's resident memory rises during the call, sampled every 2 ms."""
+    process, done = psutil.Process(), threading.Event()
+    readings = [process.memory_info().rss]
+
+    def watch():
+        while not done.wait(0.002):
+            readings.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        call()
+    finally:
+        done.set()
+        watcher.join()
+    return (max(readings) - readings[0]) / 1e6
+
+
+def print_table(title, header, rows):
+    """A Markdown table, ready for the docs."""
+    print(f"\n## {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
