@@ -10,7 +10,7 @@ from paribus._results.verdict_axis import Axis
 from paribus._results.verdict_forms import Direction, Form
 from paribus._results.verdict_measures import largest_fall
 from paribus._results.verdict_sentences import DIRECTION_NAMES, FORM_NAMES, write
-from paribus._results.verdict_shape import Shape, UnitCurve, find_shape, within_error
+from paribus._results.verdict_shape import REVERSAL, Shape, UnitCurve, find_shape, within_error
 from paribus._text import Language, Text, number
 from paribus._types import Array, Floats, Kind
 
@@ -99,9 +99,10 @@ def judge(
     reversal = _reversal(y, direction)
     slope = _slope(curve) * height / axis.span if shape.form == "linear" else None
     facts |= _facts(axis, y, shape.at, slope)
-    if direction in ("increasing", "decreasing") and reversal > max(tie, 0.05 * height):
+    if direction in ("increasing", "decreasing") and reversal > max(tie, REVERSAL * height):
         facts["reversal"] = number(reversal)
-    text = write(_phrase(kind, curve, shape), direction, facts)
+    is_straight = np.ptp(curve.z - _slope(curve) * curve.t) < 0.01
+    text = write(_phrase(kind, curve, shape), direction, facts, bool(is_straight))
     at = None if shape.at is None else axis.locate(shape.at)
     return Verdict(direction, shape.form, reversal <= tie, at, slope, text)
 
@@ -156,6 +157,7 @@ def _phrase(kind: Kind, curve: UnitCurve, shape: Shape) -> str:
         return "up and down"
     if shape.form == "saturating" and shape.at is not None:
         done = (np.interp(shape.at, curve.t, curve.z) - curve.z[0]) / (curve.z[-1] - curve.z[0])
+        # "Levels off" needs the rest to be well below the curve's average slope.
         if done <= 0.5 or (1 - done) > 0.6 * (1 - shape.at):
             return "slowing"
     if kind == "date" and shape.form in ("linear", "saturating"):

@@ -23,9 +23,7 @@ class Axis:
 
     @classmethod
     def of(cls, grid: Array, kind: Kind) -> "Axis":
-        _, chosen, places = np.unique(
-            numbers := _as_numbers(grid, kind), return_index=True, return_inverse=True
-        )
+        _, chosen, places = np.unique(numbers := _as_numbers(grid, kind), return_index=True, return_inverse=True)
         return cls(grid, kind, chosen, places, numbers[chosen])
 
     @property

@@ -32,7 +32,7 @@ END_JUMP = 0.92  # the same in the grid's first or last cell
 # What a form must gain over a simpler one, as a root mean square: this much, plus a share of its own miss.
 GAIN = 0.02
 GAIN_PER_MISS = 0.5
-ROUGH_BEND_GAIN = 0.028
+ROUGH_BEND_GAIN = 0.024
 ROUGH_S_GAIN = 0.045  # trees flatten both ends of a line, which makes a faint S
 NO_FIT = 0.1
 
@@ -137,10 +137,11 @@ def _bends(t: Floats) -> Floats:
 
 
 def _s_curves(t: Floats, z: Floats) -> Floats:
-    """Logistic curves of many widths, centred along the rise, one a row."""
+    """Logistic curves of many widths, centred along the rise, and some cubics; one a row."""
     centres = np.interp(np.linspace(0.25, 0.75, 11), np.maximum.accumulate(z), t)
     rates = np.geomspace(2, 128, 13)
-    return np.asarray(np.tanh(rates[:, None, None] * (t - centres[:, None])).reshape(-1, len(t)))
+    logistics = np.tanh(rates[:, None, None] * (t - centres[:, None])).reshape(-1, len(t))
+    return np.vstack([logistics, (np.linspace(0.35, 0.65, 7)[:, None] - t) ** 3])
 
 
 def _off_line(curves: Floats, t: Floats, weights: Floats) -> Floats:
@@ -154,4 +155,4 @@ def _best_fit(shapes: Floats, residual: Floats, t: Floats, weights: Floats) -> F
     # The floor keeps a shape that is a line on this grid from fitting with its rounding errors.
     gains = shapes @ (weights * residual) / np.sqrt(shapes**2 @ weights + 1e-12)
     best = float(gains[np.abs(gains).argmax()])
-    return Fit(float(np.sqrt(max(weights @ residual**2 - best**2, 0))), float(np.sign(best)))
+    return Fit(max(float(weights @ residual**2) - best**2, 0.0) ** 0.5, 1.0 if best > 0 else -1.0)

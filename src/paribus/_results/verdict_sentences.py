@@ -34,12 +34,12 @@ _PHRASES = {
         "표본 오차를 넘는 영향 없음: {low}에서 {high} 사이에 머묾",
     ),
     "linear": Text(
-        _MOVES.en + " in a straight line, by {slope} per unit of {feature}",
-        "{first}에서 {last}까지 직선으로 {moves}. {feature} 1단위당 {slope}씩 {moves}",
+        _MOVES.en + " in {straight} line, by {slope} per unit of {feature}",
+        "{first}에서 {last}까지 {straight}으로 {moves}. {feature} 1단위당 {slope}씩 {moves}",
     ),
     "linear in time": Text(
-        _MOVES.en + " in a straight line, by {slope} a day",
-        "{first}에서 {last}까지 직선으로 {moves}. 하루에 {slope}씩 {moves}",
+        _MOVES.en + " in {straight} line, by {slope} a day",
+        "{first}에서 {last}까지 {straight}으로 {moves}. 하루에 {slope}씩 {moves}",
     ),
     "saturating": Text(
         _MOVES.en + "; most of it below {feature} = {at}, then levels off",
@@ -76,29 +76,29 @@ _PHRASES = {
     "irregular": Text(_MOVES.en + " at an uneven pace", "{first}에서 {last}까지 고르지 않게 {moves}"),
     "up and down": Text(
         "goes up and down between {low} (at {feature} = {lowest}) and {high} (at {highest})",
-        "오르내림을 반복함. {feature} = {lowest}에서 최저({low}), {highest}에서 최고({high})",
+        "오르내림이 있음. {feature} = {lowest}에서 최저({low}), {highest}에서 최고({high})",
     ),
     "end to end": Text(
-        "{moves} from {first} at {feature} = {start} to {last} at {end}",
-        "{feature} = {start}일 때 {first}에서 {end}일 때 {last}까지 {moves}",
+        "{moves} from {first} ({feature} = {start}) to {last} ({feature} = {end})",
+        "{first}({feature} = {start})에서 {last}({feature} = {end})까지 {moves}",
     ),
     "levels": Text(
         "highest at {feature} = {highest} ({high}), lowest at {lowest} ({low})",
         "{feature} = {highest}에서 가장 높고({high}), {lowest}에서 가장 낮음({low})",
     ),
 }
-_REVERSALS = Text("; reverses by up to {reversal} on the way", ". 도중에 최대 {reversal}만큼 반대로 움직임")
-_AGREEMENT = Text(" ({agreement} of refits agree)", " (재학습한 모델의 {agreement}에서 같은 판정)")
+_CLAUSES = {
+    "reversal": Text("; reverses by up to {reversal} on the way", ". 도중에 최대 {reversal}만큼 반대로 움직임"),
+    "agreement": Text(" ({agreement} of refits agree)", " (재학습한 모델의 {agreement}에서 같은 판정)"),
+}
 
 
-def write(phrase: str, direction: Direction | None, facts: dict[str, str]) -> Text:
+def write(phrase: str, direction: Direction | None, facts: dict[str, str], is_straight: bool = True) -> Text:
     """One of the phrases, filled in. A `reversal` or an `agreement` among the facts adds a clause."""
-    parts = [_PHRASES[phrase]]
-    parts += [
-        clause for fact, clause in (("reversal", _REVERSALS), ("agreement", _AGREEMENT)) if fact in facts
-    ]
+    parts = [_PHRASES[phrase], *(clause for fact, clause in _CLAUSES.items() if fact in facts)]
     moves = Text("falls", "감소") if direction == "decreasing" else Text("rises", "증가")
+    straight = Text("a straight", "직선") if is_straight else Text("a roughly straight", "대체로 직선")
     return Text(
-        "".join(part.en for part in parts).format(moves=moves.en, **facts),
-        "".join(part.ko for part in parts).format(moves=moves.ko, **facts),
+        "".join(part.en for part in parts).format(moves=moves.en, straight=straight.en, **facts),
+        "".join(part.ko for part in parts).format(moves=moves.ko, straight=straight.ko, **facts),
     )

@@ -20,8 +20,8 @@ from paribus._types import Floats
 FLAT_RANGE = 0.05
 FLAT_IF_WANDERING = 0.045  # the standard deviation of a curve that goes up and down at random
 FLAT_IF_JITTER = 0.2  # the same, if it is all jitter
-FLAT_PER_POINT = 0.0125  # fewer points give chance less room
-WANDER = 0.18  # the reversals that fitting trees to noise leaves
+FLAT_PER_POINT = 0.015  # fewer points give chance less room
+WANDER = 0.16  # the reversals that fitting trees to noise leaves
 # As shares of the curve's range:
 REVERSAL = 0.05
 ROUGH_REVERSAL = (0.08, 0.2)  # the least and the most that WANDER comes to
@@ -29,6 +29,7 @@ SIDE_TURN = 0.15  # a further turn that does not spoil a peak or a valley
 TALLEST_SPIKE = 0.3
 LARGEST_OVERLOOKED = 0.5
 
+CLEAR_TREND = 0.8  # a correlation with the grid's order that jitter does not explain
 SCATTERS = 6.0
 STANDARD_ERRORS = 3.0
 
@@ -86,7 +87,8 @@ def _is_negligible(curve: UnitCurve, jitter: float) -> bool:
         return False
     size = deviation(curve.z, curve.weights)
     limit = min(FLAT_IF_WANDERING, FLAT_PER_POINT * np.sqrt(len(curve.z) - 1))
-    limit = min(max(limit, 0.8 * jitter / size), FLAT_IF_JITTER)
+    if abs(np.corrcoef(np.arange(len(curve.z)), curve.z)[0, 1]) < CLEAR_TREND:
+        limit = min(max(limit, 0.8 * jitter / size), FLAT_IF_JITTER)
     # The bound on the range keeps a large effect on a few rows.
     return bool(max(size, 1 / 8) < limit * curve.spread)
 
@@ -94,13 +96,12 @@ def _is_negligible(curve: UnitCurve, jitter: float) -> bool:
 def _wanders(curve: UnitCurve, jitter: float) -> bool:
     if not curve.has_order:
         return True
-    steps = np.abs(np.diff(curve.z))
-    if steps.sum() < 1.4:
-        return False
+    legs = len(turns(curve.z, 0.01)) - 1
     if len(curve.z) < FEWEST_FOR_SCATTER or not curve.has_distances:
-        return True
+        return legs > 1
+    steps = np.abs(np.diff(curve.z))
     is_from_trees = jitter > 0 or steps.min() == 0
-    return bool(is_from_trees and len(turns(curve.z, 0.01)) > 4)
+    return bool(is_from_trees and legs > 2 and steps.sum() > 1.25)
 
 
 def _tolerance(curve: UnitCurve, jitter: float) -> float:
