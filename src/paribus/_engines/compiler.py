@@ -1,0 +1,141 @@
+"""Compiling kernels with Numba, and running them on threads. Importing this module doesn't import Numba."""
+
+import hashlib
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Kernels allocate nothing, so they need no reference counts. There is no fast-math: NaN and infinity are data.
+_FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_FOLDERS = {"trees": Path(__file__).parent / "trees"}  # the engines that have kernels
+_LOAD_SECONDS, _COMPILE_SECONDS = 0.5, 8.0
+
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_ready: set[Path] = set()  # the folders whose kernels have run in this process
+_first_call = threading.Lock()
+
+
+def step(function: Function) -> Function:
+    """Compile a function into each kernel that calls it."""
+    import numba
+
+    return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_FLAGS))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, or load it from the disk cache. It runs without the GIL."""
+    import numba
+
+    folder = Path(function.__code__.co_filename).parent
+    # Numba notices changes to the kernel's own file only. Cache files are named after this, which covers its steps.
+    function.__qualname__ += f"_{_fingerprint(folder)}"
+    try:
+        compiled = numba.njit(function, cache=True, **_FLAGS)
+    except RuntimeError:  # no folder for the cache can be written to
+        compiled = numba.njit(function, **_FLAGS)
+
+    def call(*arguments: Any) -> Any:
+        if not compiled.signatures:
+            with _first_call, _announcing(folder not in _ready):
+                compiled.compile(tuple(map(numba.typeof, arguments)))
+                _ready.add(folder)
+        return compiled(*arguments)
+
+    call.__dict__["compiled"] = compiled
+    return cast(Function, call)
+
+
+def seconds_to_ready(engine_name: str) -> float:
+    """Roughly how long this process must still spend on importing, loading or compiling the engine's kernels."""
+    folder = _FOLDERS.get(engine_name)
+    if folder is None or folder in _ready:
+        return 0.0
+    pattern = f"*_{_fingerprint(folder)}-*.nbi"
+    is_cached = any(any(place.glob(pattern)) for place in _cache_folders(folder))
+    return _LOAD_SECONDS if is_cached else _COMPILE_SECONDS
+
+
+def threads() -> int:
+    """How many threads the engines use: one for each core at hand, unless the environment asks for fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    settings = (os.environ.get(name, "").partition(",")[0].strip() for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
+    asked = next((int(text) for text in settings if text.isdecimal() and int(text)), cores)
+    return min(cores, asked, _thread_limit.get() or cores)
+
+
+@contextmanager
+def limit_threads(most: int) -> Iterator[None]:
+    """Cap `threads()` for the calling thread."""
+    token = _thread_limit.set(max(most, 1))
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterable[Result]:
+    """The tasks' results, in order. Few tasks are begun ahead, so memory is bounded and Ctrl-C is quick."""
+    count = min(threads(), len(tasks))
+    if count <= 1:
+        yield from map(work, tasks)
+        return
+    pool, begun = ThreadPoolExecutor(count, "paribus"), deque[Future[Result]]()
+    try:
+        for task in tasks:
+            begun.append(pool.submit(work, task))
+            if len(begun) > 2 * count:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _announcing(is_wanted: bool) -> Iterator[None]:
+    """Say so if Numba starts compiling, which it doesn't for a kernel that it finds in the cache."""
+    from numba.core import event
+
+    lines = ["paribus: compiling its kernels, which takes a few seconds, the first time only."] * is_wanted
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            if lines:
+                print(lines.pop(), file=sys.stderr, flush=True)
+
+        def on_end(self, _: Any) -> None:
+            """Nothing is left to say."""
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    """Changes with anything that the machine code of a folder's kernels depends on."""
+    digest = hashlib.sha256(f"{sys.version} {metadata.version('numba')} {_FLAGS}".encode())
+    for path in sorted(folder.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _cache_folders(folder: Path) -> list[Path]:
+    """Where Numba keeps its cache: a folder of the user's choice, or beside the source, or in the user's home."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return list(Path(chosen).glob(f"{folder.name}_*"))
+    homes = (os.environ.get("XDG_CACHE_HOME", "~/.cache"), "~/Library/Caches", "~/AppData/Local")
+    places = (Path(os.path.expanduser(home), "numba", inner) for home in homes for inner in ("", "Cache"))
+    return [folder / "__pycache__", *(found for place in places for found in place.glob(f"{folder.name}_*"))]

@@ -1,0 +1,120 @@
+"""A sum of decision trees as flat arrays, whichever library grew them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from paribus._models.structure import DeclinedError
+from paribus._types import Array, Bools, Floats
+
+_PAST_FLOAT32 = 2.0**128  # where the float32 after the greatest would lie
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The additive value of a row is `intercept` plus the sum of its leaves' values over `divisor`.
+
+    At a node, a row whose value `x` is missing goes left if `missing_left`. Any other goes left if `x <= threshold`
+    in float64 or, where the node has a set of levels, if `x` cut to a whole number is in the set.
+    """
+
+    roots: Array  # int32: tree i has the nodes from roots[i] up to the next root
+    first_output: Array  # int32: the output that a tree's first column of `value` adds to
+    left: Array  # int32
+    right: Array  # int32
+    column: Array  # int32, -1 at a leaf
+    threshold: Floats
+    missing_left: Bools
+    value: Floats  # (nodes, outputs of one tree)
+    intercept: Floats  # (outputs,)
+    level_bounds: Array  # int32: node i's set is the bitmap level_words[level_bounds[i] : level_bounds[i + 1]]
+    level_words: Array  # uint32
+    divisor: float = 1.0
+    missing_bands: dict[int, tuple[float, float]] = field(default_factory=dict)  # by column: these count as missing
+
+    @cached_property
+    def has_levels(self) -> Bools:
+        """For each node, whether it splits on a set of levels."""
+        return np.asarray(np.diff(self.level_bounds) > 0)
+
+    def splits_on_levels(self, column: int) -> bool:
+        return bool((self.column[self.has_levels] == column).any())
+
+    def thresholds(self, column: int) -> Floats:
+        """Every t, in order, for which some split on the column tells x <= t from x > t."""
+        found = self.threshold[(self.column == column) & ~self.has_levels]
+        if len(found) and column in self.missing_bands:
+            low, high = self.missing_bands[column]
+            found = np.append(found, [np.nextafter(low, -np.inf), high])
+        return np.unique(found[np.isfinite(found)])
+
+
+def join_trees(
+    sizes: Sequence[int] | Array,
+    *,
+    left: Array,
+    right: Array,
+    column: Array,
+    threshold: Array,
+    missing_left: Array,
+    value: Array,
+    intercept: Any,
+    first_output: Any = 0,
+    level_sets: dict[int, Array] | None = None,
+    divisor: float = 1.0,
+    missing_bands: dict[int, tuple[float, float]] | None = None,
+) -> Forest:
+    """A forest from its trees' nodes, laid end to end.
+
+    Each tree's root comes first, children count from it, and `left` is negative at a leaf.
+    `level_sets` has the bitmap, in 32-bit words, of each node that splits on levels.
+    """
+    if not len(sizes):
+        raise DeclinedError("it has no trees")
+    roots = (np.cumsum(sizes) - sizes).astype(np.int32)
+    root_of, is_leaf = np.repeat(roots, sizes), left < 0
+    leaf_values = np.where(is_leaf[:, None], value.reshape(len(left), -1), np.float64(0))
+    if not np.isfinite(leaf_values).all():
+        raise DeclinedError("some of its leaves are not finite")
+    sets = dict(sorted((level_sets or {}).items()))
+    lengths = np.zeros(len(left) + 1, np.int32)
+    lengths[1:][list(sets)] = [len(words) for words in sets.values()]
+    return Forest(
+        roots=roots,
+        first_output=np.broadcast_to(first_output, len(roots)).astype(np.int32),
+        left=np.add(left, root_of, dtype=np.int32),
+        right=np.add(right, root_of, dtype=np.int32),
+        column=np.where(is_leaf, -1, column.astype(np.int32, copy=False)),
+        threshold=np.ascontiguousarray(threshold, np.float64),
+        missing_left=missing_left.astype(bool),
+        value=np.ascontiguousarray(leaf_values),
+        intercept=np.array(intercept, np.float64).ravel(),
+        level_bounds=np.cumsum(lengths, dtype=np.int32),
+        level_words=np.concatenate([np.zeros(0, np.uint32), *sets.values()]).astype(np.uint32),
+        divisor=divisor,
+        missing_bands=missing_bands or {},
+    )
+
+
+def level_bitmap(levels: Array) -> Array:
+    """A set of whole numbers as 32-bit words."""
+    members = np.zeros((int(np.max(levels, initial=0)) // 32 + 1) * 32, bool)
+    members[levels] = True
+    return np.packbits(members, bitorder="little").view("<u4")
+
+
+def float32_threshold(threshold: Array, strict: bool = False) -> Floats:
+    """The greatest float64 `x` for which `float32(x) <= threshold`, or `<` if `strict`."""
+    with np.errstate(over="ignore"):
+        near = threshold.astype(np.float32)
+        is_above = near >= threshold if strict else near > threshold
+        other = np.nextafter(near, np.where(is_above, np.float32(-np.inf), np.float32(np.inf)))
+        ends = (np.clip(end.astype(np.float64), -_PAST_FLOAT32, _PAST_FLOAT32) for end in (near, other))
+        middle: Floats = (next(ends) + next(ends)) / 2
+        rounds_up = middle.astype(np.float32) > middle
+    np.nextafter(middle, -np.inf, out=middle, where=rounds_up)
+    middle[(near == other) & ~is_above] = np.inf
+    return middle
