@@ -1,0 +1,153 @@
+"""CatBoost's trees, from its JSON export."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import catboost
+import numpy as np
+import pandas as pd
+
+from paribus._data.column import column_of
+from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._models.forest import Forest, float32_threshold, join_trees, level_bitmap
+from paribus._models.readers.trees_inputs import array_matrix, columns_of, write_numbers
+from paribus._models.structure import DeclinedError, Reading
+from paribus._types import Array
+
+_MOST_NODES = 2**23  # a symmetric tree is written out in full, which doubles its size with each level
+
+Record = dict[str, Any]
+Tree = tuple[Array, Array, Array, Array]  # each node's left and right child, the number of its split, and its values
+
+
+def read(adapter: Adapter, with_offset: bool) -> Reading[Forest]:
+    fitted = adapter.fitted
+    if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
+        raise DeclinedError("it has text or embedding features")
+    document = _export(fitted)
+    features = document["features_info"]
+    if features.get("ctrs"):
+        raise DeclinedError("it encodes categories by their target statistics (CTR features)")
+    hashes = {f["flat_feature_index"]: f.get("values") or [] for f in features.get("categorical_features") or []}
+    return Reading(_forest(document), _Encoder(fitted, hashes), np.arange(len(fitted.feature_names_)))
+
+
+def _export(fitted: Any, pool: Any = None) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        fitted.save_model(str(path), format="json", pool=pool)
+        return json.loads(path.read_bytes())
+
+
+def _forest(document: Record) -> Forest:
+    scale, bias = document["scale_and_bias"]
+    splits: list[Record] = []
+    if "oblivious_trees" in document:
+        if sum(2 << len(tree["splits"] or ()) for tree in document["oblivious_trees"]) > _MOST_NODES:
+            raise DeclinedError("its symmetric trees are too deep to write out")
+        trees = [_symmetric_tree(tree, splits) for tree in document["oblivious_trees"]]
+    else:
+        trees = [_nested_tree(tree, splits) for tree in document["trees"]]
+    left, right, split, value = map(np.concatenate, zip(*trees, strict=True))
+    # A leaf's split is number -1, which is the last of these.
+    rules = np.array([*_rules(splits, document["features_info"]), (0, 0, 0, -1)], float)
+    column, border, missing_left, level = rules[split].T
+    on_levels = level >= 0  # a matching level goes right, so those nodes' children change places
+    bitmaps = {code: level_bitmap(np.array([int(code)])) for code in np.unique(level[on_levels]).tolist()}
+    return join_trees(
+        [len(tree[0]) for tree in trees],
+        left=np.where(on_levels, right, left),
+        right=np.where(on_levels, left, right),
+        column=column,
+        threshold=float32_threshold(border.astype(np.float32)),
+        missing_left=missing_left,
+        value=scale * value,
+        intercept=np.broadcast_to(bias or 0.0, value.shape[1]),
+        level_sets={node: bitmaps[level[node]] for node in np.flatnonzero(on_levels).tolist()},
+    )
+
+
+def _symmetric_tree(tree: Record, splits: list[Record]) -> Tree:
+    """Split d sets bit d of a leaf's number, so with the last split at the root the leaves are in order."""
+    own = (tree["splits"] or [])[::-1]
+    leaves = np.reshape(tree["leaf_values"], (2 ** len(own), -1))
+    inner, none = np.arange(len(leaves) - 1), np.full(len(leaves), -1)
+    numbers = np.repeat(len(splits) + np.arange(len(own)), 2 ** np.arange(len(own)))
+    splits += own
+    left, right, split = (np.concatenate([part, none]) for part in (2 * inner + 1, 2 * inner + 2, numbers))
+    return left, right, split, np.concatenate([np.zeros_like(leaves[1:]), leaves])
+
+
+def _nested_tree(root: Record, splits: list[Record]) -> Tree:
+    nodes, links = [root], []
+    for node in nodes:  # which grows on the way
+        links.append((len(nodes), len(nodes) + 1, len(splits)) if "split" in node else (-1, -1, -1))
+        if "split" in node:
+            splits.append(node["split"])
+            nodes += [node["left"], node["right"]]
+    zero = np.zeros(np.size(nodes[-1]["value"]))
+    left, right, split = np.array(links).T
+    return left, right, split, np.array([zero + node.get("value", 0.0) for node in nodes])
+
+
+def _rules(splits: list[Record], features: Record) -> Iterator[tuple[int, float, bool, int]]:
+    """Each split's column, its border, whether missing values go left, and its level's code or -1."""
+    numeric = {f["feature_index"]: f for f in features.get("float_features") or []}
+    categorical = {f["feature_index"]: f for f in features.get("categorical_features") or []}
+    for split in splits:
+        if split["split_type"] == "FloatFeature":
+            feature = numeric[split["float_feature_index"]]
+            yield feature["flat_feature_index"], split["border"], feature["nan_value_treatment"] != "AsTrue", -1
+        elif split["split_type"] == "OneHotFeature":
+            feature = categorical[split["cat_feature_index"]]
+            yield feature["flat_feature_index"], 0.0, False, feature["values"].index(split["value"])
+        else:
+            raise DeclinedError(f"it has splits of the kind {split['split_type']}")
+
+
+class _Encoder:
+    """A level's code is the position of its label's hash among those that the column's splits compare with."""
+
+    def __init__(self, fitted: Any, hashes: dict[int, list[int]]) -> None:
+        self.codes = {j: {value % 2**32: i for i, value in enumerate(values)} for j, values in hashes.items()}
+        self.hash_of: dict[str, int] = {}
+        if hashes:
+            self.stump = fitted.copy()
+            self.stump.shrink(1)
+
+    def __call__(self, x: Any) -> Array:
+        if hasattr(x, "tocoo") and self.codes:
+            raise DeclinedError("it has category features, and the rows are sparse")
+        x = to_pandas(x)
+        if not self.codes and not isinstance(x, pd.DataFrame):
+            return array_matrix(x)
+        matrix = np.empty(x.shape, np.float32, order="F")
+        for position, series in enumerate(columns_of(x)):
+            if position in self.codes:
+                matrix[:, position] = self._level_codes(series, self.codes[position])
+            else:
+                write_numbers(matrix[:, position], column_of(series))
+        return matrix
+
+    def _level_codes(self, series: Any, code_of: dict[int, int]) -> Array:
+        which, levels = pd.factorize(series)
+        if which.min() < 0 or not all(isinstance(level, str | int | np.integer | np.bool_) for level in levels):
+            raise DeclinedError("its category features take only text and whole numbers")
+        labels = [str(level) for level in levels]
+        if code_of and (new := [label for label in labels if label not in self.hash_of]):
+            self.hash_of |= self._hashes(new)
+        codes: Array = np.array([code_of.get(self.hash_of.get(label, -1), -1) for label in labels])[which]
+        return codes
+
+    def _hashes(self, labels: list[str]) -> dict[str, int]:
+        """CatBoost tells the hashes of labels only when it exports a model together with rows that hold them."""
+        rows = np.zeros((len(labels), len(self.stump.feature_names_)), object)
+        rows[:, list(self.codes)] = np.array(labels, object)[:, None]
+        pool = catboost.Pool(rows, cat_features=list(self.codes), feature_names=self.stump.feature_names_)
+        found = {
+            pair["value"]: pair["hash"] for pair in _export(self.stump, pool)["features_info"]["cat_features_hash"]
+        }
+        return {label: found[label] for label in labels}

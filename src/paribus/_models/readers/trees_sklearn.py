@@ -1,0 +1,121 @@
+"""scikit-learn's trees, forests and both boosters."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array, get_tags
+
+from paribus._models.adapters.base import Adapter
+from paribus._models.adapters.sklearn import class_names
+from paribus._models.forest import Forest, float32_threshold, join_trees
+from paribus._models.structure import DeclinedError, Reading
+from paribus._types import Array
+
+# A node with any other field may follow a rule that is unknown here.
+_TREE_FIELDS = {
+    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
+    *("impurity", "n_node_samples", "weighted_n_node_samples"),
+}
+_HISTOGRAM_FIELDS = {
+    *("left", "right", "feature_idx", "num_threshold", "missing_go_to_left", "is_categorical", "bitset_idx"),
+    *("value", "is_leaf", "count", "gain", "depth", "bin_threshold"),
+}
+
+
+def read(adapter: Adapter, with_offset: bool) -> Reading[Forest] | None:
+    fitted = adapter.fitted
+    kinds = class_names(fitted)
+    if "BaseHistGradientBoosting" in kinds:
+        return _histogram_booster(fitted)
+    if "BaseGradientBoosting" in kinds:
+        forest, judge = _booster(fitted), fitted
+    elif kinds & {"BaseDecisionTree", "ForestRegressor", "ForestClassifier"}:
+        members = getattr(fitted, "estimators_", [fitted])
+        forest, judge = _average(members), members[0]
+    else:
+        return None
+    encode = partial(_float32_matrix, takes_nan=get_tags(judge).input_tags.allow_nan)
+    return Reading(forest, encode, np.arange(fitted.n_features_in_))
+
+
+def _average(members: Sequence[Any]) -> Forest:
+    value = np.concatenate([member.tree_.value for member in members])  # (nodes, targets, classes)
+    if value.shape[1] > 1 and hasattr(members[0], "classes_"):
+        if set(members[0].n_classes_) != {2}:
+            raise DeclinedError("it has several targets that are not all yes-or-no")
+        value = value[:, :, 1]
+    return _join(members, value=value, intercept=np.zeros(value[0].size), divisor=len(members))
+
+
+def _booster(fitted: Any) -> Forest:
+    start = fitted.init_
+    is_dummy = class_names(start) & {"DummyRegressor", "DummyClassifier"} and type(start).__name__.startswith("Dummy")
+    if not isinstance(start, str) and (not is_dummy or start.strategy == "stratified"):
+        raise DeclinedError("its `init` is not a constant")
+    members = fitted.estimators_.ravel()
+    return _join(
+        members,
+        value=fitted.learning_rate * np.concatenate([member.tree_.value for member in members]),
+        intercept=fitted._raw_predict_init(np.zeros((1, fitted.n_features_in_), np.float32)),
+        first_output=np.arange(len(members)) % fitted.estimators_.shape[1],
+    )
+
+
+def _join(members: Sequence[Any], **leaves: Any) -> Forest:
+    tables = [member.tree_.__getstate__()["nodes"] for member in members]
+    _require_fields(tables[0], _TREE_FIELDS)
+
+    def joined(name: str, dtype: type) -> Array:
+        return np.concatenate([table[name] for table in tables], dtype=dtype, casting="unsafe")
+
+    return join_trees(
+        [len(table) for table in tables],
+        left=joined("left_child", np.int32),
+        right=joined("right_child", np.int32),
+        column=joined("feature", np.int32),
+        threshold=float32_threshold(joined("threshold", np.float64)),
+        missing_left=joined("missing_go_to_left", bool),
+        **leaves,
+    )
+
+
+def _histogram_booster(fitted: Any) -> Reading[Forest]:
+    trees = [tree for iteration in fitted._predictors for tree in iteration]
+    _require_fields(trees[0].nodes, _HISTOGRAM_FIELDS)
+    sizes = [len(tree.nodes) for tree in trees]
+    nodes = np.frombuffer(b"".join(tree.nodes.tobytes() for tree in trees), trees[0].nodes.dtype)
+    tree_of, is_leaf = np.repeat(np.arange(len(trees)), sizes), nodes["is_leaf"] > 0
+    forest = join_trees(
+        sizes,
+        left=np.where(is_leaf, -1, nodes["left"].astype(np.int32)),
+        right=nodes["right"].astype(np.int32),
+        column=nodes["feature_idx"],
+        threshold=nodes["num_threshold"],
+        missing_left=nodes["missing_go_to_left"],
+        value=nodes["value"],
+        intercept=fitted._baseline_prediction,
+        first_output=np.arange(len(trees)) % fitted.n_trees_per_iteration_,
+        level_sets={
+            int(node): trees[tree_of[node]].raw_left_cat_bitsets[nodes["bitset_idx"][node]]
+            for node in np.flatnonzero((nodes["is_categorical"] > 0) & ~is_leaf)
+        },
+    )
+    if fitted._preprocessor is None:
+        encode = partial(check_array, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        return Reading(forest, encode, np.arange(fitted.n_features_in_))
+    # Its own encoder puts the category columns first, and makes an unseen level missing.
+    return Reading(forest, fitted._preprocessor.transform, np.argsort(~fitted.is_categorical_, kind="stable"))
+
+
+def _require_fields(nodes: Array, known: set[str]) -> None:
+    if set(nodes.dtype.names or ()) != known:
+        raise DeclinedError("this version of scikit-learn stores its trees in an unknown way")
+
+
+def _float32_matrix(x: Any, takes_nan: bool) -> Array:
+    is_sparse = hasattr(x, "toarray")
+    finite = "allow-nan" if takes_nan and not is_sparse else True
+    checked = check_array(x, accept_sparse="csr", dtype=np.float32, ensure_all_finite=finite)
+    return np.asarray(checked.toarray() if is_sparse else checked)
