@@ -1,7 +1,9 @@
 """A model's insides as plain arrays, for the engines that read them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from paribus._data.table import Table
@@ -14,6 +16,15 @@ class DeclinedError(Exception):
     """No exact engine is sure of this model. The message says why, as a clause: "it has linear leaves"."""
 
 
+class Course(IntEnum):
+    """How a column of the matrix follows the feature that it comes from. A later member promises less."""
+
+    SAME = 0
+    MONOTONE = 1
+    MONOTONE_WHERE_DEFINED = 2  # and NaN elsewhere, like a logarithm
+    ANY = 3
+
+
 @dataclass(frozen=True)
 class Reading(Generic[Core]):
     """One estimator, without any pipeline around it.
@@ -23,13 +34,22 @@ class Reading(Generic[Core]):
 
     core: Core
     encode: Callable[[Any], Array]  # from whatever the estimator's own `predict` takes to that matrix
-    sources: Ints  # for each column of the matrix, the position of the input column that it comes from
+    sources: Ints  # for each column of the matrix, the position of the input column that it comes from; -1 if none
 
 
 @dataclass(frozen=True)
 class Structure(Generic[Core]):
-    """A whole model, from X's own columns to additive values."""
+    """A whole model, from X's own columns to additive values.
+
+    `encode` raises `ModelError` for rows that the model refuses. Linear and kernel models may give a CSR matrix.
+    """
 
     core: Core
     encode: Callable[[Table], Array]  # float32 or float64, in any layout; maybe a view of the caller's data
     columns: Mapping[Name, Ints]  # each feature's columns in the matrix; absent if the model ignores it
+    courses: Mapping[int, Course] = field(default_factory=dict)  # by column of the matrix; absent if SAME
+
+    @cached_property
+    def width(self) -> int:
+        """How many columns of the matrix come from features."""
+        return sum(map(len, self.columns.values()))

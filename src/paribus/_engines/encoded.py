@@ -1,0 +1,68 @@
+"""What the exact engines share: rows and grids as the matrices that a model's core takes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._data.axis import Axis, Sweep
+from paribus._data.table import Table
+from paribus._errors import ModelError
+from paribus._models.predictor import Predictor
+from paribus._models.structure import Structure
+from paribus._types import Array, Floats, Ints, Name
+
+_MOST_ENCODED = 2**22  # numbers in one matrix
+_NO_COLUMNS: Ints = np.zeros(0, np.int64)
+
+
+def columns_of(structure: Structure[Any], names: Sequence[Name]) -> Ints:
+    """The matrix columns of these features, one feature after another. One that the model ignores has none."""
+    return np.concatenate([structure.columns.get(name, _NO_COLUMNS) for name in names])
+
+
+def encode_axis(structure: Structure[Any], probe: Table, axis: Axis) -> Floats:
+    """The feature's matrix columns at each position, of shape (positions, columns).
+
+    Raises `ModelError` if the model refuses a position, even of a feature that it then ignores.
+    """
+    columns, size = columns_of(structure, [axis.name]), _rows_at_once(structure, probe)
+    pieces = []
+    for start in range(0, axis.size, size):
+        positions = np.arange(start, min(start + size, axis.size))
+        changed = probe.take(np.zeros_like(positions), [(axis, positions)])
+        pieces.append(as_dense(structure.encode(changed)[:, columns]))
+    return np.concatenate(pieces)
+
+
+def encode_axes(structure: Structure[Any], probe: Table, sweeps: Sequence[Sweep]) -> dict[Axis, Floats]:
+    """`encode_axis` for each axis of the sweeps, once."""
+    axes = dict.fromkeys(axis for sweep in sweeps for axis in sweep.axes)
+    return {axis: encode_axis(structure, probe, axis) for axis in axes}
+
+
+def encoded_parts(structure: Structure[Any], rows: Table, is_sparse: bool = False) -> Iterator[tuple[slice, Array]]:
+    """Slices of the rows with their matrices, each of bounded size however wide the encoding is."""
+    size = max(len(rows), 1) if is_sparse else _rows_at_once(structure, rows)
+    for start in range(0, len(rows), size):
+        stop = min(start + size, len(rows))
+        yield slice(start, stop), structure.encode(rows.slice(start, stop))
+
+
+def as_dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=np.float64)
+
+
+def finish_sums(predictor: Predictor, additive: Floats, weight: float) -> Floats:
+    """Weighted sums of predictions from those of additive values, for an additive predictor."""
+    return checked(predictor.finish(additive / (weight or 1)) * weight)
+
+
+def checked(values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise ModelError("The model returned NaN or infinity, which can't be averaged.")
+    return values
+
+
+def _rows_at_once(structure: Structure[Any], rows: Table) -> int:
+    return max(_MOST_ENCODED // max(structure.width, rows.row_bytes // 8), 1)

@@ -1,0 +1,96 @@
+"""Checks that keep an exact engine to what the model itself would say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paribus._data.axis import Sweep
+from paribus._data.table import Table
+from paribus._engines.predict import PredictEngine
+from paribus._engines.protocol import Advance, Engine, unwatched
+from paribus._errors import ModelError
+from paribus._models.predictor import Predictor
+from paribus._models.structure import DeclinedError
+from paribus._types import Floats, Ints
+
+_ROWS, _SWEEPS, _CELLS = 10, 20, 40  # how many of each the comparison takes, in all
+
+
+class Guarded:
+    """An exact engine that leaves to the model any rows that it can't do. The model's answer or error then stands."""
+
+    def __init__(self, exact: Engine, plain: PredictEngine) -> None:
+        self.exact, self.plain, self.name, self.sweeps = exact, plain, exact.name, exact.sweeps
+
+    def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
+        reported = 0.0
+
+        def watch(done: float) -> None:
+            nonlocal reported
+            reported += done
+            advance(done)
+
+        try:
+            with np.errstate(all="ignore"):
+                return self.exact.sums(rows, weights, watch)
+        except (ModelError, DeclinedError):
+            share = 1 - reported / len(rows)
+        return self.plain.sums(rows, weights, lambda done: advance(done * share))
+
+    def row_values(self, rows: Table) -> list[Floats]:
+        try:
+            with np.errstate(all="ignore"):
+                return self.exact.row_values(rows)
+        except (ModelError, DeclinedError):
+            pass
+        return self.plain.row_values(rows)
+
+
+def compare_with_model(engine: Engine, predictor: Predictor, probe: Table) -> None:
+    """Decline unless a few rows' mean at a few cells is the model's own, to its rounding."""
+    if not engine.sweeps:
+        return
+    rows = probe.take(_spread(len(probe), _ROWS))
+    chosen = _spread(len(engine.sweeps), _SWEEPS)
+    cells = {index: _some_cells(engine.sweeps[index], _CELLS // len(chosen), index) for index in chosen.tolist()}
+    tables = [_at_cells(rows, engine.sweeps[index], own) for index, own in cells.items()]
+    values = _predict_all(predictor, tables)
+    if not np.isfinite(values).all():
+        raise DeclinedError("it predicts NaN or infinity")
+    expected = values.reshape(-1, len(rows), values.shape[1]).mean(axis=1)
+    sums = engine.sums(rows, None)
+    found = np.concatenate([sums[index][own] for index, own in cells.items()]) / len(rows)
+    if found.shape != expected.shape:
+        raise DeclinedError(f"it gives {expected.shape[1]} outputs, and its structure {found.shape[1]}")
+    gap, spread, size = np.abs(found - expected).max(axis=0), np.ptp(values, axis=0), np.abs(values).max(axis=0)
+    # A probability near 0 may have been taken from one near 1, and has that one's rounding.
+    size = np.maximum(size, predictor.adapter.gives == "probability")
+    if (gap <= 1e-6 * spread + 1e-11 * size).all():
+        return
+    _, rounding = predictor.gauge(rows, np.ones(len(rows)))  # far greater for a model that adds in float32
+    if not (gap <= 1e-6 * spread + 50 * rounding).all():
+        raise DeclinedError(f"its own predictions differ from those of its structure, by up to {gap.max():.3g}")
+
+
+def _spread(count: int, most: int) -> Ints:
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
+
+
+def _some_cells(sweep: Sweep, count: int, seed: int) -> Ints:
+    """The last cell, where a missing value is, and others at random."""
+    others = np.random.default_rng(seed).integers(sweep.n_cells, size=count - 1)
+    return np.unique(np.append(others, sweep.n_cells - 1))
+
+
+def _at_cells(rows: Table, sweep: Sweep, cells: Ints) -> Table:
+    changes = [(axis, at[cells].repeat(len(rows))) for axis, at in zip(sweep.axes, sweep.positions, strict=True)]
+    return rows.take(np.tile(np.arange(len(rows)), len(cells)), changes)
+
+
+def _predict_all(predictor: Predictor, tables: Sequence[Table]) -> Floats:
+    """In one call if possible, since a call on a few rows is nearly all overhead."""
+    try:
+        tables = [tables[0].append(tables[1:])]
+    except Exception:  # a grid widened a column's type, and this kind of table won't mix the two
+        return np.concatenate([predictor.predict(table) for table in tables])
+    return predictor.predict(tables[0])

@@ -1,0 +1,185 @@
+"""One point in every step of a tree model along a feature, in the feature's own units."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.grids import default_axis, levels_in_order
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._engines.choose import reason
+from paribus._engines.encoded import columns_of, encode_axis
+from paribus._engines.number_line import NumberLine
+from paribus._errors import ModelError
+from paribus._models.forest import Forest
+from paribus._models.predictor import Predictor
+from paribus._models.readers import read_parts
+from paribus._models.structure import Course, DeclinedError, Structure
+from paribus._types import Array, Bools, Floats, Ints, Name
+
+_UNREAD_POINTS = 50  # for an effect whose steps can't be read, as through a derived column
+_SEARCH_POINTS = 2_048  # tried at once, since a call to a pipeline costs far more than a row
+_CHECKED_STEPS, _CHECKED_ROWS = 64, 4
+_ISOLATES_MISSING = 3.4e38  # libraries put a split that only sets NaN apart at or past float32's limit
+
+
+class Steps(NamedTuple):
+    points: Array
+    is_proof: bool  # whether the points visit, in order, every value that the model takes for any row
+
+
+def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
+    """Raises `DeclinedError` unless the model is made of trees that can be read."""
+    middle = default_axis(name, tally, 1).points  # refuses a column without values
+    structure = _read_trees(predictor, probe)
+    is_alone = name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
+    if tally.has_levels:
+        is_whole = tally.kind == "ordered" and bool(tally.weights.all()) and not tally.thinned
+        return Steps(levels_in_order(tally, None), is_alone and is_whole)
+    with np.errstate(all="ignore"):
+        search = _Search(structure, probe, name, tally)
+        ranks, is_proof = search.points(predictor if is_alone else None)
+    if not is_alone:
+        even = default_axis(name, Tally(tally.kind, tally.values, tally.weights), _UNREAD_POINTS)
+        ranks = np.union1d(ranks, search.line.ranks(even.points))
+    return Steps(tally.labelled(search.line.values(ranks)) if len(ranks) else middle[:1], is_proof)
+
+
+def _read_trees(predictor: Predictor, probe: Table) -> Structure[Forest]:
+    try:
+        structure: Structure[Any] = read_parts(predictor, probe)
+    except Exception as error:
+        raise DeclinedError(reason(error)) from error
+    if not isinstance(structure.core, Forest):
+        raise DeclinedError("it is not made of trees")
+    return structure
+
+
+class _Search:
+    """Finds the steps along one numeric feature. Values are handled as their ranks on the column's number line."""
+
+    def __init__(self, structure: Structure[Forest], probe: Table, name: Name, tally: Tally) -> None:
+        self.structure, self.probe, self.name, self.tally = structure, probe, name, tally
+        self.line = NumberLine(tally.values.dtype)
+        self.data = self.line.ranks(tally.values)
+        self.encoded_data = self._encode(self.data)
+        forest, columns = structure.core, columns_of(structure, [name]).tolist()
+        self.courses = [
+            Course.ANY if forest.splits_on_levels(column) else structure.courses.get(column, Course.SAME)
+            for column in columns
+        ]
+        self.thresholds = []
+        for column, values in zip(columns, self.encoded_data.T, strict=True):
+            found, largest = forest.thresholds(column), np.abs(values[np.isfinite(values)]).max(initial=0)
+            # Each of a column's levels may be a step of its own.
+            levels = np.unique(values[~np.isnan(values)]) if forest.splits_on_levels(column) else found[:0]
+            self.thresholds.append(np.union1d(found[np.abs(found) < max(_ISOLATES_MISSING, largest)], levels))
+        self.monotone = [j for j, course in enumerate(self.courses) if course != Course.ANY and len(self.thresholds[j])]
+
+    def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
+        """The points, and whether they are a proof, which is claimed only after a check against the predictor."""
+        is_in_order = Course.ANY not in self.courses
+        seen = self.data[:0] if is_in_order else self._among_data()
+        try:
+            firsts, lasts = self._steps()
+        except ModelError:  # an encoder takes none but the values that it was fitted on
+            return self._among_data(), False
+        points = self._inside(firsts, lasts) if is_in_order or len(firsts) > 1 else seen
+        is_proof = is_in_order and predictor is not None and self._are_level(predictor, firsts, lasts)
+        return np.union1d(points, seen), is_proof
+
+    def _among_data(self) -> Ints:
+        """A value for each run of the data's values that no split divides."""
+        bins = self._bins(self.encoded_data, list(range(len(self.courses))))
+        ends = np.flatnonzero((bins[1:] != bins[:-1]).any(axis=1))
+        return self._inside(self.data[np.append(0, ends + 1)], self.data[np.append(ends, -1)])
+
+    def _steps(self) -> tuple[Ints, Ints]:
+        """Each step's first and last rank. The outer two end wherever the search stopped."""
+        defined = self.data[self._is_defined(self.encoded_data)]
+        if not len(defined):
+            raise ModelError("The preprocessing turns every value into NaN.")
+        low, high = int(defined[0]), int(defined[-1])
+        if not self.monotone:
+            return np.array([low]), np.array([high])
+        low, high = self._outward(low, self.line.first, high), self._outward(high, self.line.last, low)
+        # An untouched column's thresholds are the answer already. Zero keeps the gaps' lengths within 64 bits.
+        direct = [self.line.nearest(self.thresholds[j]) for j in self.monotone if self.courses[j] == Course.SAME]
+        hints = np.concatenate([[low, high, 0], defined, *(ranks + shift for ranks in direct for shift in (-1, 0, 1))])
+        cuts = self._cuts(np.unique(np.clip(hints, low, high)))
+        return np.append(low, cuts + 1), np.append(cuts, high)
+
+    def _outward(self, start: int, end: int, opposite: int) -> int:
+        """A rank towards `end` that is past every threshold, or else the last one that the model takes."""
+        counts = np.array([len(self.thresholds[j]) for j in self.monotone])
+        bins, others = self._bins(self._encode(np.array([start, opposite])), self.monotone)
+        trial = end
+        while start != end and not (((bins == 0) | (bins == counts)) & (bins != others)).all():
+            if (found := self._bins_if_taken(trial)) is not None:
+                start, bins = trial, found
+            else:
+                end = trial + (1 if start > trial else -1)
+            trial = (start + end + (end > start)) // 2
+        return start
+
+    def _cuts(self, ranks: Ints) -> Ints:
+        """Every rank whose successor is in another step. Where two ranks' bins agree, so do all between them."""
+        rows, cuts = ranks[None], []
+        while rows.size:
+            bins = self._bins(self._encode(rows.ravel()), self.monotone).reshape(*rows.shape, -1)
+            differ = (bins[:, 1:] != bins[:, :-1]).any(axis=2)
+            lows, lengths = rows[:, :-1][differ], np.diff(rows)[differ]
+            cuts.append(lows[lengths == 1])
+            lows, lengths = lows[lengths > 1, None], lengths[lengths > 1, None]
+            pieces = int(np.clip(_SEARCH_POINTS // max(len(lows), 1), 3, 256))
+            rows = lows + np.minimum(-(-lengths // pieces) * np.arange(pieces + 1), lengths)
+        return np.unique(np.concatenate(cuts))
+
+    def _inside(self, firsts: Ints, lasts: Ints) -> Ints:
+        """A rank in each step: the median of its data, or else its middle, or for an outer step one near its edge."""
+        line, last = self.line, len(self.data) - 1
+        lows, highs = line.places(firsts), line.places(lasts)
+        places = np.where((lows <= 0) & (highs >= 0), 0.0, lows / 2 + highs / 2)
+        margin = float(np.ptp(line.places(self.data) / 50)) or max(abs(highs[0]) / 50, abs(lows[-1]) / 50)
+        places[0], places[-1] = highs[0] - margin, lows[-1] + margin
+        starts, stops = self.data.searchsorted(firsts), self.data.searchsorted(lasts, "right")
+        running = np.append(0, np.cumsum(self.tally.weights))
+        medians = np.clip(running.searchsorted((running[starts] + running[stops]) / 2) - 1, starts, stops - 1)
+        found = np.where(stops > starts, self.data[np.clip(medians, 0, last)], line.nearest(places))
+        return np.asarray(np.clip(found, firsts, lasts))
+
+    def _are_level(self, predictor: Predictor, firsts: Ints, lasts: Ints) -> bool:
+        """Whether the model itself gives a few rows the same value at both ends of some steps."""
+        chosen = np.unique(np.linspace(0, len(firsts) - 1, _CHECKED_STEPS).astype(int))
+        axis, n_rows = self._axis(np.append(firsts[chosen], lasts[chosen])), min(len(self.probe), _CHECKED_ROWS)
+        changes = [(axis, np.arange(axis.size).repeat(n_rows))]
+        try:
+            values = predictor.predict(self.probe.take(np.tile(np.arange(n_rows), axis.size), changes))
+        except ModelError:
+            return False
+        at_first, at_last = np.split(values, 2)
+        return bool((np.abs(at_first - at_last) <= 1e-10 * np.abs(values).max()).all())
+
+    def _bins_if_taken(self, rank: int) -> Ints | None:
+        try:
+            encoded = self._encode(np.array([rank]))
+        except (ModelError, ValueError, OverflowError):  # the latter two from a table that can't hold the value
+            return None
+        return self._bins(encoded, self.monotone)[0] if self._is_defined(encoded)[0] else None
+
+    def _is_defined(self, encoded: Floats) -> Bools:
+        return np.asarray(~np.isnan(encoded[:, self.monotone]).any(axis=1))
+
+    def _bins(self, encoded: Floats, columns: list[int]) -> Ints:
+        """How many of each column's thresholds lie below each value; -1 for NaN."""
+        bins = np.empty((len(encoded), len(columns)), np.int64)
+        for place, j in enumerate(columns):
+            bins[:, place] = np.where(np.isnan(encoded[:, j]), -1, self.thresholds[j].searchsorted(encoded[:, j]))
+        return bins
+
+    def _encode(self, ranks: Ints) -> Floats:
+        return encode_axis(self.structure, self.probe, self._axis(ranks))
+
+    def _axis(self, ranks: Ints) -> Axis:
+        return Axis(self.name, self.tally.kind, self.tally.labelled(self.line.values(ranks)))

@@ -1,0 +1,101 @@
+"""Which column each term of a patsy formula reads."""
+
+import ast
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from paribus._models.structure import DeclinedError
+from paribus._types import Floats, Ints
+
+# patsy's own functions that work row by row, with whatever they remember from fitting.
+_PATSY_FUNCTIONS = {"I", "C", "Center", "Standardize", "BS", "CR", "CC"}
+_CONTRASTS = {"Treatment", "Sum", "Poly", "Diff", "Helmert"}
+_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.keyword)
+
+
+def formula_matrix(model: Any, frame: Any) -> Floats:
+    (matrix,) = import_module("patsy").build_design_matrices([_design_info(model)], frame, NA_action="raise")
+    return np.asarray(matrix, dtype=np.float64)
+
+
+def formula_sources(model: Any, names: Sequence[str]) -> Ints:
+    """For each column of the design matrix, the position in `names` of the one column that it reads, or -1."""
+    info = _design_info(model)
+    sources = np.full(len(info.column_names), -1)
+    for term, columns in info.term_slices.items():
+        read: set[str] = set()
+        for factor in term.factors:
+            scope = info.factor_infos[factor].state["eval_env"].namespace
+            read |= _Factor(factor.code, names, scope).columns_read()
+        if len(read) > 1:
+            raise DeclinedError(f"its term {term.name()} reads more than one column")
+        sources[columns] = names.index(read.pop()) if read else -1
+    return sources
+
+
+def _design_info(model: Any) -> Any:
+    info = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)  # renamed in 0.15
+    if not type(info).__module__.startswith("patsy."):
+        raise DeclinedError("its formula was not built by patsy")
+    return info
+
+
+class _Factor:
+    """A factor's code, which must be made of parts that are known to work row by row."""
+
+    def __init__(self, code: str, names: Sequence[str], scope: Any) -> None:
+        self.code, self.names, self.scope = code, names, scope
+
+    def columns_read(self) -> set[str]:
+        return self._read(ast.parse(self.code.strip(), mode="eval").body)
+
+    def _read(self, node: ast.AST) -> set[str]:
+        if isinstance(node, ast.Name) and node.id in self.names:
+            return {node.id}
+        if isinstance(node, ast.Call):
+            return self._read_call(node)
+        if isinstance(node, _OPERATIONS) and not isinstance(getattr(node, "op", None), ast.MatMult):
+            parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+            return set().union(*map(self._read, parts))
+        if isinstance(node, ast.Constant) or np.isscalar(self._value(node)):
+            return set()
+        raise self._declined()
+
+    def _read_call(self, call: ast.Call) -> set[str]:
+        function, arguments = self._value(call.func), [*call.args, *call.keywords]
+        own = _patsy_name(function)
+        if own == "Q" and isinstance(quoted := call.args[0], ast.Constant) and quoted.value in self.names:
+            return {str(quoted.value)}
+        if own in _PATSY_FUNCTIONS and call.args and all(map(self._is_setting, arguments[1:])):
+            return self._read(arguments[0])
+        if (isinstance(function, np.ufunc) and function.signature is None) or function is np.clip:
+            return set().union(*map(self._read, arguments))
+        if function is np.where and len(call.args) == 3:
+            return set().union(*map(self._read, arguments))
+        raise self._declined()
+
+    def _is_setting(self, argument: ast.AST) -> bool:
+        """Whether an argument, such as knots or a contrast, owes nothing to the rows."""
+        for node in ast.walk(argument):
+            if isinstance(node, ast.Name) and node.id in self.names:
+                return False
+            if isinstance(node, ast.Call) and _patsy_name(self._value(node.func)) not in _CONTRASTS:
+                return False
+        return True
+
+    def _value(self, node: ast.AST) -> Any:
+        """What a name such as `np.log` stood for when the model was fitted; None for any other code."""
+        if isinstance(node, ast.Attribute):
+            return getattr(self._value(node.value), node.attr, None)
+        return self.scope.get(node.id) if isinstance(node, ast.Name) and node.id not in self.names else None
+
+    def _declined(self) -> DeclinedError:
+        return DeclinedError(f"its term {self.code} is not known to work row by row")
+
+
+def _patsy_name(function: Any) -> str | None:
+    function = getattr(function, "__patsy_stateful_transform__", function)
+    return function.__name__ if str(getattr(function, "__module__", "")).startswith("patsy.") else None

@@ -1,0 +1,75 @@
+"""scikit-learn's models with RBF kernels."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from paribus._models.adapters.sklearn import class_names
+from paribus._models.kernel import Bumps, Kernel
+from paribus._models.readers.sklearn_linear import dense, finite_matrix, is_support_vector_machine
+from paribus._models.structure import DeclinedError, Reading
+from paribus._types import Floats
+
+_MOST_FILLED_IN = 2**23  # numbers in a dense copy of sparse support vectors
+
+
+def read_kernel(fitted: Any) -> Reading[Kernel] | None:
+    kinds = class_names(fitted)
+    if is_support_vector_machine(fitted):
+        # `_gamma` is the number that "scale" or "auto" came to.
+        core = _plain(fitted, fitted.support_vectors_, fitted._gamma, dense(fitted.dual_coef_).T, fitted.intercept_)
+    elif kinds & {"SVC", "NuSVC"}:
+        raise DeclinedError("a support vector classifier of more than two classes votes in pairs")
+    elif "KernelRidge" in kinds:
+        gamma = 1 / fitted.n_features_in_ if fitted.gamma is None else fitted.gamma
+        core = _plain(fitted, fitted.X_fit_, gamma, _by_output(fitted.dual_coef_), 0.0)
+    elif "GaussianProcessRegressor" in kinds:
+        core = _gaussian_process(fitted)
+    else:
+        return None
+    return Reading(core, finite_matrix, np.arange(fitted.n_features_in_))
+
+
+def _plain(fitted: Any, centres: Any, gamma: float, heights: Floats, intercept: Any) -> Kernel:
+    if fitted.kernel != "rbf":
+        raise DeclinedError(f"its kernel is {fitted.kernel!r}, and only an RBF kernel is a product over features")
+    if hasattr(centres, "toarray") and math.prod(centres.shape) > _MOST_FILLED_IN:
+        raise DeclinedError("its sparse support vectors would take too much memory as a dense matrix")
+    level = np.zeros(heights.shape[1]) + intercept
+    if gamma == 0 or not len(heights):
+        return Kernel((), level + heights.sum(axis=0))
+    return Kernel((Bumps(dense(centres), np.full(centres.shape[1], float(gamma) ** -0.5), heights),), level)
+
+
+def _gaussian_process(fitted: Any) -> Kernel:
+    if not hasattr(fitted, "X_train_"):
+        raise DeclinedError("it has not been fitted")
+    centres, heights = dense(fitted.X_train_), _by_output(fitted.alpha_) * fitted._y_train_std
+    bumps, level = [], np.zeros(heights.shape[1]) + fitted._y_train_mean
+    for factor, gammas in _terms(fitted.kernel_, centres.shape[1]):
+        if gammas.any():
+            with np.errstate(divide="ignore"):
+                bumps.append(Bumps(centres, gammas**-0.5, factor * heights))
+        else:
+            level = level + factor * heights.sum(axis=0)
+    return Kernel(tuple(bumps), level)
+
+
+def _terms(kernel: Any, width: int) -> list[tuple[float, Floats]]:
+    """The kernel as a sum of terms, each factor * exp(-Σ gamma * distance²)."""
+    kind = type(kernel).__name__ if type(kernel).__module__.startswith("sklearn.") else None
+    if kind == "RBF":
+        return [(1.0, np.zeros(width) + 0.5 / np.ravel(kernel.length_scale).astype(float) ** 2)]
+    if kind == "ConstantKernel":
+        return [(float(kernel.constant_value), np.zeros(width))]
+    if kind == "WhiteKernel":
+        return []  # noise is not part of a prediction, even at a training row
+    if kind not in ("Sum", "Product"):
+        raise DeclinedError(f"its kernel {type(kernel).__name__} is none of RBF, ConstantKernel and WhiteKernel")
+    first, second = _terms(kernel.k1, width), _terms(kernel.k2, width)
+    return first + second if kind == "Sum" else [(a * b, g + h) for a, g in first for b, h in second]
+
+
+def _by_output(values: Any) -> Floats:
+    return dense(values).reshape(len(values), -1)
