@@ -253,3 +253,9 @@ def test_a_verdict_is_frozen_and_plain():
 def test_every_label_has_a_name():
     assert set(DIRECTION_NAMES) == set(typing.get_args(Direction))
     assert set(FORM_NAMES) == set(typing.get_args(Form))
+
+
+def test_a_fine_grid_does_not_turn_jitter_into_turns():
+    grid = GRIDS["dense"]
+    values = grid + np.random.default_rng(0).normal(0, 0.06, len(grid))
+    assert labels(verdict_on(values, grid)) == ("increasing", "linear")

@@ -68,7 +68,11 @@ def _typical_miss(position: Floats, values: Floats, points: int) -> float:
 
 
 def without_spikes(values: Floats, tallest: float) -> Floats:
-    """The running median of three points, but for spikes past `tallest`. Monotone stretches don't change."""
-    before, here, after = values[:-2], values[1:-1], values[2:]
-    inner = np.clip(here, np.minimum(before, after), np.maximum(before, after))
-    return np.concatenate([values[:1], np.where(np.abs(inner - here) < tallest, inner, here), values[-1:]])
+    """A running median, except at spikes past `tallest`. Monotone stretches don't change.
+
+    It is of three points, and of more on a fine grid, where jitter has more chances to look like a turn.
+    """
+    reach = min(1 + len(values) // (2 * SCATTER_POINTS), 15)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)
+    medians = np.partition(windows, reach, axis=1)[:, reach]
+    return np.where(np.abs(medians - values) < tallest, medians, values)

@@ -50,11 +50,11 @@ _PHRASES = {
         _MOVES.ko + ". 대부분 {at} 이전에 변하고, 그 뒤로는 완만해짐",
     ),
     "slowing": Text(
-        _MOVES.en + "; faster up to {feature} = {at}, then more slowly",
+        _MOVES.en + "; fast until {feature} = {at}, then more slowly",
         _MOVES.ko + ". {feature} = {at}까지 빠르게 변하고, 그 뒤로는 느려짐",
     ),
     "accelerating": Text(
-        _MOVES.en + "; slowly up to {feature} = {at}, then faster",
+        _MOVES.en + "; slowly until {feature} = {at}, then faster",
         _MOVES.ko + ". {feature} = {at}까지는 완만하다가 그 뒤로 가팔라짐",
     ),
     "s-shaped": Text(
