@@ -23,6 +23,11 @@ class Axis:
     levels_left_out: int = 0
     blank: Any = None  # how the column spells missing
 
+    def __post_init__(self) -> None:
+        points = self.points.copy()  # results hand it out, and it may have been the caller's
+        points.flags.writeable = False
+        object.__setattr__(self, "points", points)
+
     @property
     def size(self) -> int:
         return len(self.points) + self.has_missing
@@ -37,11 +42,11 @@ class Axis:
         """The points on a number line: levels count from 0, and dates count days from 1970."""
         return as_numbers(self.points) if self.is_numeric else np.arange(len(self.points), dtype=float)
 
-    def describe(self, position: int) -> str:
+    def describe(self, position: int, rounded: bool = False) -> str:
         if position >= len(self.points):
             return f"{self.name} = missing"
         value = self.points[position]
-        return f"{self.name} = {value if self.kind == 'number' else label(value)}"
+        return f"{self.name} = {value if self.kind == 'number' and not rounded else label(value)}"
 
     def locate(self, column: Column) -> Ints:
         """Each row's nearest position, or -1 for a level that the grid leaves out."""
@@ -59,7 +64,7 @@ class Axis:
             np.fmin(np.fmax(scaled, 0, out=scaled), len(steps), out=scaled)
             return scaled.astype(np.int64)
         distinct, first = np.unique(self.coordinates, return_index=True)
-        return first[np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values, side="right")]
+        return first.take(np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values, side="right"))
 
     def _matching(self, column: Column) -> Ints:
         if column.levels is None:

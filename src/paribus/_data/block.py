@@ -32,16 +32,15 @@ class Block:
     def row_groups(self) -> Ints:
         return np.zeros(len(self), np.int64) if self.groups is None else self.groups
 
-    def _beside(self, rows: Ints | slice) -> list[Any]:
+    def _beside(self, rows: Any) -> list[Any]:
         arrays = (self.positions, self.weights, self.groups, self.outcomes)
         return [None if array is None else array[rows] for array in arrays]
 
     def take(self, rows: Ints) -> "Block":
         return Block(self.table.take(rows), *self._beside(rows))
 
-    def chunks(self, size: int) -> Iterator["Block"]:
-        for start in range(0, len(self), size):
-            yield Block(self.table.slice(start, start + size), *self._beside(slice(start, start + size)))
+    def slice(self, start: int, stop: int) -> "Block":
+        return Block(self.table.slice(start, stop), *self._beside(np.s_[start:stop]))
 
     def by_group(self) -> Iterator[tuple[int, "Block"]]:
         if self.groups is None:
@@ -52,7 +51,7 @@ class Block:
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
-    first, *others = blocks
+    first, *others = blocks = [block for block in blocks if len(block)]
     if not others:
         return first
     fields = zip(*(block._beside(slice(None)) for block in blocks), strict=True)

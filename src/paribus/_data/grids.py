@@ -8,7 +8,7 @@ import pandas as pd
 from paribus._data.axis import Axis
 from paribus._data.column import UnusableColumnError, as_numbers, as_series, objects, read_column
 from paribus._data.level_order import level_order
-from paribus._data.tally import Tally, quantile_positions
+from paribus._data.tally import Tally, quantile_positions, tally_of
 from paribus._errors import InputError, listing
 from paribus._types import Array, Kind, Name
 
@@ -64,6 +64,12 @@ def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
         return axis_at(name, tally, given.values.astype(bool))
     whole = tally.kind == "integer" and given.kind == "integer"
     return axis_at(name, tally, given.values.astype(np.int64 if whole else float), "integer" if whole else "number")
+
+
+def given_points(axis: Axis, values: Any) -> Array:
+    """The caller's values, in the type of a numeric axis."""
+    like = read_column(pd.Series(axis.points.tolist()) if axis.points.dtype == object else pd.Series(axis.points))
+    return given_axis(axis.name, tally_of(like, None), values).points
 
 
 def axis_at(name: Name, tally: Tally, points: Array, kind: Kind | None = None, left_out: int = 0) -> Axis:

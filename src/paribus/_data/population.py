@@ -78,8 +78,8 @@ class Population:
             raise tally
         return tally
 
-    def draw(self, size: int, seed: tuple[int, int], by_group: bool = True) -> Draw:
-        return plan_draw(self._counts, self._totals if self.is_weighted else None, size, seed, by_group)
+    def draw(self, size: int, seed: tuple[int, int], by_group: bool = True, by_weight: bool = True) -> Draw:
+        return plan_draw(self._counts, self._totals if self.is_weighted and by_weight else None, size, seed, by_group)
 
     def scan(self, job: Callable[[Block], T], draws: Sequence[Draw] = ()) -> Iterator[tuple[T, list[Block]]]:
         """For each part that has rows, the job's result and the part's share of each sample."""
@@ -90,10 +90,6 @@ class Population:
                 yield result
         if n_parts != len(self._counts):
             raise InputError(_CHANGED)
-
-    def samples(self, *draws: Draw) -> list[Block]:
-        picks = [picked for _, picked in self.scan(len, draws)]
-        return [draw.gather([part[i] for part in picks]) for i, draw in enumerate(draws)]
 
 
 _CHANGED = "X must give the same rows each time it is read, but it changed between two passes. Save it first."

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paribus._data.block import Block, join_blocks
-from paribus._types import Bools, Floats, Ints
+from paribus._data.block import Block
+from paribus._types import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,19 @@ class Draw:
     marks: list[Floats | None]  # for each stratum, in order; None takes it whole
     bounds: Floats  # (parts + 1, strata): where each part starts on each line
     by_group: bool
+    by_weight: bool
 
-    @property
-    def is_whole(self) -> Bools:
-        return np.array([marks is None for marks in self.marks])
+    def sizes(self, available: Ints) -> Ints:
+        return np.array(
+            [rows if marks is None else len(marks) for rows, marks in zip(available, self.marks, strict=True)]
+        )
 
     def pick(self, number: int, block: Block) -> Block:
         """This part's rows. A row drawn by weight then counts as much as any other of its stratum."""
         rows, weights = [], []
         for stratum, marks in enumerate(self.marks):
             members = np.flatnonzero(block.row_groups == stratum) if self.by_group else np.arange(len(block))
-            own = np.ones(len(members)) if block.weights is None else block.weights[members]
+            own = block.row_weights[members] if self.by_weight else np.ones(len(members))
             if marks is not None:
                 start, stop = self.bounds[number : number + 2, stratum]
                 here = marks[np.searchsorted(marks, start) : np.searchsorted(marks, stop)] - start
@@ -38,11 +40,8 @@ class Draw:
             weights.append(own)
         order = np.argsort(np.concatenate(rows), kind="stable")
         picked = block.take(np.concatenate(rows)[order])
-        is_even = block.weights is None and len(self.marks) == 1
-        return picked if is_even else replace(picked, weights=np.concatenate(weights)[order])
-
-    def gather(self, picks: list[Block]) -> Block:
-        return join_blocks([block for block in picks if len(block)])
+        is_even = not self.by_weight and len(self.marks) == 1
+        return replace(picked, weights=None if is_even else np.concatenate(weights)[order])
 
 
 def plan_draw(counts: Ints, totals: Floats | None, size: int, seed: tuple[int, int], by_group: bool) -> Draw:
@@ -63,7 +62,7 @@ def plan_draw(counts: Ints, totals: Floats | None, size: int, seed: tuple[int, i
             marks.append(np.sort(random.choice(rows, share, replace=False)) + 0.5)
         else:
             marks.append(np.sort(random.random(share)) * length)
-    return Draw(marks, bounds, by_group)
+    return Draw(marks, bounds, by_group, totals is not None)
 
 
 def _shares(available: Ints, size: int) -> Ints:

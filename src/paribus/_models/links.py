@@ -37,7 +37,7 @@ def _softmax(values: Floats) -> Floats:
 
 
 def _softplus(values: Floats) -> Floats:
-    return np.asarray(np.logaddexp(0, values))
+    return np.asarray(np.logaddexp(0, values), dtype=np.float64)
 
 
 def _signed_square(values: Floats) -> Floats:

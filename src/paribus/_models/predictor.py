@@ -15,6 +15,9 @@ from paribus._models.links import IDENTITY
 from paribus._models.model import Model
 from paribus._types import Array, Floats, Name, Scale
 
+# By the bytes in a float: what a sum of some hundred terms can be off by.
+_RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
+
 
 class Predictor:
     """
@@ -54,7 +57,7 @@ class Predictor:
         self.derived_from: list[Name] = []
         if self.derived:
             rows = head if isinstance(head, Table) else head.head(256)
-            self.derived_from = columns_read(self._derive, self.derived, rows)
+            self.derived_from = columns_read(self.derive, self.derived, rows)
         read = dict.fromkeys([*(name for name in self.columns if name not in self.derived), *self.derived_from])
         self.features = list(read)
         self.needs = list(head.names) if self.derived else [*read, *[self.offset] * (self.offset is not None)]
@@ -77,11 +80,24 @@ class Predictor:
 
     def predict(self, rows: Table) -> Floats:
         """Shape (rows, outputs), possibly with NaN. `rows` must be a copy, since models may write to it."""
-        return self._select(self.unrounded(rows).astype(np.float64, copy=False))
+        return self._select(self._as_returned(rows).astype(np.float64, copy=False))
 
-    def unrounded(self, rows: Table) -> Array:
+    def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
+        """For each output, the standard deviation of the predictions and the size of their rounding error."""
+        own = self._as_returned(rows.take(np.arange(len(rows))))
+        values = self._select(own.astype(np.float64))
+        finite = np.isfinite(values).all(axis=1)
+        if not finite.any():
+            raise ModelError("The model returned NaN or infinity for every row. Drop the rows with missing values.")
+        values, weights = values[finite], weights[finite]
+        variance = np.average((values - np.average(values, 0, weights)) ** 2, 0, weights)
+        # The other class of a binary classifier is one minus what the model returned, and rounds like it.
+        size = np.abs(own[finite] if own.shape[1] == values.shape[1] else values).max(axis=0).astype(float)
+        return np.sqrt(variance), size * _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
+
+    def _as_returned(self, rows: Table) -> Array:
         """All outputs, in the model's own precision."""
-        rows = self._derive(rows)
+        rows = self.derive(rows)
         x, offsets = rows.select(self.columns).native, self.offsets(rows)
         try:
             if self.scale == "response" and offsets is None:
@@ -115,7 +131,22 @@ class Predictor:
             return [classes[position] for position in self._chosen(len(classes))]
         return [self.output] if count == 1 else list(range(count))
 
-    def _derive(self, rows: Table) -> Table:
+    def quantity(self, output: Any) -> tuple[str, str]:
+        """An axis label for one output, and one that all outputs can share."""
+        link, target, gives = self.adapter.link, self.adapter.target, self.adapter.gives
+        subject = output if self.adapter.classes is not None or output is None else f"target {output}"
+        if self.scale == "link" and link is not None and link.name != "identity":
+            is_plain = link.factor == 1 and link.name in ("log", "logit")
+            general = "raw score" if not is_plain else "log-odds" if link.name == "logit" else "log prediction"
+        else:
+            general = gives
+        if general == "probability" and subject is not None:
+            return f"P({subject})", general
+        if general.endswith("prediction") and (subject or target):
+            return f"{general.replace('prediction', 'predicted')} {subject or target}", general
+        return general if subject is None else f"{general} of {subject}", general
+
+    def derive(self, rows: Table) -> Table:
         for name, function in self.derived.items():
             try:
                 rows = rows.with_column(name, function(rows.native))

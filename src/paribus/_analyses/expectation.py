@@ -1,0 +1,109 @@
+"""Partial dependence under a known distribution."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import Average, row_by_row
+from paribus._analyses.lineup import Lineup, assemble
+from paribus._analyses.options import Entry, Options
+from paribus._analyses.sweeps import Gridder
+from paribus._data.axis import Sweep
+from paribus._data.distribution import Distribution
+from paribus._data.known_rows import KnownRows
+from paribus._data.nodes import REPLICATES, Nodes
+from paribus._engines.protocol import Engine, unwatched
+from paribus._errors import InputError, listing, warn
+from paribus._progress import Progress
+from paribus._results.effect_data import EffectData
+from paribus._types import Floats
+
+_POINTS = (1024, 4096, 16384)  # a replicate; tried in turn until the error is small enough
+_SMALL_ENOUGH = 1e-4  # of the curve's size
+_MOST_PREDICTIONS = 50_000_000  # a finer try stops here, and `stderr` tells what was reached
+
+
+def expected_effects(
+    model: Any, X: Distribution, features: Any, options: Options, n_kept: int | None
+) -> list[EffectData]:
+    if options.weights is not None:
+        raise InputError("A Distribution carries its own weights, as probabilities. Leave out `weights`.")
+    if n_kept is None and options.max_rows is None:
+        raise InputError("A Distribution has no rows of its own. Say how many to draw, as in individual=100.")
+    expectation = _Expectation(model, X, options, n_kept)
+    lineup, known = expectation.lineup, expectation.known
+    entries = lineup.entries(features)
+    _check_lawless(known, lineup, entries)
+    sweeps = Gridder(known.tally, lineup, expectation.probe, options).sweeps(entries, features is None)
+    effects = []
+    with Progress("Partial dependence", len(sweeps), options.progress) as progress:
+        for sweep in sweeps:
+            effects.append(expectation.effect(sweep))
+            progress.advance(1)
+    return effects
+
+
+class _Expectation:
+    def __init__(self, model: Any, X: Distribution, options: Options, n_kept: int | None) -> None:
+        self.known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by)
+        self._typical = self.known.draw(512, (options.seed, 1))
+        self.probe = self._typical.table.slice(0, 64)
+        self.lineup, self._options = Lineup(model, self._typical.table, options), options
+        self._sample = self.known.draw(options.max_rows or n_kept or 0, (options.seed, 0))
+        self._kept = None if n_kept == 0 else np.arange(len(self._sample))[:n_kept]
+
+    def effect(self, sweep: Sweep) -> EffectData:
+        rules = [Nodes(laws, sweep.names) for laws in self.known.laws_by_group]
+        n_rows = self._options.max_rows or sum(rule.n_rows(_POINTS[0]) for rule in rules)
+        engines = self.lineup.engines([sweep], self.probe, n_rows)
+        averages, counts = zip(*(self._average(engine, rules) for engine in engines), strict=True)
+        widths, methods = [one.mean.shape[-1] for one in averages], [engine.name for engine in engines]
+        tracks = self.lineup.tracks(
+            methods, widths, dict(zip(self.known.groups, counts[0], strict=True)), self._typical
+        )
+        effect = assemble(self.lineup, sweep, tracks, averages, self.known.mass(sweep))
+        return replace(effect, by=self._options.by, rows=self._kept)
+
+    def _average(self, engine: Engine, rules: Sequence[Nodes]) -> tuple[Average, Sequence[int]]:
+        """The average, and each group's number of rows."""
+        seed, is_sampled, individual = self._options.seed, self._options.max_rows is not None, None
+        if is_sampled or self._kept is not None:
+            unseen = np.full(len(rules), float(is_sampled))
+            (drawn,) = row_by_row(engine, self._sample, unseen, self._kept, unwatched, seed)
+            if is_sampled:
+                return drawn, np.bincount(self._sample.row_groups).tolist()
+            individual = drawn.individual
+        means, noises, counts = zip(*(_integrate(engine, rule, seed) for rule in rules), strict=True)
+        noise = None if all(rule.is_exact for rule in rules) else np.stack(noises, axis=1)
+        return Average(np.stack(means), noise, individual), counts
+
+
+def _integrate(engine: Engine, rule: Nodes, seed: int) -> tuple[Floats, Floats, int]:
+    """The mean, its noise, and the number of rows that it took."""
+    for points in _POINTS:
+        blocks = rule.replicates(points, seed)
+        means = np.array([engine.sums(b.table, b.weights)[0] / math.fsum(b.row_weights) for b in blocks])
+        mean = means.mean(axis=0)
+        noise = np.zeros((REPLICATES + 1, *mean.shape))
+        noise[:-1] = (means - mean) / math.sqrt(REPLICATES * (REPLICATES - 1))
+        noise[-1] = 1e-13 * np.abs(mean).max(axis=0) * (not rule.is_exact)  # rounding, and a tail that was cut
+        is_good = (np.sqrt((noise**2).sum(axis=0)) <= _SMALL_ENOUGH * np.abs(mean).max(axis=0)).all()
+        if is_good or 4 * rule.n_rows(points) * len(mean) > _MOST_PREDICTIONS:
+            break
+    return mean, noise, rule.n_rows(points)
+
+
+def _check_lawless(known: KnownRows, lineup: Lineup, entries: Sequence[Entry]) -> None:
+    """Features with a grid but no entry."""
+    has_no_names = any(one.adapter.names is None and one.adapter.width for one in lineup.predictors)
+    if has_no_names and not all(isinstance(name, int) for name in known.lawless):
+        raise InputError(
+            f"The model takes its columns by position, so the place of {listing(known.lawless)} is unknown. "
+            "Give every column an entry in the Distribution, in the model's order."
+        )
+    for name in known.lawless:
+        if len(known.tally(name).values) > 1 and any(name not in entry for entry in entries):
+            warn(f"{name!r} has no entry in the Distribution, so other features' curves average evenly over its grid.")

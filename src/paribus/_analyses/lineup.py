@@ -1,0 +1,125 @@
+"""The model, or the models being compared, and the series that they give."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import Average
+from paribus._analyses.options import Entry, Options, check_names, read_entries
+from paribus._data.axis import Sweep
+from paribus._data.block import Block
+from paribus._data.source import Source
+from paribus._data.table import Table
+from paribus._engines.choose import Job, choose_engine
+from paribus._engines.protocol import Engine
+from paribus._errors import InputError, ModelError
+from paribus._models.predictor import Predictor
+from paribus._results.effect_data import EffectData
+from paribus._results.series import Series, Track
+from paribus._types import Floats, Name, Scale
+
+_GAUGE_ROWS = 512
+
+
+class Lineup:
+    """Series run through the models, then the groups, then the outputs."""
+
+    def __init__(self, model: Any, head: Table | Source, options: Options, aside: Sequence[Name] = ()) -> None:
+        self.is_comparison = isinstance(model, Mapping)
+        models = model if self.is_comparison else {None: model}
+        if not models:
+            raise InputError("A dict of models must hold at least one, but is empty.")
+        self.labels = list(models)
+        self.predictors = [Predictor(one, head, options.scale, options.output, aside) for one in models.values()]
+        self.features = list(dict.fromkeys(name for one in self.predictors for name in one.features))
+        self.needs = list(dict.fromkeys(name for one in self.predictors for name in one.needs))
+        self._derived = [name for one in self.predictors for name in one.derived]
+        self._names, self._options = head.names, options
+
+    @property
+    def scale(self) -> Scale:
+        return self.predictors[0].scale
+
+    def only(self, statistic: str) -> Predictor:
+        if self.is_comparison:
+            raise InputError(f"{statistic} takes one model; got a dict of {len(self.labels)}. Call it for each.")
+        return self.predictors[0]
+
+    def entries(self, features: Any, aside: Sequence[Name] = ()) -> list[Entry]:
+        """What was asked for; or else every input, less columns `aside` that the model isn't known to read."""
+        check_names("grid", self._options.given_grids, self._names)
+        check_names("categorical", self._options.categorical_names, self._names)
+        if features is None:
+            is_read = any(one.adapter.names is not None or one.adapter.width for one in self.predictors)
+            return [(name,) for name in self.features if is_read or name not in aside]
+        entries = read_entries(features, [*self._names, *self._derived] if self._derived else self._names)
+        if derived := [name for entry in entries for name in entry if name in self._derived]:
+            raise InputError(
+                f"{derived[0]!r} is a derived column, which is computed from others and can't be set. "
+                "Vary the columns that it comes from."
+            )
+        return entries
+
+    def engines(self, sweeps: Sequence[Sweep], probe: Table, n_rows: int) -> list[Engine]:
+        return [choose_engine(one, sweeps, Job(self._options.method, probe, n_rows)) for one in self.predictors]
+
+    def tracks(
+        self, methods: Sequence[str], widths: Sequence[int], group_rows: Mapping[Name, int], sample: Block
+    ) -> tuple[Track, ...]:
+        """One for each series, given each model's engine and number of outputs."""
+        tracks = []
+        if len(sample) > _GAUGE_ROWS:
+            sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
+        for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
+            outputs = list(zip(predictor.outputs(width), *gauge(predictor, sample, width), strict=True))
+            tracks += [
+                Track(Series(output, group, label), *predictor.quantity(output), method, int(n_rows), spread, rounding)
+                for group, n_rows in group_rows.items()
+                for output, spread, rounding in outputs
+            ]
+        return tuple(tracks)
+
+    def has_series_axis(self, tracks: Sequence[Track]) -> bool:
+        return self.is_comparison or self._options.by is not None or len(tracks) > 1
+
+
+def assemble(
+    lineup: Lineup, sweep: Sweep, tracks: tuple[Track, ...], averages: Sequence[Average], mass: Floats
+) -> EffectData:
+    """An effect from each model's average, and each group's share of rows in each cell."""
+    noises = [np.zeros(0) if one.noise is None else one.noise for one in averages]
+    own = [one.individual for one in averages if one.individual is not None]
+    return EffectData(
+        "partial dependence",
+        sweep.axes,
+        tracks,
+        lineup.has_series_axis(tracks),
+        lineup.scale,
+        values=as_series([one.mean for one in averages], sweep.shape),
+        mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
+        noise=as_series(noises, sweep.shape) if noises[0].size else None,
+        individual=as_series(own, sweep.shape) if own else None,
+        remarks=tuple(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
+    )
+
+
+def gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:
+    """Each output's spread and rounding; zero if the model takes the rows only at grid values."""
+    try:
+        spread, rounding = predictor.gauge(sample.table, sample.row_weights)
+    except ModelError:
+        return [0.0] * width, [0.0] * width
+    return spread.tolist(), rounding.tolist()
+
+
+def as_series(by_model: Sequence[Floats], shape: Sequence[int]) -> Floats:
+    """From one array of (..., groups, cells, outputs) a model to one of (..., *shape, series)."""
+    moved = [np.moveaxis(array, -3, -2) for array in by_model]
+    flat = [array.reshape(*array.shape[:-3], *shape, -1) for array in moved]
+    return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=-1)
+
+
+def for_each_series(by_group: Floats, widths: Sequence[int], shape: Sequence[int]) -> Floats:
+    """From (groups, cells) to (*shape, series)."""
+    return as_series([by_group[..., None].repeat(width, axis=-1) for width in widths], shape)

@@ -1,0 +1,100 @@
+"""The keywords that the analyses share, checked before any work."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from paribus._engines.choose import Method
+from paribus._errors import InputError, InputTypeError, listing, suggestion
+from paribus._types import Name, Scale
+
+MOST_POINTS = 100_000
+
+Entry = tuple[Name, ...]  # one feature, or a pair
+
+
+@dataclass(frozen=True)
+class Options:
+    grid: Any = 50
+    weights: Any = None
+    by: Any = None
+    scale: Scale | None = "response"
+    output: Any = None
+    categorical: Any = None
+    max_rows: int | None = None
+    method: Method = "auto"
+    seed: int = 0
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.scale is not None:
+            check_choice("scale", self.scale, ("response", "link"))
+        check_choice("method", self.method, ("auto", "predict", "exact"))
+        check_count("seed", self.seed, least=0)
+        if self.max_rows is not None:
+            check_count("max_rows", self.max_rows, least=2)
+        if isinstance(self.grid, Mapping) or (isinstance(self.grid, str) and self.grid == "splits"):
+            return
+        if not isinstance(self.grid, Integral):
+            raise InputError(
+                f"`grid` must be a number of points, 'splits' or {{feature: values}}; got {self.grid!r:.80}."
+            )
+        check_count("grid", self.grid, least=1, most=MOST_POINTS)
+
+    @property
+    def given_grids(self) -> Mapping[Name, Any]:
+        return self.grid if isinstance(self.grid, Mapping) else {}
+
+    @property
+    def categorical_names(self) -> list[Name]:
+        return [] if self.categorical is None else as_list(self.categorical)
+
+
+def check_choice(argument: str, value: Any, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"`{argument}` must be one of {listing(choices)}; got {value!r}.")
+
+
+def check_count(argument: str, value: Any, least: int, most: int | None = None) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InputTypeError(f"`{argument}` must be a whole number; got {value!r:.80}.")
+    if int(value) < least or (most is not None and int(value) > most):
+        limits = f"at least {least}" if most is None else f"from {least} to the limit of {most:,}"
+        raise InputError(f"`{argument}` must be {limits}; got {int(value):,}.")
+
+
+def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> list[Name]:
+    """The names as X spells them: position 1, say, for `np.int64(1)`."""
+    known = {name: name for name in names}
+    for name in (wanted := list(wanted)):
+        if not isinstance(name, Hashable):
+            raise InputTypeError(f"`{argument}` takes names, and tuples for pairs; got {name!r:.80}.")
+        if name not in known or isinstance(name, bool):
+            by_position = names == list(range(len(names)))
+            hint = (
+                f"Its columns go by position, from 0 to {len(names) - 1}." if by_position else suggestion(name, names)
+            )
+            raise InputError(f"Unknown feature {name!r} in `{argument}`: X has no such column. {hint}")
+    return [known[name] for name in wanted]
+
+
+def read_entries(features: Any, names: Sequence[Name]) -> list[Entry]:
+    """A name, a pair, or a list of them."""
+    entries = []
+    for item in [features] if isinstance(features, tuple) else as_list(features):
+        is_pair = isinstance(item, tuple) and item not in names
+        entry = tuple(check_names("features", item if is_pair else [item], names))
+        if not 1 <= len(entry) <= 2 or len(set(entry)) < len(entry):
+            raise InputError(
+                f"A tuple in `features` is a pair of two different features; got {item!r}. "
+                "For one curve each, use a list."
+            )
+        entries.append(entry)
+    if not entries:
+        raise InputError("`features` must name at least one feature, but is empty. Pass None for all of them.")
+    return list(dict.fromkeys(entries))
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]

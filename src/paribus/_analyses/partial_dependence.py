@@ -1,0 +1,122 @@
+"""Partial dependence (Friedman 2001): fix one or two features, and average the prediction over the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import Average, cell_weights, check_individual_size, group_sums, row_by_row
+from paribus._analyses.expectation import expected_effects
+from paribus._analyses.lineup import assemble
+from paribus._analyses.options import Options, check_count
+from paribus._analyses.study import Study, add_up
+from paribus._analyses.support import Support
+from paribus._data.axis import Sweep
+from paribus._data.block import Block
+from paribus._data.distribution import Distribution
+from paribus._engines.choose import Method
+from paribus._engines.protocol import Advance, Engine, unwatched
+from paribus._progress import Progress
+from paribus._results.effect_data import EffectData
+from paribus._results.effects import Effects
+from paribus._types import Floats, Ints, Scale
+
+
+def partial_dependence(
+    model: Any,
+    X: Any,
+    features: Any = None,
+    *,
+    grid: Any = 50,
+    weights: Any = None,
+    by: Any = None,
+    individual: bool | int = False,
+    scale: Scale = "response",
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = None,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Effects:
+    """The model's average prediction as each feature, or pair, runs over a grid.
+
+    Args:
+        model: A fitted model, a function of a table, a `paribus.Model`, or a dict of them to compare.
+        X: The rows to average over, in memory or beyond it, or a `Distribution`. It is never changed.
+        features: A name, a pair (tuple), or a list of them; by default every input of the model.
+        grid: The most points for a numeric feature (at most 20 an axis for pairs); "splits" for one point in
+            every step of a tree model; or `{feature: values}`.
+        weights: One number a row, as an array or a column's name.
+        by: A column's name or an array: one curve for each group of rows.
+        individual: True keeps each row's own curve (ICE); a number keeps a sample of that many.
+        scale: "response" for what the model predicts; "link" for its additive value, such as the log-odds.
+        output: The class, or the target's position, to explain.
+        categorical: More columns to treat as unordered levels.
+        max_rows: Average over a sample of this many rows.
+        method: "predict" only calls the model; "exact" insists on an engine that reads it.
+        seed: Decides every sample.
+        progress: Whether to show a bar; by default on a terminal or in a notebook.
+
+    >>> import paribus
+    >>> aca = paribus.Distribution({"aca": {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}})
+    >>> odour = lambda t: t["NH3"] * (t["aca"] - 100)
+    >>> paribus.partial_dependence(odour, aca, "NH3", grid={"NH3": [5]})["NH3"].values
+    array([1500.])
+    """
+    options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
+    if not isinstance(individual, bool | np.bool_):
+        check_count("individual", individual, least=0)
+    kept = None if isinstance(individual, bool | np.bool_) and individual else int(individual)
+    if isinstance(X, Distribution):
+        return Effects(expected_effects(model, X, features, options, kept))
+    study = Study(model, X, features, options)
+    return Effects(effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all), kept))
+
+
+def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) -> list[EffectData]:
+    """`n_kept` is the number of rows whose own values are wanted; None for all."""
+    n_kept = study.n_rows if n_kept is None else min(n_kept, study.n_rows)
+    check_individual_size(n_kept * len(study.rows.groups) * sum(sweep.n_cells for sweep in sweeps))
+    engines = study.engines(sweeps)
+    with study.progress("Partial dependence", len(engines)) as progress:
+        average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
+        averages, masses, rows = average(study, engines, n_kept, progress)
+    tracks = study.tracks([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
+    support = Support(study.typical, study.lineup.features, study.options.categorical_names, study.rows.tally)
+    effects = []
+    for sweep, mass, *by_model in zip(sweeps, masses, *averages, strict=True):
+        unsupported, partners = support.of(sweep)
+        effect = assemble(study.lineup, sweep, tracks, by_model, mass / study.rows.group_weights[:, None])
+        effects.append(replace(effect, by=study.rows.by, rows=rows, unsupported=unsupported, partners=partners))
+    return effects
+
+
+_Outcome = tuple[list[list[Average]], list[Floats], Ints | None]  # by model and sweep; weights by sweep; ICE rows
+
+
+def _sums(engines: Sequence[Engine], n_groups: int, block: Block, advance: Advance) -> list[Floats]:
+    return cell_weights(engines[0].sweeps, n_groups, block) + group_sums(engines, n_groups, block, advance)
+
+
+def _from_sums(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
+    n_groups, n_sweeps = len(study.rows.groups), len(engines[0].sweeps)
+    totals = add_up(study.scan(partial(_sums, engines, n_groups), progress, keep=n_kept))
+    masses, *sums = (totals[start : start + n_sweeps] for start in range(0, len(totals), n_sweeps))
+    averages = [[Average(one / study.rows.group_weights[:, None, None]) for one in model] for model in sums]
+    if not n_kept:
+        return averages, masses, None
+    for engine, model in zip(engines, averages, strict=True):
+        own = row_by_row(engine, study.kept, np.zeros(n_groups), np.arange(n_kept), unwatched, 0)
+        model[:] = [replace(whole, individual=part.individual) for whole, part in zip(model, own, strict=True)]
+    return averages, masses, study.kept.positions
+
+
+def _from_rows(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
+    sweeps, seed = engines[0].sweeps, study.options.seed
+    sample, masses = study.sample(partial(cell_weights, sweeps, len(study.rows.groups)))
+    kept = np.sort(np.random.default_rng([seed, 2]).choice(len(sample), n_kept, replace=False)) if n_kept else None
+    averages = [row_by_row(engine, sample, study.unseen, kept, progress.advance, seed) for engine in engines]
+    return averages, masses, None if kept is None else sample.positions[kept]

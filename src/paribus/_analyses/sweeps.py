@@ -1,0 +1,82 @@
+"""From the features asked for to the cells to evaluate."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from paribus._analyses.lineup import Lineup
+from paribus._analyses.options import MOST_POINTS, Entry, Options
+from paribus._data.axis import Axis, Sweep
+from paribus._data.column import UnusableColumnError
+from paribus._data.grids import axis_at, default_axis, given_axis
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._engines.steps import step_points
+from paribus._errors import InputError, warn
+from paribus._models.structure import DeclinedError
+from paribus._types import Name
+
+MOST_CELLS = 1_000_000
+_PAIR_POINTS = 20
+
+AxisRule = Callable[[Name, Tally, int], Axis]
+
+
+class Gridder:
+    """Makes each axis once, as the `grid` keyword asks."""
+
+    def __init__(self, tally: Callable[[Name], Tally], lineup: Lineup, probe: Table, options: Options) -> None:
+        self._tally, self._lineup, self._probe, self._options = tally, lineup, probe, options
+        self._axes: dict[tuple[Name, int], Axis] = {}
+
+    def sweeps(
+        self, entries: Sequence[Entry], skip: bool, rule: AxisRule = default_axis, size: int = 50
+    ) -> list[Sweep]:
+        """With `skip`, a column that can't be varied gets a warning instead of an error."""
+        size = size if isinstance(self._options.grid, str) or self._is_dict else int(self._options.grid)
+        sweeps, problems = [], []
+        for entry in entries:
+            try:
+                points = size if len(entry) == 1 else min(size, _PAIR_POINTS)
+                sweeps.append(_checked(Sweep(tuple(self._axis(name, points, rule) for name in entry))))
+            except UnusableColumnError as error:
+                problems.append(error)
+        if problems and not (skip and sweeps):
+            raise problems[0]
+        if not sweeps:
+            raise InputError("X must have a column to vary, but has none.")
+        for problem in problems:
+            warn(f"Skipped a column. {problem}")
+        return sweeps
+
+    @property
+    def _is_dict(self) -> bool:
+        return self._options.given_grids is self._options.grid
+
+    def _axis(self, name: Name, size: int, rule: AxisRule) -> Axis:
+        if (name, size) not in self._axes:
+            self._axes[name, size] = self._new_axis(name, self._tally(name), size, rule)
+        return self._axes[name, size]
+
+    def _new_axis(self, name: Name, tally: Tally, size: int, rule: AxisRule) -> Axis:
+        if name in self._options.given_grids:
+            return given_axis(name, tally, self._options.given_grids[name])
+        if not isinstance(self._options.grid, str) or tally.has_levels or not len(tally.values):
+            return rule(name, tally, size)
+        try:
+            points = [step_points(one, self._probe, name, tally).points for one in self._lineup.predictors]
+        except DeclinedError as reason:
+            raise InputError(
+                f"grid='splits' needs a tree model that can be read, but {reason}. Use a number of points."
+            ) from None
+        return axis_at(name, tally, np.unique(np.concatenate(points)))
+
+
+def _checked(sweep: Sweep) -> Sweep:
+    size, most = np.prod([len(axis.points) for axis in sweep.axes]), MOST_POINTS if len(sweep.axes) == 1 else MOST_CELLS
+    if size > most:
+        raise InputError(
+            f"The grid of {' × '.join(map(repr, sweep.names))} has {size:,} points, past the limit of {most:,}. "
+            "Use fewer."
+        )
+    return sweep

@@ -1,0 +1,26 @@
+"""A known law of the inputs, in place of rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from paribus._data.laws import read_law
+from paribus._data.source import check_distinct
+from paribus._errors import InputTypeError
+
+
+class Distribution:
+    """The law of a model's inputs. It goes where X does in `partial_dependence`.
+
+    Args:
+        entries: For each column, a `{value: probability}` table or a SciPy distribution. Entries are independent.
+            A tuple of names takes a joint law: a `stats.multivariate_normal`, or a table of tuples of values.
+    """
+
+    def __init__(self, entries: Mapping[Any, Any]) -> None:
+        if not isinstance(entries, Mapping):
+            raise InputTypeError(f"A Distribution takes {{name: law}}; got a {type(entries).__name__}.")
+        self._laws = [read_law(key, entry) for key, entry in entries.items()]
+        check_distinct([name for law in self._laws for name in law.names])
+
+    def __repr__(self) -> str:
+        return f"Distribution of {', '.join(str(name) for law in self._laws for name in law.names)}"

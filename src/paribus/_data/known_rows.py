@@ -1,0 +1,86 @@
+"""A distribution seen as a table would be: its columns' tallies, its groups, and samples of its rows."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.axis import Axis, Sweep
+from paribus._data.block import Block, join_blocks
+from paribus._data.column import Column, objects
+from paribus._data.grids import given_axis, levels_in_order
+from paribus._data.laws import Law, Listed
+from paribus._data.nodes import given, random_rows
+from paribus._data.survey import check_groups
+from paribus._data.tally import Tally
+from paribus._errors import InputError, listing
+from paribus._types import Floats, Name
+
+
+class KnownRows:
+    """
+    Attributes:
+        lawless: Features that have only a grid, whose points then count as equally likely.
+    """
+
+    def __init__(self, laws: Sequence[Law], grids: Mapping[Name, Any], categorical: Collection[Name], by: Any) -> None:
+        self.lawless = [name for name in grids if not any(name in law.names for law in laws)]
+        self._laws = [*laws, *(_even_law(name, grids[name]) for name in self.lawless)]
+        if not self._laws:
+            raise InputError("The Distribution has no entries. Give at least one column a law.")
+        self._categorical = categorical
+        self.groups: list[Name] = [None] if by is None else self._groups(by)
+        self.laws_by_group = [given(self._laws, by, group) for group in self.groups]
+
+    def _groups(self, by: Any) -> list[Name]:
+        finite = [name for law in self._laws if isinstance(law, Listed) for name in law.names]
+        if not isinstance(by, Hashable) or by not in finite or self.tally(by).missing:
+            raise InputError(
+                f"With a Distribution, `by` must name an entry with a table of values, none missing; got {by!r:.60}. "
+                f"Those with a table are: {listing(finite) or 'none'}."
+            )
+        check_groups(tally := _tally(self._laws, by, as_levels=True))
+        return list(levels_in_order(tally, None))
+
+    def tally(self, name: Name) -> Tally:
+        return _tally(self._laws, name, name in self._categorical)
+
+    def draw(self, size: int, seed: tuple[int, int]) -> Block:
+        """Random rows, the same number for each group."""
+        each = max(size // len(self.groups), 2)
+        blocks = [
+            replace(random_rows(laws, each, (*seed, group)), groups=np.full(each, group))
+            for group, laws in enumerate(self.laws_by_group)
+        ]
+        return join_blocks(blocks)
+
+    def mass(self, sweep: Sweep) -> Floats:
+        """The probability nearest each cell, of shape (groups, cells). A pair is taken as independent."""
+        return np.array(
+            [reduce(np.outer, [_mass(laws, axis) for axis in sweep.axes]).ravel() for laws in self.laws_by_group]
+        )
+
+
+def _even_law(name: Name, values: Any) -> Listed:
+    points = given_axis(name, None, values).points
+    column = pd.Series(points.tolist() if points.dtype == object else points)
+    return Listed((name,), [column], np.full(len(points), 1 / len(points)))
+
+
+def _tally(laws: Sequence[Law], name: Name, as_levels: bool = False) -> Tally:
+    tally = next(law for law in laws if name in law.names).tally(name)
+    if as_levels and not tally.has_levels:
+        return replace(tally, kind="levels", values=objects(tally.values))
+    return tally
+
+
+def _mass(laws: Sequence[Law], axis: Axis) -> Floats:
+    tally = _tally(laws, axis.name)
+    as_levels = Column("levels", np.arange(len(tally.values)), levels=tally.values)
+    positions = axis.locate(as_levels if tally.has_levels else Column(tally.kind, tally.values, zone=tally.zone))
+    mass = np.bincount(positions + 1, tally.weights, axis.size + 1)[1:]
+    mass[-1] += tally.missing
+    return np.asarray(mass / (tally.weights.sum() + tally.missing))

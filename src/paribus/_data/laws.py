@@ -1,0 +1,186 @@
+"""The entries of a distribution. Each turns standard normal scores into values, so that one rule integrates all."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.column import column_of
+from paribus._data.tally import Tally, tally_of
+from paribus._errors import InputError, InputTypeError
+from paribus._types import Floats, Name
+
+_NEGLIGIBLE = 1e-30  # a probability too small to matter, even under a model that grows exponentially
+_MOST_LISTED = 5_000
+_SHARES = np.arange(1, 10_001) / 10_000  # includes the 1st and 99th percentile
+
+
+@dataclass(frozen=True)
+class Law(ABC):
+    names: tuple[Name, ...]
+
+    @property
+    def n_scores(self) -> int:
+        return 1
+
+    @property
+    def has_tails(self) -> bool:
+        """Whether rare, far values may carry much of a mean."""
+        return False
+
+    @abstractmethod
+    def at(self, scores: Floats) -> list[Any]:
+        """One array for each name, from scores of shape (rows, n_scores)."""
+
+    def tally(self, name: Name) -> Tally:
+        from scipy.special import ndtri
+
+        scores = ndtri(np.minimum(_SHARES, 1 - 5e-5))
+        return tally_of(column_of(self._marginal(self.names.index(name), scores)), None)
+
+    def _marginal(self, position: int, scores: Floats) -> Any:
+        return self.at(scores[:, None])[position]
+
+
+@dataclass(frozen=True)
+class Listed(Law):
+    """Values with their probabilities."""
+
+    columns: list[Any]
+    probabilities: Floats
+    is_cut_short: bool = False  # an endless tail was left off
+
+    def at(self, scores: Floats) -> list[Any]:
+        from scipy.special import ndtr
+
+        return self.take(np.searchsorted(np.cumsum(self.probabilities)[:-1], ndtr(scores[:, 0])))
+
+    def take(self, positions: Any) -> list[Any]:
+        return [column.take(positions).reset_index(drop=True) for column in self.columns]
+
+    def tally(self, name: Name) -> Tally:
+        tally = tally_of(column_of(self.columns[self.names.index(name)]), self.probabilities)
+        if not self.is_cut_short:
+            return replace(tally, own_order=True)
+        low, high = tally.quantiles(np.array([1e-4, 1 - 1e-4]))  # a grid has no use for the far tail
+        bulk = (low <= tally.values) & (tally.values <= high)
+        return replace(tally, values=tally.values[bulk], weights=tally.weights[bulk])
+
+
+@dataclass(frozen=True)
+class Univariate(Law):
+    law: Any
+
+    @property
+    def has_tails(self) -> bool:
+        return not np.isfinite(self.law.support()).all()
+
+    def at(self, scores: Floats) -> list[Any]:
+        from scipy.special import ndtr
+
+        lower, upper = (self.law.ppf, self.law.isf) if hasattr(self.law, "ppf") else (self.law.icdf, self.law.iccdf)
+        tails, is_low = ndtr(-np.abs(scores[:, 0])), scores[:, 0] <= 0
+        values = np.empty(len(scores))
+        values[is_low], values[~is_low] = lower(tails[is_low]), upper(tails[~is_low])
+        return [_whole(values) if _is_discrete(self.law) else values]
+
+
+@dataclass(frozen=True)
+class Normals(Law):
+    mean: Floats
+    root: Floats  # the covariance is root @ root.T
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.mean)
+
+    @property
+    def has_tails(self) -> bool:
+        return True
+
+    def at(self, scores: Floats) -> list[Any]:
+        return list((self.mean + scores @ self.root.T).T)
+
+    def _marginal(self, position: int, scores: Floats) -> Any:
+        return self.mean[position] + np.linalg.norm(self.root[position]) * scores
+
+
+@dataclass(frozen=True)
+class Drawn(Law):
+    """A joint law that can only be sampled. The scores just seed it."""
+
+    law: Any
+
+    def at(self, scores: Floats) -> list[Any]:
+        random = np.random.default_rng(np.ascontiguousarray(scores[:4, 0]).view(np.uint32))
+        return list(np.reshape(self.law.rvs(size=len(scores), random_state=random), (len(scores), -1)).T)
+
+
+def read_law(key: Name, entry: Any) -> Law:
+    names = key if isinstance(key, tuple) else (key,)
+    if isinstance(entry, Mapping | pd.Series):
+        return _listed(key, names, dict(entry.items()))
+    if hasattr(entry, "xk") and len(names) == 1:
+        return _listed(key, names, dict(zip(entry.xk, entry.pk, strict=True)))
+    if hasattr(entry, "ppf") or hasattr(entry, "icdf"):
+        return _univariate(key, names, entry)
+    if type(entry).__name__ == "multivariate_normal_frozen":
+        sizes, directions = np.linalg.eigh(entry.cov)
+        law: Law = Normals(names, entry.mean, (directions * np.sqrt(np.maximum(sizes, 0)))[:, ::-1])
+    elif hasattr(entry, "rvs") and type(entry).__name__.endswith("_frozen"):
+        law = Drawn(names, entry)
+    else:
+        raise InputTypeError(
+            f"The law of {key!r} must be a {{value: probability}} table or a SciPy distribution with its "
+            f"parameters; got {entry!r}."
+        )
+    if (width := len(law.at(np.zeros((2, law.n_scores))))) != len(names):
+        raise InputError(f"The law of {key!r} has {width} dimensions, so its key must be a tuple of {width} names.")
+    return law
+
+
+def _listed(key: Name, names: tuple[Name, ...], table: dict[Any, Any]) -> Listed:
+    if odd := [p for p in table.values() if not isinstance(p, Real) or not 0 <= float(p) < math.inf]:
+        raise InputError(f"The probabilities of {key!r} must be numbers from 0 to 1; got {odd[0]!r}.")
+    if abs((total := math.fsum(table.values())) - 1) > 1e-7:
+        raise InputError(f"The probabilities of {key!r} must sum to 1, but sum to {total:.8g}. Rescale them.")
+    rows = [value if isinstance(key, tuple) else (value,) for value, p in table.items() if p]
+    if odd := [row for row in rows if not isinstance(row, tuple) or len(row) != len(names)]:
+        raise InputError(f"Each value of {key!r} must be a tuple of {len(names)}; got {odd[0]!r}.")
+    columns = [pd.Series(list(values)) for values in zip(*rows, strict=True)]
+    return Listed(names, columns, np.array([p for p in table.values() if p], float) / total)
+
+
+def _univariate(key: Name, names: tuple[Name, ...], entry: Any) -> Law:
+    law = Univariate(names, entry)
+    try:
+        ends = np.array(entry.support(), float)
+        far = law.at(np.array([[-7.0], [7.0]]))[0]
+    except (TypeError, ValueError):
+        ends = far = np.full(2, np.nan)
+    if len(names) != 1 or ends.shape != (2,) or np.isnan(ends).any():
+        raise InputError(
+            f"The law of {key!r} must be one distribution with valid parameters, for one name, "
+            "such as stats.gamma(4, scale=100)."
+        )
+    if not _is_discrete(entry) or not far[1] - far[0] < _MOST_LISTED:
+        return law
+    margin = 2 * (far[1] - far[0]) + 20
+    values = np.arange(max(ends[0], far[0] - margin), min(ends[1], far[1] + margin) + 0.5)
+    probabilities = entry.pmf(values)
+    kept = probabilities > _NEGLIGIBLE
+    return Listed(names, [pd.Series(_whole(values[kept]))], probabilities[kept], law.has_tails)
+
+
+def _is_discrete(law: Any) -> bool:
+    kinds = {base.__name__ for base in type(law).__mro__}
+    return bool(kinds & {"rv_discrete", "rv_discrete_frozen", "DiscreteDistribution"})
+
+
+def _whole(values: Floats) -> Any:
+    return values.astype(np.int64) if (values % 1 == 0).all() else values

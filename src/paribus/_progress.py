@@ -1,0 +1,62 @@
+"""Telling the user how long the work will take."""
+
+import sys
+import time
+from types import TracebackType
+from typing import Self
+
+from paribus._errors import warn
+
+_QUIET_SECONDS = 1.0  # shorter work needs no bar
+_SETTLING_SECONDS = 2.0
+_SLOW_SECONDS = 60.0
+_BAR = 24
+
+
+class Progress:
+    """A bar on standard error, and one warning with `advice` if the work is going to be slow."""
+
+    def __init__(self, title: str, total: float, show: bool | None, advice: str | None = None) -> None:
+        self._title, self._total, self._advice = title, total, advice
+        self._show = _is_watched() if show is None else show
+        self._start = time.monotonic()
+        self._next_drawing = self._start + (0 if show else _QUIET_SECONDS)
+        self._done, self._drawn = 0.0, 0
+        self._first: tuple[float, float] | None = None
+
+    def advance(self, amount: float) -> None:
+        self._done += amount
+        now = time.monotonic()
+        # The pace is taken after the first step, which may have paid for compiling.
+        since, done_then = self._first or (self._start, 0.0)
+        self._first = self._first or (now, self._done)
+        left = (now - since) / max(self._done - done_then, 1e-300) * max(self._total - self._done, 0)
+        if self._advice and done_then and now - since > _SETTLING_SECONDS and left > _SLOW_SECONDS:
+            self._draw("")
+            warn(f"{self._title} will take about {_duration(left)} more. {self._advice}")
+            self._advice = None
+        if self._show and now >= self._next_drawing:
+            share = min(self._done / self._total, 1)
+            self._draw(f"{self._title} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}, {_duration(left)} left")
+            self._next_drawing = now + 0.2
+
+    def _draw(self, line: str) -> None:
+        if line or self._drawn:
+            print(f"\r{line:{self._drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
+        self._drawn = len(line)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._draw("")
+
+
+def _is_watched() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:,.1f} hours"

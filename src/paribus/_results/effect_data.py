@@ -1,0 +1,135 @@
+"""The numbers behind one curve or surface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._results.series import Track, shared_quantity
+from paribus._results.verdict import Verdict, judge
+from paribus._types import Floats, Ints, Name, Scale
+
+FADED_ABOVE = 0.5  # where more of the rows than this are unsupported, plots fade or mask the effect
+_DOUBTFUL_ABOVE = 0.25  # the same share, averaged over the data
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How an effect was referred to a base."""
+
+    kind: Literal["difference", "ratio"]
+    base: str | None  # such as "age = 40"; None for the mean
+
+
+@dataclass(frozen=True, eq=False)
+class EffectData:
+    """Arrays run over every position of the axes, missing included, and end in the series."""
+
+    statistic: Literal["partial dependence", "accumulated local effect"]
+    axes: tuple[Axis, ...]
+    tracks: tuple[Track, ...]
+    has_series_axis: bool  # whether users see it
+    scale: Scale
+    values: Floats
+    mass: Floats  # the share of the series' rows nearest each position
+    by: Name = None  # the column that made the groups
+    noise: Floats | None = None  # (R, ...): the covariance of the computational error is noise.T @ noise
+    individual: Floats | None = None  # (rows, ...): NaN in the series of other groups than the row's
+    rows: Ints | None = None
+    unsupported: Floats | None = None  # without a series axis
+    partners: tuple[Name, ...] = ()  # the correlated features that leave rows unsupported
+    refits: Floats | None = None  # (refits, ...)
+    level: float | None = None
+    agreement: Floats | None = None  # (series,)
+    shift: Shift | None = None
+    remarks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if isinstance(array := getattr(self, field.name), np.ndarray):
+                array.flags.writeable = False
+
+    @property
+    def title(self) -> str:
+        return " × ".join(feature_title(axis.name) for axis in self.axes)
+
+    @property
+    def quantity(self) -> str:
+        quantity = shared_quantity(self.tracks)
+        if self.shift is None:
+            return quantity
+        return f"{quantity}, {'ratio to' if self.shift.kind == 'ratio' else 'difference from'} " + (
+            self.shift.base or "the mean"
+        )
+
+    @property
+    def stderr(self) -> Floats:
+        return np.zeros_like(self.values) if self.noise is None else np.sqrt((self.noise**2).sum(axis=0))
+
+    @property
+    def band(self) -> Floats | None:
+        """The refits' lower and upper quantiles, on a first axis."""
+        if self.refits is None or self.level is None:
+            return None
+        return np.asarray(np.quantile(self.refits, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0))
+
+    @property
+    def shares(self) -> Floats:
+        """`mass`, or equal shares for a series that has no row at any position."""
+        mass = self.mass + ~self.mass.any(axis=self._cell_axes)
+        return np.asarray(mass / mass.sum(axis=self._cell_axes))
+
+    @property
+    def importance(self) -> Floats:
+        offsets = self.values - self.values[(0,) * len(self.axes)]  # so that a flat curve gets exactly 0
+        offsets -= (offsets * self.shares).sum(axis=self._cell_axes)
+        return np.asarray(np.sqrt((offsets**2 * self.shares).sum(axis=self._cell_axes)))
+
+    @property
+    def doubt(self) -> float | None:
+        """The share of unsupported rows over the data's range, if it is large enough to mislead."""
+        if self.unsupported is None:
+            return None
+        share = float((self.unsupported * self.shares.mean(axis=-1)).sum())
+        return share if share > _DOUBTFUL_ABOVE or (self.unsupported > FADED_ABOVE).mean() > 0.2 else None
+
+    @property
+    def _cell_axes(self) -> tuple[int, ...]:
+        return tuple(range(len(self.axes)))
+
+    def verdict(self, series: int) -> Verdict | None:
+        axis, track = self.axes[0], self.tracks[series]
+        if len(self.axes) > 1:
+            return None
+        on_grid = (..., slice(len(axis.points)), series)
+        return judge(
+            feature_title(axis.name),
+            axis.kind,
+            axis.points,
+            self.values[on_grid],
+            spread=track.spread,
+            mass=self.mass[on_grid],
+            noise=None if self.noise is None else self.noise[on_grid],
+            rounding=track.rounding,
+            agreement=None if self.agreement is None else float(self.agreement[series]),
+        )
+
+    def only(self, series: Sequence[int]) -> "EffectData":
+        """The same, narrowed to some series and to the rows that they hold."""
+        arrays = {
+            name: array[..., series]
+            for name in ("values", "mass", "noise", "individual", "refits", "agreement")
+            if (array := getattr(self, name)) is not None
+        }
+        if self.rows is not None:
+            held = ~np.isnan(arrays["individual"]).all(axis=tuple(range(1, self.values.ndim + 1)))
+            arrays |= {"individual": arrays["individual"][held], "rows": self.rows[held]}
+        tracks = tuple(self.tracks[i] for i in series)
+        return replace(self, tracks=tracks, has_series_axis=len(tracks) > 1, **arrays)
+
+
+def feature_title(name: Name) -> str:
+    """An array's column is called x0, x1, ..."""
+    return f"x{name}" if isinstance(name, int) and not isinstance(name, bool) else str(name)

@@ -1,0 +1,94 @@
+"""Curves and surfaces as tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.column import objects
+from paribus._data.pandas_table import object_points
+from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.series import Track, shared_method
+from paribus._results.tables import table_of, table_of_rows
+from paribus._types import Array
+
+
+def heading(effects: Sequence[EffectData]) -> str:
+    first = effects[0]
+    quantities = dict.fromkeys(effect.quantity for effect in effects)
+    quantity = first.quantity if len(quantities) == 1 else f"{first.quantity.rpartition(', ')[0]}, each from its base"
+    return (
+        f"{first.statistic.capitalize()} of {quantity} "
+        f"({rows_averaged(first.tracks):,} rows, {shared_method(first.tracks)} engine)"
+    )
+
+
+def rows_averaged(tracks: Sequence[Track]) -> int:
+    return sum({track.series.group: track.n_rows for track in tracks}.values())
+
+
+def summary_table(effects: Sequence[EffectData]) -> Any:
+    rows = []
+    for effect in effects:
+        for i, (track, importance) in enumerate(zip(effect.tracks, effect.importance, strict=True)):
+            verdict, series = effect.verdict(i), track.series
+            rows.append(
+                {
+                    "feature": effect.axes[0].name if len(effect.axes) == 1 else effect.title,
+                    "model": series.model,
+                    "group": series.group,
+                    "output": series.output,
+                    "importance": importance,
+                    "direction": verdict and verdict.direction,
+                    "form": verdict and verdict.form,
+                    "verdict": verdict and str(verdict),
+                    "note": " ".join(notes(effect)) or None,
+                }
+            )
+    return table_of_rows(sorted(rows, key=lambda row: -row["importance"]))
+
+
+def notes(effect: EffectData) -> list[str]:
+    """What a reader should know before trusting the effect."""
+    said = [*effect.remarks, *(left_out_note(axis) for axis in effect.axes if axis.levels_left_out)]
+    if effect.doubt is not None and effect.partners:
+        names = ", ".join(map(feature_title, effect.partners))
+        said.append(
+            f"Correlated with {names}: {effect.doubt:.0%} of the averaged rows are unlike any in the data. "
+            "Compare with ALE (paribus.ale)."
+        )
+    elif effect.doubt is not None:
+        said.append("Much of the grid lies where the data has no such rows.")
+    return said
+
+
+def left_out_note(axis: Axis) -> str:
+    return f"{axis.levels_left_out:,} rarer levels of {feature_title(axis.name)} are left out."
+
+
+def long_table(effect: EffectData) -> Any:
+    """One row for each series and position."""
+    numbers = {"effect": effect.values, "stderr": effect.stderr}
+    if (band := effect.band) is not None:
+        numbers |= {"lower": band[0], "upper": band[1]}
+    labels = position_labels(effect.axes, effect.tracks)
+    blank = np.full(effect.values.size, None)
+    names = ("feature", "value", "feature_2", "value_2", "model", "group", "output")
+    return table_of({name: labels.get(name, blank) for name in names} | by_series(numbers))
+
+
+def position_labels(axes: Sequence[Axis], tracks: Sequence[Track]) -> dict[str, Array]:
+    """The label columns of a long table that runs through the positions of one series after another."""
+    series, *positions = np.indices((len(tracks), *(axis.size for axis in axes))).reshape(len(axes) + 1, -1)
+    columns = {}
+    for suffix, axis, at in zip(("", "_2"), axes, positions, strict=False):
+        points = objects([*object_points(axis)[: len(axis.points)], None])
+        columns |= {f"feature{suffix}": objects([axis.name]).repeat(len(at)), f"value{suffix}": points[at]}
+    for name in ("model", "group", "output"):
+        columns[name] = objects([getattr(track.series, name) for track in tracks])[series]
+    return columns
+
+
+def by_series(arrays: dict[str, Array]) -> dict[str, Array]:
+    return {name: np.moveaxis(array, -1, 0).ravel() for name, array in arrays.items()}

@@ -1,0 +1,58 @@
+"""The effects of several features."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from paribus._results import effect_tables
+from paribus._results.base import ByFeature, Result
+from paribus._results.effect import Curve, Surface
+from paribus._results.effect_data import EffectData
+from paribus._results.shifting import check_base, shifted
+from paribus._results.tables import stacked
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Effects(Result, ByFeature[Any]):
+    """A read-only mapping from a feature to its `Curve`, and from a pair to its `Surface`."""
+
+    _data: tuple[EffectData, ...]
+
+    def __init__(self, data: Iterable[EffectData]) -> None:
+        self._data = tuple(data)
+        effects = [Curve(one) if len(one.axes) == 1 else Surface(one) for one in self._data]
+        self._entries = {effect.feature: effect for effect in effects}
+
+    def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
+        """The same, narrowed to the matching series."""
+        return type(self)(one.select(output=output, group=group, model=model)._data for one in self.values())
+
+    def center(self, at: Any = "mean") -> Self:
+        """Differences from the mean, or from `{feature: value}`. Features not named there use their mean."""
+        return self._shifted("difference", at)
+
+    def relative_to(self, at: Any = "mean") -> Self:
+        """Ratios to the mean, or to `{feature: value}`. Features not named there use their mean."""
+        return self._shifted("ratio", at)
+
+    def summary(self) -> Any:
+        """A pandas table with one row for each feature and series, most important first."""
+        return effect_tables.summary_table(self._data)
+
+    def to_frame(self) -> Any:
+        """One long pandas table. The missing level is a row with a null `value`."""
+        return stacked([effect_tables.long_table(one) for one in self._data])
+
+    def plot(self, *, share_y: bool = True) -> "Figure":
+        """One panel an entry, on one y-axis unless `share_y` is False."""
+        from paribus import _plots
+
+        return _plots.plot_effects(self._data, share_y=share_y)
+
+    def _heading(self) -> str:
+        return effect_tables.heading(self._data)
+
+    def _shifted(self, kind: Literal["difference", "ratio"], at: Any) -> Self:
+        base = check_base(at, dict.fromkeys(axis.name for one in self._data for axis in one.axes))
+        return type(self)(shifted(one, kind, base) for one in self._data)

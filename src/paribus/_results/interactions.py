@@ -1,0 +1,128 @@
+"""How far a model is from a sum of one-feature curves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from paribus._errors import UnknownKeyError
+from paribus._results.base import ByFeature, Result
+from paribus._results.effect_data import feature_title
+from paribus._results.series import Track
+from paribus._results.tables import table_of_rows
+from paribus._types import Name, Scale
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Pair:
+    names: tuple[Name, Name]
+    h2: float
+    strength: float
+
+
+@dataclass(frozen=True)
+class InteractionsData:
+    track: Track
+    scale: Scale
+    total: float
+    overall: tuple[tuple[Name, float], ...]  # largest first
+    pairs: tuple[Pair, ...]  # strongest first
+    left_out: tuple[tuple[Name, Name], ...]
+
+
+class _ByPair(ByFeature[float]):
+    """Takes a pair in either order."""
+
+    def __init__(self, entries: dict[Any, float], left_out: tuple[tuple[Name, Name], ...]) -> None:
+        self._entries, self._left_out = entries, left_out
+
+    def __getitem__(self, key: Any) -> float:
+        turned = key[::-1] if isinstance(key, tuple) else key
+        if key in self._left_out or turned in self._left_out:
+            raise UnknownKeyError(f"The pair {key!r} was left out by screening. Ask for it: features=[{key!r}].")
+        return super().__getitem__(turned if turned in self._entries else key)
+
+    def __repr__(self) -> str:
+        return repr(self._entries)
+
+
+class Interactions(Result):
+    """Friedman and Popescu's H², unclipped."""
+
+    _data: InteractionsData
+
+    def __init__(self, data: InteractionsData) -> None:
+        self._data = data
+
+    @property
+    def total(self) -> float:
+        """The share of the predictions' variance that the sum of the one-feature curves leaves unexplained."""
+        return self._data.total
+
+    @property
+    def overall(self) -> Mapping[Any, float]:
+        """For each feature, the share that comes from its interactions with all the others."""
+        return MappingProxyType(dict(self._data.overall))
+
+    @property
+    def pairwise(self) -> Mapping[Any, float]:
+        """For each pair, the share of its joint effect that its two curves leave unexplained."""
+        return _ByPair({pair.names: pair.h2 for pair in self._data.pairs}, self._data.left_out)
+
+    @property
+    def strength(self) -> Mapping[Any, float]:
+        """For each pair, the size of its interaction in the prediction's units. Rank pairs by this."""
+        return _ByPair({pair.names: pair.strength for pair in self._data.pairs}, self._data.left_out)
+
+    @property
+    def left_out(self) -> tuple[tuple[Any, Any], ...]:
+        """The pairs that screening by `overall` skipped."""
+        return self._data.left_out
+
+    @property
+    def scale(self) -> Scale:
+        return self._data.scale
+
+    @property
+    def quantity(self) -> str:
+        return self._data.track.quantity
+
+    @property
+    def method(self) -> str:
+        return self._data.track.method
+
+    @property
+    def n_rows(self) -> int:
+        return self._data.track.n_rows
+
+    def to_frame(self) -> Any:
+        """Every pair, strongest first; then each feature against all others, with a null `feature_2`."""
+        return self._table(self._data.pairs)
+
+    def summary(self) -> Any:
+        """Like `to_frame`, with only the ten strongest pairs."""
+        return self._table(self._data.pairs[:10])
+
+    def plot(self) -> "Figure":
+        from paribus import _plots
+
+        return _plots.plot_interactions(self._data)
+
+    def _table(self, pairs: tuple[Pair, ...]) -> Any:
+        rows = [(*pair.names, pair.h2, pair.strength) for pair in pairs]
+        rows += [(name, None, h2, float("nan")) for name, h2 in self._data.overall]
+        return table_of_rows([dict(zip(("feature", "feature_2", "h2", "strength"), row, strict=True)) for row in rows])
+
+    def _heading(self) -> str:
+        text = (
+            f"Interactions make up {self.total:.1%} of the variance of {self.quantity} "
+            f"({self.n_rows:,} rows, {self.method} engine)."
+        )
+        if not self.left_out:
+            return text
+        kept = {name for pair in self._data.pairs for name in pair.names}
+        weak = ", ".join(feature_title(name) for name, _ in self._data.overall if name not in kept)
+        return f"{text} {len(self.left_out):,} pairs were left out: those with {weak}, which interact least overall."

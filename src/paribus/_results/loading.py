@@ -1,0 +1,49 @@
+"""Opening saved results."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from paribus._data.axis import Axis
+from paribus._errors import InputError
+from paribus._results.effect import Curve, Surface
+from paribus._results.effect_data import EffectData, Shift
+from paribus._results.effects import Effects
+from paribus._results.interactions import Interactions, InteractionsData, Pair
+from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
+from paribus._results.observed import BinsData, Observed
+from paribus._results.saving import FORMAT_VERSION, checksum, decode
+from paribus._results.series import Series, Track
+
+_RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, Interactions, Monotonicity)}
+_RECORDS: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (
+        *(Axis, Series, Track, Shift, EffectData, BinsData),
+        *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
+    )
+}
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open what any result's `save` wrote. Nothing in the file is run."""
+    name = repr(os.fspath(path))
+    try:
+        saved = json.loads(Path(path).expanduser().read_bytes())
+        if not isinstance(saved, dict) or saved.get("format") != "paribus":
+            raise InputError(f"{name} is not a result saved by paribus. Only files from `.save` can be loaded.")
+        if saved["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {saved['format_version']}, which is newer than the version "
+                f"{FORMAT_VERSION} that this paribus reads. Upgrade paribus."
+            )
+        if checksum(saved) != saved["checksum"]:
+            raise ValueError("its checksum doesn't match")
+        return _RESULTS[saved["kind"]](decode(saved["result"], _RECORDS))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Can't read {name}: {error.strerror}. Check the path.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{name} is damaged or was edited ({error}). Compute and save the result again.") from error

@@ -1,0 +1,62 @@
+"""What each line of a result stands for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from paribus._errors import InputError, listing
+from paribus._text import label
+
+
+@dataclass(frozen=True)
+class Series:
+    """One class or target, of one group, of one model. What doesn't apply is None."""
+
+    output: Any = None
+    group: Any = None
+    model: Any = None
+
+    def __str__(self) -> str:
+        return ", ".join(label(part) for part in (self.model, self.group, self.output) if part is not None)
+
+
+@dataclass(frozen=True)
+class Track:
+    """A series, and how its numbers were made."""
+
+    series: Series
+    quantity: str  # such as "P(bad)"
+    general: str  # for an axis that several outputs share, such as "probability"
+    method: str
+    n_rows: int
+    spread: float  # the standard deviation of the model's predictions
+    rounding: float  # the size of the model's floating-point error
+
+
+def shared_quantity(tracks: Sequence[Track]) -> str:
+    for names in ({track.quantity for track in tracks}, {track.general for track in tracks}):
+        if len(names) == 1:
+            return names.pop()
+    return "prediction"
+
+
+def shared_method(tracks: Sequence[Track]) -> str:
+    return ", ".join(dict.fromkeys(track.method for track in tracks))
+
+
+def matching(tracks: Sequence[Track], **wanted: Any) -> list[int]:
+    """Positions of the tracks whose series have these labels."""
+    kept = list(range(len(tracks)))
+    for field, value in wanted.items():
+        if value is None:
+            continue
+        known = _distinct(getattr(tracks[i].series, field) for i in kept)
+        kept = [i for i in kept if getattr(tracks[i].series, field) == value]
+        if not kept:
+            choice = "This result has none to choose." if known == [None] else f"Choose from {listing(known)}."
+            raise InputError(f"No series has {field} {value!r}. {choice}")
+    return kept
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))

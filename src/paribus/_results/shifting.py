@@ -1,0 +1,119 @@
+"""Differences from a base, and ratios to it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Literal
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.column import as_numbers
+from paribus._data.grids import given_points
+from paribus._errors import InputError, listing, suggestion
+from paribus._results.effect_data import EffectData, Shift
+from paribus._text import label
+from paribus._types import Floats, Name
+
+
+def check_base(at: Any, names: Collection[Name]) -> Mapping[Name, Any]:
+    """The base values by feature; none for the mean."""
+    if isinstance(at, str) and at == "mean":
+        return {}
+    if not isinstance(at, Mapping):
+        raise InputError(f"The base must be 'mean' or {{feature: value}}; got {at!r}.")
+    for name in at:
+        if name not in names:
+            raise InputError(f"This result has no feature {name!r}. {suggestion(name, names)}")
+    return at
+
+
+def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[Name, Any]) -> EffectData:
+    """Every row's and refit's curve is referred to its own base, so that they all meet there."""
+    blend, description = _blend(data, at)
+    cells = tuple(range(-1 - len(data.axes), -1))
+
+    def base_of(array: Floats) -> Floats:
+        return np.asarray((array * blend).sum(axis=cells, keepdims=True))
+
+    def refer(array: Floats | None) -> Floats | None:
+        if array is None:
+            return None
+        own = base_of(array)
+        return array - own if kind == "difference" else array / np.where(own > 0, own, np.nan)
+
+    base, values, noise = base_of(data.values), refer(data.values), data.noise
+    assert values is not None
+    if kind == "ratio":
+        _check_ratio(data, base, description)
+    if noise is not None:
+        noise = refer(noise) if kind == "difference" else (noise - values * base_of(noise)) / base
+    units = base.ravel() if kind == "ratio" else np.ones(len(data.tracks))
+    tracks = tuple(
+        replace(track, spread=float(track.spread / unit), rounding=float(track.rounding / unit))
+        for track, unit in zip(data.tracks, units, strict=True)
+    )
+    return replace(
+        data,
+        values=values,
+        noise=noise,
+        individual=refer(data.individual),
+        refits=refer(data.refits),
+        tracks=tracks,
+        shift=Shift(kind, description),
+    )
+
+
+def _check_ratio(data: EffectData, base: Floats, description: str | None) -> None:
+    if data.scale == "link" and data.tracks[0].general != "prediction":
+        raise InputError("Ratios need scale='response'. On the link scale, use `center` for differences.")
+    if data.shift is not None and data.shift.kind == "difference":
+        raise InputError("Ratios need the predictions themselves, but these are already differences from a base.")
+    if (base <= 0).any():
+        raise InputError(
+            f"Ratios need a positive base, but {data.title} has {base.min():g} at {description or 'its mean'}. "
+            "Choose another base, or use `center` for differences."
+        )
+
+
+def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, str | None]:
+    """Weights over the positions whose sum with the values is the base, and the base in words."""
+    if not any(axis.name in at for axis in data.axes):
+        return data.shares, None
+    factors, words = [], []
+    for i, axis in enumerate(data.axes):
+        others = tuple(j for j in range(len(data.axes)) if j != i)
+        if axis.name not in at:
+            factors.append(data.shares.sum(axis=others, keepdims=True))
+            continue
+        weights = _weights_at(axis, at[axis.name])
+        factors.append(np.expand_dims(weights, (*others, len(data.axes))))
+        value = "missing" if at[axis.name] is None else label(at[axis.name])
+        words.append(f"{axis.name} = {value}" + " (interpolated)" * bool(np.count_nonzero(weights) > 1))
+    return reduce(np.multiply, factors), ", ".join(words)
+
+
+def _weights_at(axis: Axis, value: Any) -> Floats:
+    weights = np.zeros(axis.size)
+    options = [*axis.points.tolist(), *[None] * axis.has_missing]
+    if value is None or not axis.is_numeric:
+        if value not in options:
+            raise InputError(f"The base of {axis.name!r} must be one of {listing(options)}; got {value!r}.")
+        weights[options.index(value)] = 1
+        return weights
+    place = as_numbers(given_points(axis, [value]))[0]
+    points, first = np.unique(axis.coordinates, return_index=True)
+    nearest = np.abs(points - place).argmin()
+    if abs(points[nearest] - place) <= 1e-6 * np.ptp(points):
+        weights[first[nearest]] = 1
+    elif points[0] < place < points[-1]:
+        above = np.searchsorted(points, place)
+        share = (place - points[above - 1]) / (points[above] - points[above - 1])
+        weights[first[[above - 1, above]]] = 1 - share, share
+    else:
+        low, high = (label(axis.points[first[end]]) for end in (0, -1))
+        raise InputError(
+            f"The base of {axis.name!r} must lie on its grid, from {low} to {high}; got {value!r}. "
+            "Compute the curve with a `grid` that includes it."
+        )
+    return weights
