@@ -31,7 +31,7 @@ class Steps(NamedTuple):
 
 def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
     """Raises `DeclinedError` unless the model is made of trees that can be read."""
-    middle = default_axis(name, tally, 1).points  # refuses a column without values
+    default_axis(name, tally, 1)  # refuses a column without values
     structure = _read_trees(predictor, probe)
     is_alone = name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
     if tally.has_levels:
@@ -43,7 +43,7 @@ def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) ->
     if not is_alone:
         even = default_axis(name, Tally(tally.kind, tally.values, tally.weights), _UNREAD_POINTS)
         ranks = np.union1d(ranks, search.line.ranks(even.points))
-    return Steps(tally.labelled(search.line.values(ranks)) if len(ranks) else middle[:1], is_proof)
+    return Steps(tally.labelled(search.line.values(ranks)), is_proof)
 
 
 def _read_trees(predictor: Predictor, probe: Table) -> Structure[Forest]:
@@ -86,8 +86,11 @@ class _Search:
         except ModelError:  # an encoder takes none but the values that it was fitted on
             return self._among_data(), False
         points = self._inside(firsts, lasts) if is_in_order or len(firsts) > 1 else seen
-        is_proof = is_in_order and predictor is not None and self._are_level(predictor, firsts, lasts)
-        return np.union1d(points, seen), is_proof
+        if predictor is None or not is_in_order:
+            return np.union1d(points, seen), False
+        # The search may have gone on to numbers that a model takes for infinite or missing.
+        ends = np.clip([firsts, lasts], min(points[0], self.data[0]), max(points[-1], self.data[-1]))
+        return points, self._are_level(predictor, *ends)
 
     def _among_data(self) -> Ints:
         """A value for each run of the data's values that no split divides."""
@@ -164,7 +167,7 @@ class _Search:
     def _bins_if_taken(self, rank: int) -> Ints | None:
         try:
             encoded = self._encode(np.array([rank]))
-        except (ModelError, ValueError, OverflowError):  # the latter two from a table that can't hold the value
+        except (DeclinedError, ValueError, OverflowError):  # from the model, or a table that can't hold the value
             return None
         return self._bins(encoded, self.monotone)[0] if self._is_defined(encoded)[0] else None
 

@@ -25,7 +25,7 @@ def read_kernel(fitted: Any) -> Reading[Kernel] | None:
         gamma = 1 / fitted.n_features_in_ if fitted.gamma is None else fitted.gamma
         core = _plain(fitted, fitted.X_fit_, gamma, _by_output(fitted.dual_coef_), 0.0)
     elif "GaussianProcessRegressor" in kinds:
-        core = _gaussian_process(fitted)
+        return Reading(_gaussian_process(fitted), finite_matrix, np.arange(fitted.X_train_.shape[1]))
     else:
         return None
     return Reading(core, finite_matrix, np.arange(fitted.n_features_in_))
