@@ -1,13 +1,18 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Naming a file after users' text, and writing one so that a failure leaves the old one as it was."""
 
 import os
+import re
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from paribus._errors import InputError
+
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)")
+_NAME_BYTES = 120  # of the 255 that file systems allow, so that two fit in a pair's name
 
 
 @contextmanager
@@ -28,3 +33,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def safe_file_name(text: str, taken: set[str] | None = None) -> str:
+    """A name, without a suffix, that is one ordinary file on Windows, macOS and Linux.
+
+    Pass one `taken` set for a whole folder: it records each name, and a clash gets a number.
+    """
+    name = re.sub(r"[^\w()+.-]+", "_", unicodedata.normalize("NFKC", text))
+    name = name.encode()[:_NAME_BYTES].decode(errors="ignore").strip("._-") or "chart"
+    if _WINDOWS_DEVICE.match(name):
+        name = "_" + name
+    if taken is None:
+        return name
+    unique, number = name, 1
+    while unique.casefold() in taken:
+        number += 1
+        unique = f"{name}-{number}"
+    taken.add(unique.casefold())
+    return unique

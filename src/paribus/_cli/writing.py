@@ -1,11 +1,10 @@
-"""Tables and file names that keep users' text as text."""
+"""Tables that keep users' text as text."""
 
 import datetime
 import io
 import math
 import os
 import re
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,6 @@ _EXCEL_ROWS = 1_048_576
 _EXCEL_CHARACTERS = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)")
-_NAME_BYTES = 120  # of the 255 that file systems allow, so that two fit in a pair's name
 
 
 def curves_csv(frame: Any) -> str:
@@ -102,22 +99,3 @@ def _workbook(frame: Any) -> bytes:
 
 def _fits_a_number_cell(value: object) -> bool:
     return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < 1e15
-
-
-def safe_file_name(text: str, taken: set[str] | None = None) -> str:
-    """A name, without a suffix, that is one ordinary file on Windows, macOS and Linux.
-
-    Pass one `taken` set for a whole folder: it records each name, and a clash gets a number.
-    """
-    name = re.sub(r"[^\w()+.-]+", "_", unicodedata.normalize("NFKC", text))
-    name = name.encode()[:_NAME_BYTES].decode(errors="ignore").strip("._-") or "chart"
-    if _WINDOWS_DEVICE.match(name):
-        name = "_" + name
-    if taken is None:
-        return name
-    unique, number = name, 1
-    while unique.casefold() in taken:
-        number += 1
-        unique = f"{name}-{number}"
-    taken.add(unique.casefold())
-    return unique
