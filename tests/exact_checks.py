@@ -40,7 +40,8 @@ def assert_exact(name, model, X, tolerance=1e-10, **options):
     engine, plain, table = chosen(model, X, **options)
     assert engine.name == name
     weights, done = np.random.default_rng(0).exponential(size=len(table)), []
-    found = [*engine.exact.row_values(table), *engine.exact.sums(table, weights, done.append)]
+    with np.errstate(all="ignore"):
+        found = [*engine.exact.row_values(table), *engine.exact.sums(table, weights, done.append)]
     for ours, theirs in zip(found, [*plain.row_values(table), *plain.sums(table, weights)], strict=True):
         assert ours.shape == theirs.shape
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * max(np.abs(theirs).max(), 1e-3))

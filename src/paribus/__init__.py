@@ -1,27 +1,82 @@
-"""See what a fitted model does with each input."""
+"""See what a fitted model does with each input.
 
-from paribus._analyses.partial_dependence import partial_dependence
-from paribus._data.distribution import Distribution
+Only the names listed here are public. Each is imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
 from paribus._errors import ParibusError, ParibusWarning
-from paribus._models.model import Model
-from paribus._results.effect import Curve, Surface
-from paribus._results.effects import Effects
-from paribus._results.loading import load
-from paribus._results.series import Series
-from paribus._results.verdict import Verdict
 from paribus._version import __version__
+
+if TYPE_CHECKING:
+    from paribus._analyses.ale import ale
+    from paribus._analyses.interactions import interactions
+    from paribus._analyses.monotonicity import check_monotone
+    from paribus._analyses.observed import observed
+    from paribus._analyses.partial_dependence import partial_dependence
+    from paribus._analyses.refit_bands import refit_bands
+    from paribus._data.distribution import Distribution
+    from paribus._models.model import Model
+    from paribus._results.effect import Curve, Surface
+    from paribus._results.effects import Effects
+    from paribus._results.interactions import Interactions
+    from paribus._results.loading import load
+    from paribus._results.monotonicity import Monotonicity
+    from paribus._results.observed import Observed
+    from paribus._results.series import Series
+    from paribus._results.verdict import Verdict
 
 __all__ = [
     "Curve",
     "Distribution",
     "Effects",
+    "Interactions",
     "Model",
+    "Monotonicity",
+    "Observed",
     "ParibusError",
     "ParibusWarning",
     "Series",
     "Surface",
     "Verdict",
     "__version__",
+    "ale",
+    "check_monotone",
+    "interactions",
     "load",
+    "observed",
     "partial_dependence",
+    "refit_bands",
 ]
+
+_HOMES = {
+    "ale": "_analyses.ale",
+    "check_monotone": "_analyses.monotonicity",
+    "interactions": "_analyses.interactions",
+    "observed": "_analyses.observed",
+    "partial_dependence": "_analyses.partial_dependence",
+    "refit_bands": "_analyses.refit_bands",
+    "Distribution": "_data.distribution",
+    "Model": "_models.model",
+    "Curve": "_results.effect",
+    "Effects": "_results.effects",
+    "Interactions": "_results.interactions",
+    "Monotonicity": "_results.monotonicity",
+    "Observed": "_results.observed",
+    "Series": "_results.series",
+    "Surface": "_results.effect",
+    "Verdict": "_results.verdict",
+    "load": "_results.loading",
+}
+
+if not TYPE_CHECKING:  # or type checkers would let any misspelt name pass
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'paribus' has no attribute {name!r}")
+        return getattr(_import_module(f"paribus.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

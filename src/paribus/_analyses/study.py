@@ -10,14 +10,13 @@ from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
-from paribus._data.block import Block, PerRow, join_blocks
-from paribus._data.distribution import Distribution
+from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
 from paribus._data.sampling import Draw
 from paribus._data.survey import Surveyor
 from paribus._engines.protocol import Advance, Engine, unwatched
-from paribus._errors import InputError, InputTypeError
+from paribus._errors import InputError
 from paribus._progress import Progress
 from paribus._results.series import Track
 from paribus._types import Floats
@@ -43,18 +42,23 @@ class Study:
     kept: Block
 
     def __init__(
-        self, model: Any, X: Any, features: Any, options: Options, y: Any = None, keep_weightless: bool = False
+        self,
+        model: Any,
+        X: Any,
+        features: Any,
+        options: Options,
+        y: Any = None,
+        *,
+        keep_weightless: bool = False,
+        single: str | None = None,
     ) -> None:
-        if isinstance(X, Distribution):
-            raise InputTypeError("Only partial_dependence takes a Distribution. Pass a table of rows as X.")
+        """`single` names an analysis that takes no pairs."""
         source = open_source(X)
-        if source.n_rows == 0:
-            raise InputError("X has no rows. Pass at least one row to average over.")
-        given = {"weights": options.weights, "y": y, "by": options.by}
-        weights, outcomes, by = (None if v is None else PerRow(name, v, source) for name, v in given.items())
-        aside = [one.name for one in (weights, outcomes, by) if one is not None and one.name is not None]
+        (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.lineup = options, Lineup(model, source, options, aside)
         self.entries = self.lineup.entries(features, [one.name for one in (weights, outcomes) if one is not None])
+        if single and (pairs := [entry for entry in self.entries if len(entry) > 1]):
+            raise InputError(f"`{single}` takes single features; got the pair {pairs[0]!r}. Use a list of names.")
         self.asked_for_all = features is None
         varied = list(dict.fromkeys(name for entry in self.entries for name in entry))
         read = {*self.lineup.needs, *varied, *aside}

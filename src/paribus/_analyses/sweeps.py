@@ -30,13 +30,20 @@ class Gridder:
         self._axes: dict[tuple[Name, int], Axis] = {}
 
     def sweeps(
-        self, entries: Sequence[Entry], skip: bool, rule: AxisRule = default_axis, size: int = 50
+        self,
+        entries: Sequence[Entry],
+        skip: bool,
+        rule: AxisRule = default_axis,
+        check: Callable[[Name, Tally], None] | None = None,
+        size: int = 50,
     ) -> list[Sweep]:
         """With `skip`, a column that can't be varied gets a warning instead of an error."""
         size = size if isinstance(self._options.grid, str) or self._is_dict else int(self._options.grid)
         sweeps, problems = [], []
         for entry in entries:
             try:
+                if check is not None:
+                    check(entry[0], self._tally(entry[0]))
                 points = size if len(entry) == 1 else min(size, _PAIR_POINTS)
                 sweeps.append(_checked(Sweep(tuple(self._axis(name, points, rule) for name in entry))))
             except UnusableColumnError as error:

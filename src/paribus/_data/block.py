@@ -91,6 +91,12 @@ class PerRow:
         return read_column(self._series.iloc[part.start : part.start + len(part.table)], self.argument)
 
 
+def read_per_row(source: Source, **given: Any) -> tuple[list[PerRow | None], list[Name]]:
+    """The arguments, in order, and the columns that they name."""
+    read = [None if value is None else PerRow(argument, value, source) for argument, value in given.items()]
+    return read, [one.name for one in read if one is not None and one.name is not None]
+
+
 def read_weights(weights: PerRow | None, part: Part) -> Floats | None:
     if weights is None:
         return None

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.axis import Axis
-from paribus._data.column import UnusableColumnError, as_numbers, as_series, objects, read_column
+from paribus._data.column import Column, UnusableColumnError, as_numbers, as_series, objects, read_column
 from paribus._data.level_order import level_order
 from paribus._data.tally import Tally, quantile_positions, tally_of
 from paribus._errors import InputError, listing
-from paribus._types import Array, Kind, Name
+from paribus._types import Array, Ints, Kind, Name
 
 MOST_LEVELS = 30
 _ENDS = np.array([0.01, 0.99])
@@ -37,6 +37,18 @@ def quantile_axis(name: Name, tally: Tally, size: int) -> Axis:
         return axis_at(name, tally, levels_in_order(tally, None)) if tally.kind == "ordered" else axis
     inner = _following_points(tally, size, np.array([0.0, 1.0]))[1:-1]
     return axis_at(name, tally, tally.labelled(np.concatenate([tally.values[:1], inner, tally.values[-1:]])))
+
+
+def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
+    """Every distinct value of a column, and each row's position among them."""
+    missing = np.zeros(len(column.values), bool) if column.missing is None else column.missing
+    if missing.all():
+        raise UnusableColumnError(f"Column {name!r} can't be varied, because all of its values are missing.")
+    distinct, inverse = np.unique(column.values[~missing], return_inverse=True)
+    positions = np.full(len(missing), len(distinct))
+    positions[~missing] = inverse
+    points = Column(column.kind, distinct, levels=column.levels, zone=column.zone).labels()
+    return Axis(name, column.kind, points, bool(missing.any()), blank=column.blank), positions
 
 
 def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:

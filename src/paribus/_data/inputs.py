@@ -6,14 +6,19 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.array_table import ArrayTable, SparseTable
+from paribus._data.distribution import Distribution
 from paribus._data.pandas_table import PandasTable
-from paribus._data.source import MemorySource, Source, check_distinct, library_of
+from paribus._data.source import NO_ROWS, MemorySource, Source, check_distinct, library_of
 from paribus._data.table import Table
 from paribus._errors import InputError, InputTypeError
 
 
 def open_source(X: Any) -> Source:
-    return MemorySource(as_table(X))
+    if isinstance(X, Distribution):
+        raise InputTypeError("Only partial_dependence takes a Distribution. Pass a table of rows as X.")
+    if not len(table := as_table(X)):
+        raise InputError(NO_ROWS)
+    return MemorySource(table)
 
 
 def as_table(X: Any) -> Table:

@@ -13,7 +13,7 @@ from paribus._data.column import UnusableColumnError
 from paribus._data.dtypes import CommonTypes
 from paribus._data.grids import axis_at, levels_in_order
 from paribus._data.sampling import Draw, plan_draw
-from paribus._data.source import Part, Source
+from paribus._data.source import NO_ROWS, Part, Source
 from paribus._data.survey import PartSurvey, Surveyor, check_groups
 from paribus._data.tally import Tally
 from paribus._errors import InputError
@@ -55,7 +55,7 @@ class Population:
             parts.append(replace(part, tallies={}, probe=parts[-1].probe if has_probe else part.probe))
             has_probe = has_probe or len(part.probe) > 0
         if not any(part.n_rows for part in parts):
-            raise InputError("X has no rows. Pass at least one row to average over.")
+            raise InputError(NO_ROWS)
         return parts, types
 
     @property

@@ -40,8 +40,9 @@ class Draw:
             weights.append(own)
         order = np.argsort(np.concatenate(rows), kind="stable")
         picked = block.take(np.concatenate(rows)[order])
-        is_even = not self.by_weight and len(self.marks) == 1
-        return replace(picked, weights=None if is_even else np.concatenate(weights)[order])
+        if not self.by_weight and (block.weights is not None or len(self.marks) == 1):
+            return picked
+        return replace(picked, weights=np.concatenate(weights)[order])
 
 
 def plan_draw(counts: Ints, totals: Floats | None, size: int, seed: tuple[int, int], by_group: bool) -> Draw:

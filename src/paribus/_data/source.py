@@ -13,6 +13,7 @@ from paribus._types import Name
 
 T = TypeVar("T")
 
+NO_ROWS = "X has no rows. Pass at least one row to average over."
 _MOST_PART_ROWS = 2**18
 _PART_BYTES = 2**26
 

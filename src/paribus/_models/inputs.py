@@ -1,13 +1,13 @@
 """Which columns of X a model reads."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from paribus._data.column import as_series
 from paribus._data.table import Table
-from paribus._errors import InputError, listing, suggestion
+from paribus._errors import InputError, ModelError, listing, suggestion
 from paribus._models.adapters.base import Adapter
 from paribus._types import Name
 
@@ -43,14 +43,23 @@ def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
     return [spelled[name] for name in wanted]
 
 
-def columns_read(derive: Callable[[Table], Table], derived: Collection[Name], rows: Table) -> list[Name]:
+def derive(derived: Mapping[Name, Callable[[Any], Any]], rows: Table) -> Table:
+    for name, function in derived.items():
+        try:
+            rows = rows.with_column(name, function(rows.native))
+        except Exception as error:
+            raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
+    return rows
+
+
+def columns_read(derived: Mapping[Name, Callable[[Any], Any]], rows: Table) -> list[Name]:
     """The columns that derived columns come from: those without which they fail or come out otherwise."""
     own = [name for name in rows.names if name not in derived]
     if not derived or not rows.is_named:
         return own if derived else []
 
     def computed(names: Sequence[Name]) -> list[Any]:
-        table = derive(rows.select(names).take(np.arange(len(rows))))
+        table = derive(derived, rows.select(names).take(np.arange(len(rows))))
         return [as_series(table.native[name]) for name in derived]
 
     expected = computed(rows.names)

@@ -10,7 +10,7 @@ from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, ParibusError, listing, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import StatedLink
-from paribus._models.inputs import columns_read, model_columns
+from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY
 from paribus._models.model import Model
 from paribus._types import Array, Floats, Name, Scale
@@ -57,7 +57,7 @@ class Predictor:
         self.derived_from: list[Name] = []
         if self.derived:
             rows = head if isinstance(head, Table) else head.head(256)
-            self.derived_from = columns_read(self.derive, self.derived, rows)
+            self.derived_from = columns_read(self.derived, rows)
         read = dict.fromkeys([*(name for name in self.columns if name not in self.derived), *self.derived_from])
         self.features = list(read)
         self.needs = list(head.names) if self.derived else [*read, *[self.offset] * (self.offset is not None)]
@@ -147,12 +147,7 @@ class Predictor:
         return general if subject is None else f"{general} of {subject}", general
 
     def derive(self, rows: Table) -> Table:
-        for name, function in self.derived.items():
-            try:
-                rows = rows.with_column(name, function(rows.native))
-            except Exception as error:
-                raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
-        return rows
+        return derive(self.derived, rows)
 
     def _on_scale(self, additive: Array) -> Array:
         link = self.adapter.link

@@ -1,0 +1,170 @@
+"""Friedman and Popescu's H² (2008): what sums of partial dependences leave unexplained, at the rows' own values."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import in_chunks
+from paribus._analyses.options import Entry, Options
+from paribus._analyses.study import Study
+from paribus._data.axis import Axis, Sweep
+from paribus._data.block import Block
+from paribus._data.column import UnusableColumnError
+from paribus._data.grids import own_axis
+from paribus._engines.choose import Method
+from paribus._engines.predict import predict_rows
+from paribus._errors import InputError, warn
+from paribus._models.predictor import Predictor
+from paribus._results.interactions import Interactions, InteractionsData, Pair
+from paribus._types import Floats, Ints, Name, Scale
+
+MOST_ROWS = 10_000
+_SCREENED_FEATURES = 10
+
+
+def interactions(
+    model: Any,
+    X: Any,
+    features: Any = None,
+    *,
+    weights: Any = None,
+    scale: Scale | None = None,
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = 500,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Interactions:
+    """How much each feature, and each pair, interacts.
+
+    `features` lists names, all of whose pairs are measured, or pairs. For a model that no exact engine reads, only
+    the ten names that interact most overall are paired. The scale is the link's, where the model has one.
+    The other arguments are those of `partial_dependence`.
+    """
+    options = Options(50, weights, None, scale, output, categorical, max_rows, method, seed, progress)
+    study = Study(model, X, features, options)
+    predictor = study.lineup.only("interactions")
+    if study.n_rows > MOST_ROWS:
+        raise InputError(
+            f"The work of `interactions` grows with the square of the rows, so its limit is {MOST_ROWS:,}; "
+            f"got {study.n_rows:,}. Lower `max_rows`."
+        )
+    measure = _Measure(study, predictor)
+    asked = [name for name in dict.fromkeys(itertools.chain(*study.entries)) if measure.can_vary(name)]
+    singles = [entry[0] for entry in study.entries if len(entry) == 1 and entry[0] in asked]
+    total, overall = measure.one_at_a_time(list(dict.fromkeys([*asked, *measure.inputs])))
+    leading = sorted(singles, key=lambda name: -overall[name])[: _SCREENED_FEATURES if measure.is_slow else None]
+    named = [entry for entry in study.entries if len(entry) == 2]
+    pairs = _distinct([*named, *itertools.combinations([name for name in singles if name in leading], 2)])
+    left_out = _distinct([*pairs, *itertools.combinations(singles, 2)])[len(pairs) :]
+    found = sorted(measure.in_pairs(pairs), key=lambda pair: -pair.strength)
+    ranked = tuple(sorted(((name, overall[name]) for name in asked), key=lambda item: -item[1]))
+    track = study.tracks([", ".join(measure.methods)], [1])[0]
+    return Interactions(InteractionsData(track, predictor.scale, total, ranked, tuple(found), tuple(left_out)))
+
+
+def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:
+    first: dict[frozenset[Name], tuple[Name, Name]] = {}
+    for a, b in pairs:
+        first.setdefault(frozenset((a, b)), (a, b))
+    return list(first.values())
+
+
+class _Measure:
+    def __init__(self, study: Study, predictor: Predictor) -> None:
+        self._study, self._predictor = study, predictor
+        self._rows: Block = study.sample()[0]
+        self._shares = self._rows.row_weights / self._rows.row_weights.sum()
+        self._own: dict[Name, tuple[Axis, Ints]] = {}
+        self._curves: dict[Name, Floats] = {}
+        self.methods: dict[str, None] = {}
+        predictions = predict_rows(predictor, self._rows.table)
+        if predictions.shape[1] > 1:
+            raise InputError(
+                f"`interactions` explains one output, and the model has {predictions.shape[1]}. Pass `output`."
+            )
+        self._rounding = float(predictor.gauge(self._rows.table, self._shares)[1][0])
+        # An offset column is a term of its own, and no part of what the features explain.
+        is_own_term = predictor.offset is not None and predictor.offset not in predictor.derived
+        offsets = predictor.offsets(self._rows.table) if is_own_term and predictor.is_additive else None
+        self._offsets = np.zeros(len(self._rows)) if offsets is None else predictor.finish(offsets[:, None])[:, 0]
+        self._predictions = self._centred(predictions[:, 0] - self._offsets)
+        others = [predictor.offset] if is_own_term and offsets is None else []
+        self.inputs = [name for name in [*predictor.features, *others] if self.can_vary(name, quietly=True)]
+
+    @property
+    def is_slow(self) -> bool:
+        return "predict" in self.methods
+
+    def can_vary(self, name: Name, quietly: bool = False) -> bool:
+        try:
+            if name not in self._own:
+                self._own[name] = own_axis(name, self._rows.table.column(name))
+        except UnusableColumnError as error:
+            if not quietly and not self._study.asked_for_all:
+                raise
+            if not quietly:
+                warn(f"Skipped a column. {error}")
+        return name in self._own
+
+    def one_at_a_time(self, names: Sequence[Name]) -> tuple[float, dict[Name, float]]:
+        """The total H², and each feature's against all the others."""
+        sweeps = [Sweep((self._own[name][0],)) for name in names]
+        (engine,) = self._study.engines(sweeps)
+        self.methods[engine.name] = None
+        own = [self._own[name][1] for name in names]
+        masses = [np.bincount(at, self._shares, sweep.n_cells) for at, sweep in zip(own, sweeps, strict=True)]
+        curves, others, start = (
+            [np.zeros(sweep.n_cells) for sweep in sweeps],
+            np.empty((len(names), len(self._rows))),
+            0,
+        )
+        with self._study.progress("Interactions of each feature") as bar:
+            for chunk, values in in_chunks(engine, self._rows):
+                rows = slice(start, start := start + len(chunk))
+                for j, one in enumerate(values):
+                    curves[j] += self._shares[rows] @ one[..., 0]
+                    others[j, rows] = one[..., 0] @ masses[j]  # the dependence on all features but this one
+                bar.advance(len(chunk))
+        self._curves = {name: self._centred(curve[at]) for name, curve, at in zip(names, curves, own, strict=True)}
+        overall = {
+            name: self._share(
+                self._predictions - self._curves[name] - self._centred(rest - self._offsets), self._predictions
+            )
+            for name, rest in zip(names, others, strict=True)
+        }
+        return self._share(self._predictions - sum(self._curves.values()), self._predictions), overall
+
+    def in_pairs(self, pairs: Sequence[tuple[Name, Name]]) -> list[Pair]:
+        if not pairs:
+            return []
+        sweeps, cell_of = [], []
+        for pair in pairs:
+            axes, positions = zip(*(self._own[name] for name in pair), strict=True)
+            cells, inverse = np.unique(positions[0] * axes[1].size + positions[1], return_inverse=True)
+            sweeps.append(Sweep(axes, np.divmod(cells, axes[1].size)))
+            cell_of.append(inverse)
+        (engine,) = self._study.engines(sweeps)
+        self.methods[engine.name] = None
+        with self._study.progress("Interactions of pairs") as bar:
+            means = engine.sums(self._rows.table, self._shares, bar.advance)
+        found = []
+        for pair, mean, cells in zip(pairs, means, cell_of, strict=True):
+            joint = self._centred(mean[cells, 0])
+            excess = joint - self._curves[pair[0]] - self._curves[pair[1]]
+            found.append(Pair(pair, self._share(excess, joint), self._size(excess)))
+        return found
+
+    def _centred(self, values: Floats) -> Floats:
+        return np.asarray(values - self._shares @ values)
+
+    def _size(self, values: Floats) -> float:
+        """The root mean square, or 0 where that is only rounding."""
+        size = float(np.sqrt(self._shares @ values**2))
+        return size if size > self._rounding else 0.0
+
+    def _share(self, part: Floats, whole: Floats) -> float:
+        return (self._size(part) / self._size(whole)) ** 2 if self._size(whole) else 0.0

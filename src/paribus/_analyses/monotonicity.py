@@ -1,0 +1,184 @@
+"""Whether every row's prediction moves one way as a feature rises."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import in_chunks
+from paribus._analyses.evidence import Hashes, fingerprints, versions
+from paribus._analyses.lineup import gauge
+from paribus._analyses.options import Options, check_choice
+from paribus._analyses.study import Study
+from paribus._data.axis import Axis, Sweep
+from paribus._data.block import Block, join_blocks
+from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_order, quantile_axis
+from paribus._data.pandas_table import object_points
+from paribus._engines.choose import Method
+from paribus._engines.predict import PredictEngine
+from paribus._engines.protocol import Advance, Engine
+from paribus._engines.steps import step_points
+from paribus._errors import InputError, InputTypeError
+from paribus._models.predictor import Predictor
+from paribus._models.structure import DeclinedError
+from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
+from paribus._types import Floats, Ints, Name, Scale
+
+_SIGNS = {"increasing": 1.0, "decreasing": -1.0}
+_WORST_ROWS = 10
+_POINTS = 100  # for a model whose steps aren't known: this many even points, and as many quantiles
+
+
+def check_monotone(
+    model: Any,
+    X: Any,
+    directions: Mapping[Any, str],
+    tolerance: float = 0,
+    *,
+    grid: Any = None,
+    weights: Any = None,
+    scale: Scale = "response",
+    output: Any = None,
+    max_rows: int | None = None,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Monotonicity:
+    """Check, for every row, that the prediction never moves the wrong way as a feature rises.
+
+    Args:
+        directions: `{feature: "increasing" or "decreasing"}`.
+        tolerance: The largest move the wrong way that passes, in the units of `scale`.
+        grid: By default every step of a tree model; for other models, points from the least value to the greatest.
+        weights: They count in the average only: rows without weight are checked too.
+
+    The other arguments are those of `partial_dependence`.
+    """
+    _check_claims(directions, tolerance)
+    settings = (weights, None, scale or "response", output, None, max_rows, method, seed, progress)
+    options = Options({} if grid is None else grid, *settings)
+    study = Study(model, X, list(directions), options, keep_weightless=True, single="check_monotone")
+    predictor = study.lineup.only("check_monotone")
+    axes, doubts = zip(*(_values_to_try(study, predictor, name) for name in directions), strict=True)
+    engines = [study.engines([Sweep((axis,))])[0] for axis in axes]
+    width = engines[0].row_values(study.rows.probe.slice(0, 1))[0].shape[-1]
+    if width > 1:
+        raise InputError(f"`check_monotone` checks one output, and the model has {width}. Pass `output`.")
+    probe = Block(study.rows.probe, np.arange(len(study.rows.probe)))
+    allowed = float(tolerance) + gauge(predictor, probe, 1)[1][0]
+    checks = [_Check(e, _SIGNS[way], allowed) for e, way in zip(engines, directions.values(), strict=True)]
+    with study.progress("Monotonicity", len(checks)) as bar:
+        hashes, parts = zip(*study.scan(partial(_check_block, predictor, checks), bar), strict=True)
+    claims = tuple(
+        _claim(predictor, check, _merged(found), float(study.rows.group_weights.sum()), doubt)
+        for check, found, doubt in zip(checks, zip(*parts, strict=True), doubts, strict=True)
+    )
+    track = study.tracks([", ".join(dict.fromkeys(engine.name for engine in engines))], [1])[0]
+    counts = tuple((claim.axis.name, len(claim.violating_rows)) for claim in claims)
+    holds = not any(count for _, count in counts)
+    evidence = (*fingerprints(hashes), versions(predictor))
+    return Monotonicity(MonotonicityData(claims, track, predictor.scale, float(tolerance), holds, counts, *evidence))
+
+
+def _check_claims(directions: Any, tolerance: Any) -> None:
+    if not isinstance(directions, Mapping) or not directions:
+        raise InputTypeError(f"The claim must be {{feature: 'increasing' or 'decreasing'}}; got {directions!r}.")
+    for name, direction in directions.items():
+        check_choice(f"the direction of {name}", direction, list(_SIGNS))
+    if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < np.inf:
+        raise InputError(f"`tolerance` must be a number, 0 or more; got {tolerance!r}.")
+
+
+def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis, str | None]:
+    """A rising axis without missing, and why trying it is no proof, if it isn't."""
+    tally, options = replace(study.rows.tally(name), missing=0.0), study.options
+    if tally.kind == "levels":
+        raise InputError(
+            f"Monotonicity needs a numeric or ordered feature, but {name!r} has unordered levels. "
+            "Make it an ordered category."
+        )
+    doubt: str | None = "only the values of `grid` were tried"
+    if name in options.given_grids:
+        points = given_axis(name, tally, options.given_grids[name]).points
+    elif isinstance(options.grid, str | Mapping):
+        try:
+            points, is_proof = step_points(predictor, study.rows.probe, name, tally)
+            doubt = None if is_proof else "the feature doesn't reach the trees by one monotone path alone"
+        except DeclinedError as reason:
+            points, doubt = _spanning(name, tally, _POINTS), f"the model's steps are unknown: {reason}"
+    else:
+        points = _spanning(name, tally, int(options.grid))
+    rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
+    axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
+    return axis, doubt if study.draw is None else "only a sample of the rows was checked"
+
+
+def _spanning(name: Name, tally: Any, size: int) -> Any:
+    if tally.has_levels:
+        return levels_in_order(tally, None)
+    return np.concatenate([rule(name, tally, size).points for rule in (default_axis, quantile_axis)])
+
+
+@dataclass(frozen=True)
+class _Check:
+    engine: Engine
+    sign: float
+    allowed: float
+
+
+@dataclass(frozen=True)
+class _Found:
+    total: Floats  # the weighted sum of the rows' curves
+    violating: Ints
+    worst: Block  # a few rows, worst first
+    falls: Floats  # theirs
+
+
+def _falls(curves: Floats) -> Floats:
+    """For each row and point, how far the curve is below its highest earlier value."""
+    return np.asarray(np.maximum.accumulate(curves, axis=-1) - curves)
+
+
+def _check_block(
+    predictor: Predictor, checks: Sequence[_Check], block: Block, advance: Advance
+) -> tuple[Hashes, list[_Found]]:
+    results = []
+    for check in checks:
+        total, falls = np.zeros(check.engine.sweeps[0].n_cells), []
+        for chunk, (values,) in in_chunks(check.engine, block):
+            total += np.einsum("r,rc->c", chunk.row_weights, values[..., 0])
+            falls.append(_falls(check.sign * values[..., 0]).max(axis=1))
+            advance(len(chunk))
+        fall = np.concatenate(falls)
+        worst = np.argsort(-fall, kind="stable")[:_WORST_ROWS]
+        results.append(_Found(total, block.positions[fall > check.allowed], block.take(worst), fall[worst]))
+    return Hashes.of(predictor, block.table), results
+
+
+def _merged(parts: Sequence[_Found]) -> _Found:
+    falls = np.concatenate([part.falls for part in parts])
+    worst = np.argsort(-falls, kind="stable")[:_WORST_ROWS]
+    violating = np.unique(np.concatenate([part.violating for part in parts]))
+    rows = join_blocks([part.worst for part in parts]).take(worst)
+    return _Found(np.sum([part.total for part in parts], axis=0), violating, rows, falls[worst])
+
+
+def _claim(predictor: Predictor, check: _Check, found: _Found, weight: float, doubt: str | None) -> ClaimData:
+    """Counterexamples are taken from the model's own `predict`, whichever engine found them."""
+    (sweep,), count = check.engine.sweeps, int((found.falls > check.allowed).sum())
+    rows, points, examples = found.worst.slice(0, count), object_points(sweep.axes[0]), []
+    curves = (
+        PredictEngine(predictor, [sweep]).row_values(rows.table)[0][..., 0] if count else np.zeros((0, len(points)))
+    )
+    for row, curve in zip(rows.positions.tolist(), curves, strict=True):
+        end = int(_falls(check.sign * curve).argmax())
+        start = end - int((check.sign * curve[: end + 1])[::-1].argmax())
+        before, after = curve[[start, end]].tolist()
+        examples.append(Counterexample(row, points[start], points[end], after - before, before, after))
+    average = found.total / weight
+    average_holds = bool(_falls(check.sign * average).max() <= check.allowed)
+    direction: Any = "increasing" if check.sign > 0 else "decreasing"
+    return ClaimData(sweep.axes[0], direction, average, average_holds, found.violating, tuple(examples), curves, doubt)

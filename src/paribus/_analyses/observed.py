@@ -1,0 +1,108 @@
+"""Observed outcomes against predictions, by bins of each feature."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import bin_sums
+from paribus._analyses.lineup import as_series
+from paribus._analyses.options import Options
+from paribus._analyses.partial_dependence import effects_of
+from paribus._analyses.study import Study, add_up
+from paribus._data.axis import Sweep
+from paribus._data.block import Block
+from paribus._engines.choose import Method
+from paribus._engines.predict import predict_rows
+from paribus._engines.protocol import Advance
+from paribus._errors import InputError, listing
+from paribus._models.predictor import Predictor
+from paribus._results.observed import BinsData, Observed
+from paribus._types import Array, Floats
+
+_BINS = 20
+
+
+def observed(
+    model: Any,
+    X: Any,
+    y: Any,
+    features: Any = None,
+    *,
+    grid: Any = _BINS,
+    weights: Any = None,
+    by: Any = None,
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = None,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Observed:
+    """For each feature's bins: the mean of `y`, the mean prediction, the weight, and the partial dependence.
+
+    `y` is an array or a column's name; for a classifier it holds class labels. A bin has the rows nearest its grid
+    point. The other arguments are those of `partial_dependence`.
+    """
+    if y is None:
+        raise InputError("`y` must be an array or a column's name; got None.")
+    options = Options(grid, weights, by, "response", output, categorical, max_rows, method, seed, progress)
+    study = Study(model, X, features, options, y, single="observed")
+    sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
+    with study.progress("Observed against predicted") as bar:
+        totals = add_up(study.scan(partial(_sums, study.lineup.predictors, sweeps, len(study.rows.groups)), bar))
+    is_given = [sweep.names[0] in options.given_grids for sweep in sweeps]
+    trimmed = [_without_empty_bins(*one) for one in zip(sweeps, totals, is_given, strict=True)]
+    effects = effects_of(study, [sweep for sweep, _ in trimmed])
+    with np.errstate(invalid="ignore"):
+        return Observed(
+            BinsData(effect, seen / weight, predicted / weight, weight)
+            for effect, (_, (seen, predicted, weight)) in zip(effects, trimmed, strict=True)
+        )
+
+
+def _sums(
+    predictors: Sequence[Predictor], sweeps: Sequence[Sweep], n_groups: int, block: Block, advance: Advance
+) -> list[Floats]:
+    """For each sweep, the weighted outcomes, the weighted predictions and the weights: shape (3, cells, series)."""
+    assert block.outcomes is not None
+    amounts = []
+    for predictor in predictors:
+        predicted = predict_rows(predictor, block.table)
+        seen = _as_outputs(predictor, block.outcomes, predicted.shape[1])
+        amounts.append(np.stack([seen.T, predicted.T, np.ones_like(seen.T)]) * block.row_weights)
+    totals = []
+    for sweep in sweeps:
+        add = partial(bin_sums, sweep, [sweep.axes[0].locate(block.table.column(sweep.names[0]))], n_groups, block)
+        by_model = [np.moveaxis(np.apply_along_axis(add, -1, one), 1, -1) for one in amounts]
+        totals.append(as_series(by_model, sweep.shape))
+    advance(len(block))
+    return totals
+
+
+def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
+    """What the model's outputs estimate: `y` itself, or whether it is each class."""
+    classes = predictor.adapter.classes
+    if classes is not None:
+        if predictor.adapter.gives == "decision score":
+            raise InputError("Observed shares can't be compared with decision scores. Use a model with probabilities.")
+        if unknown := list(set(y.tolist()) - set(classes)):
+            raise InputError(f"`y` must hold the model's classes ({listing(classes)}); got {listing(unknown, 3)}.")
+        return np.column_stack([y == label for label in predictor.outputs(width)]).astype(float)
+    if width > 1:
+        raise InputError(f"`y` is one target, but the model predicts {width}. Name its position with `output`.")
+    if y.dtype.kind not in "fiub" and (odd := [value for value in set(y.tolist()) if not isinstance(value, Real)]):
+        raise InputError(f"`y` must be numbers, since the model has no classes; got {listing(odd, 3)}.")
+    if np.isinf(values := y.astype(float)).any():
+        raise InputError("`y` must be finite, but holds infinity. Drop such rows.")
+    return values[:, None]
+
+
+def _without_empty_bins(sweep: Sweep, totals: Floats, is_given: bool) -> tuple[Sweep, Floats]:
+    (axis,) = sweep.axes
+    kept = totals[2].any(axis=1) | is_given
+    kept[len(axis.points) :] = True
+    return Sweep((replace(axis, points=axis.points[kept[: len(axis.points)]]),)), totals[:, kept]

@@ -1,0 +1,154 @@
+"""How much curves move when the model is trained again on resampled rows."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import group_sums
+from paribus._analyses.lineup import Lineup, as_series
+from paribus._analyses.options import Options, check_count
+from paribus._analyses.partial_dependence import effects_of
+from paribus._analyses.study import Study
+from paribus._data.axis import Sweep
+from paribus._data.block import Block
+from paribus._data.column import column_of
+from paribus._data.training import level_keepers, training_rows
+from paribus._engines.choose import Method
+from paribus._engines.protocol import unwatched
+from paribus._errors import InputError
+from paribus._models.adapters.base import Adapter
+from paribus._models.inputs import model_columns
+from paribus._models.refit import Recipe
+from paribus._progress import Progress
+from paribus._results.effect_data import EffectData
+from paribus._results.effects import Effects
+from paribus._results.series import Track
+from paribus._types import Floats, Ints, Name, Scale
+
+MOST_REFITS = 10_000
+_WORTH_PROCESSES = 10.0  # seconds of work; workers take a few to start
+
+
+def refit_bands(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    features: Any = None,
+    refits: int = 100,
+    level: float = 0.9,
+    *,
+    grid: Any = 50,
+    weights: Any = None,
+    by: Any = None,
+    scale: Scale = "response",
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = None,
+    method: Method = "auto",
+    n_jobs: int | None = None,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Effects:
+    """Centred curves of a copy of the estimator fitted to X and y, with bands from fits to resampled rows.
+
+    Args:
+        estimator: Anything that scikit-learn can clone, fitted or not. It is left as it is.
+        refits: How many times to resample and fit.
+        level: The share of the refits that lie between `lower` and `upper` at each point.
+        max_rows: How many rows each curve averages over. Fits use every row of a table in memory.
+        n_jobs: As in joblib. By default all cores, unless the work is short.
+
+    The other arguments are those of `partial_dependence`.
+    """
+    check_count("refits", refits, least=2, most=MOST_REFITS)
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise InputError(f"`level` must be between 0 and 1, such as 0.9; got {level!r}.")
+    options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
+    recipe = Recipe(estimator)
+    rows, aside = training_rows(X, y, weights, seed)
+    names = list(dict.fromkeys([*rows.table.names, *recipe.derived]))
+    known = Adapter(recipe.original)
+    columns = (
+        model_columns(known, names, rows.table.is_named, aside) if known.width else [n for n in names if n not in aside]
+    )
+    assert rows.outcomes is not None
+    model = recipe.fit(rows.table.take(np.arange(len(rows))), columns, rows.outcomes, rows.weights, seed)
+    study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
+    sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
+    effects = effects_of(study, sweeps)
+    averaged = study.sample()[0]
+    labels = column_of(rows.outcomes) if study.lineup.predictors[0].adapter.classes is not None else None
+    refit = _Refit(recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside)
+    results = _run(refit, refits, n_jobs, progress)
+    return Effects(_with_band(effect, i, results, float(level)) for i, effect in enumerate(effects)).center()
+
+
+_Curves = tuple[list[Floats], tuple[Track, ...]]
+
+
+@dataclass(frozen=True)
+class _Refit:
+    recipe: Recipe
+    rows: Block
+    columns: list[Name]
+    keepers: list[Ints]
+    averaged: Block
+    sweeps: Sequence[Sweep]
+    options: Options
+    aside: Sequence[Name]
+
+    def __call__(self, number: int) -> _Curves:
+        random = np.random.default_rng([self.options.seed, 3, number])
+        resample = self.rows.take(self._resample(random))
+        assert resample.outcomes is not None
+        model = self.recipe.fit(
+            resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
+        )
+        rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside)
+        engines = lineup.engines(self.sweeps, rows.table.slice(0, 64), len(rows) * 100)
+        weights = np.bincount(rows.row_groups, rows.row_weights)
+        means = [one / weights[:, None, None] for one in group_sums(engines, len(weights), rows, unwatched)]
+        tracks = lineup.tracks([engines[0].name], [means[0].shape[-1]], dict.fromkeys(range(len(weights)), 0), rows)
+        return [as_series([mean], sweep.shape) for mean, sweep in zip(means, self.sweeps, strict=True)], tracks
+
+    def _resample(self, random: np.random.Generator) -> Ints:
+        """A level or class that the draw missed gets one of its rows back, or the curve would have a hole there."""
+        chosen = random.integers(len(self.rows), size=len(self.rows))
+        for codes in self.keepers:
+            lost = np.setdiff1d(codes, codes[chosen])
+            chosen = np.append(chosen, [random.choice(np.flatnonzero(codes == code)) for code in lost]).astype(np.int64)
+        return np.sort(chosen)
+
+
+def _run(refit: _Refit, count: int, n_jobs: int | None, progress: bool | None) -> list[_Curves]:
+    from joblib import Parallel, delayed
+
+    with Progress("Refitting", count, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
+        start = time.monotonic()
+        results = [refit(0)]
+        if n_jobs is None:
+            n_jobs = -1 if (time.monotonic() - start) * count > _WORTH_PROCESSES else 1
+        bar.advance(1)
+        for result in Parallel(n_jobs, return_as="generator")(delayed(refit)(number) for number in range(1, count)):
+            results.append(result)
+            bar.advance(1)
+    return results
+
+
+def _with_band(effect: EffectData, i: int, results: Sequence[_Curves], level: float) -> EffectData:
+    banded = replace(effect, refits=np.stack([curves[i] for curves, _ in results]), level=level)
+    if effect.verdict(0) is None:
+        return banded
+
+    def labels(data: EffectData) -> list[Any]:
+        return [(verdict.direction, verdict.form) for s in range(len(data.tracks)) if (verdict := data.verdict(s))]
+
+    own = labels(effect)
+    others = (labels(replace(effect, values=curves[i], tracks=tracks)) for curves, tracks in results)
+    return replace(
+        banded, agreement=np.mean([[a == b for a, b in zip(own, one, strict=True)] for one in others], axis=0)
+    )
