@@ -20,6 +20,8 @@ _UNIT = re.compile(
     r"|pp[mbt]v?|[hkM]?Pa|[kM]?Wh?|Hz|dB|min|h|K|OU|USD|EUR|KRW|years?|days?|(?i:units?)|단위|[원배개명일$€£¥₩]"
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+_SAMPLE_NAME = re.compile(r"\w[\w./-]*")
+_LIMITS = r"(?i:lod|loq|mdl|detection limit)|(?:검출|정량) ?한계|(?:배출)?(?:허용)?기준[치값]"
 _SUBTOTAL = r"(?i:sub-?total)|소 *계"
 _SUMMARY = re.compile(
     r"(?i:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|min|max|sd|stdev):?"
@@ -134,15 +136,17 @@ def _with_unit(name: str, unit: str) -> str:
 
 
 def _summary_rows(body: Cells, width: int) -> Bools:
-    """Subtotals anywhere, and the totals and footnotes that end the table."""
-    found = np.zeros(len(body), dtype=bool)
+    """Subtotals and a laboratory's row of limits anywhere, and the totals and footnotes that end the table."""
+    found = matches(body.columns[0], _LIMITS)
+    if found.sum() > 3:  # then it is a level
+        found[:] = False
     for column in body.columns[:2]:
         found |= matches(column, _SUBTOTAL)
     foot = max(len(body) - _FOOT_ROWS, 0)
     for index, row in reversed(list(enumerate(body.rows(foot, len(body)), foot))):
         filled = list(filter(None, row))
         words = list(filter(_is_word, filled))
-        is_footnote = (len(words) == len(filled) == 1 and width > 2 and " " in words[0]) or (
+        is_footnote = (len(words) == len(filled) == 1 and width > 2 and not _SAMPLE_NAME.fullmatch(words[0])) or (
             _FOOTNOTE.match(filled[0]) and 2 * len(filled) <= width + 1
         )
         is_total = len(words) == 1 and _SUMMARY.fullmatch(words[0])
@@ -157,7 +161,9 @@ def _summary_rows(body: Cells, width: int) -> Bools:
 def leave_out_summaries(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
     if not rows.any():
         return body
-    _note_skipped(body, np.flatnonzero(rows), Text("of totals or footnotes", "합계나 각주로 보이는"), notes)
+    _note_skipped(
+        body, np.flatnonzero(rows), Text("of totals, limits or footnotes", "합계, 한계값, 각주로 보이는"), notes
+    )
     return body.keep(~rows)
 
 
@@ -178,7 +184,7 @@ def _check_widths(body: Cells, names: Row, fields: int, notes: list[Text]) -> No
     if long.any():
         row = int(long.argmax())
         raise InputError(
-            f"The header has {fields} fields, but {body.place(row)} has {body.widths[row]}: {body.quote(row)}. "
+            f"There are {body.widths[row]} fields on {body.place(row)}, but {fields} in the header: {body.quote(row)}. "
             f"Put quotes round cells that hold {body.separator!r}, or give --separator or --header-row."
         )
     if len(short := np.flatnonzero(body.widths < named)):

@@ -8,7 +8,7 @@ MISSING = (
 # Missing among numbers and dates; among words, some are real levels.
 MISSING_VALUE = rf"{MISSING}|(?i:n\.?a\.?|n/a|nan|null|none|missing)|-+|\.|\?|결측|결측치|미측정|해당 ?없음"
 NOT_DETECTED = (
-    r"(?i:n[./]? ?d\.?|not detected|bdl|bql|<? ?(?:lod|loq|mdl|dl))|불검출|미검출|(?:검출|정량) ?한계 ?(?:미만|이하)"
+    r"(?i:n[./]? ?d\.?|not detected|bdl|bql|< ?(?:lod|loq|mdl|dl))|불검출|미검출|(?:검출|정량) ?한계 ?(?:미만|이하)"
 )
 
 _CURRENCY = r"[$€£¥₩￦\\]"  # CP949 writes the won sign as a backslash
