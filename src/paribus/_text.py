@@ -18,6 +18,9 @@ class Text(NamedTuple):
     def say(self, language: Language) -> str:
         return self.ko if language == "ko" else self.en
 
+    def format(self, **facts: object) -> "Text":
+        return Text(self.en.format(**facts), self.ko.format(**facts))
+
 
 def number(value: float, resolution: float | None = None) -> str:
     """Three significant digits, or as many more as tell apart numbers that are `resolution` apart."""
