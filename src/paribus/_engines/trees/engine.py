@@ -1,0 +1,108 @@
+"""Exact partial dependence of a tree model, for all sweeps in one pass over the rows or a few."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from paribus._data.axis import Sweep
+from paribus._data.table import Table
+from paribus._engines.compiler import in_threads
+from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
+from paribus._engines.protocol import Advance, unwatched
+from paribus._engines.trees.blocks import Runner
+from paribus._engines.trees.methods import method_by_row, method_for_sums
+from paribus._engines.trees.passes import Pass, plan_passes
+from paribus._engines.trees.prepared import Prepared
+from paribus._models.forest import Forest
+from paribus._models.predictor import Predictor
+from paribus._models.structure import DeclinedError, Structure
+from paribus._types import Array, Floats, Ints
+
+
+class TreeEngine:
+    name = "trees"
+
+    def __init__(
+        self, predictor: Predictor, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table
+    ) -> None:
+        if any(len(set(sweep.names)) != len(sweep.axes) or len(sweep.axes) > 2 for sweep in sweeps):
+            raise DeclinedError("trees are read for one feature or two at a time")
+        self.predictor, self.structure, self.sweeps = predictor, structure, sweeps
+        self.forest = forest = Prepared(structure.core, columns_of(structure, list(structure.columns)))
+        encoded, columns = encode_axes(structure, probe, sweeps), {}
+        for axis, values in encoded.items():
+            own = columns_of(structure, [axis.name])
+            columns[axis.name] = own[forest.is_used[own]]
+            encoded[axis] = forest.mark_missing(values.T[forest.is_used[own]], columns[axis.name]).T
+        self.passes = plan_passes(sweeps, encoded, columns, len(forest.place), forest.n_outputs)
+        self._ends = np.cumsum([0, *(sweep.n_cells for sweep in sweeps)])
+        self._n_outputs = predictor.finish(np.zeros((1, forest.n_outputs))).shape[1]
+
+    def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
+        def advance_pass(n_rows: float) -> None:
+            advance(n_rows / len(self.passes))
+
+        summing = self._additive_sums if self.predictor.is_additive else self._sums_by_row
+        return np.split(summing(rows, weights, advance_pass), self._ends[1:])[:-1]
+
+    def row_values(self, rows: Table) -> list[Floats]:
+        values, offsets = np.empty((self._ends[-1], len(rows), self._n_outputs)), self.predictor.offsets(rows)
+
+        def work(runner: Runner, matrix: Array, part: slice, block: slice) -> None:
+            for results, slab in self._finished(runner, matrix[block], _within(offsets, part, block)):
+                values[:, part][results, block] = checked(slab)
+
+        for part, matrix, one_pass in self._visits(rows):
+            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)))
+            list(in_threads(partial(work, runner, matrix, part), runner.blocks(len(matrix))))
+        return [own.transpose(1, 0, 2) for own in np.split(values, self._ends[1:])[:-1]]
+
+    def _additive_sums(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
+        """Where the mean of the predictions follows from the mean of the leaves, rows need only be counted."""
+        totals, offsets = np.zeros((self._ends[-1], self.forest.n_outputs)), self.predictor.offsets(rows)
+        for part, matrix, one_pass in self._visits(rows):
+            method = method_for_sums(self.forest, one_pass, len(matrix), weights is not None)
+            runner = Runner(self.forest, one_pass, method)
+            totals[one_pass.results] += runner.sums(matrix, _within(weights, part), advance)
+        weight = float(len(rows) if weights is None else weights.sum())
+        totals += weight * self.structure.core.intercept
+        if offsets is not None:
+            totals += (offsets if weights is None else offsets * weights).sum()
+        return finish_sums(self.predictor, totals, weight)
+
+    def _sums_by_row(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
+        """Blocks don't depend on the number of threads and are added in order, so neither does the rounding."""
+        totals, offsets = np.zeros((self._ends[-1], self._n_outputs)), self.predictor.offsets(rows)
+
+        def work(runner: Runner, matrix: Array, part: slice, block: slice) -> Floats:
+            own, sums = _within(weights, part, block), []
+            for _, slab in self._finished(runner, matrix[block], _within(offsets, part, block)):
+                sums.append((slab if own is None else slab * own[:, None]).sum(axis=1))
+            return np.concatenate(sums)
+
+        for part, matrix, one_pass in self._visits(rows):
+            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)))
+            blocks = runner.blocks(len(matrix))
+            for sums in in_threads(partial(work, runner, matrix, part), blocks):
+                totals[one_pass.results] += sums
+                advance(len(matrix) / len(blocks))
+        return checked(totals)
+
+    def _visits(self, rows: Table) -> Iterator[tuple[slice, Array, Pass]]:
+        for part, matrix in encoded_parts(self.structure, rows):
+            for one_pass in self.passes:
+                yield part, matrix, one_pass
+
+    def _finished(self, runner: Runner, block: Array, offsets: Floats | None) -> Iterator[tuple[Ints, Floats]]:
+        """Places among the cells of all sweeps, with the rows' predictions there, of shape (cells, rows, outputs)."""
+        start = self.structure.core.intercept + (0.0 if offsets is None else offsets[:, None])
+        for slab, values in runner.row_values(block):
+            values += start
+            with np.errstate(all="ignore"):  # a value that isn't finite is reported later
+                finished = self.predictor.finish(values)
+            yield runner.one_pass.results[slab], finished
+
+
+def _within(values: Floats | None, part: slice, block: slice = slice(None)) -> Floats | None:
+    return None if values is None else values[part][block]

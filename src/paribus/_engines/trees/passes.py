@@ -1,0 +1,148 @@
+"""Sharing sweeps out among passes over the rows. In one pass each feature has one axis, and the tables are bounded."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from paribus._data.axis import Axis, Sweep
+from paribus._engines.trees.records import NONE, Grid
+from paribus._types import Floats, Ints, Name
+
+_MOST_CELLS = 2**20  # in one pass, over all outputs, unless one table has more
+_MOST_PAIRED_FEATURES = 1024
+_LISTED_CELLS = 64  # a sweep of listed cells is cut into pieces, since each needs a table of the square of this
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """The distinct encoded positions of an axis, in an order that most splits cut in two."""
+
+    name: Name
+    columns: Ints
+    values: Floats  # (positions, columns)
+
+
+class Piece(NamedTuple):
+    """Some cells of a sweep."""
+
+    lines: tuple[Line, ...]
+    positions: tuple[Ints, ...]  # of each cell, on each line
+    first_result: int  # among the cells of all sweeps
+
+
+@dataclass
+class Pass:
+    width: int  # of the matrix
+    lines: dict[Name, Line] = field(default_factory=dict)
+    pairs: set[frozenset[Name]] = field(default_factory=set)
+    pieces: list[Piece] = field(default_factory=list)
+    n_cells: int = 2
+
+    def take(self, piece: Piece, most_cells: int) -> bool:
+        """Add the piece if it fits."""
+        if any(self.lines.get(line.name, line) is not line for line in piece.lines):
+            return False
+        names, sizes = frozenset(line.name for line in piece.lines), [len(line.values) + 1 for line in piece.lines]
+        new = [line for line in piece.lines if line.name not in self.lines]
+        pairs = {names} if len(names) == 2 and names not in self.pairs else set()
+        n_cells = self.n_cells + sum(len(line.values) + 1 for line in new) + len(pairs) * sizes[0] * sizes[-1]
+        is_too_wide = bool(self.pairs or pairs) and len(self.lines) + len(new) > _MOST_PAIRED_FEATURES
+        if self.pieces and (n_cells > most_cells or is_too_wide):
+            return False
+        self.lines |= {line.name: line for line in new}
+        self.pairs |= pairs
+        self.pieces.append(piece)
+        self.n_cells = n_cells
+        return True
+
+    @cached_property
+    def _number(self) -> dict[Name, int]:
+        return {name: i for i, name in enumerate(self.lines)}
+
+    @cached_property
+    def grid(self) -> Grid:
+        feature_of, values_at, n_sorted = np.full(self.width, NONE), *np.zeros((2, self.width), np.int64)
+        values, used = [np.zeros(0)], 0
+        for feature, line in enumerate(self.lines.values()):
+            size, in_order = len(line.values), line.values >= np.vstack([line.values[:1], line.values[:-1]])
+            feature_of[line.columns] = feature
+            values_at[line.columns] = used + size * np.arange(len(line.columns))
+            n_sorted[line.columns] = np.logical_and.accumulate(in_order).sum(axis=0)
+            values.append(line.values.T.ravel())
+            used += line.values.size
+        sizes = np.array([len(line.values) for line in self.lines.values()], np.int64)
+        single_at, used = 2 + np.cumsum(sizes + 1) - (sizes + 1), 2 + int((sizes + 1).sum())
+        pair_at = np.full((len(sizes) * bool(self.pairs),) * 2, NONE)
+        for first, second in sorted(sorted(self._number[name] for name in pair) for pair in self.pairs):
+            pair_at[first, second] = pair_at[second, first] = used
+            used += (sizes[first] + 1) * (sizes[second] + 1)
+        return Grid(feature_of, values_at, n_sorted, np.concatenate(values), sizes, single_at, pair_at)
+
+    @cached_property
+    def cells(self) -> Ints:
+        """The table cells that are wanted."""
+        return np.concatenate([self._cells_of(piece) for piece in self.pieces])
+
+    @cached_property
+    def results(self) -> Ints:
+        """For each of `cells`, its place among the cells of all sweeps."""
+        return np.concatenate([piece.first_result + np.arange(len(piece.positions[0])) for piece in self.pieces])
+
+    def _cells_of(self, piece: Piece) -> Ints:
+        at = {self._number[line.name]: own for line, own in zip(piece.lines, piece.positions, strict=True)}
+        first, second = min(at), max(at)
+        if first == second:
+            return np.asarray(self.grid.single_at[first] + at[first])
+        return np.asarray(self.grid.pair_at[first, second] + at[first] * (self.grid.size[second] + 1) + at[second])
+
+
+def plan_passes(
+    sweeps: Sequence[Sweep], encoded: Mapping[Axis, Floats], columns: Mapping[Name, Ints], width: int, n_outputs: int
+) -> list[Pass]:
+    """`encoded` has each axis' values in the matrix `columns` of its feature."""
+    passes: list[Pass] = []
+    for piece in _pieces(sweeps, encoded, columns):
+        if not any(earlier.take(piece, _MOST_CELLS // n_outputs) for earlier in passes):
+            passes.append(Pass(width))
+            passes[-1].take(piece, 0)
+    return passes
+
+
+def _pieces(sweeps: Sequence[Sweep], encoded: Mapping[Axis, Floats], columns: Mapping[Name, Ints]) -> Iterator[Piece]:
+    lines: dict[tuple[Name, int, bytes], tuple[Line, Ints]] = {}
+
+    def line_of(name: Name, values: Floats) -> tuple[Line, Ints]:
+        key = (name, len(values), values.tobytes())
+        if key not in lines:
+            distinct, position_of = _distinct(values)
+            lines[key] = Line(name, columns[name], distinct), position_of
+        return lines[key]
+
+    first_result = 0
+    for sweep in sweeps:
+        axes = list(zip(sweep.axes, sweep.positions, strict=True))
+        if sweep.only is None or len(axes) == 1:
+            found = [line_of(axis.name, encoded[axis]) for axis, _ in axes]
+            positions = tuple(position_of[at] for (_, position_of), (_, at) in zip(found, axes, strict=True))
+            yield Piece(tuple(line for line, _ in found), positions, first_result)
+        else:
+            for start in range(0, sweep.n_cells, _LISTED_CELLS):
+                found = [line_of(axis.name, encoded[axis][at[start : start + _LISTED_CELLS]]) for axis, at in axes]
+                yield Piece(tuple(line for line, _ in found), tuple(at for _, at in found), first_result + start)
+        first_result += sweep.n_cells
+
+
+def _distinct(values: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows, in the order of the column with the most values; and where each row is among them."""
+    if not values.shape[1]:
+        return values[:1], np.zeros(len(values), np.int64)
+    variety = [len(np.unique(column)) for column in values.T] if values.shape[1] > 1 else [0]
+    order = np.lexsort(values.T[np.argsort(variety, kind="stable")])
+    ordered, position_of = values[order], np.empty(len(values), np.int64)
+    differs = (ordered[1:] != ordered[:-1]) & ~(np.isnan(ordered[1:]) & np.isnan(ordered[:-1]))
+    is_first = np.concatenate([[True], differs.any(axis=1)])
+    position_of[order] = np.cumsum(is_first) - 1
+    return ordered[is_first], position_of
