@@ -51,28 +51,40 @@ def observed(
         raise InputError("`y` must be an array or a column's name; got None.")
     options = Options(grid, weights, by, "response", output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options, y, single="observed")
+    return Observed(bins_of(study, study))
+
+
+def bins_of(study: Study, averaged: Study) -> list[BinsData]:
+    """The partial dependence, which costs far more a row, comes from `averaged`: it may have fewer rows."""
+    if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.lineup.predictors):
+        raise InputError("Observed shares can't be compared with decision scores. Use a model with probabilities.")
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     with study.progress("Observed against predicted") as bar:
         totals = add_up(study.scan(partial(_sums, study.lineup.predictors, sweeps, len(study.rows.groups)), bar))
-    is_given = [sweep.names[0] in options.given_grids for sweep in sweeps]
+    is_given = [sweep.names[0] in study.options.given_grids for sweep in sweeps]
     trimmed = [_without_empty_bins(*one) for one in zip(sweeps, totals, is_given, strict=True)]
-    effects = effects_of(study, [sweep for sweep, _ in trimmed])
+    effects = effects_of(averaged, [sweep for sweep, _ in trimmed])
     with np.errstate(invalid="ignore"):
-        return Observed(
+        return [
             BinsData(effect, seen / weight, predicted / weight, weight)
             for effect, (_, (seen, predicted, weight)) in zip(effects, trimmed, strict=True)
-        )
+        ]
+
+
+def seen_and_predicted(predictor: Predictor, block: Block) -> tuple[Floats, Floats]:
+    """Both of shape (rows, outputs)."""
+    assert block.outcomes is not None
+    predicted = predict_rows(predictor, block.table)
+    return _as_outputs(predictor, block.outcomes, predicted.shape[1]), predicted
 
 
 def _sums(
     predictors: Sequence[Predictor], sweeps: Sequence[Sweep], n_groups: int, block: Block, advance: Advance
 ) -> list[Floats]:
     """For each sweep, the weighted outcomes, the weighted predictions and the weights: shape (3, cells, series)."""
-    assert block.outcomes is not None
     amounts = []
     for predictor in predictors:
-        predicted = predict_rows(predictor, block.table)
-        seen = _as_outputs(predictor, block.outcomes, predicted.shape[1])
+        seen, predicted = seen_and_predicted(predictor, block)
         amounts.append(np.stack([seen.T, predicted.T, np.ones_like(seen.T)]) * block.row_weights)
     totals = []
     for sweep in sweeps:
@@ -87,8 +99,6 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     """What the model's outputs estimate: `y` itself, or whether it is each class."""
     classes = predictor.adapter.classes
     if classes is not None:
-        if predictor.adapter.gives == "decision score":
-            raise InputError("Observed shares can't be compared with decision scores. Use a model with probabilities.")
         if unknown := list(set(y.tolist()) - set(classes)):
             raise InputError(f"`y` must hold the model's classes ({listing(classes)}); got {listing(unknown, 3)}.")
         return np.column_stack([y == label for label in predictor.outputs(width)]).astype(float)
