@@ -46,7 +46,7 @@ FAMILIES = {
 LAWS = {
     "uniform": lambda rng, n: rng.uniform(size=n),
     "normal": lambda rng, n: rng.normal(size=n),
-    "skewed": lambda rng, n: rng.lognormal(0, 0.8, n),
+    "skewed": lambda rng, n: rng.lognormal(0, rng.uniform(0.7, 1.3), n),
 }
 
 
