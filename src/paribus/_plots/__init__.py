@@ -1,1 +1,20 @@
-"""Pictures, drawn with matplotlib from results alone."""
+"""Matplotlib pictures, drawn from results alone."""
+
+from paribus._plots.bins import plot_bins, plot_observed
+from paribus._plots.effects import plot_effect, plot_effects
+from paribus._plots.figures import chart_bytes, new_chart
+from paribus._plots.interactions import plot_interactions
+from paribus._plots.monotonicity import plot_monotonicity
+from paribus._plots.panel import x_positions
+
+__all__ = [
+    "chart_bytes",
+    "new_chart",
+    "plot_bins",
+    "plot_effect",
+    "plot_effects",
+    "plot_interactions",
+    "plot_monotonicity",
+    "plot_observed",
+    "x_positions",
+]

@@ -1,0 +1,67 @@
+"""Observed outcomes beside predictions, with each bin's weight and the partial dependence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from paribus._plots import words
+from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
+from paribus._plots.curves import is_probability, joined
+from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.page import Room, axes_for, finish, new_grid
+from paribus._plots.style import INK, Pen, nth_pen
+from paribus._plots.traces import Trace
+from paribus._results.observed import BinsData
+from paribus._text import Language, Text
+
+_OBSERVED = Text("observed", "관측값")
+_PREDICTED = Text("predicted", "예측값")
+_WEIGHT = Text("weight in each bin", "구간별 비중")
+
+
+@without_glyph_warnings()
+def plot_bins(data: BinsData, ax: Axes | None = None, *, language: Language = "en") -> Axes:
+    ax = axes_for(ax, _room(data))
+    CurvePanel.on(ax, language).add(_layer(data, language)).frame()
+    finish(ax)
+    return ax
+
+
+@without_glyph_warnings()
+def plot_observed(datas: Sequence[BinsData], *, share_y: bool = True, language: Language = "en") -> Figure:
+    axes = new_grid([_room(data) for data in datas])
+    frame_all([CurvePanel(ax, language).add(_layer(d, language)) for ax, d in zip(axes, datas, strict=True)], share_y)
+    return finish(axes[0])
+
+
+def _room(data: BinsData) -> Room:
+    return Room.along(data.effect.axes[0], 3 * len(data.effect.tracks))
+
+
+def _layer(data: BinsData, language: Language) -> Layer:
+    effect, axis = data.effect, data.effect.axes[0]
+    outcomes = [(track.series.group, track.series.output) for track in effect.tracks]
+    firsts = [outcomes.index(outcome) for outcome in dict.fromkeys(outcomes)]  # models share what was observed
+    unnamed = tuple(replace(track, series=replace(track.series, model=None)) for track in effect.tracks)
+    outcome_names = words.series_names(replace(effect, tracks=unnamed), language)
+    traces = []
+    for i, name in enumerate(words.series_names(effect, language)):
+        colour = nth_pen(i).colour
+        if i in firsts:
+            pen = Pen(INK if len(firsts) == 1 else colour, "none", size=4)
+            traces.append(Trace(axis, data.observed[:, i], joined(outcome_names[i], _OBSERVED.say(language)), pen))
+        pen = Pen(colour, "-", "s", 1.5, size=4)
+        traces.append(Trace(axis, data.predicted[:, i], joined(name, _PREDICTED.say(language)), pen))
+        pen = Pen(colour, (0, (3, 1.5)), "D", 1.0, is_hollow=True, size=4)
+        traces.append(Trace(axis, effect.values[:, i], joined(name, words.PARTIAL_DEPENDENCE.say(language)), pen))
+    return Layer(
+        traces,
+        words.quantity(effect.tracks, language),
+        mass=np.nan_to_num(data.weight[:, firsts]).sum(axis=1),
+        mass_name=_WEIGHT,
+        strip=0.2,
+        is_probability=is_probability(effect),
+    )

@@ -1,0 +1,151 @@
+"""A panel with a feature along it and a prediction up its side. Plots into the same axes add up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from paribus._plots import words
+from paribus._plots.panel import Panel, panel_of
+from paribus._plots.ruler import Ruler
+from paribus._plots.strip import draw_strip
+from paribus._plots.style import GREY, PALE, nth_pen
+from paribus._plots.ticks import Marking, mark
+from paribus._plots.traces import Trace, Tracer
+from paribus._results.verdict import Verdict
+from paribus._text import Language, Text
+from paribus._types import Floats
+
+_MARGIN = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """What one call draws."""
+
+    traces: Sequence[Trace]
+    quantity: str
+    verdicts: Sequence[Verdict | None] = ()  # of the first traces
+    mass: Floats | None = None  # along the first trace's axis
+    mass_name: Text = words.SHARE_OF_DATA
+    strip: float = 0.11  # the share of the panel's height for `mass`
+    reference: float | None = None
+    least_span: float = 0.0  # so that a flat curve looks flat
+    is_probability: bool = False
+    has_own_key: bool = False
+
+
+class CurvePanel(Panel):
+    def __init__(self, ax: Axes, language: Language) -> None:
+        super().__init__(ax, language)
+        self._layers: list[Layer] = []
+        self._artists: list[Artist] = []
+
+    @classmethod
+    def on(cls, ax: Axes, language: Language) -> "CurvePanel":
+        """The panel that these axes already hold, unless they were cleared since."""
+        panel = panel_of(ax)
+        if isinstance(panel, cls) and set(panel._artists) & set(ax.get_children()):
+            return panel
+        return cls(ax, language)
+
+    def add(self, layer: Layer, log_y: bool = False) -> "CurvePanel":
+        """Earlier layers are drawn again, since levels, lanes and the missing level's place depend on them all."""
+        layers = [*self._layers, layer]
+        self.x = ruler = Ruler(self.ax.xaxis, [trace.axis for one in layers for trace in one.traces], self.language)
+        self._layers = layers
+        for artist in set(self._artists) & set(self.ax.get_children()):
+            artist.remove()
+        if log_y and all((trace.heights > 0).all() for trace in layer.traces):
+            self.ax.set_yscale("log")
+        traces = _told_apart(layers, self.language)
+        self._draw(ruler, traces)
+        self.x_label, self.y_label = ruler.title, ", ".join(dict.fromkeys(one.quantity for one in layers))
+        if self.ax.get_yscale() == "log":
+            self.y_label += f" ({words.LOG_SCALE.say(self.language)})"
+        found = [verdict for one in layers for verdict in [*one.verdicts, *[None] * len(one.traces)][: len(one.traces)]]
+        judged = [(trace.name, verdict) for trace, verdict in zip(traces, found, strict=True) if verdict is not None]
+        self.title = words.verdicts(judged, self.language) if judged else ""
+        return self
+
+    def frame(self) -> None:
+        """Bring all into view, on axes that share the y-axis too. Autoscaling stays on for what the user adds."""
+        ax, scale = self.ax, self.ax.yaxis.get_transform()
+        siblings = [panel_of(one) for one in ax.get_shared_y_axes().get_siblings(ax)]
+        layers = [layer for panel in siblings if isinstance(panel, CurvePanel) for layer in panel._layers]
+        low, high = _extent(layers, ax)
+        strip = max((layer.strip for layer in layers if layer.mass is not None), default=0.0)
+        whole = (high - low) / (1 - strip - 2 * _MARGIN)
+        heights = scale.inverted().transform(np.array([low - (strip + _MARGIN) * whole, high + _MARGIN * whole]))
+        bounds = (0.0, 1.0) if all(layer.is_probability for layer in layers) else (-math.inf, math.inf)
+        mark(ax.yaxis, Marking(bounds=bounds, strip=0.6 * strip))
+        assert self.x is not None
+        ax.update_datalim(np.column_stack([self.x.unflat(self.x.ends), heights]))
+        ax.margins(0)
+        ax.autoscale_view()
+
+    def _draw(self, ruler: Ruler, traces: Sequence[Trace]) -> None:
+        ax, last = self.ax, self._layers[-1]
+        lane = min(0.8 / len(traces), 0.2) if len(traces) > 1 else 0.8
+        lanes = [((i - (len(traces) - 1) / 2) * lane, lane) for i in range(len(traces))]
+        tracers = [Tracer(ax, ruler, trace, one) for trace, one in zip(traces, lanes, strict=True)]
+        self._artists = [artist for tracer in tracers for artist in tracer.draw()] + ruler.divide()
+        names: dict[str, Artist] = {t.name: one.sample() for t, one in zip(traces, tracers, strict=True) if t.name}
+        self.own_key, self.key = (names, {}) if last.has_own_key or len(self._layers) > 1 else ({}, names)
+        for trace, tracer in zip(traces, tracers, strict=True):
+            self.key |= tracer.explained(self.language, trace.pen.colour if len(traces) == 1 else GREY)
+        for level in {layer.reference for layer in self._layers if layer.reference is not None}:
+            self._artists.append(ax.axhline(level, color=GREY, linewidth=0.6, zorder=1.2, gid="reference"))
+        for layer in [one for one in self._layers if one.mass is not None and one.mass.any()][:1]:
+            assert layer.mass is not None
+            self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))
+            if self.key:  # alone, the bars need no key
+                self.key[layer.mass_name.say(self.language)] = Patch(facecolor=PALE, linewidth=0)
+
+
+def frame_all(panels: Sequence[Panel], share_y: bool = False) -> None:
+    """Frame the curves among a figure's panels. A quantity is named once for each run of panels in a row."""
+    curves = [panel for panel in panels if isinstance(panel, CurvePanel)]
+    for panel in curves[1:] if share_y else ():
+        panel.ax.sharey(curves[0].ax)
+    for panel in curves:
+        panel.frame()
+    for left, right in reversed(list(pairwise(panels))):
+        is_beside = left.ax.get_position().x0 < right.ax.get_position().x0
+        if is_beside and left in curves and right in curves and left.y_label == right.y_label:
+            right.y_label = ""
+
+
+def _told_apart(layers: Sequence[Layer], language: Language) -> list[Trace]:
+    """With several layers, each trace gets a pen and a name of its own."""
+    if len(layers) == 1:
+        return list(layers[0].traces)
+    pairs = [(n, trace) for n, layer in enumerate(layers, 1) for trace in layer.traces]
+    names, traces = [trace.name for _, trace in pairs], []
+    for i, (n, trace) in enumerate(pairs):
+        name, pen = trace.name, nth_pen(i, max(len(pairs), 3))
+        if not name or names.count(name) > 1:
+            quantities = [layer.quantity for layer in layers]
+            is_telling = quantities.count(quantities[n - 1]) == 1
+            prefix = quantities[n - 1] if is_telling else Text("curve {}", "곡선 {}").say(language).format(n)
+            name = f"{prefix}, {name}" if name else prefix
+        traces.append(replace(trace, name=name, pen=replace(pen, dashes="none") if trace.pen.dashes == "none" else pen))
+    return traces
+
+
+def _extent(layers: Sequence[Layer], ax: Axes) -> tuple[float, float]:
+    """The lowest and highest point, after the y-axis's logarithm if it has one."""
+    heights = np.hstack([trace.heights for layer in layers for trace in layer.traces])
+    heights = np.append(heights, [layer.reference for layer in layers if layer.reference is not None])
+    is_log = ax.get_yscale() == "log"
+    heights = ax.yaxis.get_transform().transform(heights[heights > 0] if is_log else heights)
+    low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
+    span = max(high - low, 0.0 if is_log else min(layer.least_span for layer in layers))
+    if span <= 1e-12 * max(abs(low), abs(high)):
+        span = 0.2 * abs(high) or 1.0
+    return (low + high - span) / 2, (low + high + span) / 2

@@ -1,0 +1,145 @@
+"""An effect as traces: a curve's series, or one line a level for a number and a level."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from paribus._plots import words
+from paribus._plots.curve_panel import Layer
+from paribus._plots.lettering import one_line
+from paribus._plots.ruler import level_names
+from paribus._plots.style import INK, Pen, nth_pen, pens_for
+from paribus._plots.traces import Trace
+from paribus._results.effect_data import FADED_ABOVE, EffectData, feature_title
+from paribus._text import Language
+from paribus._types import Floats
+
+MOST_ROWS = 100  # drawn in one panel
+
+
+def curve_layer(data: EffectData, language: Language, label: str | None = None) -> Layer:
+    names = [joined(one_line(label or ""), name) for name in words.series_names(data, language)]
+    band, band_name = _band(data, language)
+    traces = [
+        Trace(
+            data.axes[0],
+            data.values[:, i],
+            name,
+            pen,
+            band=None if band is None else band[..., i],
+            band_name=band_name,
+            rows=_some_rows(data, i),
+            rows_name=words.SINGLE_ROWS.say(language),
+            faded=None if data.unsupported is None else data.unsupported > FADED_ABOVE,
+        )
+        for i, (name, pen) in enumerate(zip(names, series_pens(data), strict=True))
+    ]
+    verdicts = [data.verdict(i) for i in range(len(traces))]
+    is_flat = all(verdict is None or verdict.form == "flat" for verdict in verdicts)
+    least_span = is_flat * max(track.spread for track in data.tracks)
+    return replace(_layer(data, traces, pooled(data), language), verdicts=verdicts, least_span=least_span)
+
+
+def with_companions(
+    layer: Layer,
+    data: EffectData,
+    ale: EffectData | None,
+    others: Mapping[str, EffectData],
+    log_y: bool,
+    language: Language,
+) -> Layer:
+    """Beside the curve, its ALE at the same mean, and other models' curves."""
+    if ale is None and not others:
+        return layer
+    own = [replace(trace, name=trace.name or words.PARTIAL_DEPENDENCE.say(language)) for trace in layer.traces]
+    more = []
+    for i, trace in enumerate(layer.traces if ale is not None else ()):
+        assert ale is not None
+        pen = Pen(INK if len(own) == 1 else trace.pen.colour, (0, (3, 1.5)), "D", 1.2, is_hollow=True, size=4)
+        name = joined(trace.name, words.ALE.say(language))
+        more.append(Trace(ale.axes[0], _at_same_mean(ale, data, i, log_y), name, pen))
+    for n, (name, other) in enumerate(others.items(), 1):
+        for i, series in enumerate(words.series_names(other, language)):
+            pen = replace(nth_pen(n, len(others) + 3), width=0.9, size=3.5, is_marked=False)
+            pen = pen if len(own) == 1 else replace(pen, colour=own[i % len(own)].pen.colour)
+            more.append(Trace(other.axes[0], other.values[:, i], joined(one_line(name), series), pen))
+    return replace(layer, traces=own + more)
+
+
+def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
+    """A pair, with the axis at position `along` across the panel and one line for each position of the other."""
+    axis, other = data.axes[along], data.axes[1 - along]
+    levels = level_names(list(other.points)) + [words.MISSING.say(language)] * other.has_missing
+    title, series = one_line(feature_title(other.name)), words.series_names(data, language)
+    band, band_name = _band(data, language)
+    cells = [(j, i) for j in range(other.size) for i in range(len(series))]
+    traces = [
+        Trace(
+            axis,
+            data.values[..., i].take(j, 1 - along),
+            joined(f"{title} = {levels[j]}", series[i]),
+            pen,
+            band=None if band is None else band[..., i].take(j, 2 - along),
+            band_name=band_name,
+            faded=None if data.unsupported is None else data.unsupported.take(j, 1 - along) > FADED_ABOVE,
+        )
+        for (j, i), pen in zip(cells, pens_for(cells), strict=True)
+    ]
+    return replace(_layer(data, traces, pooled(data).sum(axis=1 - along), language), has_own_key=True)
+
+
+def series_pens(data: EffectData) -> list[Pen]:
+    series = [track.series for track in data.tracks]
+    if len({one.output for one in series}) > 1:
+        return pens_for([(one.output, (one.model, one.group)) for one in series])
+    return pens_for([(one.group, one.model) for one in series])
+
+
+def pooled(data: EffectData) -> Floats:
+    """The share of all groups' rows at each position."""
+    return np.asarray(np.average(data.mass, axis=-1, weights=[max(track.n_rows, 1) for track in data.tracks]))
+
+
+def is_probability(data: EffectData) -> bool:
+    return data.shift is None and all(track.general == "probability" for track in data.tracks)
+
+
+def joined(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)
+
+
+def _layer(data: EffectData, traces: list[Trace], mass: Floats, language: Language) -> Layer:
+    return Layer(
+        traces,
+        words.effect_quantity(data, language),
+        mass=mass if mass.any() else None,
+        reference=None if data.shift is None else float(data.shift.kind == "ratio"),
+        is_probability=is_probability(data) and data.statistic == "partial dependence",
+    )
+
+
+def _band(data: EffectData, language: Language) -> tuple[Floats | None, str]:
+    if (band := data.band) is not None:
+        return band, words.REFITS.say(language).format(data.level)
+    error = 2 * data.stderr
+    if not error.max() > 1e-3 * np.ptp(data.values):  # thinner than the line
+        return None, ""
+    band = np.stack([data.values - error, data.values + error])
+    is_bounded = is_probability(data) and data.statistic == "partial dependence"
+    return band.clip(0, 1) if is_bounded else band, words.SAMPLING_ERROR.say(language)
+
+
+def _some_rows(data: EffectData, series: int) -> Floats | None:
+    if data.individual is None:
+        return None
+    rows = data.individual[..., series]
+    held = np.flatnonzero(~np.isnan(rows[:, 0]))
+    return np.asarray(rows[np.random.default_rng(0).permutation(held)[: max(MOST_ROWS // len(data.tracks), 3)]])
+
+
+def _at_same_mean(ale: EffectData, data: EffectData, series: int, log_y: bool) -> Floats:
+    own, other = ale.values[:, series], data.values[:, series]
+    if log_y and (own > 0).all() and (other > 0).all():
+        return np.asarray(own * np.exp(data.shares[:, series] @ np.log(other) - ale.shares[:, series] @ np.log(own)))
+    return np.asarray(own + data.shares[:, series] @ other - ale.shares[:, series] @ own)

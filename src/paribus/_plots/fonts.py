@@ -1,0 +1,90 @@
+"""Finding installed fonts that have a text's characters."""
+
+import contextlib
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from matplotlib import font_manager, rcParams
+from matplotlib.ft2font import FT2Font
+
+from paribus._errors import warn
+
+_BUNDLED = "DejaVu Sans"  # it has the minus sign and the exponents that Korean fonts lack
+_PREFERRED = ("NanumGothic", "Malgun Gothic", "AppleGothic", "NanumBarunGothic", "Noto Sans KR", "Noto Sans CJK KR")
+
+
+def families_for(text: str) -> tuple[str, ...]:
+    """The user's own font, then others for the characters that it lacks."""
+    return (*dict.fromkeys([*rcParams["font.family"], _BUNDLED, *_cover(_unusual(text))[0]]),)
+
+
+def warn_of_missing(texts: Iterable[str]) -> None:
+    lacking = sorted(_cover(_unusual("".join(texts)))[1])
+    if not lacking:
+        return
+    _cover.cache_clear()  # so that a font installed after this warning is found
+    advice = "a font that has them, such as Noto Sans (Debian and Ubuntu: apt install fonts-noto fonts-noto-cjk)"
+    if all("HANGUL" in unicodedata.name(character, "") for character in lacking):
+        advice = "a Korean font, such as NanumGothic (Debian and Ubuntu: apt install fonts-nanum)"
+    warn(f"No installed font has {''.join(lacking[:8])!r}, so the plot shows boxes. Install {advice}, and plot again.")
+
+
+@contextlib.contextmanager
+def without_glyph_warnings() -> Iterator[None]:
+    """Matplotlib warns for every character, where `warn_of_missing` has done so once."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
+        yield
+
+
+def _unusual(text: str) -> frozenset[str]:
+    bundled = _characters(_BUNDLED)
+    return frozenset(character for character in text if character not in bundled and character.isprintable())
+
+
+@lru_cache(maxsize=1024)
+def _cover(wanted: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
+    """Families that have these characters, and the characters that none has."""
+    chosen = []
+    for family in _installed() if wanted else ():
+        if found := wanted & _characters(family):
+            chosen.append(family)
+            wanted -= found
+        if not wanted:
+            break
+    return tuple(chosen), wanted
+
+
+def _installed() -> Iterator[str]:
+    yield from _known()
+    # Matplotlib lists the fonts once, and never notices those installed later.
+    listed = {font.fname for font in font_manager.fontManager.ttflist}
+    for path in sorted(set(font_manager.findSystemFonts()) - listed):
+        with contextlib.suppress(OSError, RuntimeError, ValueError):  # bitmap or damaged fonts
+            font_manager.fontManager.addfont(path)
+    yield from _known()
+
+
+def _known() -> list[str]:
+    """Upright families, best first. Only TrueType outlines can go into a PDF as TrueType."""
+
+    def rank(font: font_manager.FontEntry) -> tuple[int, bool, bool, bool, str]:
+        place = _PREFERRED.index(font.name) if font.name in _PREFERRED else len(_PREFERRED)
+        is_plain = "Sans" in font.name or "Gothic" in font.name
+        return place, font.weight not in (400, "normal"), not font.fname.endswith(".ttf"), not is_plain, font.name
+
+    # The Last Resort font claims every character, and draws a box for each.
+    fonts = [f for f in font_manager.fontManager.ttflist if f.style == "normal" and "LastResort" not in f.fname]
+    return list(dict.fromkeys(font.name for font in sorted(fonts, key=rank)))
+
+
+@lru_cache(maxsize=16)
+def _characters(family: str) -> frozenset[str]:
+    entries = [font for font in font_manager.fontManager.ttflist if font.name == family and font.style == "normal"]
+    try:
+        regular = min(entries, key=lambda font: (font.weight not in (400, "normal"), font.stretch != "normal"))
+        return frozenset(map(chr, FT2Font(regular.fname).get_charmap()))
+    except (OSError, RuntimeError, ValueError):  # removed since matplotlib listed it
+        return frozenset()

@@ -1,0 +1,58 @@
+"""The features and the pairs that interact most, as bars."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from paribus._plots import words
+from paribus._plots.figures import new_figure
+from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.lettering import plain, shortened
+from paribus._plots.page import finish
+from paribus._plots.panel import Panel
+from paribus._plots.style import BLUE, SMALL_SIZE
+from paribus._plots.ticks import Marking, mark
+from paribus._results.effect_data import feature_title
+from paribus._results.interactions import InteractionsData
+from paribus._text import Language, Text
+
+MOST_BARS = 15
+_TOTAL = Text("interactions make up {:.1%} of the variance", "상호작용이 분산의 {:.1%}를 차지")
+_OVERALL = Text("H² with all other features", "다른 모든 변수와의 H²")
+_STRENGTH = Text("strength, in units of {}", "상호작용의 크기({} 단위)")
+_PAIRS = Text("pairs", "변수 쌍")
+_TOP = Text("; the top {} of {:,}", ". {1:,}개 중 상위 {0}개")
+_SCREENED = Text("; {:,} more left out by screening", ". {:,}개는 사전 선별에서 제외")
+
+
+@without_glyph_warnings()
+def plot_interactions(data: InteractionsData, *, language: Language = "en") -> Figure:
+    n_bars = min(max(len(data.overall), len(data.pairs), 3), MOST_BARS)
+    figure = new_figure(8.4 if data.pairs else 4.6, 0.8 + 0.21 * n_bars)
+    axes = figure.subplots(1, 2 if data.pairs else 1, squeeze=False)[0]
+    names = shortened([feature_title(name) for name, _ in data.overall[:MOST_BARS]], 120, SMALL_SIZE)
+    panel = _bars(axes[0], names, [h2 for _, h2 in data.overall], n_bars, 1e-3, language)
+    panel.title, panel.x_label = _TOTAL.say(language).format(data.total) + panel.title, _OVERALL.say(language)
+    if data.pairs:
+        members = list(dict.fromkeys(name for pair in data.pairs[:MOST_BARS] for name in pair.names))
+        short = dict(zip(members, shortened(list(map(feature_title, members)), 95, SMALL_SIZE), strict=True))
+        names = [" × ".join(short[name] for name in pair.names) for pair in data.pairs[:MOST_BARS]]
+        strengths = [pair.strength for pair in data.pairs]
+        panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.track.spread, language)
+        screened = _SCREENED.say(language).format(len(data.left_out)) * bool(data.left_out)
+        panel.title = _PAIRS.say(language) + panel.title + screened
+        panel.x_label = _STRENGTH.say(language).format(words.quantity([data.track], language))
+    return finish(axes[0])
+
+
+def _bars(ax: Axes, names: list[str], sizes: Sequence[float], n_bars: int, least: float, language: Language) -> Panel:
+    """The axis reaches at least to `least`, so that rounding error doesn't look like a finding."""
+    panel, shown = Panel(ax, language), sizes[: len(names)]
+    ax.barh(range(len(names)), shown, height=0.65, color=BLUE)
+    ax.set_yticks(range(len(names)), names, **plain("".join(names), SMALL_SIZE))
+    ax.tick_params(axis="y", length=0)
+    ax.set(xlim=(0, 1.04 * max([*shown, least]) or 1), ylim=(n_bars - 0.4, -0.6))
+    mark(ax.xaxis, Marking())
+    panel.title = _TOP.say(language).format(len(names), len(sizes)) * (len(sizes) > len(names))
+    return panel

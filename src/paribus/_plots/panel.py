@@ -1,0 +1,72 @@
+"""One panel's frame, labels and key, whatever is drawn in it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from paribus._data.axis import Axis
+from paribus._plots.lettering import height, plain, wrapped
+from paribus._plots.ruler import LONGEST_LEVEL, Ruler
+from paribus._plots.style import LABEL_SIZE, SMALL_SIZE
+from paribus._text import Language
+from paribus._types import Floats
+
+
+class Panel:
+    """Words are set in `fit_*`, once the layout has said how much room they have."""
+
+    def __init__(self, ax: Axes, language: Language) -> None:
+        self.ax, self.language = ax, language
+        self.title = self.x_label = self.y_label = ""
+        self.key: dict[str, Artist] = {}  # marks that mean the same in every panel of a figure
+        self.own_key: dict[str, Artist] = {}
+        self._shown_title = ""
+        self.x: Ruler | None = None
+        vars(ax)["_paribus_panel"] = self
+        tidy(ax)
+
+    def fit_ticks(self) -> float:
+        """Returns the points of height that the ticks' labels take beyond one line."""
+        across, up = size_of(self.ax)
+        return 0.0 if self.x is None else self.x.name_levels(across, min(LONGEST_LEVEL, max(0.8 * up, 60)))
+
+    def fit_labels(self) -> float:
+        """Returns the points of height that the title and the label's further lines take."""
+        across, up = size_of(self.ax)
+        if self.title or self._shown_title:
+            self._shown_title = title = wrapped(self.title, across, SMALL_SIZE)
+            self.ax.set_title(title, x=0, loc="center", ha="left", fontweight="normal", **plain(title, SMALL_SIZE))
+        name_side(self.ax.xaxis, self.x_label, across)
+        name_side(self.ax.yaxis, self.y_label, up)
+        return height(self.ax.get_title(), SMALL_SIZE) + height(self.ax.get_xlabel(), LABEL_SIZE) - LABEL_SIZE
+
+
+def panel_of(ax: Any) -> Panel | None:
+    panel: Panel | None = vars(ax).get("_paribus_panel")
+    return panel
+
+
+def x_positions(ax: Axes, axis: Axis) -> Floats:
+    """The data coordinates at which each position of a drawn axis lies, missing included."""
+    panel = panel_of(ax)
+    assert panel is not None
+    assert panel.x is not None
+    return panel.x.places(axis)
+
+
+def size_of(ax: Axes) -> tuple[float, float]:
+    """In points."""
+    across, up = np.asarray(ax.bbox.size) * 72 / ax.figure.dpi
+    return float(across), float(up)
+
+
+def name_side(side: Any, text: str, room: float) -> None:
+    text = wrapped(text, room, LABEL_SIZE, most_lines=3)
+    side.set_label_text(text, **plain(text, LABEL_SIZE))
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=SMALL_SIZE, length=3, labelfontfamily=plain("", SMALL_SIZE)["fontfamily"])

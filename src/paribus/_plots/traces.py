@@ -1,0 +1,131 @@
+"""One series along one feature: its line or dots, its band, and its rows' own curves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from paribus._data.axis import Axis
+from paribus._plots import words
+from paribus._plots.ruler import Ruler
+from paribus._plots.style import FADED, GREY, Pen
+from paribus._text import Language
+from paribus._types import Bools, Floats
+
+_FEW_POINTS = 12
+_BAND_ALPHA = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Arrays end in the axis's positions, missing included. NaN is not drawn."""
+
+    axis: Axis
+    values: Floats
+    name: str = ""
+    pen: Pen = field(default_factory=Pen)
+    band: Floats | None = None  # (2, positions)
+    band_name: str = ""
+    rows: Floats | None = None  # (rows, positions)
+    rows_name: str = ""
+    faded: Bools | None = None
+
+    @property
+    def heights(self) -> Floats:
+        """Everything that must be in view."""
+        heights = np.hstack([part.ravel() for part in (self.values, self.band, self.rows) if part is not None])
+        return np.asarray(heights[np.isfinite(heights)])
+
+
+class Tracer:
+    """Draws one trace. `lane` is its place among those that share a level: its middle and width, in slots."""
+
+    def __init__(self, ax: Axes, ruler: Ruler, trace: Trace, lane: tuple[float, float]) -> None:
+        self._ax, self._ruler, self._trace, self._lane = ax, ruler, trace, lane
+        places, n_points = ruler.places(trace.axis), len(trace.axis.points)
+        order = np.argsort(places[:n_points], kind="stable")
+        is_line = not ruler.has_levels and n_points > 1 and trace.pen.dashes != "none"
+        is_joined = is_line or (trace.axis.kind == "ordered" and trace.pen.dashes != "none")
+        self._joined = order[np.isfinite(trace.values[order])] if is_joined else order[:0]
+        self._along = order if is_line else order[:0]
+        self._apart = np.setdiff1d(np.arange(len(places)), self._along)
+        self._faded = np.zeros(len(places), bool) if trace.faded is None else trace.faded
+        self._x = places.copy()
+        moved = self._apart if ruler.has_levels else self._apart[self._apart >= n_points]
+        self._x[moved] = ruler.unflat(ruler.flat(places[moved]) + lane[0] * ruler.slot)
+        self._is_dotted = n_points <= _FEW_POINTS and trace.pen.width > 1
+
+    def draw(self) -> list[Artist]:
+        return [*self._line(), *self._dots(), *self._band(), *self._rows()]
+
+    def sample(self) -> Line2D:
+        pen = self._trace.pen
+        return pen.sample(len(self._joined) > 0, pen.is_marked or not len(self._along))
+
+    def explained(self, language: Language, colour: str = GREY) -> dict[str, Artist]:
+        """The key to everything but the trace itself."""
+        trace, key = self._trace, dict[str, Artist]()
+        if trace.rows is not None:
+            key[trace.rows_name] = Pen(colour, width=0.6, size=2).sample(len(self._along) > 0, not len(self._along))
+            key[trace.rows_name].set_alpha(0.6)
+        if trace.band is not None:
+            key[trace.band_name] = Patch(facecolor=colour, alpha=_BAND_ALPHA + 0.05, linewidth=0)
+        if self._faded.any():
+            key[words.FADED.say(language)] = Pen(colour).sample(len(self._along) > 0, not len(self._along))
+            key[words.FADED.say(language)].set_alpha(FADED)
+        return key
+
+    def _line(self) -> Iterator[Artist]:
+        if not len(self._joined):
+            return
+        pen, x, y = self._trace.pen, self._x[self._joined], self._trace.values[self._joined]
+        look: dict[str, Any] = pen.line() | {"zorder": 3 + pen.width / 10}
+        if not len(self._along):
+            look["linewidth"] = 0.8
+        elif pen.is_marked or self._is_dotted:
+            every = 1 if self._is_dotted else (0.07 + 0.1 * self._lane[0], 0.14)
+            look |= pen.dots() | {"markersize": 0.8 * pen.size, "markevery": every}
+        faded = self._faded[self._joined]
+        if faded.any():
+            look["markevery"] = max(len(x) // 8, 1) if not self._is_dotted else 1
+            yield from self._ax.plot(x, y, alpha=FADED, gid="faded", **look)
+        yield from self._ax.plot(x, np.where(faded, np.nan, y), label=self._trace.name or None, gid="curve", **look)
+
+    def _dots(self) -> Iterator[Artist]:
+        pen, faded = self._trace.pen, self._faded[self._apart]
+        look = pen.dots() | {"color": pen.colour, "linestyle": "none", "zorder": 4}
+        name = None if len(self._joined) else self._trace.name or None
+        for at, more in ((self._apart[~faded], {"label": name}), (self._apart[faded], {"alpha": FADED})):
+            if len(at):
+                gid = "faded" if "alpha" in more else "dots"
+                yield from self._ax.plot(self._x[at], self._trace.values[at], gid=gid, **look, **more)
+
+    def _band(self) -> Iterator[Artist]:
+        band, colour = self._trace.band, self._trace.pen.colour
+        if band is None:
+            return
+        look: dict[str, Any] = {"color": colour, "alpha": _BAND_ALPHA, "zorder": 2, "gid": "band"}
+        if len(self._along):
+            yield self._ax.fill_between(self._x[self._along], *band[:, self._along], linewidth=0, **look)
+        if len(self._apart):
+            yield self._ax.vlines(self._x[self._apart], *band[:, self._apart], linewidth=7, **look)
+
+    def _rows(self) -> Iterator[Artist]:
+        rows, ruler = self._trace.rows, self._ruler
+        if rows is None or not len(rows):
+            return
+        look: dict[str, Any] = {"color": self._trace.pen.colour, "zorder": 1.5, "gid": "rows"}
+        look["alpha"] = float(np.clip(1.6 / np.sqrt(len(rows)), 0.15, 0.25))
+        if len(self._along):
+            lines = [np.column_stack([self._x[self._along], row[self._along]]) for row in rows]
+            yield self._ax.add_collection(LineCollection(lines, linewidths=0.6, **look), autolim=False)
+        if len(self._apart):
+            spread = np.linspace(-0.3, 0.3, len(rows) + 2)[1:-1, None] * self._lane[1] * ruler.slot
+            x = ruler.unflat((ruler.flat(self._x[self._apart]) + spread).ravel())
+            yield self._ax.scatter(x, rows[:, self._apart].ravel(), s=5, linewidths=0, **look)

@@ -1,0 +1,98 @@
+"""What charts say, in each language."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from paribus._plots.lettering import one_line
+from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.series import Track, shared_quantity
+from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
+from paribus._text import Language, Text, label
+
+MISSING = Text("missing", "결측")
+LOG_SCALE = Text("log scale", "로그 눈금")
+LEFT_OUT = Text("{:,} rarer levels left out", "드문 범주 {:,}개 생략")
+PARTIAL_DEPENDENCE = Text("partial dependence", "부분 의존도")
+ALE = Text("accumulated local effect (ALE)", "누적 국소 효과(ALE)")
+SHARE_OF_DATA = Text("distribution of the data", "데이터 분포")
+SINGLE_ROWS = Text("single rows (ICE)", "개별 행(ICE)")
+SAMPLING_ERROR = Text("sampling error of the average (±2 SE)", "평균의 표본 오차(±2 표준오차)")
+REFITS = Text("middle {:.0%} of refits", "재학습한 모델의 가운데 {:.0%}")
+FADED = Text("faded: few such rows in the data", "흐린 부분: 비슷한 데이터가 드묾")
+MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
+
+_GENERAL = {
+    "prediction": "예측값",
+    "probability": "확률",
+    "decision score": "결정 점수",
+    "raw score": "원점수",
+    "log-odds": "로그 오즈",
+    "log prediction": "로그 예측값",
+}
+_MOST_VERDICTS = 3
+
+
+def quantity(tracks: Sequence[Track], language: Language) -> str:
+    """The axis label. In Korean, the standard words around the class or target are translated."""
+    english, general = shared_quantity(tracks), tracks[0].general
+    if language == "en" or english in _GENERAL or general not in _GENERAL:
+        return one_line(_GENERAL.get(english, english) if language == "ko" else english)
+    for start, end in (("P(", ")"), (f"{general} of ", ""), (f"{general.replace('prediction', 'predicted')} ", "")):
+        if english.startswith(start):
+            subject = english.removeprefix(start).removesuffix(end)
+            subject = f"목표 {output}" if subject == f"target {(output := tracks[0].series.output)}" else subject
+            return one_line(f"{subject}일 확률" if end else f"{subject} {_GENERAL[general]}")
+    return one_line(english)
+
+
+def effect_quantity(data: EffectData, language: Language) -> str:
+    text, shift = quantity(data.tracks, language), data.shift
+    if shift is not None and language == "en":
+        text = one_line(data.quantity)
+    elif shift is not None:
+        base = (shift.base or "평균").replace(" = missing", " = 결측").replace(" (interpolated)", "(보간)")
+        text = one_line(f"{text}, {base} 대비 {'비율' if shift.kind == 'ratio' else '차이'}")
+    return text if data.statistic == "partial dependence" else f"{text} (ALE)"
+
+
+def series_names(data: EffectData, language: Language) -> list[str]:
+    """Each series' model, group and output; empty where the axis label says it all."""
+    has_outputs = len({track.quantity for track in data.tracks}) > 1
+    names = []
+    for track in data.tracks:
+        series = track.series
+        parts = [] if series.model is None else [label(series.model)]
+        if series.group is not None or data.by is not None:
+            group = MISSING.say(language) if series.group is None else label(series.group)
+            parts.append(group if data.by is None else f"{feature_title(data.by)} = {group}")
+        if has_outputs and series.output is not None:
+            parts.append(quantity([track], language))
+        names.append(one_line(", ".join(parts)))
+    return names
+
+
+def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) -> str:
+    """One series' sentence; a line for each of a few; a count of many."""
+    judged = [(name, verdict) for name, verdict in found if verdict is not None]
+    if len(found) == 1:
+        return "".join(one_line(verdict.sentence(language)) for _, verdict in judged)
+    ordered = [(name, verdict) for name, verdict in judged if verdict.form != "levels" or verdict.direction]
+    counts = Counter(_in_brief(verdict, language) for _, verdict in ordered)
+    if len(counts) == 1 and len(ordered) == len(found):
+        return Text("all {} series: {}", "계열 {}개 모두: {}").say(language).format(len(found), *counts)
+    if len(found) <= _MOST_VERDICTS:
+        return "\n".join(f"{name}: {_in_brief(verdict, language, in_full=True)}" for name, verdict in judged)
+    if len(ordered) < len(judged):
+        text = Text("{} of {} series differ between levels", "계열 {1}개 중 {0}개가 범주에 따라 다름")
+        return text.say(language).format(len(judged) - len(ordered), len(found))
+    counts = Counter(DIRECTION_NAMES[verdict.direction or "flat"].say(language) for _, verdict in judged)
+    return ", ".join(Text("{1} {0}", "{0} {1}개").say(language).format(*item) for item in counts.most_common())
+
+
+def _in_brief(verdict: Verdict, language: Language, in_full: bool = False) -> str:
+    if in_full and verdict.form == "levels" and verdict.direction is None:
+        return one_line(verdict.sentence(language))
+    form, direction = FORM_NAMES[verdict.form].say(language), verdict.direction
+    if direction is None or verdict.form in ("flat", "peak", "valley"):
+        return form
+    return DIRECTION_NAMES[direction].say(language) + f", {form}" * (verdict.form != "levels")
