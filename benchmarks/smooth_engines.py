@@ -5,7 +5,7 @@ from functools import partial
 from sklearn.datasets import make_friedman1
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVR
@@ -21,12 +21,13 @@ CASES = [
     ("Gaussian process", GaussianProcessRegressor(alpha=0.1, optimizer=None), 3_000, None),
     ("Ridge", Ridge(), 200_000, None),
     ("Ridge on splines", make_pipeline(SplineTransformer(), Ridge()), 50_000, None),
+    ("Poisson regression, means", PoissonRegressor(), 200_000, None),
     ("Logistic regression, probabilities", LogisticRegression(), 200_000, None),
 ]
 
 
 def measure(title, model, n_rows, target):
-    X, y = make_friedman1(n_rows, 20, noise=1, random_state=0)
+    X, y = make_friedman1(n_rows, 20, random_state=0)
     is_classifier = hasattr(model, "predict_proba")
     model.fit(X, y > y.mean() if is_classifier else y)
     engine = paribus.partial_dependence(model, X)[0].method

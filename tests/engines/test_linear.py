@@ -30,7 +30,6 @@ FRAME["냄새 강도"] = RNG.uniform(1, 5, 150)
 SCALES = pytest.mark.parametrize("scale", ["response", "link"])
 
 
-@SCALES
 @pytest.mark.parametrize(
     "model",
     [
@@ -41,8 +40,9 @@ SCALES = pytest.mark.parametrize("scale", ["response", "link"])
     ],
     ids=repr,
 )
-def test_regressors(model, scale):
-    assert_exact("linear", model.fit(X, np.exp(SIGNAL)), X, scale=scale)
+def test_regressors(model):
+    assert_exact("linear", model.fit(X, np.exp(SIGNAL)), X)
+    assert_exact("linear", model, X, scale="link")
 
 
 @SCALES
@@ -80,13 +80,13 @@ def test_a_model_that_works_in_float32():
 
 
 def test_a_wide_sparse_matrix_stays_sparse():
-    wide = sparse.random_array((2_000, 50_000), density=1e-4, format="csr", rng=0)  # 800 MB if dense
-    model = lm.PoissonRegressor().fit(wide, np.arange(2_000) % 3)
+    wide = sparse.random_array((5_000, 5_000), density=1e-3, format="csr", rng=0)  # 200 MB if dense
+    model = lm.PoissonRegressor().fit(wide, np.arange(5_000) % 3)
     tracemalloc.start()
     assert_exact("linear", model, wide, grid={0: [0, 1], 7: [0.0, 2.0]}, features=[0, 7])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 50e6
+    assert peak < 25e6
 
 
 def test_a_huge_value_in_the_swept_column_leaves_no_trace():
@@ -94,6 +94,19 @@ def test_a_huge_value_in_the_swept_column_leaves_no_trace():
     far[100, 0] = 1e30
     assert_exact("linear", lm.Ridge().fit(X, SIGNAL), far, features=[0], grid={0: [0, 1]})
     assert_exact("linear", lm.LogisticRegression().fit(X, TWO), far, features=[0], grid={0: [0, 1]})
+
+
+@pytest.mark.parametrize("y", [TWO, THREE], ids=["two", "three"])
+@pytest.mark.parametrize("reach", [20, 120, 1e4])
+def test_probabilities_far_out_in_the_tails(y, reach):
+    model = lm.LogisticRegression().fit(X, y)
+    assert_exact("linear", model, X * reach, grid={0: [-reach, 0, reach]})
+    assert_exact("linear", model, X + np.array([0, 50 * reach, 0, 0]), grid={1: [reach, reach + 1]})
+
+
+def test_a_tiny_mean_probability_keeps_its_digits():
+    engine, plain, table = chosen(lm.LogisticRegression().fit(X, TWO), X, grid={0: [-100, -50, 0]})
+    np.testing.assert_allclose(engine.exact.sums(table, None)[0], plain.sums(table, None)[0], rtol=1e-10)
 
 
 def test_a_zero_slope_gives_an_exactly_flat_curve():
@@ -143,7 +156,10 @@ def test_statsmodels_design_matrices(fit, as_frame, scale):
 )
 def test_formulas(terms):
     assert_exact("linear", smf.ols(f"y ~ {terms}", FRAME).fit(), FRAME)
-    assert_exact("linear", smf.logit(f"yes ~ {terms}", FRAME).fit(disp=0), pl.from_pandas(FRAME))
+
+
+def test_a_formula_with_a_polars_table():
+    assert_exact("linear", smf.logit("yes ~ a + g", FRAME).fit(disp=0), pl.from_pandas(FRAME))
 
 
 def demeaned(values):

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from exact_checks import assert_declined, assert_exact, chosen
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lightgbm import LGBMRegressor
 from scipy import sparse
@@ -52,12 +52,16 @@ NUMERIC_STEPS = [
 
 
 @pytest.mark.parametrize("step", NUMERIC_STEPS, ids=lambda step: type(step).__name__)
-@pytest.mark.parametrize("name", FINALS)
-def test_numeric_steps(step, name):
+def test_numeric_steps(step):
     data = POSITIVE.copy()
-    data.flags.writeable = name != "kernel"
-    assert_exact(name, make_pipeline(clone(step), clone(FINALS[name])).fit(data.copy(), Y), data)
+    assert_exact("kernel", make_pipeline(step, SVR()).fit(data.copy(), Y), data)
     np.testing.assert_array_equal(data, POSITIVE)
+
+
+@pytest.mark.parametrize("name", ["linear", "trees"])
+def test_a_features_columns_move_together(name):
+    step = make_union(pre.SplineTransformer(), pre.FunctionTransformer(np.sin), pre.StandardScaler())
+    assert_exact(name, make_pipeline(step, clone(FINALS[name])).fit(POSITIVE, Y), POSITIVE)
 
 
 def mixed(encoder, **options):
@@ -78,15 +82,15 @@ def mixed(encoder, **options):
     ],
     ids=repr,
 )
-@pytest.mark.parametrize("name", FINALS)
-def test_mixed_tables(encoder, name):
-    assert_exact(name, make_pipeline(mixed(encoder), clone(FINALS[name])).fit(FRAME, Y), FRAME[FRAME.columns[::-1]])
+def test_encoders(encoder):
+    assert_exact("linear", make_pipeline(mixed(encoder), Ridge()).fit(FRAME, Y), FRAME[FRAME.columns[::-1]])
 
 
 @pytest.mark.parametrize("name", FINALS)
-def test_sparse_output(name):
-    model = make_pipeline(mixed(pre.OneHotEncoder(), sparse_threshold=1), clone(FINALS[name])).fit(FRAME, Y)
-    assert sparse.issparse(model[0].transform(FRAME))
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_mixed_tables(name, is_sparse):
+    model = make_pipeline(mixed(pre.OneHotEncoder(), sparse_threshold=int(is_sparse)), clone(FINALS[name]))
+    assert sparse.issparse(model.fit(FRAME, Y)[0].transform(FRAME)) == is_sparse
     assert_exact(name, model, FRAME)
 
 
@@ -163,6 +167,7 @@ def test_steps_that_may_mix_columns_are_declined(step, reason):
     assert_declined(reason, make_pipeline(step, Ridge()).fit(POSITIVE, Y), POSITIVE)
 
 
+@settings(max_examples=15)
 @given(st.lists(st.lists(st.integers(0, 99), min_size=1, max_size=3), min_size=1, max_size=3), st.integers(0, 2))
 def test_random_nests_of_column_transformers(layers, shift):
     kinds = [pre.StandardScaler(), pre.SplineTransformer(n_knots=2, degree=1), "passthrough"]

@@ -13,6 +13,7 @@ from paribus._models.structure import Structure
 from paribus._types import Array, Floats, Ints, Name
 
 _MOST_ENCODED = 2**22  # numbers in one matrix
+_MOST_SHARING, _MOST_SHARED_POSITIONS = 64, 512  # axes in one table, and the size of each
 _NO_COLUMNS: Ints = np.zeros(0, np.int64)
 
 
@@ -26,19 +27,35 @@ def encode_axis(structure: Structure[Any], probe: Table, axis: Axis) -> Floats:
 
     Raises `ModelError` if the model refuses a position, even of a feature that it then ignores.
     """
-    columns, size = columns_of(structure, [axis.name]), _rows_at_once(structure, probe)
-    pieces = []
-    for start in range(0, axis.size, size):
-        positions = np.arange(start, min(start + size, axis.size))
-        changed = probe.take(np.zeros_like(positions), [(axis, positions)])
-        pieces.append(as_dense(structure.encode(changed)[:, columns]))
-    return np.concatenate(pieces)
+    return _encode_together(structure, probe, [axis])[axis]
 
 
 def encode_axes(structure: Structure[Any], probe: Table, sweeps: Sequence[Sweep]) -> dict[Axis, Floats]:
-    """`encode_axis` for each axis of the sweeps, once."""
-    axes = dict.fromkeys(axis for sweep in sweeps for axis in sweep.axes)
-    return {axis: encode_axis(structure, probe, axis) for axis in axes}
+    """`encode_axis` for each axis of the sweeps. Columns are encoded apart, so one table can carry many axes."""
+    alone: list[list[Axis]] = []
+    shared: list[dict[Name, Axis]] = []
+    for axis in dict.fromkeys(axis for sweep in sweeps for axis in sweep.axes):
+        # Fractions in a column of whole numbers may change the type in which the other columns are handled.
+        if axis.size > _MOST_SHARED_POSITIONS or axis.kind != probe.column(axis.name).kind:
+            alone.append([axis])
+        elif room := [axes for axes in shared if axis.name not in axes and len(axes) < _MOST_SHARING]:
+            room[0][axis.name] = axis
+        else:
+            shared.append({axis.name: axis})
+    batches = [*alone, *(list(axes.values()) for axes in shared)]
+    return {axis: grid for axes in batches for axis, grid in _encode_together(structure, probe, axes).items()}
+
+
+def _encode_together(structure: Structure[Any], probe: Table, axes: Sequence[Axis]) -> dict[Axis, Floats]:
+    longest, size = max(axis.size for axis in axes), _rows_at_once(structure, probe)
+    pieces: dict[Axis, list[Floats]] = {axis: [] for axis in axes}
+    for start in range(0, longest, size):
+        positions = np.arange(start, min(start + size, longest))
+        changes = [(axis, np.minimum(positions, axis.size - 1)) for axis in axes]
+        matrix = structure.encode(probe.take(np.zeros_like(positions), changes))
+        for axis, own in pieces.items():
+            own.append(as_dense(matrix[:, columns_of(structure, [axis.name])]))
+    return {axis: np.concatenate(own)[: axis.size] for axis, own in pieces.items()}
 
 
 def encoded_parts(structure: Structure[Any], rows: Table, is_sparse: bool = False) -> Iterator[tuple[slice, Array]]:

@@ -7,13 +7,13 @@ import numpy as np
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.encoded import as_dense, checked, columns_of, encode_axes, encoded_parts, finish_sums
+from paribus._engines.link_sums import link_sums
 from paribus._engines.protocol import Advance, unwatched
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.structure import Structure
 from paribus._types import Array, Floats, Ints
 
-_BLOCK = 2**15  # values that go through the link at once, so that they stay in the cache
 _MOST_CANCELLED = 1e3  # how much larger a term may be than what is left when it is subtracted
 
 
@@ -37,7 +37,7 @@ class LinearEngine:
             return self._additive_sums(rows, weights, advance)
         totals = [np.zeros(())] * len(self.sweeps)
         for part, index, rest in self._rests(rows):
-            totals[index] = totals[index] + self._linked_sums(rest, self._cells(index), weights[part])
+            totals[index] = totals[index] + link_sums(self.predictor, rest, self._cells(index), weights[part])
             advance(len(rest) / len(self.sweeps))
         return [checked(total) for total in totals]
 
@@ -60,14 +60,6 @@ class LinearEngine:
             finish_sums(self.predictor, self._without(summed, whole, own) + level + weight * self._cells(index), weight)
             for index, own in enumerate(self._columns)
         ]
-
-    def _linked_sums(self, rest: Floats, cells: Floats, weights: Floats) -> Floats:
-        total, size = np.zeros(()), max(_BLOCK // cells.size, 16)
-        for start in range(0, len(rest), size):
-            values = self.predictor.finish(rest[start : start + size, None] + cells)
-            # Unlike a matrix product, this rounds alike in every cell, so that a flat curve is exactly flat.
-            total = total + (values * weights[start : start + size, None, None]).sum(axis=0)
-        return total
 
     def _rests(self, rows: Table) -> Iterator[tuple[slice, int, Floats]]:
         """For each part of the rows and each sweep, the additive values without the swept features' terms."""

@@ -24,7 +24,7 @@ def read_kernel(fitted: Any) -> Reading[Kernel] | None:
     elif "KernelRidge" in kinds:
         gamma = 1 / fitted.n_features_in_ if fitted.gamma is None else fitted.gamma
         core = _plain(fitted, fitted.X_fit_, gamma, _by_output(fitted.dual_coef_), 0.0)
-    elif "GaussianProcessRegressor" in kinds:
+    elif "GaussianProcessRegressor" in kinds and hasattr(fitted, "X_train_"):  # it predicts even before fitting
         return Reading(_gaussian_process(fitted), finite_matrix, np.arange(fitted.X_train_.shape[1]))
     else:
         return None
@@ -43,8 +43,6 @@ def _plain(fitted: Any, centres: Any, gamma: float, heights: Floats, intercept: 
 
 
 def _gaussian_process(fitted: Any) -> Kernel:
-    if not hasattr(fitted, "X_train_"):
-        raise DeclinedError("it has not been fitted")
     centres, heights = dense(fitted.X_train_), _by_output(fitted.alpha_) * fitted._y_train_std
     bumps, level = [], np.zeros(heights.shape[1]) + fitted._y_train_mean
     for factor, gammas in _terms(fitted.kernel_, centres.shape[1]):
