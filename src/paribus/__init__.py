@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from paribus._analyses.refit_bands import refit_bands
     from paribus._data.distribution import Distribution
     from paribus._models.model import Model
+    from paribus._report import Report, report
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
     from paribus._results.interactions import Interactions
@@ -37,6 +38,7 @@ __all__ = [
     "Observed",
     "ParibusError",
     "ParibusWarning",
+    "Report",
     "Series",
     "Surface",
     "Verdict",
@@ -48,6 +50,7 @@ __all__ = [
     "observed",
     "partial_dependence",
     "refit_bands",
+    "report",
 ]
 
 _HOMES = {
@@ -59,6 +62,8 @@ _HOMES = {
     "refit_bands": "_analyses.refit_bands",
     "Distribution": "_data.distribution",
     "Model": "_models.model",
+    "Report": "_report",
+    "report": "_report",
     "Curve": "_results.effect",
     "Effects": "_results.effects",
     "Interactions": "_results.interactions",

@@ -1,1 +1,7 @@
-"""The HTML report."""
+"""The HTML report. Only `charts` and `page` load matplotlib and Jinja, when a report is first drawn."""
+
+from paribus._report.build import build_report, report
+from paribus._report.context import Context, Score, Settled
+from paribus._report.document import Report
+
+__all__ = ["Context", "Report", "Score", "Settled", "build_report", "report"]

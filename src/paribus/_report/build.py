@@ -1,0 +1,100 @@
+"""From a model and its rows to a report."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.options import Options, check_choice
+from paribus._models.model import Model
+from paribus._report.content import gather
+from paribus._report.context import Context
+from paribus._report.document import Report
+from paribus._report.rows import Pool
+from paribus._report.words import join
+from paribus._results.effect_data import feature_title
+from paribus._text import Language, Text
+
+
+def report(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    features: Any = None,
+    pairs: Any = None,
+    weights: Any = None,
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = None,
+    language: Language = "en",
+    title: str | None = None,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Report:
+    """One page that says, in words and charts, what the model does with each feature.
+
+    Args:
+        y: The target, as an array or a column's name. It adds scores beside a baseline, and charts of observed
+            against predicted. Rows that the model was not fitted on give an honest score.
+        pairs: Pairs of features to draw together, besides those that interact most.
+        max_rows: The rows that a curve averages over. By default a fixed rule bounds them, so that it is quick.
+        language: "en" or "ko".
+        title: The page's heading.
+
+    The other arguments are those of `partial_dependence`.
+    """
+    return build_report(
+        model,
+        X,
+        y,
+        features=features,
+        pairs=pairs,
+        weights=weights,
+        output=output,
+        categorical=categorical,
+        max_rows=max_rows,
+        language=language,
+        seed=seed,
+        progress=progress,
+        context=Context(title=title),
+    )
+
+
+def build_report(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    features: Any = None,
+    pairs: Any = None,
+    language: Language = "en",
+    context: Context | None = None,
+    **options: Any,
+) -> Report:
+    """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
+    check_choice("language", language, Text._fields)
+    pool = Pool(model, X, y, features, pairs, Options(**options))
+    context = context or Context()
+    context = replace(
+        context,
+        target=context.target or _target_name(y) or pool.lineup.predictors[0].adapter.target,
+        model_name=context.model_name or _model_name(model),
+    )
+    return Report(gather(pool, context), language)
+
+
+def _target_name(y: Any) -> str | None:
+    name = y if np.isscalar(y) else getattr(y, "name", None)
+    return feature_title(name) if name is not None and isinstance(name, Hashable) else None
+
+
+def _model_name(model: Any) -> Text:
+    if isinstance(model, Mapping):
+        return join((join([name, _model_name(one)], ": ") for name, one in model.items()), ", ")
+    fitted = model.fitted if isinstance(model, Model) else model
+    if hasattr(fitted, "steps"):
+        return _model_name(fitted.steps[-1][1])
+    name = getattr(fitted, "__name__", type(fitted).__name__)
+    return Text("a function", "함수") if name == "<lambda>" else Text(name, name)

@@ -1,0 +1,139 @@
+"""Which charts a report holds, and where their points lie."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from paribus._data.axis import Axis
+from paribus._errors import ParibusWarning
+from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
+from paribus._plots.lettering import plain
+from paribus._plots.style import SMALL_SIZE
+from paribus._report.content import Content, Pairing
+from paribus._report.findings import Finding
+from paribus._report.tables import Numbers, bin_numbers, curve_numbers, surface_numbers
+from paribus._report.words import fill, join, name_list
+from paribus._text import Language, Text
+from paribus._types import Floats
+
+_SIZE = (4.4, 2.9)  # inches: text stays legible across a phone, and two fit across a page
+
+_VERDICT = Text("Verdict: {}.", "판정: {}.")
+_OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
+_NOT_FINDINGS = {
+    "unsettled": Text("Not settled: this curve is not a finding.", "확정할 수 없음: 이 곡선은 결론이 아닙니다."),
+    "none": Text("No effect was found.", "영향을 찾지 못했습니다."),
+}
+_STRENGTH = Text(
+    "What the two add by acting together is {share} of the spread of the predictions.",
+    "두 변수가 함께 작용해서 생기는 변화는 예측값 표준편차의 {share} 정도입니다.",
+)
+_ASKED = Text("Drawn on request.", "요청에 따라 그렸습니다.")
+_DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지 않은 변수가 있습니다({names}).")
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: Literal["curve", "observed", "pair"]
+    name: str
+    plot: Callable[[Axes], Axes]
+    across: Axis
+    up: Axis | None  # for a pair in colour
+    numbers: Numbers
+    caption: Text
+    warning: str = ""  # for a file, which travels without the page's words
+
+    def as_file(self, format: Any) -> bytes:
+        ax = self.plot(new_chart(*_SIZE))
+        figure: Any = ax.figure
+        if self.warning:
+            ax.set_title(self.warning, loc="left", **plain(self.warning, SMALL_SIZE))
+        return chart_bytes(figure, format)
+
+    def for_page(self) -> tuple[bytes, dict[str, Any]]:
+        """The SVG, and where each row and column of the numbers lies in it, as shares from the top left."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "No installed font", ParibusWarning)  # the browser brings its own
+            ax = self.plot(new_chart(*_SIZE))
+        figure: Any = ax.figure
+        svg = chart_bytes(figure, "svg", text_as_text=True)
+        # Saving settles the layout, so places are read after it.
+        xs = _shares(ax, 0, x_positions(ax, self.across))
+        ys = None if self.up is None else _shares(ax, 1, y_positions(ax, self.up))
+        box = ax.get_position()
+        return svg, {"xs": xs, "ys": ys, "top": round(1 - box.y1, 4), "bottom": round(1 - box.y0, 4)}
+
+
+def _shares(ax: Axes, side: int, places: Floats) -> Sequence[float]:
+    points = np.tile([ax.get_xlim()[0], ax.get_ylim()[0]], (len(places), 1))
+    points[:, side] = places
+    shares = (ax.transData - ax.figure.transSubfigure).transform(points)[:, side]
+    rounded: list[float] = np.round(1 - shares if side else shares, 4).tolist()
+    return rounded
+
+
+def all_charts(content: Content, language: Language) -> Iterator[Chart]:
+    for finding in content.charted:
+        yield from feature_charts(content, finding, language)
+    yield from pair_charts(content, language)
+
+
+def feature_charts(content: Content, finding: Finding, language: Language) -> list[Chart]:
+    charts, units = [_curve_chart(content, finding, language)], content.units
+    if (bins := content.bins.get(finding.name)) is not None:
+        plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log)
+        name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
+        numbers = bin_numbers(bins, units, content.is_weighted)
+        charts.append(Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED))
+    return charts
+
+
+def _curve_chart(content: Content, finding: Finding, language: Language) -> Chart:
+    effect, units, ale = finding.effect, content.units, content.ales.get(finding.name)
+    settled = content.context.settled.get(finding.name)
+    # Other models' curves are the evidence for a doubt; where there is none they would only crowd the chart.
+    others = settled.others if settled and finding.status != "none" and not finding.claims_form else {}
+    plot = partial(
+        plot_effect,
+        units.shown(effect),
+        language=language,
+        ale=None if ale is None else units.shown(ale),
+        others={name.say(language): units.shown(other) for name, other in others.items()},
+        subtitle=False,
+        log_y=units.is_log,
+    )
+    warning = _NOT_FINDINGS.get(finding.status)
+    caption = warning or _verdict(finding, units.is_log)
+    numbers = curve_numbers(effect, ale, others, units)
+    return Chart(
+        "curve", effect.title, plot, effect.axes[0], None, numbers, caption, warning.say(language) if warning else ""
+    )
+
+
+def _verdict(finding: Finding, is_log: bool) -> Text:
+    """The verdict's own sentence, unless it would quote logs or claim a form that is not settled."""
+    verdict = finding.verdicts[0]
+    if verdict is None or is_log or not finding.claims_form or len(finding.verdicts) > 1:
+        return Text("The model's curve", "모델의 곡선")
+    return Text(_VERDICT.en.format(verdict.sentence("en")), _VERDICT.ko.format(verdict.sentence("ko")))
+
+
+def pair_charts(content: Content, language: Language) -> list[Chart]:
+    return [_pair_chart(content, one, language) for one in content.pairings]
+
+
+def _pair_chart(content: Content, pairing: Pairing, language: Language) -> Chart:
+    surface, units = pairing.surface, content.units
+    plot = partial(plot_effect, units.shown(surface), language=language, log_y=units.is_log)
+    lines = lines_along(surface)
+    across, up = surface.axes[lines or 0], surface.axes[1] if lines is None else None
+    names = [axis.name for axis in surface.axes]
+    doubted = [one.name for one in content.findings if one.name in names and one.status != "effect"]
+    size = _ASKED if pairing.strength is None else fill(_STRENGTH, share=f"{pairing.strength:.0%}")
+    caption = join([size, fill(_DOUBTED, names=name_list(doubted)) if doubted else None])
+    return Chart("pair", surface.title, plot, across, up, surface_numbers(surface, lines or 0, units), caption)

@@ -1,0 +1,127 @@
+"""What may be claimed about each feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from paribus._report.context import Settled
+from paribus._report.words import fill, name_list
+from paribus._results.effect_data import EffectData
+from paribus._results.verdict import Verdict
+from paribus._text import Text
+from paribus._types import Name
+
+Status = Literal["effect", "unsettled", "none"]
+
+_MISSING_MATTERS = 0.15  # of the spread of the predictions
+_ALE_CONFIRMS = 0.33  # the least share of the curve's size that ALE must find
+
+_NO_SKILL = Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다.")
+_ONE_VALUE = Text("It has only one value in these rows.", "이 데이터에서는 값이 하나뿐입니다.")
+_MODELS_DIFFER = Text("The models disagree about it.", "모델마다 결과가 다릅니다.")
+_FLAT_HERE = Text(
+    "The chosen model shows little or no effect, unlike others.",
+    "다른 모델과 달리 선택한 모델에서는 영향이 거의 없습니다.",
+)
+_ALE_DIFFERS = Text(
+    "It goes together with {partners}, and a curve that stays close to the data (ALE) shows something else.",
+    "함께 변하는 변수({partners})가 있고, 실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
+)
+_ALE_DIFFERS_ALONE = Text(
+    "A curve that stays close to the data (ALE) shows something else.",
+    "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One feature's curve, on the model's own scale, and how far to believe it."""
+
+    effect: EffectData
+    verdicts: Sequence[Verdict | None]  # one a series
+    status: Status
+    has_shape: bool = False  # whether the form may be claimed too
+    reason: Text | None = None
+
+    @property
+    def name(self) -> Name:
+        return self.effect.axes[0].name
+
+    @property
+    def claims_form(self) -> bool:
+        """Unordered levels, and a yes or no, have no form to doubt."""
+        return self.status == "effect" and (self.has_shape or self.effect.axes[0].kind in ("levels", "boolean"))
+
+    @property
+    def moving(self) -> list[int]:
+        """The series that the feature moves, most first."""
+        order = np.argsort(-self.effect.importance, kind="stable").tolist()
+        return [i for i in order if is_sloped(self.verdicts[i]) or missing_matters(self.effect, i)]
+
+    @property
+    def lead(self) -> int:
+        """The series that speaks for the feature where there is room for only one."""
+        return (self.moving or [0])[0]
+
+    @property
+    def importance(self) -> float:
+        return float(self.effect.importance[self.lead])
+
+
+def is_sloped(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.form != "flat"
+
+
+def missing_matters(effect: EffectData, series: int) -> bool:
+    axis, values, track = effect.axes[0], effect.values[:, series], effect.tracks[series]
+    if not axis.has_missing or not len(axis.points):
+        return False
+    usual = np.average(values[:-1], weights=effect.shares[:-1, series] + 1e-12)
+    return bool(abs(values[-1] - usual) > max(_MISSING_MATTERS * track.spread, track.rounding))
+
+
+def weigh(effect: EffectData, ale: EffectData | None, settled: Settled | None, has_skill: bool) -> Finding:
+    """The command line's comparison of models decides where there is one; else the curves at hand do."""
+    verdicts = [effect.verdict(i) for i in range(len(effect.tracks))]
+    found = Finding(effect, verdicts, "effect")
+    if not has_skill:
+        return Finding(effect, verdicts, "unsettled", reason=_NO_SKILL)
+    if effect.axes[0].size < 2:
+        return Finding(effect, verdicts, "unsettled", reason=_ONE_VALUE)
+    if settled is not None and settled.effect != "settled":
+        return Finding(effect, verdicts, settled.effect, reason=settled.reason)
+    if not found.moving:
+        return (
+            Finding(effect, verdicts, "unsettled", reason=_FLAT_HERE) if settled else Finding(effect, verdicts, "none")
+        )
+    if settled is not None:
+        return Finding(effect, verdicts, "effect", settled.shape, settled.reason)
+    if not _models_agree(found, "direction"):
+        return Finding(effect, verdicts, "unsettled", reason=_MODELS_DIFFER)
+    if ale is not None and not _ale_confirms(found, ale):
+        reason = fill(_ALE_DIFFERS, partners=name_list(effect.partners)) if effect.partners else _ALE_DIFFERS_ALONE
+        return Finding(effect, verdicts, "unsettled", reason=reason)
+    return Finding(effect, verdicts, "effect", _models_agree(found, "form"))
+
+
+def _models_agree(found: Finding, about: Literal["direction", "form"]) -> bool:
+    """On the output that the feature moves most."""
+    tracks, moving = found.effect.tracks, found.moving
+    same = [i for i, track in enumerate(tracks) if track.series.output == tracks[found.lead].series.output]
+    return len({(i in moving, getattr(found.verdicts[i], about, None)) for i in same}) == 1
+
+
+def _ale_confirms(found: Finding, ale: EffectData) -> bool:
+    own, local = found.verdicts[found.lead], ale.verdict(found.lead)
+    if own is None or local is None or own.form == "flat":
+        return True
+    is_opposite = {own.direction, local.direction} == {"increasing", "decreasing"}
+    return is_sloped(local) and not is_opposite and ale.importance[found.lead] > _ALE_CONFIRMS * found.importance
+
+
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    """Effects, largest first; then the rest as they came, since an order would suggest a finding."""
+    order = ["effect", "unsettled", "none"]
+    return sorted(findings, key=lambda one: (order.index(one.status), -one.importance * (one.status == "effect")))

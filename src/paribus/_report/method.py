@@ -1,0 +1,83 @@
+"""How a report was made."""
+
+import platform
+import sys
+from collections.abc import Sequence
+
+from paribus._report.content import Content
+from paribus._report.context import Score
+from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
+from paribus._report.words import fill, join, name_list
+from paribus._text import Text
+from paribus._version import __version__
+
+_LIBRARIES = {
+    "numpy": "NumPy",
+    "pandas": "pandas",
+    "sklearn": "scikit-learn",
+    "lightgbm": "LightGBM",
+    "xgboost": "XGBoost",
+    "catboost": "CatBoost",
+    "statsmodels": "statsmodels",
+    "matplotlib": "matplotlib",
+}
+_ALL_ROWS = Text("Each curve averages over all {all} rows.", "각 곡선은 전체 {all}행의 평균입니다.")
+_SOME_ROWS = Text(
+    "Each curve averages over a random sample of {some} of the {all} rows.",
+    "각 곡선은 전체 {all}행에서 무작위로 뽑은 {some}행의 평균입니다.",
+)
+_CHECKED = Text("Observed values come from {count} of them.", "관측값은 {count}행에서 구했습니다.")
+_WEIGHTED = Text("Rows count by their weights.", "행마다 가중치를 반영했습니다.")
+_CURVES = Text(
+    "Partial dependence: set one feature to the same value in every row, predict, and take the average.",
+    "부분 의존도(partial dependence): 모든 행에서 한 변수를 같은 값으로 바꾸어 예측한 뒤 평균을 냅니다.",
+)
+_GEOMETRIC = Text("Averages are geometric means.", "평균은 기하평균입니다.")
+_CROSS_VALIDATED = Text(
+    "Scores are cross-validated: each row was predicted by a model that had not seen it.",
+    "교차 검증 점수입니다. 각 행은 그 행을 학습에 쓰지 않은 모델로 예측했습니다.",
+)
+_SCORED_HERE = Text("Scored on {count} rows of this data.", "이 데이터의 {count}행으로 계산한 점수입니다.")
+
+
+def facts(content: Content) -> list[tuple[Text, Text | str]]:
+    context = content.context
+    rows: list[tuple[Text, Text | str | None]] = [
+        (Text("Data", "데이터"), context.data_name),
+        (Text("Target", "목표 변수"), context.target),
+        (Text("Model", "모델"), context.model_name),
+        (Text("Rows", "행"), _rows(content)),
+        (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.log_target else None])),
+        (Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"), name_list(content.skipped)),
+        (Text("Random seed", "난수 시드"), str(content.seed)),
+        (Text("Versions", "버전"), _versions()),
+    ]
+    return [(name, value) for name, value in rows if value and value != Text("", "")]
+
+
+def _rows(content: Content) -> Text:
+    n_rows = content.findings[0].effect.tracks[0].n_rows
+    averaged = fill(_ALL_ROWS if n_rows == content.n_all else _SOME_ROWS, some=f"{n_rows:,}", all=f"{content.n_all:,}")
+    checked = fill(_CHECKED, count=f"{content.n_checked:,}") if content.bins and content.n_checked != n_rows else None
+    return join([averaged, checked, _WEIGHTED if content.is_weighted else None])
+
+
+def _versions() -> str:
+    loaded = [
+        f"{name} {sys.modules[module].__version__}" for module, name in _LIBRARIES.items() if module in sys.modules
+    ]
+    return ", ".join([f"paribus {__version__}", f"Python {platform.python_version()}", *loaded])
+
+
+def score_note(content: Content) -> Text:
+    if content.is_cross_validated:
+        return _CROSS_VALIDATED
+    return join([fill(_SCORED_HERE, count=f"{content.n_checked:,}"), NOT_CROSS_VALIDATED])
+
+
+def score_table(scores: Sequence[Score]) -> tuple[list[str | Text], list[tuple[Score, list[str]]]]:
+    """The metrics; and for each model, one of its scores and a cell for each metric."""
+    metrics = list(dict.fromkeys(one.metric for one in scores))
+    cells = {(one.name, one.metric): score_label(one.value, one.metric) for one in scores}
+    models = {one.name: one for one in scores}
+    return metrics, [(one, [cells.get((name, metric), "") for metric in metrics]) for name, one in models.items()]

@@ -1,0 +1,94 @@
+"""The HTML page."""
+
+import itertools
+from functools import partial
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from paribus._report import method
+from paribus._report.charts import Chart, feature_charts, pair_charts
+from paribus._report.content import Content
+from paribus._report.findings import Finding
+from paribus._report.ranking import ranking
+from paribus._report.sentences import cautions, describe
+from paribus._report.summary import summarise
+from paribus._report.svg import inline
+from paribus._report.words import fill, join
+from paribus._text import Language, Text
+
+_PAIRS_FOUND = Text(
+    "In this model, the effect of one feature of each pair depends on the other. Unlike the single features' "
+    "curves, these are easily shaped by chance, so take them as leads.",
+    "이 모델에서는 아래 각 쌍에서 한 변수의 영향이 다른 변수의 값에 따라 달라집니다. "
+    "변수별 곡선보다 우연에 좌우되기 쉬우므로 참고로만 보세요.",
+)
+_NO_PAIRS = Text(
+    "Among the {count} leading features, no pair acts together to a notable degree in this model.",
+    "이 모델에서 영향이 큰 변수 {count}개 가운데 뚜렷하게 함께 작용하는 쌍은 없습니다.",
+)
+
+
+def render(content: Content, language: Language) -> str:
+    pages = Environment(
+        loader=PackageLoader("paribus._report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value.say(language) if isinstance(value, Text) else value,
+    )
+    metrics, scores = method.score_table(content.context.scores)
+    return pages.get_template("page.html").render(
+        t=lambda en, ko, *facts: Text(en, ko).say(language).format(*facts),
+        drawn=partial(_drawn, itertools.count(1)),
+        language=language,
+        content=content,
+        context=content.context,
+        title=_title(content),
+        byline=_byline(content),
+        summary=summarise(content),
+        ranking=ranking(content.findings, content.units),
+        features=[_feature(content, one, language) for one in content.charted],
+        pairs=pair_charts(content, language),
+        pairs_note=_pairs_note(content),
+        facts=method.facts(content),
+        metrics=metrics,
+        scores=scores,
+        score_note=method.score_note(content),
+    )
+
+
+def _drawn(counter: "itertools.count[int]", chart: Chart) -> tuple[Markup, dict[str, Any]]:
+    svg, places = chart.for_page()
+    return Markup(inline(svg, f"chart{next(counter)}")), places
+
+
+def _title(content: Content) -> Text | str:
+    context = content.context
+    if context.title or not context.target:
+        return context.title or Text("What the model does with each feature", "각 변수가 예측에 미치는 영향")
+    return fill(Text("What moves the predicted {target}", "{target} 예측에 영향을 주는 변수"), target=context.target)
+
+
+def _byline(content: Content) -> Text:
+    rows = Text(f"{content.n_all:,} rows", f"{content.n_all:,}행")
+    return join([content.context.data_name, rows, content.context.model_name], " · ")
+
+
+def _feature(content: Content, finding: Finding, language: Language) -> dict[str, Any]:
+    said = cautions(finding)
+    return {
+        "title": finding.effect.title,
+        "status": finding.status,
+        "sentence": describe(finding, content.units),
+        "cautions": join(said) if said else None,
+        "charts": feature_charts(content, finding, language),
+    }
+
+
+def _pairs_note(content: Content) -> Text | str:
+    if any(one.strength is not None for one in content.pairings):
+        return _PAIRS_FOUND
+    return fill(_NO_PAIRS, count=content.n_paired) if content.n_paired > 1 else ""

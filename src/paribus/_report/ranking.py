@@ -1,0 +1,54 @@
+"""The ranked table. Only a feature with an effect gets a size, a direction and a shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paribus._report.findings import Finding, Status, is_sloped
+from paribus._report.units import Units
+from paribus._report.words import fill
+from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
+from paribus._text import Text
+
+_ARROWS = {"increasing": "↗\ufe0e ", "decreasing": "↘\ufe0e "}  # the selector keeps them from becoming emoji
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    status: Status
+    series: str = ""  # which one the row is about, where there are several
+    bar: int = 0  # in percent of the largest
+    size: str = ""
+    direction: Text | str = "–"
+    form: Text | str = "–"
+    extent: Text | str = ""
+
+
+def ranking(findings: Sequence[Finding], units: Units) -> list[Row]:
+    return [
+        _effect_row(one, findings[0].importance, units) if one.status == "effect" else Row(one.effect.title, one.status)
+        for one in findings
+    ]
+
+
+def _effect_row(finding: Finding, largest: float, units: Units) -> Row:
+    effect, verdict = finding.effect, finding.verdicts[finding.lead]
+    values = effect.values[:, finding.lead]
+    shown = units.numbers(values)
+    direction: Text | str = "–"
+    form = Text("missing or not", "결측 여부")
+    if verdict is not None and is_sloped(verdict):
+        form = FORM_NAMES[verdict.form] if finding.claims_form else Text("not settled", "미확정")
+        if verdict.direction is not None:
+            arrow, name = _ARROWS.get(verdict.direction, ""), DIRECTION_NAMES[verdict.direction]
+            direction = Text(arrow + name.en, arrow + name.ko)
+    return Row(
+        effect.title,
+        finding.status,
+        series=str(effect.tracks[finding.lead].series) if len(effect.tracks) > 1 else "",
+        bar=round(100 * finding.importance / (largest or 1)),
+        size=units.size(finding.importance),
+        direction=direction,
+        form=form,
+        extent=fill(Text("{low} to {high}", "{low} ~ {high}"), low=shown[values.argmin()], high=shown[values.argmax()]),
+    )

@@ -1,0 +1,87 @@
+"""Which rows a report uses. The bounds follow from sizes and never from timing, so that a report repeats."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.options import Entry, Options, as_list
+from paribus._analyses.study import Study
+from paribus._data.block import Block
+from paribus._data.table import Table
+from paribus._errors import InputError
+from paribus._models.kernel import Kernel
+from paribus._models.predictor import Predictor
+from paribus._models.readers import read_structure
+from paribus._types import Array, Name
+
+POOL_ROWS = 25_000
+_PREDICTIONS = 400_000  # for the curves of a model that can only be called
+_KERNEL_VALUES = 10_000_000  # rows times support vectors
+_FEWEST_ROWS, _MOST_CALLED_ROWS = 100, 2_000
+_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Limits:
+    curves: int  # rows that a curve averages over
+    pairing: int  # rows for interactions, whose work grows with the square
+
+    @property
+    def checked(self) -> int:
+        """Rows for what needs only one prediction a row: scores, and observed against predicted."""
+        return 20 * self.curves
+
+
+class Pool:
+    """A bounded sample of X in memory, which every part of the report draws on."""
+
+    def __init__(self, model: Any, X: Any, y: Any, features: Any, pairs: Any, options: Options) -> None:
+        size = max(POOL_ROWS, options.max_rows or 0)
+        study = Study(model, X, features, replace(options, max_rows=size), y)
+        self.model, self.lineup, self.n_all = model, study.lineup, study.rows.n_rows
+        self.block: Block = study.sample()[0]
+        self.is_weighted, self.asked_for_all = study.rows.is_weighted, study.asked_for_all
+        entries = [*study.entries, *_read_pairs(study, pairs, self.block.table)]
+        self.pairs = list(dict.fromkeys(entry for entry in entries if len(entry) == 2))
+        singles = [entry[0] for entry in entries if len(entry) == 1]
+        self.features = singles or list(dict.fromkeys(name for pair in self.pairs for name in pair))
+        table, used = self.block.table, {*study.lineup.needs, *(name for entry in entries for name in entry)}
+        self.table = table.select([name for name in table.names if name in used]) if table.is_named else table
+        categorical = [name for name in options.categorical_names if name in self.table.names]
+        self.options = replace(options, weights=self.block.weights, categorical=categorical)
+        limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.lineup.predictors]
+        self.limits = Limits(options.max_rows or min(one.curves for one in limits), limits[0].pairing)
+
+    def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
+        return Study(self.model, self.table.native, features, replace(self.options, max_rows=max_rows, grid=grid), y)
+
+    def keywords(self, **changes: Any) -> dict[str, Any]:
+        """The keywords that every analysis takes."""
+        names = ("weights", "output", "categorical", "seed", "progress")
+        return {name: getattr(self.options, name) for name in names} | {"max_rows": self.limits.curves} | changes
+
+
+def _read_pairs(study: Study, pairs: Any, table: Table) -> list[Entry]:
+    wanted = [] if pairs is None else [pairs] if isinstance(pairs, tuple) else as_list(pairs)
+    wanted = [tuple(pair) if isinstance(pair, list) else pair for pair in wanted]
+    entries = study.lineup.entries(wanted) if wanted else []
+    for entry in entries:
+        if len(entry) != 2:
+            raise InputError(f"`pairs` must be a list of pairs, such as [('a', 'b')]; got {entry[0]!r}.")
+        unread: list[Name] = [name for name in entry if name not in table.names]
+        if unread:
+            raise InputError(f"A pair must be two inputs of the model, but it doesn't read {unread[0]!r}.")
+    return entries
+
+
+def _limits(predictor: Predictor, probe: Table, n_features: int) -> Limits:
+    try:
+        with np.errstate(all="ignore"):
+            core = read_structure(predictor, probe).core
+    except Exception:  # as in the choice of an engine: the model can still be called
+        return Limits(int(np.clip(_PREDICTIONS // (_POINTS * n_features), _FEWEST_ROWS, _MOST_CALLED_ROWS)), 80)
+    if isinstance(core, Kernel):
+        n_centres = sum(len(bumps.centres) for bumps in core.bumps)
+        return Limits(int(np.clip(_KERNEL_VALUES // max(n_centres, 1), _FEWEST_ROWS, POOL_ROWS)), 200)
+    return Limits(POOL_ROWS, 200)

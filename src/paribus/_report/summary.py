@@ -1,0 +1,152 @@
+"""The opening of a report: what matters, what is not settled, and what the curves don't show."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paribus._report.content import Content
+from paribus._report.findings import Finding
+from paribus._report.sentences import describe
+from paribus._report.words import fill, join, name_list, say
+from paribus._text import Text, number
+
+_MOST_DESCRIBED = 5
+
+_NO_SKILL = Text(
+    "This model predicts no better than a baseline that ignores every feature. "
+    "Its curves may be nothing but chance, so this report claims no findings.",
+    "이 모델은 변수를 전혀 쓰지 않는 기준 모델보다 예측을 잘하지 못합니다. "
+    "곡선이 우연의 산물일 수 있으므로 이 보고서는 어떤 결론도 내리지 않습니다.",
+)
+_LEADS = (
+    Text("No feature has a clear effect on {subject}.", "{subject}에 뚜렷한 영향을 주는 변수는 없습니다."),
+    Text("One feature has a clear effect on {subject}:", "{subject}에 뚜렷한 영향을 주는 변수는 하나입니다."),
+    Text(
+        "{count} of the {total} features have a clear effect on {subject}. Largest first:",
+        "변수 {total}개 중 {count}개가 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
+    ),
+)
+_SMALLER = Text("Smaller effects", "영향이 더 작은 변수")
+_UNSETTLED = Text("Not settled", "확정할 수 없음")
+_UNSETTLED_MEANS = Text(
+    "{names}. The data doesn't show whether there is an effect, or which way it goes.",
+    "{names}. 영향이 있는지, 어느 방향인지 이 데이터로는 알 수 없습니다.",
+)
+_NONE = Text("No effect found", "영향을 찾지 못함")
+_ON_NEW_ROWS = Text("On rows that it had not seen", "학습에 쓰지 않은 행에서")
+_ON_THESE_ROWS = Text("On these rows", "이 데이터에서")
+_EXPLAINS = Text(
+    "{where}, the model explains {share} of the variation in {target} (R² = {own}; baseline {baseline}).",
+    "{where} 모델은 {target} 변동의 {share}를 설명합니다(R² = {own}, 기준 모델 {baseline}).",
+)
+_SCORES = Text("{where}, {metric}: {own}; baseline {baseline}.", "{where} {metric}: {own}, 기준 모델 {baseline}.")
+NOT_CROSS_VALIDATED = Text(
+    "This is not cross-validated: it flatters a model that was fitted on the same rows.",
+    "교차 검증한 값이 아니므로, 같은 행으로 학습한 모델이라면 실제보다 좋게 나옵니다.",
+)
+_UNSCORED = Text(
+    "No target was given, so this report can't say how well the model predicts.",
+    "목표 변수가 주어지지 않아 모델이 얼마나 잘 맞히는지는 알 수 없습니다.",
+)
+_NOT_CAUSES = Text(
+    "The curves show what the model predicts when one feature changes and the others stay as they are. "
+    "They don't prove cause and effect, and say nothing beyond the range of the data.",
+    "곡선은 다른 변수는 그대로 두고 한 변수만 바꿀 때 모델이 어떻게 예측하는지를 보여 줍니다. "
+    "인과관계의 증거가 아니며, 데이터 범위 밖에는 적용할 수 없습니다.",
+)
+_ONE_MODEL = Text(
+    "Another model that fits as well may draw other curves.",
+    "비슷하게 잘 맞는 다른 모델은 다른 곡선을 그릴 수 있습니다.",
+)
+LOG_SCALE = Text(
+    "The model predicts the log of {target}, so shapes are those of the log; all numbers are in its own units.",
+    "모델이 {target}의 로그를 예측하므로 곡선의 모양은 로그 척도 기준이며, 숫자는 모두 원래 단위입니다.",
+)
+OWN_SCALE = Text(
+    "Shapes are those of the prediction itself, not of its log.",
+    "곡선의 모양은 로그가 아닌 예측값 자체를 기준으로 합니다.",
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    failure: Text | None  # that the model is no better than the baseline
+    warnings: Sequence[Text]
+    lead: Text | None
+    effects: Sequence[tuple[Finding, Text]]
+    groups: Sequence[tuple[Text, Text]]  # a label, and the features that it covers
+    quality: Text | None
+    limits: Text
+
+    def lines(self) -> list[Text]:
+        effects = [join([finding.effect.title, text], ": ") for finding, text in self.effects]
+        groups = [join(group, ": ") for group in self.groups]
+        lines = [self.failure, *self.warnings, self.lead, *effects, *groups, self.quality]
+        return [line for line in lines if line is not None]
+
+
+def summarise(content: Content) -> Summary:
+    context, tracks = content.context, content.findings[0].effect.tracks
+    is_compared = bool(context.settled) or len({track.series.model for track in tracks}) > 1
+    log = scale_note(content) if context.log_target else None
+    limits = join([_NOT_CAUSES, None if is_compared else _ONE_MODEL, log])
+    if context.beats_baseline is False:
+        return Summary(_NO_SKILL, context.warnings, None, [], [], _quality(content), limits)
+    effects = [one for one in content.findings if one.status == "effect"]
+    subjects = {content.units.subject(track, with_target=True) for track in tracks}
+    subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
+    lead = fill(_LEADS[min(len(effects), 2)], subject=subject, count=len(effects), total=len(content.findings))
+    described = [(one, describe(one, content.units, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
+    return Summary(None, context.warnings, lead, described, _groups(content, effects), _quality(content), limits)
+
+
+def scale_note(content: Content) -> Text:
+    return fill(LOG_SCALE, target=_target(content)) if content.context.log_target else OWN_SCALE
+
+
+def _target(content: Content) -> Text | str:
+    return content.context.target or Text("the target", "목표 변수")
+
+
+def _groups(content: Content, effects: Sequence[Finding]) -> list[tuple[Text, Text]]:
+    plain = Text("{names}.", "{names}.")
+    groups = [
+        (_SMALLER, plain, effects[_MOST_DESCRIBED:]),
+        (_UNSETTLED, _UNSETTLED_MEANS, [one for one in content.findings if one.status == "unsettled"]),
+        (_NONE, plain, [one for one in content.findings if one.status == "none"]),
+    ]
+    return [(name, fill(text, names=name_list([one.name for one in own]))) for name, text, own in groups if own]
+
+
+def score_label(value: float, metric: str | Text) -> str:
+    """Shares get fixed decimals, so that a column of them lines up."""
+    if math.isnan(value):
+        return "–"
+    return f"{value:z.3f}" if 0.01 < abs(value) < 10 or _is_r2(metric) else number(value)
+
+
+def _is_r2(metric: str | Text) -> bool:
+    return say(metric, "en").startswith("R²")
+
+
+def _quality(content: Content) -> Text | None:
+    scores = content.context.scores
+    if not scores:
+        return _UNSCORED
+    chosen = [one for one in scores if one.is_chosen and one.metric == scores[0].metric]
+    baseline = next((one for one in scores if one.is_baseline and one.metric == scores[0].metric), None)
+    if not chosen or baseline is None:
+        return None
+    metric, is_alone = baseline.metric, len(chosen) == 1
+    own = [join([None if is_alone else one.name, score_label(one.value, metric)]) for one in chosen]
+    target = _target(content)
+    sentence = fill(
+        _EXPLAINS if _is_r2(metric) and is_alone and chosen[0].value > 0.005 else _SCORES,
+        where=_ON_NEW_ROWS if content.is_cross_validated else _ON_THESE_ROWS,
+        share=f"{chosen[0].value:.0%}",
+        target=fill(Text("the log of {t}", "{t}(로그)"), t=target) if content.context.log_target else target,
+        metric=metric,
+        own=join(own, ", "),
+        baseline=score_label(baseline.value, metric),
+    )
+    return join([sentence, None if content.is_cross_validated else NOT_CROSS_VALIDATED])

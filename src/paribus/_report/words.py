@@ -1,0 +1,46 @@
+"""Putting sentences together in both languages at once.
+
+No Korean particle follows a name or a number unless it fits any last syllable.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from paribus._data.axis import Axis
+from paribus._results.effect_data import feature_title
+from paribus._text import Language, Text, label
+from paribus._types import Name
+
+MISSING = Text("missing", "결측")
+
+
+def say(text: object, language: Language) -> str:
+    return text.say(language) if isinstance(text, Text) else str(text)
+
+
+def fill(template: Text, **facts: object) -> Text:
+    """The template with its gaps filled. A fact is a `Text`, or reads the same in both languages."""
+    return Text(
+        template.en.format(**{name: say(fact, "en") for name, fact in facts.items()}),
+        template.ko.format(**{name: say(fact, "ko") for name, fact in facts.items()}),
+    )
+
+
+def join(parts: Iterable[object], between: str = " ") -> Text:
+    """The parts in a row, less any None."""
+    kept = [part for part in parts if part is not None]
+    return Text(between.join(say(part, "en") for part in kept), between.join(say(part, "ko") for part in kept))
+
+
+def name_list(names: Sequence[Name], most: int = 12) -> Text:
+    shown = ", ".join(map(feature_title, names[:most]))
+    more = len(names) - most
+    return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
+
+
+def position_label(axis: Axis, position: int) -> Text | str:
+    """A grid value, with enough digits to tell it from its neighbours."""
+    if position >= len(axis.points):
+        return MISSING
+    near = axis.coordinates[max(position - 1, 0) : position + 2]
+    gaps = abs(near[1:] - near[:-1])
+    return label(axis.points[position], 10 * float(gaps.min()) if len(gaps) else None)
