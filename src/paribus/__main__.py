@@ -1,0 +1,3 @@
+from paribus._cli import main
+
+main()

@@ -1,0 +1,159 @@
+"""The four commands and their flags. Each imports its work only when it runs, so that --help is quick."""
+
+from dataclasses import fields
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from paribus._cli import flags
+from paribus._cli.request import Request
+from paribus._version import __version__
+
+_READING = ("sheet", "encoding", "separator", "decimal", "header_row", "date_order", "below_limit")
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+class CheckFailedError(Exception):
+    """A claim doesn't hold, and the counterexamples have been printed."""
+
+
+def _request(arguments: dict[str, Any]) -> Request:
+    """The shared flags among a command's arguments."""
+    given = {name: value.value if isinstance(value, Enum) else value for name, value in arguments.items()}
+    shared = {field.name: given[field.name] for field in fields(Request) if given.get(field.name) is not None}
+    return Request(reading={name: given[name] for name in _READING}, **shared)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"paribus {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def paribus(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """See what a model does with each input.
+
+    \b
+    Start with:  paribus demo
+    Then:        paribus report my-data.xlsx --target COLUMN
+
+    Exit status: 0 done, 1 a check failed, 2 bad input.
+    """
+
+
+@app.command()
+def demo(context: typer.Context, out: flags.ReportFile = Path("paribus-demo.html")) -> None:
+    """Run two examples, and write a figure and a report."""
+    from paribus._cli.commands.demo import run_demo
+
+    run_demo(out, context.obj)
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    data: flags.Data,
+    target: flags.Target = None,
+    model: flags.Model = None,
+    out: flags.ReportFile = Path("report.html"),
+    language: flags.Language = "en",
+    features: flags.Features = None,
+    pair: flags.Pair = None,
+    exclude: flags.Exclude = None,
+    categorical: flags.Categorical = None,
+    weights: flags.Weights = None,
+    output: flags.Output = None,
+    figures: flags.Figures = None,
+    figure_format: flags.FigureFormat = None,
+    fit: flags.Fit = None,
+    log_target: flags.LogTarget = None,
+    save_model: flags.SaveModel = None,
+    max_rows: flags.MaxRows = None,
+    seed: flags.Seed = 0,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_order: flags.DateOrder = None,
+    below_limit: flags.BelowLimit = "half",
+) -> None:
+    """Write an HTML report on each input's effect."""
+    request = _request(locals())
+    from paribus._cli.commands.report import run_report
+
+    run_report(request, out, figures, figure_format and str(figure_format), context.obj)
+
+
+@app.command()
+def curves(
+    data: flags.Data,
+    target: flags.Target = None,
+    model: flags.Model = None,
+    out: flags.CurvesFile = None,
+    language: flags.Language = "en",
+    features: flags.Features = None,
+    pair: flags.Pair = None,
+    exclude: flags.Exclude = None,
+    categorical: flags.Categorical = None,
+    weights: flags.Weights = None,
+    output: flags.Output = None,
+    fit: flags.Fit = None,
+    log_target: flags.LogTarget = None,
+    save_model: flags.SaveModel = None,
+    max_rows: flags.MaxRows = None,
+    seed: flags.Seed = 0,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_order: flags.DateOrder = None,
+    below_limit: flags.BelowLimit = "half",
+) -> None:
+    """Print the curves' numbers as CSV, or write them to a file."""
+    request = _request(locals())
+    from paribus._cli.commands.curves import run_curves
+
+    run_curves(request, out)
+
+
+@app.command()
+def check(
+    data: flags.Data,
+    model: flags.RequiredModel,
+    increasing: flags.Increasing = None,
+    decreasing: flags.Decreasing = None,
+    output: flags.Output = None,
+    tolerance: flags.Tolerance = 0.0,
+    out: flags.EvidenceFile = None,
+    exclude: flags.Exclude = None,
+    categorical: flags.Categorical = None,
+    max_rows: flags.MaxRows = None,
+    seed: flags.Seed = 0,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_order: flags.DateOrder = None,
+    below_limit: flags.BelowLimit = "half",
+) -> None:
+    """Check that a model is monotone for every row; exit 1 if not."""
+    request = _request(locals())
+    from paribus._cli.commands.check import run_check
+
+    if not run_check(request, increasing or [], decreasing or [], tolerance, out):
+        raise CheckFailedError

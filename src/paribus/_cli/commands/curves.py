@@ -1,0 +1,68 @@
+"""`paribus curves`: the numbers behind the plots."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from paribus._analyses.partial_dependence import partial_dependence
+from paribus._cli.commands.destinations import check_file
+from paribus._cli.commands.preparing import prepare, save_any_model
+from paribus._cli.request import Request
+from paribus._cli.terminal import Voice, printable
+from paribus._cli.writing import curves_csv, write_curves
+from paribus._errors import warn
+from paribus._results.effect_data import EffectData
+from paribus._results.effect_tables import left_out_note
+from paribus._results.effects import Effects
+from paribus._results.series import Series
+
+
+def run_curves(request: Request, out: Path | None) -> None:
+    check_file("-o", out, (".csv", ".xlsx", ".json"), request)
+    voice = Voice(request.language)
+    subject = prepare(request, voice, rivals=False)
+    if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
+        subject = replace(subject, max_rows=subject.usual_rows)
+        voice.step(
+            f"Averaging over a sample of {subject.max_rows:,} of the {subject.n_rows:,} rows (--max-rows).",
+            f"{subject.n_rows:,}개 행 중 {subject.max_rows:,}개를 뽑아 평균합니다(--max-rows).",
+        )
+    entries = [*subject.columns.features, *subject.columns.pairs]
+    effects = partial_dependence(subject.model, subject.X, entries, **subject.keywords)
+    for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):
+        warn(left_out_note(axis))
+    if subject.log_of is None:
+        quantity = effects._data[0].quantity
+        voice.step(f"The column 'effect' is the average {quantity}.", f"'effect' 열은 예측의 평균입니다: {quantity}.")
+    else:
+        effects = Effects(_as_geometric_mean(one, subject.log_of) for one in effects._data)
+        voice.step(
+            f"The model is of the log of {subject.log_of}. The column 'effect' is the geometric mean of its "
+            "predictions, in the target's own units.",
+            f"이 모델은 {subject.log_of}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
+        )
+    save_any_model(subject, request, voice)
+    _write(effects, out, voice)
+
+
+def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
+    """From averages of logs back to the target's units. Errors and spreads follow to first order."""
+    values, name = np.exp(effect.values), f"geometric mean of {target}"
+    track, level = effect.tracks[0], float(values.mean())
+    own = {"quantity": name, "general": name, "spread": track.spread * level, "rounding": track.rounding * level}
+    noise = None if effect.noise is None else effect.noise * values
+    return replace(effect, values=values, noise=noise, tracks=(replace(track, series=Series(output=name), **own),))  # type: ignore[arg-type]
+
+
+def _write(effects: Effects, out: Path | None, voice: Voice) -> None:
+    if out is None:
+        text = curves_csv(effects.to_frame())
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+        return
+    if out.suffix.lower() == ".json":
+        effects.save(out)
+    else:
+        write_curves(effects.to_frame(), out)
+    voice.step(f"Wrote {out}", f"저장했습니다: {out}")

@@ -1,0 +1,67 @@
+"""From names as typed to the table's columns and the model's classes."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from paribus._cli.model_files.labels import as_written, positions
+from paribus._cli.reading import find_column, find_columns
+from paribus._cli.request import Columns, Request
+from paribus._errors import InputError, listing
+from paribus._models.adapters import adapt
+from paribus._models.model import Model
+
+
+def names_in(flag: str, lists: Iterable[str], known: Sequence[str]) -> list[str]:
+    try:
+        return list(dict.fromkeys(name for text in lists for name in find_columns(text, known)))
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from error
+
+
+def _name(flag: str, text: str | None, known: Sequence[str]) -> str | None:
+    try:
+        return None if text is None else find_column(text, known)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from error
+
+
+def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:
+    names = names_in("--pair", [text], known)
+    if len(names) != 2:
+        raise InputError(f"--pair takes two different columns, as in --pair A,B, not {text!r}.")
+    return names[0], names[1]
+
+
+def find_named(request: Request, known: Sequence[str]) -> Columns:
+    columns = Columns(
+        target=_name("--target", request.target, known),
+        weights=_name("--weights", request.weights, known),
+        features=names_in("--features", request.features, known),
+        pairs=list(dict.fromkeys(_pair(text, known) for text in request.pair)),
+        exclude=names_in("--exclude", request.exclude, known),
+        categorical=names_in("--categorical", request.categorical, known),
+    )
+    if columns.target is not None and columns.target == columns.weights:
+        raise InputError(f"{columns.target!r} can't be both --target and --weights. Choose another column for one.")
+    for name in columns.named:
+        if name == columns.target or name in columns.exclude:
+            flag = "--target" if name == columns.target else "--exclude"
+            raise InputError(f"{name!r} is in {flag}, so it is no input. Leave it out of --features and --pair.")
+    return columns
+
+
+def classes_of(model: Any) -> list[Any] | None:
+    return adapt(model.fitted if isinstance(model, Model) else model).classes
+
+
+def find_output(text: str | None, classes: Sequence[Any] | None) -> Any:
+    """The class that `text` spells. Without classes, it is the position of one of several targets."""
+    if text is None:
+        return None
+    if classes is None:
+        if not text.isdecimal():
+            raise InputError(f"--output {text!r} names a class, but the model predicts numbers. Leave it out.")
+        return int(text)
+    if (position := positions([text], classes)[0]) < 0:
+        raise InputError(f"--output must be one of the classes {listing(map(as_written, classes))}, not {text!r}.")
+    return classes[position]

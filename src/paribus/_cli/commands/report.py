@@ -1,0 +1,78 @@
+"""`paribus report`: from a file to one HTML page."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from paribus._cli.commands.destinations import check_file, check_folder
+from paribus._cli.commands.preparing import prepare, save_any_model
+from paribus._cli.commands.subject import Subject
+from paribus._cli.request import Request
+from paribus._cli.terminal import Voice, show
+from paribus._errors import InputError
+from paribus._report import Report, build_report
+from paribus._report.context import Context
+from paribus._text import Text
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+
+def run_report(request: Request, out: Path, figures: Path | None, figure_format: Any, command: str) -> None:
+    check_file("-o", out, PAGE_SUFFIXES, request)
+    if figures is not None:
+        check_folder("--figures", figures)
+    elif figure_format is not None:
+        raise InputError("--figure-format is for the charts that --figures writes. Add --figures DIR.")
+    voice = Voice(request.language)
+    subject = prepare(request, voice, rivals=True)
+    name = None if request.model is None else Text(request.model.name, request.model.name)
+    report = report_on(subject, voice, Context(data_name=request.data.name, model_name=name, command=command))
+    save_any_model(subject, request, voice)
+    if figures is not None:
+        report.save_figures(figures, figure_format or "svg")
+    report.save(out)
+    show("\n" + "\n".join(f"- {finding}" for finding in report.findings) + "\n")
+    if figures is not None:
+        voice.step(f"Wrote the charts to {figures}", f"그림을 저장했습니다: {figures}")
+    voice.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
+
+
+def report_on(subject: Subject, voice: Voice, context: Context) -> Report:
+    columns = subject.columns
+    if subject.fit is not None:
+        context = _with_fit(context, subject, voice)
+    context = replace(
+        context,
+        target=columns.target or subject.log_of,
+        assumptions=voice.notes,
+        warnings=voice.warnings,
+        log_target=subject.log_of is not None,
+    )
+    voice.step("Drawing the report ...", "보고서를 만드는 중 ...")
+    return build_report(
+        subject.model,
+        subject.X,
+        columns.target,
+        features=list(columns.features),
+        pairs=list(columns.pairs) or None,
+        language=voice.language,
+        progress=None,
+        context=context,
+        **subject.keywords,
+    )
+
+
+def _with_fit(context: Context, subject: Subject, voice: Voice) -> Context:
+    from paribus._cli.fitting.families import NAMES
+    from paribus._cli.fitting.settling import settle
+
+    fit = subject.fit
+    assert fit is not None
+    voice.step("Refitting, to see what the data settles ...", "다시 학습하며 자료로 확정되는 효과를 가리는 중 ...")
+    return replace(
+        context,
+        model_name=NAMES[fit.recipe.family],
+        scores=fit.comparison.scores(fit.recipe),
+        beats_baseline=fit.beats_baseline,
+        settled=settle(fit, subject.X, subject.columns.features, subject.keywords),
+    )

@@ -1,0 +1,76 @@
+"""A large Parquet table, made ready for the model one part at a time."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.dataset
+
+from paribus._data.pandas_table import PandasTable
+from paribus._data.parquet_source import ParquetSource
+from paribus._data.source import Part, Source, T, run_job
+from paribus._data.table import Table
+from paribus._errors import InputError, warn
+from paribus._text import Text
+from paribus._types import Name
+
+STREAMED_ABOVE = 5_000_000  # cells
+HEAD_ROWS = 100_000
+
+Preparation = Callable[[Any], tuple[Any, list[Text]]]
+
+
+def large_parquet(path: Path) -> tuple[ParquetSource, int] | None:
+    """The table and its number of rows; None for anything else, which `read_table` reads or refuses."""
+    try:
+        if not (path.expanduser().is_file() or path.expanduser().is_dir()):
+            return None
+        dataset = pyarrow.dataset.dataset(path.expanduser(), format="parquet")
+        n_rows = dataset.count_rows()
+    except (pa.ArrowException, OSError):
+        return None
+    return (ParquetSource(path), n_rows) if n_rows * len(dataset.schema) > STREAMED_ABOVE else None
+
+
+def count_missing(source: Source, name: str) -> int:
+    return sum(source.map(lambda part: int(part.table.native[name].isna().sum()), [name]))
+
+
+class PreparedSource(Source):
+    """`prepare` takes the columns `read`, and may rename them, change their types and leave out rows."""
+
+    def __init__(self, source: Source, read: Sequence[Name], prepare: Preparation, head: Any) -> None:
+        self._source, self._read, self._prepare = source, read, prepare
+        self._head = prepare(head[list(read)])[0]
+        self._said: set[str] = set()
+        self.names = list(self._head.columns)
+
+    def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
+        parts = (part for part in self._source.map(self._prepared, self._read) if len(part.table))
+        for number, part in enumerate(parts):
+            yield run_job(job, replace(part, number=number, table=part.table.select(columns)))
+
+    def head(self, n: int) -> Table:
+        return PandasTable(self._head.iloc[:n])
+
+    def _prepared(self, part: Part) -> Part:
+        frame, notes = self._prepare(part.table.native)
+        for note in notes:
+            if (kind := re.sub(r"\(.*\)", "", note.en)) not in self._said:  # the same, but for its counts
+                self._said.add(kind)
+                warn(f"{note.en} (First seen in {part.origin}; counts are for that part.)")
+        for name, column in frame.items():
+            if column.dtype == "category" != part.table.native.dtypes.iloc[frame.columns.get_loc(name)]:
+                self._check_levels(name, column)
+        return replace(part, table=PandasTable(frame.reset_index(drop=True)))
+
+    def _check_levels(self, name: str, column: Any) -> None:
+        """A model that keeps no labels goes by the order of the levels, so each part must give the same."""
+        if not column.cat.categories.equals(self._head[name].astype("category").cat.categories):
+            raise InputError(
+                f"The model doesn't record the levels of {name!r}, and they differ between parts of the file. "
+                "Save that column with the category type that it had in training."
+            )

@@ -1,0 +1,1 @@
+"""Fitting a model for users who bring none."""

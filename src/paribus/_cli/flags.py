@@ -1,0 +1,63 @@
+"""The flags, with their help."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from typer import Argument, Option
+
+from paribus._cli.request import Family
+
+
+def _choices(name: str, *values: str) -> Any:
+    return StrEnum(name, {value: value for value in values})
+
+
+Languages = _choices("Languages", "en", "ko")
+Families = _choices("Families", *get_args(Family))
+Formats = _choices("Formats", "svg", "pdf", "png")
+
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file.", show_default=False)]
+Target = Annotated[str | None, Option(metavar="COLUMN", help="What to predict. Without --model, a model is fitted.")]
+_MODEL = Option(
+    metavar="FILE",
+    help="A saved model: pickle, joblib, skops, LightGBM, XGBoost or CatBoost. "
+    "Pickle and joblib files run code: open only those that you trust.",
+)
+Model = Annotated[Path | None, _MODEL]
+RequiredModel = Annotated[Path, _MODEL]
+Features = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs to show. By default, all.")]
+Pair = Annotated[list[str] | None, Option(metavar="A,B", help="Two inputs to vary together. May be repeated.")]
+Weights = Annotated[str | None, Option(metavar="COLUMN", help="Each row's weight.")]
+Exclude = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that are not inputs.")]
+Categorical = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to take as levels, such as codes.")]
+Output = Annotated[str | None, Option(metavar="CLASS", help="The class to explain. Of two, by default the second.")]
+MaxRows = Annotated[int | None, Option(metavar="N", min=2, help="Use a sample of this many rows.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Decides every sample.")]
+Language = Annotated[Languages, Option(help="English or Korean.")]  # type: ignore[valid-type]
+
+ReportFile = Annotated[Path, Option("-o", metavar="FILE.html", help="Where to write the report.")]
+CurvesFile = Annotated[Path | None, Option("-o", metavar="FILE", help="A .csv, .xlsx or .json file to write.")]
+EvidenceFile = Annotated[Path | None, Option("-o", metavar="FILE.json", help="Where to write the evidence.")]
+Figures = Annotated[Path | None, Option(metavar="DIR", help="Also write each chart to this folder.")]
+FigureFormat = Annotated[Formats | None, Option(help="For --figures. By default, svg.")]  # type: ignore[valid-type]
+
+Increasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never lower a prediction.")]
+Decreasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never raise a prediction.")]
+Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way that passes.")]
+
+Fit = Annotated[Families | None, Option(help="The family to use. By default, the best.")]  # type: ignore[valid-type]
+LogTarget = Annotated[
+    bool | None,
+    Option("--log-target/--no-log-target", help="Fit the target's log. By default, if it is skewed and that helps."),
+]
+SaveModel = Annotated[Path | None, Option(metavar="FILE.joblib", help="Save the model, for --model later.")]
+
+Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name or number.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp949. By default, detected.")]
+Separator = Annotated[str | None, Option(metavar="CHAR", help="One character, or tab. By default, detected.")]
+Decimal = Annotated[str | None, Option(metavar="CHAR", help="A point or a comma. By default, detected.")]
+HeaderRow = Annotated[int | None, Option(metavar="N", help="The row of the column names, from 1.")]
+DateOrder = Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd, for dates such as 01/02/03.")]
+BelowLimit = Annotated[str, Option(metavar="RULE", help="What ND and <0.01 become: half, zero, limit or missing.")]

@@ -1,0 +1,52 @@
+"""What the user asked for. Nothing heavy is imported here, so that --help is quick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Family = Literal["linear", "forest", "boosting", "svm"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags that the commands share, as typed. Each item of a list may name several columns."""
+
+    data: Path
+    reading: dict[str, Any] = field(default_factory=dict)  # the fields of `ReadOptions`
+    target: str | None = None
+    model: Path | None = None
+    features: Sequence[str] = ()
+    pair: Sequence[str] = ()
+    weights: str | None = None
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    output: str | None = None
+    fit: Family | None = None
+    log_target: bool | None = None
+    save_model: Path | None = None
+    max_rows: int | None = None
+    seed: int = 0
+    language: Literal["en", "ko"] = "en"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a request names, as the table spells them."""
+
+    target: str | None = None
+    weights: str | None = None
+    features: Sequence[str] = ()
+    pairs: Sequence[tuple[str, str]] = ()
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+    @property
+    def aside(self) -> list[str]:
+        """Those that are no inputs."""
+        return [name for name in (self.target, self.weights, *self.exclude) if name is not None]
+
+    @property
+    def named(self) -> list[str]:
+        """Those that are to be varied."""
+        return [*self.features, *(name for pair in self.pairs for name in pair)]
