@@ -14,6 +14,21 @@ from paribus._errors import InputError, InputTypeError
 
 
 def open_source(X: Any) -> Source:
+    if isinstance(X, Source):
+        return X
+    library = library_of(X)
+    if library == "path":
+        from paribus._data.parquet_source import ParquetSource
+
+        return ParquetSource(X)
+    if library == "polars" and type(X).__name__ == "LazyFrame":
+        from paribus._data.lazy_source import LazySource
+
+        return LazySource(X)
+    if library == "dask" and type(X).__name__ == "DataFrame":
+        from paribus._data.dask_source import DaskSource
+
+        return DaskSource(X)
     if isinstance(X, Distribution):
         raise InputTypeError("Only partial_dependence takes a Distribution. Pass a table of rows as X.")
     if not len(table := as_table(X)):
