@@ -8,11 +8,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from paribus._threads import threads
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
@@ -23,16 +24,16 @@ _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrappe
 _FOLDERS = {"trees": Path(__file__).parent / "trees"}  # the engines that have kernels
 _LOAD_SECONDS, _COMPILE_SECONDS = 0.5, 8.0
 
-_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _ready: set[Path] = set()  # the folders whose kernels have run in this process
 _first_call = threading.Lock()
 
 
 def step(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
-    import numba
+    from numba.extending import register_jitable
 
-    return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_FLAGS))
+    # `njit` would compile it again for each constant argument.
+    return cast(Function, register_jitable(forceinline=True, **_FLAGS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -66,24 +67,6 @@ def seconds_to_ready(engine_name: str) -> float:
     pattern = f"*_{_fingerprint(folder)}-*.nbi"
     is_cached = any(any(place.glob(pattern)) for place in _cache_folders(folder))
     return _LOAD_SECONDS if is_cached else _COMPILE_SECONDS
-
-
-def threads() -> int:
-    """How many threads the engines use: one for each core at hand, unless the environment asks for fewer."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    settings = (os.environ.get(name, "").partition(",")[0].strip() for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
-    asked = next((int(text) for text in settings if text.isdecimal() and int(text)), cores)
-    return min(cores, asked, _thread_limit.get() or cores)
-
-
-@contextmanager
-def limit_threads(most: int) -> Iterator[None]:
-    """Cap `threads()` for the calling thread."""
-    token = _thread_limit.set(max(most, 1))
-    try:
-        yield
-    finally:
-        _thread_limit.reset(token)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterable[Result]:

@@ -4,30 +4,29 @@ import numpy as np
 
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import lowest_bit, popcount
-from paribus._engines.trees.records import Nodes, Rows, Sets, Splits
+from paribus._engines.trees.records import Bitsets, Nodes, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
 _ONE, _BYTE = np.uint64(1), np.uint64(255)
 
 
 @kernel
-def fill_bitsets(splits: Splits, rows: Rows, sets: Sets, found: Array) -> None:
-    """Make a block's bitsets: that of all rows, and those of the distinct splits. `found` is room for 64 numbers."""
+def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
+    """Make a block's bitsets: that of all rows, and those of the distinct splits."""
     n_rows = rows.values.shape[1]
-    for word in range(sets.n_words):
-        count = min(n_rows - 64 * word, 64)
-        sets.words[word] = ~np.uint64(0) >> np.uint64(64 - count)
+    n_words = (n_rows + 63) // 64
+    for word in range(n_words):
+        sets.registers[0, word] = ~np.uint64(0) >> np.uint64(max(64 * word + 64 - n_rows, 0))
     for place in range(len(rows.values)):
         start, stop = splits.missing_at[place], splits.missing_at[place + 1]
         first_edge = start + 1 + splits.n_levels[place]
         for bitset in range(start, stop):
-            for word in range(sets.n_words):
+            for word in range(n_words):
                 sets.table[np.uint64(bitset), word] = 0
         _mark_missing_and_levels(rows.values[place], sets.table[start:first_edge])
-        if stop - first_edge > 1:
-            _mark_thresholds(rows.values[place], splits.edges[first_edge:stop], sets.table[first_edge:stop], found)
+        _mark_thresholds(rows.values[place], splits.edges[first_edge:stop], sets.table[first_edge:stop], sets.found)
         for bitset in range(first_edge + 1, stop - 1):  # rows below one threshold are below the next
-            _include(sets.table[bitset, : sets.n_words], sets.table[bitset - 1])
+            _include(sets.table[bitset], sets.table[bitset - 1], n_words)
     _fill_byte_weights(rows.weights, sets.byte_weights)
 
 
@@ -76,43 +75,60 @@ def _fill_byte_weights(weights: Ints, byte_weights: Ints) -> None:
 
 
 @step
-def _include(target: Array, source: Array) -> None:
-    for word in range(len(target)):
+def _include(target: Array, source: Array, n_words: int) -> None:
+    for word in range(n_words):
         target[word] |= source[word]
 
 
+@kernel
+def run_program(nodes: Nodes, splits: Splits, rows: Rows, sets: Bitsets, program: Program, size: int) -> None:
+    """Add a block's rows, whose number or weight is `size`, to the counts. An empty group costs next to nothing."""
+    n_words, marked = (rows.values.shape[1] + 63) // 64, -1
+    sets.sizes[0] = size
+    for i in range(len(program.counts)):
+        node, source, left = program.divisions[i, 0], np.uint64(program.divisions[i, 1]), program.divisions[i, 2]
+        size, left_size = sets.sizes[source], 0
+        if size:
+            if node != marked:
+                _mark_left(nodes, splits, rows, sets, node, n_words)
+                marked = node
+            left_size = _divide(sets, source, np.uint64(left), program.divisions[i, 3] > 0, n_words)
+            program.counts[i] += left_size
+        sets.sizes[np.uint64(left)], sets.sizes[np.uint64(left + 1)] = left_size, size - left_size
+
+
 @step
-def mark_left(nodes: Nodes, splits: Splits, rows: Rows, sets: Sets, node: int) -> None:
+def _mark_left(nodes: Nodes, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> None:
     """Make the bitset of the rows that a node sends left."""
-    mask = sets.words[sets.n_words : 2 * sets.n_words]
-    levels = nodes.level_words[nodes.level_bounds[node] : nodes.level_bounds[node + 1]]
+    first, stop = nodes.level_bounds[node], nodes.level_bounds[node + 1]
     missing_at = splits.missing_at[rows.place[nodes.column[node]]]
-    missing, below = sets.table[missing_at], sets.table[splits.bitset_of[node]]
-    with_missing, with_below = -np.uint64(nodes.missing_left[node]), -np.uint64(len(levels) == 0)
-    for word in range(len(mask)):
+    mask, missing, below = sets.registers[1], sets.table[missing_at], sets.table[splits.bitset_of[node]]
+    with_missing, with_below = -np.uint64(nodes.missing_left[node]), -np.uint64(first == stop)
+    for word in range(n_words):
         mask[word] = (missing[word] & with_missing) | (below[word] & with_below)
-    for i in range(len(levels)):
-        bits = np.uint64(levels[i])
+    for i in range(stop - first):
+        bits = np.uint64(nodes.level_words[first + i])
         while bits:
-            _include(mask, sets.table[missing_at + 1 + 32 * i + lowest_bit(bits)])
+            _include(mask, sets.table[missing_at + 1 + 32 * i + lowest_bit(bits)], n_words)
             bits &= bits - _ONE
 
 
 @step
-def split_bitset(sets: Sets, source_at: int, left_at: int, right_at: int, is_last: bool) -> int:
-    """The number or weight of a set's rows that go left. Unless the split `is_last`, both parts are written out."""
-    mask, source = sets.words[sets.n_words : 2 * sets.n_words], sets.words[source_at:]
-    left, right, total = sets.words[left_at:], sets.words[right_at:], 0
+def _divide(sets: Bitsets, source_at: np.uint64, left_at: np.uint64, is_last: bool, n_words: int) -> int:
+    """The number or weight of a group's rows that go left. Unless the division `is_last`, both parts are kept."""
+    mask, source = sets.registers[1], sets.registers[source_at]
+    left, right, total = sets.registers[left_at], sets.registers[left_at + _ONE], 0
     if len(sets.byte_weights):
-        for word in range(len(mask)):
-            total += _word_weight(sets.byte_weights, word, source[word] & mask[word])
-        for word in range(0 if is_last else len(mask)):
-            left[word], right[word] = source[word] & mask[word], source[word] & ~mask[word]
+        for word in range(n_words):
+            both = source[word] & mask[word]
+            left[word], right[word] = both, source[word] ^ both
+            if both:
+                total += _word_weight(sets.byte_weights, word, both)
     elif is_last:
-        for word in range(len(mask)):
+        for word in range(n_words):
             total += popcount(source[word] & mask[word])
     else:
-        for word in range(len(mask)):
+        for word in range(n_words):
             both = source[word] & mask[word]
             left[word], right[word] = both, source[word] ^ both
             total += popcount(both)

@@ -2,90 +2,148 @@
 
 import threading
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from paribus._engines.compiler import in_threads
 from paribus._engines.protocol import Advance
 from paribus._engines.trees import fixed_point
-from paribus._engines.trees.bitsets import fill_bitsets
+from paribus._engines.trees.bitsets import fill_bitsets, run_program
 from paribus._engines.trees.descent import descend
 from paribus._engines.trees.leaves import integrate
-from paribus._engines.trees.methods import Method, make_room
+from paribus._engines.trees.methods import Method, most_groups, room_for_bitsets, room_for_path
+from paribus._engines.trees.order import alike_together
 from paribus._engines.trees.passes import Pass
-from paribus._engines.trees.prepared import NO_SPLITS, Prepared
-from paribus._engines.trees.records import Steps
+from paribus._engines.trees.prepared import Prepared
+from paribus._engines.trees.records import Bitsets, Program, Steps
 from paribus._threads import threads
 from paribus._types import Array, Floats, Ints
 
 _SHARED_CYCLES = 3e6  # less work than this is over before another thread has started
+_MOST_DIVISIONS = 2**22  # in one program, were every node to have the most groups
 _SLAB = 2**15  # so many values at a time stay in the cache on their way through the link
+_FEWEST_SORTED = 512
+
+Trees = tuple[int, int]  # the first, and the one after the last
 
 
 class Runner:
-    """Holds each thread's scratch space, for as long as one call lasts."""
+    """One pass over one matrix."""
 
-    def __init__(self, forest: Prepared, one_pass: Pass, method: Method) -> None:
-        self.forest, self.one_pass, self.method = forest, one_pass, method
+    def __init__(self, forest: Prepared, one_pass: Pass, method: Method, matrix: Array) -> None:
+        self.forest, self.one_pass, self.method, self.matrix = forest, one_pass, method, matrix
         self.grid = one_pass.grid
-        self._local = threading.local()
 
-    def blocks(self, n_rows: int) -> list[slice]:
-        """Blocks of even size, in whole words for bitsets."""
-        count, unit = -(-n_rows // self.method.block_rows), 64 if self.method.uses_bitsets else 1
-        size = -(-n_rows // (count * unit)) * unit
+    def slices(self) -> list[slice]:
+        """Blocks of the rows in their own order."""
+        n_rows, size = len(self.matrix), self.method.block_rows
+        if not self.method.uses_bitsets:
+            size = -(-n_rows // -(-n_rows // size))  # even
         return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
-    def sums(self, matrix: Array, weights: Floats | None, advance: Advance) -> Floats:
+    def blocks(self) -> list[Ints]:
+        """Blocks of rows that are alike."""
+        n_rows = len(self.matrix)
+        order = np.arange(n_rows) if n_rows < _FEWEST_SORTED else alike_together(self.forest, self.matrix)
+        return [order[block] for block in self.slices()]
+
+    def sums(self, weights: Floats | None, advance: Advance) -> Floats:
         """The weighted sums of the rows' leaves, of shape (wanted cells, outputs)."""
-        forest, shape = self.forest, (self.forest.n_outputs, self.one_pass.n_cells)
         scale = 1.0 if weights is None else fixed_point.scale_for(weights.sum())
         whole = None if weights is None else np.rint(weights * scale).astype(np.int64)
-
-        def work(task: tuple[slice, tuple[int, int]]) -> Ints:
-            block, trees = task
-            steps = Steps(np.zeros((*shape, 2), np.int64), False)
-            self._descend(matrix[block], None if whole is None else whole[block], steps, [trees])
-            return steps.cells
-
-        tasks, limbs = self._tasks(len(matrix)), np.zeros((*shape, 4), np.int64)
-        for halves in in_threads(work, tasks):
-            limbs += fixed_point.limbs_of(halves)
-            advance(len(matrix) / len(tasks))
+        limbs = np.zeros((self.forest.n_outputs, self.one_pass.n_cells, 4), np.int64)
+        for steps in (self._by_bitsets if self.method.uses_bitsets else self._by_lists)(whole, advance):
+            limbs += fixed_point.limbs_of(steps.cells)
         fixed_point.carry(limbs)
         for output in limbs:
             integrate(self.grid, output)
         wanted = limbs[:, self.one_pass.cells]
         fixed_point.carry(wanted)
-        return fixed_point.as_floats(wanted).T / forest.nodes.scale / scale / forest.forest.divisor
+        return fixed_point.as_floats(wanted).T / self.forest.nodes.scale / scale / self.forest.forest.divisor
 
-    def row_values(self, block: Array) -> Iterator[tuple[slice, Floats]]:
+    def row_values(self, block: slice | Ints) -> Iterator[tuple[slice, Floats]]:
         """Slices of the wanted cells, each with the sums of each row's leaves, of shape (cells, rows, outputs)."""
         forest, cells = self.forest, self.one_pass.cells
-        steps = Steps(np.zeros((forest.n_outputs, self.one_pass.n_cells, len(block)), np.int64), True)
-        self._descend(block, None, steps, [(0, forest.n_trees)])
+        steps = self._walk(self.matrix[block], None, (0, forest.n_trees), by_row=True)
         for output in steps.cells:
             integrate(self.grid, output)
-        size, divisors = max(_SLAB // (len(block) * forest.n_outputs), 1), forest.nodes.scale * forest.forest.divisor
+        size = max(_SLAB // steps.cells[:, 0].size, 1)
+        divisors = forest.nodes.scale * forest.forest.divisor
         for start in range(0, len(cells), size):
             slab = slice(start, start + size)
             yield slab, steps.cells.take(cells[slab], axis=1).transpose(1, 2, 0) / divisors
 
-    def _tasks(self, n_rows: int) -> list[tuple[slice, tuple[int, int]]]:
-        """Blocks with ranges of trees: short ones, and enough of them to share out evenly."""
-        blocks, n_trees = self.blocks(n_rows), self.forest.n_trees
-        n_ranges = -(-n_trees // self.method.trees_at_once(n_trees, self.method.block_rows))
+    def _by_lists(self, weights: Ints | None, advance: Advance) -> Iterator[Steps]:
+        """Each task is a block with a range of trees. They are short, and enough of them to share out evenly."""
+        n_rows, blocks, n_trees = len(self.matrix), self.blocks(), self.forest.n_trees
+        n_ranges = self.method.n_tasks_a_block
         if n_rows * self.method.cycles_a_row > _SHARED_CYCLES and len(blocks) * n_ranges < 4 * threads():
             n_ranges = -(-n_ranges // threads()) * threads()
         ends = sorted({n_trees * i // n_ranges for i in range(n_ranges + 1)})
-        return [(block, (ends[i], ends[i + 1])) for block in blocks for i in range(len(ends) - 1)]
+        tasks = [(block, trees) for block in blocks for trees in pairwise(ends)]
 
-    def _descend(self, block: Array, weights: Ints | None, steps: Steps, ranges: list[tuple[int, int]]) -> None:
-        if not hasattr(self._local, "room"):
-            self._local.room = make_room(self.forest, self.one_pass, self.method, weights is not None)
-        (sets, path), rows, splits = self._local.room, self.forest.rows(block, weights), NO_SPLITS
-        if self.method.uses_bitsets:
-            sets, splits = sets._replace(n_words=-(-len(block) // 64)), self.forest.splits
-            fill_bitsets(splits, rows, sets, np.empty(64, np.uint64))
-        for trees in ranges:
-            descend(self.forest.nodes, splits, self.grid, rows, sets, path, steps, trees)
+        def work(task: tuple[Ints, Trees]) -> Steps:
+            block, trees = task
+            return self._walk(self.matrix[block], None if weights is None else weights[block], trees, by_row=False)
+
+        for steps in in_threads(work, tasks):
+            advance(n_rows / len(tasks))
+            yield steps
+
+    def _walk(self, block: Array, weights: Ints | None, trees: Trees, by_row: bool) -> Steps:
+        forest, steps = self.forest, self._no_steps(len(block) if by_row else None)
+        path = room_for_path(forest, self.one_pass, len(block))
+        descend(forest.nodes, self.grid, forest.rows(block, weights), path, _program(0), steps, trees, len(block))
+        return steps
+
+    def _by_bitsets(self, weights: Ints | None, advance: Advance) -> Iterator[Steps]:
+        """For each range of trees: write the program, run it on every block, and read its counts."""
+        forest, blocks, ranges = self.forest, self.blocks(), self._program_ranges()
+        path, no_rows = room_for_path(forest, self.one_pass, 0), forest.rows(self.matrix[:0], None)
+        size = len(self.matrix) if weights is None else int(weights.sum())
+        for trees, most_divisions in ranges:
+            program, steps = _program(most_divisions), self._no_steps(None)
+            length = descend(forest.nodes, self.grid, no_rows, path, program, steps, trees, 0)
+            counts = self._count(program.divisions[:length], blocks, weights, lambda done: advance(done / len(ranges)))
+            descend(forest.nodes, self.grid, no_rows, path, program._replace(counts=counts), steps, trees, size)
+            yield steps
+
+    def _program_ranges(self) -> list[tuple[Trees, int]]:
+        """Ranges of trees, each with a bound on its number of divisions."""
+        forest = self.forest.forest
+        before = (
+            np.append(forest.roots, len(forest.column)) // 2 * np.int64(most_groups(self.forest.depth, self.one_pass))
+        )
+        ends = [*np.unique(before[:-1] // _MOST_DIVISIONS, return_index=True)[1].tolist(), len(forest.roots)]
+        return [((start, stop), int(before[stop] - before[start])) for start, stop in pairwise(ends)]
+
+    def _count(self, divisions: Array, blocks: list[Ints], weights: Ints | None, advance: Advance) -> Ints:
+        forest, splits = self.forest, self.forest.splits
+        rooms: dict[int, tuple[Bitsets, Program]] = {}  # by thread
+
+        def work(block: Ints) -> int:
+            if threading.get_ident() not in rooms:
+                sets = room_for_bitsets(forest, self.one_pass, self.method.block_rows, weights is not None)
+                rooms[threading.get_ident()] = sets, Program(divisions, np.zeros(len(divisions), np.int64))
+            sets, program = rooms[threading.get_ident()]
+            rows = forest.rows(self.matrix[block], None if weights is None else weights[block])
+            fill_bitsets(splits, rows, sets)
+            run_program(
+                forest.nodes, splits, rows, sets, program, len(block) if weights is None else rows.weights.sum()
+            )
+            return len(block)
+
+        for done in in_threads(work, blocks):
+            advance(done)
+        counts: Ints = np.sum([program.counts for _, program in rooms.values()], axis=0)
+        return counts
+
+    def _no_steps(self, n_rows: int | None) -> Steps:
+        """With a lane for each of so many rows, or else for sums."""
+        shape = (self.forest.n_outputs, self.one_pass.n_cells, n_rows or 2)
+        return Steps(np.zeros(shape, np.int64), n_rows is not None)
+
+
+def _program(length: int) -> Program:
+    return Program(np.empty((length, 4), np.int32), np.zeros(length, np.int64))

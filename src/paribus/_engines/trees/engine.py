@@ -49,13 +49,13 @@ class TreeEngine:
     def row_values(self, rows: Table) -> list[Floats]:
         values, offsets = np.empty((self._ends[-1], len(rows), self._n_outputs)), self.predictor.offsets(rows)
 
-        def work(runner: Runner, matrix: Array, part: slice, block: slice) -> None:
-            for results, slab in self._finished(runner, matrix[block], _within(offsets, part, block)):
+        def work(runner: Runner, part: slice, block: slice) -> None:
+            for results, slab in self._finished(runner, block, _within(offsets, part, block)):
                 values[:, part][results, block] = checked(slab)
 
         for part, matrix, one_pass in self._visits(rows):
-            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)))
-            list(in_threads(partial(work, runner, matrix, part), runner.blocks(len(matrix))))
+            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)), matrix)
+            list(in_threads(partial(work, runner, part), runner.slices()))
         return [own.transpose(1, 0, 2) for own in np.split(values, self._ends[1:])[:-1]]
 
     def _additive_sums(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
@@ -63,8 +63,8 @@ class TreeEngine:
         totals, offsets = np.zeros((self._ends[-1], self.forest.n_outputs)), self.predictor.offsets(rows)
         for part, matrix, one_pass in self._visits(rows):
             method = method_for_sums(self.forest, one_pass, len(matrix), weights is not None)
-            runner = Runner(self.forest, one_pass, method)
-            totals[one_pass.results] += runner.sums(matrix, _within(weights, part), advance)
+            runner = Runner(self.forest, one_pass, method, matrix)
+            totals[one_pass.results] += runner.sums(_within(weights, part), advance)
         weight = float(len(rows) if weights is None else weights.sum())
         totals += weight * self.structure.core.intercept
         if offsets is not None:
@@ -75,16 +75,16 @@ class TreeEngine:
         """Blocks don't depend on the number of threads and are added in order, so neither does the rounding."""
         totals, offsets = np.zeros((self._ends[-1], self._n_outputs)), self.predictor.offsets(rows)
 
-        def work(runner: Runner, matrix: Array, part: slice, block: slice) -> Floats:
+        def work(runner: Runner, part: slice, block: Ints) -> Floats:
             own, sums = _within(weights, part, block), []
-            for _, slab in self._finished(runner, matrix[block], _within(offsets, part, block)):
+            for _, slab in self._finished(runner, block, _within(offsets, part, block)):
                 sums.append((slab if own is None else slab * own[:, None]).sum(axis=1))
             return np.concatenate(sums)
 
         for part, matrix, one_pass in self._visits(rows):
-            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)))
-            blocks = runner.blocks(len(matrix))
-            for sums in in_threads(partial(work, runner, matrix, part), blocks):
+            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)), matrix)
+            blocks = runner.blocks()
+            for sums in in_threads(partial(work, runner, part), blocks):
                 totals[one_pass.results] += sums
                 advance(len(matrix) / len(blocks))
         return checked(totals)
@@ -94,7 +94,7 @@ class TreeEngine:
             for one_pass in self.passes:
                 yield part, matrix, one_pass
 
-    def _finished(self, runner: Runner, block: Array, offsets: Floats | None) -> Iterator[tuple[Ints, Floats]]:
+    def _finished(self, runner: Runner, block: slice | Ints, offsets: Floats | None) -> Iterator[tuple[Ints, Floats]]:
         """Places among the cells of all sweeps, with the rows' predictions there, of shape (cells, rows, outputs)."""
         start = self.structure.core.intercept + (0.0 if offsets is None else offsets[:, None])
         for slab, values in runner.row_values(block):
@@ -104,5 +104,5 @@ class TreeEngine:
             yield runner.one_pass.results[slab], finished
 
 
-def _within(values: Floats | None, part: slice, block: slice = slice(None)) -> Floats | None:
+def _within(values: Floats | None, part: slice, block: slice | Ints = slice(None)) -> Floats | None:
     return None if values is None else values[part][block]

@@ -28,7 +28,7 @@ def leaf_scales(forest: Forest) -> Floats:
 
 def limbs_of(halves: Ints) -> Ints:
     """128-bit numbers, from two int64 each to four 32-bit limbs, the lowest first. Limbs add up in int64."""
-    return halves.view(np.uint32)  # type: ignore[return-value]
+    return halves.view(np.uint32)
 
 
 def carry(limbs: Ints) -> None:

@@ -19,7 +19,7 @@ import numpy as np
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import add_product
 from paribus._engines.trees.lists import list_weight
-from paribus._engines.trees.records import NONE, Grid, Nodes, Path, Rows, Sets, Steps
+from paribus._engines.trees.records import NONE, Grid, Nodes, Path, Rows, Steps
 from paribus._types import Array, Ints
 
 
@@ -34,18 +34,16 @@ class Share(NamedTuple):
 
 
 @step
-def add_leaf(
-    nodes: Nodes, grid: Grid, rows: Rows, sets: Sets, path: Path, steps: Steps, at: tuple[int, int, int, int]
-) -> None:
+def add_leaf(nodes: Nodes, grid: Grid, rows: Rows, path: Path, steps: Steps, at: tuple[int, int, int, int]) -> None:
     """`at` is the tree, the leaf, its slot, and the number of features on its path."""
     tree, leaf, slot, n_features = at
     for group in range(path.n_groups[slot]):
         first, second = path.groups[slot, group, 0], path.groups[slot, group, 1]
         start, weight = path.groups[slot, group, 2], path.groups[slot, group, 3]
-        members = sets.members[:0] if sets.n_words else sets.members[start : start + weight]
-        if len(rows.weights) and not sets.n_words:
+        members = path.members[start : start + weight]
+        if len(rows.weights) and len(members):
             weight = list_weight(rows.weights, members)
-        for k in range(nodes.value.shape[1]):
+        for k in range(nodes.value.shape[1] if weight else 0):
             output = nodes.first_output[tree] + k
             value = int(nodes.value[leaf, k] * nodes.scale[output])
             share = Share(steps.cells[output], steps.by_row, members, weight, value)

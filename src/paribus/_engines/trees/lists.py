@@ -37,9 +37,9 @@ def _swap(members: Array, i: int, j: np.uint64) -> int:
 
 
 @step
-def copy_list(source: Array, target: Array) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
+def copy_list(members: Array, source: int, target: int, size: int) -> None:
+    for i in range(size):
+        members[np.uint64(target + i)] = members[np.uint64(source + i)]
 
 
 @step

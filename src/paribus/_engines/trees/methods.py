@@ -7,17 +7,18 @@ import numpy as np
 
 from paribus._engines.trees.passes import Pass
 from paribus._engines.trees.prepared import Prepared
-from paribus._engines.trees.records import NONE, Path, Sets
+from paribus._engines.trees.records import NONE, Bitsets, Path
+from paribus._types import Array
 
 # Rough costs in processor cycles. Only their ratios matter, except to the length of a task.
-_WORD_CYCLES, _WEIGHTED_WORD_CYCLES = 0.9, 8.0  # to split one word of a group
+_WORD_CYCLES, _WEIGHTED_WORD_CYCLES = 0.9, 4.0  # to split one word of a group
 _TABLE_CYCLES = 1.5  # to make one word of a split's bitset
 _SEARCH_CYCLES = 15.0  # to find one value among its column's thresholds
 _MEMBER_CYCLES = 3.0  # to split one member of a list
 _GROUP_CYCLES = 60.0  # to take one group past one node, whatever its size
 _TASK_CYCLES = 5e8
 
-_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 128, 32, 4  # in a block
+_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 64, 32, 4  # in a block
 _ROWS_BY_ROW = 512  # in a block, unless the trees are large
 _MOST_LISTED_ROWS = 2**15
 _ROOM = 2**21  # the most 8-byte numbers in any of a thread's arrays
@@ -29,13 +30,14 @@ class Method:
     block_rows: int
     cycles_a_row: float
 
-    def trees_at_once(self, n_trees: int, n_rows: int) -> int:
-        """Few enough that Ctrl-C doesn't wait long for a kernel."""
-        return max(int(n_trees * _TASK_CYCLES / (self.cycles_a_row * n_rows + 1)), 1)
+    @property
+    def n_tasks_a_block(self) -> int:
+        """Enough that Ctrl-C doesn't wait long for a kernel."""
+        return int(self.cycles_a_row * self.block_rows / _TASK_CYCLES) + 1
 
 
 def method_for_sums(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool) -> Method:
-    room = 2 * _ROOM // _most_groups(forest.depth, one_pass)
+    room = 2 * _ROOM // most_groups(forest.depth, one_pass)
     lists = _lists(forest, one_pass, min(n_rows, _MOST_LISTED_ROWS, room))
     bitsets = _bitsets(forest, one_pass, n_rows, is_weighted, to_beat=lists.cycles_a_row)
     return lists if bitsets is None else bitsets
@@ -48,49 +50,58 @@ def method_by_row(forest: Prepared, one_pass: Pass, n_rows: int) -> Method:
 
 
 def _lists(forest: Prepared, one_pass: Pass, block_rows: int) -> Method:
-    block_rows, groups = max(block_rows, 1), _most_groups(forest.mean_depth * 0.6, one_pass)
+    block_rows, groups = max(block_rows, 1), most_groups(forest.mean_depth * 0.6, one_pass)
     members = forest.n_trees * forest.mean_depth * groups
     visits = min(members, forest.n_inner * groups / block_rows)
     return Method(False, block_rows, members * _MEMBER_CYCLES + visits * _GROUP_CYCLES)
 
 
 def _bitsets(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool, to_beat: float) -> Method | None:
-    visits = forest.n_inner * _most_groups(forest.mean_depth * 0.6, one_pass)
+    visits = forest.n_inner * most_groups(forest.mean_depth * 0.6, one_pass)
     cycles = visits / 64 * (_WEIGHTED_WORD_CYCLES if is_weighted else _WORD_CYCLES) + len(forest.used) * _SEARCH_CYCLES
     if cycles >= to_beat:  # no need to sort a huge forest's thresholds
         return None
     n_bitsets = len(forest.splits.edges)
-    room = _ROOM // max(n_bitsets, 2 * (forest.depth + 1) * _most_groups(forest.depth, one_pass))
+    room = _ROOM // max(n_bitsets, _n_registers(forest, one_pass))
     n_words = min(_WEIGHTED_WORDS if is_weighted else _WORDS, room)
     if n_words < _FEWEST_WORDS:
         return None
-    block_rows = min(64 * n_words, n_rows)
-    cycles += (
-        n_bitsets / 64 * _TABLE_CYCLES
-        + min(visits / block_rows, visits * 64 / forest.n_inner if visits else 0) * _GROUP_CYCLES
-    )
-    return Method(True, block_rows, cycles) if cycles < to_beat else None
+    # Making each split's bitset, and the two descents that write and read the program.
+    cycles += n_bitsets / 64 * _TABLE_CYCLES + 2 * visits * _GROUP_CYCLES / n_rows
+    return Method(True, min(64 * n_words, n_rows), cycles) if cycles < to_beat else None
 
 
-def _most_groups(depth: float, one_pass: Pass) -> int:
+def most_groups(depth: float, one_pass: Pass) -> int:
     """At a node of this depth, with one to spare."""
     features = min(math.ceil(depth), len(one_pass.lines))
     return 2 + features + min(features * (features - 1) // 2, len(one_pass.pairs))
 
 
-def make_room(forest: Prepared, one_pass: Pass, method: Method, is_weighted: bool) -> tuple[Sets, Path]:
-    """One thread's scratch space."""
-    n_slots, n_groups = 2 * (forest.depth + 1), _most_groups(forest.depth, one_pass)
-    n_words = -(-method.block_rows // 64) * method.uses_bitsets
-    sets = Sets(
-        n_words=n_words,
-        # With a power of two for a stride, all bitsets' words would compete for the same few lines of the cache.
-        table=np.empty((len(forest.splits.edges) if n_words else 0, n_words + 8), np.uint64),
-        words=np.empty(n_slots * n_groups * n_words, np.uint64),
+def _n_registers(forest: Prepared, one_pass: Pass) -> int:
+    return 2 * (forest.depth + 1) * most_groups(forest.depth, one_pass)
+
+
+def room_for_bitsets(forest: Prepared, one_pass: Pass, block_rows: int, is_weighted: bool) -> Bitsets:
+    n_words, n_registers = -(-block_rows // 64), _n_registers(forest, one_pass)
+    return Bitsets(
+        table=_lines(len(forest.splits.edges), n_words),
+        registers=_lines(n_registers, n_words),
+        sizes=np.empty(n_registers, np.int64),
         byte_weights=np.empty(8 * 256 * n_words * is_weighted, np.int64),
-        members=np.empty(0 if n_words else n_groups * method.block_rows, np.uint32),
+        found=np.empty(64, np.uint64),
     )
-    path = Path(
+
+
+def _lines(count: int, n_words: int) -> Array:
+    """Bitsets that each start a cache line, an odd number of lines apart so that they spread over the cache."""
+    stride = 8 * (-(-n_words // 8) | 1)
+    words = np.empty(count * stride + 8, np.uint64)
+    return words[-words.ctypes.data // 8 % 8 :][: count * stride].reshape(count, stride)
+
+
+def room_for_path(forest: Prepared, one_pass: Pass, listed_rows: int) -> Path:
+    n_slots, n_groups = 2 * (forest.depth + 1), most_groups(forest.depth, one_pass)
+    return Path(
         groups=np.empty((n_slots, n_groups, 4), np.int64),
         n_groups=np.empty(n_slots, np.int64),
         runs=np.empty((n_slots, int(one_pass.grid.size.max()) // 2 + 1, 2), np.int64),
@@ -98,5 +109,5 @@ def make_room(forest: Prepared, one_pass: Pass, method: Method, is_weighted: boo
         slot_of=np.full(len(one_pass.lines), NONE),
         features=np.empty(len(one_pass.lines), np.int64),
         trail=np.empty((forest.depth + 1, 4), np.int64),
+        members=np.empty(n_groups * listed_rows, np.uint32),
     )
-    return sets, path

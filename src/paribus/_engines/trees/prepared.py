@@ -9,13 +9,14 @@ from paribus._engines.trees.records import Nodes, Rows, Splits
 from paribus._models.forest import Forest
 from paribus._types import Array, Floats, Ints
 
-NO_SPLITS = Splits(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int32))
+_TOP_LEVELS = 6
 
 
 class Prepared:
     """
     Attributes:
         used: The matrix columns that some node splits on.
+        top_nodes: The inner nodes near the roots.
         depth: That of the deepest leaf.
         mean_depth: That of a leaf, on average.
     """
@@ -28,7 +29,7 @@ class Prepared:
         self.is_used[forest.column] = True  # a leaf's column is -1, which is the extra one
         self.used = np.flatnonzero(self.is_used[:-1])
         self.place = np.cumsum(self.is_used[:-1]) - 1
-        inner = _inner_nodes_by_depth(forest)
+        inner, self.top_nodes = _inner_nodes_by_depth(forest)
         self.n_trees, self.n_outputs, self.n_inner = len(forest.roots), len(forest.intercept), sum(inner)
         self.depth = len(inner)
         n_leaves = self.n_inner + self.n_trees
@@ -65,9 +66,11 @@ class Prepared:
         return Splits(missing_at, n_levels, edges, bitset_of)
 
 
-def _inner_nodes_by_depth(forest: Forest) -> list[int]:
-    counts, nodes = [], forest.roots
+def _inner_nodes_by_depth(forest: Forest) -> tuple[list[int], Array]:
+    """How many there are at each depth, and those of the first few."""
+    counts, top, nodes = list[int](), [forest.roots[:0]], forest.roots
     while len(nodes := nodes[forest.column[nodes] >= 0]):
+        top += [nodes] * (len(counts) < _TOP_LEVELS)
         counts.append(len(nodes))
         nodes = np.stack([forest.left[nodes], forest.right[nodes]], axis=1).ravel()
-    return counts
+    return counts, np.concatenate(top)

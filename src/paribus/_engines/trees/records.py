@@ -59,26 +59,34 @@ class Splits(NamedTuple):
     bitset_of: Array  # by node with a threshold
 
 
-class Sets(NamedTuple):
-    """Room for sets of rows: as bitsets if `n_words` is above 0, and else as lists."""
+class Bitsets(NamedTuple):
+    """Room for a block's sets of rows as bits."""
 
-    n_words: int
-    table: Array  # uint64 (bitsets, words): the rows that each distinct split sends left
-    words: Array  # uint64: all rows, the rows that the current node sends left, and then each group's rows
-    byte_weights: Ints  # for each byte of a bitset and each of its 256 values, the weight of its rows
-    members: Array  # uint32: the lists
+    table: Array  # uint64 (bitsets, words or more): the rows that each distinct split sends left
+    registers: Array  # uint64 (registers, words or more): all rows, the rows that a node sends left, then groups' rows
+    sizes: Ints  # by register: the number or weight of its rows
+    byte_weights: Ints  # for each byte of a bitset and each of its 256 values, the weight of its rows; or empty
+    found: Array  # uint64: room for the results of one word's searches
+
+
+class Program(NamedTuple):
+    """Every division of a group that a descent makes, in order. It is the same for all blocks."""
+
+    divisions: Array  # int32 (divisions, 4): the node, the group's register, its left part's, and 1 above two leaves
+    counts: Ints  # by division: the number or weight of the rows that go left
 
 
 class Path(NamedTuple):
     """What is known along the way from a root. The two nodes at depth d have the slots 2d and 2d + 1."""
 
-    groups: Ints  # (slots, groups, 4): two free features or NONE, where its rows are, and their number or weight
+    groups: Ints  # (slots, groups, 4): two free features or NONE, its list or register, and its size
     n_groups: Ints  # by slot
     runs: Array  # (slots, runs, 2): the stretches of positions, of the parent's feature, that lead to the node
     n_runs: Ints  # by slot
     slot_of: Ints  # by feature: the slot that has its runs, or NONE if the path has no split on it
     features: Ints  # those with a split on the path
     trail: Ints  # (depths, 4): the node, its slot, its feature's earlier `slot_of`, and the first unused member
+    members: Array  # uint32: the groups' lists of rows. Empty if their sizes come from a `Program`.
 
 
 class Steps(NamedTuple):
