@@ -19,7 +19,9 @@ class Text(NamedTuple):
         return self.ko if language == "ko" else self.en
 
     def format(self, **facts: object) -> "Text":
-        return Text(self.en.format(**facts), self.ko.format(**facts))
+        """A fact is itself a `Text`, or reads the same in both languages."""
+        en, ko = ({name: fact[i] if isinstance(fact, Text) else fact for name, fact in facts.items()} for i in (0, 1))
+        return Text(self.en.format(**en), self.ko.format(**ko))
 
 
 def number(value: float, resolution: float | None = None) -> str:

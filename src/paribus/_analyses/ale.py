@@ -62,7 +62,9 @@ def ale(
         steps = [_Means(next(totals), study.unseen) for _ in sweeps]
         for sweep, step in zip(sweeps, steps, strict=True):
             step.fill_gaps(predictor, sweep.axes[0], study.typical)
-        averages.append([_accumulate(s.axes[0], *one, level) for s, *one in zip(sweeps, steps, masses, strict=True)])
+        averages.append(
+            [_accumulate(s.axes[0], step, mass, level) for s, step, mass in zip(sweeps, steps, masses, strict=True)]
+        )
     tracks = study.tracks([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
     effects = [
         assemble(study.lineup, s, tracks, one, mass) for s, mass, *one in zip(sweeps, masses, *averages, strict=True)

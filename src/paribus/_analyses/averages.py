@@ -9,7 +9,7 @@ from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
-from paribus._types import Floats, Ints
+from paribus._types import Array, Floats, Ints
 
 MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
@@ -41,7 +41,7 @@ def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[F
     in_pairs = {axis for sweep in sweeps if len(sweep.axes) > 1 for axis in sweep.axes}
     located = {axis: axis.locate(block.table.column(axis.name)).astype(np.int32) for axis in in_pairs}
 
-    def positions(axis: Axis) -> Ints:
+    def positions(axis: Axis) -> Array:
         return located[axis] if axis in located else axis.locate(block.table.column(axis.name))
 
     return [bin_sums(sweep, list(map(positions, sweep.axes)), n_groups, block, block.weights) for sweep in sweeps]

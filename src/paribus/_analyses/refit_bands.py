@@ -127,12 +127,11 @@ class _Refit:
 def _run(refit: _Refit, count: int, n_jobs: int | None, progress: bool | None) -> list[_Curves]:
     from joblib import Parallel, delayed
 
-    with Progress("Refitting", count, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
-        start = time.monotonic()
-        results = [refit(0)]
-        if n_jobs is None:
-            n_jobs = -1 if (time.monotonic() - start) * count > _WORTH_PROCESSES else 1
-        bar.advance(1)
+    start = time.monotonic()
+    results = [refit(0)]
+    if n_jobs is None:
+        n_jobs = -1 if (time.monotonic() - start) * count > _WORTH_PROCESSES else 1
+    with Progress("Refitting", count - 1, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
         for result in Parallel(n_jobs, return_as="generator")(delayed(refit)(number) for number in range(1, count)):
             results.append(result)
             bar.advance(1)

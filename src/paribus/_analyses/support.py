@@ -6,7 +6,7 @@ if the point's bin is void with any of the row's other bins. The best linear gue
 counts as one more feature, which catches a total that follows from its parts.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,9 +106,13 @@ class Support:
 
     def _conflicts_of(self, name: Name) -> list[_Conflict]:
         if name not in self._conflicts:
-            others = [((other,), self._bins(other).codes) for other in self._partners if other != name]
+            others: list[tuple[tuple[Name, ...], Ints]] = [
+                ((other,), self._bins(other).codes) for other in self._partners if other != name
+            ]
             others += self._guesses.get(name, [])
-            voids = self._voids(self._bins(name).codes, [codes for _, codes in others]) if others else []
+            voids: Iterable[Bools] = (
+                self._voids(self._bins(name).codes, [codes for _, codes in others]) if others else []
+            )
             found = [
                 _Conflict(who, void, codes) for (who, codes), void in zip(others, voids, strict=True) if void.any()
             ]

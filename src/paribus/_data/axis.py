@@ -59,7 +59,7 @@ class Axis:
         steps = np.diff(self.coordinates)
         if len(steps) and steps[0] > 0 and np.ptp(steps) <= 1e-9 * steps[0]:
             # On an even grid, arithmetic is ten times faster than a search.
-            scaled = values - (self.coordinates[0] - steps[0] / 2)
+            scaled: Floats = values - (self.coordinates[0] - steps[0] / 2)
             scaled /= steps[0]
             np.fmin(np.fmax(scaled, 0, out=scaled), len(steps), out=scaled)
             return scaled.astype(np.int64)

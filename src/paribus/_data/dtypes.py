@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paribus._data.level_order import merged_order
 from paribus._data.pandas_table import PandasTable
 from paribus._data.table import Table
 from paribus._types import Name
@@ -44,8 +45,7 @@ def _same(first: Any, second: Any) -> bool:
 
 def _common(first: Any, second: Any) -> Any:
     if isinstance(first, pd.CategoricalDtype) and isinstance(second, pd.CategoricalDtype):
-        lists = [dtype.categories for dtype in (first, second) if len(dtype.categories)]
-        return pd.CategoricalDtype(lists[0].append(lists[1:]).unique(), first.ordered)
+        return pd.CategoricalDtype(merged_order(first.categories.tolist(), second.categories.tolist()), first.ordered)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in (first, second)):
         return np.result_type(first, second)
     return next((dtype for dtype in (first, second) if not isinstance(dtype, np.dtype)), np.dtype(object))

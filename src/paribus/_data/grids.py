@@ -122,7 +122,7 @@ def _spread_points(tally: Tally, size: int) -> Array:
         return tally.quantiles(np.array([0.5]))
     low, high = tally.quantiles(_ENDS)
     if _is_crowded(tally):
-        return _following_points(tally, size, _ENDS)
+        return _following_points(tally, size, _ENDS, evenness=0.2)
     if tally.kind == "number":
         return np.unique(np.linspace(float(low), float(high), size).astype(tally.values.dtype))
     tick = _tick(tally.values)
@@ -149,9 +149,16 @@ def _is_crowded(tally: Tally) -> bool:
     return bool(np.sort(np.bincount(cells, tally.weights))[-5:].sum() > 0.5 * tally.weights.sum())
 
 
-def _following_points(tally: Tally, size: int, ends: Array) -> Array:
-    """Quantiles. A value that would take many of them gets one, and the rest go to the other values."""
+def _following_points(tally: Tally, size: int, ends: Array, evenness: float = 0.0) -> Array:
+    """Quantiles. A value that would take many of them gets one, and the rest go to the other values.
+
+    A share `evenness` of the points goes by distance instead, or one cell of a long tail would span half the axis.
+    """
     heavy = tally.weights > 2 * tally.weights.sum() / size
     others = np.flatnonzero(~heavy)
-    spread = others[quantile_positions(tally.weights[others], np.linspace(ends[0], ends[1], size - heavy.sum()))]
+    first, last = quantile_positions(tally.weights[others], ends)
+    others = others[first : last + 1]
+    weights, gaps = tally.weights[others], np.append(0, np.diff(as_numbers(tally.values[others])))
+    pulls = (1 - evenness) * weights / weights.sum() + evenness * gaps / (gaps.sum() or 1)
+    spread = others[quantile_positions(pulls, np.linspace(0, 1, size - heavy.sum()))]
     return tally.values[np.union1d(np.flatnonzero(heavy), spread)]

@@ -36,6 +36,25 @@ def level_order(levels: Sequence[Any], own_order: bool) -> list[int]:
     return sorted(positions, key=lambda i: _reading_key(levels[i]))
 
 
+def merged_order(first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
+    """One list of levels that keeps the order of two parts' lists."""
+    if all(list(levels) == sorted(levels, key=_key) for levels in (first, second)):
+        return sorted({*first, *second}, key=_key)
+    known, following = set(first), dict[int, list[Any]]()
+    place, last = {level: i for i, level in enumerate(first)}, len(first) - 1
+    leading = next((place[level] - 1 for level in second if level in known), last)
+    for level in second:
+        if level in known:
+            leading = place[level]
+        else:
+            following.setdefault(leading, []).append(level)
+    return [*following.get(-1, ()), *(one for i, level in enumerate(first) for one in (level, *following.get(i, ())))]
+
+
+def _key(level: Any) -> tuple[str, Any]:
+    return ("", level) if isinstance(level, int | float) else (type(level).__name__, level)
+
+
 def _reading_key(text: str) -> tuple[Any, ...]:
     """Sorts "<25" before "25-29" before ">35", and "zone 2" before "zone 10"."""
     numbers = [_value(match) for match in _NUMBER.findall(text)]

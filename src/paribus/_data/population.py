@@ -83,12 +83,13 @@ class Population:
 
     def scan(self, job: Callable[[Block], T], draws: Sequence[Draw] = ()) -> Iterator[tuple[T, list[Block]]]:
         """For each part that has rows, the job's result and the part's share of each sample."""
-        n_parts = 0
-        for result in self.source.map(_Pass(self._reader, job, draws), self._columns):
-            n_parts += 1
-            if result is not None:
-                yield result
-        if n_parts != len(self._counts):
+        weights = np.zeros(len(self.groups))
+        for outcome in self.source.map(_Pass(self._reader, job, draws), self._columns):
+            if outcome is not None:
+                result, picks, seen = outcome
+                weights += seen
+                yield result, picks
+        if not np.allclose(weights, self.group_weights, rtol=1e-9, atol=0):
             raise InputError(_CHANGED)
 
 
@@ -132,11 +133,12 @@ class _Pass(Generic[T]):
     job: Callable[[Block], T]
     draws: Sequence[Draw]
 
-    def __call__(self, part: Part) -> tuple[T, list[Block]] | None:
+    def __call__(self, part: Part) -> tuple[T, list[Block], Floats] | None:
         block = self.reader.read(part)
         if not len(block):
             return None
-        return self.job(block), [draw.pick(part.number, block) for draw in self.draws]
+        seen = np.bincount(block.row_groups, block.weights, self.reader.groups.size).astype(float)
+        return self.job(block), [draw.pick(part.number, block) for draw in self.draws], seen
 
 
 def _merged(sofar: Tally | UnusableColumnError | None, new: Tally | UnusableColumnError) -> Tally | UnusableColumnError:

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -67,6 +68,19 @@ def run_job(job: Callable[[Part], T], part: Part) -> T:
         return job(part)
     except ParibusError as error:
         raise type(error)(f"In {part.origin}: {error}") from error
+
+
+@contextmanager
+def naming(origin: str) -> Iterator[None]:
+    """Turn any reader's failure into an error that names the part."""
+    try:
+        yield
+    except ParibusError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Can't read {origin}, so nothing was averaged. Repair or remove it. ({type(error).__name__}: {error})"
+        ) from error
 
 
 def check_distinct(names: Sequence[Name]) -> None:

@@ -16,6 +16,7 @@ from paribus._types import Floats, Name
 
 MOST_GROUPS = 100
 PROBE_ROWS = 64
+_PROBED_PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Surveyor:
         check_groups(group_rows)
         group_weights = _tally(groups, weights, counted, as_levels=groups.levels is None)
         rows = np.arange(n_rows) if counted is None else np.flatnonzero(counted)
-        probe = part.table.take(rows[:: max(-(-len(rows) // PROBE_ROWS), 1)])
+        wanted = PROBE_ROWS if part.number < _PROBED_PARTS else 1  # one row is enough to show the dtypes
+        probe = part.table.take(rows[:: max(-(-len(rows) // wanted), 1)])
         return PartSurvey(n_rows, tallies, group_rows, group_weights, probe)
 
 

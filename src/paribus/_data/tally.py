@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from paribus._data.column import Column, in_zone, objects
+from paribus._data.level_order import merged_order
 from paribus._types import Array, Floats, Kind
 
 # Multiples of 100, so that thinning keeps every percentile where it was.
@@ -49,7 +50,7 @@ class Tally:
         merged = replace(self, kind=kind, thinned=self.thinned or other.thinned, **gaps)
         if not self.has_levels:
             return _of_numbers(merged, values, weights, _MERGED_QUANTILES, most=4 * _MERGED_QUANTILES)
-        totals: dict[Any, float] = {}
+        totals = dict.fromkeys(merged_order(list(self.values), list(other.values)) if self.own_order else (), 0.0)
         for level, weight in zip(values, weights, strict=True):
             totals[level] = totals.get(level, 0.0) + weight
         return _of_levels(merged, objects(totals), np.array(list(totals.values())))

@@ -27,7 +27,7 @@ def _same(values: Floats) -> Floats:
 
 def _sigmoid(values: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-values))
+        return np.asarray(1 / (1 + np.exp(-values)))
 
 
 def _softmax(values: Floats) -> Floats:

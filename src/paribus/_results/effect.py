@@ -119,10 +119,11 @@ class Effect(Result):
         """A long pandas table, with one row for each series and grid point."""
         return effect_tables.long_table(self._data)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
+        """Draw into new axes, or add to `ax`. `label` names a curve in the key."""
         from paribus import _plots
 
-        return _plots.plot_effect(self._data, ax)
+        return _plots.plot_effect(self._data, ax, label=label)
 
     def _heading(self) -> str:
         return effect_tables.heading([self._data])

@@ -81,7 +81,7 @@ def long_table(effect: EffectData) -> Any:
 def position_labels(axes: Sequence[Axis], tracks: Sequence[Track]) -> dict[str, Array]:
     """The label columns of a long table that runs through the positions of one series after another."""
     series, *positions = np.indices((len(tracks), *(axis.size for axis in axes))).reshape(len(axes) + 1, -1)
-    columns = {}
+    columns: dict[str, Array] = {}
     for suffix, axis, at in zip(("", "_2"), axes, positions, strict=False):
         points = objects([*object_points(axis)[: len(axis.points)], None])
         columns |= {f"feature{suffix}": objects([axis.name]).repeat(len(at)), f"value{suffix}": points[at]}

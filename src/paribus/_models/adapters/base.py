@@ -7,6 +7,7 @@ import numpy as np
 from paribus._data.source import library_of
 from paribus._errors import InputError
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
+from paribus._threads import thread_limit
 from paribus._types import Floats
 
 
@@ -81,6 +82,11 @@ def plus_offset(values: Any, offset: Floats | None) -> Any:
     if values.size != len(offset):
         raise InputError(f"An offset needs a model with one additive value a row; this one gives {values.shape}.")
     return values.ravel() + offset
+
+
+def thread_option(name: str) -> dict[str, int]:
+    """A keyword for libraries that would otherwise take every core, whatever the task's share."""
+    return {} if (limit := thread_limit()) is None else {name: limit}
 
 
 def real_names(names: Any, prefix: str) -> list[str] | None:

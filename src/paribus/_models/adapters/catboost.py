@@ -6,7 +6,7 @@ import catboost
 
 from paribus._errors import InputError
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names, to_pandas
+from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
 
 _CLASSIFIER_LINKS = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
@@ -34,12 +34,13 @@ class CatBoostAdapter(Adapter):
             self.link = links.IDENTITY  # the base class predicts raw values, whatever its loss
 
     def response(self, x: Any) -> Any:
-        if self.gives == "probability":
-            return self.fitted.predict(to_pandas(x), prediction_type="Probability")
-        return self.fitted.predict(to_pandas(x))
+        return self._predict(x, prediction_type="Probability") if self.gives == "probability" else self._predict(x)
 
     def _additive(self, x: Any) -> Any:
-        return self.fitted.predict(to_pandas(x), prediction_type="RawFormulaVal")
+        return self._predict(x, prediction_type="RawFormulaVal")
+
+    def _predict(self, x: Any, **options: str) -> Any:
+        return self.fitted.predict(to_pandas(x), **options, **thread_option("thread_count"))
 
 
 adapt = CatBoostAdapter

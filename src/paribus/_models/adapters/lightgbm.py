@@ -6,7 +6,7 @@ from typing import Any
 import lightgbm
 
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names
+from paribus._models.adapters.base import Adapter, real_names, thread_option
 from paribus._models.adapters.sklearn import require_fitted
 
 _LINKS = {
@@ -42,10 +42,10 @@ class LightGBMAdapter(Adapter):
     def response(self, x: Any) -> Any:
         if self.gives == "decision score":
             return self._additive(x)
-        return getattr(self.fitted, "predict_proba", self.fitted.predict)(x)
+        return getattr(self.fitted, "predict_proba", self.fitted.predict)(x, **thread_option("num_threads"))
 
     def _additive(self, x: Any) -> Any:
-        raw = self.fitted.predict(x, raw_score=True)
+        raw = self.fitted.predict(x, raw_score=True, **thread_option("num_threads"))
         if not self._averages:
             return raw
         # A random forest's raw score is the sum of its trees, but its link applies to their mean.

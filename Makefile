@@ -1,0 +1,43 @@
+# Each target builds its own environment from pinned versions; only Python 3.11 or later is needed.
+PYTHON ?= python3
+DEMO := .venv-demo/bin
+TEST := .venv-test/bin
+
+.PHONY: demo test lint bench test-lowest lock clean
+.PRECIOUS: .venv-%/ready
+
+demo: .venv-demo/ready
+	$(DEMO)/paribus demo
+
+lint: .venv-test/ready
+	$(TEST)/ruff check .
+	$(TEST)/ruff format --check .
+	$(TEST)/mypy
+	$(TEST)/lint-imports
+
+# The tests share the cores among themselves, so the libraries under test get one thread each.
+test: lint
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(TEST)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# The same tests on the oldest versions that pyproject.toml allows.
+test-lowest: .venv-lowest/ready
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-lowest/bin/pytest -n auto --maxprocesses 4 --dist loadfile
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python benchmarks/run.py $(ONLY)
+
+.venv-%/ready: requirements/%.txt requirements/installer.txt pyproject.toml
+	$(PYTHON) -m venv --clear .venv-$*
+	.venv-$*/bin/python -m pip install --quiet -r requirements/installer.txt
+	.venv-$*/bin/uv pip install --quiet --python .venv-$* -r $< --editable .
+	touch $@
+
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(COMPILE) requirements/test.in -o requirements/test.txt
+	$(COMPILE) -c requirements/test.txt -o requirements/demo.txt
+	$(COMPILE) requirements/bench.in -c requirements/test.txt -o requirements/bench.txt
+	$(COMPILE) requirements/lowest.in --resolution lowest-direct -o requirements/lowest.txt
+
+clean:
+	rm -rf .venv-* paribus-demo*

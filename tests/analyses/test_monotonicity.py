@@ -1,0 +1,119 @@
+import json
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from definition import own_curves
+from numpy.testing import assert_array_equal
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import paribus
+from paribus import check_monotone
+
+random = np.random.default_rng(0)
+X = pd.DataFrame({"Debt": random.lognormal(6, 1.5, 500).round(), "Income": random.uniform(50, 300, 500)})
+BAD = (random.random(500) < 1 / (1 + np.exp(2 - X["Debt"] / X["Income"] / 4))).astype(int)
+RISING = {"Debt": "increasing"}
+
+
+def booster(**options):
+    return lightgbm.LGBMClassifier(n_estimators=25, verbose=-1, n_jobs=1, **options)
+
+
+@pytest.mark.parametrize("method", ["exact", "predict"])
+def test_every_violation_is_found_and_the_model_confirms_the_worst(method):
+    model = booster().fit(X, BAD)
+    nodes = model.booster_.trees_to_dataframe()
+    splits = np.unique(nodes.loc[nodes["split_feature"] == "Debt", "threshold"])
+    risk = own_curves(lambda t: model.predict_proba(t)[:, 1], X, "Debt", [*splits, splits[-1] + 1])
+    falls = np.array([max(row[i] - row[i:].min() for i in range(len(row))) for row in risk])
+    tolerance = np.median(np.unique(falls)) + 1e-6
+    result = check_monotone(model, X, RISING, tolerance, method=method)
+    claim, worst = result["Debt"], result["Debt"].worst
+    assert (result.holds, bool(result), claim.exhaustive) == (False, False, True)
+    assert_array_equal(claim.violating_rows, np.flatnonzero(falls > tolerance))
+    before, after = model.predict_proba(X.iloc[[worst.row] * 2].assign(Debt=[worst.start, worst.end]))[:, 1]
+    assert worst.start < worst.end
+    assert worst.change == after - before == pytest.approx(-falls.max())
+    assert f"row {worst.row}" in repr(result)
+
+
+@pytest.mark.parametrize("method", ["exact", "predict"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        booster(monotone_constraints=[1, -1]),
+        xgboost.XGBClassifier(n_estimators=40, monotone_constraints=(1, -1), n_jobs=1),
+        make_pipeline(StandardScaler(), HistGradientBoostingClassifier(max_iter=20, monotonic_cst=[1, -1])),
+    ],
+    ids=["lightgbm", "xgboost", "pipeline"],
+)
+def test_a_constrained_model_is_proved_monotone(model, method):
+    rows = X.assign(Income=X["Income"].mask(X.index % 9 == 0))
+    result = check_monotone(model.fit(rows, BAD), rows, RISING | {"Income": "decreasing"}, method=method)
+    assert result.holds, result
+    assert all(claim.exhaustive and claim.worst is None for claim in result.values())
+    assert not check_monotone(model, rows, RISING, output=0, method=method)
+    assert not check_monotone(model, rows, RISING, max_rows=50)["Debt"].exhaustive
+    assert not check_monotone(model, rows, RISING, grid=9)["Debt"].exhaustive
+
+
+def test_a_derived_ratio_reveals_violations_and_voids_the_proof():
+    rows = X.assign(dti=X["Debt"] / X["Income"])
+    model = booster(monotone_constraints=[1, 0, 0]).fit(rows, BAD)
+    assert check_monotone(model, rows, RISING).holds
+    claim = check_monotone(paribus.Model(model, derived={"dti": lambda t: t["Debt"] / t["Income"]}), rows, RISING)[
+        "Debt"
+    ]
+    assert (claim.holds, claim.exhaustive) == (False, False)
+
+
+def test_an_average_that_rises_hides_rows_that_fall_even_without_weight():
+    rows = pd.DataFrame({"Debt": [0.0, 5, 10], "slope": [2, 2, -1]})
+    claim = check_monotone(lambda t: t["Debt"] * t["slope"], rows, RISING, weights=[1, 1, 0])["Debt"]
+    assert (claim.average_holds, claim.violating_rows.tolist(), claim.exhaustive) == (True, [2], False)
+    assert (claim.worst.start, claim.worst.end, claim.worst.change) == (0, 10, -10)
+
+
+def test_a_pass_on_a_black_box_says_that_it_is_no_proof():
+    assert "not a proof" in repr(check_monotone(lambda t: t["Debt"], X, RISING))
+
+
+def test_ordered_levels_are_checked_in_their_order():
+    rows = pd.DataFrame({"grade": pd.Categorical(list("CAB"), list("CBA"), ordered=True)})
+    worst = check_monotone(lambda t: t["grade"] == "B", rows, {"grade": "decreasing"})["grade"].worst
+    assert (worst.start, worst.end, worst.change) == ("C", "B", 1)
+
+
+def test_the_evidence_ties_the_claim_to_data_predictions_and_versions(tmp_path):
+    def evidence(model, rows):
+        check_monotone(model, rows, RISING).save(tmp_path / "evidence.json")
+        return json.loads((tmp_path / "evidence.json").read_text())["result"]
+
+    model = booster().fit(X, BAD)
+    first, other_rows = evidence(model, X), evidence(model, X.assign(Income=X["Income"] + 1e-9))
+    other_model = evidence(booster(num_leaves=3).fit(X, BAD), X)
+    assert first["data_sha256"] == other_model["data_sha256"] != other_rows["data_sha256"]
+    assert first["predictions_sha256"] == other_rows["predictions_sha256"] != other_model["predictions_sha256"]
+    assert ["lightgbm", lightgbm.__version__] in first["versions"]
+    assert (first["claims"][0]["direction"], len(first["claims"][0]["counterexamples"])) == ("increasing", 10)
+
+
+@pytest.mark.parametrize(
+    ("claim", "options", "message"),
+    [
+        ({"Debt": "up"}, {}, "'increasing', 'decreasing'"),
+        ({"Job": "increasing"}, {}, "unordered"),
+        ({"debt": "increasing"}, {}, "Did you mean 'Debt'"),
+        (["Debt"], {}, "The claim must be"),
+        (RISING, {"tolerance": -1}, "0 or more"),
+        (RISING, {}, "`output`"),
+    ],
+)
+def test_bad_input(claim, options, message):
+    with pytest.raises(paribus.ParibusError, match=message):
+        check_monotone(lambda t: t[["Debt", "Income"]], X.assign(Job=["a", "b"] * 250), claim, **options)

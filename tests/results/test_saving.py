@@ -1,0 +1,97 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from definition import mixed_model, mixed_table
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LinearRegression
+
+import paribus
+
+X, y = mixed_table(80)
+X["band"] = pd.cut(X["x"], [-np.inf, 0, np.inf])
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def effects():
+    features = ["gappy", "band", ("x", "colour")]
+    return paribus.partial_dependence({"모형": mixed_model}, X, features, by="flag", max_rows=40, individual=5, grid=6)
+
+
+RESULTS = {
+    "effects": effects,
+    "centred": lambda: effects().center(),
+    "curve": lambda: effects()["gappy"].select(group=True),
+    "surface": lambda: effects()["x", "colour"],
+    "ale": lambda: paribus.ale(mixed_model, X, "gappy"),
+    "observed": lambda: paribus.observed(mixed_model, X, y, ["gappy", "colour"]),
+    "interactions": lambda: paribus.interactions(mixed_model, X),
+    "monotonicity": lambda: paribus.check_monotone(mixed_model, X, {"x": "increasing", "count": "increasing"}),
+    "bands": lambda: paribus.refit_bands(LinearRegression(), X[["x", "count"]], y, refits=5, grid=4),
+}
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_every_result_comes_back_whole(kind, tmp_path):
+    result = RESULTS[kind]()
+    result.save(tmp_path / "first.json")
+    loaded = paribus.load(tmp_path / "first.json")
+    assert (type(loaded), repr(loaded)) == (type(result), repr(result))
+    pd.testing.assert_frame_equal(loaded.to_frame(), result.to_frame())
+    loaded.save(tmp_path / "second.json")
+    assert (tmp_path / "first.json").read_bytes() == (tmp_path / "second.json").read_bytes()
+
+
+def test_a_loaded_result_can_still_be_centred(tmp_path):
+    effects().save(tmp_path / "saved.json")
+    loaded, original = paribus.load(tmp_path / "saved.json").center()["gappy"], effects().center()["gappy"]
+    for name in ("individual", "rows", "stderr", "missing", "unsupported", "importance"):
+        assert_array_equal(getattr(loaded, name), getattr(original, name))
+
+
+def test_files_of_format_1_open():
+    """They explain a * b on the rows (1, 1), (2, -1) and (3, 3), whose outcomes are 0, 0 and 6."""
+    opened = {path.stem: paribus.load(path) for path in FORMAT_1.glob("*.json")}
+    assert_allclose(opened["effects"]["a"].values, [1, 2, 3])
+    assert_allclose(opened["effects"]["a"].individual, np.outer([1, -1, 3], [1, 2, 3]))
+    assert_allclose(opened["effects"]["a", "b"].values, np.outer([1, 2, 3], [-1, 1, 3]))
+    assert opened["effects"]["day"].grid[0] == np.datetime64("2024-01-01")
+    assert opened["effects"]["a"].verdict.slope == pytest.approx(1)
+    assert_allclose(opened["observed"]["a"].predicted, [1, -2, 9])
+    assert opened["interactions"].strength["a", "b"] == pytest.approx(np.std([-2, -2, 0]))
+    assert opened["monotonicity"]["a"].worst.change == -2
+    assert (opened["bands"]["a"].lower <= opened["bands"]["a"].upper).all()
+    assert opened["sampled"].stderr[0] == pytest.approx(np.std(opened["sampled"].individual[:, 0], ddof=1) / 6**0.5)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"n_rows": 20', '"n_rows": 21'), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"result": None}), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 2}), "Upgrade"),
+        (lambda _: "[1, 2]", "not a result"),
+        (lambda _: "", "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(spoil, message, tmp_path):
+    path = tmp_path / "saved.json"
+    effects().save(path)
+    path.write_text(spoil(path.read_text("utf-8")), "utf-8")
+    with pytest.raises(paribus.ParibusError, match=message):
+        paribus.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def disk_fills_up(path, text, **_):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "saved.json").write_bytes(b"old")
+    monkeypatch.setattr(Path, "write_text", disk_fills_up)
+    with pytest.raises(paribus.ParibusError, match="No space left"):
+        effects().save(tmp_path / "saved.json")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
