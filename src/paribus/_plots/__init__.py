@@ -1,14 +1,15 @@
 """Matplotlib pictures, drawn from results alone."""
 
 from paribus._plots.bins import plot_bins, plot_observed
-from paribus._plots.effects import plot_effect, plot_effects
+from paribus._plots.effects import lines_along, plot_effect, plot_effects
 from paribus._plots.figures import chart_bytes, new_chart
 from paribus._plots.interactions import plot_interactions
 from paribus._plots.monotonicity import plot_monotonicity
-from paribus._plots.panel import x_positions
+from paribus._plots.panel import x_positions, y_positions
 
 __all__ = [
     "chart_bytes",
+    "lines_along",
     "new_chart",
     "plot_bins",
     "plot_effect",
@@ -17,4 +18,5 @@ __all__ = [
     "plot_monotonicity",
     "plot_observed",
     "x_positions",
+    "y_positions",
 ]

@@ -1,5 +1,6 @@
 """Observed outcomes beside predictions, with each bin's weight and the partial dependence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,10 +11,11 @@ from matplotlib.figure import Figure
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import is_probability, joined
-from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.fonts import quietly
 from paribus._plots.page import Room, axes_for, finish, new_grid
 from paribus._plots.style import INK, Pen, nth_pen
 from paribus._plots.traces import Trace
+from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
 from paribus._text import Language, Text
 
@@ -22,15 +24,15 @@ _PREDICTED = Text("predicted", "예측값")
 _WEIGHT = Text("weight in each bin", "구간별 비중")
 
 
-@without_glyph_warnings()
-def plot_bins(data: BinsData, ax: Axes | None = None, *, language: Language = "en") -> Axes:
+@quietly
+def plot_bins(data: BinsData, ax: Axes | None = None, *, language: Language = "en", log_y: bool = False) -> Axes:
     ax = axes_for(ax, _room(data))
-    CurvePanel.on(ax, language).add(_layer(data, language)).frame()
+    CurvePanel.on(ax, language).add(_layer(data, language), log_y).frame()
     finish(ax)
     return ax
 
 
-@without_glyph_warnings()
+@quietly
 def plot_observed(datas: Sequence[BinsData], *, share_y: bool = True, language: Language = "en") -> Figure:
     axes = new_grid([_room(data) for data in datas])
     frame_all([CurvePanel(ax, language).add(_layer(d, language)) for ax, d in zip(axes, datas, strict=True)], share_y)
@@ -39,6 +41,14 @@ def plot_observed(datas: Sequence[BinsData], *, share_y: bool = True, language: 
 
 def _room(data: BinsData) -> Room:
     return Room.along(data.effect.axes[0], 3 * len(data.effect.tracks))
+
+
+def _quantity(effect: EffectData, language: Language) -> str:
+    """The axis holds outcomes too, so it must not call them predictions."""
+    quantity = words.quantity(effect.tracks, language)
+    if language == "ko":
+        return quantity.removesuffix("예측값") + "평균" if effect.tracks[0].general == "prediction" else quantity
+    return "mean outcome" if quantity == "prediction" else re.sub("^predicted ", "mean ", quantity)
 
 
 def _layer(data: BinsData, language: Language) -> Layer:
@@ -59,7 +69,7 @@ def _layer(data: BinsData, language: Language) -> Layer:
         traces.append(Trace(axis, effect.values[:, i], joined(name, words.PARTIAL_DEPENDENCE.say(language)), pen))
     return Layer(
         traces,
-        words.quantity(effect.tracks, language),
+        _quantity(effect, language),
         mass=np.nan_to_num(data.weight[:, firsts]).sum(axis=1),
         mass_name=_WEIGHT,
         strip=0.2,

@@ -8,7 +8,9 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 
 from paribus._plots import words
 from paribus._plots.panel import Panel, panel_of
@@ -22,6 +24,7 @@ from paribus._text import Language, Text
 from paribus._types import Floats
 
 _MARGIN = 0.05
+_GUIDED_ABOVE = 8  # levels, past which lines lead from each dot to its name
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Layer:
     reference: float | None = None
     least_span: float = 0.0  # so that a flat curve looks flat
     is_probability: bool = False
-    has_own_key: bool = False
+    key_title: str = ""  # if given, the names hold for this panel only
 
 
 class CurvePanel(Panel):
@@ -89,6 +92,25 @@ class CurvePanel(Panel):
         ax.margins(0)
         ax.autoscale_view()
 
+    def make_room(self, key: Bbox) -> bool:
+        ax = self.ax
+        lines = [
+            one for one in self._artists if isinstance(one, Line2D) and one.get_gid() in ("curve", "faded", "dots")
+        ]
+        paths = [ax.transData.transform_path(line.get_path()) for line in lines]
+        share = key.height / ax.bbox.height + 0.04
+        if share > 0.6 or not any(path.intersects_bbox(key, filled=False) for path in paths):
+            return False
+        top = ax.transData.inverted().transform((ax.bbox.x0, ax.bbox.y0 + self._filled() / (1 - share)))
+        ax.update_datalim([top], updatex=False)
+        ax.autoscale_view()
+        return True
+
+    def _filled(self) -> float:
+        """The pixels from the foot of the panel to above its highest mark."""
+        top = self.ax.yaxis.get_transform().inverted().transform(np.array([_extent(self._layers, self.ax)[1]]))[0]
+        return float(self.ax.get_yaxis_transform().transform((0, top))[1] - self.ax.bbox.y0)
+
     def _draw(self, ruler: Ruler, traces: Sequence[Trace]) -> None:
         ax, last = self.ax, self._layers[-1]
         lane = min(0.8 / len(traces), 0.2) if len(traces) > 1 else 0.8
@@ -96,15 +118,19 @@ class CurvePanel(Panel):
         tracers = [Tracer(ax, ruler, trace, one) for trace, one in zip(traces, lanes, strict=True)]
         self._artists = [artist for tracer in tracers for artist in tracer.draw()] + ruler.divide()
         names: dict[str, Artist] = {t.name: one.sample() for t, one in zip(traces, tracers, strict=True) if t.name}
-        self.own_key, self.key = (names, {}) if last.has_own_key or len(self._layers) > 1 else ({}, names)
-        for trace, tracer in zip(traces, tracers, strict=True):
-            self.key |= tracer.explained(self.language, trace.pen.colour if len(traces) == 1 else GREY)
+        self.own_key, self.key = (names, {}) if last.key_title or len(self._layers) > 1 else ({}, names)
+        self.key_title = last.key_title
+        for tracer in tracers:
+            self.key |= {text: one for text, one in tracer.explained(self.language).items() if text not in self.key}
+        if ruler.has_levels and traces[0].axis.size > _GUIDED_ABOVE:
+            ax.grid(axis="x", color="#e8e8e8", linewidth=0.6)
+            ax.set_axisbelow(True)
         for level in {layer.reference for layer in self._layers if layer.reference is not None}:
             self._artists.append(ax.axhline(level, color=GREY, linewidth=0.6, zorder=1.2, gid="reference"))
         for layer in [one for one in self._layers if one.mass is not None and one.mass.any()][:1]:
             assert layer.mass is not None
             self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))
-            if self.key:  # alone, the bars need no key
+            if self.key and not last.key_title:  # alone, the bars need no key
                 self.key[layer.mass_name.say(self.language)] = Patch(facecolor=PALE, linewidth=0)
 
 
@@ -115,10 +141,13 @@ def frame_all(panels: Sequence[Panel], share_y: bool = False) -> None:
         panel.ax.sharey(curves[0].ax)
     for panel in curves:
         panel.frame()
-    for left, right in reversed(list(pairwise(panels))):
-        is_beside = left.ax.get_position().x0 < right.ax.get_position().x0
+    places = {panel: panel.ax.get_position() for panel in panels}
+    in_reading_order = sorted(panels, key=lambda panel: (-round(places[panel].y1, 6), places[panel].x0))
+    for left, right in reversed(list(pairwise(in_reading_order))):
+        is_beside = math.isclose(places[left].y1, places[right].y1)
         if is_beside and left in curves and right in curves and left.y_label == right.y_label:
             right.y_label = ""
+            right.ax.tick_params(labelleft=not share_y)
 
 
 def _told_apart(layers: Sequence[Layer], language: Language) -> list[Trace]:
@@ -134,7 +163,14 @@ def _told_apart(layers: Sequence[Layer], language: Language) -> list[Trace]:
             is_telling = quantities.count(quantities[n - 1]) == 1
             prefix = quantities[n - 1] if is_telling else Text("curve {}", "곡선 {}").say(language).format(n)
             name = f"{prefix}, {name}" if name else prefix
-        traces.append(replace(trace, name=name, pen=replace(pen, dashes="none") if trace.pen.dashes == "none" else pen))
+        traces.append(
+            replace(
+                trace,
+                name=name,
+                rows_colour=None,
+                pen=replace(pen, dashes="none") if trace.pen.dashes == "none" else pen,
+            )
+        )
     return traces
 
 

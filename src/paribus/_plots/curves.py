@@ -8,10 +8,10 @@ import numpy as np
 from paribus._plots import words
 from paribus._plots.curve_panel import Layer
 from paribus._plots.lettering import one_line
-from paribus._plots.ruler import level_names
-from paribus._plots.style import INK, Pen, nth_pen, pens_for
+from paribus._plots.ruler import feature_label, level_names
+from paribus._plots.style import GREY, INK, Pen, nth_pen, pens_for
 from paribus._plots.traces import Trace
-from paribus._results.effect_data import FADED_ABOVE, EffectData, feature_title
+from paribus._results.effect_data import FADED_ABOVE, EffectData
 from paribus._text import Language
 from paribus._types import Floats
 
@@ -19,7 +19,7 @@ MOST_ROWS = 100  # drawn in one panel
 
 
 def curve_layer(data: EffectData, language: Language, label: str | None = None) -> Layer:
-    names = [joined(one_line(label or ""), name) for name in words.series_names(data, language)]
+    names = [joined(one_line("" if label is None else str(label)), name) for name in words.series_names(data, language)]
     band, band_name = _band(data, language)
     traces = [
         Trace(
@@ -31,6 +31,7 @@ def curve_layer(data: EffectData, language: Language, label: str | None = None) 
             band_name=band_name,
             rows=_some_rows(data, i),
             rows_name=words.SINGLE_ROWS.say(language),
+            rows_colour=GREY if len(names) == 1 else None,
             faded=None if data.unsupported is None else data.unsupported > FADED_ABOVE,
         )
         for i, (name, pen) in enumerate(zip(names, series_pens(data), strict=True))
@@ -71,22 +72,22 @@ def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
     """A pair, with the axis at position `along` across the panel and one line for each position of the other."""
     axis, other = data.axes[along], data.axes[1 - along]
     levels = level_names(list(other.points)) + [words.MISSING.say(language)] * other.has_missing
-    title, series = one_line(feature_title(other.name)), words.series_names(data, language)
+    title, series = feature_label([other], language), words.series_names(data, language)
     band, band_name = _band(data, language)
     cells = [(j, i) for j in range(other.size) for i in range(len(series))]
     traces = [
         Trace(
             axis,
-            data.values[..., i].take(j, 1 - along),
-            joined(f"{title} = {levels[j]}", series[i]),
+            data.values[(*_line(along, j), i)],
+            joined(levels[j], series[i]),
             pen,
-            band=None if band is None else band[..., i].take(j, 2 - along),
+            band=None if band is None else band[(..., *_line(along, j), i)],
             band_name=band_name,
-            faded=None if data.unsupported is None else data.unsupported.take(j, 1 - along) > FADED_ABOVE,
+            faded=None if data.unsupported is None else data.unsupported[_line(along, j)] > FADED_ABOVE,
         )
         for (j, i), pen in zip(cells, pens_for(cells), strict=True)
     ]
-    return replace(_layer(data, traces, pooled(data).sum(axis=1 - along), language), has_own_key=True)
+    return replace(_layer(data, traces, pooled(data).sum(axis=1 - along), language), key_title=title)
 
 
 def series_pens(data: EffectData) -> list[Pen]:
@@ -109,11 +110,15 @@ def joined(*parts: str) -> str:
     return ", ".join(part for part in parts if part)
 
 
+def _line(along: int, position: int) -> tuple[slice | int, ...]:
+    return (slice(None), position) if along == 0 else (position, slice(None))
+
+
 def _layer(data: EffectData, traces: list[Trace], mass: Floats, language: Language) -> Layer:
     return Layer(
         traces,
         words.effect_quantity(data, language),
-        mass=mass if mass.any() else None,
+        mass=mass if mass.any() and len(mass) > 1 else None,
         reference=None if data.shift is None else float(data.shift.kind == "ratio"),
         is_probability=is_probability(data) and data.statistic == "partial dependence",
     )

@@ -7,18 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, frame_all
 from paribus._plots.curves import curve_layer, lines_layer, with_companions
-from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.fonts import quietly
 from paribus._plots.page import Room, axes_for, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.surfaces import SurfacePanel, surface_room
-from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.effect_data import EffectData
 from paribus._text import Language
 
 
-@without_glyph_warnings()
+@quietly
 def plot_effect(
     data: EffectData,
     ax: Axes | None = None,
@@ -50,30 +49,27 @@ def plot_effect(
     return ax
 
 
-@without_glyph_warnings()
+@quietly
 def plot_effects(datas: Sequence[EffectData], *, share_y: bool = True, language: Language = "en") -> Figure:
     axes = new_grid([_room(data) for data in datas])
     panels = [
         CurvePanel(ax, language).add(curve_layer(data, language))
         if len(data.axes) == 1
-        else _pair_panel(ax, data, language)
+        else _pair_panel(ax, data, language, in_grid=len(datas) > 1)
         for ax, data in zip(axes, datas, strict=True)
     ]
     frame_all(panels, share_y)
     return finish(axes[0])
 
 
-def _pair_panel(ax: Axes, data: EffectData, language: Language, log_y: bool = False) -> Panel:
-    along = _lines_along(data)
+def _pair_panel(ax: Axes, data: EffectData, language: Language, log_y: bool = False, in_grid: bool = False) -> Panel:
+    along = lines_along(data)
     if along is None:
-        return SurfacePanel(ax, data, language)
-    panel, other = CurvePanel.on(ax, language).add(lines_layer(data, along, language), log_y), data.axes[1 - along]
-    panel.title = feature_title(other.name) + f": {words.LEFT_OUT.say(language).format(other.levels_left_out)}"
-    panel.title *= bool(other.levels_left_out)
-    return panel
+        return SurfacePanel(ax, data, language, in_grid)
+    return CurvePanel.on(ax, language).add(lines_layer(data, along, language), log_y)
 
 
-def _lines_along(data: EffectData) -> int | None:
+def lines_along(data: EffectData) -> int | None:
     """The axis of a pair that goes across, if the other is better told by lines: levels, or a number or two."""
     counts = [len(np.unique(axis.coordinates)) if axis.is_numeric else 0 for axis in data.axes]
     return int(np.argmax(counts)) if min(counts) <= 2 and max(counts) > max(min(counts), 1) else None
@@ -82,7 +78,7 @@ def _lines_along(data: EffectData) -> int | None:
 def _room(data: EffectData) -> Room:
     if len(data.axes) == 1:
         return Room.along(data.axes[0], len(data.tracks))
-    along = _lines_along(data)
+    along = lines_along(data)
     if along is None:
         return surface_room(data)
     return Room(2 if data.axes[1 - along].size * len(data.tracks) > 8 else 1)

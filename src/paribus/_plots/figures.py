@@ -23,7 +23,7 @@ class Chart(Figure):
     grown_by = 0.0  # inches
     is_saved = False
 
-    def savefig(self, fname: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def savefig(self, fname: Any, **kwargs: Any) -> None:
         if matplotlib.rcParams["savefig.dpi"] == "figure":
             kwargs.setdefault("dpi", max(_PRINT_DPI, self.dpi))
         _save(partial(Figure.savefig, self), fname, **kwargs)

@@ -3,13 +3,17 @@
 import contextlib
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, wraps
+from typing import ParamSpec, TypeVar
 
 from matplotlib import font_manager, rcParams
 from matplotlib.ft2font import FT2Font
 
 from paribus._errors import warn
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _BUNDLED = "DejaVu Sans"  # it has the minus sign and the exponents that Korean fonts lack
 _PREFERRED = ("NanumGothic", "Malgun Gothic", "AppleGothic", "NanumBarunGothic", "Noto Sans KR", "Noto Sans CJK KR")
@@ -37,6 +41,17 @@ def without_glyph_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
         yield
+
+
+def quietly(plot: Callable[P, R]) -> Callable[P, R]:
+    """The context above as a decorator. Contextlib's own would put its frame between `warn` and the user's line."""
+
+    @wraps(plot)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        with without_glyph_warnings():
+            return plot(*args, **kwargs)
+
+    return wrapper
 
 
 def _unusual(text: str) -> frozenset[str]:

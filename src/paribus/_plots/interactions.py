@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from paribus._plots import words
 from paribus._plots.figures import new_figure
-from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.fonts import quietly
 from paribus._plots.lettering import plain, shortened
 from paribus._plots.page import finish
 from paribus._plots.panel import Panel
@@ -26,7 +26,7 @@ _TOP = Text("; the top {} of {:,}", ". {1:,}개 중 상위 {0}개")
 _SCREENED = Text("; {:,} more left out by screening", ". {:,}개는 사전 선별에서 제외")
 
 
-@without_glyph_warnings()
+@quietly
 def plot_interactions(data: InteractionsData, *, language: Language = "en") -> Figure:
     n_bars = min(max(len(data.overall), len(data.pairs), 3), MOST_BARS)
     figure = new_figure(8.4 if data.pairs else 4.6, 0.8 + 0.21 * n_bars)

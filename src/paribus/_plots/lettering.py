@@ -46,7 +46,8 @@ def shortened(texts: Sequence[str], room: float, size: float) -> list[str]:
 def _broken(text: str, room: float, size: float, most_lines: int) -> list[str]:
     lines: list[str] = []
     while len(lines) < most_lines - 1 and (fits := _fitting(text, room, size)) < len(text):
-        space = text.rfind(" ", 0, fits + 1)
+        spaces = [i for i, character in enumerate(text[: fits + 1]) if character == " "]
+        space = max(spaces, key=lambda i: ("=" not in text[i - 1 : i + 2] and i > fits / 3, i), default=0)
         end = space if space > 0 else text.rfind("_", 1, fits) + 1 or fits
         lines.append(text[:end])
         text = text[end:].lstrip()

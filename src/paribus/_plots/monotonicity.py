@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
-from paribus._plots.fonts import without_glyph_warnings
+from paribus._plots.fonts import quietly
 from paribus._plots.page import Room, finish, new_grid
 from paribus._plots.style import RED, Pen
 from paribus._plots.traces import Trace
@@ -28,7 +28,7 @@ _FAILS = Text(
 )
 
 
-@without_glyph_warnings()
+@quietly
 def plot_monotonicity(data: MonotonicityData, *, language: Language = "en") -> Figure:
     axes = new_grid([Room.along(claim.axis) for claim in data.claims])
     panels = []

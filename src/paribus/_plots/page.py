@@ -1,28 +1,28 @@
 """Panels on a figure: their grid, the room for their words, and one key for all."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.artist import Artist
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Bbox
 
 from paribus._data.axis import Axis
-from paribus._errors import InputTypeError
+from paribus._errors import InputError, InputTypeError
 from paribus._plots.figures import Chart, embed_fonts, new_figure
 from paribus._plots.fonts import warn_of_missing
-from paribus._plots.lettering import plain, shortened, width
-from paribus._plots.panel import Panel, panel_of, size_of
+from paribus._plots.key import key_below, key_for_all, key_inside
+from paribus._plots.lettering import plain
+from paribus._plots.panel import Panel, panel_of
 from paribus._plots.style import SMALL_SIZE
 
+MOST_PANELS = 120
 _PANEL = (3.3, 2.45)  # inches, in a grid
 _ALONE = (5.2, 3.3)
-_KEY_HANDLE = 5 * SMALL_SIZE  # points beside each text of a key
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Room:
 
     columns: int = 1
     height: float = 1.0
+    is_aligned: bool = True  # else its labels may be long, and must not widen the margins of a whole column
 
     @classmethod
     def along(cls, axis: Axis, n_series: int = 1) -> "Room":
@@ -46,24 +47,35 @@ def axes_for(ax: Axes | None, room: Room) -> Axes:
 
 
 def new_grid(rooms: Sequence[Room]) -> list[Axes]:
-    """Axes in reading order, in a new figure."""
+    """One axes for each room, in a new figure."""
+    if not 1 <= len(rooms) <= MOST_PANELS:
+        raise InputError(
+            f"A figure holds 1 to {MOST_PANELS} panels, but this result has {len(rooms):,} entries. "
+            "Plot one, as in result[name].plot(), or name those that you want in `features`."
+        )
     if len(rooms) == 1:
         across, up = _ALONE[0] + 1.6 * (rooms[0].columns - 1), max(_ALONE[1], _PANEL[1] * rooms[0].height)
         return [new_figure(across, up).add_subplot()]
     total = sum(room.columns for room in rooms)
     n_columns = max(2 if total in (2, 4) else 3 if total <= 12 else 4, *(room.columns for room in rooms))
-    heights: list[float] = []
-    cells, used = [], n_columns
-    for room in rooms:
-        if used + room.columns > n_columns:
-            heights.append(0.0)
-            used = 0
-        cells.append((len(heights) - 1, slice(used, used + room.columns)))
-        heights[-1], used = max(heights[-1], room.height), used + room.columns
+    cells, heights = _packed(rooms, n_columns)
     figure = new_figure(_PANEL[0] * n_columns, _PANEL[1] * sum(heights))
     figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
-    return [figure.add_subplot(grid[cell]) for cell in cells]
+    return [
+        figure.add_subplot(grid[cell] if room.is_aligned else grid[cell].subgridspec(1, 1)[0])
+        for cell, room in zip(cells, rooms, strict=True)
+    ]
+
+
+def _packed(rooms: Sequence[Room], n_columns: int) -> tuple[list[tuple[int, slice]], list[float]]:
+    """Each panel in the first row that has room for it; and the rows' heights."""
+    cells, used, heights = [], [0] * len(rooms), [0.0] * len(rooms)
+    for room in rooms:
+        row = next(row for row, taken in enumerate(used) if taken + room.columns <= n_columns)
+        cells.append((row, slice(used[row], used[row] + room.columns)))
+        used[row], heights[row] = used[row] + room.columns, max(heights[row], room.height)
+    return cells, [height for height in heights if height]
 
 
 def finish(ax: Axes) -> Figure:
@@ -74,17 +86,41 @@ def finish(ax: Axes) -> Figure:
         _finish_chart(figure, [panel for one in figure.axes if (panel := panel_of(one)) and one.get_subplotspec()])
         words = figure.findobj(Text)
     else:
-        panel = panel_of(ax)
-        assert panel is not None
         embed_fonts(figure)
-        panel.fit_ticks()
-        panel.fit_labels()
-        if key := panel.own_key | panel.key:
-            room = size_of(ax)[0]
-            _legend(ax.legend, key, room, room * (len(key) > 6), loc="best", framealpha=0.85, edgecolor="none")
+        _finish_guest(ax)
         words = ax.findobj(Text)
     warn_of_missing(text.get_text() for text in words)
     return figure
+
+
+def _finish_guest(ax: Axes) -> None:
+    """In a user's figure, whose size stays. Without a layout engine, the axes shrink if words would be cut off."""
+    panel = panel_of(ax)
+    assert panel is not None
+    for is_last in (False, False, True):
+        panel.fit_ticks()
+        panel.fit_labels()
+        if is_last or ax.figure.figure.get_layout_engine() is not None or not _shrink_to_fit(panel):
+            break
+    key_inside(panel)
+
+
+def _shrink_to_fit(panel: Panel) -> bool:
+    """Returns whether the axes moved."""
+    ax = panel.ax
+    whole, page, box = ax.get_tightbbox(for_layout_only=True), ax.figure.bbox.padded(-2), ax.bbox
+    if whole is None or ax.get_axes_locator() is not None:
+        return False
+    # A colour bar takes its room from the panel, as matplotlib's own does.
+    cell = ax.get_subplotspec()
+    right = cell.get_position(ax.figure.figure).x1 * page.x1 if cell and ax.child_axes else page.x1
+    over = np.maximum([page.x0 - whole.x0, page.y0 - whole.y0, whole.x1 - right, whole.y1 - page.y1], 0)
+    if over.max() < 1 or (over[:2] + over[2:] > 0.6 * np.asarray(box.size)).any():
+        return False
+    inner = Bbox.from_extents(*(box.extents + over * [1, 1, -1, -1]))
+    ax.set_position(inner.transformed(ax.figure.transSubfigure.inverted()))
+    ax.set_in_layout(True)  # so that a later tight_layout still arranges it
+    return True
 
 
 def _finish_chart(figure: Chart, panels: Sequence[Panel]) -> None:
@@ -101,7 +137,7 @@ def _finish_chart(figure: Chart, panels: Sequence[Panel]) -> None:
         _lay_out(figure)
         depths = [panel.fit_ticks() for panel in panels]
     words = _by_row(panels, depths) + _by_row(panels, [panel.fit_labels() for panel in panels])
-    figure.grow(words + _add_key(figure, panels))
+    figure.grow(words + _add_keys(figure, panels))
 
 
 def _lay_out(figure: Figure) -> None:
@@ -114,52 +150,14 @@ def _by_row(panels: Sequence[Panel], points: Sequence[float]) -> float:
     rows: dict[int, float] = {}
     for panel, need in zip(panels, points, strict=True):
         cell: Any = panel.ax.get_subplotspec()
-        rows[cell.rowspan.start] = max(rows.get(cell.rowspan.start, 0.0), need)
+        row = cell.get_topmost_subplotspec().rowspan.start
+        rows[row] = max(rows.get(row, 0.0), need)
     return sum(rows.values()) / 72
 
 
-def _add_key(figure: Chart, panels: Sequence[Panel]) -> float:
-    """Below the panels, where it hides nothing. Returns its height in inches."""
+def _add_keys(figure: Chart, panels: Sequence[Panel]) -> float:
+    """Below the panels, where they hide nothing. Returns their height in inches."""
     if len(panels) == 1:
-        return _key_below(panels[0], panels[0].own_key | panels[0].key) / 72
-    inches = _by_row(panels, [_key_below(panel, panel.own_key) for panel in panels])
-    shared = {text: mark for panel in panels for text, mark in panel.key.items()}
-    if not shared:
-        return inches
-    room = figure.get_figwidth() * 72 - 20
-    legend = _legend(figure.legend, shared, room, room, loc="outside lower center", frameon=False)
-    return inches + legend.get_window_extent().height / figure.dpi + 0.15
-
-
-def _key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
-    """Returns its height in points."""
-    if not key:
-        return 0.0
-    ax, room = panel.ax, size_of(panel.ax)[0]
-    boxes = [box for one in (ax, *ax.child_axes) if one.axison and (box := one.xaxis.get_tightbbox())]
-    depth = max((ax.bbox.y0 - box.y0 for box in boxes), default=0.0) / ax.figure.dpi
-    anchor = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.figure.dpi_scale_trans)
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor, "borderaxespad": 0.3}
-    return float(
-        _legend(ax.legend, key, room, room, frameon=False, **place).get_window_extent().height * 72 / ax.figure.dpi
-    )
-
-
-def _legend(make: Callable[..., Legend], key: Mapping[str, Artist], longest: float, room: float, **look: Any) -> Legend:
-    """In as many columns as fit the room."""
-    texts = shortened(list(key), max(longest - _KEY_HANDLE, 60), SMALL_SIZE)
-    widths = [width(text, SMALL_SIZE) + _KEY_HANDLE for text in texts]
-
-    def fits(rows: int) -> bool:
-        return sum(max(widths[i : i + rows]) for i in range(0, len(widths), rows)) <= room
-
-    n_rows = next(rows for rows in range(1, len(texts) + 1) if rows == len(texts) or fits(rows))
-    spacing = {"handlelength": 2.6, "handletextpad": 0.6, "columnspacing": 1.4, "labelspacing": 0.35}
-    # Matplotlib would drop a label that starts with "_", so the texts are set afterwards.
-    blanks = ["-"] * len(texts)
-    legend = make(
-        list(key.values()), blanks, ncols=math.ceil(len(texts) / n_rows), fontsize=SMALL_SIZE, **spacing, **look
-    )
-    for shown, text in zip(legend.get_texts(), texts, strict=True):
-        shown.set(text=text, **plain(text, SMALL_SIZE))
-    return legend
+        return key_below(panels[0], panels[0].own_key | panels[0].key) / 72
+    own = _by_row(panels, [key_below(panel, panel.own_key) for panel in panels])
+    return own + key_for_all(figure, panels) / 72

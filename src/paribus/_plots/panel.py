@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
 
 from paribus._data.axis import Axis
 from paribus._plots.lettering import height, plain, wrapped
@@ -22,8 +23,9 @@ class Panel:
         self.title = self.x_label = self.y_label = ""
         self.key: dict[str, Artist] = {}  # marks that mean the same in every panel of a figure
         self.own_key: dict[str, Artist] = {}
-        self._shown_title = ""
+        self.key_title = self._shown_title = ""
         self.x: Ruler | None = None
+        self.y: Ruler | None = None  # only a pair in colour has a feature up its side
         vars(ax)["_paribus_panel"] = self
         tidy(ax)
 
@@ -42,6 +44,10 @@ class Panel:
         name_side(self.ax.yaxis, self.y_label, up)
         return height(self.ax.get_title(), SMALL_SIZE) + height(self.ax.get_xlabel(), LABEL_SIZE) - LABEL_SIZE
 
+    def make_room(self, key: Bbox) -> bool:
+        """If a key here would hide something, clear the top of the panel for it. Returns whether it did."""
+        return False
+
 
 def panel_of(ax: Any) -> Panel | None:
     panel: Panel | None = vars(ax).get("_paribus_panel")
@@ -54,6 +60,14 @@ def x_positions(ax: Axes, axis: Axis) -> Floats:
     assert panel is not None
     assert panel.x is not None
     return panel.x.places(axis)
+
+
+def y_positions(ax: Axes, axis: Axis) -> Floats:
+    """The same for the second feature of a pair in colour."""
+    panel = panel_of(ax)
+    assert panel is not None
+    assert panel.y is not None
+    return panel.y.places(axis)
 
 
 def size_of(ax: Axes) -> tuple[float, float]:
@@ -70,3 +84,6 @@ def name_side(side: Any, text: str, room: float) -> None:
 def tidy(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=SMALL_SIZE, length=3, labelfontfamily=plain("", SMALL_SIZE)["fontfamily"])
+    for side in (ax.xaxis, ax.yaxis):  # later ticks copy the first
+        side.majorTicks[0].label1.set_usetex(False)
+        side.majorTicks[0].label2.set_usetex(False)

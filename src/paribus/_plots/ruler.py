@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.ticker import NullLocator
 
 from paribus._data.axis import Axis
@@ -14,7 +13,7 @@ from paribus._errors import InputError
 from paribus._plots import words
 from paribus._plots.lettering import LINE, height, one_line, plain, shortened, width, wrapped
 from paribus._plots.style import GREY, SMALL_SIZE
-from paribus._plots.ticks import Marking, mark
+from paribus._plots.ticks import Marking, dates, mark
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, label
 from paribus._types import Floats
@@ -43,9 +42,7 @@ class Ruler:
 
     @property
     def title(self) -> str:
-        names = ", ".join(dict.fromkeys(one_line(feature_title(grid.name)) for grid in self._grids))
-        if left_out := max(grid.levels_left_out for grid in self._grids):
-            return f"{names} ({words.LEFT_OUT.say(self._language).format(left_out)})"
+        names = feature_label(self._grids, self._language)
         return names if self._side.get_scale() == "linear" else f"{names} ({words.LOG_SCALE.say(self._language)})"
 
     def places(self, grid: Axis) -> Floats:
@@ -109,11 +106,11 @@ class Ruler:
         span = high - low
         self.slot, self._divider, self._missing_at = 0.12 * span, high + 0.06 * span, high + 0.17 * span
         self.ends = (low - 0.03 * span, high + (0.28 if self.has_missing else 0.03) * span)
-        divider, place = self.unflat([self._divider, self._missing_at])
+        last, place = self.unflat([high + 0.02 * span, self._missing_at])
         marking = Marking(
             first.kind if all(grid.kind == first.kind for grid in self._grids) else "number",
             getattr(first.points[0], "tzinfo", None) or datetime.UTC,
-            (-math.inf, divider if self.has_missing else math.inf),
+            (-math.inf, last if self.has_missing else math.inf),
             (place, words.MISSING.say(self._language)) if self.has_missing else None,
         )
         mark(self._side, marking)
@@ -124,6 +121,12 @@ class Ruler:
         getattr(self._side.axes, f"set_{self._side.axis_name}scale")(name, **(options or {}))
 
 
+def feature_label(grids: Sequence[Axis], language: Language) -> str:
+    names = ", ".join(dict.fromkeys(one_line(feature_title(grid.name)) for grid in grids))
+    left_out = max(grid.levels_left_out for grid in grids)
+    return f"{names} ({words.LEFT_OUT.say(language).format(left_out)})" if left_out else names
+
+
 def level_names(points: Sequence[Any]) -> list[str]:
     numbers = np.unique([point for point in points if isinstance(point, float | np.floating)])
     resolution = float(np.diff(numbers).min()) if len(numbers) > 1 else None
@@ -131,7 +134,7 @@ def level_names(points: Sequence[Any]) -> list[str]:
 
 
 def _numbers(grid: Axis) -> Floats:
-    return grid.coordinates + (dates.date2num(np.datetime64("1970-01-01")) if grid.kind == "date" else 0.0)
+    return grid.coordinates + (float(dates.date2num(np.datetime64("1970-01-01"))) if grid.kind == "date" else 0.0)
 
 
 def _is_skewed(points: Floats) -> bool:
@@ -143,8 +146,8 @@ def _is_skewed(points: Floats) -> bool:
 
 def _arranged(texts: list[str], room: float, longest: float) -> tuple[list[str], int]:
     """Level, on up to three lines if no word must break; else slanted; else upright."""
-    if all(width(word, SMALL_SIZE) <= room - 4 for text in texts for word in text.split()):
-        broken = [wrapped(text, room - 4, SMALL_SIZE, most_lines=4) for text in texts]
+    if all(width(word, SMALL_SIZE) <= room - 3 for text in texts for word in text.split()):
+        broken = [wrapped(text, room - 3, SMALL_SIZE, most_lines=4) for text in texts]
         if all(text.count("\n") < 3 for text in broken):
             return broken, 0
     return shortened(texts, longest, SMALL_SIZE), 45 if room > 1.7 * SMALL_SIZE else 90

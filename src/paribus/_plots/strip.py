@@ -19,7 +19,7 @@ def draw_strip(ax: Axes, ruler: Ruler, axis: Axis, mass: Floats, tallest: float)
     """`tallest` is a share of the panel's height, so the bars don't depend on the y-axis."""
     places, n_points = ruler.flat(ruler.places(axis)), len(axis.points)
     points, which = np.unique(places[:n_points], return_inverse=True)
-    left, right, heights = _bars(points, np.bincount(which, mass[:n_points]), ruler)
+    left, right, heights = _bars(points, np.bincount(which, mass[:n_points]).astype(float), ruler)
     if axis.has_missing:
         half = np.clip((right[0] - left[0]) / 2, 0.1 * ruler.slot, 0.35 * ruler.slot)
         left, right = np.append(left, places[-1] - half), np.append(right, places[-1] + half)
@@ -40,11 +40,12 @@ def _bars(points: Floats, mass: Floats, ruler: Ruler) -> tuple[Floats, Floats, F
     if len(points) <= _FEW_POINTS or (len(points) <= 2 * _MOST_BARS and np.ptp(steps) < 0.1 * steps[0]):
         half = np.clip(0.43 * steps.min(), np.ptp(points) / 250, np.ptp(points) / 40)
         return points - half, points + half, mass
-    # An uneven grid: each point's rows are spread over its cell, but no farther than its nearer neighbour allows.
+    # An uneven grid: each point's rows are spread over its cell, up to a bar's width each way.
     centres = np.linspace(points[0], points[-1], min(len(points), _MOST_BARS * 2 // 3))
     step = centres[1] - centres[0]
     before, after = np.append(steps[0], steps), np.append(steps, steps[-1])
-    starts, ends = points - np.minimum(before, 2 * step) / 2, points + np.minimum(after, 2 * step) / 2
+    reach = np.where(mass > 5 * np.median(mass), 1e-3, 2) * step  # a heavy point is one common value, such as zero
+    starts, ends = points - np.minimum(before, reach) / 2, points + np.minimum(after, reach) / 2
     totals = np.cumsum(mass)
     edges = np.concatenate([[-np.inf], centres[:-1] + step / 2, [np.inf]])
     below = np.interp(edges, np.column_stack([starts, ends]).ravel(), np.column_stack([totals - mass, totals]).ravel())

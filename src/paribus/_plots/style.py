@@ -13,7 +13,7 @@ INK = "#222222"
 GREY = "#6b6b6b"
 PALE = "#c9ced4"
 BLUE, RED = "#0072b2", "#d55e00"
-FADED = 0.3
+FADED = 0.35
 
 _COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)))
@@ -41,7 +41,12 @@ class Pen:
 
     def sample(self, has_line: bool, has_dots: bool) -> Line2D:
         """For the key."""
-        look = self.line() | (self.dots() if has_dots else {}) | ({} if has_line else {"linestyle": "none"})
+        look: dict[str, Any] = (
+            self.line()
+            | self.dots()
+            | ({} if has_dots else {"marker": "none"})
+            | ({} if has_line else {"linestyle": ""})
+        )
         return Line2D([], [], **look)
 
 

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib.dates
 import numpy as np
-from matplotlib import dates
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 from paribus._plots.lettering import width
 from paribus._plots.style import SMALL_SIZE
 from paribus._types import Floats
 
+dates: Any = matplotlib.dates  # it has no type hints
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -96,8 +97,17 @@ class _Ticks(Locator):
 
     def __init__(self, marking: Marking) -> None:
         self._marking = marking
+        self._latest: tuple[Any, list[float]] = (None, [])
 
     def __call__(self) -> Sequence[float]:
+        # Laying out a figure asks hundreds of times.
+        ax = self.axis.axes
+        state = (*self.axis.get_view_interval(), *ax.bbox.size / ax.figure.dpi, ax.get_autoscaley_on())
+        if state != self._latest[0]:
+            self._latest = state, self._choose()
+        return list(self._latest[1])
+
+    def _choose(self) -> list[float]:
         marking, scale = self._marking, self.axis.get_transform()
         start, end = scale.transform(np.sort(self.axis.get_view_interval()))
         has_strip = marking.strip and self.axis.axes.get_autoscaley_on()
@@ -106,7 +116,9 @@ class _Ticks(Locator):
         extra = [marking.missing[0]] if marking.missing else []
         best: list[float] = []
         for found in self._candidates(low, high) if low < high else ():
-            ticks = found[(found >= low - 1e-9 * abs(high - low)) & (found <= high + 1e-9 * abs(high - low))].tolist()
+            ticks: list[float] = found[
+                (found >= low - 1e-9 * abs(high - low)) & (found <= high + 1e-9 * abs(high - low))
+            ].tolist()
             if len(ticks) > 2 and not self._fit([ticks[-1], *extra]):
                 ticks.pop()
             if len(ticks) >= 2 or not best:

@@ -14,12 +14,12 @@ from matplotlib.patches import Patch
 from paribus._data.axis import Axis
 from paribus._plots import words
 from paribus._plots.ruler import Ruler
-from paribus._plots.style import FADED, GREY, Pen
+from paribus._plots.style import FADED, Pen
 from paribus._text import Language
 from paribus._types import Bools, Floats
 
 _FEW_POINTS = 12
-_BAND_ALPHA = 0.2
+_BAND_ALPHA = 0.16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class Trace:
     band_name: str = ""
     rows: Floats | None = None  # (rows, positions)
     rows_name: str = ""
+    rows_colour: str | None = None  # if not the pen's
     faded: Bools | None = None
 
     @property
@@ -66,16 +67,18 @@ class Tracer:
 
     def sample(self) -> Line2D:
         pen = self._trace.pen
-        return pen.sample(len(self._joined) > 0, pen.is_marked or not len(self._along))
+        return pen.sample(len(self._joined) > 0, pen.is_marked or len(self._apart) > 0)
 
-    def explained(self, language: Language, colour: str = GREY) -> dict[str, Artist]:
+    def explained(self, language: Language) -> dict[str, Artist]:
         """The key to everything but the trace itself."""
-        trace, key = self._trace, dict[str, Artist]()
+        trace, colour, key = self._trace, self._trace.pen.colour, dict[str, Artist]()
         if trace.rows is not None:
-            key[trace.rows_name] = Pen(colour, width=0.6, size=2).sample(len(self._along) > 0, not len(self._along))
+            key[trace.rows_name] = Pen(trace.rows_colour or colour, width=0.6, size=2).sample(
+                len(self._along) > 0, not len(self._along)
+            )
             key[trace.rows_name].set_alpha(0.6)
         if trace.band is not None:
-            key[trace.band_name] = Patch(facecolor=colour, alpha=_BAND_ALPHA + 0.05, linewidth=0)
+            key[trace.band_name] = Patch(facecolor=colour, alpha=_BAND_ALPHA, linewidth=0)
         if self._faded.any():
             key[words.FADED.say(language)] = Pen(colour).sample(len(self._along) > 0, not len(self._along))
             key[words.FADED.say(language)].set_alpha(FADED)
@@ -91,6 +94,8 @@ class Tracer:
         elif pen.is_marked or self._is_dotted:
             every = 1 if self._is_dotted else (0.07 + 0.1 * self._lane[0], 0.14)
             look |= pen.dots() | {"markersize": 0.8 * pen.size, "markevery": every}
+        if self._trace.rows is not None:  # a white edge lifts the average off its rows
+            yield from self._ax.plot(x, y, color="white", linewidth=look["linewidth"] + 1.6, zorder=2.5, gid="edge")
         faded = self._faded[self._joined]
         if faded.any():
             look["markevery"] = max(len(x) // 8, 1) if not self._is_dotted else 1
@@ -99,12 +104,12 @@ class Tracer:
 
     def _dots(self) -> Iterator[Artist]:
         pen, faded = self._trace.pen, self._faded[self._apart]
-        look = pen.dots() | {"color": pen.colour, "linestyle": "none", "zorder": 4}
+        look: dict[str, Any] = pen.dots() | {"color": pen.colour, "linestyle": "none", "zorder": 4}
         name = None if len(self._joined) else self._trace.name or None
-        for at, more in ((self._apart[~faded], {"label": name}), (self._apart[faded], {"alpha": FADED})):
-            if len(at):
-                gid = "faded" if "alpha" in more else "dots"
-                yield from self._ax.plot(self._x[at], self._trace.values[at], gid=gid, **look, **more)
+        if len(at := self._apart[~faded]):
+            yield from self._ax.plot(self._x[at], self._trace.values[at], label=name, gid="dots", **look)
+        if len(at := self._apart[faded]):
+            yield from self._ax.plot(self._x[at], self._trace.values[at], alpha=FADED, gid="faded", **look)
 
     def _band(self) -> Iterator[Artist]:
         band, colour = self._trace.band, self._trace.pen.colour
@@ -114,13 +119,17 @@ class Tracer:
         if len(self._along):
             yield self._ax.fill_between(self._x[self._along], *band[:, self._along], linewidth=0, **look)
         if len(self._apart):
-            yield self._ax.vlines(self._x[self._apart], *band[:, self._apart], linewidth=7, **look)
+            yield self._ax.vlines(self._x[self._apart], *band[:, self._apart], linewidth=8, **look)
 
     def _rows(self) -> Iterator[Artist]:
         rows, ruler = self._trace.rows, self._ruler
         if rows is None or not len(rows):
             return
-        look: dict[str, Any] = {"color": self._trace.pen.colour, "zorder": 1.5, "gid": "rows"}
+        look: dict[str, Any] = {
+            "color": self._trace.rows_colour or self._trace.pen.colour,
+            "zorder": 1.5,
+            "gid": "rows",
+        }
         look["alpha"] = float(np.clip(1.6 / np.sqrt(len(rows)), 0.15, 0.25))
         if len(self._along):
             lines = [np.column_stack([self._x[self._along], row[self._along]]) for row in rows]

@@ -79,7 +79,8 @@ def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) ->
     ordered = [(name, verdict) for name, verdict in judged if verdict.form != "levels" or verdict.direction]
     counts = Counter(_in_brief(verdict, language) for _, verdict in ordered)
     if len(counts) == 1 and len(ordered) == len(found):
-        return Text("all {} series: {}", "계열 {}개 모두: {}").say(language).format(len(found), *counts)
+        text = Text("both series: {1}" if len(found) == 2 else "all {} series: {}", "계열 {}개 모두: {}")
+        return text.say(language).format(len(found), *counts)
     if len(found) <= _MOST_VERDICTS:
         return "\n".join(f"{name}: {_in_brief(verdict, language, in_full=True)}" for name, verdict in judged)
     if len(ordered) < len(judged):

@@ -1,0 +1,81 @@
+"""Legends that fit, with users' names as text."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
+
+from paribus._plots.lettering import plain, shortened, width, wrapped
+from paribus._plots.panel import Panel, size_of
+from paribus._plots.style import SMALL_SIZE
+
+_HANDLE = 4.4 * SMALL_SIZE  # points beside each text
+
+
+def key_inside(panel: Panel) -> None:
+    """For a user's own axes, around which there may be no room."""
+    if key := panel.own_key | panel.key:
+        room = size_of(panel.ax)[0] - 12
+        look = {"loc": "best", "framealpha": 0.85, "edgecolor": "none"}
+        legend = _legend(panel.ax.legend, key, panel.key_title, room, len(key) > 6, look)
+        if panel.make_room(legend.get_window_extent()):
+            legend.set_loc("upper left")
+
+
+def key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
+    """Returns its height in points."""
+    if not key:
+        return 0.0
+    ax = panel.ax
+    boxes = [box for one in (ax, *ax.child_axes) if one.axison and (box := one.xaxis.get_tightbbox())]
+    depth = max((ax.bbox.y0 - box.y0 for box in boxes), default=0.0) / ax.figure.dpi
+    anchor = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.figure.dpi_scale_trans)
+    look = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor, "frameon": False}
+    return _height(_legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look | {"borderaxespad": 0.3}))
+
+
+def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
+    """At the foot of the figure. Returns its height in points."""
+    key: dict[str, Artist] = {}
+    for text, sample in (entry for panel in panels for entry in panel.key.items()):
+        first = key.setdefault(text, sample)
+        # A series may be a line in one panel and dots in another.
+        if isinstance(first, Line2D) and isinstance(sample, Line2D) and first.get_alpha() is None:
+            lined, dotted = (first, sample) if sample.get_linestyle() == "None" else (sample, first)
+            if dotted.get_marker() != "none":
+                lined.set_marker(dotted.get_marker())
+            key[text] = lined
+    look = {"loc": "outside lower center", "frameon": False}
+    return _height(_legend(figure.legend, key, "", figure.get_figwidth() * 72 - 20, True, look)) + 10 if key else 0.0
+
+
+def _legend(
+    make: Callable[..., Legend], key: Mapping[str, Artist], title: str, room: float, in_columns: bool, look: Any
+) -> Legend:
+    texts = shortened(list(key), max(room - _HANDLE, 60), SMALL_SIZE)
+    widths = [width(text, SMALL_SIZE) + _HANDLE for text in texts]
+
+    def fits(rows: int) -> bool:
+        return in_columns and sum(max(widths[i : i + rows]) for i in range(0, len(widths), rows)) <= room
+
+    n_rows = next(rows for rows in range(1, len(texts) + 1) if rows == len(texts) or fits(rows))
+    look |= {"handlelength": 2.5, "handletextpad": 0.6, "columnspacing": 1.3, "labelspacing": 0.35}
+    # Matplotlib would drop a label that starts with "_", so the texts are set afterwards.
+    legend = make(
+        list(key.values()), ["-"] * len(texts), ncols=math.ceil(len(texts) / n_rows), fontsize=SMALL_SIZE, **look
+    )
+    for shown, text in zip(legend.get_texts(), texts, strict=True):
+        shown.set(text=text, **plain(text, SMALL_SIZE))
+    if title:
+        legend.set_title(wrapped(title, room, SMALL_SIZE, 2))
+        legend.get_title().set(**plain(title, SMALL_SIZE))
+    return legend
+
+
+def _height(legend: Legend) -> float:
+    return float(legend.get_window_extent().height * 72 / legend.figure.dpi)
