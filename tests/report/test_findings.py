@@ -31,7 +31,7 @@ def test_findings_give_direction_size_and_order():
 def test_weights_count():
     X = pd.DataFrame({"a": [0.0, 1.0] * 10, "b": [0.0] * 10 + [10.0] * 10, "w": [1] * 10 + [3] * 10})
     report = paribus.report(lambda t: 20 * t["a"] + t["b"], X, weights="w")
-    assert report.findings[0].startswith("2 of the 2 features")
+    assert report.findings[0].startswith("All 2 features")
     assert "from 7.5 to 27.5" in about(report, "a")
 
 
@@ -181,3 +181,16 @@ def test_a_called_model_gets_bounded_work_and_the_same_report_twice():
 def test_bad_arguments(keywords, message):
     with pytest.raises(paribus.ParibusError, match=message):
         paribus.report(growth, plant(), **keywords)
+
+
+@pytest.mark.parametrize(
+    ("slopes", "lead"), [([0, 0, 0], "No feature"), ([1, 0, 0], "One"), ([1, 1, 0], "2 of the 3"), ([1, 1, 1], "All 3")]
+)
+def test_the_lead_counts_the_effects(slopes, lead):
+    assert paribus.report(lambda t: t @ slopes, plant()).findings[0].startswith(lead)
+
+
+def test_a_level_is_rare_by_the_data_and_not_by_the_sample():
+    X = pd.DataFrame({"site": ["a"] * 500 + ["b"] * 497 + ["c"] * 3})
+    line = about(paribus.report(lambda t: t["site"].map({"a": 1, "b": 2, "c": 3}), X, max_rows=10), "site")
+    assert line.endswith("(1). Few rows have ‘c’, so its value is uncertain.")

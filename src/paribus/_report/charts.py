@@ -12,19 +12,26 @@ from matplotlib.axes import Axes
 from paribus._data.axis import Axis
 from paribus._errors import ParibusWarning
 from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
+from paribus._plots.fonts import without_glyph_warnings
 from paribus._plots.lettering import plain
 from paribus._plots.style import SMALL_SIZE
 from paribus._report.content import Content, Pairing
 from paribus._report.findings import Finding
 from paribus._report.tables import Numbers, bin_numbers, curve_numbers, surface_numbers
-from paribus._report.words import fill, join, name_list
+from paribus._report.words import join, name_list
 from paribus._text import Language, Text
 from paribus._types import Floats
 
-_SIZE = (4.4, 2.9)  # inches: text stays legible across a phone, and two fit across a page
+# In inches: text stays legible across a phone, and two fit across a page.
+_SIZE, _SIZE_IN_COLOUR = (4.1, 2.7), (4.7, 3.2)
 
 _VERDICT = Text("Verdict: {}.", "판정: {}.")
+_CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
 _OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
+_NO_EVIDENCE = Text(
+    "A slope here doesn't show an effect: it may come from other features that change along with this one.",
+    "이 그림이 기울어 있어도 영향의 증거는 아닙니다. 함께 변하는 다른 변수 때문일 수 있습니다.",
+)
 _NOT_FINDINGS = {
     "unsettled": Text("Not settled: this curve is not a finding.", "확정할 수 없음: 이 곡선은 결론이 아닙니다."),
     "none": Text("No effect was found.", "영향을 찾지 못했습니다."),
@@ -45,11 +52,15 @@ class Chart:
     across: Axis
     up: Axis | None  # for a pair in colour
     numbers: Numbers
-    caption: Text
+    caption: Text | str
+    note: Text | None = None
     warning: str = ""  # for a file, which travels without the page's words
 
+    def _draw(self) -> Axes:
+        return self.plot(new_chart(*(_SIZE if self.up is None else _SIZE_IN_COLOUR)))
+
     def as_file(self, format: Any) -> bytes:
-        ax = self.plot(new_chart(*_SIZE))
+        ax = self._draw()
         figure: Any = ax.figure
         if self.warning:
             ax.set_title(self.warning, loc="left", **plain(self.warning, SMALL_SIZE))
@@ -59,10 +70,12 @@ class Chart:
         """The SVG, and where each row and column of the numbers lies in it, as shares from the top left."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "No installed font", ParibusWarning)  # the browser brings its own
-            ax = self.plot(new_chart(*_SIZE))
+            ax = self._draw()
         figure: Any = ax.figure
+        with without_glyph_warnings():
+            figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)  # or saving would draw everything twice
         svg = chart_bytes(figure, "svg", text_as_text=True)
-        # Saving settles the layout, so places are read after it.
         xs = _shares(ax, 0, x_positions(ax, self.across))
         ys = None if self.up is None else _shares(ax, 1, y_positions(ax, self.up))
         box = ax.get_position()
@@ -89,7 +102,8 @@ def feature_charts(content: Content, finding: Finding, language: Language) -> li
         plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log)
         name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
         numbers = bin_numbers(bins, units, content.is_weighted)
-        charts.append(Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED))
+        note = None if finding.status == "effect" else _NO_EVIDENCE
+        charts.append(Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note))
     return charts
 
 
@@ -108,18 +122,17 @@ def _curve_chart(content: Content, finding: Finding, language: Language) -> Char
         log_y=units.is_log,
     )
     warning = _NOT_FINDINGS.get(finding.status)
-    caption = warning or _verdict(finding, units.is_log)
     numbers = curve_numbers(effect, ale, others, units)
-    return Chart(
-        "curve", effect.title, plot, effect.axes[0], None, numbers, caption, warning.say(language) if warning else ""
-    )
+    caption, note = warning if warning and finding.status == "unsettled" else _CURVE, _verdict(finding, units.is_log)
+    flag = warning.say(language) if warning else ""
+    return Chart("curve", effect.title, plot, effect.axes[0], None, numbers, caption, note, flag)
 
 
-def _verdict(finding: Finding, is_log: bool) -> Text:
+def _verdict(finding: Finding, is_log: bool) -> Text | None:
     """The verdict's own sentence, unless it would quote logs or claim a form that is not settled."""
     verdict = finding.verdicts[0]
     if verdict is None or is_log or not finding.claims_form or len(finding.verdicts) > 1:
-        return Text("The model's curve", "모델의 곡선")
+        return None
     return Text(_VERDICT.en.format(verdict.sentence("en")), _VERDICT.ko.format(verdict.sentence("ko")))
 
 
@@ -134,6 +147,7 @@ def _pair_chart(content: Content, pairing: Pairing, language: Language) -> Chart
     across, up = surface.axes[lines or 0], surface.axes[1] if lines is None else None
     names = [axis.name for axis in surface.axes]
     doubted = [one.name for one in content.findings if one.name in names and one.status != "effect"]
-    size = _ASKED if pairing.strength is None else fill(_STRENGTH, share=f"{pairing.strength:.0%}")
-    caption = join([size, fill(_DOUBTED, names=name_list(doubted)) if doubted else None])
-    return Chart("pair", surface.title, plot, across, up, surface_numbers(surface, lines or 0, units), caption)
+    size = _ASKED if pairing.strength is None else _STRENGTH.format(share=f"{pairing.strength:.0%}")
+    note = join([size, _DOUBTED.format(names=name_list(doubted)) if doubted else None])
+    numbers = surface_numbers(surface, lines or 0, units)
+    return Chart("pair", surface.title, plot, across, up, numbers, surface.title, note)

@@ -15,7 +15,6 @@ from paribus._report.findings import Finding, ranked, weigh
 from paribus._report.rows import Pool
 from paribus._report.scoring import score
 from paribus._report.units import Units
-from paribus._report.words import fill
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
 from paribus._text import Text
@@ -23,6 +22,7 @@ from paribus._types import Array, Name
 
 MOST_CHARTED = 30
 _ICE_ROWS = 30
+_ALE_ROWS, _ALE_BINS = 4_000, 20
 _PAIRED_FEATURES = 6
 _MOST_PAIRS = 3
 _NOTABLE_PAIR = 0.05  # of the spread of the predictions
@@ -69,7 +69,12 @@ def gather(pool: Pool, context: Context) -> Content:
     ales = _ales(pool, effects)
     has_skill = context.beats_baseline is not False
     by_name = {effect.axes[0].name: effect for effect in effects}
-    findings = ranked([weigh(by_name[n], ales.get(n), context.settled.get(n), has_skill) for n in by_name])
+    findings = ranked(
+        [
+            weigh(one, len(pool.block), ales.get(name), context.settled.get(name), has_skill)
+            for name, one in by_name.items()
+        ]
+    )
     charted = findings[:MOST_CHARTED]
     leading = [one for one in findings if one.status == "effect"][:_PAIRED_FEATURES]
     return Content(
@@ -105,7 +110,7 @@ def _with_scores(pool: Pool, y: Array, context: Context) -> Context:
     lone = context.model_name or Text("The model", "모델")
     names = [Text(str(name), str(name)) if pool.lineup.is_comparison else lone for name in pool.lineup.labels]
     scorings = [score(predictor, rows, name) for predictor, name in zip(pool.lineup.predictors, names, strict=True)]
-    weak = [fill(_WEAK, name=name) for name, one in zip(names, scorings, strict=True) if not one.beats_baseline]
+    weak = [_WEAK.format(name=name) for name, one in zip(names, scorings, strict=True) if not one.beats_baseline]
     beats = len(weak) < len(scorings)
     return replace(
         context,
@@ -117,13 +122,32 @@ def _with_scores(pool: Pool, y: Array, context: Context) -> Context:
 
 def _ales(pool: Pool, effects: Sequence[EffectData]) -> dict[Name, EffectData]:
     """For the curves that lean on rows unlike the data."""
-    doubtful = [one.axes[0] for one in effects if one.doubt is not None]
-    names = [axis.name for axis in doubtful if axis.kind != "levels" and len(axis.points) > 2]
-    if not names:
+    doubtful = {
+        axis.name: one
+        for one in effects
+        if one.doubt is not None and (axis := one.axes[0]).kind != "levels" and len(axis.points) > 2
+    }
+    if not doubtful:
         return {}
-    rows = min(pool.limits.checked, 4_000)
-    found = ale(pool.model, pool.table.native, names, grid=20, **pool.keywords(max_rows=rows))
-    return {name: curve._data for name, curve in found.items()}
+    grid = {name: _edges(one) for name, one in doubtful.items()}
+    keywords = pool.keywords(grid=grid, max_rows=min(pool.limits.checked, _ALE_ROWS))
+    found = ale(pool.model, pool.table.native, list(doubtful), **keywords)
+    return {name: _at_mean_of(doubtful[name], curve._data) for name, curve in found.items()}
+
+
+def _edges(effect: EffectData) -> Array:
+    """Some of a curve's own points, ends included, with about as many rows between each two."""
+    points = effect.axes[0].points
+    if len(points) <= _ALE_BINS or not effect.axes[0].is_numeric:
+        return points
+    below = np.cumsum(effect.mass[: len(points), 0])
+    inner = np.searchsorted(below, np.arange(1, _ALE_BINS) / _ALE_BINS * below[-1])
+    return points.take(np.unique([0, *inner, len(points) - 1]))
+
+
+def _at_mean_of(effect: EffectData, other: EffectData) -> EffectData:
+    gap = (effect.values * effect.shares).sum(axis=0) - (other.values * other.shares).sum(axis=0)
+    return replace(other, values=other.values + gap)
 
 
 def _bins(pool: Pool, y: Array, names: list[Name], effect: EffectData) -> dict[Name, BinsData]:

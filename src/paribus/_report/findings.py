@@ -1,13 +1,12 @@
 """What may be claimed about each feature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from paribus._report.context import Settled
-from paribus._report.words import fill, name_list
 from paribus._results.effect_data import EffectData
 from paribus._results.verdict import Verdict
 from paribus._text import Text
@@ -25,13 +24,9 @@ _FLAT_HERE = Text(
     "The chosen model shows little or no effect, unlike others.",
     "다른 모델과 달리 선택한 모델에서는 영향이 거의 없습니다.",
 )
-_ALE_DIFFERS = Text(
-    "It goes together with {partners}, and a curve that stays close to the data (ALE) shows something else.",
-    "함께 변하는 변수({partners})가 있고, 실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
-)
-_ALE_DIFFERS_ALONE = Text(
-    "A curve that stays close to the data (ALE) shows something else.",
-    "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
+ALE_DIFFERS = Text(
+    "The dashed curve (ALE), which stays close to the data, shows something else.",
+    "실제 데이터 근처만 보는 점선(ALE)에서는 결과가 다릅니다.",
 )
 
 
@@ -40,8 +35,9 @@ class Finding:
     """One feature's curve, on the model's own scale, and how far to believe it."""
 
     effect: EffectData
+    n_rows: int  # that the effect's `mass` shares out
     verdicts: Sequence[Verdict | None]  # one a series
-    status: Status
+    status: Status = "unsettled"
     has_shape: bool = False  # whether the form may be claimed too
     reason: Text | None = None
 
@@ -82,28 +78,24 @@ def missing_matters(effect: EffectData, series: int) -> bool:
     return bool(abs(values[-1] - usual) > max(_MISSING_MATTERS * track.spread, track.rounding))
 
 
-def weigh(effect: EffectData, ale: EffectData | None, settled: Settled | None, has_skill: bool) -> Finding:
+def weigh(effect: EffectData, n_rows: int, ale: EffectData | None, settled: Settled | None, has_skill: bool) -> Finding:
     """The command line's comparison of models decides where there is one; else the curves at hand do."""
-    verdicts = [effect.verdict(i) for i in range(len(effect.tracks))]
-    found = Finding(effect, verdicts, "effect")
+    found = Finding(effect, n_rows, [effect.verdict(i) for i in range(len(effect.tracks))])
     if not has_skill:
-        return Finding(effect, verdicts, "unsettled", reason=_NO_SKILL)
+        return replace(found, reason=_NO_SKILL)
     if effect.axes[0].size < 2:
-        return Finding(effect, verdicts, "unsettled", reason=_ONE_VALUE)
+        return replace(found, reason=_ONE_VALUE)
     if settled is not None and settled.effect != "settled":
-        return Finding(effect, verdicts, settled.effect, reason=settled.reason)
+        return replace(found, status=settled.effect, reason=settled.reason)
     if not found.moving:
-        return (
-            Finding(effect, verdicts, "unsettled", reason=_FLAT_HERE) if settled else Finding(effect, verdicts, "none")
-        )
+        return replace(found, reason=_FLAT_HERE) if settled else replace(found, status="none")
     if settled is not None:
-        return Finding(effect, verdicts, "effect", settled.shape, settled.reason)
+        return replace(found, status="effect", has_shape=settled.shape, reason=settled.reason)
     if not _models_agree(found, "direction"):
-        return Finding(effect, verdicts, "unsettled", reason=_MODELS_DIFFER)
-    if ale is not None and not _ale_confirms(found, ale):
-        reason = fill(_ALE_DIFFERS, partners=name_list(effect.partners)) if effect.partners else _ALE_DIFFERS_ALONE
-        return Finding(effect, verdicts, "unsettled", reason=reason)
-    return Finding(effect, verdicts, "effect", _models_agree(found, "form"))
+        return replace(found, reason=_MODELS_DIFFER)
+    if ale is not None and not ale_confirms(found, ale):
+        return replace(found, reason=ALE_DIFFERS)
+    return replace(found, status="effect", has_shape=_models_agree(found, "form"))
 
 
 def _models_agree(found: Finding, about: Literal["direction", "form"]) -> bool:
@@ -113,7 +105,8 @@ def _models_agree(found: Finding, about: Literal["direction", "form"]) -> bool:
     return len({(i in moving, getattr(found.verdicts[i], about, None)) for i in same}) == 1
 
 
-def _ale_confirms(found: Finding, ale: EffectData) -> bool:
+def ale_confirms(found: Finding, ale: EffectData) -> bool:
+    """Whether the effect is still there, and not reversed, when only rows like the data's are predicted."""
     own, local = found.verdicts[found.lead], ale.verdict(found.lead)
     if own is None or local is None or own.form == "flat":
         return True

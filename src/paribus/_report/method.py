@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from paribus._report.content import Content
 from paribus._report.context import Score
 from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
-from paribus._report.words import fill, join, name_list
+from paribus._report.words import join, name_list
 from paribus._text import Text
 from paribus._version import __version__
 
@@ -57,8 +57,10 @@ def facts(content: Content) -> list[tuple[Text, Text | str]]:
 
 def _rows(content: Content) -> Text:
     n_rows = content.findings[0].effect.tracks[0].n_rows
-    averaged = fill(_ALL_ROWS if n_rows == content.n_all else _SOME_ROWS, some=f"{n_rows:,}", all=f"{content.n_all:,}")
-    checked = fill(_CHECKED, count=f"{content.n_checked:,}") if content.bins and content.n_checked != n_rows else None
+    averaged = (_ALL_ROWS if n_rows == content.n_all else _SOME_ROWS).format(
+        some=f"{n_rows:,}", all=f"{content.n_all:,}"
+    )
+    checked = _CHECKED.format(count=f"{content.n_checked:,}") if content.bins and content.n_checked != n_rows else None
     return join([averaged, checked, _WEIGHTED if content.is_weighted else None])
 
 
@@ -72,7 +74,7 @@ def _versions() -> str:
 def score_note(content: Content) -> Text:
     if content.is_cross_validated:
         return _CROSS_VALIDATED
-    return join([fill(_SCORED_HERE, count=f"{content.n_checked:,}"), NOT_CROSS_VALIDATED])
+    return join([_SCORED_HERE.format(count=f"{content.n_checked:,}"), NOT_CROSS_VALIDATED])
 
 
 def score_table(scores: Sequence[Score]) -> tuple[list[str | Text], list[tuple[Score, list[str]]]]:

@@ -15,13 +15,13 @@ from paribus._report.ranking import ranking
 from paribus._report.sentences import cautions, describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
-from paribus._report.words import fill, join
+from paribus._report.words import join
 from paribus._text import Language, Text
 
 _PAIRS_FOUND = Text(
-    "In this model, the effect of one feature of each pair depends on the other. Unlike the single features' "
-    "curves, these are easily shaped by chance, so take them as leads.",
-    "이 모델에서는 아래 각 쌍에서 한 변수의 영향이 다른 변수의 값에 따라 달라집니다. "
+    "Two features act together when the effect of one depends on the other. These charts are shaped by chance "
+    "more easily than the curves above, so take them as leads.",
+    "한 변수의 영향이 다른 변수의 값에 따라 달라지면 두 변수가 함께 작용한다고 합니다. 아래 그림은 "
     "변수별 곡선보다 우연에 좌우되기 쉬우므로 참고로만 보세요.",
 )
 _NO_PAIRS = Text(
@@ -69,7 +69,7 @@ def _title(content: Content) -> Text | str:
     context = content.context
     if context.title or not context.target:
         return context.title or Text("What the model does with each feature", "각 변수가 예측에 미치는 영향")
-    return fill(Text("What moves the predicted {target}", "{target} 예측에 영향을 주는 변수"), target=context.target)
+    return Text("What moves the predicted {target}", "{target} 예측에 영향을 주는 변수").format(target=context.target)
 
 
 def _byline(content: Content) -> Text:
@@ -78,7 +78,7 @@ def _byline(content: Content) -> Text:
 
 
 def _feature(content: Content, finding: Finding, language: Language) -> dict[str, Any]:
-    said = cautions(finding)
+    said = cautions(finding, content.ales.get(finding.name))
     return {
         "title": finding.effect.title,
         "status": finding.status,
@@ -91,4 +91,4 @@ def _feature(content: Content, finding: Finding, language: Language) -> dict[str
 def _pairs_note(content: Content) -> Text | str:
     if any(one.strength is not None for one in content.pairings):
         return _PAIRS_FOUND
-    return fill(_NO_PAIRS, count=content.n_paired) if content.n_paired > 1 else ""
+    return _NO_PAIRS.format(count=content.n_paired) if content.n_paired > 1 else ""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from paribus._report.findings import Finding, Status, is_sloped
 from paribus._report.units import Units
-from paribus._report.words import fill
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
 
@@ -39,7 +38,7 @@ def _effect_row(finding: Finding, largest: float, units: Units) -> Row:
     form = Text("missing or not", "결측 여부")
     if verdict is not None and is_sloped(verdict):
         form = FORM_NAMES[verdict.form] if finding.claims_form else Text("not settled", "미확정")
-        if verdict.direction is not None:
+        if verdict.direction is not None and (verdict.direction != "mixed" or finding.claims_form):
             arrow, name = _ARROWS.get(verdict.direction, ""), DIRECTION_NAMES[verdict.direction]
             direction = Text(arrow + name.en, arrow + name.ko)
     return Row(
@@ -50,5 +49,7 @@ def _effect_row(finding: Finding, largest: float, units: Units) -> Row:
         size=units.size(finding.importance),
         direction=direction,
         form=form,
-        extent=fill(Text("{low} to {high}", "{low} ~ {high}"), low=shown[values.argmin()], high=shown[values.argmax()]),
+        extent=Text("{low} to {high}", "{low} ~ {high}").format(
+            low=shown[values.argmin()], high=shown[values.argmax()]
+        ),
     )

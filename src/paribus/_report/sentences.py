@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from paribus._report.findings import Finding, is_sloped, missing_matters
+from paribus._report.findings import ALE_DIFFERS, Finding, ale_confirms, is_sloped, missing_matters
 from paribus._report.units import Units
-from paribus._report.words import fill, join, name_list, position_label
+from paribus._report.words import join, name_list, position_label
+from paribus._results.effect_data import EffectData
 from paribus._results.verdict import Verdict
 from paribus._text import Text, label, number
 
@@ -24,6 +25,7 @@ _VARIES = Text(
     "It moves {subject} between {low} and {high}, but not in one direction.",
     "{subject}을 {low}에서 {high} 사이로 움직이지만, 한 방향으로만 변하지는 않습니다.",
 )
+_MOVES = Text("It moves {subject} between {low} and {high}.", "{subject}을 {low}에서 {high} 사이로 움직입니다.")
 _LEVELS = Text(
     "{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).",
     "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
@@ -65,6 +67,10 @@ _CORRELATED = Text(
 _SPARSE = Text(
     "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
 )
+_ALE_AGREES = Text(
+    "The dashed curve (ALE), which stays close to the data, finds an effect too.",
+    "실제 데이터 근처만 보는 점선(ALE)에서도 영향이 확인됩니다.",
+)
 _LEFT_OUT = Text("{count} rarer levels are left out.", "드문 범주 {count}개는 표시하지 않았습니다.")
 
 
@@ -76,14 +82,16 @@ def describe(finding: Finding, units: Units, most_series: int = _MOST_SERIES) ->
     return join([*said, None if finding.claims_form else _NO_SHAPE])
 
 
-def cautions(finding: Finding) -> list[Text]:
+def cautions(finding: Finding, ale: EffectData | None) -> list[Text]:
     """What to know before trusting the curve."""
     effect, said = finding.effect, [finding.reason]
-    if effect.doubt is not None:
-        correlated = fill(_CORRELATED, partners=name_list(effect.partners), share=f"{effect.doubt:.0%}")
+    if effect.doubt is not None and finding.status != "none":
+        correlated = _CORRELATED.format(partners=name_list(effect.partners, 2), share=f"{effect.doubt:.0%}")
         said.append(correlated if effect.partners else _SPARSE)
+    if ale is not None and finding.status == "effect":
+        said.append(_ALE_AGREES if ale_confirms(finding, ale) else ALE_DIFFERS)
     if count := effect.axes[0].levels_left_out:
-        said.append(fill(_LEFT_OUT, count=f"{count:,}"))
+        said.append(_LEFT_OUT.format(count=f"{count:,}"))
     return [text for text in said if text is not None]
 
 
@@ -93,7 +101,7 @@ def _about_series(finding: Finding, series: int, units: Units) -> Text:
     if verdict is not None and is_sloped(verdict):
         parts += _course(finding, series, verdict, units)
     if missing_matters(effect, series):
-        parts.append(fill(_MISSING, subject=units.subject(track), value=units.numbers(effect.values[:, series])[-1]))
+        parts.append(_MISSING.format(subject=units.subject(track), value=units.numbers(effect.values[:, series])[-1]))
     text = join(Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts)
     return text if track.series.model is None else join([f"[{track.series.model}]", text])
 
@@ -106,17 +114,20 @@ def _course(finding: Finding, series: int, verdict: Verdict, units: Units) -> li
         return _one_way(finding, series, verdict, units)
     if not axis.is_numeric:
         lowest, highest = position_label(axis, low), position_label(axis, high)
-        rows = finding.effect.mass[:, series] * finding.effect.tracks[series].n_rows
-        rare = [fill(_RARE, level=position_label(axis, i)) for i in (high, low) if rows[i] < _FEW_ROWS]
-        return [fill(_LEVELS, subject=subject, low=shown[low], high=shown[high], lowest=lowest, highest=highest), *rare]
+        rows = finding.effect.mass[:, series] * finding.n_rows
+        rare = [_RARE.format(level=position_label(axis, i)) for i in (high, low) if rows[i] < _FEW_ROWS]
+        return [
+            _LEVELS.format(subject=subject, low=shown[low], high=shown[high], lowest=lowest, highest=highest),
+            *rare,
+        ]
     if not finding.has_shape or verdict.form == "irregular":
-        return [fill(_VARIES, subject=subject, low=shown[low], high=shown[high])]
+        return [(_VARIES if finding.has_shape else _MOVES).format(subject=subject, low=shown[low], high=shown[high])]
     top, extreme, other = (
         (high, Text("highest", "높고"), Text("lower", "낮아집니다"))
         if verdict.form == "peak"
         else (low, Text("lowest", "낮고"), Text("higher", "높아집니다"))
     )
-    return [fill(_TURN, subject=subject, at=_place(finding, verdict), top=shown[top], extreme=extreme, other=other)]
+    return [_TURN.format(subject=subject, at=_place(finding, verdict), top=shown[top], extreme=extreme, other=other)]
 
 
 def _one_way(finding: Finding, series: int, verdict: Verdict, units: Units) -> list[Text]:
@@ -124,8 +135,7 @@ def _one_way(finding: Finding, series: int, verdict: Verdict, units: Units) -> l
     values = finding.effect.values[: len(axis.points), series]
     shown, rises = units.numbers(values), verdict.direction == "increasing"
     span = float(np.ptp(axis.coordinates))
-    sentence = fill(
-        _ONE_WAY,
+    sentence = _ONE_WAY.format(
         subject=units.subject(finding.effect.tracks[series]),
         start=label(axis.points[0], span),
         end=label(axis.points[-1], span),
@@ -133,12 +143,12 @@ def _one_way(finding: Finding, series: int, verdict: Verdict, units: Units) -> l
         last=shown[-1],
         goes="커지면" if axis.kind in ("number", "integer") else "가면",
         moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
-        factor=fill(_FACTOR, factor=_factor(values[-1] - values[0])) if units.is_log and rises else "",
+        factor=_FACTOR.format(factor=_factor(values[-1] - values[0])) if units.is_log and rises else "",
     )
     if not finding.has_shape or verdict.form not in _FORMS or len(values) < 3:
         return [sentence]
     form = _LOG_LINEAR if units.is_log and verdict.form == "linear" else _FORMS[verdict.form]
-    return [sentence, fill(form, at=_place(finding, verdict))]
+    return [sentence, form.format(at=_place(finding, verdict))]
 
 
 def _factor(change_in_log: float) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from paribus._report.content import Content
 from paribus._report.findings import Finding
 from paribus._report.sentences import describe
-from paribus._report.words import fill, join, name_list, say
+from paribus._report.words import join, name_list, say
 from paribus._text import Text, number
 
 _MOST_DESCRIBED = 5
@@ -19,8 +19,12 @@ _NO_SKILL = Text(
     "곡선이 우연의 산물일 수 있으므로 이 보고서는 어떤 결론도 내리지 않습니다.",
 )
 _LEADS = (
-    Text("No feature has a clear effect on {subject}.", "{subject}에 뚜렷한 영향을 주는 변수는 없습니다."),
+    Text("No feature has a clear effect on {subject}.", "{subject}에 대한 영향이 뚜렷하게 확인된 변수는 없습니다."),
     Text("One feature has a clear effect on {subject}:", "{subject}에 뚜렷한 영향을 주는 변수는 하나입니다."),
+    Text(
+        "All {total} features have a clear effect on {subject}. Largest first:",
+        "변수 {total}개 모두 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
+    ),
     Text(
         "{count} of the {total} features have a clear effect on {subject}. Largest first:",
         "변수 {total}개 중 {count}개가 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
@@ -95,13 +99,14 @@ def summarise(content: Content) -> Summary:
     effects = [one for one in content.findings if one.status == "effect"]
     subjects = {content.units.subject(track, with_target=True) for track in tracks}
     subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
-    lead = fill(_LEADS[min(len(effects), 2)], subject=subject, count=len(effects), total=len(content.findings))
+    count, total = len(effects), len(content.findings)
+    lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(subject=subject, count=count, total=total)
     described = [(one, describe(one, content.units, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
     return Summary(None, context.warnings, lead, described, _groups(content, effects), _quality(content), limits)
 
 
 def scale_note(content: Content) -> Text:
-    return fill(LOG_SCALE, target=_target(content)) if content.context.log_target else OWN_SCALE
+    return LOG_SCALE.format(target=_target(content)) if content.context.log_target else OWN_SCALE
 
 
 def _target(content: Content) -> Text | str:
@@ -115,7 +120,7 @@ def _groups(content: Content, effects: Sequence[Finding]) -> list[tuple[Text, Te
         (_UNSETTLED, _UNSETTLED_MEANS, [one for one in content.findings if one.status == "unsettled"]),
         (_NONE, plain, [one for one in content.findings if one.status == "none"]),
     ]
-    return [(name, fill(text, names=name_list([one.name for one in own]))) for name, text, own in groups if own]
+    return [(name, text.format(names=name_list([one.name for one in own]))) for name, text, own in groups if own]
 
 
 def score_label(value: float, metric: str | Text) -> str:
@@ -140,11 +145,10 @@ def _quality(content: Content) -> Text | None:
     metric, is_alone = baseline.metric, len(chosen) == 1
     own = [join([None if is_alone else one.name, score_label(one.value, metric)]) for one in chosen]
     target = _target(content)
-    sentence = fill(
-        _EXPLAINS if _is_r2(metric) and is_alone and chosen[0].value > 0.005 else _SCORES,
+    sentence = (_EXPLAINS if _is_r2(metric) and is_alone and chosen[0].value > 0.005 else _SCORES).format(
         where=_ON_NEW_ROWS if content.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:.0%}",
-        target=fill(Text("the log of {t}", "{t}(로그)"), t=target) if content.context.log_target else target,
+        target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.log_target else target,
         metric=metric,
         own=join(own, ", "),
         baseline=score_label(baseline.value, metric),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paribus._report.words import fill, join
+from paribus._report.words import join
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
 from paribus._results.series import Track
@@ -38,13 +38,13 @@ class Units:
         """What a series is, for a sentence. The Korean always ends in a consonant."""
         output = None if track.series.output is None else label(track.series.output)
         if track.general == "probability":
-            what = Text("the probability", "확률") if output is None else fill(_PROBABILITY, output=output)
+            what = Text("the probability", "확률") if output is None else _PROBABILITY.format(output=output)
         elif track.general == "decision score":
-            what = Text("the decision score", "결정 점수 값") if output is None else fill(_SCORE, output=output)
+            what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
         elif output is not None:
-            what = fill(Text("the prediction for {output}", "출력 {output}의 예측값"), output=output)
+            what = Text("the prediction for {output}", "출력 {output}의 예측값").format(output=output)
         elif with_target and self.target:
-            what = fill(Text("the predicted {target}", "{target} 예측값"), target=self.target)
+            what = Text("the predicted {target}", "{target} 예측값").format(target=self.target)
         else:
             what = Text("the prediction", "예측값")
         return what

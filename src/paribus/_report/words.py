@@ -17,14 +17,6 @@ def say(text: object, language: Language) -> str:
     return text.say(language) if isinstance(text, Text) else str(text)
 
 
-def fill(template: Text, **facts: object) -> Text:
-    """The template with its gaps filled. A fact is a `Text`, or reads the same in both languages."""
-    return Text(
-        template.en.format(**{name: say(fact, "en") for name, fact in facts.items()}),
-        template.ko.format(**{name: say(fact, "ko") for name, fact in facts.items()}),
-    )
-
-
 def join(parts: Iterable[object], between: str = " ") -> Text:
     """The parts in a row, less any None."""
     kept = [part for part in parts if part is not None]
@@ -32,6 +24,7 @@ def join(parts: Iterable[object], between: str = " ") -> Text:
 
 
 def name_list(names: Sequence[Name], most: int = 12) -> Text:
+    most += len(names) == most + 1  # "and 1 more" would save nothing
     shown = ", ".join(map(feature_title, names[:most]))
     more = len(names) - most
     return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
