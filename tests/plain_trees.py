@@ -34,11 +34,10 @@ def plain_values(forest, matrix):
 @contextmanager
 def forced(method, block_rows):
     """Hold rows as "bitsets" or "lists", in blocks of this size, whatever that costs."""
-    with (
-        mock.patch(
-            "paribus._engines.trees.engine.method_for_sums", lambda *_: Method(method == "bitsets", block_rows, 1e6)
-        ),
-        mock.patch("paribus._engines.trees.engine.method_by_row", lambda *_: Method(False, block_rows, 1e6)),
+    with mock.patch.multiple(
+        "paribus._engines.trees.engine",
+        method_for_sums=lambda *_: Method(method == "bitsets", block_rows, 1e6),
+        method_by_row=lambda *_: Method(False, block_rows, 1e6),
     ):
         yield
 

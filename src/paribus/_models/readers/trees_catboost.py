@@ -32,7 +32,10 @@ def read(adapter: Adapter, with_offset: bool) -> Reading[Forest]:
     if features.get("ctrs"):
         raise DeclinedError("it encodes categories by their target statistics (CTR features)")
     hashes = {f["flat_feature_index"]: f.get("values") or [] for f in features.get("categorical_features") or []}
-    return Reading(_forest(document), _Encoder(fitted, hashes), np.arange(len(fitted.feature_names_)))
+    exporter = fitted.copy() if hashes else None
+    if exporter is not None and "oblivious_trees" in document:
+        exporter.shrink(1)  # which is quicker to export, and possible for symmetric trees only
+    return Reading(_forest(document), _Encoder(exporter, hashes), np.arange(len(fitted.feature_names_)))
 
 
 def _export(fitted: Any, pool: Any = None) -> Any:
@@ -111,12 +114,10 @@ def _rules(splits: list[Record], features: Record) -> Iterator[tuple[int, float,
 class _Encoder:
     """A level's code is the position of its label's hash among those that the column's splits compare with."""
 
-    def __init__(self, fitted: Any, hashes: dict[int, list[int]]) -> None:
+    def __init__(self, exporter: Any, hashes: dict[int, list[int]]) -> None:
+        self.exporter = exporter
         self.codes = {j: {value % 2**32: i for i, value in enumerate(values)} for j, values in hashes.items()}
         self.hash_of: dict[str, int] = {}
-        if hashes:
-            self.stump = fitted.copy()
-            self.stump.shrink(1)
 
     def __call__(self, x: Any) -> Array:
         if hasattr(x, "tocoo") and self.codes:
@@ -144,10 +145,10 @@ class _Encoder:
 
     def _hashes(self, labels: list[str]) -> dict[str, int]:
         """CatBoost tells the hashes of labels only when it exports a model together with rows that hold them."""
-        rows = np.zeros((len(labels), len(self.stump.feature_names_)), object)
+        rows = np.zeros((len(labels), len(self.exporter.feature_names_)), object)
         rows[:, list(self.codes)] = np.array(labels, object)[:, None]
-        pool = catboost.Pool(rows, cat_features=list(self.codes), feature_names=self.stump.feature_names_)
+        pool = catboost.Pool(rows, cat_features=list(self.codes), feature_names=self.exporter.feature_names_)
         found = {
-            pair["value"]: pair["hash"] for pair in _export(self.stump, pool)["features_info"]["cat_features_hash"]
+            pair["value"]: pair["hash"] for pair in _export(self.exporter, pool)["features_info"]["cat_features_hash"]
         }
         return {label: found[label] for label in labels}

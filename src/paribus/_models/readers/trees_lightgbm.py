@@ -47,7 +47,7 @@ def _forest(header: Fields, trees: list[Fields]) -> Forest:
     def spread(key: str, dtype: type, where: Bools = is_inner) -> Array:
         values: Array = np.zeros(len(where), dtype)
         if where.any():
-            values[where] = np.fromstring(" ".join(tree.get(key, "") for tree in trees), dtype, sep=" ")
+            values[where] = np.fromstring(" ".join(tree[key] for tree in trees), dtype, sep=" ").reshape(where.sum())
         return values
 
     def children(key: str) -> Array:

@@ -1,0 +1,122 @@
+"""Compiling once, caching, and running on threads."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+
+import pytest
+
+from paribus._engines.compiler import in_threads
+from paribus._threads import limit_threads, threads
+
+KERNEL = """
+from steps import twice
+from paribus._engines.compiler import kernel
+
+@kernel
+def total(x):
+    return twice(x) + 1
+"""
+STEP = """
+from paribus._engines.compiler import step
+
+@step
+def twice(x):
+    return {factor} * x
+"""
+PROGRAM = """
+import pathlib, sys
+from paribus._engines import compiler
+
+compiler._FOLDERS["toy"] = pathlib.Path.cwd()
+before = compiler.seconds_to_ready("toy")
+assert "numba" not in sys.modules
+from toy import total
+print(total(10), before > 2, compiler.seconds_to_ready("toy"))
+"""
+
+
+def run(folder, factor=2, **settings):
+    """What a new process prints: the kernel's result, whether it expected to compile, and the wait left after it."""
+    for name, text in {"toy.py": KERNEL, "steps.py": STEP.format(factor=factor)}.items():
+        if not (folder / name).exists() or (folder / name).read_text() != text:
+            (folder / name).write_text(text)
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | settings
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", textwrap.dedent(PROGRAM)],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip(), done.stderr.count("compiling")
+
+
+def test_a_kernel_compiles_once_and_again_when_a_step_changes(tmp_path):
+    assert run(tmp_path) == ("21 True 0.0", 1)
+    assert run(tmp_path) == ("21 False 0.0", 0)
+    assert run(tmp_path, factor=3) == ("31 True 0.0", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved as on Linux")
+def test_an_install_that_cannot_be_written_to(tmp_path):
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()  # a file in the folder's place stops even root
+    assert run(tmp_path, XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == ("21 True 0.0", 1)
+    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21 True 0.0", 1)
+    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21 False 0.0", 0)
+
+
+def test_each_tree_kernel_has_one_signature():
+    from tree_models import fitted
+
+    import paribus
+    from paribus._engines.trees import bitsets, descent, leaves
+
+    for name in ("forest", "lightgbm binary", "xgboost levels", "catboost levels", "tree of one leaf"):
+        model, frame = fitted(name)
+        many = frame.sample(5000, replace=True, random_state=0)
+        for weights in (None, many["same"].to_numpy()):
+            paribus.partial_dependence(model, many, ["a", ("b", "c")], grid=4, weights=weights, method="exact")
+    for kernel in (bitsets.fill_bitsets, bitsets.run_program, descent.descend, leaves.integrate):
+        assert len(kernel.compiled.signatures) == 1
+
+
+def test_results_come_in_order():
+    def work(task):
+        time.sleep(0.002 * (task % 3))
+        return task * task
+
+    assert list(in_threads(work, range(20))) == [task * task for task in range(20)]
+
+
+def test_one_thread_is_the_callers_own():
+    with limit_threads(1):
+        assert set(in_threads(lambda _: threading.get_ident(), range(5))) == {threading.get_ident()}
+
+
+def test_an_interruption_leaves_the_other_tasks_undone():
+    begun = []
+
+    def work(task):
+        begun.append(task)
+        if task == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(in_threads(work, range(10_000)))
+    assert len(begun) <= 5 + 2 * threads()
+
+
+def test_threads_follow_the_environment(monkeypatch):
+    for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    cores = threads()
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads() == 1
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "9999")
+    assert threads() == cores
