@@ -60,7 +60,7 @@ class XGBoostAdapter(Adapter):
     def _predict(self, x: Any, offset: Floats | None, output_margin: bool) -> Any:
         if self.fitted is self.booster:
             matrix = xgboost.DMatrix(x, base_margin=offset, enable_categorical=True)
-            return self.booster.predict(matrix, output_margin, validate_features=self._has_names(matrix))
+            return self.booster.predict(matrix, output_margin=output_margin, validate_features=self._has_names(matrix))
         return self.fitted.predict(x, output_margin=output_margin, base_margin=offset)
 
     def _has_names(self, matrix: Any) -> bool:
