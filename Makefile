@@ -2,6 +2,9 @@
 PYTHON ?= python3
 DEMO := .venv-demo/bin
 TEST := .venv-test/bin
+PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
+# The tests share the cores among themselves, so the libraries under test must not claim or spin on them.
+SHARING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
 
 .PHONY: demo test lint bench test-lowest lock clean
 .PRECIOUS: .venv-%/ready
@@ -15,13 +18,12 @@ lint: .venv-test/ready
 	$(TEST)/mypy
 	$(TEST)/lint-imports
 
-# The tests share the cores among themselves, so the libraries under test get one thread each.
 test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(TEST)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(SHARING) $(TEST)/$(PYTEST)
 
 # The same tests on the oldest versions that pyproject.toml allows.
 test-lowest: .venv-lowest/ready
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-lowest/bin/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(SHARING) .venv-lowest/bin/$(PYTEST)
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/run.py $(ONLY)
