@@ -67,7 +67,7 @@ def assert_every_character_has_a_font(figure):
 
 @pytest.mark.usefixtures("korean_font")
 @pytest.mark.parametrize("is_own", [True, False])
-def test_hangul_signs_and_exponents_are_saved_as_truetype(is_own):
+def test_hangul_signs_and_exponents_are_saved_as_truetype(is_own, caplog):
     effects = effects_of("암모니아", ["봄", "여름"])
     ax = None if is_own else plt.subplots()[1]
     settings = dict(matplotlib.rcParams)
@@ -75,6 +75,7 @@ def test_hangul_signs_and_exponents_are_saved_as_truetype(is_own):
     pdf = saved(figure, "pdf")
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
+    assert [record for record in caplog.records if record.levelname == "WARNING"] == []
     assert saved(figure, "svg").startswith(b"<?xml")
     assert any(re.fullmatch("−.*×10⁻¹⁰", text.get_text()) for text in words_of(figure))
     assert_every_character_has_a_font(figure)

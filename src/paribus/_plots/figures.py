@@ -1,6 +1,7 @@
 """Figures that save with embedded fonts, show once in a notebook, and leave matplotlib's settings alone."""
 
 import io
+import logging
 from functools import partial
 from typing import Any, Literal
 
@@ -85,5 +86,15 @@ def chart_bytes(figure: Figure, format: Literal["svg", "pdf", "png"], text_as_te
 def _save(save: Any, fname: Any, **kwargs: Any) -> None:
     # PdfPages writes its fonts when it closes, by the setting at that time, and the pages must agree with them.
     settings: Any = {} if isinstance(fname, PdfPages) else {"pdf.fonttype": 42, "ps.fonttype": 42}
-    with matplotlib.rc_context(settings), without_glyph_warnings():
-        save(fname, **kwargs)
+    subsetter = logging.getLogger("fontTools.subset")
+    subsetter.addFilter(_is_worth_saying)
+    try:
+        with matplotlib.rc_context(settings), without_glyph_warnings():
+            save(fname, **kwargs)
+    finally:
+        subsetter.removeFilter(_is_worth_saying)
+
+
+def _is_worth_saying(record: logging.LogRecord) -> bool:
+    """Embedding NanumGothic drops its font editor's private tables, with a needless warning for each."""
+    return "NOT subset" not in str(record.msg)

@@ -21,7 +21,10 @@ def key_inside(panel: Panel) -> None:
     """For a user's own axes, around which there may be no room."""
     if key := panel.own_key | panel.key:
         room = size_of(panel.ax)[0] - 12
-        look = {"loc": "best", "framealpha": 0.85, "edgecolor": "none"}
+        look: dict[str, Any] = {"loc": "best", "framealpha": 0.85, "edgecolor": "none"}
+        if panel.y is not None:  # colour fills the panel, so the key goes above it and its titles
+            titles = 14 / 72 * any(one.title.get_text() for one in (panel.ax, *panel.ax.child_axes))
+            look = {"loc": "lower right", "frameon": False, "borderaxespad": 0} | _anchored(panel, (1, 1), titles)
         legend = _legend(panel.ax.legend, key, panel.key_title, room, len(key) > 6, look)
         if panel.make_room(legend.get_window_extent()):
             legend.set_loc("upper left")
@@ -34,9 +37,8 @@ def key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
     ax = panel.ax
     boxes = [box for one in (ax, *ax.child_axes) if one.axison and (box := one.xaxis.get_tightbbox())]
     depth = max((ax.bbox.y0 - box.y0 for box in boxes), default=0.0) / ax.figure.dpi
-    anchor = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.figure.dpi_scale_trans)
-    look = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor, "frameon": False}
-    return _height(_legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look | {"borderaxespad": 0.3}))
+    look = {"loc": "upper center", "frameon": False, "borderaxespad": 0.3} | _anchored(panel, (0.5, 0), -depth)
+    return _height(_legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look))
 
 
 def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
@@ -45,13 +47,18 @@ def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
     for text, sample in (entry for panel in panels for entry in panel.key.items()):
         first = key.setdefault(text, sample)
         # A series may be a line in one panel and dots in another.
-        if isinstance(first, Line2D) and isinstance(sample, Line2D) and first.get_alpha() is None:
+        if isinstance(first, Line2D) and isinstance(sample, Line2D):
             lined, dotted = (first, sample) if sample.get_linestyle() == "None" else (sample, first)
             if dotted.get_marker() != "none":
                 lined.set_marker(dotted.get_marker())
             key[text] = lined
     look = {"loc": "outside lower center", "frameon": False}
     return _height(_legend(figure.legend, key, "", figure.get_figwidth() * 72 - 20, True, look)) + 10 if key else 0.0
+
+
+def _anchored(panel: Panel, place: tuple[float, float], inches_up: float) -> dict[str, Any]:
+    shift = ScaledTranslation(0, inches_up, panel.ax.figure.figure.dpi_scale_trans)
+    return {"bbox_to_anchor": place, "bbox_transform": panel.ax.transAxes + shift}
 
 
 def _legend(

@@ -47,11 +47,16 @@ def _broken(text: str, room: float, size: float, most_lines: int) -> list[str]:
     lines: list[str] = []
     while len(lines) < most_lines - 1 and (fits := _fitting(text, room, size)) < len(text):
         spaces = [i for i, character in enumerate(text[: fits + 1]) if character == " "]
-        space = max(spaces, key=lambda i: ("=" not in text[i - 1 : i + 2] and i > fits / 3, i), default=0)
+        space = max(spaces, key=lambda i: (i > fits / 3 and _is_pause(text, i), i), default=0)
         end = space if space > 0 else text.rfind("_", 1, fits) + 1 or fits
         lines.append(text[:end])
         text = text[end:].lstrip()
     return [*lines, _cut(text, room, size)]
+
+
+def _is_pause(text: str, space: int) -> bool:
+    """Whether a line may end here without splitting "a = 1" or a bracket."""
+    return "=" not in text[space - 1 : space + 2] and text.count("(", 0, space) <= text.count(")", 0, space)
 
 
 def _cut(text: str, room: float, size: float) -> str:

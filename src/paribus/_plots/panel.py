@@ -84,6 +84,6 @@ def name_side(side: Any, text: str, room: float) -> None:
 def tidy(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=SMALL_SIZE, length=3, labelfontfamily=plain("", SMALL_SIZE)["fontfamily"])
-    for side in (ax.xaxis, ax.yaxis):  # later ticks copy the first
-        side.majorTicks[0].label1.set_usetex(False)
-        side.majorTicks[0].label2.set_usetex(False)
+    for tick in (*ax.xaxis.majorTicks, *ax.yaxis.majorTicks):  # later ticks copy the first
+        tick.label1.set_usetex(False)
+        tick.label2.set_usetex(False)

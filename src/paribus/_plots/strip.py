@@ -12,7 +12,7 @@ from paribus._types import Floats
 
 _MOST_BARS = 50
 _FEW_POINTS = 12
-_LEAST_HEIGHT = 0.04  # so that a rare value is not taken for an absent one
+_LEAST_HEIGHT = 0.08  # so that a rare value is not taken for an absent one
 
 
 def draw_strip(ax: Axes, ruler: Ruler, axis: Axis, mass: Floats, tallest: float) -> Artist:

@@ -63,9 +63,9 @@ def _with_power(values: Sequence[float]) -> list[str]:
 
 def _date_labels(values: Sequence[float], zone: datetime.tzinfo) -> list[str]:
     """In ISO order, which reads alike in every language, down to the finest unit in which the ticks differ."""
-    texts = [dates.num2date(value, zone).isoformat(" ", "milliseconds")[:23] for value in values]
-    start = "0000-01-01 00:00:00.000"
-    ends = (4, 7, 10, 16, 19, 23)[0 if len(texts) > 1 else 2 :]
+    texts = [dates.num2date(value, zone).isoformat(" ", "microseconds")[:26] for value in values]
+    start = "0000-01-01 00:00:00.000000"
+    ends = (4, 7, 10, 16, 19, 23, 26)[0 if len(texts) > 1 else 2 :]
     end = next(n for n in ends if all(text[n:] == start[n:] for text in texts))
     if end <= 10:
         return [text[:end] for text in texts]
