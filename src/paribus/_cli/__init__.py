@@ -1,5 +1,6 @@
 """The command line: options, users' files, saved models and exit codes."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -8,4 +9,6 @@ from typing import NoReturn
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     from paribus._cli.running import run
 
+    # By default OpenMP's threads spin while they wait, which makes boosters many times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     sys.exit(run(sys.argv[1:] if arguments is None else arguments))

@@ -73,4 +73,4 @@ def _show_warnings_as_notes() -> None:
 
     warnings.simplefilter("ignore")
     warnings.simplefilter("always", ParibusWarning)
-    warnings.showwarning = show  # type: ignore[assignment]
+    warnings.showwarning = show

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,17 +22,19 @@ _IN_FLAGS = {
     r"`pairs`": "--pair",
     r"`y`": "--target",
     r"^X\b": "The data",
-    r"(?<=of |ut |: )X\b": "the data",
+    r"(?<=of |ut |in )X\b": "the data",
 }
 
 
 def in_flags(message: str) -> str:
     """The message in the command line's terms. Quoted text is the user's own, and stays."""
     for pattern, flag in _IN_FLAGS.items():
-        message = re.sub(
-            f"{pattern}|(?P<quoted>{_QUOTED})", lambda m, flag=flag: m["quoted"] or m.expand(flag), message
-        )  # type: ignore[misc]
+        message = re.sub(f"{pattern}|(?P<quoted>{_QUOTED})", partial(_unless_quoted, flag), message)
     return message
+
+
+def _unless_quoted(flag: str, found: re.Match[str]) -> str:
+    return found["quoted"] or found.expand(flag)
 
 
 def printable(text: str) -> str:

@@ -62,8 +62,8 @@ class PreparedSource(Source):
             if (kind := re.sub(r"\(.*\)", "", note.en)) not in self._said:  # the same, but for its counts
                 self._said.add(kind)
                 warn(f"{note.en} (First seen in {part.origin}; counts are for that part.)")
-        for name, column in frame.items():
-            if column.dtype == "category" != part.table.native.dtypes.iloc[frame.columns.get_loc(name)]:
+        for (name, column), stored in zip(frame.items(), part.table.native.dtypes, strict=True):
+            if column.dtype.name == "category" and stored.name != "category":
                 self._check_levels(name, column)
         return replace(part, table=PandasTable(frame.reset_index(drop=True)))
 

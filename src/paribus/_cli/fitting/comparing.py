@@ -130,7 +130,7 @@ def compare(task: Task, families: Sequence[Family]) -> Comparison:
 
 def cross_validate(recipe: Recipe | None, task: Task) -> Trial:
     order, folds = task.shuffled(), n_folds(task)
-    trainer, predicted = recipe and Trainer(recipe, task), np.empty_like(task.truth)
+    trainer, predicted = Trainer(recipe, task) if recipe else None, np.empty_like(task.truth)
     for fold in range(folds):
         held_out, rest = order[fold::folds], np.delete(order, slice(fold, None, folds))
         if trainer is None:

@@ -45,7 +45,8 @@ class Fit:
 def set_task(frame: Any, columns: Columns, seed: int) -> tuple[Task, list[Text]]:
     """Every check that needs no fitting, and notes on what was left out."""
     assert columns.target is not None
-    rows, notes = frame, []
+    rows = frame
+    notes: list[Text] = []
     if columns.weights is not None:
         rows = rows[_weights(frame[columns.weights]) > 0]
     as_classes = is_classes(rows[columns.target], columns.target in columns.categorical)
