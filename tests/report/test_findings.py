@@ -31,7 +31,7 @@ def test_findings_give_direction_size_and_order():
 def test_weights_count():
     X = pd.DataFrame({"a": [0.0, 1.0] * 10, "b": [0.0] * 10 + [10.0] * 10, "w": [1] * 10 + [3] * 10})
     report = paribus.report(lambda t: 20 * t["a"] + t["b"], X, weights="w")
-    assert report.findings[0].startswith("All 2 features")
+    assert report.findings[0].startswith("Both features")
     assert "from 7.5 to 27.5" in about(report, "a")
 
 
@@ -50,6 +50,7 @@ def test_a_log_target_is_judged_as_a_log_and_told_in_its_own_units():
         (lambda x: 10.0 * (x > 4), "one step, near 4.5"),
         (lambda x: 25 - (x - 5) ** 2, "highest near 5 (25)"),
         (lambda x: (x - 5) ** 2, "lowest near 5 (0)"),
+        (lambda x: x % 4 + (x == 7) - (x == 4), "between -1 (at 4) and 4 (at 7)"),
         (lambda x: np.minimum(x, 3), "fastest up to 3"),
     ],
 )

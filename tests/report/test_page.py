@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from report_cases import AWKWARD, Page, awkward_model, awkward_table, growth, plant
+from sklearn.tree import DecisionTreeClassifier
 
 import paribus
 from paribus._report import Context, Settled, build_report
@@ -121,6 +122,15 @@ def test_the_rows_used_are_stated_and_charts_are_small(tmp_path):
     page = Page(paribus.report(model, X, model(X), max_rows=300), tmp_path)
     assert "a random sample of 300 of the 5,000 rows" in page.text("method")
     assert len(page.html.encode()) < 2 * 80_000  # so that 20 features and 3 pairs stay under 2 MB
+
+
+def test_many_classes_and_models_name_their_series(tmp_path):
+    X = plant()[["dose"]]
+    y = pd.cut(X["dose"], [-1, 3, 6, 10], labels=["low", "mid", "high"]).astype(str)
+    models = {name: DecisionTreeClassifier(random_state=0).fit(X, y) for name in ("old", "new")}
+    text = Page(paribus.report(models, X, y), tmp_path).text("feature-1")
+    assert all(f"{name}: P({level})" in text for name in models for level in set(y))
+    assert "0 0 1 0 0 1 0" in text  # at a dose of 0, "low" of high, low and mid is certain in both
 
 
 def test_findings_need_neither_matplotlib_nor_jinja():

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -24,8 +24,9 @@ from paribus._types import Floats
 
 # In inches: text stays legible across a phone, and two fit across a page.
 _SIZE, _SIZE_IN_COLOUR = (4.1, 2.7), (4.7, 3.2)
+_FEW_SERIES = 3
 
-_VERDICT = Text("Verdict: {}.", "판정: {}.")
+_VERDICT = Text("Verdict: {sentence}.", "판정: {sentence}.")
 _CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
 _OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
 _NO_EVIDENCE = Text(
@@ -99,6 +100,7 @@ def all_charts(content: Content, language: Language) -> Iterator[Chart]:
 def feature_charts(content: Content, finding: Finding, language: Language) -> list[Chart]:
     charts, units = [_curve_chart(content, finding, language)], content.units
     if (bins := content.bins.get(finding.name)) is not None:
+        bins = bins.only(finding.rivals) if len(finding.effect.tracks) > _FEW_SERIES else bins
         plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log)
         name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
         numbers = bin_numbers(bins, units, content.is_weighted)
@@ -112,12 +114,15 @@ def _curve_chart(content: Content, finding: Finding, language: Language) -> Char
     settled = content.context.settled.get(finding.name)
     # Other models' curves are the evidence for a doubt; where there is none they would only crowd the chart.
     others = settled.others if settled and finding.status != "none" and not finding.claims_form else {}
+    is_crowded = len(effect.tracks) > _FEW_SERIES  # then only the table has ALE and the other models
+    # As many lines for three series as for one.
+    rows = None if is_crowded or effect.individual is None else effect.individual[:: len(effect.tracks)]
     plot = partial(
         plot_effect,
-        units.shown(effect),
+        units.shown(replace(effect, individual=rows)),
         language=language,
-        ale=None if ale is None else units.shown(ale),
-        others={name.say(language): units.shown(other) for name, other in others.items()},
+        ale=None if ale is None or is_crowded else units.shown(ale),
+        others={name.say(language): units.shown(other) for name, other in others.items() if not is_crowded},
         subtitle=False,
         log_y=units.is_log,
     )
@@ -133,7 +138,7 @@ def _verdict(finding: Finding, is_log: bool) -> Text | None:
     verdict = finding.verdicts[0]
     if verdict is None or is_log or not finding.claims_form or len(finding.verdicts) > 1:
         return None
-    return Text(_VERDICT.en.format(verdict.sentence("en")), _VERDICT.ko.format(verdict.sentence("ko")))
+    return _VERDICT.format(sentence=Text(verdict.sentence("en"), verdict.sentence("ko")))
 
 
 def pair_charts(content: Content, language: Language) -> list[Chart]:

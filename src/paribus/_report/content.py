@@ -175,7 +175,7 @@ def _pairings(pool: Pool, leading: Sequence[Finding]) -> list[Pairing]:
                 strengths[names] = pair.strength / measured.track.spread
     if not strengths:
         return []
-    keywords = pool.keywords(output=output, max_rows=max(pool.limits.curves // 5, min(pool.limits.curves, 100)))
+    keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces)
     surfaces = partial_dependence(model, pool.table.native, list(strengths), **keywords)._data
     series = replace(surfaces[0].tracks[0].series, model=pool.lineup.labels[0])
     named = [replace(one.only([0]), tracks=(replace(one.tracks[0], series=series),)) for one in surfaces]

@@ -15,6 +15,7 @@ from paribus._types import Name
 Status = Literal["effect", "unsettled", "none"]
 
 _MISSING_MATTERS = 0.15  # of the spread of the predictions
+_ALIKE = 0.6  # the least correlation of two models' curves
 _ALE_CONFIRMS = 0.33  # the least share of the curve's size that ALE must find
 
 _NO_SKILL = Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다.")
@@ -25,8 +26,8 @@ _FLAT_HERE = Text(
     "다른 모델과 달리 선택한 모델에서는 영향이 거의 없습니다.",
 )
 ALE_DIFFERS = Text(
-    "The dashed curve (ALE), which stays close to the data, shows something else.",
-    "실제 데이터 근처만 보는 점선(ALE)에서는 결과가 다릅니다.",
+    "ALE, a curve that stays close to the data, shows something else.",
+    "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
 )
 
 
@@ -62,6 +63,13 @@ class Finding:
         return (self.moving or [0])[0]
 
     @property
+    def rivals(self) -> list[int]:
+        """Every model's series for the same output as `lead`."""
+        outputs = [track.series.output for track in self.effect.tracks]
+        wanted = outputs[self.lead]
+        return [i for i, output in enumerate(outputs) if output == wanted]
+
+    @property
     def importance(self) -> float:
         return float(self.effect.importance[self.lead])
 
@@ -91,18 +99,27 @@ def weigh(effect: EffectData, n_rows: int, ale: EffectData | None, settled: Sett
         return replace(found, reason=_FLAT_HERE) if settled else replace(found, status="none")
     if settled is not None:
         return replace(found, status="effect", has_shape=settled.shape, reason=settled.reason)
-    if not _models_agree(found, "direction"):
+    if not _models_agree(found):
         return replace(found, reason=_MODELS_DIFFER)
     if ale is not None and not ale_confirms(found, ale):
         return replace(found, reason=ALE_DIFFERS)
-    return replace(found, status="effect", has_shape=_models_agree(found, "form"))
+    return replace(found, status="effect", has_shape=_forms_agree(found))
 
 
-def _models_agree(found: Finding, about: Literal["direction", "form"]) -> bool:
-    """On the output that the feature moves most."""
-    tracks, moving = found.effect.tracks, found.moving
-    same = [i for i, track in enumerate(tracks) if track.series.output == tracks[found.lead].series.output]
-    return len({(i in moving, getattr(found.verdicts[i], about, None)) for i in same}) == 1
+def _models_agree(found: Finding) -> bool:
+    """Whether every model has an effect, and their curves go up and down together."""
+    values, shares = found.effect.values[:, found.rivals], found.effect.shares[:, found.lead]
+    centred = values - shares @ values
+    products = (centred.T * shares) @ centred
+    sizes = np.sqrt(np.diag(products))
+    return set(found.rivals) <= set(found.moving) and bool((products >= _ALIKE * np.outer(sizes, sizes)).all())
+
+
+def _forms_agree(found: Finding) -> bool:
+    return (
+        len({verdict and (verdict.direction, verdict.form) for verdict in (found.verdicts[i] for i in found.rivals)})
+        == 1
+    )
 
 
 def ale_confirms(found: Finding, ale: EffectData) -> bool:

@@ -8,7 +8,7 @@ from paribus._report.units import Units
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
 
-_ARROWS = {"increasing": "↗\ufe0e ", "decreasing": "↘\ufe0e "}  # the selector keeps them from becoming emoji
+_ARROWS = {"increasing": "↗\ufe0e\u00a0", "decreasing": "↘\ufe0e\u00a0"}  # the selector keeps them from becoming emoji
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _effect_row(finding: Finding, largest: float, units: Units) -> Row:
     direction: Text | str = "–"
     form = Text("missing or not", "결측 여부")
     if verdict is not None and is_sloped(verdict):
-        form = FORM_NAMES[verdict.form] if finding.claims_form else Text("not settled", "미확정")
+        form = FORM_NAMES[verdict.form] if finding.claims_form else Text("unclear", "불확실")
         if verdict.direction is not None and (verdict.direction != "mixed" or finding.claims_form):
             arrow, name = _ARROWS.get(verdict.direction, ""), DIRECTION_NAMES[verdict.direction]
             direction = Text(arrow + name.en, arrow + name.ko)

@@ -17,7 +17,7 @@ from paribus._types import Array, Name
 
 POOL_ROWS = 25_000
 _PREDICTIONS = 400_000  # for the curves of a model that can only be called
-_KERNEL_VALUES = 10_000_000  # rows times support vectors
+_KERNEL_VALUES = 4_000_000  # rows times support vectors
 _FEWEST_ROWS, _MOST_CALLED_ROWS = 100, 2_000
 _POINTS = 50
 
@@ -31,6 +31,11 @@ class Limits:
     def checked(self) -> int:
         """Rows for what needs only one prediction a row: scores, and observed against predicted."""
         return 20 * self.curves
+
+    @property
+    def surfaces(self) -> int:
+        """Fewer than for curves, since a surface has eight times the points."""
+        return min(max(self.curves // 5, _FEWEST_ROWS), self.curves, 1_000)
 
 
 class Pool:

@@ -11,7 +11,7 @@ from paribus._report.context import Score
 from paribus._text import Text
 from paribus._types import Floats
 
-_CLEAR_SKILL = 0.02  # a smaller gain on the baseline must also be beyond chance
+_CLEAR_SKILL = 0.2  # a smaller gain on the baseline must be beyond chance
 _STANDARD_ERRORS = 2.0
 
 _AVERAGE = Text("Baseline: always the average", "기준 모델: 항상 평균으로 예측")
@@ -33,7 +33,10 @@ def score(predictor: Predictor, rows: Block, name: Text) -> Scoring:
     metrics: dict[str | Text, tuple[float, float]]  # the model's, and the baseline's
     if predictor.adapter.gives == "decision score":
         metrics = {"AUC": (_auc(seen, predicted, shares), 0.5)}
-        beats = metrics["AUC"][0] > 0.5 + _CLEAR_SKILL
+        # Mann and Whitney's variance of an AUC under chance.
+        balance = float((shares @ seen * (1 - shares @ seen)).max())
+        error = (shares @ shares / (12 * balance)) ** 0.5 if balance > 0 else np.inf
+        beats = metrics["AUC"][0] - 0.5 > min(_CLEAR_SKILL, _STANDARD_ERRORS * error)
     else:
         own, plain = (((seen - guess) ** 2).sum(axis=1) for guess in (predicted, shares @ seen))
         loss, plain_loss = float(shares @ own), float(shares @ plain) if np.ptp(seen, axis=0).any() else 0.0
@@ -47,7 +50,7 @@ def score(predictor: Predictor, rows: Block, name: Text) -> Scoring:
     return Scoring(
         [Score(name, metric, values[0], is_chosen=True) for metric, values in metrics.items()],
         [Score(baseline, metric, values[1], is_baseline=True) for metric, values in metrics.items()],
-        beats,
+        bool(beats),
     )
 
 

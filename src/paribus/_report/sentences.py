@@ -22,10 +22,9 @@ _TURN = Text(
     "{subject}은 {at} 부근에서 가장 {extreme}({top}), 양쪽으로 갈수록 {other}.",
 )
 _VARIES = Text(
-    "It moves {subject} between {low} and {high}, but not in one direction.",
-    "{subject}을 {low}에서 {high} 사이로 움직이지만, 한 방향으로만 변하지는 않습니다.",
+    "It moves {subject} between {low} (at {lowest}) and {high} (at {highest}).",
+    "{subject}은 {low}({lowest}일 때)에서 {high}({highest}일 때) 사이에서 변합니다.",
 )
-_MOVES = Text("It moves {subject} between {low} and {high}.", "{subject}을 {low}에서 {high} 사이로 움직입니다.")
 _LEVELS = Text(
     "{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).",
     "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
@@ -68,8 +67,8 @@ _SPARSE = Text(
     "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
 )
 _ALE_AGREES = Text(
-    "The dashed curve (ALE), which stays close to the data, finds an effect too.",
-    "실제 데이터 근처만 보는 점선(ALE)에서도 영향이 확인됩니다.",
+    "ALE, a curve that stays close to the data, finds an effect too.",
+    "실제 데이터 근처만 보는 곡선(ALE)에서도 영향이 확인됩니다.",
 )
 _LEFT_OUT = Text("{count} rarer levels are left out.", "드문 범주 {count}개는 표시하지 않았습니다.")
 
@@ -78,7 +77,8 @@ def describe(finding: Finding, units: Units, most_series: int = _MOST_SERIES) ->
     """Sentences that follow the feature's name."""
     if finding.status != "effect":
         return _UNSETTLED if finding.status == "unsettled" else _NO_EFFECT
-    said = [_about_series(finding, series, units) for series in finding.moving[:most_series]]
+    order = sorted(finding.moving, key=lambda i: i not in finding.rivals)  # models side by side
+    said = [_about_series(finding, series, units) for series in order[:most_series]]
     return join([*said, None if finding.claims_form else _NO_SHAPE])
 
 
@@ -112,16 +112,14 @@ def _course(finding: Finding, series: int, verdict: Verdict, units: Units) -> li
     shown, low, high = units.numbers(values), int(values.argmin()), int(values.argmax())
     if verdict.direction in ("increasing", "decreasing"):
         return _one_way(finding, series, verdict, units)
+    lowest, highest = position_label(axis, low), position_label(axis, high)
+    facts = {"subject": subject, "low": shown[low], "high": shown[high], "lowest": lowest, "highest": highest}
     if not axis.is_numeric:
-        lowest, highest = position_label(axis, low), position_label(axis, high)
         rows = finding.effect.mass[:, series] * finding.n_rows
         rare = [_RARE.format(level=position_label(axis, i)) for i in (high, low) if rows[i] < _FEW_ROWS]
-        return [
-            _LEVELS.format(subject=subject, low=shown[low], high=shown[high], lowest=lowest, highest=highest),
-            *rare,
-        ]
+        return [_LEVELS.format(**facts), *rare]
     if not finding.has_shape or verdict.form == "irregular":
-        return [(_VARIES if finding.has_shape else _MOVES).format(subject=subject, low=shown[low], high=shown[high])]
+        return [_VARIES.format(**facts)]
     top, extreme, other = (
         (high, Text("highest", "높고"), Text("lower", "낮아집니다"))
         if verdict.form == "peak"

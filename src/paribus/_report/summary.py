@@ -22,7 +22,7 @@ _LEADS = (
     Text("No feature has a clear effect on {subject}.", "{subject}에 대한 영향이 뚜렷하게 확인된 변수는 없습니다."),
     Text("One feature has a clear effect on {subject}:", "{subject}에 뚜렷한 영향을 주는 변수는 하나입니다."),
     Text(
-        "All {total} features have a clear effect on {subject}. Largest first:",
+        "{all} features have a clear effect on {subject}. Largest first:",
         "변수 {total}개 모두 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
     ),
     Text(
@@ -100,7 +100,9 @@ def summarise(content: Content) -> Summary:
     subjects = {content.units.subject(track, with_target=True) for track in tracks}
     subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
     count, total = len(effects), len(content.findings)
-    lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(subject=subject, count=count, total=total)
+    lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(
+        subject=subject, count=count, total=total, all="Both" if total == 2 else f"All {total}"
+    )
     described = [(one, describe(one, content.units, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
     return Summary(None, context.warnings, lead, described, _groups(content, effects), _quality(content), limits)
 

@@ -44,9 +44,10 @@ def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> Numbers:
     tracks, columns = bins.effect.tracks, []
     for i, track in enumerate(tracks):
         if track.series.model == tracks[0].series.model:
-            output = track.series.output if len({one.series.output for one in tracks}) > 1 else None
-            columns.append((join([Text("observed", "관측값"), output], ": "), units.numbers(bins.observed[:, i])))
-        series = track.series if len(tracks) > 1 else None
+            columns.append(
+                (join([Text("observed", "관측값"), track.series.output], ": "), units.numbers(bins.observed[:, i]))
+            )
+        series = str(track.series) or None
         columns.append((join([Text("predicted", "예측값"), series], ": "), units.numbers(bins.predicted[:, i])))
     weight = Text("weight", "가중치 합") if is_weighted else Text("rows", "행 수")
     return _table(bins.effect.axes[0], [*columns, (weight, [number(one) for one in bins.weight[:, 0].tolist()])])

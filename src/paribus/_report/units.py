@@ -25,8 +25,8 @@ class Units:
         own = self.own(values)
         finite = own[np.isfinite(own)]
         height = float(np.ptp(finite)) if len(finite) else 0.0
-        # Beside a range of 1, a value of 3e-17 is a zero.
-        own = np.where(np.abs(own) <= (0 if self.is_log else 1e-9 * height), 0, own)
+        # Beside a range of 1, a value of 3e-17 or 6e-06 reads better as a zero.
+        own = np.where(np.abs(own) <= (0 if self.is_log else 1e-4 * min(height, 1)), 0, own)
         resolution = height if height > 1e-9 * np.abs(finite).max(initial=0) else None
         return [number(value, resolution) if np.isfinite(value) else "" for value in own.tolist()]
 
@@ -42,7 +42,7 @@ class Units:
         elif track.general == "decision score":
             what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
         elif output is not None:
-            what = Text("the prediction for {output}", "출력 {output}의 예측값").format(output=output)
+            what = Text("the prediction for target {output}", "목표 {output}의 예측값").format(output=output)
         elif with_target and self.target:
             what = Text("the predicted {target}", "{target} 예측값").format(target=self.target)
         else:
