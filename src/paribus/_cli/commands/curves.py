@@ -22,7 +22,7 @@ from paribus._results.series import Series
 def run_curves(request: Request, out: Path | None) -> None:
     check_file("-o", out, (".csv", ".xlsx", ".json"), request)
     voice = Voice(request.language)
-    subject = prepare(request, voice, rivals=False)
+    subject = prepare(request, voice, for_report=False)
     if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
         subject = replace(subject, max_rows=subject.usual_rows)
         voice.step(

@@ -26,13 +26,14 @@ from paribus._text import Text
 class Opening:
     """A saved model, and the data with the names and levels that it was trained on."""
 
-    def __init__(self, request: Request, voice: Voice) -> None:
+    def __init__(self, request: Request, voice: Voice, keeps_target: bool = False) -> None:
         assert request.model is not None
         options = ReadOptions(**request.reading)
         large = None if options.sheet else large_parquet(request.data)
         sheet = Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options)
         self._known = list(sheet.frame.columns)
         self._columns = columns = find_named(request, self._known)
+        self._dropped = [columns.target] if columns.target is not None and not keeps_target else []
         self.model = open_model(request.model)
         self.record = record_of(self.model)
         self._classes = classes_of(self.model)
@@ -51,8 +52,14 @@ class Opening:
         else:
             self.X, notes = self._prepare(sheet.frame[used])
             voice.note(notes)
-        source = open_source(self.X)
-        self.renamed = dict(zip(used, map(str, source.names), strict=True))
+        self._name_columns(used, recorded)
+
+    def _name_columns(self, used: list[str], recorded: list[str]) -> None:
+        """From the file's names to the model's."""
+        source, columns = open_source(self.X), self._columns
+        self._renamed = dict(
+            zip((name for name in used if name not in self._dropped), map(str, source.names), strict=True)
+        )
         aside = [name for name in (columns.target, columns.weights) if name is not None]
         self._inputs = [str(name) for name in Predictor(self.model, source, "response", self.output, aside).features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
@@ -60,11 +67,11 @@ class Opening:
             raise InputError("Every input of the model is in --exclude. Keep at least one.")
         self.columns = replace(
             columns,
-            target=self.renamed.get(columns.target or ""),
-            weights=self.renamed.get(columns.weights or ""),
+            target=self._renamed.get(columns.target or ""),
+            weights=self._renamed.get(columns.weights or ""),
             features=self._as_inputs("--features", features),
             pairs=[(a, b) for a, b in (self._as_inputs("--pair", pair) for pair in columns.pairs)],
-            categorical=[new for old, new in self.renamed.items() if old in columns.categorical or new in recorded],
+            categorical=[new for old, new in self._renamed.items() if old in columns.categorical or new in recorded],
         )
 
     def inputs_in(self, flag: str, lists: Iterable[str]) -> list[str]:
@@ -72,12 +79,12 @@ class Opening:
 
     def _as_inputs(self, flag: str, names: Iterable[str]) -> list[str]:
         for name in (names := list(names)):
-            if self.renamed.get(name) not in self._inputs:
+            if self._renamed.get(name) not in self._inputs:
                 raise InputError(f"{flag}: The model doesn't read {name!r}. Its inputs are {listing(self._inputs)}.")
-        return [self.renamed[name] for name in names]
+        return [self._renamed[name] for name in names]
 
     def _in_models_order(self) -> list[str]:
-        in_file = {new: old for old, new in self.renamed.items()}
+        in_file = {new: old for old, new in self._renamed.items()}
         return [in_file[name] for name in self._inputs]
 
     def _used(self, frame: Any) -> list[str]:
@@ -98,7 +105,7 @@ class Opening:
             frame = frame[frame[target].notna()]
         if target is not None and self._classes is not None:
             frame = frame.assign(**{target: _as_classes(frame[target], self._classes)})
-        return align(self.model, frame, self._columns.aside)
+        return align(self.model, frame.drop(columns=self._dropped), self._columns.aside)
 
 
 def _as_classes(target: Any, classes: list[Any]) -> Any:
@@ -108,8 +115,8 @@ def _as_classes(target: Any, classes: list[Any]) -> Any:
     return target if -1 in found else pd.Index(classes).take(found).take(codes).to_numpy()
 
 
-def opened_subject(request: Request, voice: Voice) -> Subject:
-    opening = Opening(request, voice)
+def opened_subject(request: Request, voice: Voice, keeps_target: bool) -> Subject:
+    opening = Opening(request, voice, keeps_target)
     model, record = opening.model, opening.record
     subject = Subject(model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows)
     if record is None:

@@ -9,20 +9,19 @@ from paribus._cli.terminal import Voice
 from paribus._errors import InputError
 
 
-def prepare(request: Request, voice: Voice, rivals: bool) -> Subject:
-    """Without `rivals`, a family that was asked for is not compared with the others."""
+def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
     if request.model is not None:
         fitting = {"--fit": request.fit, "--log-target": request.log_target, "--save-model": request.save_model}
         if given := [flag for flag, value in fitting.items() if value is not None]:
             raise InputError(f"{given[0]} is about fitting a model, and --model gives one. Leave out one of them.")
-        return opened_subject(request, voice)
+        return opened_subject(request, voice, keeps_target=for_report)
     if request.target is None:
         raise InputError("Name the column to predict with --target, or a saved model with --model.")
     check_file("--save-model", request.save_model, (".joblib", ".pkl"), request)
     sheet = read_table(request.data, ReadOptions(**request.reading))
     from paribus._cli.commands.fitted import fitted_subject
 
-    return fitted_subject(sheet, request, voice, rivals)
+    return fitted_subject(sheet, request, voice, rivals=for_report)
 
 
 def save_any_model(subject: Subject, request: Request, voice: Voice) -> None:

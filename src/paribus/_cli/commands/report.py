@@ -24,7 +24,7 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
     elif figure_format is not None:
         raise InputError("--figure-format is for the charts that --figures writes. Add --figures DIR.")
     voice = Voice(request.language)
-    subject = prepare(request, voice, rivals=True)
+    subject = prepare(request, voice, for_report=True)
     name = None if request.model is None else Text(request.model.name, request.model.name)
     report = report_on(subject, voice, Context(data_name=request.data.name, model_name=name, command=command))
     save_any_model(subject, request, voice)

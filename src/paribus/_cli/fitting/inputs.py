@@ -134,7 +134,7 @@ def _reason_against(column: Any, is_first: bool) -> Text | None:
     distinct = values.nunique()
     if is_number(column):
         return _IDENTIFIER if _numbers_the_rows(values, distinct, is_first) else None
-    if distinct == len(values) > 2:
+    if distinct == len(values) > len(column) / 2:
         return _IDENTIFIER
     return _FREE_TEXT if distinct > max(len(values) / 3, 10) else None
 

@@ -9,6 +9,10 @@ UNSTEADY = Text(
     "The curve changes too much when the model is fitted again on half of the rows.",
     "행의 절반만으로 다시 학습하면 곡선이 크게 달라집니다.",
 )
+BORROWED = Text(
+    "It is small, and may be borrowed from the inputs that go together with this one.",
+    "효과가 작아서, 함께 변하는 다른 변수의 효과가 섞인 것일 수 있습니다.",
+)
 SHAPE_UNSTEADY = Text(
     "Its form often changes when the model is fitted again on half of the rows.",
     "행의 절반만으로 다시 학습하면 곡선의 형태가 자주 바뀝니다.",

@@ -19,6 +19,7 @@ from paribus._types import Floats, Name
 _STEADY, _STEADY_IN_OTHERS = 3.0, 1.5  # an effect's size, in standard errors
 _ALIKE = 0.6  # the correlation of two families' curves
 _SMALL, _SMALL_RANGE = 0.07, 0.4  # a curve's deviation and range, in standard deviations of the predictions
+_BORROWED = 0.1  # a deviation in the same units
 _MOST_REFITS = 0.6  # the share that must have the same form
 _SPLITS = 8  # of the rows into halves, for the model in use; other families get half as many
 
@@ -50,9 +51,17 @@ class Opinion:
 
     @property
     def is_small(self) -> bool:
-        spread = np.array([track.spread for track in self.whole.tracks])
-        is_narrow = (self.whole.importance <= _SMALL * spread) & (np.ptp(self.whole.values, 0) <= _SMALL_RANGE * spread)
-        return bool(is_narrow.all())
+        is_narrow = np.ptp(self.whole.values, axis=0) <= _SMALL_RANGE * self._spreads
+        return bool((is_narrow & (self.whole.importance <= _SMALL * self._spreads)).all())
+
+    @property
+    def may_be_borrowed(self) -> bool:
+        """Every model credits a little of one input's effect to those that go together with it."""
+        return bool(self.whole.partners and (self.whole.importance <= _BORROWED * self._spreads).all())
+
+    @property
+    def _spreads(self) -> Floats:
+        return np.array([track.spread for track in self.whole.tracks])
 
     def is_like(self, other: "Opinion") -> bool:
         return bool(_unit(self.curve) @ _unit(other.curve) >= _ALIKE)
@@ -101,25 +110,28 @@ def _curves(
 
 def _weigh(used: Opinion, *others: Opinion) -> Settled:
     curves = {other.name: other.whole for other in others}
-    doubters = [one.name for one in others if not one.is_like(used) or one.steadiness < _STEADY_IN_OTHERS]
-    is_steady, is_flat = used.steadiness >= _STEADY, _forms(used.whole) <= {("flat", "flat"), (None, "flat")}
-    if is_steady and not doubters and not is_flat and not _turns_by_chance(used, others):
+    if (doubt := _doubt(used, others)) is None:
         return Settled("settled", *_shape(used, others), curves)
     finders = [one.name for one in (used, *others) if not one.is_small]
     if not finders:
         return Settled("none", False, reasons.NOTHING, curves)
-    if used.name not in finders:
-        return Settled("unsettled", False, reasons.only_found_by(finders), curves)
-    return Settled(
-        "unsettled", False, reasons.not_confirmed_by(doubters) if is_steady and doubters else reasons.UNSTEADY, curves
-    )
+    return Settled("unsettled", False, doubt if used.name in finders else reasons.only_found_by(finders), curves)
+
+
+def _doubt(used: Opinion, others: Sequence[Opinion]) -> Text | None:
+    is_flat = all(form == "flat" for _, form in _verdicts(used.whole))
+    if is_flat or used.steadiness < _STEADY or _turns_by_chance(used, others):
+        return reasons.UNSTEADY
+    if doubters := [one.name for one in others if not one.is_like(used) or one.steadiness < _STEADY_IN_OTHERS]:
+        return reasons.not_confirmed_by(doubters)
+    return reasons.BORROWED if used.may_be_borrowed and used.steadiness < 2 * _STEADY else None
 
 
 def _turns_by_chance(used: Opinion, others: Sequence[Opinion]) -> bool:
     """Whether the curve goes up and down, though the other families' and most refits' go one way."""
 
     def turns(effect: EffectData) -> bool:
-        return any(direction == "mixed" for direction, _ in _forms(effect))
+        return any(direction == "mixed" for direction, _ in _verdicts(effect))
 
     is_alone = not any(turns(other.whole) for other in others)
     return turns(used.whole) and is_alone and sum(map(turns, used.halves)) < len(used.halves) / 2
@@ -138,10 +150,6 @@ def _verdicts(effect: EffectData) -> list[tuple[str | None, str]]:
     """Each series' direction and form."""
     found = (effect.verdict(series) for series in range(len(effect.tracks)))
     return [(verdict.direction, verdict.form) if verdict else (None, "flat") for verdict in found]
-
-
-def _forms(effect: EffectData) -> set[tuple[str | None, str]]:
-    return set(_verdicts(effect))
 
 
 def _centred(effect: EffectData) -> Floats:

@@ -1,0 +1,82 @@
+import re
+
+import joblib
+import numpy as np
+import pytest
+from command_line import loans, paribus
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
+
+import paribus as library
+
+INPUTS = ["Debt", "Income"]
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = loans()
+    table.to_csv("loans.csv", index=False)
+    return table
+
+
+def check(model, *arguments):
+    joblib.dump(model, "model.joblib")
+    return paribus("check", "loans.csv", "--model", "model.joblib", *arguments)
+
+
+def test_true_claims_pass(table):
+    model = LinearRegression().fit(table[INPUTS], table["Risk"])
+    result = check(model, "--increasing", "debt", "--decreasing", "Income")
+    assert result.status == 0
+    assert "Debt, increasing: holds" in result.out
+    assert "Income, decreasing: holds" in result.out
+
+
+def test_a_false_claim_exits_1_with_counterexamples_that_reproduce(table):
+    model = DecisionTreeRegressor(random_state=0).fit(table[INPUTS], table["Risk"])
+    result = check(model, "--increasing", "Debt", "-o", "evidence.json")
+    assert result.status == 1
+    examples = re.findall(r"  row (\d+): Debt (\S+) -> (\S+) moves the prediction (\S+) -> (\S+)", result.out)
+    assert len(examples) == 5
+    for row, start, end, before, after in (map(float, example) for example in examples):
+        predicted = model.predict(table.loc[[int(row)] * 2, INPUTS].assign(Debt=[start, end]))
+        assert start < end
+        assert predicted[1] < predicted[0]
+        np.testing.assert_allclose(predicted, [before, after], atol=0.051)
+    evidence = library.load("evidence.json")
+    assert not evidence.holds
+    assert evidence["Debt"].worst.row == int(examples[0][0])
+
+
+def test_tolerance_is_in_the_predictions_units(table):
+    model = LinearRegression().fit(table[INPUTS], 2 * table["Debt"])
+    fall = 2 * np.ptp(table["Debt"].to_numpy())
+    statuses = [check(model, "--decreasing", "Debt", "--tolerance", fall + gap).status for gap in (-0.01, 0.01)]
+    assert statuses == [1, 0]
+
+
+@pytest.mark.parametrize(("bad", "good"), [("bad", "good"), (0, 1), (False, True)])
+def test_output_names_a_class_of_any_type(table, bad, good):
+    model = LogisticRegression().fit(table[INPUTS], np.where(table["Risk"] > 38, bad, good))
+    assert check(model, "--increasing", "Debt", "--output", bad).status == 0
+    assert check(model, "--increasing", "Debt").status == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "--increasing or --decreasing"),
+        ("--increasing Dept --output 0", "Did you mean 'Debt'?"),
+        ("--increasing Debt --decreasing debt", "can't be both"),
+        ("--increasing Risk", "doesn't read 'Risk'"),
+        ("--increasing Debt", "Choose one with --output"),
+        ("--increasing Debt --output 7", "'0', '1', '2'"),
+        ("--increasing Debt --output 0 --tolerance -1", "--tolerance"),
+        ("--increasing Debt --output 0 --tolerance nan", "--tolerance"),
+        ("--increasing Debt --output 0 -o model.joblib", "would replace the model file"),
+    ],
+)
+def test_a_mistake_is_not_a_failed_check(table, arguments, message):
+    model = LogisticRegression(max_iter=1000).fit(table[INPUTS], np.digitize(table["Risk"], [33, 42]))
+    assert message in check(model, *arguments.split()).error
