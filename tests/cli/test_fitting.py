@@ -178,7 +178,7 @@ def test_a_large_table_is_sampled_with_every_class_and_a_note(monkeypatch):
     monkeypatch.setattr("paribus._cli.fitting.comparing._MOST_ROWS", 500)
     monkeypatch.setitem(families._MOST_ROWS, "linear", 1000)
     table = loans(5000).assign(Risk=lambda t: np.where(t.index < 6, 2, t["Risk"] > 38))
-    fit = fit_best(task_of(table, categorical=["Risk"]), "linear", rivals=False)
+    fit = fit_best(task_of(table, categorical=["Risk"]), "linear", rivals=())
     assert list(fit.model.classes_) == [0, 1, 2]
     assert 500 <= len(fit.comparison.task.y) <= 506
     assert sum("of the 5,000 rows" in note.en for note in fit_notes(fit)) == 2

@@ -2,11 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paribus._cli.request import Family
+from paribus._cli.request import FAMILIES
 
 
 def _choices(name: str, *values: str) -> Any:
@@ -14,7 +14,7 @@ def _choices(name: str, *values: str) -> Any:
 
 
 Languages = _choices("Languages", "en", "ko")
-Families = _choices("Families", *get_args(Family))
+Families = _choices("Families", *FAMILIES)
 Formats = _choices("Formats", "svg", "pdf", "png")
 
 

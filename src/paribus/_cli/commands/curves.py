@@ -51,9 +51,10 @@ def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
     """From averages of logs back to the target's units. Errors and spreads follow to first order."""
     values, name = np.exp(effect.values), f"geometric mean of {target}"
     track, level = effect.tracks[0], float(values.mean())
-    own = {"quantity": name, "general": name, "spread": track.spread * level, "rounding": track.rounding * level}
+    track = replace(track, series=Series(output=name), quantity=name, general=name)
+    track = replace(track, spread=track.spread * level, rounding=track.rounding * level)
     noise = None if effect.noise is None else effect.noise * values
-    return replace(effect, values=values, noise=noise, tracks=(replace(track, series=Series(output=name), **own),))  # type: ignore[arg-type]
+    return replace(effect, values=values, noise=noise, tracks=(track,))
 
 
 def _write(effects: Effects, out: Path | None, voice: Voice) -> None:

@@ -1,5 +1,6 @@
 """`paribus demo`: the defining example, then real data, with no file and no network."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from paribus._data.distribution import Distribution
 from paribus._files import replacing
 from paribus._plots import chart_bytes, plot_effects
 from paribus._report.context import Context
+from paribus._results.effect_data import EffectData
 
 _ACETIC_ACID = {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}
 _DATA_NAME = "scikit-learn's diabetes data (Efron et al. 2004), unscaled"
@@ -30,17 +32,23 @@ def run_demo(out: Path, command: str) -> None:
     frame = load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": "progression"})
     voice = Voice("en")
     request = Request(Path(), target="progression", categorical=["sex"])
-    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice, rivals=True)
+    # Trees score lower on this data, and leaving them out spares a first run the compiling of their kernels.
+    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice, rivals=("linear", "svm"))
     effects = partial_dependence(subject.model, subject.X, subject.columns.features, **subject.keywords)
     show()
-    for name in effects.summary()["feature"]:
-        show(f"   {name:<4} {effects[name].verdict}")
+    ranked = [effects[name] for name in effects.summary()["feature"]]
+    for curve in ranked:
+        show(f"   {curve.feature:<4} {curve.verdict}")
     show()
     report = report_on(subject, voice, Context(data_name=_DATA_NAME, command=command))
     with replacing(picture) as scratch:
-        scratch.write_bytes(chart_bytes(plot_effects(effects._data), "png"))
+        scratch.write_bytes(chart_bytes(plot_effects([_labelled(curve._data) for curve in ranked]), "png"))
     report.save(out)
     show(f"\nWrote the figure {picture} and the report {out}. Open the report in a browser.")
+
+
+def _labelled(effect: EffectData) -> EffectData:
+    return replace(effect, tracks=(replace(effect.tracks[0], quantity="predicted progression"),))
 
 
 def _show_the_definition() -> None:

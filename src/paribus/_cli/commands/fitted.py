@@ -1,5 +1,6 @@
 """The subject of a command that was given only a target."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from paribus._cli.commands.naming import find_named, find_output
@@ -8,13 +9,13 @@ from paribus._cli.fitting.families import NAMES
 from paribus._cli.fitting.fit import Fit, fit_best, fit_notes, set_task, task_warnings
 from paribus._cli.fitting.inputs import with_plain_types
 from paribus._cli.reading import Sheet
-from paribus._cli.request import Request
+from paribus._cli.request import Family, Request
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
 from paribus._text import Text
 
 
-def fitted_subject(sheet: Sheet, request: Request, voice: Voice, rivals: bool) -> Subject:
+def fitted_subject(sheet: Sheet, request: Request, voice: Voice, rivals: Sequence[Family]) -> Subject:
     columns = find_named(request, list(sheet.frame.columns))
     if columns.weights in columns.named:
         raise InputError(f"{columns.weights!r} is in --weights, so it is no input. Leave it out of --features.")

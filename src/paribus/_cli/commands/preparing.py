@@ -4,7 +4,7 @@ from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import opened_subject
 from paribus._cli.commands.subject import Subject
 from paribus._cli.reading import ReadOptions, read_table
-from paribus._cli.request import Request
+from paribus._cli.request import FAMILIES, Request
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
 
@@ -21,7 +21,7 @@ def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
     sheet = read_table(request.data, ReadOptions(**request.reading))
     from paribus._cli.commands.fitted import fitted_subject
 
-    return fitted_subject(sheet, request, voice, rivals=for_report)
+    return fitted_subject(sheet, request, voice, rivals=FAMILIES if for_report or request.fit is None else ())
 
 
 def save_any_model(subject: Subject, request: Request, voice: Voice) -> None:

@@ -1,5 +1,6 @@
 """From a table and a target to the model that cross-validates best."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from paribus._cli.fitting.comparing import Comparison, compare, log_helps, n_folds
-from paribus._cli.fitting.families import NAMES, Recipe, one_thread
+from paribus._cli.fitting.families import Recipe, one_thread
 from paribus._cli.fitting.inputs import MOST_LEVELS, choose_inputs, is_number
 from paribus._cli.fitting.leaks import leak_warnings
 from paribus._cli.fitting.saving import Record, save_model
 from paribus._cli.fitting.task import Task, check_target, common_rows, is_classes, labels_of
-from paribus._cli.request import Columns, Family
+from paribus._cli.request import FAMILIES, Columns, Family
 from paribus._errors import InputError, listing
 from paribus._text import Text
 from paribus._types import Floats
@@ -82,15 +83,17 @@ def task_warnings(task: Task) -> list[Text]:
     return leak_warnings(task) + [few.format(count=len(task.y))] * (len(task.y) < _FEW_ROWS)
 
 
-def fit_best(task: Task, family: Family | None = None, log_target: bool | None = None, rivals: bool = True) -> Fit:
-    """Without `rivals`, a family that was asked for is not compared with the others."""
+def fit_best(
+    task: Task, family: Family | None = None, log_target: bool | None = None, rivals: Sequence[Family] = FAMILIES
+) -> Fit:
+    """The model of `family`, or else the best of the `rivals`, which are scored in any case."""
     if log_target and (task.classes is not None or task.y.min() <= 0):
         found = "classes" if task.classes is not None else f"{task.y.min():g}"
         raise InputError(f"--log-target needs numbers above zero, but {task.target!r} has {found}. Leave it out.")
     with one_thread():
         if log_helps(task) if log_target is None else log_target:
             task = task.logged()
-        comparison = compare(task, [family] if family and not rivals else list(NAMES))
+        comparison = compare(task, [one for one in FAMILIES if one == family or one in rivals])
         recipe = next((one for one in comparison.trials if one.family == family), comparison.choice)
         return Fit(recipe.fit(task), recipe, task, comparison)
 
