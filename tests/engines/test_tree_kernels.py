@@ -182,6 +182,14 @@ def test_sums_are_the_same_to_the_bit_by_either_method_on_any_threads(case, is_w
     assert len(set(results)) == 1
 
 
+def test_sums_through_a_link_are_the_same_to_the_bit_on_any_threads(case):
+    additive, rows, _ = case
+    exact, _ = engines(additive.structure.core, additive.sweeps, rows, is_logistic=True)
+    with limit_threads(1):
+        alone = np.concatenate(exact.sums(rows, None))
+    assert np.array_equal(alone, np.concatenate(exact.sums(rows, None)))
+
+
 def test_a_pickled_engine_serves_several_threads_at_once(case):
     exact, rows, values = case
     copy, sizes = pickle.loads(pickle.dumps(exact)), [9000, 30, 5000, 8193, 600, 9000]

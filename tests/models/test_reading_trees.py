@@ -92,6 +92,13 @@ def test_korean_and_numeric_labels(make, labels):
     assert_reads(make().fit(frame, y), frame)
 
 
+def test_labels_that_xgboost_confuses_are_left_to_it():
+    codes = np.arange(200) % 10
+    frame = pd.DataFrame({"c": pd.Categorical.from_codes(codes, list("가나다라마바사아자차"))})
+    with pytest.raises(DeclinedError, match="ASCII"):
+        read_forest(adapt(extreme().fit(frame, codes)), with_offset=False).encode(frame)
+
+
 def test_ordered_levels_are_numbers_to_lightgbm():
     frame, y = synthetic(levels=True)
     frame["c"] = frame["c"].cat.as_ordered()
@@ -124,11 +131,19 @@ def test_kinds_of_table(make):
         assert_reads(model, x)
 
 
-def test_lightgbm_rounds_an_integer_array_but_not_an_integer_frame():
+def test_lightgbm_rounds_some_kinds_of_table_to_float32():
     x = 2**24 + np.arange(200)[:, None] % 8
     model = light().fit(x.astype(float), x[:, 0] % 2)
     assert_reads(model, x)
     assert_reads(model, pd.DataFrame(x))
+    assert_reads(model, x.astype(object))
+    assert_reads(model.booster_, x.astype(object))
+
+
+@pytest.mark.parametrize("name", ["lightgbm dart", "lightgbm forest"])
+def test_a_long_lightgbm_text_is_read_in_pieces(name, monkeypatch):
+    monkeypatch.setattr("paribus._models.readers.trees_lightgbm._PIECE_BYTES", 3000)
+    assert_reads(*fitted(name), 1e-12)
 
 
 def test_early_stopping():
@@ -188,7 +203,7 @@ def test_an_unknown_format_is_declined(monkeypatch):
     adapter = adapt(fitted("lightgbm")[0])
     text = adapter.booster.model_to_string()
     for changed in (text.replace("version=v4", "version=v9"), text.replace("leaf_value=", "values=")):
-        monkeypatch.setattr(adapter.booster, "model_to_string", lambda changed=changed: changed)
+        monkeypatch.setattr(adapter.booster, "model_to_string", lambda changed=changed, **_: changed)
         with pytest.raises(DeclinedError, match="unknown"):
             read_forest(adapter, with_offset=False)
 

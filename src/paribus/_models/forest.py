@@ -88,7 +88,7 @@ def join_trees(
         left=np.add(left, root_of, dtype=np.int32),
         right=np.add(right, root_of, dtype=np.int32),
         column=np.where(is_leaf, -1, column.astype(np.int32, copy=False)),
-        threshold=np.ascontiguousarray(threshold, np.float64),
+        threshold=np.require(threshold, np.float64, ["C", "A", "W"]),
         missing_left=missing_left.astype(bool),
         value=np.ascontiguousarray(leaf_values),
         intercept=np.array(intercept, np.float64).ravel(),

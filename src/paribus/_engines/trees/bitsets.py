@@ -122,7 +122,7 @@ def _divide(sets: Bitsets, source_at: np.uint64, left_at: np.uint64, is_last: bo
         for word in range(n_words):
             both = source[word] & mask[word]
             left[word], right[word] = both, source[word] ^ both
-            if both:
+            if both:  # mostly predictable, since alike rows lie together
                 total += _word_weight(sets.byte_weights, word, both)
     elif is_last:
         for word in range(n_words):

@@ -31,7 +31,7 @@ def descend(
             path.members[row] = row
         path.n_groups[0], path.trail[0, 3] = 0, size
         _add_group(path, 0, (NONE, NONE), 0, size, True)
-        node, slot, n_features = np.int64(nodes.roots[tree]), 0, 0
+        node, slot, n_features = int(np.int64(nodes.roots[tree])), 0, 0
         while node != NONE:
             if path.n_groups[slot] and nodes.column[node] >= 0:
                 feature = grid.feature_of[nodes.column[node]]

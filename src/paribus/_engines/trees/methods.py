@@ -13,12 +13,14 @@ from paribus._types import Array
 # Rough costs in processor cycles. Only their ratios matter, except to the length of a task.
 _WORD_CYCLES, _WEIGHTED_WORD_CYCLES = 0.9, 4.0  # to split one word of a group
 _TABLE_CYCLES = 1.5  # to make one word of a split's bitset
+_DIVISION_CYCLES = 15.0  # to start on one division of a block
 _SEARCH_CYCLES = 15.0  # to find one value among its column's thresholds
 _MEMBER_CYCLES = 3.0  # to split one member of a list
 _GROUP_CYCLES = 60.0  # to take one group past one node, whatever its size
-_TASK_CYCLES = 5e8
+_TASK_CYCLES = 3e8
+_DISTINCT = 0.6  # the features above a typical node, as a share of a leaf's depth
 
-_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 64, 32, 4  # in a block
+_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 128, 64, 4  # in a block
 _ROWS_BY_ROW = 512  # in a block, unless the trees are large
 _MOST_LISTED_ROWS = 2**15
 _ROOM = 2**21  # the most 8-byte numbers in any of a thread's arrays
@@ -45,19 +47,20 @@ def method_for_sums(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: 
 
 def method_by_row(forest: Prepared, one_pass: Pass, n_rows: int) -> Method:
     """Small blocks keep the rows' steps in the cache; large ones keep the lists of large trees from running empty."""
-    wanted = max(_ROWS_BY_ROW, forest.n_inner // forest.n_trees)
-    return _lists(forest, one_pass, min(n_rows, wanted, _ROOM // (one_pass.n_cells * forest.n_outputs)))
+    wanted = max(_ROWS_BY_ROW, min(forest.n_inner // forest.n_trees, n_rows // 4))
+    method = _lists(forest, one_pass, min(n_rows, wanted, _ROOM // (one_pass.n_cells * forest.n_outputs)))
+    return _lists(forest, one_pass, method.block_rows // method.n_tasks_a_block)
 
 
 def _lists(forest: Prepared, one_pass: Pass, block_rows: int) -> Method:
-    block_rows, groups = max(block_rows, 1), most_groups(forest.mean_depth * 0.6, one_pass)
+    block_rows, groups = max(block_rows, 1), most_groups(forest.mean_depth * _DISTINCT, one_pass)
     members = forest.n_trees * forest.mean_depth * groups
     visits = min(members, forest.n_inner * groups / block_rows)
     return Method(False, block_rows, members * _MEMBER_CYCLES + visits * _GROUP_CYCLES)
 
 
 def _bitsets(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool, to_beat: float) -> Method | None:
-    visits = forest.n_inner * most_groups(forest.mean_depth * 0.6, one_pass)
+    visits = forest.n_inner * most_groups(forest.mean_depth * _DISTINCT, one_pass)
     cycles = visits / 64 * (_WEIGHTED_WORD_CYCLES if is_weighted else _WORD_CYCLES) + len(forest.used) * _SEARCH_CYCLES
     if cycles >= to_beat:  # no need to sort a huge forest's thresholds
         return None
@@ -66,8 +69,8 @@ def _bitsets(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool, t
     n_words = min(_WEIGHTED_WORDS if is_weighted else _WORDS, room)
     if n_words < _FEWEST_WORDS:
         return None
-    # Making each split's bitset, and the two descents that write and read the program.
-    cycles += n_bitsets / 64 * _TABLE_CYCLES + 2 * visits * _GROUP_CYCLES / n_rows
+    cycles += n_bitsets / 64 * _TABLE_CYCLES + visits * _DIVISION_CYCLES / (64 * n_words)
+    cycles += 2 * visits * _GROUP_CYCLES / n_rows  # the descents that write and read the program
     return Method(True, min(64 * n_words, n_rows), cycles) if cycles < to_beat else None
 
 

@@ -104,10 +104,14 @@ def plan_passes(
 ) -> list[Pass]:
     """`encoded` has each axis' values in the matrix `columns` of its feature."""
     passes: list[Pass] = []
+    latest: dict[Line, Pass] = {}
     for piece in _pieces(sweeps, encoded, columns):
-        if not any(earlier.take(piece, _MOST_CELLS // n_outputs) for earlier in passes):
-            passes.append(Pass(width))
-            passes[-1].take(piece, 0)
+        # Offering each piece to every pass would take long where there are hundreds.
+        likely = [*(latest[line] for line in piece.lines if line in latest), *passes[:3], *passes[-1:], Pass(width)]
+        home = next(one for one in likely if one.take(piece, _MOST_CELLS // n_outputs))
+        if home is likely[-1]:
+            passes.append(home)
+        latest |= dict.fromkeys(piece.lines, home)
     return passes
 
 

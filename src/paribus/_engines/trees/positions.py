@@ -9,6 +9,7 @@ from paribus._types import Array
 
 @step
 def is_among(levels: Array, x: float) -> bool:
+    """Whether `x`, cut to a whole number, is in a bitmap."""
     if not -1 < x < 32 * len(levels):
         return False
     code = np.uint64(np.int64(x))

@@ -15,6 +15,7 @@ _TOP_LEVELS = 6
 class Prepared:
     """
     Attributes:
+        place: For each matrix column, its position among those that are `used`.
         used: The matrix columns that some node splits on.
         top_nodes: The inner nodes near the roots.
         depth: That of the deepest leaf.

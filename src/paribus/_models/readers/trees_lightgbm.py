@@ -14,6 +14,7 @@ from paribus._types import Array, Bools, Floats
 _ZERO = float(np.float32(1e-35))  # LightGBM takes anything this small for zero
 _ON_LEVELS, _DEFAULT_LEFT = 1, 2  # bits of `decision_type`; the two above them say what counts as missing
 _NOTHING_MISSING, _ZERO_MISSING, _NAN_MISSING = range(3)
+_PIECE_BYTES = 750_000  # its buffer has a mebibyte
 
 Fields = dict[str, str]
 
@@ -22,14 +23,32 @@ def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
     booster = adapter.booster
     if adapter.fitted is not booster and adapter.fitted.get_params().get("pred_early_stop"):
         raise DeclinedError("it stops predicting early (`pred_early_stop`)")
-    # The text ends at the best iteration, as predictions do.
-    header, *trees = map(_fields, booster.model_to_string().partition("\nend of trees")[0].split("\nTree="))
+    header, trees = _saved(booster)
     if header["version"] not in ("v3", "v4"):
         raise DeclinedError(f"its format is LightGBM's {header['version']}, which is unknown")
     if any(tree.get("is_linear", "0") != "0" for tree in trees):
         raise DeclinedError("it has linear leaves")
-    encode = partial(_matrix, categories=booster.pandas_categorical)
+    encode = partial(_matrix, categories=booster.pandas_categorical, is_wrapper=adapter.fitted is not booster)
     return Reading(_forest(header, trees), encode, np.arange(booster.num_feature()))
+
+
+def _saved(booster: Any) -> tuple[Fields, list[Fields]]:
+    """The header and the trees up to the best iteration, as in predictions.
+
+    LightGBM writes a text twice if it outgrows a buffer, so this asks for it in pieces that are likely to fit.
+    """
+    n_iterations = booster.current_iteration()
+    stop = min(booster.best_iteration, n_iterations) if booster.best_iteration > 0 else n_iterations
+    header, trees, start, count = "", list[str](), 0, 1
+    while start < stop:
+        count = min(count, stop - start)
+        text = booster.model_to_string(num_iteration=count, start_iteration=start)
+        header, *found = text.partition("\nend of trees")[0].split("\nTree=")
+        trees += found
+        start, count = start + count, max(_PIECE_BYTES * count // sum(map(len, found)), 1)
+    if not trees:
+        raise DeclinedError("it has no trees")
+    return _fields(header), [_fields(tree) for tree in trees]
 
 
 def _fields(text: str) -> Fields:
@@ -100,9 +119,9 @@ def _level_sets(trees: list[Fields], nodes: Array, tree_ends: Array, threshold: 
     }
 
 
-def _matrix(x: Any, categories: list[list[Any]] | None) -> Array:
+def _matrix(x: Any, categories: list[list[Any]] | None, is_wrapper: bool) -> Array:
     if not is_frame(x):
-        return array_matrix(x)
+        return array_matrix(x.astype(np.float64) if is_wrapper and x.dtype == object else x)
     is_pandas = isinstance(x, pd.DataFrame)
     positions = [j for j, dtype in enumerate(x.dtypes) if isinstance(dtype, pd.CategoricalDtype)] if is_pandas else []
     if is_pandas and categories is not None and len(positions) != len(categories):

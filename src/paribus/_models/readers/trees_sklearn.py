@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils import check_array, get_tags
 
 from paribus._models.adapters.base import Adapter
@@ -51,7 +52,7 @@ def _average(members: Sequence[Any]) -> Forest:
 
 def _booster(fitted: Any) -> Forest:
     start = fitted.init_
-    is_dummy = class_names(start) & {"DummyRegressor", "DummyClassifier"} and type(start).__name__.startswith("Dummy")
+    is_dummy = type(start) in (DummyRegressor, DummyClassifier)
     if not isinstance(start, str) and (not is_dummy or start.strategy == "stratified"):
         raise DeclinedError("its `init` is not a constant")
     members = fitted.estimators_.ravel()

@@ -1,7 +1,7 @@
 """XGBoost's trees, from the document that it saves."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -129,7 +129,7 @@ class _Encoder:
         if not self.labels:
             return np.arange(len(levels))
         codes = _codes_among(self.labels[position], levels.tolist())
-        # XGBoost looks for the missing value among a frame's own codes, before it matches their labels.
+        # XGBoost doesn't say whether `missing` is meant for a frame's own codes or for those of training.
         if not np.isnan(self.missing) and not np.array_equal(codes, np.arange(len(levels))):
             raise DeclinedError("it has a `missing` value, and its levels are in another order than in training")
         return codes
@@ -138,13 +138,17 @@ class _Encoder:
 def _codes_among(stored: Record, levels: list[Any]) -> Array:
     known = stored["values"].tolist()
     if "offsets" in stored:
-        text, ends = stored["values"].tobytes(), stored["offsets"].tolist()
-        # Offsets count characters but text is bytes, so labels that aren't ASCII can only be compared as a whole.
-        own_ends = np.cumsum([0, *(len(str(level)) for level in levels)]).tolist()
-        if own_ends == ends and "".join(map(str, levels)).encode().startswith(text):
-            return np.arange(len(levels))
-        known = [text[start:end].decode() for start, end in pairwise(ends)] if text.isascii() else []
+        # XGBoost cuts the bytes of all labels at offsets that count characters, and then matches those pieces.
+        labels = [str(level) for level in levels]
+        known = _pieces(stored["values"].tobytes(), stored["offsets"].tolist())
+        levels = _pieces("".join(labels).encode(), list(accumulate(map(len, labels), initial=0)))
     code = {level: i for i, level in enumerate(known)}
-    if not all(level in code and str(level).isascii() for level in levels):
+    if len(code) < len(known):
+        raise DeclinedError("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
+    if not all(level in code for level in levels):
         raise DeclinedError("a category column has levels that XGBoost can't match with those of training")
     return np.array([code[level] for level in levels], float)
+
+
+def _pieces(text: bytes, ends: list[int]) -> list[Any]:
+    return [text[start:end] for start, end in pairwise(ends)]
