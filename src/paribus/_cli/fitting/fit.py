@@ -50,11 +50,15 @@ def set_task(frame: Any, columns: Columns, seed: int) -> tuple[Task, list[Text]]
     notes: list[Text] = []
     if columns.weights is not None:
         rows = rows[_weights(frame[columns.weights]) > 0]
+        weightless = Text(
+            "Left out the rows of weight 0 (rows: {count:,}).", "가중치가 0인 행 {count:,}개는 제외했습니다."
+        )
+        notes += [weightless.format(count=len(frame) - len(rows))] * (len(rows) < len(frame))
     as_classes = is_classes(rows[columns.target], columns.target in columns.categorical)
     check_target(rows[columns.target], as_classes)
     if as_classes:
-        common, notes = common_rows(rows[columns.target])
-        rows = rows[common]
+        common, rare = common_rows(rows[columns.target])
+        rows, notes = rows[common], notes + rare
     offered = [name for name in frame.columns if name not in columns.aside]
     inputs, left_out = choose_inputs(rows, offered, columns.named, columns.categorical)
     y = labels_of(rows[columns.target]) if as_classes else rows[columns.target].to_numpy(float)

@@ -94,8 +94,8 @@ def common_rows(target: Any) -> tuple[Bools, list[Text]]:
             f"{listing(rare.index.tolist())}. Merge classes, or add rows."
         )
     note = Text(
-        "Fitted the model without the classes of under {least} rows: {names} (rows: {count:,}).",
-        "행이 {least}개 미만인 범주는 학습에서 제외했습니다: {names} (행 {count:,}개).",
+        "Left out the classes of under {least} rows: {names} (rows: {count:,}).",
+        "행이 {least}개 미만인 범주는 제외했습니다: {names} (행 {count:,}개).",
     ).format(least=FEWEST_IN_CLASS, names=listing(rare.index.tolist()), count=rare.sum())
     return ~target.isin(rare.index).to_numpy(), [note] if len(rare) else []
 
