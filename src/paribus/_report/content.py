@@ -167,7 +167,7 @@ def _pairings(pool: Pool, leading: Sequence[Finding]) -> list[Pairing]:
         output = leading[0].effect.tracks[leading[0].lead].series.output
     strengths: dict[tuple[Name, ...], float | None] = dict.fromkeys(pool.pairs)
     if len(leading) > 1:
-        keywords = pool.keywords(output=output, max_rows=pool.limits.pairing)
+        keywords = pool.keywords(output=output, max_rows=pool.limits.pairing, method=pool.limits.pair_method)
         measured = interactions(model, pool.table.native, [one.name for one in leading], **keywords)._data
         for pair in measured.pairs[:_MOST_PAIRS]:
             if pair.strength > _NOTABLE_PAIR * measured.track.spread > 0:
@@ -175,7 +175,7 @@ def _pairings(pool: Pool, leading: Sequence[Finding]) -> list[Pairing]:
                 strengths[names] = pair.strength / measured.track.spread
     if not strengths:
         return []
-    keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces)
+    keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces, method=pool.limits.pair_method)
     surfaces = partial_dependence(model, pool.table.native, list(strengths), **keywords)._data
     series = replace(surfaces[0].tracks[0].series, model=pool.lineup.labels[0])
     named = [replace(one.only([0]), tracks=(replace(one.tracks[0], series=series),)) for one in surfaces]

@@ -27,6 +27,7 @@ _SOME_ROWS = Text(
     "각 곡선은 전체 {all}행에서 무작위로 뽑은 {some}행의 평균입니다.",
 )
 _CHECKED = Text("Observed values come from {count} of them.", "관측값은 {count}행에서 구했습니다.")
+_PAIRED = Text("Pairs average over {count} rows.", "두 변수 그림은 {count}행의 평균입니다.")
 _WEIGHTED = Text("Rows count by their weights.", "행마다 가중치를 반영했습니다.")
 _CURVES = Text(
     "Partial dependence: set one feature to the same value in every row, predict, and take the average.",
@@ -61,7 +62,8 @@ def _rows(content: Content) -> Text:
         some=f"{n_rows:,}", all=f"{content.n_all:,}"
     )
     checked = _CHECKED.format(count=f"{content.n_checked:,}") if content.bins and content.n_checked != n_rows else None
-    return join([averaged, checked, _WEIGHTED if content.is_weighted else None])
+    paired = _PAIRED.format(count=f"{content.pairings[0].surface.tracks[0].n_rows:,}") if content.pairings else None
+    return join([averaged, checked, paired, _WEIGHTED if content.is_weighted else None])
 
 
 def _versions() -> str:

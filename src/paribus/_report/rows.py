@@ -1,7 +1,7 @@
 """Which rows a report uses. The bounds follow from sizes and never from timing, so that a report repeats."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from paribus._data.block import Block
 from paribus._data.table import Table
 from paribus._errors import InputError
 from paribus._models.kernel import Kernel
+from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_structure
 from paribus._types import Array, Name
@@ -19,13 +20,14 @@ POOL_ROWS = 25_000
 _PREDICTIONS = 400_000  # for the curves of a model that can only be called
 _KERNEL_VALUES = 4_000_000  # rows times support vectors
 _FEWEST_ROWS, _MOST_CALLED_ROWS = 100, 2_000
-_POINTS = 50
+_POINTS, _PAIRS = 50, 15
 
 
 @dataclass(frozen=True)
 class Limits:
     curves: int  # rows that a curve averages over
     pairing: int  # rows for interactions, whose work grows with the square
+    pair_method: Literal["auto", "predict"]
 
     @property
     def checked(self) -> int:
@@ -35,7 +37,7 @@ class Limits:
     @property
     def surfaces(self) -> int:
         """Fewer than for curves, since a surface has eight times the points."""
-        return min(max(self.curves // 5, _FEWEST_ROWS), self.curves, 1_000)
+        return min(max(self.curves // 5, _FEWEST_ROWS), self.curves, 200 if self.pair_method == "predict" else 1_000)
 
 
 class Pool:
@@ -56,7 +58,7 @@ class Pool:
         categorical = [name for name in options.categorical_names if name in self.table.names]
         self.options = replace(options, weights=self.block.weights, categorical=categorical)
         limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.lineup.predictors]
-        self.limits = Limits(options.max_rows or min(one.curves for one in limits), limits[0].pairing)
+        self.limits = replace(limits[0], curves=options.max_rows or min(one.curves for one in limits))
 
     def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
         return Study(self.model, self.table.native, features, replace(self.options, max_rows=max_rows, grid=grid), y)
@@ -85,8 +87,13 @@ def _limits(predictor: Predictor, probe: Table, n_features: int) -> Limits:
         with np.errstate(all="ignore"):
             core = read_structure(predictor, probe).core
     except Exception:  # as in the choice of an engine: the model can still be called
-        return Limits(int(np.clip(_PREDICTIONS // (_POINTS * n_features), _FEWEST_ROWS, _MOST_CALLED_ROWS)), 80)
+        core = None
     if isinstance(core, Kernel):
         n_centres = sum(len(bumps.centres) for bumps in core.bumps)
-        return Limits(int(np.clip(_KERNEL_VALUES // max(n_centres, 1), _FEWEST_ROWS, POOL_ROWS)), 200)
-    return Limits(POOL_ROWS, 200)
+        return Limits(int(np.clip(_KERNEL_VALUES // max(n_centres, 1), _FEWEST_ROWS, POOL_ROWS)), 200, "auto")
+    if isinstance(core, Linear):
+        return Limits(POOL_ROWS, 200, "auto")
+    called = int(np.clip(_PREDICTIONS // (_POINTS * n_features), _FEWEST_ROWS, _MOST_CALLED_ROWS))
+    pairing = int(np.clip(np.sqrt(_PREDICTIONS / (len(predictor.features) + _PAIRS)), 30, 100))
+    # For so few rows, calling a tree model takes far less than compiling its kernels for pairs on a first run.
+    return Limits(called if core is None else POOL_ROWS, pairing, "predict")
