@@ -95,7 +95,7 @@ class Opening:
                 str(self.model.offset),
                 *(name for name in frame if self.model.derived and name not in columns.exclude),
             }
-        return [name for name in self._known if name in used]
+        return sorted((name for name in self._known if name in used), key=lambda name: name in self._dropped)
 
     def _prepare(self, frame: Any) -> tuple[Any, list[Text]]:
         target = self._columns.target

@@ -40,7 +40,7 @@ def count_missing(source: Source, name: str) -> int:
 
 
 class PreparedSource(Source):
-    """`prepare` takes the columns `read`, and may rename them, change their types and leave out rows."""
+    """`prepare` takes the columns `read`, and may rename them, change their types, and drop rows or the last one."""
 
     def __init__(self, source: Source, read: Sequence[Name], prepare: Preparation, head: Any) -> None:
         self._source, self._read, self._prepare = source, read, prepare
@@ -62,7 +62,7 @@ class PreparedSource(Source):
             if (kind := re.sub(r"\(.*\)", "", note.en)) not in self._said:  # the same, but for its counts
                 self._said.add(kind)
                 warn(f"{note.en} (First seen in {part.origin}; counts are for that part.)")
-        for (name, column), stored in zip(frame.items(), part.table.native.dtypes, strict=True):
+        for (name, column), stored in zip(frame.items(), part.table.native.dtypes, strict=False):
             if column.dtype.name == "category" and stored.name != "category":
                 self._check_levels(name, column)
         return replace(part, table=PandasTable(frame.reset_index(drop=True)))
