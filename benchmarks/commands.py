@@ -29,7 +29,6 @@ def row(title, limit, arguments, repeats=1):
 
 
 def main():
-    # The demo comes first, so that it pays for any compiling of kernels, which happens once after installing.
     rows = [row("--help", 0.5, ["--help"], repeats=5), row("demo", None, ["demo"])]
     if DATA.is_dir():
         rows += [

@@ -111,8 +111,8 @@ def test_the_score_is_a_weighted_r2_of_held_out_rows():
 
 
 def test_weights_decide_the_fit():
-    x = np.tile(np.linspace(0, 1, 30), 2)
-    table = pd.DataFrame({"x": x, "w": np.repeat([3, 1], 30), "y": np.repeat([1, -1], 30) * x})
+    x = np.tile(np.linspace(0, 1, 300), 2)
+    table = pd.DataFrame({"x": x, "w": np.repeat([3, 1], 300), "y": np.repeat([1, -1], 300) * x})
     frame = curves_of(table, "--target", "y", "--weights", "w", "--fit", "linear").table
     assert np.polyfit(frame["value"], frame["effect"], 1)[0] == pytest.approx((3 - 1) / 4, rel=0.1)
 
