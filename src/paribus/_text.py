@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from paribus._errors import InputError
+
 Language = Literal["en", "ko"]
 
 
@@ -16,6 +18,8 @@ class Text(NamedTuple):
     ko: str
 
     def say(self, language: Language) -> str:
+        if language not in self._fields:
+            raise InputError(f"`language` must be 'en' or 'ko'; got {language!r}.")
         return self.ko if language == "ko" else self.en
 
     def format(self, **facts: object) -> "Text":

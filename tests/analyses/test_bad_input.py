@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from definition import mixed_table, normal_table
 from sklearn.ensemble import RandomForestClassifier
@@ -44,6 +46,8 @@ def never(_):
         ({"grid": "splits"}, "tree model"),
         ({"grid": {"x": 5}}, "list of values"),
         ({"grid": {"x": [1, np.nan]}}, "none may be missing"),
+        ({"grid": {"x": [[1], [1, 2]]}}, "list of values"),
+        ({"X": pa.table(X.assign(x=pd.cut(X["x"], 2))), "features": "x"}, "Convert it to text"),
         ({"grid": {"x": ["a"]}}, "finite numbers"),
         ({"grid": {"y": [1]}}, "Unknown feature 'y'"),
         ({"grid": {"colour": ["pink"]}, "features": "colour"}, "'pink'"),

@@ -36,6 +36,11 @@ CLOSED_FORMS = {
     "heavy tail": ({"a": stats.t(5)}, lambda t: t.v * t.a**2, V * 5 / 3),
     "Poisson": ({"a": stats.poisson(3)}, lambda t: t.v**t.a, np.exp(3 * (V - 1))),
     "wide Poisson": ({"a": stats.poisson(1e6)}, lambda t: t.v * t.a, V * 1e6),
+    "listed and shifted": (
+        {"a": stats.rv_discrete(values=([1, 2.5], [0.5, 0.5]))(loc=10)},
+        lambda t: t.v * t.a,
+        V * 11.75,
+    ),
     "geometric": ({"a": stats.geom(0.2)}, lambda t: t.v * t.a**2, V * 45),
     "correlated": ({("a", "b"): JOINT}, lambda t: t.v * t.a * t.b, 2.8 * V),
     "fixing one of a pair": ({("v", "b"): JOINT}, lambda t: t.v * t.b**2, 8 * V),

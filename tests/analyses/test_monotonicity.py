@@ -117,3 +117,16 @@ def test_the_evidence_ties_the_claim_to_data_predictions_and_versions(tmp_path):
 def test_bad_input(claim, options, message):
     with pytest.raises(paribus.ParibusError, match=message):
         check_monotone(lambda t: t[["Debt", "Income"]], X.assign(Job=["a", "b"] * 250), claim, **options)
+
+
+def test_a_check_that_compares_nothing_does_not_pass():
+    rows = pd.DataFrame({"grade": pd.Categorical(list("pq"), ordered=True), "size": 1.0})
+    for name, grid, message in (("grade", {"grade": ["p", "Q"]}, "'Q'"), ("size", None, "only one")):
+        with pytest.raises(paribus.ParibusError, match=message):
+            check_monotone(lambda t: -t["size"], rows, {name: "increasing"}, grid=grid)
+
+
+def test_one_huge_prediction_hides_no_other_rows_fall():
+    rows = pd.DataFrame({"Debt": [0.0, 1, 1], "size": [1e7, 1, 1]})
+    result = check_monotone(lambda t: np.float32(t["size"] - t["Debt"] / 2 * (t["size"] == 1)), rows, RISING)
+    assert result["Debt"].violating_rows.tolist() == [1, 2]

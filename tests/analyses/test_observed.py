@@ -38,7 +38,15 @@ def test_a_classifier_is_compared_with_the_share_of_its_class():
         paribus.observed(LogisticRegression().fit(rows, labels), rows, rows["c"])
 
 
-@pytest.mark.parametrize(("outcomes", "message"), [(y[:-1], "300 rows"), ("gappy", "missing"), ("colour", "numbers")])
+@pytest.mark.parametrize(
+    ("outcomes", "message"), [(y[:-1], "300 rows"), ("gappy", "missing"), (X["colour"], "numbers")]
+)
 def test_bad_outcomes(outcomes, message):
     with pytest.raises(paribus.ParibusError, match=message):
         paribus.observed(mixed_model, X, outcomes)
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "flag"}, {"weights": np.ones(300)}])
+def test_a_samples_weights_stand_for_the_whole_table(options):
+    bins = paribus.observed(mixed_model, X, y, "colour", max_rows=50, **options)["colour"]
+    assert bins.weight.sum() == pytest.approx(300)

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from paribus import partial_dependence
+from paribus import ParibusWarning, partial_dependence
 from paribus._data import source
 
 random = np.random.default_rng(0)
@@ -99,3 +100,13 @@ def test_any_grid_rises_within_the_data_and_its_size(values, size):
     assert 1 <= len(grid) <= size
     assert (np.diff(grid) > 0).all()
     assert min(values) <= grid[0] <= grid[-1] <= max(values)
+
+
+def test_a_polars_categorical_has_no_order_of_its_own():
+    table = pl.DataFrame({"v": pl.Series(["30-35", "<25", ">35", "25-29"], dtype=pl.Categorical)})
+    assert partial_dependence(lambda t: np.zeros(len(t)), table)["v"].grid.tolist() == ["<25", "25-29", "30-35", ">35"]
+
+
+def test_a_given_level_that_no_row_has_is_pointed_out():
+    with pytest.warns(ParibusWarning, match="'X'"):
+        curve_of(["x", "y"], grid={"v": ["X", "y"]})

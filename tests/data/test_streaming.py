@@ -211,3 +211,34 @@ class TestCluster:
         found = paribus.partial_dependence(mortal, dd.from_pandas(X, npartitions=6), "x", weights="w")
         assert marker.exists()
         assert_same(found, paribus.partial_dependence(mixed_model, X, "x", weights="w"))
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        pd.Series(["01", "02", "a/b c"]),
+        pd.Series(["01", "02", "10"]),
+        pd.Series([True, False, None], dtype="boolean"),
+        pd.Series([1, 2, None], dtype="Int64"),
+        pd.Series([0.5, 1.0, 2.0]),
+    ],
+)
+@pytest.mark.parametrize("writer", ["pandas", "polars"])
+def test_folder_names_keep_their_values(key, writer, tmp_path):
+    rows = pd.DataFrame({"key": key, "v": [1.0, 2.0, 4.0]})
+    if writer == "pandas":
+        rows.to_parquet(tmp_path, partition_cols=["key"])
+    else:
+        pl.from_pandas(rows).write_parquet(tmp_path, partition_by="key")
+    found, expected = (paribus.partial_dependence(lambda t: t["key"].isna() * t["v"], x) for x in (tmp_path, rows))
+    assert (found["key"].grid.tolist(), found["key"].missing) == (
+        expected["key"].grid.tolist(),
+        expected["key"].missing,
+    )
+    assert_allclose(found["v"].values, expected["v"].values)
+
+
+def test_an_order_that_folder_names_lose_is_announced(tmp_path):
+    X.assign(colour=X["colour"].cat.as_ordered()).to_parquet(tmp_path, partition_cols=["colour"])
+    with pytest.warns(paribus.ParibusWarning, match="order of the levels of 'colour'"):
+        paribus.partial_dependence(mixed_model, tmp_path, "x", grid=2)

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from paribus._engines.compiler import in_threads
+from paribus._threads import in_threads
 from paribus._threads import limit_threads, threads
 
 KERNEL = """

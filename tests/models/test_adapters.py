@@ -4,14 +4,17 @@ import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 import xgboost
 from definition import definition, mixed_table, normal_table
 from numpy.testing import assert_allclose
+from scipy.special import expit, logit
 from sklearn import ensemble, linear_model, svm
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -198,9 +201,9 @@ def test_statsmodels_formulas_and_design_matrices(curve_of):
     ols = smf.ols("y ~ a * C(g) + np.exp(b)", rows).fit()
     assert list(paribus.partial_dependence(ols, rows, grid=2)) == ["a", "b", "g"]
     assert_follows(curve_of(ols, rows, "g"), ols.predict, rows)
-    logit = smf.logit("won ~ a + b", rows).fit(disp=0)
-    assert_follows(curve_of(logit, rows), logit.predict, rows)
-    assert_follows(curve_of(logit, rows, scale="link"), lambda t: logit.predict(t, which="linear"), rows)
+    logistic = smf.logit("won ~ a + b", rows).fit(disp=0)
+    assert_follows(curve_of(logistic, rows), logistic.predict, rows)
+    assert_follows(curve_of(logistic, rows, scale="link"), lambda t: logistic.predict(t, which="linear"), rows)
     several = smf.mnlogit("three ~ a", rows).fit(disp=0)
     assert_follows(curve_of(several, rows, output=2), lambda t: several.predict(t)[2], rows)
     matrix = sm.OLS(SIGNAL, sm.add_constant(X)).fit()
@@ -223,3 +226,81 @@ def test_a_subclass_that_overrides_prediction_is_called_as_it_is(curve_of):
 def test_an_unfitted_model_is_named_as_such(model):
     with pytest.raises(paribus.ParibusError, match="must be fitted"):
         paribus.partial_dependence(model, X)
+
+
+def test_a_model_without_names_never_gets_other_columns_in_place_of_its_own(curve_of):
+    rows = X.assign(b=X["b"].abs())
+    model = linear_model.LinearRegression().fit(rows.to_numpy(), SIGNAL)
+    with pytest.warns(UserWarning, match="feature names"):
+        curve = curve_of(model, rows.assign(g="all"), weights="b", by="g")
+    assert_allclose(curve.values[:, 0], definition(model.predict, rows.to_numpy(), 0, curve.grid, rows["b"]))
+    with pytest.raises(paribus.ParibusError, match="3 columns, but X has 4"):
+        curve_of(model, rows.assign(number=range(300)), weights="b")
+
+
+def test_the_outcome_column_is_kept_from_a_model_without_names():
+    bins = paribus.observed(lambda t: t.sum(axis=1), X.assign(y=100.0), "y", "a", grid=1)["a"]
+    assert bins.predicted == pytest.approx([X.sum(axis=1).mean()])
+
+
+def test_statsmodels_binomial_glms_are_classifiers(curve_of):
+    rows = X.assign(text=BINARY, good=(BINARY == "good") * 1)
+    by_number, by_text = (smf.glm(f"{y} ~ a", rows, family=sm.families.Binomial()).fit() for y in ("good", "text"))
+    assert_follows(curve_of(by_number, rows, output=0), lambda t: 1 - by_number.predict(t), rows)
+    assert_follows(curve_of(by_text, rows, output="good"), by_number.predict, rows)
+
+
+def test_a_statsmodels_exposure_that_is_left_out_is_announced(curve_of):
+    model = smf.glm("n ~ a", X.assign(n=COUNTS), family=sm.families.Poisson(), exposure=np.exp(OFFSET)).fit()
+    assert "one unit of exposure" in curve_of(model).notes[0]
+    with pytest.warns(paribus.ParibusWarning, match="exposure"):
+        paribus.observed(model, X, COUNTS)
+
+
+def test_a_real_column_called_const_is_a_feature(curve_of):
+    rows = X.rename(columns={"b": "const"})
+    model = sm.OLS(SIGNAL, rows).fit()
+    assert_follows(curve_of(model, rows, "const"), model.predict, rows)
+
+
+def test_two_labels_are_two_outputs_not_two_classes(curve_of):
+    labels = np.c_[X["a"] > 0, X["a"] < 1] * 1
+    for model in (OneVsRestClassifier(linear_model.LogisticRegression()), linear_model.RidgeClassifier()):
+        model.fit(X, labels)
+        assert_follows(curve_of(model), getattr(model, "predict_proba", model.decision_function))
+
+
+def test_a_stated_link_lets_a_forest_take_an_offset(curve_of):
+    forest = ensemble.RandomForestClassifier(3, min_samples_leaf=60, random_state=0).fit(X, BINARY)
+    curve = curve_of(Model(forest, link="logit", offset="o"), X.assign(o=OFFSET))
+    assert_follows(curve, lambda t: expit(logit(forest.predict_proba(t)[:, 1]) + OFFSET))
+
+
+def test_a_derived_column_is_matched_to_rows_by_its_index(curve_of):
+    model = Model(lambda t: t["ab"], derived={"ab": lambda t: t.sort_values("b").eval("a * b")})
+    curve = curve_of(model, individual=True)
+    assert_allclose(curve.individual, np.outer(X["b"], curve.grid))
+
+
+def test_lightgbm_gets_its_categories_from_text_and_from_polars(curve_of):
+    rows, y = mixed_table()
+    model = lightgbm.LGBMRegressor(**LIGHTGBM, min_data_per_group=5).fit(rows, y)
+    for table in (rows.astype({"colour": str}), pl.from_pandas(rows)):
+        assert_follows(curve_of(model, table, "colour"), model.predict, rows)
+
+
+def test_a_distribution_gives_categories_where_it_is_told_to(curve_of):
+    rows = pd.DataFrame({"level": pd.Categorical(list("abc") * 50)})
+    model = xgboost.XGBRegressor(enable_categorical=True, n_jobs=1).fit(rows, [10, 20, 30] * 50)
+    law = paribus.Distribution({"level": {"a": 0.5, "b": 0.25, "c": 0.25}})
+    assert_allclose(curve_of(model, law, "level", categorical="level").values, [10, 20, 30], rtol=1e-3)
+
+
+@pytest.mark.skipif(xgboost.__version__ < "3.1", reason="older versions store no labels")
+def test_labels_that_xgboost_confuses_get_a_warning():
+    rows = pd.DataFrame({"level": pd.Categorical(list("가나다라마바") * 20)})
+    model = xgboost.XGBRegressor(enable_categorical=True, n_jobs=1).fit(rows, np.arange(120) % 6)
+    if np.allclose(model.predict(rows), np.arange(120) % 6, atol=0.1):
+        pytest.skip("this version tells the labels apart")
+    with pytest.warns(paribus.ParibusWarning, match="Rename the levels"):
+        paribus.partial_dependence(model, rows)

@@ -106,3 +106,8 @@ def test_a_base_between_grid_points_says_that_it_is_interpolated():
 def test_bad_bases(call, message):
     with pytest.raises(paribus.ParibusError, match=message):
         call(partial_dependence(premium, TARIFF))
+
+
+def test_a_flat_curve_tells_of_a_missing_value_that_matters():
+    verdict = partial_dependence(lambda t: 1 + 8 * t["gappy"].isna(), X, "gappy")["gappy"].verdict
+    assert (verdict.form, str(verdict).endswith("9 when the value is missing")) == ("flat", True)

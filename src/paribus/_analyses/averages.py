@@ -7,8 +7,10 @@ import numpy as np
 
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
+from paribus._data.column import Column
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
+from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Array, Floats, Ints
 
 MOST_INDIVIDUAL_VALUES = 500_000_000
@@ -39,12 +41,17 @@ def group_sums(engines: Sequence[Engine], n_groups: int, block: Block, advance: 
 def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[Floats]:
     """For each sweep, the weight of the rows nearest each cell, of shape (groups, cells)."""
     in_pairs = {axis for sweep in sweeps if len(sweep.axes) > 1 for axis in sweep.axes}
-    located = {axis: axis.locate(block.table.column(axis.name)).astype(np.int32) for axis in in_pairs}
+    located: dict[Axis, Array] = {
+        axis: axis.locate(block.table.column(axis.name)).astype(np.int32) for axis in in_pairs
+    }
 
-    def positions(axis: Axis) -> Array:
-        return located[axis] if axis in located else axis.locate(block.table.column(axis.name))
+    def weigh(task: tuple[Sweep, Column | None]) -> Floats:
+        sweep, column = task
+        positions = [located[axis] if column is None else axis.locate(column) for axis in sweep.axes]
+        return bin_sums(sweep, positions, n_groups, block, block.weights)
 
-    return [bin_sums(sweep, list(map(positions, sweep.axes)), n_groups, block, block.weights) for sweep in sweeps]
+    tasks = ((sweep, None if sweep.axes[0] in located else block.table.column(sweep.names[0])) for sweep in sweeps)
+    return list(in_threads(weigh, tasks, len(block) > ROWS_WORTH_THREADS))
 
 
 def bin_sums(sweep: Sweep, positions: Sequence[Ints], n_groups: int, block: Block, amounts: Floats | None) -> Floats:

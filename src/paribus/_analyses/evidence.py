@@ -29,7 +29,7 @@ class Hashes(NamedTuple):
 
     @classmethod
     def of(cls, predictor: Predictor, rows: Table) -> "Hashes":
-        data, predictions, size = hashlib.sha256(), hashlib.sha256(), batch_rows(rows)
+        data, predictions, size = hashlib.sha256(), hashlib.sha256(), batch_rows(predictor, rows)
         for name in predictor.needs:
             data.update(json.dumps(str(name)).encode() + _column_bytes(rows, name))
         for start in range(0, len(rows), size):

@@ -144,9 +144,10 @@ class _Measure:
         sweeps, cell_of = [], []
         for pair in pairs:
             axes, positions = zip(*(self._own[name] for name in pair), strict=True)
-            cells, inverse = np.unique(positions[0] * axes[1].size + positions[1], return_inverse=True)
-            sweeps.append(Sweep(axes, np.divmod(cells, axes[1].size)))
-            cell_of.append(inverse)
+            _, first, inverse = np.unique(positions[0] * axes[1].size + positions[1], True, True)
+            rows = np.sort(first)  # in the rows' order, pairs that share a feature can share the engine's work
+            sweeps.append(Sweep(axes, tuple(at[rows] for at in positions)))
+            cell_of.append(np.searchsorted(rows, first)[inverse])
         (engine,) = self._study.engines(sweeps)
         self.methods[engine.name] = None
         with self._study.progress("Interactions of pairs") as bar:

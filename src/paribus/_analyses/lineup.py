@@ -25,13 +25,17 @@ _GAUGE_ROWS = 512
 class Lineup:
     """Series run through the models, then the groups, then the outputs."""
 
-    def __init__(self, model: Any, head: Table | Source, options: Options, aside: Sequence[Name] = ()) -> None:
+    def __init__(
+        self, model: Any, head: Table | Source, options: Options, aside: Sequence[Name] = (), outcome: Name = None
+    ) -> None:
         self.is_comparison = isinstance(model, Mapping)
         models = model if self.is_comparison else {None: model}
         if not models:
             raise InputError("A dict of models must hold at least one, but is empty.")
         self.labels = list(models)
-        self.predictors = [Predictor(one, head, options.scale, options.output, aside) for one in models.values()]
+        self.predictors = [
+            Predictor(one, head, options.scale, options.output, aside, outcome) for one in models.values()
+        ]
         self.features = list(dict.fromkeys(name for one in self.predictors for name in one.features))
         self.needs = list(dict.fromkeys(name for one in self.predictors for name in one.needs))
         self._derived = [name for one in self.predictors for name in one.derived]
@@ -40,6 +44,10 @@ class Lineup:
     @property
     def scale(self) -> Scale:
         return self.predictors[0].scale
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(dict.fromkeys(one.caveat for one in self.predictors if one.caveat))
 
     def only(self, statistic: str) -> Predictor:
         if self.is_comparison:
@@ -100,7 +108,10 @@ def assemble(
         mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
         noise=as_series(noises, sweep.shape) if noises[0].size else None,
         individual=as_series(own, sweep.shape) if own else None,
-        remarks=tuple(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
+        remarks=(
+            *lineup.caveats,
+            *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
+        ),
     )
 
 

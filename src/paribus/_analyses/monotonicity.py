@@ -10,13 +10,13 @@ import numpy as np
 
 from paribus._analyses.averages import in_chunks
 from paribus._analyses.evidence import Hashes, fingerprints, versions
-from paribus._analyses.lineup import gauge
 from paribus._analyses.options import Options, check_choice
 from paribus._analyses.study import Study
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block, join_blocks
 from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_order, quantile_axis
 from paribus._data.pandas_table import object_points
+from paribus._data.table import level_codes
 from paribus._engines.choose import Method
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Advance, Engine
@@ -67,9 +67,10 @@ def check_monotone(
     width = engines[0].row_values(study.rows.probe.slice(0, 1))[0].shape[-1]
     if width > 1:
         raise InputError(f"`check_monotone` checks one output, and the model has {width}. Pass `output`.")
-    probe = Block(study.rows.probe, np.arange(len(study.rows.probe)))
-    allowed = float(tolerance) + gauge(predictor, probe, 1)[1][0]
-    checks = [_Check(e, _SIGNS[way], allowed) for e, way in zip(engines, directions.values(), strict=True)]
+    rounding = predictor.row_rounding(study.rows.probe)
+    checks = [
+        _Check(e, _SIGNS[way], float(tolerance), *rounding) for e, way in zip(engines, directions.values(), strict=True)
+    ]
     with study.progress("Monotonicity", len(checks)) as bar:
         hashes, parts = zip(*study.scan(partial(_check_block, predictor, checks), bar), strict=True)
     claims = tuple(
@@ -103,6 +104,8 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     doubt: str | None = "only the values of `grid` were tried"
     if name in options.given_grids:
         points = given_axis(name, tally, options.given_grids[name]).points
+        if tally.has_levels:
+            level_codes(axis_at(name, tally, points), tally.values.tolist())  # refuses unknown levels
     elif isinstance(options.grid, str | Mapping):
         try:
             points, is_proof = step_points(predictor, study.rows.probe, name, tally)
@@ -112,6 +115,10 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     else:
         points = _spanning(name, tally, int(options.grid))
     rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
+    if len(rising) < 2 and doubt is not None:
+        raise InputError(
+            f"Monotonicity compares values of {name!r}, but there is only one to try. Give more in `grid`."
+        )
     axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
     return axis, doubt if study.draw is None else "only a sample of the rows was checked"
 
@@ -126,7 +133,15 @@ def _spanning(name: Name, tally: Any, size: int) -> Any:
 class _Check:
     engine: Engine
     sign: float
-    allowed: float
+    tolerance: float
+    relative_rounding: float
+    least_rounding: float
+
+    def worst_falls(self, curves: Floats) -> Floats:
+        """Each curve's largest move the wrong way; 0 where that is allowed."""
+        falls = _falls(self.sign * curves).max(axis=-1)
+        rounding = np.maximum(self.relative_rounding * np.abs(curves).max(axis=-1), self.least_rounding)
+        return np.where(falls > self.tolerance + rounding, falls, 0)
 
 
 @dataclass(frozen=True)
@@ -150,11 +165,11 @@ def _check_block(
         total, falls = np.zeros(check.engine.sweeps[0].n_cells), []
         for chunk, (values,) in in_chunks(check.engine, block):
             total += np.einsum("r,rc->c", chunk.row_weights, values[..., 0])
-            falls.append(_falls(check.sign * values[..., 0]).max(axis=1))
+            falls.append(check.worst_falls(values[..., 0]))
             advance(len(chunk))
         fall = np.concatenate(falls)
         worst = np.argsort(-fall, kind="stable")[:_WORST_ROWS]
-        results.append(_Found(total, block.positions[fall > check.allowed], block.take(worst), fall[worst]))
+        results.append(_Found(total, block.positions[fall > 0], block.take(worst), fall[worst]))
     return Hashes.of(predictor, block.table), results
 
 
@@ -168,7 +183,7 @@ def _merged(parts: Sequence[_Found]) -> _Found:
 
 def _claim(predictor: Predictor, check: _Check, found: _Found, weight: float, doubt: str | None) -> ClaimData:
     """Counterexamples are taken from the model's own `predict`, whichever engine found them."""
-    (sweep,), count = check.engine.sweeps, int((found.falls > check.allowed).sum())
+    (sweep,), count = check.engine.sweeps, int((found.falls > 0).sum())
     rows, points, examples = found.worst.slice(0, count), object_points(sweep.axes[0]), []
     curves = (
         PredictEngine(predictor, [sweep]).row_values(rows.table)[0][..., 0] if count else np.zeros((0, len(points)))
@@ -179,6 +194,6 @@ def _claim(predictor: Predictor, check: _Check, found: _Found, weight: float, do
         before, after = curve[[start, end]].tolist()
         examples.append(Counterexample(row, points[start], points[end], after - before, before, after))
     average = found.total / weight
-    average_holds = bool(_falls(check.sign * average).max() <= check.allowed)
+    average_holds = not check.worst_falls(average)
     direction: Any = "increasing" if check.sign > 0 else "decreasing"
     return ClaimData(sweep.axes[0], direction, average, average_holds, found.violating, tuple(examples), curves, doubt)

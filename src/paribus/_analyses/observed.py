@@ -18,7 +18,7 @@ from paribus._data.block import Block
 from paribus._engines.choose import Method
 from paribus._engines.predict import predict_rows
 from paribus._engines.protocol import Advance
-from paribus._errors import InputError, listing
+from paribus._errors import InputError, listing, warn
 from paribus._models.predictor import Predictor
 from paribus._results.observed import BinsData, Observed
 from paribus._types import Array, Floats
@@ -61,6 +61,10 @@ def bins_of(study: Study, averaged: Study) -> list[BinsData]:
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     with study.progress("Observed against predicted") as bar:
         totals = add_up(study.scan(partial(_sums, study.lineup.predictors, sweeps, len(study.rows.groups)), bar))
+    for caveat in study.lineup.caveats:
+        warn(caveat)
+    if not study.rows.is_weighted and len(study.rows.groups) == 1:  # other samples carry weights of their own
+        totals = [one * (study.rows.n_rows / study.n_rows) for one in totals]
     is_given = [sweep.names[0] in study.options.given_grids for sweep in sweeps]
     trimmed = [_without_empty_bins(*one) for one in zip(sweeps, totals, is_given, strict=True)]
     effects = effects_of(averaged, [sweep for sweep, _ in trimmed])

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -67,11 +67,14 @@ def refit_bands(
     check_count("refits", refits, least=2, most=MOST_REFITS)
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise InputError(f"`level` must be between 0 and 1, such as 0.9; got {level!r}.")
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"`n_jobs` must be a number of processes, or -1 for every core; got {n_jobs!r}.")
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     recipe = Recipe(estimator)
     rows, aside = training_rows(X, y, weights, seed)
     names = list(dict.fromkeys([*rows.table.names, *recipe.derived]))
-    known = Adapter(recipe.original)
+    known, outcome = Adapter(recipe.original), y if np.isscalar(y) else None
+    names = [name for name in names if name != outcome]
     columns = (
         model_columns(known, names, rows.table.is_named, aside) if known.width else [n for n in names if n not in aside]
     )
@@ -82,7 +85,9 @@ def refit_bands(
     effects = effects_of(study, sweeps)
     averaged = study.sample()[0]
     labels = column_of(rows.outcomes) if study.lineup.predictors[0].adapter.classes is not None else None
-    refit = _Refit(recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside)
+    refit = _Refit(
+        recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside, outcome
+    )
     results = _run(refit, refits, n_jobs, progress)
     return Effects(_with_band(effect, i, results, float(level)) for i, effect in enumerate(effects)).center()
 
@@ -100,6 +105,7 @@ class _Refit:
     sweeps: Sequence[Sweep]
     options: Options
     aside: Sequence[Name]
+    outcome: Name
 
     def __call__(self, number: int) -> _Curves:
         random = np.random.default_rng([self.options.seed, 3, number])
@@ -108,7 +114,7 @@ class _Refit:
         model = self.recipe.fit(
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
-        rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside)
+        rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
         engines = lineup.engines(self.sweeps, rows.table.slice(0, 64), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
         means = [one / weights[:, None, None] for one in group_sums(engines, len(weights), rows, unwatched)]

@@ -55,7 +55,7 @@ class Study:
         """`single` names an analysis that takes no pairs."""
         source = open_source(X)
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
-        self.options, self.lineup = options, Lineup(model, source, options, aside)
+        self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
         self.entries = self.lineup.entries(features, [one.name for one in (weights, outcomes) if one is not None])
         if single and (pairs := [entry for entry in self.entries if len(entry) > 1]):
             raise InputError(f"`{single}` takes single features; got the pair {pairs[0]!r}. Use a list of names.")

@@ -21,6 +21,7 @@ from paribus._types import Bools, Floats, Ints, Name
 
 _MOST_PARTNERS = 100
 _SLOTS = 32  # bins a feature: 30 levels, the rarer ones together, and missing
+_SMOOTHED_FROM = 6  # edges
 _VOID_RATIO = 0.1
 _DEPENDENCE = 6.0  # standard deviations of the chi-squared statistic
 
@@ -74,7 +75,7 @@ class Support:
         ]
         shares = np.zeros(sweep.shape)
         if any(conflicts):
-            first, *second = (self._supported(found) for found in conflicts)
+            first, *second = (self._supported(*one) for one in zip(sweep.names, conflicts, strict=True))
             by_bin = (first * self._shares) @ second[0].T if second else first @ self._shares
             shares = np.clip(np.round(1 - by_bin, 12), 0, 1)[np.ix_(*bins)]
         for i, axis in enumerate(sweep.axes):
@@ -84,11 +85,14 @@ class Support:
                 shares[one.void[np.ix_(*bins)]] = 1
         return shares, self._culprits(sweep.names, conflicts)
 
-    def _supported(self, conflicts: Sequence[_Conflict]) -> Floats:
+    def _supported(self, name: Name, conflicts: Sequence[_Conflict]) -> Floats:
         """1 where a bin of the feature goes with a row's other values."""
         supported = np.ones((_SLOTS, len(self._shares)))
         for one in conflicts:
             supported *= ~one.void[:, one.codes]
+        edges = self._bins(name).edges
+        if edges is not None and (last := len(edges)) >= _SMOOTHED_FROM:  # or chance makes the fading flicker
+            supported[1:last] = (supported[: last - 1] + 2 * supported[1:last] + supported[2 : last + 1]) / 4
         return supported
 
     def _culprits(self, names: Sequence[Name], conflicts: Sequence[Sequence[_Conflict]]) -> tuple[Name, ...]:

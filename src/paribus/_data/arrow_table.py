@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from paribus._data.axis import Axis
-from paribus._data.column import Column, from_arrow, read_column
+from paribus._data.column import Column, UnusableColumnError, from_arrow, read_column
 from paribus._data.pandas_table import object_points
 from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
 from paribus._types import Ints, Name
@@ -29,7 +29,13 @@ class ArrowTable(Table):
 
     def column(self, name: Name) -> Column:
         array = self._frame.get_column(name).to_arrow()
-        return replace(read_column(from_arrow(array), name), blank=None if array.null_count else np.nan)
+        kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+        if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind):
+            raise UnusableColumnError(f"Column {name!r} is of type {kind}, which can't be varied. Convert it to text.")
+        column = read_column(from_arrow(array), name)
+        # A polars Categorical lists its levels as they turned up.
+        own_order = column.own_order and (isinstance(self.native, pa.Table) or column.kind == "ordered")
+        return replace(column, own_order=own_order, blank=None if array.null_count else np.nan)
 
     def select(self, names: Sequence[Name]) -> Self:
         return self if list(names) == self.names else self._wrap(self._frame[:, list(names)])

@@ -9,7 +9,7 @@ from paribus._data.axis import Axis
 from paribus._data.column import Column, UnusableColumnError, as_numbers, as_series, objects, read_column
 from paribus._data.level_order import level_order
 from paribus._data.tally import Tally, quantile_positions, tally_of
-from paribus._errors import InputError, listing
+from paribus._errors import InputError, listing, warn
 from paribus._types import Array, Ints, Kind, Name
 
 MOST_LEVELS = 30
@@ -53,7 +53,7 @@ def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
 
 def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
     """The caller's own points, in the caller's order."""
-    if isinstance(values, str | set | dict) or not hasattr(values, "__len__") or np.ndim(values) != 1:
+    if isinstance(values, str | set | dict) or not hasattr(values, "__len__") or not _is_flat(values):
         raise InputError(f"The grid of {name!r} must be a list of values, such as [1, 2, 3]; got {values!r}.")
     series = as_series(values)
     if series.empty or series.isna().any():
@@ -69,6 +69,8 @@ def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
         return axis_at(name, base, given.labels(), given.kind)
     if tally.has_levels:
         _check_text_for_text(name, tally, series)
+        if not tally.own_order and not tally.thinned and (unseen := set(series) - set(tally.values)):
+            warn(f"The grid of {name!r} has levels that no row has: {listing(unseen)}. Check their spelling.")
         return axis_at(name, tally, objects(series))
     if given.levels is not None or given.kind == "date" or not np.isfinite(given.values).all():
         raise InputError(f"Column {name!r} holds numbers, so its grid needs finite numbers; got {listing(series)}.")
@@ -94,6 +96,10 @@ def levels_in_order(tally: Tally, most: int | None) -> Array:
     if tally.kind != "ordered":
         seen = seen[level_order(tally.values[seen].tolist(), tally.own_order)]
     return tally.values[seen[np.sort(np.argsort(-tally.weights[seen], kind="stable")[:most])]]
+
+
+def _is_flat(values: Any) -> bool:
+    return getattr(values, "ndim", 1) == 1 and not any(isinstance(value, list | np.ndarray) for value in values)
 
 
 def _check_text_for_text(name: Name, tally: Tally, series: Any) -> None:

@@ -28,7 +28,8 @@ class KnownRows:
 
     def __init__(self, laws: Sequence[Law], grids: Mapping[Name, Any], categorical: Collection[Name], by: Any) -> None:
         self.lawless = [name for name in grids if not any(name in law.names for law in laws)]
-        self._laws = [*laws, *(_even_law(name, grids[name]) for name in self.lawless)]
+        all_laws = [*laws, *(_even_law(name, grids[name]) for name in self.lawless)]
+        self._laws = [_with_categories(law, categorical) for law in all_laws]
         if not self._laws:
             raise InputError("The Distribution has no entries. Give at least one column a law.")
         self._categorical = categorical
@@ -68,6 +69,19 @@ def _even_law(name: Name, values: Any) -> Listed:
     points = given_axis(name, None, values).points
     column = pd.Series(points.tolist() if points.dtype == object else points)
     return Listed((name,), [column], np.full(len(points), 1 / len(points)))
+
+
+def _with_categories(law: Law, categorical: Collection[Name]) -> Law:
+    """Text that is declared categorical gets that dtype, for models that were fitted on it."""
+    if not isinstance(law, Listed):
+        return law
+    columns = [
+        column.astype(pd.CategoricalDtype(column.dropna().unique()))
+        if name in categorical and column.dtype.kind == "O"
+        else column
+        for name, column in zip(law.names, law.columns, strict=True)
+    ]
+    return replace(law, columns=columns)
 
 
 def _tally(laws: Sequence[Law], name: Name, as_levels: bool = False) -> Tally:

@@ -125,8 +125,9 @@ def read_law(key: Name, entry: Any) -> Law:
     names = key if isinstance(key, tuple) else (key,)
     if isinstance(entry, Mapping | pd.Series):
         return _listed(key, names, dict(entry.items()))
-    if hasattr(entry, "xk") and len(names) == 1:
-        return _listed(key, names, dict(zip(entry.xk, entry.pk, strict=True)))
+    if hasattr(table := getattr(entry, "dist", entry), "xk") and len(names) == 1:
+        shift = entry.support()[0] - table.xk.min()  # a frozen law's `loc`
+        return _listed(key, names, dict(zip(_whole(table.xk + shift), table.pk, strict=True)))
     if hasattr(entry, "ppf") or hasattr(entry, "icdf"):
         return _univariate(key, names, entry)
     if type(entry).__name__ == "multivariate_normal_frozen":
@@ -173,6 +174,8 @@ def _univariate(key: Name, names: tuple[Name, ...], entry: Any) -> Law:
     margin = 2 * (far[1] - far[0]) + 20
     values = np.arange(max(ends[0], far[0] - margin), min(ends[1], far[1] + margin) + 0.5)
     probabilities = entry.pmf(values)
+    if abs(probabilities.sum() - 1) > 1e-9:  # its values aren't a unit apart, or its tail is too long
+        return law
     kept = probabilities > _NEGLIGIBLE
     return Listed(names, [pd.Series(_whole(values[kept]))], probabilities[kept], law.has_tails)
 

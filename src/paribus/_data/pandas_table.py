@@ -1,6 +1,7 @@
 """pandas tables."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from paribus._data.axis import Axis
 from paribus._data.column import Column, as_series, objects, read_column
 from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
 from paribus._types import Array, Ints, Name
+
+_FLOATS_ALONE = ({np.dtype(np.float64)}, {np.dtype(np.float32)})
 
 
 class PandasTable(Table):
@@ -27,6 +30,8 @@ class PandasTable(Table):
         return type(self)(self.native.iloc[start:stop])
 
     def take(self, rows: Ints, changes: Changes = ()) -> Self:
+        if changes and 8 * len(rows) >= len(self) and self._matrix is not None:
+            return type(self)(pd.DataFrame(self._take_floats(rows, changes), columns=self.native.columns, copy=False))
         frame = self.native.take(rows)
         if np.array_equal(rows, np.arange(len(self))):
             frame = frame.copy()  # pandas answers a take of every row with a view
@@ -36,13 +41,32 @@ class PandasTable(Table):
             frame[axis.name] = pd.Series(values, dtype=values.dtype, copy=False)
         return type(self)(frame)
 
+    @cached_property
+    def _matrix(self) -> Array | None:
+        """A table of floats alone is copied several times faster as an array, and the model reads it faster too."""
+        is_plain = type(self.native) is pd.DataFrame and set(self.native.dtypes) in _FLOATS_ALONE
+        return np.ascontiguousarray(self.native.to_numpy()) if is_plain else None
+
+    def _take_floats(self, rows: Ints, changes: Changes) -> Array:
+        assert self._matrix is not None
+        matrix = self._matrix.take(rows, axis=0)
+        for axis, positions in changes:
+            matrix[:, self.names.index(axis.name)] = np.append(axis.points.astype(matrix.dtype), np.nan)[positions]
+        return matrix
+
     def with_column(self, name: Name, values: Any) -> Self:
         frame = self.native.copy(deep=False)
+        if isinstance(values, pd.Series) and _is_reordering(values.index, frame.index):
+            values = values.reindex(frame.index)
         frame[name] = as_series(values).set_axis(frame.index)
         return type(self)(frame)
 
     def append(self, others: Sequence[Self]) -> Self:
         return type(self)(pd.concat([table.native for table in (self, *others)], ignore_index=True))
+
+
+def _is_reordering(index: Any, own: Any) -> bool:
+    return bool(not index.equals(own) and len(index) == len(own) and index.is_unique and index.isin(own).all())
 
 
 def object_points(axis: Axis) -> Array:
@@ -58,6 +82,8 @@ def _typed_points(axis: Axis, dtype: Any) -> Any:
         return pd.Categorical.from_codes(level_codes(axis, dtype.categories.tolist()), dtype=dtype)
     if dtype == np.dtype(object):
         return object_points(axis)
+    if isinstance(dtype, np.dtype) and dtype.kind == "f":
+        return np.append(axis.points, np.nan).astype(dtype)
     if dtype.kind in "iub":
         plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
         if (wider := dtype_that_holds(axis.points, plain)) != plain:

@@ -5,18 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.dataset
 import pyarrow.parquet
 
 from paribus._data.pandas_table import PandasTable
 from paribus._data.source import NO_ROWS, Part, Source, T, check_distinct, naming, part_rows, run_job
 from paribus._data.table import Table
-from paribus._errors import InputError
+from paribus._errors import InputError, warn
 from paribus._types import Name
 
+_NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 _READ_BUFFER = 2**20  # without one, a column of a huge row group is read whole
 
 
@@ -118,19 +119,31 @@ def _other_schema(file: Path, how: str) -> InputError:
 
 
 def _partition_keys(root: Path, files: list[Path], stored: list[str], written: dict[str, Any]) -> dict[Name, Any]:
-    """For each `name=value` in the folders' names, a Series with every file's value."""
-    if root.is_file():
-        return {}
-    with naming(repr(str(root))):
-        dataset = pyarrow.dataset.dataset(list(map(str, files)), partitioning="hive", partition_base_dir=str(root))
-        found = [pyarrow.dataset.get_partition_keys(part.partition_expression) for part in dataset.get_fragments()]
-    keys: dict[Name, Any] = {}
-    for name in (name for name in dataset.schema.names if name not in stored):
-        values = pd.Series([one.get(name) for one in found])
-        kind = written.get(name, {}).get("pandas_type", "categorical" if values.dtype.kind == "O" else "")
-        if kind == "bool":
-            values = values.str.lower() == "true"
-        elif kind.startswith(("float", "date")):
-            values = values.astype(float) if kind.startswith("float") else pd.to_datetime(values)
-        keys[name] = values.astype("category") if kind == "categorical" else values
-    return keys
+    """For each `name=value` in the folders' names that the files don't hold, a Series with every file's value."""
+    folders = [[part.split("=", 1) for part in file.relative_to(root).parts[:-1] if "=" in part] for file in files]
+    found = [
+        {unquote(name): unquote(value) for name, value in pairs if unquote(name) not in stored} for pairs in folders
+    ]
+    for file, own in zip(files, found, strict=True):
+        if own.keys() != found[0].keys():
+            raise _other_schema(file, f"its folders name the columns {list(own)}, not {list(found[0])}")
+    texts = {name: [None if own[name] == _NULL_KEY else own[name] for own in found] for name in found[0]}
+    return {name: _typed_keys(name, pd.Series(one, dtype=object), written.get(name)) for name, one in texts.items()}
+
+
+def _typed_keys(name: str, texts: Any, written: dict[str, Any] | None) -> Any:
+    """In the type that pandas noted. Without a note, whole numbers stay so and the rest are categories."""
+    kind = "categorical" if written is None else written["pandas_type"]
+    if kind == "bool":
+        return texts.str.lower().map({"true": True, "false": False}).astype("boolean" if texts.hasnans else bool)
+    if kind.startswith("date"):
+        return pd.to_datetime(texts, format="ISO8601")
+    if kind.startswith(("float", "int", "uint")):
+        return pd.to_numeric(texts).astype(float) if kind.startswith("float") else pd.to_numeric(texts)
+    if kind != "categorical":
+        return pd.Series(texts.tolist())
+    if written and (written.get("metadata") or {}).get("ordered"):
+        warn(f"Folder names don't keep the order of the levels of {name!r}, so they are read as unordered.")
+    if texts.dropna().str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+        return pd.to_numeric(texts).astype("category") if written else pd.to_numeric(texts)
+    return pd.Series(texts.tolist(), dtype="category")

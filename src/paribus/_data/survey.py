@@ -1,6 +1,6 @@
 """The first pass over the rows: what grids, groups and samples need to know."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from paribus._data.source import Part
 from paribus._data.table import Table
 from paribus._data.tally import Tally, tally_of
 from paribus._errors import InputError
+from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Floats, Name
 
 MOST_GROUPS = 100
@@ -40,11 +41,18 @@ class Surveyor:
         n_rows, weights = len(part.table), read_weights(self.weights, part)
         counted = None if weights is None or self.keep_weightless or weights.all() else weights > 0
         tallies: dict[Name, Tally | UnusableColumnError] = {}
-        for name in self.features:
-            try:
-                tallies[name] = _tally(part.table.column(name), weights, counted, name in self.categorical)
-            except UnusableColumnError as error:
-                tallies[name] = error
+
+        def columns() -> Iterator[tuple[Name, Column]]:  # read on this thread, since pandas isn't safe on several
+            for name in self.features:
+                try:
+                    yield name, part.table.column(name)
+                except UnusableColumnError as error:
+                    tallies[name] = error
+
+        def tally(named: tuple[Name, Column]) -> tuple[Name, Tally]:
+            return named[0], _tally(named[1], weights, counted, named[0] in self.categorical)
+
+        tallies.update(in_threads(tally, columns(), n_rows > ROWS_WORTH_THREADS))
         one_group = Column("levels", np.zeros(n_rows, np.int64), levels=np.array([None]))
         groups = one_group if self.by is None else self.by.read(part)
         group_rows = _tally(groups, None, counted, as_levels=groups.levels is None)

@@ -86,12 +86,30 @@ def quantile_positions(weights: Floats, shares: Floats) -> Array:
 def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Floats]:
     if not len(values):
         return values, np.zeros(0)
-    order = None if weights is None else np.argsort(values)
-    ordered = np.sort(values) if order is None else values[order]
-    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
-    if weights is None:
-        return ordered[starts], np.diff(starts, append=len(values)).astype(float)
-    return ordered[starts], np.add.reduceat(weights[order], starts)
+    ordered, weights = (np.sort(values), np.ones(len(values))) if weights is None else _sorted_with(values, weights)
+    differs = ordered[1:] != ordered[:-1]
+    if differs.all():
+        return ordered, weights
+    starts = np.flatnonzero(np.concatenate([[True], differs]))
+    return ordered[starts], np.add.reduceat(weights, starts)
+
+
+def _sorted_with(values: Array, weights: Floats) -> tuple[Array, Floats]:
+    """Sorting is several times faster than `argsort`, so each float carries its row in its last bits."""
+    if values.dtype.kind != "f" or not np.isfinite(values).all():
+        order = np.argsort(values)
+        return values[order], weights[order]
+    mask = (1 << len(values).bit_length()) - 1
+    keys = values.astype(np.float64).view(np.int64)
+    keys &= ~mask
+    keys |= np.arange(len(values))
+    keys.view(np.float64).sort()
+    order = keys & mask
+    ordered = values[order]
+    if (ordered[1:] < ordered[:-1]).any():  # values that differ in those bits alone
+        order = order[np.argsort(ordered, kind="stable")]
+        ordered = values[order]
+    return ordered, weights[order]
 
 
 def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: int, most: int) -> Tally:

@@ -14,13 +14,13 @@ from paribus._engines.guard import Guarded, compare_with_model
 from paribus._engines.linear import LinearEngine
 from paribus._engines.predict import PredictEngine, batch_rows
 from paribus._engines.protocol import Engine
-from paribus._errors import InputError, ModelError
+from paribus._errors import InputError, ModelError, warn
 from paribus._models.forest import Forest
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_structure
-from paribus._models.structure import DeclinedError, Structure
+from paribus._models.structure import DeclinedError, FaultyModelError, Structure
 
 Method = Literal["auto", "predict", "exact"]
 
@@ -51,6 +51,8 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
             compare_with_model(exact, predictor, job.probe)
     except Exception as error:  # whatever went wrong, the model can still be called
         if job.method == "auto":
+            if isinstance(error, FaultyModelError):
+                warn(f"The model's own predictions may be wrong: {error}. Rename the levels, and fit it again.")
             return plain
         raise InputError(
             f"method='exact' needs a model that can be read, but this {type(predictor.adapter.fitted).__name__} "
@@ -88,7 +90,7 @@ def _predicting_is_sooner(predictor: Predictor, structure: Structure[Any], sweep
     if wait <= _LONGEST_LOAD:
         return False
     n_predictions = job.n_rows * sum(sweep.n_cells for sweep in sweeps)
-    timed = max(min(n_predictions // max(len(sweeps), 1), _TIMED_ROWS, batch_rows(job.probe)), 1)
+    timed = max(min(n_predictions // max(len(sweeps), 1), _TIMED_ROWS, batch_rows(predictor, job.probe)), 1)
     # The least of two, since a model's first call may set up its threads.
     seconds = min(_seconds_to_predict(predictor, job.probe, timed) for _ in range(2))
     return _CLEARLY * seconds * n_predictions / timed < wait

@@ -1,23 +1,17 @@
-"""Compiling kernels with Numba, and running them on threads. Importing this module doesn't import Numba."""
+"""Compiling kernels with Numba. Importing this module doesn't import Numba."""
 
 import hashlib
 import os
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from paribus._threads import threads
-
 Function = TypeVar("Function", bound=Callable[..., Any])
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Kernels allocate nothing, so they need no reference counts. There is no fast-math: NaN and infinity are data.
 _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -67,24 +61,6 @@ def seconds_to_ready(engine_name: str) -> float:
     pattern = f"*_{_fingerprint(folder)}-*.nbi"
     is_cached = any(any(place.glob(pattern)) for place in _cache_folders(folder))
     return _LOAD_SECONDS if is_cached else _COMPILE_SECONDS
-
-
-def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterable[Result]:
-    """The tasks' results, in order. Few tasks are begun ahead, so memory is bounded and Ctrl-C is quick."""
-    count = min(threads(), len(tasks))
-    if count <= 1:
-        yield from map(work, tasks)
-        return
-    pool, begun = ThreadPoolExecutor(count, "paribus"), deque[Future[Result]]()
-    try:
-        for task in tasks:
-            begun.append(pool.submit(work, task))
-            if len(begun) > 2 * count:
-                yield begun.popleft().result()
-        while begun:
-            yield begun.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

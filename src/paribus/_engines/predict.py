@@ -12,8 +12,6 @@ from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
 from paribus._types import Floats, Ints
 
-# Enough rows to hide the cost of a call, and few enough that a model's own arrays stay in the cache.
-_BATCH_ROWS = 2**15
 _BATCH_BYTES = 2**25
 
 
@@ -54,7 +52,7 @@ class PredictEngine:
 
     def _batches(self, rows: Table, chosen: Ints, sweep: Sweep) -> Iterator[tuple[slice, slice, Floats]]:
         """Slices of the chosen rows and of the cells, with their values, of shape (cells, rows, outputs)."""
-        size, positions = batch_rows(rows), sweep.positions
+        size, positions = batch_rows(self.predictor, rows), sweep.positions
         for members in _even_slices(len(chosen), size):
             batch = chosen[members]
             for cells in _even_slices(sweep.n_cells, max(size // len(batch), 1)):
@@ -64,13 +62,13 @@ class PredictEngine:
                 yield members, cells, values.reshape(count, len(batch), -1)
 
 
-def batch_rows(rows: Table) -> int:
-    return max(min(_BATCH_ROWS, _BATCH_BYTES // rows.row_bytes), 1)
+def batch_rows(predictor: Predictor, rows: Table) -> int:
+    return max(min(predictor.adapter.batch_rows, _BATCH_BYTES // rows.row_bytes), 1)
 
 
 def predict_rows(predictor: Predictor, rows: Table, changes: Changes = ()) -> Floats:
     """Each row's prediction, after any changes of its own, in batches of bounded size."""
-    everyone, batches = np.arange(len(rows)), _even_slices(len(rows), batch_rows(rows))
+    everyone, batches = np.arange(len(rows)), _even_slices(len(rows), batch_rows(predictor, rows))
     return np.concatenate(
         [predict_changed(predictor, rows, everyone[b], [(axis, at[b]) for axis, at in changes]) for b in batches]
     )

@@ -15,18 +15,18 @@ from paribus._types import Name
 def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside: Sequence[Name]) -> list[Name]:
     """The columns that the model records, in its order; else all of them.
 
-    `aside` are columns with another role, such as weights. They go if that leaves as many as the model takes.
+    `aside` are columns with another role, such as weights. They may follow the columns that the model takes.
+    Anywhere else they could be features too, and leaving them out would shift the others.
     """
     if adapter.names is not None and is_named:
         return _matched(adapter.names, names)
     columns = list(names)
-    for name in aside:
-        if adapter.width and len(columns) > adapter.width and name in columns:
-            columns.remove(name)
+    if adapter.width and all(name in aside for name in columns[adapter.width :]):
+        columns = columns[: adapter.width]
     if adapter.width and len(columns) != adapter.width:
         raise InputError(
             f"The model was fitted on {adapter.width} columns, but X has {len(columns)}. "
-            "Pass just those columns, in the order of fitting."
+            "Pass just those columns, in the order of fitting; columns for `weights` or `by` may come last."
         )
     return columns
 

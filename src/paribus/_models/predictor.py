@@ -28,9 +28,15 @@ class Predictor:
     """
 
     def __init__(
-        self, model: Any, head: Table | Source, scale: Scale | None, output: Any, aside: Sequence[Name] = ()
+        self,
+        model: Any,
+        head: Table | Source,
+        scale: Scale | None,
+        output: Any,
+        aside: Sequence[Name] = (),
+        outcome: Name = None,
     ) -> None:
-        """Without a `scale`, use the link if there is one."""
+        """Without a `scale`, use the link if there is one. `outcome` is a column that no model is shown unasked."""
         spec = model if isinstance(model, Model) else Model(model)
         self.adapter, self.derived, self.offset, self.output = (
             adapt(spec.fitted),
@@ -45,14 +51,14 @@ class Predictor:
         self._check_link()
         if self.adapter.classes is not None:
             self._chosen(len(self.adapter.classes))
-        self._bind(head, aside)
+        self._bind(head, aside, outcome)
 
-    def _bind(self, head: Table | Source, aside: Sequence[Name]) -> None:
+    def _bind(self, head: Table | Source, aside: Sequence[Name], outcome: Name) -> None:
         available = [*head.names, *(name for name in self.derived if name not in head.names)]
         if self.offset is not None and self.offset not in available:
             raise InputError(f"`offset` names no column of X: {self.offset!r}. {suggestion(self.offset, available)}")
         if self.adapter.names is None or not head.is_named:
-            available = [name for name in available if name != self.offset]
+            available = [name for name in available if name not in (self.offset, outcome)]
         self.columns = model_columns(self.adapter, available, head.is_named, aside)
         self.derived_from: list[Name] = []
         if self.derived:
@@ -81,6 +87,29 @@ class Predictor:
     def predict(self, rows: Table) -> Floats:
         """Shape (rows, outputs), possibly with NaN. `rows` must be a copy, since models may write to it."""
         return self._select(self._as_returned(rows).astype(np.float64, copy=False))
+
+    def row_rounding(self, rows: Table) -> tuple[float, float]:
+        """One row's rounding error: as a share of its own values, and at least. A few huge rows don't raise it."""
+        own = self._as_returned(rows.take(np.arange(len(rows))))
+        sizes, relative = np.abs(own[np.isfinite(own)]).astype(float), _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
+        if not sizes.size:
+            return relative, 0.0
+        usual = 1.0 if self._gives_probability else float(np.median(sizes))
+        return relative, max(relative * usual, _RELATIVE_ROUNDING[8] * float(sizes.max()))
+
+    @property
+    def _gives_probability(self) -> bool:
+        return self.scale == "response" and self.adapter.gives == "probability"
+
+    @property
+    def caveat(self) -> str | None:
+        """What a reader of this model's predictions might not expect."""
+        if self.offset is not None or not self.adapter.was_offset:
+            return None
+        return (
+            "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
+            "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
+        )
 
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
@@ -156,8 +185,7 @@ class Predictor:
     def _select(self, values: Floats) -> Floats:
         classes, width = self.adapter.classes, values.shape[-1]
         if classes is not None and len(classes) == 2 and width == 1:
-            is_probability = self.scale == "response" and self.adapter.gives == "probability"
-            return values if self._chosen(2) == [1] else is_probability - values
+            return values if self._chosen(2) == [1] else self._gives_probability - values
         if classes is not None and len(classes) != width:
             raise ModelError(f"The model has {len(classes)} classes, but returned {width} values a row.")
         chosen = self._chosen(width)

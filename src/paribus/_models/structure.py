@@ -25,6 +25,10 @@ class Course(IntEnum):
     ANY = 3
 
 
+class FaultyModelError(DeclinedError):
+    """The model's own predictions can't be trusted either, so the user is told."""
+
+
 @dataclass(frozen=True)
 class Reading(Generic[Core]):
     """One estimator, without any pipeline around it.

@@ -11,7 +11,7 @@ from paribus._plots.lettering import one_line
 from paribus._plots.ruler import feature_label, level_names
 from paribus._plots.style import GREY, INK, Pen, nth_pen, pens_for
 from paribus._plots.traces import Trace
-from paribus._results.effect_data import FADED_ABOVE, EffectData
+from paribus._results.effect_data import FADED_ABOVE, MASKED_ABOVE, EffectData
 from paribus._text import Language
 from paribus._types import Floats
 
@@ -83,7 +83,7 @@ def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
             pen,
             band=None if band is None else band[(..., *_line(along, j), i)],
             band_name=band_name,
-            faded=None if data.unsupported is None else data.unsupported[_line(along, j)] > FADED_ABOVE,
+            faded=None if data.unsupported is None else data.unsupported[_line(along, j)] > MASKED_ABOVE,
         )
         for (j, i), pen in zip(cells, pens_for(cells), strict=True)
     ]

@@ -17,7 +17,7 @@ from paribus._plots.page import Room
 from paribus._plots.panel import Panel, name_side, size_of, tidy
 from paribus._plots.ruler import Ruler
 from paribus._plots.style import GREY, INK, SMALL_SIZE
-from paribus._results.effect_data import FADED_ABOVE, EffectData
+from paribus._results.effect_data import MASKED_ABOVE, EffectData
 from paribus._text import Language, Text, number
 from paribus._types import Floats
 
@@ -42,7 +42,7 @@ class SurfacePanel(Panel):
     def __init__(self, ax: Axes, data: EffectData, language: Language, in_grid: bool) -> None:
         super().__init__(ax, language)
         self._data, self._names = data, words.series_names(data, language)[:MOST_FACETS]
-        self._masked = (data.values[..., 0] * 0 if data.unsupported is None else data.unsupported) > FADED_ABOVE
+        self._masked = (data.values[..., 0] * 0 if data.unsupported is None else data.unsupported) > MASKED_ABOVE
         self._colours = colour_scale(data, in_steps=_has_contours(data))
         self._facets = _facets(ax, len(self._names))
         self._rulers = [self._draw(facet, data.values[..., i]) for i, facet in enumerate(self._facets)]

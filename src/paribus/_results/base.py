@@ -3,7 +3,7 @@
 import html
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from paribus._errors import UnknownKeyError, suggestion
@@ -42,7 +42,7 @@ class ByFeature(Mapping[Any, V]):
     _entries: dict[Any, V]
 
     def __getitem__(self, key: Any) -> V:
-        if key not in self._entries:
+        if not isinstance(key, Hashable) or key not in self._entries:
             raise UnknownKeyError(f"This result has no entry {key!r}. {suggestion(key, self._entries)}")
         return self._entries[key]
 

@@ -10,6 +10,7 @@ from paribus._results.effect_data import EffectData
 from paribus._results.series import Series, matching, shared_method
 from paribus._results.shifting import check_base, shifted
 from paribus._results.verdict import Verdict
+from paribus._text import Language
 from paribus._types import Array, Floats, Ints, Scale
 
 if TYPE_CHECKING:
@@ -119,11 +120,11 @@ class Effect(Result):
         """A long pandas table, with one row for each series and grid point."""
         return effect_tables.long_table(self._data)
 
-    def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, label: str | None = None, language: Language = "en") -> "Axes":
         """Draw into new axes, or add to `ax`. `label` names a curve in the key."""
         from paribus import _plots
 
-        return _plots.plot_effect(self._data, ax, label=label)
+        return _plots.plot_effect(self._data, ax, label=label, language=language)
 
     def _heading(self) -> str:
         return effect_tables.heading([self._data])

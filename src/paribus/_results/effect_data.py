@@ -11,7 +11,8 @@ from paribus._results.series import Track, shared_quantity
 from paribus._results.verdict import Verdict, judge
 from paribus._types import Floats, Ints, Name, Scale
 
-FADED_ABOVE = 0.5  # where more of the rows than this are unsupported, plots fade or mask the effect
+FADED_ABOVE = 0.5  # where more of the rows than this are unsupported, plots fade a curve
+MASKED_ABOVE = 0.9  # and mask a surface: two features leave more rows behind than one, and a mask hides more
 _DOUBTFUL_ABOVE = 0.25  # the same share, averaged over the data
 
 
@@ -114,6 +115,7 @@ class EffectData:
             noise=None if self.noise is None else self.noise[on_grid],
             rounding=track.rounding,
             agreement=None if self.agreement is None else float(self.agreement[series]),
+            missing=float(self.values[-1, series]) if axis.has_missing else None,
         )
 
     def only(self, series: Sequence[int]) -> "EffectData":

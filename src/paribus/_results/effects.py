@@ -9,6 +9,7 @@ from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData
 from paribus._results.shifting import check_base, shifted
 from paribus._results.tables import stacked
+from paribus._text import Language
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,11 +45,11 @@ class Effects(Result, ByFeature[Any]):
         """One long pandas table. The missing level is a row with a null `value`."""
         return stacked([effect_tables.long_table(one) for one in self._data])
 
-    def plot(self, *, share_y: bool = True) -> "Figure":
+    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
         """One panel an entry, on one y-axis unless `share_y` is False."""
         from paribus import _plots
 
-        return _plots.plot_effects(self._data, share_y=share_y)
+        return _plots.plot_effects(self._data, share_y=share_y, language=language)
 
     def _heading(self) -> str:
         return effect_tables.heading(self._data)

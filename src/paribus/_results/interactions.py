@@ -10,6 +10,7 @@ from paribus._results.base import ByFeature, Result
 from paribus._results.effect_data import feature_title
 from paribus._results.series import Track
 from paribus._results.tables import table_of_rows
+from paribus._text import Language
 from paribus._types import Name, Scale
 
 if TYPE_CHECKING:
@@ -106,10 +107,10 @@ class Interactions(Result):
         """Like `to_frame`, with only the ten strongest pairs."""
         return self._table(self._data.pairs[:10])
 
-    def plot(self) -> "Figure":
+    def plot(self, *, language: Language = "en") -> "Figure":
         from paribus import _plots
 
-        return _plots.plot_interactions(self._data)
+        return _plots.plot_interactions(self._data, language=language)
 
     def _table(self, pairs: tuple[Pair, ...]) -> Any:
         rows = [(*pair.names, pair.h2, pair.strength) for pair in pairs]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paribus._data.axis import Axis
-from paribus._errors import InputError
+from paribus._errors import InputError, InputTypeError
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.effects import Effects
@@ -28,6 +28,8 @@ _RECORDS: dict[str, type] = {
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open what any result's `save` wrote. Nothing in the file is run."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputTypeError(f"`load` takes the path of a saved result; got {path!r:.80}.")
     name = repr(os.fspath(path))
     try:
         saved = json.loads(Path(path).expanduser().read_bytes())

@@ -8,7 +8,7 @@ from paribus._results.base import ByFeature, Result
 from paribus._results.effect_data import feature_title
 from paribus._results.series import Track
 from paribus._results.tables import table_of
-from paribus._text import number
+from paribus._text import Language, number
 from paribus._types import Floats, Ints, Name, Scale
 
 if TYPE_CHECKING:
@@ -160,10 +160,10 @@ class Monotonicity(Result, ByFeature[Claim]):
             | {field: [getattr(example, field) for _, example in found] for field in fields}
         )
 
-    def plot(self) -> "Figure":
+    def plot(self, *, language: Language = "en") -> "Figure":
         from paribus import _plots
 
-        return _plots.plot_monotonicity(self._data)
+        return _plots.plot_monotonicity(self._data, language=language)
 
     def __bool__(self) -> bool:
         return self.holds

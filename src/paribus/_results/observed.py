@@ -12,7 +12,7 @@ from paribus._results.effect import Curve
 from paribus._results.effect_data import EffectData
 from paribus._results.series import Series, matching, shared_quantity
 from paribus._results.tables import stacked, table_of, table_of_rows
-from paribus._text import number
+from paribus._text import Language, number
 from paribus._types import Array, Floats
 
 if TYPE_CHECKING:
@@ -85,10 +85,10 @@ class Bins:
         columns = effect_tables.by_series(numbers | {"partial_dependence": effect.values})
         return table_of(effect_tables.position_labels(effect.axes, effect.tracks) | columns)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
         from paribus import _plots
 
-        return _plots.plot_bins(self._data, ax)
+        return _plots.plot_bins(self._data, ax, language=language)
 
     def __repr__(self) -> str:
         return str(self.to_frame().dropna(axis="columns", how="all"))
@@ -124,10 +124,10 @@ class Observed(Result, ByFeature[Bins]):
     def to_frame(self) -> Any:
         return stacked([bins.to_frame() for bins in self.values()])
 
-    def plot(self, *, share_y: bool = True) -> "Figure":
+    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
         from paribus import _plots
 
-        return _plots.plot_observed(self._data, share_y=share_y)
+        return _plots.plot_observed(self._data, share_y=share_y, language=language)
 
     def _heading(self) -> str:
         tracks = self._data[0].effect.tracks

@@ -65,7 +65,7 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
 
 
 def _check_ratio(data: EffectData, base: Floats, description: str | None) -> None:
-    if data.scale == "link" and data.tracks[0].general != "prediction":
+    if data.scale == "link" and any(track.general != "prediction" for track in data.tracks):
         raise InputError("Ratios need scale='response'. On the link scale, use `center` for differences.")
     if data.shift is not None and data.shift.kind == "difference":
         raise InputError("Ratios need the predictions themselves, but these are already differences from a base.")

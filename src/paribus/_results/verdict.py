@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from paribus._errors import InputError
 from paribus._results.verdict_axis import Axis
 from paribus._results.verdict_forms import Direction, Form
 from paribus._results.verdict_measures import largest_fall
@@ -43,8 +42,6 @@ class Verdict:
 
     def sentence(self, language: Language = "en") -> str:
         """The verdict with its numbers, in English ("en") or Korean ("ko")."""
-        if language not in Text._fields:
-            raise InputError(f"language must be 'en' or 'ko', not {language!r}.")
         return self._text.say(language)
 
     def __str__(self) -> str:
@@ -62,6 +59,7 @@ def judge(
     noise: Floats | None = None,
     rounding: float = 0.0,
     agreement: float | None = None,
+    missing: float | None = None,
 ) -> Verdict | None:
     """The verdict on one curve; None if it has under two distinct points, or a value that is not finite.
 
@@ -71,6 +69,7 @@ def judge(
         noise: Shape (R, G): the covariance of the values' computational error is `noise.T @ noise`.
         rounding: The absolute size of the model's floating-point rounding.
         agreement: The share of refits with the same verdict, for the sentence.
+        missing: The effect of a missing value, which the sentence tells if it lies well outside the curve.
     """
     if len(grid) < 2 or not np.isfinite(values).all():
         return None
@@ -81,6 +80,8 @@ def judge(
     height = float(np.ptp(y))
     tie = max(rounding, _ULPS * float(np.spacing(np.abs(y).max())))
     facts = {"feature": feature} | ({} if agreement is None else {"agreement": f"{agreement:.0%}"})
+    if missing is not None and max(missing - y.max(), y.min() - missing) > max(0.25 * height, 0.1 * spread, tie):
+        facts["missing"] = number(missing, missing - float(y[0]))
     if height <= tie:
         text = write("constant", None, facts | {"first": number(float(y[0]))})
         return Verdict(None if kind == "levels" else "flat", "flat", kind != "levels", None, None, text)

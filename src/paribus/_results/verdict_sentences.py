@@ -89,12 +89,13 @@ _PHRASES = {
 }
 _CLAUSES = {
     "reversal": Text("; reverses by up to {reversal} on the way", ". 도중에 최대 {reversal}만큼 반대로 움직임"),
+    "missing": Text("; {missing} when the value is missing", ". 값이 없을 때는 {missing}"),
     "agreement": Text(" ({agreement} of refits agree)", " (재학습한 모델의 {agreement}에서 같은 판정)"),
 }
 
 
 def write(phrase: str, direction: Direction | None, facts: dict[str, str], is_straight: bool = True) -> Text:
-    """One of the phrases, filled in. A `reversal` or an `agreement` among the facts adds a clause."""
+    """One of the phrases, filled in. A `reversal`, `missing` or `agreement` among the facts adds a clause."""
     parts = [_PHRASES[phrase], *(clause for fact, clause in _CLAUSES.items() if fact in facts)]
     moves = Text("falls", "감소") if direction == "decreasing" else Text("rises", "증가")
     straight = Text("a straight", "직선") if is_straight else Text("a roughly straight", "대체로 직선")

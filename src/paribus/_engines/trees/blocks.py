@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from paribus._engines.compiler import in_threads
 from paribus._engines.protocol import Advance
 from paribus._engines.trees import fixed_point
 from paribus._engines.trees.bitsets import fill_bitsets, run_program
@@ -17,7 +16,7 @@ from paribus._engines.trees.order import alike_together
 from paribus._engines.trees.passes import Pass
 from paribus._engines.trees.prepared import Prepared
 from paribus._engines.trees.records import Bitsets, Program, Steps
-from paribus._threads import threads
+from paribus._threads import in_threads, threads
 from paribus._types import Array, Floats, Ints
 
 _SHARED_CYCLES = 3e6  # less work than this is over before another thread has started

@@ -7,7 +7,6 @@ import numpy as np
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
-from paribus._engines.compiler import in_threads
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.protocol import Advance, unwatched
 from paribus._engines.trees.blocks import Runner
@@ -17,6 +16,7 @@ from paribus._engines.trees.prepared import Prepared
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError, Structure
+from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
 
 

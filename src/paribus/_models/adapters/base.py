@@ -23,18 +23,24 @@ class Adapter:
     target: str | None = None
     gives: Literal["prediction", "probability", "decision score"] = "prediction"
     link: Link | None = None
+    was_offset = False  # it is known to have been fitted with an offset
+    batch_rows = 2**15  # enough to hide the cost of a call, and few enough to bound the model's own memory
 
     def __init__(self, fitted: Any) -> None:
         self.fitted = fitted
         names, classes = getattr(fitted, "feature_names_in_", None), getattr(fitted, "classes_", None)
         self.names = None if names is None else real_names(names, "Column_")
         self.width = getattr(fitted, "n_features_in_", None)
-        if classes is not None and len(classes) and not isinstance(classes[0], np.ndarray | list):
+        if classes is not None and len(classes) and not _has_several_targets(fitted):
             self.classes = np.asarray(classes).tolist()
         if hasattr(fitted, "predict_proba"):
             self.gives = "probability"
         elif hasattr(fitted, "decision_function"):
             self.gives, self.link = "decision score", IDENTITY
+
+    def prepared(self, x: Any) -> Any:
+        """The table in a form that the model takes, where its library has only one way to read it."""
+        return x
 
     def response(self, x: Any) -> Any:
         """What the model predicts."""
@@ -55,7 +61,9 @@ class Adapter:
 
     def _additive(self, x: Any) -> Any:
         assert self.link is not None
-        return apply_link(self.link.name, np.asarray(self.response(x)))
+        values = np.asarray(self.response(x))
+        is_binary = len(self.classes or ()) == 2 and values.ndim == 2 and self.link.name == "logit"
+        return apply_link(self.link.name, values[:, -1] if is_binary else values)
 
 
 class StatedLink(Adapter):
@@ -98,6 +106,12 @@ def real_names(names: Any, prefix: str) -> list[str] | None:
 def to_pandas(x: Any) -> Any:
     """For libraries that take no Arrow-based tables."""
     return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x
+
+
+def _has_several_targets(classifier: Any) -> bool:
+    """Then `classes_` lists each target's classes, or numbers the targets."""
+    binarizer = getattr(classifier, "_label_binarizer", getattr(classifier, "label_binarizer_", None))
+    return isinstance(classifier.classes_[0], np.ndarray | list) or "multilabel" in getattr(binarizer, "y_type_", "")
 
 
 def _one_column_a_label(probabilities: Any) -> Any:

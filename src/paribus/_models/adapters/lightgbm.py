@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import lightgbm
+import pandas as pd
 
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names, thread_option
+from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
 from paribus._models.adapters.sklearn import require_fitted
 
 _LINKS = {
@@ -39,13 +40,22 @@ class LightGBMAdapter(Adapter):
         if self.classes is not None:
             self.gives = "decision score" if objective in ("", "custom") else "probability"
 
+    def prepared(self, x: Any) -> Any:
+        """LightGBM matches levels to those of its training by their labels, but only in pandas categories."""
+        if not self.booster.pandas_categorical or not isinstance(x := to_pandas(x), pd.DataFrame):
+            return x
+        text = [name for name, dtype in x.dtypes.items() if dtype.kind in "OU" and dtype != "category"]
+        return x.astype(dict.fromkeys(text, "category")) if text else x
+
     def response(self, x: Any) -> Any:
         if self.gives == "decision score":
             return self._additive(x)
-        return getattr(self.fitted, "predict_proba", self.fitted.predict)(x, **thread_option("num_threads"))
+        return getattr(self.fitted, "predict_proba", self.fitted.predict)(
+            self.prepared(x), **thread_option("num_threads")
+        )
 
     def _additive(self, x: Any) -> Any:
-        raw = self.fitted.predict(x, raw_score=True, **thread_option("num_threads"))
+        raw = self.fitted.predict(self.prepared(x), raw_score=True, **thread_option("num_threads"))
         if not self._averages:
             return raw
         # A random forest's raw score is the sum of its trees, but its link applies to their mean.

@@ -46,6 +46,8 @@ def require_fitted(fitted: Any) -> None:
 class EstimatorAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
         super().__init__(fitted)
+        if "BaseMultilayerPerceptron" in class_names(fitted):
+            self.batch_rows = 2**13  # its hidden layers then stay in the processor's cache
         by_pairs = getattr(fitted, "decision_function_shape", None) == "ovo" and len(self.classes or ()) > 2
         if by_pairs and self.gives == "decision score":
             raise InputError("A decision score is needed for each class. Set decision_function_shape='ovr'.")

@@ -27,15 +27,19 @@ class StatsmodelsAdapter(Adapter):
         if self.has_formula:
             self.names = _formula_columns(model)
         elif isinstance(model.data.orig_exog, pd.DataFrame):
-            columns = model.data.orig_exog.columns.tolist()
-            self.constant = columns.index("const") if "const" in columns else None
-            self.names = [name for name in columns if name != "const"]
+            self.names = model.data.orig_exog.columns.tolist()
+            if "const" in self.names and (model.data.orig_exog["const"] == 1).all():
+                self.constant = self.names.index("const")
+                self.names.remove("const")
+        self.was_offset = any(getattr(model, name, None) is not None for name in ("offset", "exposure"))
         self.target = model.endog_names if isinstance(model.endog_names, str) else None
         self.link = _link(model, kinds)
         if "MNLogit" in kinds:
             self.gives, self.classes = "probability", [_class_label(n) for n in model._ynames_map.values()]
         elif "BinaryModel" in kinds:
             self.gives, self.classes = "probability", [0, 1]
+        elif "GLM" in kinds and type(model.family).__name__ == "Binomial" and np.isin(model.data.endog, [0, 1]).all():
+            self.gives, self.classes = "probability", _binomial_classes(model.endog_names)
 
     def design(self, x: Any) -> Any:
         """The table as `predict` takes it."""
@@ -74,9 +78,18 @@ def _link(model: Any, kinds: set[str]) -> links.Link | None:
     return links.IDENTITY if kinds & _PLAIN_MODELS else None
 
 
+def _binomial_classes(targets: str | list[str]) -> list[Any]:
+    """A formula turns a text target into one column a class, and the model then predicts the first."""
+    if isinstance(targets, list) and all(name.endswith("]") for name in targets):
+        return [_class_label(name) for name in reversed(targets)]
+    return [0, 1]
+
+
 def _class_label(name: str) -> Any:
     """statsmodels keeps class labels as text, and as "y[label]" after a formula."""
     inner = match[1] if (match := re.fullmatch(r".*\[(.*)\]", name)) else name
+    if inner in ("True", "False"):
+        return inner == "True"
     return int(float(inner)) if re.fullmatch(r"-?\d+(\.0)?", inner) else inner
 
 

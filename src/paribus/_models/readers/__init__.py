@@ -46,7 +46,7 @@ def read_parts(predictor: Predictor, probe: Table) -> Structure[Any]:
             columns.setdefault(predictor.columns[position], []).append(column)
         if course != Course.SAME:
             courses[column] = course
-    encode = _Encoder(predictor, steps, len(origins), reading)
+    encode = _Encoder(predictor, steps, len(origins), adapter, reading)
     encode(probe.slice(0, 1))
     return Structure(reading.core, encode, {name: np.array(own) for name, own in columns.items()}, courses)
 
@@ -81,6 +81,7 @@ class _Encoder:
     predictor: Predictor
     steps: list[Any]
     width: int  # of the steps' output
+    final: Adapter
     reading: Reading[Any]
 
     def __call__(self, rows: Table) -> Array:
@@ -93,7 +94,7 @@ class _Encoder:
                 x = step.transform(x)
             if x.shape[1] != self.width:
                 raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
-            return self.reading.encode(x)
+            return self.reading.encode(self.final.prepared(x))
         except (DeclinedError, ModelError):
             raise
         except Exception as error:

@@ -10,7 +10,7 @@ from paribus._models import links
 from paribus._models.forest import Forest, float32_threshold, join_trees, level_bitmap
 from paribus._models.readers.trees_inputs import array_matrix, frame_matrix, is_frame
 from paribus._models.readers.trees_ubjson import decode
-from paribus._models.structure import DeclinedError, Reading
+from paribus._models.structure import DeclinedError, FaultyModelError, Reading
 from paribus._types import Array, Floats
 
 _NEWEST_MAJOR_VERSION = 3
@@ -144,7 +144,7 @@ def _codes_among(stored: Record, levels: list[Any]) -> Array:
         levels = _pieces("".join(labels).encode(), list(accumulate(map(len, labels), initial=0)))
     code = {level: i for i, level in enumerate(known)}
     if len(code) < len(known):
-        raise DeclinedError("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
+        raise FaultyModelError("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
     if not all(level in code for level in levels):
         raise DeclinedError("a category column has levels that XGBoost can't match with those of training")
     return np.array([code[level] for level in levels], float)
