@@ -6,6 +6,9 @@ PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
 # The tests share the cores among themselves, so the libraries under test must not claim or spin on them.
 SHARING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
 
+# Tests and benchmarks start many processes, and each would compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench test-lowest lock clean
 .PRECIOUS: .venv-%/ready
 

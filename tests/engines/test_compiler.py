@@ -9,8 +9,7 @@ import time
 
 import pytest
 
-from paribus._threads import in_threads
-from paribus._threads import limit_threads, threads
+from paribus._threads import in_threads, limit_threads, threads
 
 KERNEL = """
 from steps import twice
