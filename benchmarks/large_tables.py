@@ -68,9 +68,7 @@ def main():
         start = time.perf_counter()
         paribus.partial_dependence(model, pd.read_parquet(paths[5]))
         in_memory = time.perf_counter() - start
-        print(
-            f"Streaming 5 million rows over reading, then calling: {runs[5][0] / in_memory:.2f} (target 1.3)."
-        )
+        print(f"Streaming 5 million rows over reading, then calling: {runs[5][0] / in_memory:.2f} (target 1.3).")
         one, two = (on_cluster(model, paths[6], n_workers) for n_workers in (1, 2))
         rows = [(1, f"{one:.1f}", "1.00"), (2, f"{two:.1f}", f"{one / two:.2f}")]
         print_table(

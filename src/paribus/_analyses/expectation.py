@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from paribus._analyses.assembly import assemble
 from paribus._analyses.averages import Average, row_by_row
-from paribus._analyses.lineup import Lineup, assemble
+from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep

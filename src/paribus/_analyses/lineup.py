@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.averages import Average
 from paribus._analyses.options import Entry, Options, check_names, read_entries
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
@@ -15,9 +14,8 @@ from paribus._engines.choose import Job, choose_engine
 from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError
 from paribus._models.predictor import Predictor
-from paribus._results.effect_data import EffectData
 from paribus._results.series import Series, Track
-from paribus._types import Floats, Name, Scale
+from paribus._types import Name, Scale
 
 _GAUGE_ROWS = 512
 
@@ -80,7 +78,7 @@ class Lineup:
         if len(sample) > _GAUGE_ROWS:
             sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
-            outputs = list(zip(predictor.outputs(width), *gauge(predictor, sample, width), strict=True))
+            outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
             tracks += [
                 Track(Series(output, group, label), *predictor.quantity(output), method, int(n_rows), spread, rounding)
                 for group, n_rows in group_rows.items()
@@ -92,45 +90,10 @@ class Lineup:
         return self.is_comparison or self._options.by is not None or len(tracks) > 1
 
 
-def assemble(
-    lineup: Lineup, sweep: Sweep, tracks: tuple[Track, ...], averages: Sequence[Average], mass: Floats
-) -> EffectData:
-    """An effect from each model's average, and each group's share of rows in each cell."""
-    noises = [np.zeros(0) if one.noise is None else one.noise for one in averages]
-    own = [one.individual for one in averages if one.individual is not None]
-    return EffectData(
-        "partial dependence",
-        sweep.axes,
-        tracks,
-        lineup.has_series_axis(tracks),
-        lineup.scale,
-        values=as_series([one.mean for one in averages], sweep.shape),
-        mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
-        noise=as_series(noises, sweep.shape) if noises[0].size else None,
-        individual=as_series(own, sweep.shape) if own else None,
-        remarks=(
-            *lineup.caveats,
-            *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
-        ),
-    )
-
-
-def gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:
+def _gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:
     """Each output's spread and rounding; zero if the model takes the rows only at grid values."""
     try:
         spread, rounding = predictor.gauge(sample.table, sample.row_weights)
     except ModelError:
         return [0.0] * width, [0.0] * width
     return spread.tolist(), rounding.tolist()
-
-
-def as_series(by_model: Sequence[Floats], shape: Sequence[int]) -> Floats:
-    """From one array of (..., groups, cells, outputs) a model to one of (..., *shape, series)."""
-    moved = [np.moveaxis(array, -3, -2) for array in by_model]
-    flat = [array.reshape(*array.shape[:-3], *shape, -1) for array in moved]
-    return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=-1)
-
-
-def for_each_series(by_group: Floats, widths: Sequence[int], shape: Sequence[int]) -> Floats:
-    """From (groups, cells) to (*shape, series)."""
-    return as_series([by_group[..., None].repeat(width, axis=-1) for width in widths], shape)

@@ -12,10 +12,9 @@ from paribus._analyses.averages import in_chunks
 from paribus._analyses.evidence import Hashes, fingerprints, versions
 from paribus._analyses.options import Options, check_choice
 from paribus._analyses.study import Study
-from paribus._data.axis import Axis, Sweep
+from paribus._data.axis import Axis, Sweep, object_points
 from paribus._data.block import Block, join_blocks
 from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_order, quantile_axis
-from paribus._data.pandas_table import object_points
 from paribus._data.table import level_codes
 from paribus._engines.choose import Method
 from paribus._engines.predict import PredictEngine

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.averages import Average, cell_weights, check_individual_size, group_sums, row_by_row
+from paribus._analyses.assembly import assemble
+from paribus._analyses.averages import Average, check_individual_size, row_by_row
 from paribus._analyses.expectation import expected_effects
-from paribus._analyses.lineup import assemble
 from paribus._analyses.options import Options, check_count
-from paribus._analyses.study import Study, add_up
+from paribus._analyses.study import Study
+from paribus._analyses.sums import add_up, cell_weights, group_sums
 from paribus._analyses.support import Support
 from paribus._data.axis import Sweep
 from paribus._data.block import Block

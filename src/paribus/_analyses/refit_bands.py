@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.averages import group_sums
-from paribus._analyses.lineup import Lineup, as_series
+from paribus._analyses.assembly import as_series
+from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options, check_count
 from paribus._analyses.partial_dependence import effects_of
 from paribus._analyses.study import Study
+from paribus._analyses.sums import group_sums
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.column import column_of

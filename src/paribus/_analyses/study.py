@@ -1,13 +1,14 @@
 """What every analysis of rows starts from: the models, the surveyed rows and the grids."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
+from paribus._analyses.sums import add_up
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks, read_per_row
@@ -133,8 +134,3 @@ class Study:
 
 def _counted(job: Callable[[Block, Advance], T], advance: Advance, block: Block) -> tuple[T, int]:
     return job(block, advance), len(block)
-
-
-def add_up(parts: Iterable[list[Floats]]) -> list[Floats]:
-    """Sums merge by addition."""
-    return reduce(lambda sofar, part: [a + b for a, b in zip(sofar, part, strict=True)], parts)

@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from paribus._data.axis import Axis
+from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column, column_of
-from paribus._data.pandas_table import object_points
 from paribus._data.table import Changes, Table, dtype_that_holds
 from paribus._types import Array, Ints, Name
 

@@ -8,9 +8,8 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
-from paribus._data.axis import Axis
+from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column, UnusableColumnError, from_arrow, read_column
-from paribus._data.pandas_table import object_points
 from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
 from paribus._types import Ints, Name
 

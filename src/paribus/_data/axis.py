@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from paribus._data.column import Column, as_numbers
+from paribus._data.column import Column, as_numbers, objects
 from paribus._text import label
 from paribus._types import Array, Floats, Ints, Kind, Name
 
@@ -103,3 +104,10 @@ class Sweep:
     def positions(self) -> tuple[Ints, ...]:
         """For each axis, its position in every cell."""
         return np.unravel_index(np.arange(self.n_cells), self.shape) if self.only is None else self.only
+
+
+def object_points(axis: Axis) -> Array:
+    """Every position of the axis as a Python object."""
+    are_moments = axis.points.dtype.kind == "M" and axis.points.dtype != "datetime64[D]"
+    points = objects(pd.DatetimeIndex(axis.points) if are_moments else axis.points)
+    return objects([*points, axis.blank]) if axis.has_missing else points

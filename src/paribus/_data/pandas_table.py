@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from paribus._data.axis import Axis
-from paribus._data.column import Column, as_series, objects, read_column
+from paribus._data.axis import Axis, object_points
+from paribus._data.column import Column, as_series, read_column
 from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
 from paribus._types import Array, Ints, Name
 
@@ -67,13 +67,6 @@ class PandasTable(Table):
 
 def _is_reordering(index: Any, own: Any) -> bool:
     return bool(not index.equals(own) and len(index) == len(own) and index.is_unique and index.isin(own).all())
-
-
-def object_points(axis: Axis) -> Array:
-    """Every position of the axis as a Python object."""
-    are_moments = axis.points.dtype.kind == "M" and axis.points.dtype != "datetime64[D]"
-    points = objects(pd.DatetimeIndex(axis.points) if are_moments else axis.points)
-    return objects([*points, axis.blank]) if axis.has_missing else points
 
 
 def _typed_points(axis: Axis, dtype: Any) -> Any:

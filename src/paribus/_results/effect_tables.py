@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus._data.axis import Axis
+from paribus._data.axis import Axis, object_points
 from paribus._data.column import objects
-from paribus._data.pandas_table import object_points
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import Track, shared_method
 from paribus._results.tables import table_of, table_of_rows
