@@ -132,3 +132,12 @@ def test_a_prediction_that_overflows_is_an_error():
     x = frame.assign(offset=np.where(np.arange(len(frame)) == 217, 800.0, 0.0))
     with np.errstate(over="ignore"), pytest.raises(paribus.ParibusError, match="infinity"):
         paribus.partial_dependence(paribus.Model(model, offset="offset"), x, "a", method="exact")
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e280])
+def test_the_unit_of_the_weights_does_not_matter(unit):
+    model, frame = fitted("tree")
+    weights = np.random.default_rng(0).exponential(size=len(frame))
+    curve = paribus.partial_dependence(model, frame, "a", grid=4, weights=weights * unit, method="exact")["a"]
+    expected = [np.average(model.predict(frame.assign(a=point)), weights=weights) for point in curve.grid]
+    np.testing.assert_allclose(curve.values, expected, rtol=1e-12)

@@ -30,9 +30,12 @@ class Guarded:
             reported += done
             advance(done)
 
+        # An engine's own arithmetic would round away weights near the least float. A power of two changes no digit.
+        power = 0 if weights is None else int(np.frexp(weights.max(initial=0))[1])
         try:
             with np.errstate(all="ignore"):
-                return self.exact.sums(rows, weights, watch)
+                sums = self.exact.sums(rows, None if weights is None else np.ldexp(weights, -power), watch)
+                return [np.ldexp(own, power) for own in sums]
         except (ModelError, DeclinedError):
             share = 1 - reported / len(rows)
         return self.plain.sums(rows, weights, lambda done: advance(done * share))
