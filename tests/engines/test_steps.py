@@ -6,6 +6,7 @@ from catboost import CatBoostRegressor
 from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMRegressor
+from scipy import sparse
 from sklearn import preprocessing as pre
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -17,6 +18,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
+import paribus
 from paribus._data.inputs import as_table
 from paribus._data.tally import tally_of
 from paribus._engines.number_line import NumberLine
@@ -151,6 +153,60 @@ def test_numbers_that_trees_take_for_levels_are_no_proof():
     model = HistGradientBoostingRegressor(max_iter=3, min_samples_leaf=3, categorical_features=[0])
     points, is_proof = steps_of(model.fit(codes, codes[:, 0] % 2), codes)
     assert (points.tolist(), is_proof) == ([0, 1, 2, 3], False)
+
+
+AGES = np.arange(120.0) % 12
+
+
+def assert_finds_the_fall(model, data, start, end):
+    """`start` and `end` are rows that differ in the first feature alone, with a fall between them."""
+    claim = paribus.check_monotone(model, data, {0: "increasing"}, method="exact")[0]
+    before, after = model.predict(data)[[start, end]]
+    assert before > after + 1
+    assert claim.worst.change <= after - before + 1e-5
+    return claim
+
+
+@pytest.mark.parametrize(
+    ("step", "zero_at"),
+    [
+        (None, 0),
+        ("passthrough", 0),
+        (pre.MinMaxScaler(), 0),
+        (pre.FunctionTransformer(np.log1p), 0),
+        (pre.KBinsDiscretizer(12, encode="ordinal", strategy="uniform"), 0),
+        (pre.RobustScaler(), 5),
+    ],
+    ids=str,
+)
+def test_a_sparse_zero_is_a_step_of_its_own_to_xgboost(step, zero_at):
+    ages = AGES[AGES < 11]
+    data, model = np.column_stack([ages, np.arange(len(ages)) > 50]), XGBRegressor(n_estimators=30, n_jobs=1)
+    model.set_params(monotone_constraints=(1, 0))  # which doesn't bind the missing branch
+    if step is None:
+        data = sparse.csr_matrix(data)
+    else:
+        model = make_pipeline(
+            make_column_transformer((step, [0]), (pre.OneHotEncoder(), [1]), sparse_threshold=1), model
+        )
+    assert assert_finds_the_fall(model.fit(data, ages + 20 * (ages == zero_at)), data, zero_at, zero_at + 1).exhaustive
+
+
+@pytest.mark.filterwarnings("ignore:invalid value", "ignore:divide by zero")
+@pytest.mark.parametrize(("function", "least", "is_proof"), [(np.sqrt, -1, False), (np.log, 0, True)])
+def test_data_at_the_edge_of_a_functions_domain_is_tried(function, least, is_proof):
+    data = np.where(AGES == 0, least, AGES)[:, None]
+    model = make_pipeline(pre.FunctionTransformer(function), HistGradientBoostingRegressor(min_samples_leaf=3))
+    assert assert_finds_the_fall(model.fit(data, AGES + 20 * (AGES == 0)), data, 0, 1).exhaustive == is_proof
+
+
+@pytest.mark.parametrize("far", [np.inf, -np.inf, 1e40])
+def test_a_step_out_of_reach_is_no_proof(far):
+    data = np.where(AGES == 0, far, AGES)[:, None]
+    model = HistGradientBoostingRegressor(max_iter=3, min_samples_leaf=3).fit(data, AGES + 20 * (AGES == 0))
+    points, is_proof = steps_of(model, data[1:12])
+    assert model.predict([[far]]) not in model.predict(points[:, None])
+    assert not is_proof
 
 
 def test_a_feature_that_feeds_a_derived_column_or_is_the_offset_is_no_proof():

@@ -9,7 +9,7 @@ from paribus._data.axis import Axis, Sweep
 from paribus._data.table import Table
 from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
-from paribus._models.structure import Structure
+from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Floats, Ints, Name
 
 _MOST_ENCODED = 2**22  # numbers in one matrix
@@ -64,10 +64,6 @@ def encoded_parts(structure: Structure[Any], rows: Table, is_sparse: bool = Fals
     for start in range(0, len(rows), size):
         stop = min(start + size, len(rows))
         yield slice(start, stop), structure.encode(rows.slice(start, stop))
-
-
-def as_dense(matrix: Any) -> Floats:
-    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=np.float64)
 
 
 def finish_sums(predictor: Predictor, additive: Floats, weight: float) -> Floats:

@@ -7,11 +7,11 @@ import numpy as np
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.bumps import blocks, similarities, similarities_without, summed_without
-from paribus._engines.encoded import as_dense, checked, columns_of, encode_axes, encoded_parts, finish_sums
+from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.protocol import Advance, unwatched
 from paribus._models.kernel import Bumps, Kernel
 from paribus._models.predictor import Predictor
-from paribus._models.structure import DeclinedError, Structure
+from paribus._models.structure import DeclinedError, Structure, as_dense
 from paribus._types import Floats, Ints
 
 _MOST_HELD = 2**22  # numbers in a table of sweeps by centres

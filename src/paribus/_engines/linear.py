@@ -6,12 +6,12 @@ import numpy as np
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
-from paribus._engines.encoded import as_dense, checked, columns_of, encode_axes, encoded_parts, finish_sums
+from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.link_sums import link_sums
 from paribus._engines.protocol import Advance, unwatched
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
-from paribus._models.structure import Structure
+from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Floats, Ints
 
 _MOST_CANCELLED = 1e3  # how much larger a term may be than what is left when it is subtracted

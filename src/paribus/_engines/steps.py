@@ -1,5 +1,6 @@
 """One point in every step of a tree model along a feature, in the feature's own units."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ from paribus._types import Array, Bools, Floats, Ints, Name
 _UNREAD_POINTS = 50  # for an effect whose steps can't be read, as through a derived column
 _SEARCH_POINTS = 2_048  # tried at once, since a call to a pipeline costs far more than a row
 _CHECKED_STEPS, _CHECKED_ROWS = 64, 4
-_ISOLATES_MISSING = 3.4e38  # libraries put a split that only sets NaN apart at or past float32's limit
+_FAR, _PAST_FLOAT32 = 3.4e38, 3.41e38  # CatBoost puts a split that only sets NaN apart between these
+_AROUND_ZERO = np.array([np.nextafter(0, -1), 0])
 
 
 class Steps(NamedTuple):
@@ -56,11 +58,19 @@ def _read_trees(predictor: Predictor, probe: Table) -> Structure[Forest]:
     return structure
 
 
+def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
+    """A split that sets apart infinity, or a number near it, counts only if the data is on both of its sides."""
+    divides = (values.min(initial=np.inf) <= thresholds) & (thresholds < values.max(initial=-np.inf))
+    return np.asarray(divides | (np.abs(thresholds) < _FAR))
+
+
 class _Search:
     """Finds the steps along one numeric feature. Values are handled as their ranks on the column's number line."""
 
     def __init__(self, structure: Structure[Forest], probe: Table, name: Name, tally: Tally) -> None:
-        self.structure, self.probe, self.name, self.tally = structure, probe, name, tally
+        # A zero that the model takes for missing is searched for as a step of its own.
+        self.structure = replace(structure, encode=structure.encode_with_zeros or structure.encode)
+        self.probe, self.name, self.tally = probe, name, tally
         self.line = NumberLine(tally.values.dtype)
         self.data = self.line.ranks(tally.values)
         self.encoded_data = self._encode(self.data)
@@ -69,17 +79,22 @@ class _Search:
             Course.ANY if forest.splits_on_levels(column) else structure.courses.get(column, Course.SAME)
             for column in columns
         ]
-        self.thresholds = []
+        self.thresholds, self.skips_steps = [], False
         for column, values in zip(columns, self.encoded_data.T, strict=True):
-            found, largest = forest.thresholds(column), np.abs(values[np.isfinite(values)]).max(initial=0)
+            found, values = forest.thresholds(column), values[~np.isnan(values)]
+            if structure.encode_with_zeros and (forest.column == column).any():
+                found = np.union1d(found, _AROUND_ZERO)
+            is_kept = _is_within_reach(found, values)
+            self.skips_steps |= bool((np.abs(found[~is_kept]) > _PAST_FLOAT32).any())
             # Each of a column's levels may be a step of its own.
-            levels = np.unique(values[~np.isnan(values)]) if forest.splits_on_levels(column) else found[:0]
-            self.thresholds.append(np.union1d(found[np.abs(found) < max(_ISOLATES_MISSING, largest)], levels))
+            levels = values if forest.splits_on_levels(column) else found[:0]
+            self.thresholds.append(np.union1d(found[is_kept], levels))
         self.monotone = [j for j, course in enumerate(self.courses) if course != Course.ANY and len(self.thresholds[j])]
 
     def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
         """The points, and whether they are a proof, which is claimed only after a check against the predictor."""
-        is_in_order = Course.ANY not in self.courses
+        # Data outside a logarithm's domain reaches the trees as missing, which is in no order.
+        is_in_order = Course.ANY not in self.courses and not np.isnan(self.encoded_data).any()
         seen = self.data[:0] if is_in_order else self._among_data()
         try:
             firsts, lasts = self._steps()
@@ -90,7 +105,7 @@ class _Search:
             return np.union1d(points, seen), False
         # The search may have gone on to numbers that a model takes for infinite or missing.
         ends = np.clip([firsts, lasts], min(points[0], self.data[0]), max(points[-1], self.data[-1]))
-        return points, self._are_level(predictor, *ends)
+        return points, not self.skips_steps and self._are_level(predictor, *ends)
 
     def _among_data(self) -> Ints:
         """A value for each run of the data's values that no split divides."""

@@ -49,7 +49,7 @@ class Forest:
         if len(found) and column in self.missing_bands:
             low, high = self.missing_bands[column]
             found = np.append(found, [np.nextafter(low, -np.inf), high])
-        return np.unique(found[np.isfinite(found)])
+        return np.unique(found[found < np.inf])
 
 
 def join_trees(

@@ -6,8 +6,10 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from paribus._data.table import Table
-from paribus._types import Array, Ints, Name
+from paribus._types import Array, Floats, Ints, Name
 
 Core = TypeVar("Core", covariant=True)
 
@@ -39,6 +41,7 @@ class Reading(Generic[Core]):
     core: Core
     encode: Callable[[Any], Array]  # from whatever the estimator's own `predict` takes to that matrix
     sources: Ints  # for each column of the matrix, the position of the input column that it comes from; -1 if none
+    absent_is_missing: bool = False  # whether `encode` gives NaN for the zeros that a sparse matrix leaves out
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,13 @@ class Structure(Generic[Core]):
     encode: Callable[[Table], Array]  # float32 or float64, in any layout; maybe a view of the caller's data
     columns: Mapping[Name, Ints]  # each feature's columns in the matrix; absent if the model ignores it
     courses: Mapping[int, Course] = field(default_factory=dict)  # by column of the matrix; absent if SAME
+    encode_with_zeros: Callable[[Table], Array] | None = None  # only where `encode` turns sparse zeros into NaN
 
     @cached_property
     def width(self) -> int:
         """How many columns of the matrix come from features."""
         return sum(map(len, self.columns.values()))
+
+
+def as_dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=np.float64)

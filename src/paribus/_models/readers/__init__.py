@@ -1,6 +1,8 @@
 """Reading a model's insides, for the exact engines. A library's reader is imported when its model turns up."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,9 @@ def read_parts(predictor: Predictor, probe: Table) -> Structure[Any]:
             courses[column] = course
     encode = _Encoder(predictor, steps, len(origins), adapter, reading)
     encode(probe.slice(0, 1))
-    return Structure(reading.core, encode, {name: np.array(own) for name, own in columns.items()}, courses)
+    loses_zeros = reading.absent_is_missing and hasattr(encode.preprocessed(probe.slice(0, 1)), "toarray")
+    with_zeros = replace(encode, makes_dense=True) if loses_zeros else None
+    return Structure(reading.core, encode, {name: np.array(own) for name, own in columns.items()}, courses, with_zeros)
 
 
 def _read_estimator(adapter: Adapter, width: int, with_offset: bool) -> Reading[Any]:
@@ -83,19 +87,32 @@ class _Encoder:
     width: int  # of the steps' output
     final: Adapter
     reading: Reading[Any]
+    makes_dense: bool = False
 
     def __call__(self, rows: Table) -> Array:
+        x = self.preprocessed(rows)
+        with _as_model_error():
+            return self.reading.encode(self.final.prepared(x.toarray() if self.makes_dense else x))
+
+    def preprocessed(self, rows: Table) -> Any:
+        """What the last step is handed."""
         if self.predictor.derived:
             rows = self.predictor.derive(rows.take(np.arange(len(rows))))
         rows = rows.select(self.predictor.columns)
         x = rows.take(np.arange(len(rows))).native if self.steps else rows.native  # a step may work in place
-        try:
+        with _as_model_error():
             for step in self.steps:
                 x = step.transform(x)
-            if x.shape[1] != self.width:
-                raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
-            return self.reading.encode(self.final.prepared(x))
-        except (DeclinedError, ModelError):
-            raise
-        except Exception as error:
-            raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error
+        if x.shape[1] != self.width:
+            raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
+        return x
+
+
+@contextmanager
+def _as_model_error() -> Iterator[None]:
+    try:
+        yield
+    except (DeclinedError, ModelError):
+        raise
+    except Exception as error:
+        raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error

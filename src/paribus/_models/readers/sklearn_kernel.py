@@ -7,8 +7,8 @@ import numpy as np
 
 from paribus._models.adapters.sklearn import class_names
 from paribus._models.kernel import Bumps, Kernel
-from paribus._models.readers.sklearn_linear import dense, finite_matrix, is_support_vector_machine
-from paribus._models.structure import DeclinedError, Reading
+from paribus._models.readers.sklearn_linear import finite_matrix, is_support_vector_machine
+from paribus._models.structure import DeclinedError, Reading, as_dense
 from paribus._types import Floats
 
 _MOST_FILLED_IN = 2**23  # numbers in a dense copy of sparse support vectors
@@ -18,7 +18,7 @@ def read_kernel(fitted: Any) -> Reading[Kernel] | None:
     kinds = class_names(fitted)
     if is_support_vector_machine(fitted):
         # `_gamma` is the number that "scale" or "auto" came to.
-        core = _plain(fitted, fitted.support_vectors_, fitted._gamma, dense(fitted.dual_coef_).T, fitted.intercept_)
+        core = _plain(fitted, fitted.support_vectors_, fitted._gamma, as_dense(fitted.dual_coef_).T, fitted.intercept_)
     elif kinds & {"SVC", "NuSVC"}:
         raise DeclinedError("a support vector classifier of more than two classes votes in pairs")
     elif "KernelRidge" in kinds:
@@ -39,11 +39,11 @@ def _plain(fitted: Any, centres: Any, gamma: float, heights: Floats, intercept: 
     level = np.zeros(heights.shape[1]) + intercept
     if gamma == 0 or not len(heights):
         return Kernel((), level + heights.sum(axis=0))
-    return Kernel((Bumps(dense(centres), np.full(centres.shape[1], float(gamma) ** -0.5), heights),), level)
+    return Kernel((Bumps(as_dense(centres), np.full(centres.shape[1], float(gamma) ** -0.5), heights),), level)
 
 
 def _gaussian_process(fitted: Any) -> Kernel:
-    centres, heights = dense(fitted.X_train_), _by_output(fitted.alpha_) * fitted._y_train_std
+    centres, heights = as_dense(fitted.X_train_), _by_output(fitted.alpha_) * fitted._y_train_std
     bumps, level = [], np.zeros(heights.shape[1]) + fitted._y_train_mean
     for factor, gammas in _terms(fitted.kernel_, centres.shape[1]):
         if gammas.any():
@@ -70,4 +70,4 @@ def _terms(kernel: Any, width: int) -> list[tuple[float, Floats]]:
 
 
 def _by_output(values: Any) -> Floats:
-    return dense(values).reshape(len(values), -1)
+    return as_dense(values).reshape(len(values), -1)

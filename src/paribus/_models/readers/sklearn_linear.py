@@ -7,8 +7,8 @@ from sklearn.utils import check_array
 
 from paribus._models.adapters.sklearn import class_names
 from paribus._models.linear import Linear
-from paribus._models.structure import Reading
-from paribus._types import Array, Floats
+from paribus._models.structure import Reading, as_dense
+from paribus._types import Array
 
 # The classes whose code computes X @ coef_.T + intercept_.
 _LINEAR = {"LinearModel", "LinearClassifierMixin", "_GeneralizedLinearRegressor", "BaseSGDRegressor"}
@@ -17,7 +17,7 @@ _LINEAR = {"LinearModel", "LinearClassifierMixin", "_GeneralizedLinearRegressor"
 def read_linear(fitted: Any) -> Reading[Linear] | None:
     if not class_names(fitted) & _LINEAR and not (is_support_vector_machine(fitted) and fitted.kernel == "linear"):
         return None
-    slopes = np.atleast_2d(dense(fitted.coef_)).T
+    slopes = np.atleast_2d(as_dense(fitted.coef_)).T
     intercept = np.zeros(slopes.shape[1]) + np.ravel(fitted.intercept_)
     return Reading(Linear(slopes, intercept), finite_matrix, np.arange(len(slopes)))
 
@@ -32,7 +32,3 @@ def finite_matrix(x: Any) -> Array:
     """Like the estimators themselves, this refuses text, NaN and infinity. Sparse input stays sparse."""
     matrix: Array = check_array(x, accept_sparse="csr").astype(np.float64, copy=False)
     return matrix
-
-
-def dense(values: Any) -> Floats:
-    return np.asarray(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64)

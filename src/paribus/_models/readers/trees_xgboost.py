@@ -43,7 +43,7 @@ def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
     )
     on_levels = np.unique(forest.column[forest.has_levels])
     encode = _Encoder(model.get("cats", {}).get("enc", []), on_levels, np.float32(missing), takes_infinity=is_wrapper)
-    return Reading(forest, encode, np.arange(adapter.width))
+    return Reading(forest, encode, np.arange(adapter.width), absent_is_missing=True)
 
 
 def _intercept(adapter: Any, sizes: Record) -> Floats:
