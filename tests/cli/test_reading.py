@@ -124,6 +124,25 @@ def test_data_rows_are_not_taken_for_anything_else(read, text, rows):
     assert "Left out" not in said(sheet)
 
 
+@pytest.mark.parametrize("word", ["Total", "평균"])
+def test_totals_among_the_data_are_kept_and_named(read, word):
+    sheet = read(f"site,x\nA,1\nA,2\n{word},3\nB,1\nB,4\n{word},5\n")
+    assert sheet.frame["x"].tolist() == [1, 2, 3, 1, 4, 5]
+    assert f"line 4 ('{word}, 3'), line 7" in said(sheet)
+
+
+@pytest.mark.parametrize("end", ["", "z,5\n"])
+def test_rows_between_stray_quotes_are_named(read, end):
+    assert 'stray quote ("): line 2' in said(read(f'size,y\n"big,2\nsmall,3\n"mid,4\n{end}'))
+    assert not read(f'remark,y\n"two\nlines",2\n"one, line",3\n\n{end}').notes
+
+
+def test_a_column_of_nothing_but_limits_is_not_levels_in_silence(column):
+    sheet = column(["<0.01", "<0.05", "<0.01"])
+    assert levels(sheet) == ["<0.01", "<0.05", "<0.01"]
+    assert "3 cells that may be below a detection limit as levels" in said(sheet)
+
+
 def test_total_without_a_label(read):
     sheet = read("x,y\n" + "".join(f"{n},{n * n}\n" for n in range(1, 7)) + "21,91\n")
     assert sheet.frame["x"].tolist() == [1, 2, 3, 4, 5, 6]

@@ -1,5 +1,6 @@
 """A file as a rectangle of text, and one column of it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paribus._cli.reading import spellings
 from paribus._text import Text
 from paribus._types import Array, Bools, Ints
 
@@ -18,6 +20,8 @@ _TO_ASCII = (
     | dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), ord(" "))
     | {ord("’"): ord("'")}
 )
+_VALUE = re.compile("|".join([spellings.NUMBER, spellings.BELOW_LIMIT, spellings.DATE]))
+_NO_VALUE = re.compile(f"{spellings.MISSING_VALUE}|{spellings.NOT_DETECTED}")
 
 
 def trimmed(texts: Any) -> Any:
@@ -27,6 +31,14 @@ def trimmed(texts: Any) -> Any:
 def in_ascii(text: str) -> str:
     """Full-width characters, typographic dashes and wide spaces as their keyboard forms."""
     return text.translate(_TO_ASCII)
+
+
+def is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(in_ascii(cell)))
+
+
+def is_word(cell: str) -> bool:
+    return not is_value(cell) and not _NO_VALUE.fullmatch(in_ascii(cell))
 
 
 def matches(texts: Any, pattern: str) -> Bools:
@@ -74,6 +86,13 @@ class Cells:
         return Text(
             ", ".join(f"{self.place(row)} ({self.quote(row)})" for row in shown) + more,
             ", ".join(f"{self.lines[row]}행({self.quote(row)})" for row in shown) + more,
+        )
+
+    def left_out(self, rows: Ints, what: Text) -> Text:
+        where, count = self.describe(rows), len(rows)
+        return Text(
+            f"Left out {count:,} {'row' if count == 1 else 'rows'} {what.en}: {where.en}.",
+            f"{what.ko} 행 {count:,}개는 자료에서 제외했습니다: {where.ko}.",
         )
 
 

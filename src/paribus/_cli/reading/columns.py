@@ -36,6 +36,10 @@ _NUMBERS_AS_LEVELS = Text(
     "Read {cells} with numbers as levels, since at least as many cells in the column are words.",
     "숫자가 든 {cells}는 같은 열의 절반 이상이 문자여서 범주로 읽었습니다.",
 )
+_LIMITS_AS_LEVELS = Text(
+    "Read {cells} that may be below a detection limit as levels, since the column has no measured value.",
+    "검출한계 미만으로 보이는 {cells}는 같은 열에 측정값이 없어 범주로 읽었습니다.",
+)
 
 
 def read_columns(
@@ -108,6 +112,8 @@ class _Reader:
         self.assumptions.add(_KEPT_LEVEL, column, numbers.missing & ~missing)
         self.assumptions.add(_LOOKALIKES, column, _lookalikes(column, ~missing))
         self.assumptions.add(_NUMBERS_AS_LEVELS, column, numbers.measured)
+        if not numbers.words.any():
+            self.assumptions.add(_LIMITS_AS_LEVELS, column, numbers.below | numbers.not_detected)
         return missing
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paribus._cli.reading.cells import Cells, trimmed
+from paribus._cli.reading.cells import Cells, matches, trimmed
 from paribus._cli.reading.options import MAX_TEXT_BYTES, ReadOptions, check_limit, check_shape
 from paribus._errors import InputError
 from paribus._text import Text
@@ -34,7 +34,9 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> Cells
     separator = options.delimiter or (declared[1] if declared else _find_separator(text[:500_000]))
     source = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     del text
-    return _split(source, separator)
+    cells = _split(source, separator)
+    _note_swallowed_rows(cells, notes)
+    return cells
 
 
 def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
@@ -128,3 +130,21 @@ def _split(source: io.TextIOWrapper, separator: str) -> Cells:
         return pc.fill_null(fields.take(pa.array(offsets[:-1] + position, mask=widths <= position)), "")
 
     return Cells([column(position) for position in range(width)], np.array(lines), widths, separator)
+
+
+def _note_swallowed_rows(cells: Cells, notes: list[Text]) -> None:
+    """Two stray quotes make one cell of all the rows between them, and the file is still valid CSV."""
+    rows = np.flatnonzero(np.diff(cells.lines, append=np.inf) > 1)  # those that may take several lines
+    swallows = np.zeros(len(rows), dtype=bool)
+    for column in cells.columns:
+        texts = column.take(rows)
+        separators = np.asarray(pc.count_substring(texts, cells.separator))
+        swallows |= matches(texts, r"(?s).*[\r\n].*") & (separators >= np.maximum(cells.widths[rows] - 1, 1))
+    if swallows.any():
+        where = cells.describe(rows[swallows])
+        notes.append(
+            Text(
+                f'A quoted cell holds what look like further rows. Remove any stray quote ("): {where.en}.',
+                f'따옴표(")로 묶인 셀 안에 다른 행이 들어간 것 같습니다. 잘못 들어간 따옴표라면 지우세요: {where.ko}.',
+            )
+        )

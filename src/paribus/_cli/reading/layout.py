@@ -1,33 +1,22 @@
-"""Finding the table among titles, units, totals and footnotes."""
+"""Finding the column names among titles and units, and the rows that belong to them."""
 
 import re
 from collections import Counter
 
 import numpy as np
 
-from paribus._cli.reading import spellings
-from paribus._cli.reading.cells import Cells, in_ascii, matches
+from paribus._cli.reading.cells import Cells, in_ascii, is_value, is_word, matches
 from paribus._cli.reading.names import UNIT_AT_END
+from paribus._cli.reading.summaries import without_summaries
 from paribus._errors import InputError, listing
 from paribus._text import Text
-from paribus._types import Bools, Ints
 
-_HEAD_ROWS, _FOOT_ROWS = 100, 30
-_VALUE = re.compile("|".join([spellings.NUMBER, spellings.BELOW_LIMIT, spellings.DATE]))
-_NO_VALUE = re.compile(f"{spellings.MISSING_VALUE}|{spellings.NOT_DETECTED}")
+_HEAD_ROWS = 100
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.{0,6}[%‰°℃℉\u3380-\u33df].{0,6}|[^\W\d]{1,5}[23]?/\w{1,5}|[µμumkcn]?[gmlLs][23²³]?"
     r"|pp[mbt]v?|[hkM]?Pa|[kM]?Wh?|Hz|dB|min|h|K|OU|USD|EUR|KRW|years?|days?|(?i:units?)|단위|[원배개명일$€£¥₩]"
 )
 _YEAR = re.compile(r"(19|20)\d\d")
-_SAMPLE_NAME = re.compile(r"\w[\w./-]*")
-_LIMITS = r"(?i:lod|loq|mdl|detection limit)|(?:검출|정량) ?한계|(?:배출)?(?:허용)?기준[치값]"
-_SUBTOTAL = r"(?i:sub-?total)|소 *계"
-_SUMMARY = re.compile(
-    r"(?i:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|min|max|sd|stdev):?"
-    r"|[합총] *계|계|총합계?|평 *균|최[대소]값?|최[댓솟]값|표준 ?편차|중앙값"
-)
-_FOOTNOTE = re.compile(r"[*※#]+ ?[^\W\d]|(?i:notes?|sources?|주|출처|자료|비고) ?[:)]|이하 ?여백")
 
 Row = list[str]
 
@@ -45,25 +34,17 @@ def find_table(cells: Cells, header_row: int | None, notes: list[Text]) -> tuple
     header = top + at
     start = header + 1
     if header:
-        _note_skipped(cells, np.arange(header), Text("above the column names", "열 이름 위에 있는"), notes)
+        notes.append(cells.left_out(np.arange(header), Text("above the column names", "열 이름 위에 있는")))
     if at + 1 < len(head.rows) and head.is_units(head.rows[at + 1]):
         names = list(map(_with_unit, names, head.rows[at + 1]))
-        _note_skipped(cells, np.array([start]), Text("that holds units", "단위가 적힌"), notes)
+        notes.append(cells.left_out(np.array([start]), Text("that holds units", "단위가 적힌")))
         start += 1
     body = cells.keep(np.arange(len(cells)) >= start)
-    body = leave_out_summaries(body, _summary_rows(body, sum(map(bool, names))), notes)
+    body = without_summaries(body, sum(map(bool, names)), notes)
     if not len(body):
         raise InputError(f"The file has column names on {cells.place(header)}, but no data below them.")
     _check_widths(body, names, int(cells.widths[header]), notes)
     return _name_columns(names, body, notes), body
-
-
-def _is_value(cell: str) -> bool:
-    return bool(_VALUE.fullmatch(in_ascii(cell)))
-
-
-def _is_word(cell: str) -> bool:
-    return not _is_value(cell) and not _NO_VALUE.fullmatch(in_ascii(cell))
 
 
 class _Head:
@@ -77,12 +58,12 @@ class _Head:
 
     @staticmethod
     def _mostly_values(column: tuple[str, ...]) -> bool:
-        values = sum(map(_is_value, column))
-        return values > 0 and values >= sum(map(_is_word, column))
+        values = sum(map(is_value, column))
+        return values > 0 and values >= sum(map(is_word, column))
 
     def _tally(self, row: Row) -> tuple[int, int]:
         """The values and the words that a row has in columns of numbers."""
-        return sum(_is_value(row[j]) for j in self.numeric), sum(_is_word(row[j]) for j in self.numeric)
+        return sum(is_value(row[j]) for j in self.numeric), sum(is_word(row[j]) for j in self.numeric)
 
     def _is_wide(self, row: Row) -> bool:
         return 2 * sum(map(bool, row)) >= len(self.used)
@@ -90,7 +71,7 @@ class _Head:
     def _is_data(self, row: Row) -> bool:
         values, words = self._tally(row)
         filled = [cell for cell in row if cell]
-        is_detail = len(filled) == 2 < len(self.used) and _is_word(filled[0])  # "Exported, 2024-01-31"
+        is_detail = len(filled) == 2 < len(self.used) and is_word(filled[0])  # "Exported, 2024-01-31"
         years = [cell for cell in filled if _YEAR.fullmatch(cell)]
         is_years = len(years) == values > 1 and years == sorted(set(years))
         return values > 0 and not (words or is_detail or is_years) and 2 * len(filled) > len(self.used)
@@ -99,7 +80,7 @@ class _Head:
         return len({row[j] for j in self.used} - {""}) == len(self.used)
 
     def is_units(self, row: Row) -> bool:
-        words = [row[j] for j in self.numeric if _is_word(row[j])]
+        words = [row[j] for j in self.numeric if is_word(row[j])]
         units = sum(bool(_UNIT.fullmatch(in_ascii(word))) for word in words)
         only_dashes = not "".join(row).strip("-")
         return only_dashes or (not self._tally(row)[0] and units > 0 and 2 * units >= len(words))
@@ -130,51 +111,9 @@ class _Head:
 
 
 def _with_unit(name: str, unit: str) -> str:
-    if not name or not _is_word(unit) or UNIT_AT_END.search(name) or unit.casefold() in ("unit", "단위"):
+    if not name or not is_word(unit) or UNIT_AT_END.search(name) or unit.casefold() in ("unit", "단위"):
         return name
     return f"{name} {unit}" if UNIT_AT_END.fullmatch(unit) else f"{name} ({unit})"
-
-
-def _summary_rows(body: Cells, width: int) -> Bools:
-    """Subtotals and a laboratory's row of limits anywhere, and the totals and footnotes that end the table."""
-    found = matches(body.columns[0], _LIMITS)
-    if found.sum() > 3:  # then it is a level
-        found[:] = False
-    for column in body.columns[:2]:
-        found |= matches(column, _SUBTOTAL)
-    foot = max(len(body) - _FOOT_ROWS, 0)
-    for index, row in reversed(list(enumerate(body.rows(foot, len(body)), foot))):
-        filled = list(filter(None, row))
-        words = list(filter(_is_word, filled))
-        is_footnote = (len(words) == len(filled) == 1 and width > 2 and not _SAMPLE_NAME.fullmatch(words[0])) or (
-            _FOOTNOTE.match(filled[0]) and 2 * len(filled) <= width + 1
-        )
-        is_total = len(words) == 1 and _SUMMARY.fullmatch(words[0])
-        if is_total:  # a word that other rows hold too is a level, like a rating of "Average"
-            is_total = body.columns[row.index(words[0])].index(words[0]).as_py() == index
-        if not (is_footnote or is_total or found[index]):
-            break
-        found[index] = True
-    return found
-
-
-def leave_out_summaries(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
-    if not rows.any():
-        return body
-    _note_skipped(
-        body, np.flatnonzero(rows), Text("of totals, limits or footnotes", "합계, 한계값, 각주로 보이는"), notes
-    )
-    return body.keep(~rows)
-
-
-def _note_skipped(cells: Cells, rows: Ints, what: Text, notes: list[Text]) -> None:
-    where, count = cells.describe(rows), len(rows)
-    notes.append(
-        Text(
-            f"Left out {count:,} {'row' if count == 1 else 'rows'} {what.en}: {where.en}.",
-            f"{what.ko} 행 {count:,}개는 자료에서 제외했습니다: {where.ko}.",
-        )
-    )
 
 
 def _check_widths(body: Cells, names: Row, fields: int, notes: list[Text]) -> None:

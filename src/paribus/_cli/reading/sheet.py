@@ -11,9 +11,10 @@ import numpy as np
 from paribus._cli.reading.cells import Cells
 from paribus._cli.reading.columns import read_columns
 from paribus._cli.reading.delimited import read_delimited
-from paribus._cli.reading.layout import find_table, leave_out_summaries
+from paribus._cli.reading.layout import find_table
 from paribus._cli.reading.options import ReadOptions
 from paribus._cli.reading.parquet import read_parquet
+from paribus._cli.reading.summaries import ends_in_sums, leave_out_summaries
 from paribus._cli.reading.workbook import read_workbook
 from paribus._errors import InputError
 from paribus._text import Text
@@ -77,19 +78,7 @@ def _parquet_sheet(path: Path) -> Sheet:
 
 def _typed_sheet(positions: dict[str, int], body: Cells, options: ReadOptions, notes: list[Text]) -> Sheet:
     frame, problems, assumed = read_columns(positions, body, options)
-    if _ends_in_sums(frame):
+    if ends_in_sums(frame):
         body = leave_out_summaries(body, np.arange(len(body)) == len(body) - 1, notes)
         frame, problems, assumed = read_columns(positions, body, options)
     return Sheet(frame, notes + assumed, problems)
-
-
-def _ends_in_sums(frame: Any) -> bool:
-    """Whether the last row is a total that has no label: each of its numbers is the sum of many above."""
-    columns = [values for _, values in frame.items() if values.dtype.kind in "if" and values.iloc[-1:].any()]
-    return bool(columns) and all(_is_sum(values.iloc[-1], values.iloc[:-1]) for values in columns)
-
-
-def _is_sum(last: float, above: Any) -> bool:
-    # Among small whole numbers of either sign, one equals the sum of the others by chance.
-    telling = (above.abs() > 0).sum() >= 5 and abs(last) > above.abs().max()
-    return bool(telling and np.isclose(above.sum(), last, rtol=1e-4, atol=0))
