@@ -13,7 +13,9 @@ import pandas as pd
 import pytest
 from command_line import by_definition, loans, paribus
 from odour_samples import measurements
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 
 import paribus as library
 from paribus._cli.commands import curves, streaming
@@ -53,6 +55,28 @@ def test_a_file_holds_what_is_printed(suffix):
     assert paribus(*arguments, "-o", f"out.{suffix}").out == ""
     written = pd.read_csv("out.csv") if suffix == "csv" else library.load("out.json").to_frame()
     np.testing.assert_allclose(written["effect"], paribus(*arguments).table["effect"])
+
+
+def test_a_model_that_was_handed_the_target_too(table):
+    X = table[["Debt", "Risk"]]
+    model = make_pipeline(make_column_transformer(("passthrough", ["Debt"])), LinearRegression()).fit(X, X["Risk"])
+    joblib.dump(model, "whole.joblib")
+    arguments = ("loans.csv", "--model", "whole.joblib", "--target", "Risk")
+    frame = paribus("curves", *arguments).table
+    grid, effect = curve(frame, "Debt")
+    np.testing.assert_allclose(effect, by_definition(model.predict, X, "Debt", grid.astype(float)))
+    assert set(frame["feature"]) == {"Debt"}
+    assert "WARNING: The target 'Risk' is one of the columns" in paribus("report", *arguments).err
+
+
+def test_padded_numbers_reach_a_booster_as_numbers():
+    Path("months.csv").write_text("month\n" + "".join(f"{month:02}\n" for month in range(1, 13)) * 5)
+    X = pd.read_csv("months.csv")
+    model = lightgbm.LGBMRegressor(n_estimators=3, min_child_samples=5, verbose=-1).fit(X, X["month"])
+    model.booster_.save_model("months.txt")
+    result = paribus("curves", "months.csv", "--model", "months.txt")
+    np.testing.assert_allclose(curve(result.table, "month")[1], model.predict(X[:12]))
+    assert "read as numbers" in result.err
 
 
 def test_a_model_without_names_gets_the_columns_that_are_left(table):
@@ -164,6 +188,7 @@ def test_messages_name_flags_and_leave_quoted_names():
     message = "`weights` names no column of X: 'ratio of X'. It can't be `y`, so pass max_rows=1000."
     expected = "--weights names no column of the data: 'ratio of X'. It can't be --target, so give --max-rows 1000."
     assert in_flags(message) == expected
+    assert in_flags("ValueError: Input X contains NaN.") == "ValueError: Input X contains NaN."
 
 
 def test_escape_codes_in_a_name_stay_text(table):

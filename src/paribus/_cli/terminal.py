@@ -22,7 +22,8 @@ _IN_FLAGS = {
     r"`pairs`": "--pair",
     r"`y`": "--target",
     r"^X\b": "The data",
-    r"(?<=of |ut |in )X\b": "the data",
+    r"\b(of|but|in) X\b": r"\1 the data",
+    r"Make it an ordered category": "Give it as numbers, or as an ordered category in a Parquet file",
 }
 
 

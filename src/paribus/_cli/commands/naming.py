@@ -1,6 +1,7 @@
 """From names as typed to the table's columns and the model's classes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from paribus._cli.model_files.labels import as_written, positions
@@ -11,18 +12,22 @@ from paribus._models.adapters import adapt
 from paribus._models.model import Model
 
 
-def names_in(flag: str, lists: Iterable[str], known: Sequence[str]) -> list[str]:
+@contextmanager
+def _blaming(flag: str) -> Iterator[None]:
     try:
-        return list(dict.fromkeys(name for text in lists for name in find_columns(text, known)))
+        yield
     except InputError as error:
         raise InputError(f"{flag}: {error}") from error
+
+
+def names_in(flag: str, lists: Iterable[str], known: Sequence[str]) -> list[str]:
+    with _blaming(flag):
+        return list(dict.fromkeys(name for text in lists for name in find_columns(text, known)))
 
 
 def _name(flag: str, text: str | None, known: Sequence[str]) -> str | None:
-    try:
+    with _blaming(flag):
         return None if text is None else find_column(text, known)
-    except InputError as error:
-        raise InputError(f"{flag}: {error}") from error
 
 
 def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:

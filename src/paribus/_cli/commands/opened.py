@@ -22,6 +22,11 @@ from paribus._models.model import Model
 from paribus._models.predictor import Predictor
 from paribus._text import Text
 
+_TARGET_AS_INPUT = Text(
+    "The target {name} is one of the columns that the model takes. If the model uses it, the score means nothing.",
+    "목표 열({name})이 모델의 입력에 들어 있습니다. 모델이 이 열을 쓴다면 점수는 의미가 없습니다.",
+)
+
 
 class Opening:
     """A saved model, and the data with the names and levels that it was trained on."""
@@ -33,15 +38,19 @@ class Opening:
         sheet = Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options)
         self._known = list(sheet.frame.columns)
         self._columns = columns = find_named(request, self._known)
-        self._dropped = [columns.target] if columns.target is not None and not keeps_target else []
         self.model = open_model(request.model)
         self.record = record_of(self.model)
         self._classes = classes_of(self.model)
         self.output = find_output(request.output, self._classes)
-        used = self._used(sheet.frame)
+        taken = model_columns(self.model, sheet.frame, columns.aside)
+        is_needed = keeps_target or columns.target in taken
+        self._dropped = [] if columns.target is None or is_needed else [columns.target]
+        used = self._used(taken)
         recorded = self.record.categorical if self.record else []
         sheet.require(used, [*columns.categorical, *recorded])
         voice.note(sheet.notes)
+        if keeps_target and columns.target in taken:
+            voice.warn([_TARGET_AS_INPUT.format(name=repr(columns.target))])
         self.n_rows = large[1] if large else len(sheet.frame)
         if columns.target is not None:
             gaps = count_missing(large[0], columns.target) if large else sheet.frame[columns.target].isna().sum()
@@ -87,13 +96,13 @@ class Opening:
         in_file = {new: old for old, new in self._renamed.items()}
         return [in_file[name] for name in self._inputs]
 
-    def _used(self, frame: Any) -> list[str]:
+    def _used(self, taken: list[str]) -> list[str]:
         columns = self._columns
-        used = {*model_columns(self.model, frame, columns.aside), columns.target, columns.weights}
+        used = {*taken, columns.target, columns.weights}
         if isinstance(self.model, Model):
             used |= {
                 str(self.model.offset),
-                *(name for name in frame if self.model.derived and name not in columns.exclude),
+                *(name for name in self._known if self.model.derived and name not in columns.exclude),
             }
         return sorted((name for name in self._known if name in used), key=lambda name: name in self._dropped)
 

@@ -48,11 +48,7 @@ def align(model: Any, frame: Any, others: Iterable[str] = ()) -> tuple[Any, list
         if name in levels:
             aligned[name] = _with_levels(aligned[name], levels[name], notes)
         elif library and is_text(aligned[name]):
-            raise InputError(
-                f"The model takes numbers for {name!r}, but the file has "
-                f"{listing(map(as_written, aligned[name].dropna().unique()[:3]))}. Give the numbers that it "
-                "was trained on, or save a pipeline that includes the encoding."
-            )
+            aligned[name] = _as_numbers(aligned[name], notes)
     return aligned, notes + (boosters.xgboost_notes(inner) if library == "xgboost" else [])
 
 
@@ -109,6 +105,23 @@ def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
     pairs = ", ".join(f"{old!r} → {new!r}" for old, new in names.items() if old != new)
     note = Text(f"Renamed columns to the model's names: {pairs}.", f"열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
     return [note] if pairs else []
+
+
+def _as_numbers(column: Any, notes: list[Text]) -> Any:
+    """Months written 01 to 12 were read as codes, but pandas gave the model numbers."""
+    name, values = column.name, column.dropna().unique()
+    if column.dtype.name == "category" or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
+        raise InputError(
+            f"The model takes numbers for {name!r}, but the file has {listing(map(as_written, values[:3]))}. "
+            "Give the numbers that it was trained on, or save a pipeline that includes the encoding."
+        )
+    notes.append(
+        Text(
+            f"The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.",
+            f"모델이 {name!r} 열을 숫자로 받으므로, 범주가 아닌 숫자로 읽었습니다.",
+        )
+    )
+    return pd.to_numeric(column.astype(object))
 
 
 def _with_levels(column: Any, trained: Levels, notes: list[Text]) -> Any:
