@@ -130,3 +130,9 @@ def test_one_huge_prediction_hides_no_other_rows_fall():
     rows = pd.DataFrame({"Debt": [0.0, 1, 1], "size": [1e7, 1, 1]})
     result = check_monotone(lambda t: np.float32(t["size"] - t["Debt"] / 2 * (t["size"] == 1)), rows, RISING)
     assert result["Debt"].violating_rows.tolist() == [1, 2]
+
+
+def test_infinite_values_are_not_tried_so_a_pass_is_no_proof():
+    model = booster(monotone_constraints=[1, 0]).fit(X, BAD)
+    claim = check_monotone(model, X.assign(Debt=X["Debt"].mask(X.index == 0, -np.inf)), RISING)["Debt"]
+    assert (claim.holds, claim.exhaustive, "infinite" in repr(claim)) == (True, False, True)

@@ -125,7 +125,7 @@ def test_text_with_gaps_through_a_one_hot_encoder(blank, method):
 
 def test_a_date_column_used_by_a_pipeline():
     rows = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300)})
-    day_number = FunctionTransformer(lambda t: t["day"].dt.dayofyear.to_frame())
+    day_number = FunctionTransformer(lambda t: t["day"].dt.day_of_year.to_frame())
     model = make_pipeline(make_column_transformer((day_number, ["day"])), LinearRegression()).fit(rows, range(300))
     curve = partial_dependence(model, rows)["day"]
     assert_allclose(curve.values, (curve.grid - np.datetime64("2024-01-01")) / np.timedelta64(1, "D"))

@@ -294,13 +294,3 @@ def test_a_distribution_gives_categories_where_it_is_told_to(curve_of):
     model = xgboost.XGBRegressor(enable_categorical=True, n_jobs=1).fit(rows, [10, 20, 30] * 50)
     law = paribus.Distribution({"level": {"a": 0.5, "b": 0.25, "c": 0.25}})
     assert_allclose(curve_of(model, law, "level", categorical="level").values, [10, 20, 30], rtol=1e-3)
-
-
-@pytest.mark.skipif(xgboost.__version__ < "3.1", reason="older versions store no labels")
-def test_labels_that_xgboost_confuses_get_a_warning():
-    rows = pd.DataFrame({"level": pd.Categorical(list("가나다라마바") * 20)})
-    model = xgboost.XGBRegressor(enable_categorical=True, n_jobs=1).fit(rows, np.arange(120) % 6)
-    if np.allclose(model.predict(rows), np.arange(120) % 6, atol=0.1):
-        pytest.skip("this version tells the labels apart")
-    with pytest.warns(paribus.ParibusWarning, match="Rename the levels"):
-        paribus.partial_dependence(model, rows)

@@ -15,10 +15,13 @@ from scipy import sparse
 from sklearn import dummy, ensemble, linear_model
 from tree_models import MODELS, cat, extreme, few, fitted, histogram, light, tolerance
 
+import paribus
 from paribus._models.adapters import adapt
 from paribus._models.forest import float32_threshold
 from paribus._models.readers.trees import read_forest
 from paribus._models.structure import DeclinedError
+
+STORES_LABELS = hasattr(xgboost.Booster, "get_categories")
 
 TINY = float(np.float32(1e-35))
 ODD_VALUES = [np.nan, np.inf, -np.inf, 0.0, TINY, -TINY, 1e-40, -1e-40, -0.5, -1.0, 1.5, 2 + 1e-9, 40.0, 3.4e38, 1e300]
@@ -74,6 +77,8 @@ def test_odd_values_are_read_or_refused_as_the_model_does(name):
 
 @pytest.mark.parametrize("name", ["histogram levels", "lightgbm levels", "xgboost levels", "catboost levels"])
 def test_levels_go_by_label(name):
+    if name.startswith("xgboost") and not STORES_LABELS:
+        pytest.skip("XGBoost goes by codes before version 3.1")
     model, frame = fitted(name)
     assert_reads(model, frame.assign(c=frame["c"].cat.reorder_categories(list("uvwxyz"))))
     assert_reads(model, frame[frame["c"].isin(["u", "y"])].assign(c=lambda t: t["c"].cat.remove_unused_categories()))
@@ -92,11 +97,14 @@ def test_korean_and_numeric_labels(make, labels):
     assert_reads(make().fit(frame, y), frame)
 
 
+@pytest.mark.skipif(not STORES_LABELS, reason="XGBoost goes by codes before version 3.1")
 def test_labels_that_xgboost_confuses_are_left_to_it():
     codes = np.arange(200) % 10
     frame = pd.DataFrame({"c": pd.Categorical.from_codes(codes, list("가나다라마바사아자차"))})
     with pytest.raises(DeclinedError, match="ASCII"):
         read_forest(adapt(extreme().fit(frame, codes)), with_offset=False).encode(frame)
+    with pytest.warns(paribus.ParibusWarning, match="Rename the levels"):
+        paribus.partial_dependence(extreme().fit(frame, codes), frame)
 
 
 def test_ordered_levels_are_numbers_to_lightgbm():

@@ -47,7 +47,7 @@ def visit(browser, report, tmp_path):
             report.save(path)
         pages.append(page := browser.new_page(**options))
         page.on("console", lambda message: noise.append(message.text))
-        page.on("pageerror", noise.append)
+        page.on("pageerror", lambda error: noise.append(error))
         page.on("request", lambda request: request.url == path.as_uri() or noise.append(request.url))
         page.goto(path.as_uri())
         return page

@@ -16,6 +16,7 @@ from paribus._data.axis import Axis, Sweep, object_points
 from paribus._data.block import Block, join_blocks
 from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_order, quantile_axis
 from paribus._data.table import level_codes
+from paribus._data.tally import Tally
 from paribus._engines.choose import Method
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Advance, Engine
@@ -108,7 +109,7 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     elif isinstance(options.grid, str | Mapping):
         try:
             points, is_proof = step_points(predictor, study.rows.probe, name, tally)
-            doubt = None if is_proof else "the feature doesn't reach the trees by one monotone path alone"
+            doubt = None if is_proof and not tally.has_infinity else _why_steps_fall_short(predictor, name, tally)
         except DeclinedError as reason:
             points, doubt = _spanning(name, tally, _POINTS), f"the model's steps are unknown: {reason}"
     else:
@@ -122,7 +123,17 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     return axis, doubt if study.draw is None else "only a sample of the rows was checked"
 
 
-def _spanning(name: Name, tally: Any, size: int) -> Any:
+def _why_steps_fall_short(predictor: Predictor, name: Name, tally: Tally) -> str:
+    if name in predictor.derived_from or name == predictor.offset:
+        return "the feature also acts through a derived column or the offset"
+    if tally.has_infinity:
+        return "the column holds infinite values, which were not tried"
+    if tally.has_levels:
+        return "levels that no row has were not tried"
+    return "its preprocessing or its splits may hide steps that were not tried"
+
+
+def _spanning(name: Name, tally: Tally, size: int) -> Any:
     if tally.has_levels:
         return levels_in_order(tally, None)
     return np.concatenate([rule(name, tally, size).points for rule in (default_axis, quantile_axis)])

@@ -104,7 +104,10 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     classes = predictor.adapter.classes
     if classes is not None:
         if unknown := list(set(y.tolist()) - set(classes)):
-            raise InputError(f"`y` must hold the model's classes ({listing(classes)}); got {listing(unknown, 3)}.")
+            raise InputError(
+                f"`y` must hold the model's classes ({listing(classes)}); got {listing(unknown, 3)}. "
+                "Recode it as it was for fitting."
+            )
         return np.column_stack([y == label for label in predictor.outputs(width)]).astype(float)
     if width > 1:
         raise InputError(f"`y` is one target, but the model predicts {width}. Name its position with `output`.")

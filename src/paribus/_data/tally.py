@@ -24,6 +24,7 @@ class Tally:
     weights: Floats
     missing: float = 0.0  # the weight of the rows without a value
     thinned: bool = False
+    has_infinity: bool = False  # which `values` leaves out
     own_order: bool = False
     zone: Any = None
     blank: Any = None
@@ -41,7 +42,11 @@ class Tally:
 
     def merge(self, other: "Tally") -> "Tally":
         first = self if len(self.values) else other  # a part with only gaps may have read as another kind
-        gaps = {"missing": self.missing + other.missing, "blank": (self if self.missing else other).blank}
+        gaps: dict[str, Any] = {
+            "missing": self.missing + other.missing,
+            "blank": (self if self.missing else other).blank,
+        }
+        gaps["has_infinity"] = self.has_infinity or other.has_infinity
         if not len(self.values) or not len(other.values):
             return replace(first, **gaps)
         values = np.concatenate([self.values, other.values])
@@ -116,6 +121,7 @@ def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: i
     values, totals = _distinct(values, weights)
     if values.dtype.kind == "f":
         finite = slice(np.searchsorted(values, -np.inf, "right"), np.searchsorted(values, np.inf))
+        base = replace(base, has_infinity=base.has_infinity or len(values[finite]) < len(values))
         values, totals = values[finite], totals[finite]
     if len(values) <= most:
         return replace(base, values=values, weights=totals)

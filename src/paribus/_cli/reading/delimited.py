@@ -19,8 +19,7 @@ from paribus._cli.reading.options import MAX_TEXT_BYTES, ReadOptions, check_limi
 from paribus._errors import InputError
 from paribus._text import Text
 
-# EUC-KR is the everyday part of CP949. The rare syllables come later, since a Western "°C" is one of them.
-_ENCODINGS = ["utf_8", "utf_16", "euc_kr", "cp1252", "cp949", "utf_16_le"]
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252", "utf_16_le"]
 _SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
 _BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
 
@@ -48,13 +47,12 @@ def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"Line {line} is not {encoding} text. Give another --encoding, or none.") from None
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=2)
-    if not found:
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=2).best()
+    if best is None:
         raise InputError(
             "The file is not text in UTF-8, UTF-16, CP949 or Windows-1252. "
             "Name its encoding with --encoding, or save it as CSV UTF-8, xlsx or Parquet."
         )
-    best = min(found, key=_rank)
     if not any(name.startswith("utf") for name in best.could_be_from_charset):
         name = "Windows-1252" if best.encoding == "cp1252" else "CP949"
         notes.append(
@@ -64,12 +62,6 @@ def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
             )
         )
     return str(best)
-
-
-def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
-    """Valid UTF-8 first. The library's own order is made for prose, and tables have too few words for it."""
-    order = min(map(_ENCODINGS.index, match.could_be_from_charset))
-    return order > 0, match.chaos, order
 
 
 def _find_separator(head: str) -> str:
