@@ -129,7 +129,7 @@ class Runner:
             rows = forest.rows(self.matrix[block], None if weights is None else weights[block])
             fill_bitsets(splits, rows, sets)
             run_program(
-                forest.nodes, splits, rows, sets, program, len(block) if weights is None else rows.weights.sum()
+                forest.nodes, splits, rows, sets, program, len(block) if weights is None else int(rows.weights.sum())
             )
             return len(block)
 
