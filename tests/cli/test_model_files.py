@@ -146,6 +146,9 @@ def test_xgboost_labels_outside_ascii():
     trained = text.astype("category")
     model = extreme().fit(trained, y)
     np.testing.assert_array_equal(model.predict(inputs(model, text.astype({"n": float}))), model.predict(trained))
+    if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4):  # it keeps them whole
+        np.testing.assert_array_equal(model.predict(inputs(model, text[SOME])), model.predict(trained)[SOME])
+        return
     assert "sorted order" in said(model, text)
     with pytest.raises(InputError, match="Parquet"):
         align(model, text[SOME])

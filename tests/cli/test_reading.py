@@ -268,7 +268,7 @@ def test_notes_count_cells_and_give_the_borrowed_limit(column):
         (["1.234", "5"], {"delimiter": ";"}, "decimals or for thousands"),
         (["1,234", "5"], {"delimiter": "\t"}, "decimals or for thousands"),
         (["12%", "0.3"], {}, "percentage or a fraction"),
-        (["$1", "€2"], {}, "one currency"),
+        (["$1", "€2"], {"encoding": "utf-8"}, "one currency"),
         (["0", "ND"], {}, "--below-limit zero"),
         (["-3", "<2", "5"], {}, "negative values"),
         ([f"{n} kg" for n in range(20)], {}, "numbers with units"),

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from plain_trees import plain_values, synthetic
 from scipy import sparse
 from sklearn import dummy, ensemble, linear_model
+from sklearn.ensemble import RandomForestRegressor
 from tree_models import MODELS, cat, extreme, few, fitted, histogram, light, tolerance
 
 import paribus
@@ -97,7 +98,7 @@ def test_korean_and_numeric_labels(make, labels):
     assert_reads(make().fit(frame, y), frame)
 
 
-@pytest.mark.skipif(not STORES_LABELS, reason="XGBoost goes by codes before version 3.1")
+@pytest.mark.skipif(not xgboost.__version__.startswith(("3.1.", "3.2.", "3.3.")), reason="other versions cut no labels")
 def test_labels_that_xgboost_confuses_are_left_to_it():
     codes = np.arange(200) % 10
     frame = pd.DataFrame({"c": pd.Categorical.from_codes(codes, list("가나다라마바사아자차"))})
@@ -231,3 +232,11 @@ def test_a_float32_threshold_is_the_last_double_that_goes_left(thresholds, stric
     with np.errstate(over="ignore"):
         assert compare(found.astype(np.float32), thresholds).all()
         assert not compare(np.nextafter(found, np.inf).astype(np.float32), thresholds)[found < np.inf].any()
+
+
+@pytest.mark.skipif(not hasattr(RandomForestRegressor(), "categorical_features"), reason="needs scikit-learn 1.10")
+def test_a_forest_with_splits_on_levels_is_left_to_predict():
+    frame = pd.DataFrame({"c": pd.Categorical(list("abc") * 30)})
+    model = RandomForestRegressor(3, categorical_features="from_dtype").fit(frame, [10, 30, 20] * 30)
+    curve = paribus.partial_dependence(model, frame)["c"]
+    assert (curve.method, curve.values.tolist()) == ("predict", [10, 30, 20])

@@ -100,9 +100,10 @@ def _stored_levels(entry: Any, column: Any) -> Levels:
     if entry is not None and "offsets" not in entry:
         return Levels(pd.Index(np.array(entry["values"]).astype(_XGBOOST_TYPES[entry["type"]])))
     content = bytes(value % 256 for value in entry["values"]) if entry else b""
+    whole = [content[start:end].decode(errors="replace") for start, end in pairwise(entry["offsets"])] if entry else []
     if entry is not None and content.isascii():
-        return Levels(pd.Index([content[start:end].decode() for start, end in pairwise(entry["offsets"])]))
-    # Before 3.1 no labels are kept. Since then others than ASCII are cut short: offsets count characters
+        return Levels(pd.Index(whole))
+    # Before 3.1 no labels are kept. In 3.1 to 3.3, others than ASCII are cut short: offsets count characters
     # but the content is bytes. What is left can rule a guess out.
     guesses = [(sorted(column.dropna().unique()), Text("sorted order", "정렬한 순서로"))]
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -114,6 +115,8 @@ def _stored_levels(entry: Any, column: Any) -> Levels:
         ):
             assumed = Text(*(text.replace("{order}", how) for text, how in zip(_SORTED, order, strict=True)))
             return Levels(pd.Index(labels), assumed=assumed)
+    if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
+        return Levels(pd.Index(whole))
     raise InputError(
         f"XGBoost doesn't keep labels outside ASCII whole, and what it has for {column.name!r} doesn't fit the "
         f"file's levels, {listing(guesses[0][0])}. Give the data as Parquet with the category type that the "

@@ -19,6 +19,7 @@ _TREE_FIELDS = {
     *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
     *("impurity", "n_node_samples", "weighted_n_node_samples"),
 }
+_LEVEL_FIELDS = {"left_cat_bitset", "split_kind"}  # since version 1.10; unused without `categorical_features`
 _HISTOGRAM_FIELDS = {
     *("left", "right", "feature_idx", "num_threshold", "missing_go_to_left", "is_categorical", "bitset_idx"),
     *("value", "is_leaf", "count", "gain", "depth", "bin_threshold"),
@@ -66,7 +67,11 @@ def _booster(fitted: Any) -> Forest:
 
 def _join(members: Sequence[Any], **leaves: Any) -> Forest:
     tables = [member.tree_.__getstate__()["nodes"] for member in members]
-    _require_fields(tables[0], _TREE_FIELDS)
+    has_kinds = "split_kind" in tables[0].dtype.names
+    _require_fields(tables[0], _TREE_FIELDS | _LEVEL_FIELDS if has_kinds else _TREE_FIELDS)
+    is_categorical = any(getattr(member, "is_categorical_", None) is not None for member in members)
+    if is_categorical or (has_kinds and any((table["split_kind"] > 0).any() for table in tables)):
+        raise DeclinedError("it has `categorical_features`, which are read in histogram boosting only")
 
     def joined(name: str, dtype: type) -> Array:
         return np.concatenate([table[name] for table in tables], dtype=dtype, casting="unsafe")

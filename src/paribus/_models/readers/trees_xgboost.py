@@ -36,7 +36,7 @@ def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
     intercept = _intercept(adapter, document["learner"]["learner_model_param"])
     forest = _forest(
         trees,
-        np.array(booster.get("weight_drop", np.ones(len(trees))), float)[: len(trees)],
+        np.array((booster | model).get("weight_drop", np.ones(len(trees))), float)[: len(trees)],
         intercept=np.zeros_like(intercept) if with_offset else intercept,  # a base margin takes the intercept's place
         first_output=model["tree_info"][: len(trees)],
         missing_bands=_bands(missing, adapter.width),
@@ -138,10 +138,12 @@ class _Encoder:
 def _codes_among(stored: Record, levels: list[Any]) -> Array:
     known = stored["values"].tolist()
     if "offsets" in stored:
-        # XGBoost cuts the bytes of all labels at offsets that count characters, and then matches those pieces.
         labels = [str(level) for level in levels]
         known = _pieces(stored["values"].tobytes(), stored["offsets"].tolist())
-        levels = _pieces("".join(labels).encode(), list(accumulate(map(len, labels), initial=0)))
+        levels = [label.encode() for label in labels]
+        if not set(levels) <= set(known):
+            # Versions 3.1 to 3.3 cut the bytes of all labels at offsets that count characters, and match those pieces.
+            levels = _pieces(b"".join(levels), list(accumulate(map(len, labels), initial=0)))
     code = {level: i for i, level in enumerate(known)}
     if len(code) < len(known):
         raise FaultyModelError("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
