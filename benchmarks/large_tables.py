@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def write(path, millions):
 
 def streamed(model, path):
     """Seconds, and the peak memory of this whole process."""
+    warnings.filterwarnings("ignore", "Partial dependence will take")
     paribus.partial_dependence(model, pd.DataFrame(np.eye(20), columns=NAMES), method="exact")  # loads the kernels
     seconds = fastest(lambda: paribus.partial_dependence(model, path), repeats=1)
     status = Path("/proc/self/status")

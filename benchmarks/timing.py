@@ -2,6 +2,7 @@
 
 import threading
 import time
+import tracemalloc
 
 import psutil
 
@@ -17,7 +18,9 @@ def fastest(call, repeats=3):
 
 
 def peak_megabytes(call):
-    """How far the process's resident memory rises during the call, sampled every 2 ms."""
+    """The larger of two rises: resident memory, which hides freed pages that are used again, and what Python and
+    NumPy allocate, which leaves out other libraries.
+    """
     process, done = psutil.Process(), threading.Event()
     readings = [process.memory_info().rss]
 
@@ -27,12 +30,15 @@ def peak_megabytes(call):
 
     watcher = threading.Thread(target=watch)
     watcher.start()
+    tracemalloc.start()
     try:
         call()
+        allocated = tracemalloc.get_traced_memory()[1]
     finally:
+        tracemalloc.stop()
         done.set()
         watcher.join()
-    return (max(readings) - readings[0]) / 1e6
+    return max(max(readings) - readings[0], allocated) / 1e6
 
 
 def print_table(title, header, rows):

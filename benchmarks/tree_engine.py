@@ -3,11 +3,13 @@
 Data is synthetic: Friedman #1 with 20 features. Every feature gets 50 points, and a pair 20 by 20.
 """
 
+import io
 import itertools
 import os
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from importlib.util import find_spec
 
@@ -115,7 +117,8 @@ def peer_rows():
         return
     from woodelf.pdp import woodelf_pdp
 
-    seconds = fastest(lambda: woodelf_pdp(light(), X, k=POINTS), 1)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # its progress bar
+        seconds = fastest(lambda: woodelf_pdp(light(), X, k=POINTS), 1)
     yield "woodelf-explainer", "LightGBM", f"{seconds:.1f}", f"{seconds / seconds_for_curves(light(), X):.0f}", ""
 
 
@@ -124,6 +127,21 @@ def scaling_row(n_rows):
     megabytes = peak_megabytes(lambda: paribus.partial_dependence(light(), X))
     seconds = seconds_for_curves(light(), X, repeats=2)
     return f"{n_rows:,}", f"{seconds:.2f}", f"{seconds / n_rows * 1e6:.2f}", f"{megabytes:.0f}"
+
+
+def interactions_row():
+    """The predict engine is timed on three features and their three pairs; each costs the same."""
+    X, _ = friedman()
+    pairs = list(itertools.combinations(X.columns, 2))
+    exact = fastest(lambda: paribus.interactions(light(), X, pairs), 2)
+    three = X[X.columns[:3]].head(500)
+    rest = X[X.columns[3:]].head(500).to_numpy()
+
+    def predict(rows):
+        return light().booster_.predict(np.hstack([rows, np.resize(rest, (len(rows), rest.shape[1]))]))
+
+    plain = fastest(lambda: paribus.interactions(predict, three), 1) * (FEATURES + len(pairs)) / 6
+    return f"{exact:.1f}", f"{plain:.0f}", f"{exact / plain:.3f}"
 
 
 def first_call_rows():
@@ -140,6 +158,8 @@ def main():
     print_table("Other tools", ["tool", "model", "seconds", "times paribus", "largest error"], list(peer_rows()))
     header = ["rows", "seconds", "seconds a million rows", "memory beyond the input (MB)"]
     print_table("LightGBM by number of rows", header, [scaling_row(n) for n in (200_000, 600_000, 2_000_000)])
+    header = ["trees (s)", "predict engine (s, scaled from 3 pairs)", "ratio"]
+    print_table("Interactions of all 190 pairs on 500 rows", header, [interactions_row()])
     print_table("First call in a new process", ["kernel cache", "seconds"], list(first_call_rows()))
 
 

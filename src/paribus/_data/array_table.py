@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column, column_of
-from paribus._data.table import Changes, Table, dtype_that_holds
+from paribus._data.table import Changes, Table, copy_rows, dtype_that_holds
 from paribus._types import Array, Ints, Name
 
 
@@ -50,8 +50,7 @@ class ArrayTable(Table):
         return type(self)(np.vstack([table.native for table in (self, *others)]), self.names)
 
     def _rows(self, rows: Ints) -> Any:
-        # `take` is faster, but first copies the whole of an array in any other layout.
-        return self.native.take(rows, axis=0) if self.native.flags.c_contiguous else self.native[rows]
+        return copy_rows(self.native, rows)
 
     def _set(self, array: Any, j: int, values: Array) -> Any:
         """Write a column into an array of our own."""

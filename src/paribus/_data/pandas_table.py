@@ -9,16 +9,16 @@ import pandas as pd
 
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column, as_series, read_column
-from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
+from paribus._data.table import Changes, Table, copy_rows, dtype_that_holds, level_codes
 from paribus._types import Array, Ints, Name
 
 _FLOATS_ALONE = ({np.dtype(np.float64)}, {np.dtype(np.float32)})
 
 
 class PandasTable(Table):
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Any, names: list[Name] | None = None) -> None:
         self.native = frame
-        self.names = frame.columns.tolist()
+        self.names = frame.columns.tolist() if names is None else names
 
     def column(self, name: Name) -> Column:
         return read_column(self.native[name], name)
@@ -31,7 +31,8 @@ class PandasTable(Table):
 
     def take(self, rows: Ints, changes: Changes = ()) -> Self:
         if changes and 8 * len(rows) >= len(self) and self._matrix is not None:
-            return type(self)(pd.DataFrame(self._take_floats(rows, changes), columns=self.native.columns, copy=False))
+            frame = pd.DataFrame(self._take_floats(rows, changes), columns=self.native.columns, copy=False)
+            return type(self)(frame, self.names)
         frame = self.native.take(rows)
         if np.array_equal(rows, np.arange(len(self))):
             frame = frame.copy()  # pandas answers a take of every row with a view
@@ -39,7 +40,7 @@ class PandasTable(Table):
         for axis, positions in changes:
             values = _typed_points(axis, frame[axis.name].dtype).take(positions)
             frame[axis.name] = pd.Series(values, dtype=values.dtype, copy=False)
-        return type(self)(frame)
+        return type(self)(frame, self.names)
 
     @cached_property
     def _matrix(self) -> Array | None:
@@ -49,7 +50,7 @@ class PandasTable(Table):
 
     def _take_floats(self, rows: Ints, changes: Changes) -> Array:
         assert self._matrix is not None
-        matrix = self._matrix.take(rows, axis=0)
+        matrix = copy_rows(self._matrix, rows)
         for axis, positions in changes:
             matrix[:, self.names.index(axis.name)] = np.append(axis.points.astype(matrix.dtype), np.nan)[positions]
         return matrix

@@ -56,6 +56,13 @@ class Table(ABC):
         """These rows, then the others'."""
 
 
+def copy_rows(array: Array, rows: Ints) -> Array:
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
+        return array[rows[0] : rows[-1] + 1].copy()
+    # `take` is faster than indexing, but first copies the whole of an array in any other layout.
+    return array.take(rows, axis=0) if array.flags.c_contiguous else array[rows]
+
+
 def dtype_that_holds(points: Array, dtype: Any) -> Any:
     """The NumPy dtype of a column, or a wider one where it would truncate a grid value."""
     if dtype.kind in "iub" and points.dtype.kind in "fiuO":
