@@ -60,7 +60,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--exact", type=int, default=500, help="problems judged on their true function")
     parser.add_argument("--fitted", type=int, default=40, help="problems for each kind of model")
-    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--first-seed", type=int, default=200_000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.exact)
     show("exact functions", [record for seed in seeds for record in trials(seed)])

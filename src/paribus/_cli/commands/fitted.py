@@ -60,7 +60,9 @@ def _tell_scores(fit: Fit, voice: Voice) -> None:
     voice.step(f"Cross-validated {metric.en} (1 is perfect):", f"교차 검증한 {metric.ko} (1이면 완벽한 예측):")
     for score in (one for one in scores if one.metric == metric):
         english, korean = ("  <- used", "  <- 사용") if score.is_chosen else ("", "")
-        voice.step(f"  {score.value:6.3f}  {score.name.en}{english}", f"  {score.value:6.3f}  {score.name.ko}{korean}")
+        voice.step(
+            f"  {score.value:z6.3f}  {score.name.en}{english}", f"  {score.value:z6.3f}  {score.name.ko}{korean}"
+        )
     if fit.beats_baseline and fit.recipe not in fit.comparison.good:
         used, best = NAMES[fit.recipe.family], NAMES[fit.comparison.good[0].family]
         voice.warn(
