@@ -16,6 +16,7 @@ from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
 from paribus._data.known_rows import KnownRows
 from paribus._data.nodes import REPLICATES, Nodes
+from paribus._data.survey import PROBE_ROWS
 from paribus._engines.protocol import Engine, unwatched
 from paribus._errors import InputError, listing, warn
 from paribus._progress import Progress
@@ -51,7 +52,7 @@ class _Expectation:
     def __init__(self, model: Any, X: Distribution, options: Options, n_kept: int | None) -> None:
         self.known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by)
         self._typical = self.known.draw(512, (options.seed, 1))
-        self.probe = self._typical.table.slice(0, 64)
+        self.probe = self._typical.table.slice(0, PROBE_ROWS)
         self.lineup, self._options = Lineup(model, self._typical.table, options), options
         self._sample = self.known.draw(options.max_rows or n_kept or 0, (options.seed, 0))
         self._kept = None if n_kept == 0 else np.arange(len(self._sample))[:n_kept]

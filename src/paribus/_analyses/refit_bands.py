@@ -17,6 +17,7 @@ from paribus._analyses.sums import group_sums
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.column import column_of
+from paribus._data.survey import PROBE_ROWS
 from paribus._data.training import level_keepers, training_rows
 from paribus._engines.choose import Method
 from paribus._engines.protocol import unwatched
@@ -80,7 +81,7 @@ def refit_bands(
         model_columns(known, names, rows.table.is_named, aside) if known.width else [n for n in names if n not in aside]
     )
     assert rows.outcomes is not None
-    model = recipe.fit(rows.table.take(np.arange(len(rows))), columns, rows.outcomes, rows.weights, seed)
+    model = recipe.fit(rows.table.copy(), columns, rows.outcomes, rows.weights, seed)
     study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
     effects = effects_of(study, sweeps)
@@ -116,7 +117,7 @@ class _Refit:
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
         rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
-        engines = lineup.engines(self.sweeps, rows.table.slice(0, 64), len(rows) * 100)
+        engines = lineup.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
         means = [one / weights[:, None, None] for one in group_sums(engines, len(weights), rows, unwatched)]
         tracks = lineup.tracks([engines[0].name], [means[0].shape[-1]], dict.fromkeys(range(len(weights)), 0), rows)

@@ -116,7 +116,9 @@ class Study:
         if self.draw is not None:
             yield job(self.sample()[0], progress.advance)
             return
-        draws = [self._typical, *[self.rows.draw(keep, (self.options.seed, 2), by_weight=False)] * bool(keep)]
+        draws = [self._typical]
+        if keep:
+            draws.append(self.rows.draw(keep, (self.options.seed, 2), by_weight=False))
         is_remote, picks = self.rows.source.is_remote, []
         watched = partial(_counted, job, unwatched if is_remote else progress.advance)
         for (result, n_rows), picked in self.rows.scan(watched, draws):

@@ -1,6 +1,7 @@
 """From the features asked for to the cells to evaluate."""
 
 from collections.abc import Callable, Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Gridder:
         size: int = 50,
     ) -> list[Sweep]:
         """With `skip`, a column that can't be varied gets a warning instead of an error."""
-        size = size if isinstance(self._options.grid, str) or self._is_dict else int(self._options.grid)
+        size = int(self._options.grid) if isinstance(self._options.grid, Integral) else size
         sweeps, problems = [], []
         for entry in entries:
             try:
@@ -55,10 +56,6 @@ class Gridder:
         for problem in problems:
             warn(f"Skipped a column. {problem}")
         return sweeps
-
-    @property
-    def _is_dict(self) -> bool:
-        return self._options.given_grids is self._options.grid
 
     def _axis(self, name: Name, size: int, rule: AxisRule) -> Axis:
         if (name, size) not in self._axes:

@@ -47,6 +47,10 @@ class Table(ABC):
     def take(self, rows: Ints, changes: Changes = ()) -> Self:
         """A copy of these rows, with features set to grid values. Dtypes stay unless a value doesn't fit."""
 
+    def copy(self) -> Self:
+        """For code that may write to its input."""
+        return self.take(np.arange(len(self)))
+
     @abstractmethod
     def with_column(self, name: Name, values: Any) -> Self:
         """The table with one column replaced or added."""

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from paribus._data.column import as_series
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, listing, suggestion
@@ -59,7 +57,7 @@ def columns_read(derived: Mapping[Name, Callable[[Any], Any]], rows: Table) -> l
         return own if derived else []
 
     def computed(names: Sequence[Name]) -> list[Any]:
-        table = derive(derived, rows.select(names).take(np.arange(len(rows))))
+        table = derive(derived, rows.select(names).copy())
         return [as_series(table.native[name]) for name in derived]
 
     expected = computed(rows.names)

@@ -90,7 +90,7 @@ class Predictor:
 
     def row_rounding(self, rows: Table) -> tuple[float, float]:
         """One row's rounding error: as a share of its own values, and at least. A few huge rows don't raise it."""
-        own = self._as_returned(rows.take(np.arange(len(rows))))
+        own = self._as_returned(rows.copy())
         sizes, relative = np.abs(own[np.isfinite(own)]).astype(float), _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
         if not sizes.size:
             return relative, 0.0
@@ -113,7 +113,7 @@ class Predictor:
 
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
-        own = self._as_returned(rows.take(np.arange(len(rows))))
+        own = self._as_returned(rows.copy())
         values = self._select(own.astype(np.float64))
         finite = np.isfinite(values).all(axis=1)
         if not finite.any():

@@ -97,9 +97,9 @@ class _Encoder:
     def preprocessed(self, rows: Table) -> Any:
         """What the last step is handed."""
         if self.predictor.derived:
-            rows = self.predictor.derive(rows.take(np.arange(len(rows))))
+            rows = self.predictor.derive(rows.copy())
         rows = rows.select(self.predictor.columns)
-        x = rows.take(np.arange(len(rows))).native if self.steps else rows.native  # a step may work in place
+        x = rows.copy().native if self.steps else rows.native  # a step may work in place
         with _as_model_error():
             for step in self.steps:
                 x = step.transform(x)
