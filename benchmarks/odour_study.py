@@ -14,10 +14,11 @@ from timing import print_table
 
 from paribus._cli.commands.preparing import prepare
 from paribus._cli.commands.report import report_on
-from paribus._cli.fitting.fit import fit_best, set_task
-from paribus._cli.request import Columns, Request
+from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
-from paribus._report.context import Context
+from paribus._findings.context import Context
+from paribus._fitting.fit import fit_best, set_task
+from paribus._fitting.roles import Columns
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import odour_samples as odour

@@ -139,7 +139,7 @@ def test_large_parquet_is_streamed_with_the_models_names_and_levels(table, monke
     ],
 )
 def test_a_mistake_gets_one_message_before_any_fitting(arguments, message, monkeypatch):
-    monkeypatch.setattr("paribus._cli.fitting.fit.compare", None)
+    monkeypatch.setattr("paribus._fitting.fit.compare", None)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in paribus(*arguments.split()).error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before

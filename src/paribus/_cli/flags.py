@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paribus._cli.request import FAMILIES
+from paribus._fitting.roles import FAMILIES
 
 
 def _choices(name: str, *values: str) -> Any:

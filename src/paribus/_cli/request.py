@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-Family = Literal["linear", "forest", "boosting", "svm"]
-FAMILIES: tuple[Family, ...] = get_args(Family)
+from paribus._fitting.roles import Family
 
 
 @dataclass(frozen=True)
@@ -29,25 +28,3 @@ class Request:
     max_rows: int | None = None
     seed: int = 0
     language: Literal["en", "ko"] = "en"
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a request names, as the table spells them."""
-
-    target: str | None = None
-    weights: str | None = None
-    features: Sequence[str] = ()
-    pairs: Sequence[tuple[str, str]] = ()
-    exclude: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-
-    @property
-    def aside(self) -> list[str]:
-        """Those that are no inputs."""
-        return [name for name in (self.target, self.weights, *self.exclude) if name is not None]
-
-    @property
-    def named(self) -> list[str]:
-        """Those that are to be varied."""
-        return [*self.features, *(name for pair in self.pairs for name in pair)]

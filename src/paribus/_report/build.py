@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.options import Options, check_choice
+from paribus._findings.content import gather
+from paribus._findings.context import Context
+from paribus._findings.rows import Pool
 from paribus._models.model import Model
-from paribus._report.content import gather
-from paribus._report.context import Context
 from paribus._report.document import Report
-from paribus._report.rows import Pool
-from paribus._report.words import join
 from paribus._results.effect_data import feature_title
+from paribus._results.words import join
 from paribus._text import Language, Text
 
 

@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 
 from paribus._data.axis import Axis
 from paribus._errors import ParibusWarning
+from paribus._findings.content import Content, Pairing
+from paribus._findings.judge import Finding
 from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
 from paribus._plots.fonts import without_glyph_warnings
 from paribus._plots.lettering import plain
 from paribus._plots.style import SMALL_SIZE
-from paribus._report.content import Content, Pairing
-from paribus._report.findings import Finding
 from paribus._report.tables import Numbers, bin_numbers, curve_numbers, surface_numbers
-from paribus._report.words import join, name_list
+from paribus._results.words import join, name_list
 from paribus._text import Language, Text
 from paribus._types import Floats
 

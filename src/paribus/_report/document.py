@@ -7,8 +7,8 @@ from pathlib import Path
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
-from paribus._files import replacing, safe_file_name
-from paribus._report.content import Content
+from paribus._findings.content import Content
+from paribus._paths import replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._text import Language
 

@@ -4,10 +4,10 @@ import platform
 import sys
 from collections.abc import Sequence
 
-from paribus._report.content import Content
-from paribus._report.context import Score
+from paribus._findings.content import Content
 from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
-from paribus._report.words import join, name_list
+from paribus._results.scores import Score
+from paribus._results.words import join, name_list
 from paribus._text import Text
 from paribus._version import __version__
 

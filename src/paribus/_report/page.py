@@ -7,15 +7,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from paribus._findings.content import Content
+from paribus._findings.judge import Finding
 from paribus._report import method
 from paribus._report.charts import Chart, feature_charts, pair_charts
-from paribus._report.content import Content
-from paribus._report.findings import Finding
 from paribus._report.ranking import ranking
 from paribus._report.sentences import cautions, describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
-from paribus._report.words import join
+from paribus._results.words import join
 from paribus._text import Language, Text
 
 _PAIRS_FOUND = Text(

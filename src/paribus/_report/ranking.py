@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paribus._report.findings import Finding, Status, is_sloped
-from paribus._report.units import Units
+from paribus._findings.judge import Finding, Status, is_sloped
+from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
 

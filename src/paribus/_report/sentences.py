@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from paribus._report.findings import ALE_DIFFERS, Finding, ale_confirms, is_sloped, missing_matters
-from paribus._report.units import Units
-from paribus._report.words import join, name_list, position_label
+from paribus._findings.judge import ALE_DIFFERS, Finding, ale_confirms, is_sloped, missing_matters
 from paribus._results.effect_data import EffectData
+from paribus._results.units import Units
 from paribus._results.verdict import Verdict
+from paribus._results.words import join, name_list, position_label
 from paribus._text import Text, label, number
 
 _MOST_SERIES = 3

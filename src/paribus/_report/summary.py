@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paribus._report.content import Content
-from paribus._report.findings import Finding
+from paribus._findings.content import Content
+from paribus._findings.judge import Finding
 from paribus._report.sentences import describe
-from paribus._report.words import join, name_list, say
+from paribus._results.words import join, name_list, say
 from paribus._text import Text, number
 
 _MOST_DESCRIBED = 5

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from paribus._data.axis import Axis
-from paribus._report.units import Units
-from paribus._report.words import join, position_label
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.observed import BinsData
+from paribus._results.units import Units
+from paribus._results.words import join, position_label
 from paribus._text import Text, number
 from paribus._types import Floats
 

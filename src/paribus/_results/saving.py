@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.column import objects
-from paribus._files import replacing
+from paribus._paths import replacing
 from paribus._version import __version__
 
 FORMAT_VERSION = 1

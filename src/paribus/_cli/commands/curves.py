@@ -11,8 +11,8 @@ from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice, printable
-from paribus._cli.writing import curves_csv, write_curves
 from paribus._errors import warn
+from paribus._files.writing import curves_csv, write_curves
 from paribus._results.effect_data import EffectData
 from paribus._results.effect_tables import left_out_note
 from paribus._results.effects import Effects

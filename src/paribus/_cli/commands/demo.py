@@ -10,13 +10,13 @@ from paribus._analyses.partial_dependence import partial_dependence
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.fitted import fitted_subject
 from paribus._cli.commands.report import PAGE_SUFFIXES, report_on
-from paribus._cli.reading import Sheet
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice, show
 from paribus._data.distribution import Distribution
-from paribus._files import replacing
+from paribus._files.reading import Sheet
+from paribus._findings.context import Context
+from paribus._paths import replacing
 from paribus._plots import chart_bytes, plot_effects
-from paribus._report.context import Context
 from paribus._results.effect_data import EffectData
 
 _ACETIC_ACID = {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from paribus._cli.commands.naming import find_named, find_output
 from paribus._cli.commands.subject import Subject, note_rows_without_target
-from paribus._cli.fitting.families import NAMES
-from paribus._cli.fitting.fit import Fit, fit_best, fit_notes, set_task, task_warnings
-from paribus._cli.fitting.inputs import with_plain_types
-from paribus._cli.reading import Sheet
-from paribus._cli.request import Family, Request
+from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
+from paribus._files.reading import Sheet
+from paribus._fitting.families import NAMES
+from paribus._fitting.fit import Fit, fit_best, fit_notes, set_task, task_warnings
+from paribus._fitting.inputs import with_plain_types
+from paribus._fitting.roles import Family
 from paribus._text import Text
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from paribus._cli.model_files.labels import as_written, positions
-from paribus._cli.reading import find_column, find_columns
-from paribus._cli.request import Columns, Request
+from paribus._cli.request import Request
 from paribus._errors import InputError, listing
+from paribus._files.model_files.labels import as_written, positions
+from paribus._files.reading import find_column, find_columns
+from paribus._fitting.roles import Columns
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
 

@@ -9,15 +9,15 @@ import pandas as pd
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
 from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, count_missing, large_parquet
 from paribus._cli.commands.subject import Subject, note_rows_without_target
-from paribus._cli.fitting.inputs import with_plain_types
-from paribus._cli.fitting.saving import record_of
-from paribus._cli.model_files import align, model_columns, open_model
-from paribus._cli.model_files.labels import positions
-from paribus._cli.reading import ReadOptions, Sheet, read_table
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._data.inputs import open_source
 from paribus._errors import InputError, listing
+from paribus._files.model_files import align, model_columns, open_model
+from paribus._files.model_files.labels import positions
+from paribus._files.reading import ReadOptions, Sheet, read_table
+from paribus._fitting.inputs import with_plain_types
+from paribus._fitting.saving import record_of
 from paribus._models.model import Model
 from paribus._models.predictor import Predictor
 from paribus._text import Text

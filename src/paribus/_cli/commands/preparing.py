@@ -3,10 +3,11 @@
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import opened_subject
 from paribus._cli.commands.subject import Subject
-from paribus._cli.reading import ReadOptions, read_table
-from paribus._cli.request import FAMILIES, Request
+from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
+from paribus._files.reading import ReadOptions, read_table
+from paribus._fitting.roles import FAMILIES
 
 
 def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:

@@ -10,8 +10,8 @@ from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice, show
 from paribus._errors import InputError
+from paribus._findings.context import Context
 from paribus._report import Report, build_report
-from paribus._report.context import Context
 from paribus._text import Text
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -63,8 +63,8 @@ def report_on(subject: Subject, voice: Voice, context: Context) -> Report:
 
 
 def _with_fit(context: Context, subject: Subject, voice: Voice) -> Context:
-    from paribus._cli.fitting.families import NAMES
-    from paribus._cli.fitting.settling import settle
+    from paribus._findings.settling import settle
+    from paribus._fitting.families import NAMES
 
     fit = subject.fit
     assert fit is not None

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from paribus._cli.request import Columns
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
+from paribus._fitting.roles import Columns
 from paribus._text import Text
 
 if TYPE_CHECKING:
-    from paribus._cli.fitting.fit import Fit
+    from paribus._fitting.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,0 @@
-"""Users' tables, as they really save them."""
-
-from paribus._cli.reading.names import find_column, find_columns
-from paribus._cli.reading.options import ReadOptions
-from paribus._cli.reading.sheet import Sheet, read_table
-
-__all__ = ["ReadOptions", "Sheet", "find_column", "find_columns", "read_table"]

@@ -1,0 +1,1 @@
+"""Users' files: spreadsheets, saved models, and the tables that paribus writes."""

@@ -1,0 +1,194 @@
+"""Giving a file's columns the names and levels that a model was trained with."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._errors import InputError, listing, suggestion
+from paribus._files.model_files import boosters
+from paribus._files.model_files.labels import as_written, is_text, positions
+from paribus._files.model_files.trained import Levels, encoder_levels, library_of, receiver
+from paribus._files.reading.names import candidates
+from paribus._files.reading.spellings import MISSING_VALUE
+from paribus._models.adapters import adapt
+from paribus._models.model import Model
+from paribus._text import Text
+
+_BOOSTER_LEVELS = {
+    "lightgbm": boosters.lightgbm_levels,
+    "xgboost": boosters.xgboost_levels,
+    "catboost": boosters.catboost_levels,
+}
+
+
+def model_columns(model: Any, frame: Any, others: Iterable[str] = ()) -> list[str]:
+    """The frame's columns that the model takes, in the model's order. It suits an aligned frame too.
+
+    `others` (the target, weights, excluded columns) matters only for a model that records no names.
+    """
+    return [name for name in _match(_described(model), list(frame.columns), set(others)) if name in frame]
+
+
+def align(model: Any, frame: Any, others: Iterable[str] = ()) -> tuple[Any, list[Text]]:
+    """A frame that the model can take, and what was assumed. Columns that it doesn't take stay as they are."""
+    described = _described(model)
+    inner = receiver(described.fitted)
+    names = _match(described, list(frame.columns), set(others))
+    notes = _name_notes(described, names)
+    aligned = frame.rename(columns=names).copy(deep=False)
+    inputs, library = list(names.values()), library_of(inner)
+    if library:  # derived columns are not there yet, but hold their place
+        levels = _BOOSTER_LEVELS[library](inner, aligned.reindex(columns=inputs))
+    else:
+        levels = dict(encoder_levels(inner, inputs))
+    for name in (name for name in inputs if name in aligned):
+        if name in levels:
+            aligned[name] = _with_levels(aligned[name], levels[name], notes)
+        elif library and is_text(aligned[name]):
+            aligned[name] = _as_numbers(aligned[name], notes)
+    return aligned, notes + (boosters.xgboost_notes(inner) if library == "xgboost" else [])
+
+
+def _described(model: Any) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+def _match(model: Model, columns: list[str], others: set[str]) -> dict[str, str]:
+    """From the file's name of each input to the name under which the model can take it."""
+    adapter = adapt(model.fitted)
+    columns = list(dict.fromkeys([*columns, *model.derived]))
+    if adapter.names is None:
+        inputs = [name for name in columns if name not in others and name != model.offset]
+        if adapter.width and adapter.width != len(inputs):
+            raise InputError(
+                f"The model was fitted on {adapter.width} columns without names, and the file offers {len(inputs)}: "
+                f"{listing(inputs)}. Keep just its columns, in training order; leave out the rest with --exclude."
+            )
+        return {name: name for name in inputs}
+    return _match_names(adapter.names, columns, library_of(receiver(model.fitted)) == "lightgbm")
+
+
+def _match_names(recorded: list[str], columns: list[str], underscores: bool) -> dict[str, str]:
+    spelled = {name: name.replace(" ", "_") if underscores else name for name in columns}
+    exact = set(recorded)
+    spare = [name for name in columns if spelled[name] not in exact]
+    matched: dict[str, str] = {}
+    absent = []
+    for wanted in recorded:
+        same = [wanted] if wanted in spelled else [name for name in columns if spelled[name] == wanted]
+        found = same or candidates(wanted, spare)
+        if not found and underscores:
+            found = candidates(wanted.replace("_", " "), spare)
+        if len(found) > 1:
+            raise InputError(f"The model's column {wanted!r} could be any of {listing(found)}. Rename one to it.")
+        if not found or found[0] in matched:
+            absent.append(wanted)
+        else:
+            matched[found[0]] = found[0] if same else wanted
+    if absent:
+        hint = f" {suggestion(absent[0], spare)}" if spare else ""
+        raise InputError(f"The model needs columns that the file lacks: {listing(absent)}. Add or rename them.{hint}")
+    return matched
+
+
+def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
+    if adapt(model.fitted).names is None:
+        return [
+            Text(
+                f"The model records no column names, so it gets the file's columns in order: {listing(names)}.",
+                f"모델에 열 이름이 저장되어 있지 않아 파일의 열을 순서대로 넣었습니다: {listing(names)}.",
+            )
+        ]
+    pairs = ", ".join(f"{old!r} → {new!r}" for old, new in names.items() if old != new)
+    note = Text(f"Renamed columns to the model's names: {pairs}.", f"열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
+    return [note] if pairs else []
+
+
+def _as_numbers(column: Any, notes: list[Text]) -> Any:
+    """Months written 01 to 12 were read as codes, but pandas gave the model numbers."""
+    name, values = column.name, column.dropna().unique()
+    if column.dtype.name == "category" or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
+        raise InputError(
+            f"The model takes numbers for {name!r}, but the file has {listing(map(as_written, values[:3]))}. "
+            "Give the numbers that it was trained on, or save a pipeline that includes the encoding."
+        )
+    notes.append(
+        Text(
+            f"The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.",
+            f"모델이 {name!r} 열을 숫자로 받으므로, 범주가 아닌 숫자로 읽었습니다.",
+        )
+    )
+    return pd.to_numeric(column.astype(object))
+
+
+def _with_levels(column: Any, trained: Levels, notes: list[Text]) -> Any:
+    name = column.name
+    if trained.assumed:
+        notes.append(Text(*(text.replace("{name}", repr(name)) for text in trained.assumed)))
+    codes, values = pd.factorize(column)  # missing is -1, which picks the entry added last below
+    if trained.labels is None:
+        return _as_any_text(name, codes, values, notes)
+    _note_levels_read_as_missing(name, int((codes < 0).sum()), trained, notes)
+    found = np.array([*positions(values, trained.labels), -1])
+    unseen = (found[codes] < 0) & (codes >= 0)
+    if unseen.any():
+        strangers = [as_written(value) for value in values[found[:-1] < 0]]
+        _report_unseen(name, strangers, int(unseen.sum()), trained, (found < 0).all(), notes)
+    if trained.as_category:
+        return pd.Categorical.from_codes(found[codes], trained.labels, ordered=trained.ordered)
+    if is_text(trained.labels) == is_text(column) and all(
+        value == trained.labels[at] for value, at in zip(values, found, strict=False) if at >= 0
+    ):
+        return column
+    relabelled = [trained.labels[at] if at >= 0 else value for value, at in zip(values, found, strict=False)]
+    return pd.Series(np.array([*relabelled, np.nan], dtype=object)[codes], index=column.index).infer_objects()
+
+
+def _note_levels_read_as_missing(name: str, count: int, trained: Levels, notes: list[Text]) -> None:
+    if count and (lost := listing(x for x in trained.labels if re.fullmatch(MISSING_VALUE, str(x)))):
+        notes.append(
+            Text(
+                f"The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
+                "If they are meant as that level, give the data as Parquet.",
+                f"모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
+                "그 범주를 뜻한다면 자료를 Parquet 파일로 주세요.",
+            )
+        )
+
+
+def _as_any_text(name: str, codes: Any, values: Any, notes: list[Text]) -> Any:
+    if count := int((codes < 0).sum()):
+        notes.append(
+            Text(
+                f"CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
+                f"CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
+            )
+        )
+    return np.array([*map(as_written, values), "nan"], dtype=object)[codes]
+
+
+def _report_unseen(
+    name: str, strangers: list[str], count: int, trained: Levels, none_known: Any, notes: list[Text]
+) -> None:
+    if none_known or trained.unseen == "refused":
+        raise InputError(
+            f"The model wasn't trained with {listing(strangers, 5)} in {name!r} (cells: {count:,}). It knows "
+            f"{listing(trained.labels.tolist())}. Spell the levels as in training, or remove those rows."
+        )
+    fate = (
+        Text("They count as missing.", "결측으로 처리했습니다.")
+        if trained.unseen == "missing"
+        else Text(
+            "Its encoder gives them all one value, which may be that of another level.",
+            "모델의 인코더는 이들을 모두 같은 값으로 바꾸며, 그 값은 다른 범주의 값과 같을 수 있습니다.",
+        )
+    )
+    notes.append(
+        Text(
+            f"The model wasn't trained with {listing(strangers, 5)} in {name!r} (cells: {count:,}). {fate.en}",
+            f"{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({listing(strangers, 5)}). {fate.ko}",
+        )
+    )

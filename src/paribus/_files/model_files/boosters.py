@@ -1,0 +1,152 @@
+"""The levels that LightGBM, XGBoost and CatBoost were trained with, as far as each keeps them."""
+
+import json
+import re
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._errors import InputError, listing
+from paribus._files.model_files.labels import as_written, is_text, positions
+from paribus._files.model_files.trained import Levels, booster_of
+from paribus._text import Text
+
+_SORTED = Text(
+    "XGBoost doesn't keep the labels of {name} whole. Took them to be the file's levels, in {order}: "
+    "the results are wrong if the model was trained with other levels or another order.",
+    "XGBoost 모델에 {name} 열의 범주 이름이 온전히 저장되어 있지 않아, 파일의 범주를 {order} 사용했습니다. "
+    "학습할 때의 범주나 순서가 이와 다르면 결과가 틀립니다.",
+)
+_HASHED = Text(
+    "CatBoost keeps no labels, so the levels of {name} can't be checked. It treats all that it wasn't "
+    "trained with alike: spell them as in training.",
+    "CatBoost 모델에는 범주 이름이 저장되지 않아 {name} 열의 범주를 확인할 수 없습니다. "
+    "학습에 없던 범주는 모두 똑같이 취급되므로 학습할 때와 같은 표기를 쓰세요.",
+)
+# XGBoost's CatIndexType.
+_XGBOOST_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
+
+
+def lightgbm_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+    """LightGBM lists each category column's labels in order, but not which columns those are."""
+    booster = booster_of(model)
+    lists = booster.pandas_categorical or []
+    if not lists:
+        return {}
+    text = booster.model_to_string(num_iteration=1)
+    infos = text.split("\nfeature_infos=", 1)[1].split("\n", 1)[0].split()
+    declared = re.search(r"\[categorical_feature: ([\d,]+)\]", text)
+    unordered = {int(j) for j in declared[1].split(",")} if declared else set()
+    unordered |= {j for j, info in enumerate(infos) if info != "none" and not info.startswith("[")}
+    distinct = [_some_values(column) for _, column in inputs.items()]
+    bonus = [2 * (j in unordered) + 0.001 * is_text(inputs[name]) for j, name in enumerate(inputs.columns)]
+    fits = np.array([[_fit(labels, *column) for column in zip(distinct, infos, strict=True)] for labels in lists])
+    return {
+        inputs.columns[j]: Levels(pd.Index(labels), ordered=j not in unordered)
+        for labels, j in zip(lists, _best_in_order(fits + bonus), strict=True)
+    }
+
+
+def _some_values(column: Any) -> list[Any]:
+    return list(column.head(10_000).dropna().unique()[:200])
+
+
+def _fit(labels: list[Any], values: list[Any], info: str) -> float:
+    """How well a list of labels suits a column. `info` is the range that a numeric column had in training."""
+    if info.startswith("["):  # an ordered category is trained on as its codes
+        low, high = map(float, info[1:-1].split(":"))
+        if not (low.is_integer() and high.is_integer() and 0 <= low <= high < len(labels)):
+            return -np.inf
+    shared = sum(position >= 0 for position in positions(values, labels))
+    return shared / max(len(values) + len(labels) - shared, 1)
+
+
+def _best_in_order(scores: Any) -> list[int]:
+    """One column for each row, from left to right, with the greatest total."""
+    totals = scores.copy()
+    for row in range(1, len(totals)):
+        totals[row] += np.r_[-np.inf, np.maximum.accumulate(totals[row - 1])[:-1]]
+    if not np.isfinite(totals[-1].max()):
+        raise InputError(
+            "The LightGBM model's lists of levels fit none of its columns, so it wasn't trained on these "
+            "directly. Save the whole pipeline as a pickle."
+        )
+    chosen = [totals.shape[1]]
+    for row_totals in totals[::-1]:
+        chosen.append(int(row_totals[: chosen[-1]].argmax()))
+    return chosen[:0:-1]
+
+
+def xgboost_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+    booster = booster_of(model)
+    types = booster.feature_types or []
+    if "c" not in types:
+        return {}
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    stored = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc")
+    if not stored and booster.feature_names is None:  # trained on an array of codes, which it takes again
+        return {}
+    stored = stored or [None] * len(types)
+    return {
+        name: _stored_levels(entry, inputs[name])
+        for name, kind, entry in zip(inputs.columns, types, stored, strict=True)
+        if kind == "c"
+    }
+
+
+def _stored_levels(entry: Any, column: Any) -> Levels:
+    if entry is not None and "offsets" not in entry:
+        return Levels(pd.Index(np.array(entry["values"]).astype(_XGBOOST_TYPES[entry["type"]])))
+    content = bytes(value % 256 for value in entry["values"]) if entry else b""
+    whole = [content[start:end].decode(errors="replace") for start, end in pairwise(entry["offsets"])] if entry else []
+    if entry is not None and content.isascii():
+        return Levels(pd.Index(whole))
+    # Before 3.1 no labels are kept. In 3.1 to 3.3, others than ASCII are cut short: offsets count characters
+    # but the content is bytes. What is left can rule a guess out.
+    guesses = [(sorted(column.dropna().unique()), Text("sorted order", "정렬한 순서로"))]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        guesses.insert(0, (list(column.cat.categories), Text("its own order", "저장된 순서대로")))
+    for labels, order in guesses:
+        texts = list(map(as_written, labels))
+        if entry is None or (
+            [0, *accumulate(map(len, texts))] == entry["offsets"] and "".join(texts).encode().startswith(content)
+        ):
+            assumed = Text(*(text.replace("{order}", how) for text, how in zip(_SORTED, order, strict=True)))
+            return Levels(pd.Index(labels), assumed=assumed)
+    if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
+        return Levels(pd.Index(whole))
+    raise InputError(
+        f"XGBoost doesn't keep labels outside ASCII whole, and what it has for {column.name!r} doesn't fit the "
+        f"file's levels, {listing(guesses[0][0])}. Give the data as Parquet with the category type that the "
+        "model was trained on, or train it with ASCII labels."
+    )
+
+
+def xgboost_notes(model: Any) -> list[Text]:
+    booster = booster_of(model)
+    best, rounds = booster.attr("best_iteration"), booster.num_boosted_rounds()
+    if best is None or int(best) + 1 >= rounds:
+        return []
+    kept = int(best) + 1
+    if booster is not model:
+        return [
+            Text(
+                f"The XGBoost model stopped early: used its first {kept:,} of {rounds:,} rounds, as it does.",
+                f"조기 종료한 XGBoost 모델이므로 원래 모델처럼 {rounds:,}회 중 처음 {kept:,}회의 트리만 썼습니다.",
+            )
+        ]
+    return [
+        Text(
+            f"Used all {rounds:,} rounds of the XGBoost Booster, as its own predict does, though the best "
+            f"was round {kept:,}. To stop there, save booster[:{kept}].",
+            f"XGBoost Booster의 predict와 같이 {rounds:,}회의 트리를 모두 썼습니다. 성능이 가장 좋았던 "
+            f"{kept:,}회까지만 쓰려면 booster[:{kept}] 형태로 잘라 저장하세요.",
+        )
+    ]
+
+
+def catboost_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+    columns = [*model.get_cat_feature_indices(), *model.get_text_feature_indices()]
+    return {inputs.columns[j]: Levels(None, assumed=_HASHED) for j in columns}

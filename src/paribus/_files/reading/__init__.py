@@ -1,0 +1,7 @@
+"""Users' tables, as they really save them."""
+
+from paribus._files.reading.names import find_column, find_columns
+from paribus._files.reading.options import ReadOptions
+from paribus._files.reading.sheet import Sheet, read_table
+
+__all__ = ["ReadOptions", "Sheet", "find_column", "find_columns", "read_table"]

@@ -1,0 +1,33 @@
+"""What was assumed about cells, gathered so that one kind makes one note however many columns it touched."""
+
+from paribus._files.reading.cells import Column
+from paribus._text import Text
+from paribus._types import Bools
+
+_MOST_COLUMNS = 8
+
+
+class Assumptions:
+    def __init__(self) -> None:
+        self._touched: dict[Text, list[tuple[str, int, str]]] = {}
+
+    def add(self, what: Text, column: Column, which: Bools, examples: bool = True) -> None:
+        """`what` is a sentence with a place for `{cells}`."""
+        if count := column.count(which):
+            shown = f": {texts}" if examples and (texts := column.examples(which)) else ""
+            self._touched.setdefault(what, []).append((column.name, count, shown))
+
+    def notes(self) -> list[Text]:
+        return [_note(what, touched) for what, touched in self._touched.items()]
+
+
+def _note(what: Text, touched: list[tuple[str, int, str]]) -> Text:
+    total = sum(count for _, count, _ in touched)
+    shown, more = touched[:_MOST_COLUMNS], len(touched) - _MOST_COLUMNS
+    english = "; ".join(f"{name} ({count:,}{examples})" for name, count, examples in shown)
+    korean = "; ".join(f"{name} ({count:,}개{examples})" for name, count, examples in shown)
+    return Text(
+        f"{what.en.format(cells=f'{total:,} cell' + 's' * (total > 1))} In {english}"
+        + (f"; and {more:,} more columns." if more > 0 else "."),
+        f"{what.ko.format(cells=f'셀 {total:,}개')} 해당 열: {korean}" + (f" 외 {more:,}개 열." if more > 0 else "."),
+    )

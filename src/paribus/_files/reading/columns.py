@@ -1,0 +1,141 @@
+"""Deciding what each column is: numbers, dates, true and false, or levels."""
+
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from paribus._files.reading import spellings
+from paribus._files.reading.assumptions import Assumptions
+from paribus._files.reading.cells import Cells, Column, ColumnError
+from paribus._files.reading.dates import read_dates
+from paribus._files.reading.numbers import Numbers
+from paribus._files.reading.options import ReadOptions
+from paribus._text import Text
+from paribus._types import Array, Bools
+
+_MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
+_WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
+
+_MISSING = Text("Read {cells} as missing.", "{cells}를 결측으로 처리했습니다.")
+_CODES = Text(
+    "Kept {cells} with a leading zero or over 15 digits as codes, so these columns are levels.",
+    "0으로 시작하거나 15자리가 넘는 {cells}는 코드로 보고, 그 열을 범주형으로 읽었습니다.",
+)
+_KEPT_LEVEL = Text(
+    "Kept {cells} as a level, not as missing. Empty them if they are missing.",
+    "{cells}는 결측이 아닌 범주로 두었습니다. 결측이라면 셀을 비워 주세요.",
+)
+_LOOKALIKES = Text(
+    "Kept {cells} apart from a commoner level that differs only in case, spaces or a full stop.",
+    "{cells}는 더 흔한 범주와 대소문자, 공백, 마침표만 다르지만 별개의 범주로 두었습니다.",
+)
+_NUMBERS_AS_LEVELS = Text(
+    "Read {cells} with numbers as levels, since at least as many cells in the column are words.",
+    "숫자가 든 {cells}는 같은 열의 절반 이상이 문자여서 범주로 읽었습니다.",
+)
+_LIMITS_AS_LEVELS = Text(
+    "Read {cells} that may be below a detection limit as levels, since the column has no measured value.",
+    "검출한계 미만으로 보이는 {cells}는 같은 열에 측정값이 없어 범주로 읽었습니다.",
+)
+
+
+def read_columns(
+    positions: dict[str, int], body: Cells, options: ReadOptions
+) -> tuple[Any, dict[str, str], list[Text]]:
+    """The frame, the problems of columns that were left as text, and the notes."""
+    sorted_cells = [Numbers(Column(name, body, position)) for name, position in positions.items()]
+    marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
+    reader = _Reader(options, marks.pop() if len(marks) == 1 else None, body.separator)
+    values, problems = {}, {}
+    for numbers in sorted_cells:
+        name = numbers.column.name
+        try:
+            values[name] = reader.read(numbers)
+        except ColumnError as error:
+            values[name] = _as_levels(numbers.column, numbers.missing)
+            problems[name] = f"The column {name!r} {error}."
+    return pd.DataFrame(values, copy=False), problems, reader.assumptions.notes()
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions, file_mark: str | None, separator: str | None) -> None:
+        self.options = options
+        self.file_mark = file_mark
+        self.separator = separator
+        self.assumptions = Assumptions()
+
+    def read(self, numbers: Numbers) -> Any:
+        column, missing = numbers.column, numbers.missing
+        dated = column.matching(spellings.DATE, numbers.words)
+        truths = column.matching("(?i:true|false)", numbers.words)
+        values: Any
+        if missing.all():
+            values = np.full(len(column.codes), np.nan)
+        elif 2 * column.count(dated) > column.count(~missing):
+            values = read_dates(column, dated, missing, self.options.date_order, self.assumptions)
+        elif (truths | missing).all():
+            values = column.spread(column.matching("(?i:true)"))
+            if missing.any():
+                values = pd.arrays.BooleanArray(values, column.spread(missing))
+        elif (codes := _codes(numbers)).any():
+            self.assumptions.add(_CODES, column, codes)
+            values = _as_levels(column, missing)
+        elif numbers.are_most():
+            values = numbers.read(self._mark(numbers), self.options.below_limit, self.assumptions)
+        else:
+            missing = self._missing_among_words(numbers)
+            values = _as_levels(column, missing)
+        self.assumptions.add(_MISSING, column, missing)
+        return values
+
+    def _mark(self, numbers: Numbers) -> str:
+        settled = self.options.decimal or numbers.evident_mark() or self.file_mark
+        return settled or numbers.guess_mark(self.separator, self.assumptions)
+
+    def _missing_among_words(self, numbers: Numbers) -> Bools:
+        column = numbers.column
+        with_units = column.matching(_WITH_UNIT, numbers.words)
+        if with_units.sum() > _MOST_LEVELS_WITH_UNITS and 2 * column.count(with_units) > len(column.codes):
+            raise ColumnError(
+                f"holds numbers with units, such as {column.first(with_units)}. Move the unit to the column's name"
+            )
+        missing = column.matching(spellings.MISSING)
+        others = ~numbers.missing
+        # NA is Namibia among country codes and North America among regions; "-" is a result beside "+".
+        if not (column.matching("[A-Z]{2}")[others].all() or column.matching("EMEA|APAC|LATAM").any()):
+            missing |= column.matching("NA")
+        if not column.matching(r".?\++").any():
+            missing |= column.matching("-+")
+        self.assumptions.add(_KEPT_LEVEL, column, numbers.missing & ~missing)
+        self.assumptions.add(_LOOKALIKES, column, _lookalikes(column, ~missing))
+        self.assumptions.add(_NUMBERS_AS_LEVELS, column, numbers.measured)
+        if not numbers.words.any():
+            self.assumptions.add(_LIMITS_AS_LEVELS, column, numbers.below | numbers.not_detected)
+        return missing
+
+
+def _codes(numbers: Numbers) -> Bools:
+    """Cells such as 00123, in a column that is all digits."""
+    codes = numbers.column.matching(r"0\d+|\d{16,}", numbers.measured)
+    if codes.any() and not (numbers.column.matching(r"\d+") | numbers.missing).all():
+        codes[:] = False
+    return codes
+
+
+def _lookalikes(column: Column, present: Bools) -> Bools:
+    """The rarer spellings of what may be one level. They aren't merged: aa and Aa are two genotypes."""
+    keys = pc.replace_substring_regex(pc.utf8_lower(column.forms), r" |\.$", "").dictionary_encode().indices
+    commonest_first = np.argsort(-column.counts, kind="stable")
+    found = present.copy()
+    found[commonest_first[np.unique(np.asarray(keys)[commonest_first], return_index=True)[1]]] = False
+    return found
+
+
+def _as_levels(column: Column, missing: Bools) -> Array:
+    # macOS writes Hangul in separate letters, which look the same and would make a second level.
+    levels = np.array([unicodedata.normalize("NFC", text) for text in column.texts.to_pylist()], dtype=object)
+    levels[missing] = np.nan
+    return column.spread(levels)

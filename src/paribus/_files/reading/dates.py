@@ -1,0 +1,87 @@
+"""Columns of dates and times."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from paribus._files.reading import spellings
+from paribus._files.reading.assumptions import Assumptions
+from paribus._files.reading.cells import Column, ColumnError
+from paribus._files.reading.options import DateOrder
+from paribus._text import Text
+from paribus._types import Array, Bools
+
+_DTYPE = "datetime64[us]"
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?"
+_ORDERS = {
+    "dmy": (("%d-%m-%Y", "%d-%m-%y"), Text("day, month, year", "일-월-연")),
+    "mdy": (("%m-%d-%Y", "%m-%d-%y"), Text("month, day, year", "월-일-연")),
+    "ymd": (("%y-%m-%d",), Text("year, month, day", "연-월-일")),
+}
+_PLAIN_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
+_CLOCKS = [
+    clock + zone
+    for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%p%I:%M:%S", "%p%I:%M")
+    for zone in ("", "%z")
+]
+_IN_UTC = Text("Converted {cells} with a time zone to UTC.", "시간대가 적힌 {cells}를 UTC로 바꿨습니다.")
+
+
+def read_dates(
+    column: Column, dated: Bools, missing: Bools, order: DateOrder | None, assumptions: Assumptions
+) -> Array:
+    values = np.full(len(dated), "NaT", dtype=_DTYPE)
+    iso = column.matching(_ISO, dated)
+    values[iso] = _parse(column.chosen(iso), ["ISO8601"])
+    unclear = column.matching(f"(?:{spellings.YEAR_UNCLEAR})(?:{spellings.TIME})?", dated & ~iso)
+    clear = dated & ~iso & ~unclear
+    days, times = _split(column.chosen(clear))
+    values[clear] = _parse(days, _PLAIN_FORMATS) + times
+    if unclear.any():
+        values[unclear] = _read_unclear(column, unclear, order, assumptions)
+    if (bad := np.isnat(values) & ~missing).any():
+        hint = ", or give another --date-order" if (bad & unclear).any() else ""
+        raise ColumnError(f"holds dates, but has {column.first(bad)}. Correct or empty each such cell{hint}")
+    assumptions.add(_IN_UTC, column, column.matching(r".*:\d\d.*[+-]\d\d(?::?\d\d)?", dated), examples=False)
+    return column.spread(values)
+
+
+def _read_unclear(column: Column, unclear: Bools, order: DateOrder | None, assumptions: Assumptions) -> Array:
+    """Dates such as 01/02/2024, in the one order that makes dates of the most cells."""
+    days, times = _split(column.chosen(unclear))
+    readings = {name: _parse(days, _ORDERS[name][0]) for name in ([order] if order else _ORDERS)}
+    failures = {name: int(np.isnat(reading).sum()) for name, reading in readings.items()}
+    best, *rivals = (name for name in readings if failures[name] == min(failures.values()))
+    if not failures[best] and any((readings[name] != readings[best]).any() for name in rivals):
+        flags = " or ".join(f"--date-order {name}" for name in [best, *rivals])
+        raise ColumnError(f"has {column.first(unclear)}, which can be read as more than one date. Give {flags}")
+    said = _ORDERS[best][1]
+    what = Text(f"Read the dates in {{cells}} as {said.en}.", f"{{cells}}의 날짜를 {said.ko} 순서로 읽었습니다.")
+    assumptions.add(what, column, unclear, examples=False)
+    dates: Array = readings[best] + times
+    return dates
+
+
+def _split(texts: Any) -> tuple[Any, Array]:
+    """Each day with hyphens between its parts, and the time since its midnight."""
+    parts = pc.extract_regex(texts, f"^(?P<day>.*?)(?P<time>{spellings.TIME}|)$")
+    days, clocks = parts.field("day"), parts.field("time")
+    days = pc.replace_substring_regex(days, "([A-Za-z]{3})[A-Za-z]+", r"\1")
+    days = pc.utf8_trim(pc.replace_substring_regex(days, "[^0-9A-Za-z]+", "-"), "-")
+    for old, new in (("^T|[, ]", ""), ("오전", "AM"), ("오후", "PM"), ("UTC", "Z"), ("^$", "0:00")):
+        clocks = pc.replace_substring_regex(clocks, old, new)
+    return days, _parse(clocks, _CLOCKS) - np.datetime64("1900-01-01")  # strptime's day for a bare time
+
+
+def _parse(texts: Any, formats: Any) -> Array:
+    """Each text by the first format that fits it, or else NaT."""
+    encoded = texts.dictionary_encode()
+    distinct = np.asarray(encoded.dictionary, dtype=object)
+    values = np.full(len(distinct), "NaT", dtype=_DTYPE)
+    for pattern in formats:
+        if (left := np.isnat(values)).any():
+            parsed = pd.to_datetime(distinct[left], format=pattern, errors="coerce", utc=True)
+            values[left] = parsed.tz_localize(None).to_numpy(_DTYPE)
+    return values.take(np.asarray(encoded.indices))

@@ -1,0 +1,142 @@
+"""CSV and TSV files as cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paribus._errors import InputError
+from paribus._files.reading.cells import Cells, matches, trimmed
+from paribus._files.reading.options import MAX_TEXT_BYTES, ReadOptions, check_limit, check_shape
+from paribus._text import Text
+
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252", "utf_16_le"]
+_SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
+_BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
+
+
+def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
+    check_limit(path.stat().st_size, MAX_TEXT_BYTES, "bytes", "Keep fewer rows, or save it as Parquet.")
+    text = _decode(path.read_bytes(), options.encoding, notes).lstrip("\ufeff")
+    declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)  # Excel's own hint
+    if declared:
+        text = text[declared.end() :]
+    separator = options.delimiter or (declared[1] if declared else _find_separator(text[:500_000]))
+    source = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    del text
+    cells = _split(source, separator)
+    _note_swallowed_rows(cells, notes)
+    return cells
+
+
+def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
+    if encoding is not None:
+        try:
+            return data.decode(encoding)
+        except LookupError:
+            raise InputError(f"--encoding {encoding!r} is unknown. Try utf-8, cp949 or cp1252.") from None
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(f"Line {line} is not {encoding} text. Give another --encoding, or none.") from None
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=2).best()
+    if best is None:
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16, CP949 or Windows-1252. "
+            "Name its encoding with --encoding, or save it as CSV UTF-8, xlsx or Parquet."
+        )
+    if not any(name.startswith("utf") for name in best.could_be_from_charset):
+        name = "Windows-1252" if best.encoding == "cp1252" else "CP949"
+        notes.append(
+            Text(
+                f"Read the text as {name}. If names look garbled, give --encoding.",
+                f"파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 --encoding을 지정하세요.",
+            )
+        )
+    return str(best)
+
+
+def _find_separator(head: str) -> str:
+    """The separator that gives the most lines the same number of fields.
+
+    csv.Sniffer gives up on title rows, and takes decimal commas for separators.
+    """
+
+    def agreeing(separator: str) -> int:
+        rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+        try:
+            widths = Counter(len(row) for row in islice(rows, 200) if len(row) > 1)
+        except csv.Error:
+            return 0
+        return max(widths.values(), default=0)
+
+    best = max(_SEPARATORS, key=agreeing)
+    return best if agreeing(best) else ","
+
+
+def _records(source: io.TextIOWrapper, separator: str, lines: list[int]) -> Iterator[list[str]]:
+    """Each record's fields; the line on which it starts is added to `lines`."""
+    ended = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ended
+        yield from source
+        ended = True
+
+    reader, line = csv.reader(watched(), delimiter=separator, skipinitialspace=True), 1
+    try:
+        for record in reader:
+            if ended:  # only an open quote makes the reader run off the end for a record
+                raise csv.Error
+            lines.append(line)
+            yield record
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'Line {line} opens a quote (") that is never closed, or has a cell of over '
+            f"{csv.field_size_limit():,} characters. Correct that line."
+        ) from None
+
+
+def _split(source: io.TextIOWrapper, separator: str) -> Cells:
+    lines: list[int] = []
+    records, width = _records(source, separator, lines), 0
+    batches = [pa.array([], pa.list_(pa.string()))]
+    while batch := list(islice(records, _BATCH_ROWS)):
+        width = max(width, *map(len, batch))
+        check_shape(len(lines), width, "text")
+        batches.append(pa.array(batch, batches[0].type))
+    rows = pa.concat_arrays(batches)
+    offsets, fields = np.asarray(rows.offsets), trimmed(rows.values)
+    widths = np.diff(offsets).astype(np.int64)
+
+    def column(position: int) -> Any:
+        return pc.fill_null(fields.take(pa.array(offsets[:-1] + position, mask=widths <= position)), "")
+
+    return Cells([column(position) for position in range(width)], np.array(lines), widths, separator)
+
+
+def _note_swallowed_rows(cells: Cells, notes: list[Text]) -> None:
+    """Two stray quotes make one cell of all the rows between them, and the file is still valid CSV."""
+    rows = np.flatnonzero(np.diff(cells.lines, append=np.inf) > 1)  # those that may take several lines
+    swallows = np.zeros(len(rows), dtype=bool)
+    for column in cells.columns:
+        texts = column.take(rows)
+        separators = np.asarray(pc.count_substring(texts, cells.separator))
+        swallows |= matches(texts, r"(?s).*[\r\n].*") & (separators >= np.maximum(cells.widths[rows] - 1, 1))
+    if swallows.any():
+        where = cells.describe(rows[swallows])
+        notes.append(
+            Text(
+                f'A quoted cell holds what look like further rows. Remove any stray quote ("): {where.en}.',
+                f'따옴표(")로 묶인 셀 안에 다른 행이 들어간 것 같습니다. 잘못 들어간 따옴표라면 지우세요: {where.ko}.',
+            )
+        )

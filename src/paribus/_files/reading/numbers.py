@@ -1,0 +1,179 @@
+"""Columns of numbers: decimal marks, thousands, signs and detection limits."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from paribus._files.reading import spellings
+from paribus._files.reading.assumptions import Assumptions
+from paribus._files.reading.cells import Column, ColumnError, matches
+from paribus._files.reading.options import BelowLimit
+from paribus._text import Text
+from paribus._types import Array, Bools, Floats
+
+_WHOLE = r"-?\d+"
+_PLAIN = r"-?\d+(?:\.\d+)?"
+_OTHER_MARK = {".": ",", ",": "."}
+_SHARE_OF_LIMIT = {"half": 0.5, "zero": 0.0, "limit": 1.0, "missing": np.nan}
+_TAKEN_AS = {
+    "half": Text("half the limit", "한계값의 절반으로"),
+    "zero": Text("zero", "0으로"),
+    "limit": Text("the limit", "한계값으로"),
+    "missing": Text("missing", "결측으로"),
+}
+_DECIMAL_COMMA = Text("Read the comma as a decimal mark in {cells}.", "{cells}의 쉼표를 소수점으로 읽었습니다.")
+_THOUSANDS = Text("Read thousands separators in {cells}.", "{cells}에 있는 구분 기호를 천 단위 표시로 읽었습니다.")
+_GUESSED_POINT = Text(
+    "Read the point as a decimal mark in {cells}. If it marks thousands, give --decimal ','.",
+    "{cells}의 마침표를 소수점으로 읽었습니다. 천 단위 표시라면 --decimal ','를 지정하세요.",
+)
+_SIGNS = Text(
+    "Dropped the percent or currency sign from {cells}, without rescaling.",
+    "{cells}에서 퍼센트나 통화 기호를 떼고 숫자만 그대로 읽었습니다.",
+)
+_BRACKETS = Text(
+    "Read {cells} in brackets or with a final minus as negative.",
+    "괄호로 묶였거나 끝에 빼기 부호가 붙은 {cells}를 음수로 읽었습니다.",
+)
+
+
+def _grammar(mark: str) -> str:
+    decimal, group = f"[{mark}]", f"[{_OTHER_MARK[mark]}' ]"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    return rf"[+-]?(?:(?:{whole})(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][+-]?\d+)?"
+
+
+def _remove(texts: Any, pattern: str) -> Any:
+    return pc.replace_substring_regex(texts, pattern, "")
+
+
+class Numbers:
+    """The cells of a column sorted into kinds, before the decimal mark is known."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        plain = column.matching(_PLAIN)  # most cells: spare them the long patterns
+        self.missing = column.matching(spellings.MISSING_VALUE, ~plain)
+        self.not_detected = column.matching(spellings.NOT_DETECTED, ~plain)
+        self.below = column.matching(spellings.BELOW_LIMIT, ~plain)
+        dressed = column.matching(spellings.NUMBER, ~plain)
+        self._dressed = dressed | self.below
+        bare = _remove(column.chosen(self._dressed), rf" ?(?:{spellings.SIGNS}|미만) ?|^(?:<=?|≤) ?|\)")
+        bare = pc.replace_substring_regex(pc.replace_substring(bare, "(", "-"), "^(.*)-$", r"-\1")
+        self._digits = pc.replace_with_mask(column.forms, pa.array(self._dressed), bare)
+        self._fits = {mark: (plain | dressed | self.below) & matches(self._digits, _grammar(mark)) for mark in ".,"}
+        readable = self._fits["."] | self._fits[","]
+        self.below &= readable
+        self.measured = readable & ~self.below
+        self.words = ~(readable | self.missing | self.not_detected)
+
+    def are_most(self) -> bool:
+        """Whether this is a column of numbers. Alone, `ND` may be North Dakota, and `<25` an age band."""
+        if not self.measured.any():
+            censored = self.below.sum() == 1 or (self.below.any() and self.not_detected.any())
+            return bool(censored and not self.words.any())
+        return self.column.count(~self.words & ~self.missing) > self.column.count(self.words)
+
+    def evident_mark(self) -> str | None:
+        """The decimal mark that the column's own cells insist on, if any do."""
+        point = self.column.count(self._fits["."] & ~self._fits[","])
+        comma = self.column.count(self._fits[","] & ~self._fits["."])
+        return None if point == comma == 0 else "." if point >= comma else ","
+
+    def guess_mark(self, separator: str | None, assumptions: Assumptions) -> str:
+        """The mark when nothing in the file settles it: 1,234 and 1.234 each have two readings."""
+        if separator in (",", None):
+            return "."
+        unclear = self.column.matching(r".*[.,].*", self.measured | self.below)
+        if unclear.any() and (separator == ";" or self.column.matching(".*,.*", unclear).any()):
+            raise ColumnError(
+                f"has {self.column.first(unclear)}, where the mark could stand for decimals or for thousands. "
+                "Give the decimal mark with --decimal '.' or --decimal ','"
+            )
+        assumptions.add(_GUESSED_POINT, self.column, unclear)
+        return "."
+
+    def read(self, mark: str, below_limit: BelowLimit, assumptions: Assumptions) -> Array:
+        column, present = self.column, self.measured | self.below
+        self._check(mark)
+        digits = self._digits.filter(pa.array(present))
+        if self._dressed.any() or mark == ",":
+            digits = pc.replace_substring(_remove(digits, f"^[+]|[{_OTHER_MARK[mark]}' ]"), ",", ".")
+        values = np.full(len(present), np.nan)
+        values[present] = np.asarray(digits.cast(pa.float64()))
+        if np.isinf(values).any():
+            raise ColumnError(f"has {column.first(np.isinf(values))}, which is too large. Correct the cell")
+        self._note_spelling(mark, assumptions)
+        if self.below.any() or self.not_detected.any():
+            self._fill_limits(values, below_limit, assumptions)
+        elif present.all() and matches(digits, _WHOLE).all() and np.abs(values).max() < 2**53:
+            return column.spread(values.astype(np.int64))
+        return column.spread(values)
+
+    def _check(self, mark: str) -> None:
+        column = self.column
+        if self.words.any():
+            raise ColumnError(f"holds numbers, but has {column.first(self.words)}. Correct or empty each such cell")
+        if (misfits := (self.measured | self.below) & ~self._fits[mark]).any():
+            raise ColumnError(
+                f"is read with {mark!r} as its decimal mark, but has {column.first(misfits)}. "
+                "Use one mark throughout, or name it with --decimal"
+            )
+        percent = column.matching(".*%", self._dressed)
+        if percent.any() and (bare := self.measured & ~percent & ~column.matching("0", self.measured)).any():
+            raise ColumnError(
+                f"has both {column.first(percent)} and {column.first(bare)}, which could be a percentage or "
+                "a fraction. Write them all one way"
+            )
+        used = [which for sign in "$€£¥" if (which := column.matching(f".*[{sign}].*", self._dressed)).any()]
+        if len(used) > 1:
+            raise ColumnError(f"has both {column.first(used[0])} and {column.first(used[1])}. Use one currency")
+
+    def _note_spelling(self, mark: str, assumptions: Assumptions) -> None:
+        column = self.column
+        among = self._dressed if mark == "." else self.measured | self.below
+        if mark == ",":
+            assumptions.add(_DECIMAL_COMMA, column, column.matching(".*,.*", among), examples=False)
+        assumptions.add(_THOUSANDS, column, column.matching(rf".*\d[{_OTHER_MARK[mark]}' ]\d.*", among))
+        assumptions.add(_SIGNS, column, column.matching(f".*(?:{spellings.SIGNS}).*", self._dressed))
+        assumptions.add(_BRACKETS, column, column.matching(".*[)-]", self._dressed))
+
+    def _fill_limits(self, values: Floats, rule: BelowLimit, assumptions: Assumptions) -> None:
+        if (negative := self.measured & (values < 0)).any() and self.below.any() and rule == "half":
+            raise ColumnError(
+                f"has {self.column.first(self.below)}, but half a limit means nothing beside negative values "
+                f"such as {self.column.first(negative)}. Choose another rule with --below-limit"
+            )
+        taken = _TAKEN_AS[rule]
+        what = Text(
+            f"Read {{cells}} below the detection limit as {taken.en} (--below-limit).",
+            f"검출한계 미만인 {{cells}}는 {taken.ko} 처리했습니다(--below-limit).",
+        )
+        assumptions.add(what, self.column, self.below | self.not_detected)
+        if self.not_detected.any():
+            needs_limit = rule in ("half", "limit")
+            values[self.not_detected] = self._borrow_limit(values, assumptions) if needs_limit else 0
+        values[self.below | self.not_detected] *= _SHARE_OF_LIMIT[rule]
+
+    def _borrow_limit(self, values: Floats, assumptions: Assumptions) -> float:
+        """`ND` states no limit: take the column's lowest stated one, or else its smallest positive value."""
+        source: Bools = self.below if self.below.any() else self.measured & (values > 0)
+        if not source.any():
+            raise ColumnError(
+                f"has {self.column.first(self.not_detected)}, and no limit or positive value to go by. "
+                "Write the limit, as in <0.01, or give --below-limit zero"
+            )
+        limit = float(values[source].min())
+        origin = (
+            Text("lowest limit stated in the column", "같은 열에 적힌 가장 낮은 한계값")
+            if self.below.any()
+            else Text("column's smallest positive value", "같은 열의 가장 작은 양수 측정값")
+        )
+        what = Text(
+            f"For {{cells}} with no limit given, took the limit to be {limit:g}, the {origin.en}.",
+            f"한계값이 적혀 있지 않은 {{cells}}에는 {origin.ko}({limit:g})을 검출한계로 적용했습니다.",
+        )
+        assumptions.add(what, self.column, self.not_detected)
+        return limit

@@ -1,0 +1,101 @@
+"""Tables that keep users' text as text."""
+
+import datetime
+import io
+import math
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._errors import InputError
+from paribus._paths import replacing
+from paribus._text import label
+
+_EXCEL_ROWS = 1_048_576
+_EXCEL_CHARACTERS = 32_767
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def curves_csv(frame: Any) -> str:
+    """The table as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    cells = [[_csv_field(value) for value in row] for row in _rows(frame)]
+    return "".join(",".join(row) + "\n" for row in cells)
+
+
+def write_curves(frame: Any, path: str | os.PathLike[str]) -> None:
+    """Write the table as CSV or xlsx, by the suffix. An existing file is replaced only by a whole one."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"Curves are written as .csv, .xlsx or .json, not as {Path(path).name!r}.")
+    with replacing(path) as scratch:
+        if suffix == ".csv":  # without the byte-order mark, Excel takes the system's code page
+            scratch.write_bytes(curves_csv(frame).encode("utf-8-sig"))
+        else:
+            scratch.write_bytes(_workbook(frame))
+
+
+def _rows(frame: Any) -> list[list[object]]:
+    """The header and the rows, in Python's own types, with None for missing."""
+    columns = [[name, *map(_plain, values.array)] for name, values in frame.items()]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _plain(value: object) -> object:
+    if pd.isna(value) is True or (isinstance(value, np.generic) and pd.isna(value)):
+        return None
+    if isinstance(value, np.datetime64):
+        return pd.Timestamp(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # a float32's 0.1 is not 0.10000000149
+    return value.item() if isinstance(value, np.number | np.bool_) else value
+
+
+def _csv_field(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, int | float):
+        return str(value)
+    text = _as_text(value)
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        text = "'" + text
+    # Semicolons and tabs too: where they are the separator, "a;=1" would otherwise start a cell with =.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _as_text(value: object) -> str:
+    has_fraction = isinstance(value, datetime.datetime) and value.microsecond
+    return str(value) if has_fraction else label(value)
+
+
+def _workbook(frame: Any) -> bytes:
+    import xlsxwriter
+
+    if len(frame) >= _EXCEL_ROWS:
+        raise InputError(f"A sheet holds {_EXCEL_ROWS - 1:,} rows, and there are {len(frame):,}. Write .csv.")
+    buffer = io.BytesIO()
+    book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
+    sheet = book.add_worksheet("curves")
+    day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+    for row, values in enumerate(_rows(frame)):
+        for column, value in enumerate(values):
+            if isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            elif _fits_a_number_cell(value):
+                sheet.write_number(row, column, value)
+            elif isinstance(value, datetime.date) and value.year > 1900:  # Excel has no earlier dates
+                sheet.write_datetime(row, column, value, moment if " " in label(value) else day)
+            elif value is not None:
+                sheet.write_string(row, column, _as_text(value)[:_EXCEL_CHARACTERS])
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, len(frame.columns), 19)
+    book.close()
+    return buffer.getvalue()
+
+
+def _fits_a_number_cell(value: object) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) < 1e15

@@ -1,0 +1,1 @@
+"""The one judge of what may be claimed, about a table or about a model."""

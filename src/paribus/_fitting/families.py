@@ -1,0 +1,152 @@
+"""The four kinds of model, as plain scikit-learn pipelines whose steps work column by column."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import ensemble, linear_model, svm
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
+
+from paribus._fitting.inputs import MOST_LEVELS
+from paribus._fitting.roles import Family
+from paribus._fitting.task import Task
+from paribus._text import Text
+from paribus._types import Ints
+
+NAMES: dict[Family, Text] = {
+    "linear": Text("linear model", "선형 모델"),
+    "forest": Text("random forest", "랜덤 포레스트"),
+    "boosting": Text("boosted trees", "부스팅 트리"),
+    "svm": Text("RBF SVM", "RBF SVM"),
+}
+_MOST_ROWS: dict[Family, int] = {"linear": 200_000, "forest": 25_000, "boosting": 200_000, "svm": 2_500}
+_USUAL_WIDTH = 25  # wider tables get fewer rows
+
+
+@dataclass(frozen=True)
+class Recipe:
+    family: Family
+    is_flexible: bool = False  # the less regularised of a family's two settings
+    logs_inputs: bool = False
+
+    def fit(self, task: Task) -> Any:
+        sample = task.take(self.rows(task))
+        return Trainer(self, sample).model(np.arange(len(sample.y)))
+
+    def rows(self, task: Task) -> Ints:
+        """Those that it is fitted on, in bounded time."""
+        return task.sample(rows_allowed(_MOST_ROWS[self.family], task))
+
+    def is_read_exactly(self, task: Task) -> bool:
+        """Whether an exact engine can take the model, or it has to be called for every row and grid point."""
+        return not task.inputs.dates and (self.family != "svm" or task.classes is None)
+
+
+class Trainer:
+    """Fits one recipe to many subsets of the rows. The preparation never sees the target, so they share it."""
+
+    def __init__(self, recipe: Recipe, task: Task) -> None:
+        self._recipe, self._task = recipe, task
+        self._preparation = _preparation(task, recipe)
+        self.matrix = self._preparation.fit_transform(task.X)
+
+    def estimator(self, rows: Ints) -> Any:
+        rows = rows[self._recipe.rows(self._task.take(rows))]
+        task = self._task.take(rows)
+        build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.family]
+        weights = None if task.weights is None else task.weights / task.weights.mean()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # a poor fit shows in the score
+            return build(task, self._recipe).fit(self.matrix[rows], task.y, sample_weight=weights)
+
+    def model(self, rows: Ints) -> Any:
+        return Pipeline([("prepare", self._preparation), ("model", self.estimator(rows))])
+
+
+def recipes(family: Family, task: Task) -> list[Recipe]:
+    """The settings of one family that cross-validation chooses among."""
+    has_one_setting = family == "forest" or (family == "linear" and task.classes is None)
+    may_log = family in ("linear", "svm") and bool(task.inputs.skewed)
+    return [
+        Recipe(family, is_flexible, logs)
+        for is_flexible in (False, True)[: 2 - has_one_setting]
+        for logs in (False, True)[: 1 + may_log]
+    ]
+
+
+def one_thread() -> Any:
+    """On tables this small, scikit-learn's threads mostly wait for each other, and far longer on a busy machine."""
+    return threadpool_limits(1)
+
+
+def rows_allowed(usual: int, task: Task) -> int:
+    width = task.inputs.width * (1 if task.classes is None else max(len(task.classes) / 2, 1))
+    return max(int(usual * min(_USUAL_WIDTH / width, 1)), 500)
+
+
+def _preparation(task: Task, recipe: Recipe) -> Any:
+    inputs, is_smooth = task.inputs, recipe.family in ("linear", "svm")
+    logged = inputs.skewed if recipe.logs_inputs else []
+
+    def numbers(*first: Any) -> Any:
+        filling = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+        return make_pipeline(*first, filling, *[StandardScaler()] * is_smooth)
+
+    levels = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_LEVELS, sparse_output=False)
+    branches = [
+        ("numbers", numbers(), [name for name in inputs.numbers if name not in logged]),
+        ("logs", numbers(FunctionTransformer(np.log)), logged),
+        ("levels", levels, inputs.levels),
+        *((f"date {i}", numbers(*_days(task.X[name])), [name]) for i, name in enumerate(inputs.dates)),
+    ]
+    return ColumnTransformer([branch for branch in branches if branch[2]])
+
+
+def _days(dates: Any) -> list[Any]:
+    """Steps from dates to days, in any time unit. pandas' own methods let a saved model load without paribus."""
+    return [
+        FunctionTransformer(pd.DataFrame.sub, kw_args={"other": pd.Timestamp(0, tz=dates.dt.tz)}),
+        FunctionTransformer(pd.DataFrame.truediv, kw_args={"other": pd.Timedelta(days=1)}),
+    ]
+
+
+def _linear(task: Task, recipe: Recipe) -> Any:
+    if task.classes is None:
+        return linear_model.RidgeCV(alphas=np.logspace(-3, 5, 17))
+    return linear_model.LogisticRegression(C=3 if recipe.is_flexible else 0.05, max_iter=300)
+
+
+def _forest(task: Task, _: Recipe) -> Any:
+    kind = ensemble.RandomForestRegressor if task.classes is None else ensemble.RandomForestClassifier
+    leaf = 3 if len(task.y) < 2_000 else 5
+    return kind(n_estimators=60, min_samples_leaf=leaf, max_features=0.6, random_state=task.seed)
+
+
+def _boosting(task: Task, recipe: Recipe) -> Any:
+    kind = ensemble.HistGradientBoostingRegressor if task.classes is None else ensemble.HistGradientBoostingClassifier
+    n_rows = len(task.y)
+    return kind(
+        max_iter=150,
+        max_leaf_nodes=int(np.clip(n_rows // 100, 4, 31)) if recipe.is_flexible else 2,
+        min_samples_leaf=int(np.clip(n_rows // 20, 2, 20)),
+        l2_regularization=1.0,
+        early_stopping=False,
+        random_state=task.seed,
+    )
+
+
+def _svm(task: Task, recipe: Recipe) -> Any:
+    cost = 10.0 if recipe.is_flexible else 1.0
+    if task.classes is not None:
+        folds = min(3, int(task.truth.sum(axis=0).min()))
+        return CalibratedClassifierCV(svm.SVC(C=cost), cv=folds, ensemble=False)
+    # Settings in units of the target's spread do what scaling the target would, and leave a plain SVR.
+    spread = float(np.std(task.y)) or 1.0
+    return svm.SVR(C=cost * spread, epsilon=0.1 * spread, tol=1e-3 * spread, gamma=0.25 / len(task.inputs.names))

@@ -1,0 +1,151 @@
+"""Which of a table's columns a model is fitted on, and as what."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._errors import InputError, listing
+from paribus._files.reading.names import UNIT_AT_END
+from paribus._text import Text
+
+MOST_INPUTS = 300
+MOST_LEVELS = 30
+SKEWED = 1.0
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\s_.-])(id|no\.?|index|idx|key|serial|seq|uuid|#)$|^id[\s_]|^(row|instant|unnamed: 0)$|__index_level)"
+    r"|[a-z](Id|ID|No)$|(번호|순번|연번)$"
+)
+_QUANTITY_NAME = re.compile(r"(?i)year|month|week|day|hour|time|age|dose|^[xt]$|연도|년|월|일|시간|나이")
+
+_IDENTIFIER = Text(
+    "Left out of the model, as row identifiers: {names}. To use one, name it in --features.",
+    "행을 구분하는 식별자로 보고 모델에서 제외했습니다: {names}. 사용하려면 --features에 지정하세요.",
+)
+_CONSTANT = Text(
+    "Left out of the model, since they never vary: {names}.",
+    "값이 모두 같거나 비어 있어 모델에서 제외했습니다: {names}.",
+)
+_FREE_TEXT = Text(
+    "Left out of the model, as text that seldom repeats: {names}. To use one, name it in --features.",
+    "같은 값이 거의 반복되지 않는 문자 열이어서 모델에서 제외했습니다: {names}. 사용하려면 --features에 지정하세요.",
+)
+_DATE = Text(
+    "Left out of the model, as dates: {names}. To fit a trend over time, name one in --features.",
+    "날짜 열은 모델에서 제외했습니다: {names}. 시간에 따른 추세를 보려면 --features에 지정하세요.",
+)
+_UNUSABLE = Text(
+    "Left out of the model, since they hold neither numbers nor levels: {names}.",
+    "숫자도 범주도 아닌 값이 들어 있어 모델에서 제외했습니다: {names}.",
+)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    names: list[str]
+    levels: list[str]
+    dates: list[str]
+    skewed: list[str]  # numbers above zero whose log may serve a smooth model better
+    width: int  # with a column for each level
+
+    @property
+    def numbers(self) -> list[str]:
+        return [name for name in self.names if name not in self.levels and name not in self.dates]
+
+
+def with_plain_types(frame: Any) -> Any:
+    """The frame with NaN for every gap, since scikit-learn's encoders refuse pandas' NA."""
+    plain = frame.copy(deep=False)
+    for name, column in frame.items():
+        if getattr(column.dtype, "na_value", None) is pd.NA or column.dtype == object:
+            values = column.astype(object).where(column.notna(), np.nan)
+            plain[name] = values.infer_objects() if column.dtype.kind in "iufb" else values
+    return plain
+
+
+def screen(
+    frame: Any, names: Sequence[str], wanted: Collection[str], categorical: Collection[str]
+) -> list[Text | None]:
+    """For each column, why it is left out, or None. Those that the user `wanted` stay if they possibly can."""
+    reasons = []
+    for name in names:
+        column = frame[name]
+        reason = _UNUSABLE if _is_unusable(column) else _CONSTANT if column.nunique(dropna=False) < 2 else None
+        if reason and name in wanted:
+            raise InputError(f"{name!r} holds no numbers or levels that vary, so it has no curve. Leave it out.")
+        if not reason and name not in wanted and name not in categorical:
+            reason = _reason_against(column, is_first=name == frame.columns[0])
+        reasons.append(reason)
+    return reasons
+
+
+def choose_inputs(
+    frame: Any, names: Sequence[str], wanted: Collection[str], categorical: Collection[str]
+) -> tuple[Inputs, list[Text]]:
+    reasons = dict(zip(names, screen(frame, names, wanted, categorical), strict=True))
+    notes = [
+        reason.format(names=listing(name for name in names if reasons[name] == reason))
+        for reason in dict.fromkeys(reasons.values())
+        if reason
+    ]
+    kept = [name for name in names if not reasons[name]]
+    if not kept:
+        raise InputError(" ".join(["A model needs at least one input, and none is left.", *(one.en for one in notes)]))
+    if len(kept) > MOST_INPUTS:
+        raise InputError(
+            f"A model is fitted on at most {MOST_INPUTS} inputs, and the file has {len(kept):,}. "
+            "Keep fewer columns, or fit the model yourself and give it with --model."
+        )
+    dates = [name for name in kept if frame[name].dtype.kind == "M"]
+    levels = [name for name in kept if name not in dates and (name in categorical or not is_number(frame[name]))]
+    numbers = [name for name in kept if name not in dates and name not in levels]
+    for name in numbers:
+        require_finite(frame[name])
+    width = len(numbers) + len(dates) + sum(min(frame[name].nunique(), MOST_LEVELS) for name in levels)
+    return Inputs(kept, levels, dates, [name for name in numbers if is_skewed(frame[name])], width), notes
+
+
+def is_number(column: Any) -> bool:
+    return bool(column.dtype.kind in "iuf")
+
+
+def is_skewed(column: Any) -> bool:
+    return bool(column.min() > 0 and column.nunique() > 2 and (column / column.max()).skew() > SKEWED)
+
+
+def require_finite(column: Any) -> None:
+    if count := int((column.abs() > np.finfo(np.float32).max).sum()):
+        raise InputError(f"{column.name!r} has infinite or enormous values (cells: {count:,}). Correct or empty them.")
+
+
+def _is_unusable(column: Any) -> bool:
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) not in ("string", "boolean", "integer", "floating", "empty")
+    return bool(column.dtype.kind in "mc")
+
+
+def _reason_against(column: Any, is_first: bool) -> Text | None:
+    if column.dtype.kind == "M":
+        return _DATE
+    values = column.dropna()
+    distinct = values.nunique()
+    if is_number(column):
+        return _IDENTIFIER if _numbers_the_rows(values, distinct, is_first) else None
+    if distinct == len(values) > len(column) / 2:
+        return _IDENTIFIER
+    return _FREE_TEXT if distinct > max(len(values) / 3, 10) else None
+
+
+def _numbers_the_rows(values: Any, distinct: int, is_first: bool) -> bool:
+    name = str(values.name)
+    if distinct < max(len(values) / 3, 10) or (values % 1).any():
+        return False
+    if _IDENTIFIER_NAME.search(name):
+        return True
+    # Years or doses may count up one a row too, so the name has a say.
+    counts_up = distinct == len(values) and values.is_monotonic_increasing and np.ptp(values) < 1.25 * distinct
+    is_quantity = _QUANTITY_NAME.search(name) or UNIT_AT_END.search(name)
+    return bool(counts_up and not is_quantity and (is_first or values.iloc[0] in (0, 1)))

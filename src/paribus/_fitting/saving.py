@@ -1,0 +1,44 @@
+"""Saving a fitted model as plain scikit-learn, with what a later run needs to draw the same curves."""
+
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from paribus._paths import replacing
+
+
+@dataclass(frozen=True)
+class Record:
+    """It is saved as a plain dict in the model's attribute `paribus_`, so that the file loads without paribus."""
+
+    target: str
+    is_logged: bool = False
+    categorical: list[str] = field(default_factory=list)
+    max_rows: int | None = None
+
+
+def save_model(model: Any, record: Record, rows: Any, path: Path) -> None:
+    import joblib
+
+    saved = _in_own_units(model, rows) if record.is_logged else model
+    saved.paribus_ = asdict(record)
+    with replacing(path) as scratch:
+        joblib.dump(saved, scratch, compress=3)
+
+
+def _in_own_units(model: Any, rows: Any) -> Any:
+    import numpy as np
+    from sklearn.base import clone
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.frozen import FrozenEstimator
+
+    whole = TransformedTargetRegressor(FrozenEstimator(model), func=np.log, inverse_func=np.exp)
+    whole.fit(rows, np.ones(len(rows)))
+    whole.regressor, whole.regressor_ = clone(model), model  # thawed, or fitting it again would do nothing
+    return whole
+
+
+def record_of(model: Any) -> Record | None:
+    """None for a model that `save_model` didn't write."""
+    saved = getattr(model, "__dict__", {}).get("paribus_")
+    return None if saved is None else Record(**{one.name: saved[one.name] for one in fields(Record)})

@@ -1,0 +1,76 @@
+"""From what the model returns to what the reader sees."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paribus._results.effect_data import EffectData
+from paribus._results.observed import BinsData
+from paribus._results.series import Track
+from paribus._results.words import join
+from paribus._text import Text, label, number
+from paribus._types import Floats
+
+
+@dataclass(frozen=True)
+class Units:
+    target: str | None
+    is_log: bool  # the model predicts the natural log of the target
+
+    def own(self, values: Floats) -> Floats:
+        return np.exp(values) if self.is_log else values
+
+    def numbers(self, values: Floats) -> list[str]:
+        """Model values in the target's units, with the digits that their range calls for."""
+        own = self.own(values)
+        finite = own[np.isfinite(own)]
+        height = float(np.ptp(finite)) if len(finite) else 0.0
+        # Beside a range of 1, a value of 3e-17 or 6e-06 reads better as a zero.
+        own = np.where(np.abs(own) <= (0 if self.is_log else 1e-4 * min(height, 1)), 0, own)
+        resolution = height if height > 1e-9 * np.abs(finite).max(initial=0) else None
+        return [number(value, resolution) if np.isfinite(value) else "" for value in own.tolist()]
+
+    def size(self, change: float) -> str:
+        """A change in the model's value; one in a log is a factor."""
+        return f"×{np.exp(change):,.2f}" if self.is_log else number(change)
+
+    def subject(self, track: Track, with_target: bool = False) -> Text:
+        """What a series is, for a sentence. The Korean always ends in a consonant."""
+        output = None if track.series.output is None else label(track.series.output)
+        if track.general == "probability":
+            what = Text("the probability", "확률") if output is None else _PROBABILITY.format(output=output)
+        elif track.general == "decision score":
+            what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
+        elif output is not None:
+            what = Text("the prediction for target {output}", "목표 {output}의 예측값").format(output=output)
+        elif with_target and self.target:
+            what = Text("the predicted {target}", "{target} 예측값").format(target=self.target)
+        else:
+            what = Text("the prediction", "예측값")
+        return what
+
+    def series_name(self, track: Track) -> Text:
+        """What a series is, for a heading."""
+        what = self.subject(track, with_target=True)
+        is_probability = track.general == "probability"
+        short = Text(track.quantity if is_probability else what.en.removeprefix("the "), what.ko)
+        return join([track.series.model, short], ": ")
+
+    def shown(self, effect: EffectData) -> EffectData:
+        """The effect as it is drawn: in the target's units, and with its name."""
+        tracks = tuple(self._labelled(track) for track in effect.tracks)
+        individual = None if effect.individual is None else self.own(effect.individual)
+        values = self.own(effect.values)
+        noise = effect.noise * values if self.is_log and effect.noise is not None else effect.noise
+        return replace(effect, tracks=tracks, values=values, individual=individual, noise=noise)
+
+    def shown_bins(self, bins: BinsData) -> BinsData:
+        return BinsData(self.shown(bins.effect), self.own(bins.observed), self.own(bins.predicted), bins.weight)
+
+    def _labelled(self, track: Track) -> Track:
+        is_target = self.target and track.general == "prediction" and track.series.output is None
+        return replace(track, quantity=f"predicted {self.target}") if is_target else track
+
+
+_PROBABILITY = Text("the probability of ‘{output}’", "‘{output}’일 확률")
+_SCORE = Text("the decision score for ‘{output}’", "‘{output}’의 결정 점수 값")
