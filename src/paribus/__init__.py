@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from paribus._report import Report, report
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
+    from paribus._results.estimate import Estimate
     from paribus._results.interactions import Interactions
     from paribus._results.loading import load
     from paribus._results.monotonicity import Monotonicity
@@ -32,6 +33,7 @@ __all__ = [
     "Curve",
     "Distribution",
     "Effects",
+    "Estimate",
     "Interactions",
     "Model",
     "Monotonicity",
@@ -66,6 +68,7 @@ _HOMES = {
     "report": "_report",
     "Curve": "_results.effect",
     "Effects": "_results.effects",
+    "Estimate": "_results.estimate",
     "Interactions": "_results.interactions",
     "Monotonicity": "_results.monotonicity",
     "Observed": "_results.observed",

@@ -10,6 +10,7 @@ from paribus._errors import InputError, InputTypeError
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.effects import Effects
+from paribus._results.estimate import Estimate
 from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
 from paribus._results.observed import BinsData, Observed
@@ -20,7 +21,7 @@ _RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, 
 _RECORDS: dict[str, type] = {
     kind.__name__: kind
     for kind in (
-        *(Axis, Series, Track, Shift, EffectData, BinsData),
+        *(Axis, Series, Track, Shift, EffectData, BinsData, Estimate),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
     )
 }
