@@ -6,10 +6,25 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from paribus._text import Text, listed
+
 _PACKAGE = str(Path(__file__).parent)
 
 
-class ParibusError(Exception):
+class _Worded(Exception):
+    """Takes a `Text`, or an English and a Korean template with their facts, as for `Text.format`.
+
+    A plain string will do for what only Python can meet. `str()` gives the English for Python.
+    """
+
+    def __init__(self, message: Text | str, korean: str | None = None, /, **facts: object) -> None:
+        if isinstance(message, str):
+            message = Text(message, message) if korean is None else Text(message, korean).format(**facts)
+        self.text = message
+        super().__init__(message.en)
+
+
+class ParibusError(_Worded):
     """Base of every error about bad input. Each is also a `ValueError` or a `TypeError`."""
 
 
@@ -32,27 +47,26 @@ class ModelError(InputError):
     """The model failed, or returned something that can't be averaged."""
 
 
-class ParibusWarning(UserWarning):
+class ParibusWarning(_Worded, UserWarning):
     """Something was skipped or assumed, or will take long."""
 
 
-def warn(message: str) -> None:
+def warn(message: Text | str, korean: str | None = None, /, **facts: object) -> None:
     """Warn at the caller's own line, however deep in the package the cause was found."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, ParibusWarning, stacklevel=level)
+    warnings.warn(ParibusWarning(message, korean, **facts), stacklevel=level)
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:
-    """The first few values, for a message."""
-    shown = [repr(value) for value in values]
-    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
+    """The first few values, for a message in English alone."""
+    return listed(values, most).en
 
 
-def suggestion(name: object, known: Iterable[object]) -> str:
+def suggestion(name: object, known: Iterable[object]) -> Text:
     """A sentence that offers the nearest known name, or else lists them."""
     by_text = {str(option).casefold(): option for option in known}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
-    return f"Did you mean {by_text[nearest[0]]!r}?" if nearest else f"Choose from {listing(by_text.values())}."
+    if nearest := difflib.get_close_matches(str(name).casefold(), by_text, n=1):
+        return Text("Did you mean {name!r}?", "혹시 {name!r}입니까?").format(name=by_text[nearest[0]])
+    return Text("Choose from {names}.", "다음 중에서 고르세요: {names}.").format(names=list(by_text.values()))

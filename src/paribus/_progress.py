@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import Self
 
 from paribus._errors import warn
+from paribus._text import Text
 
 _QUIET_SECONDS = 1.0  # shorter work needs no bar
 _SETTLING_SECONDS = 2.0
@@ -16,7 +17,7 @@ _BAR = 24
 class Progress:
     """A bar on standard error, and one warning with `advice` if the work is going to be slow."""
 
-    def __init__(self, title: str, total: float, show: bool | None, advice: str | None = None) -> None:
+    def __init__(self, title: str, total: float, show: bool | None, advice: Text | str | None = None) -> None:
         self._title, self._total, self._advice = title, total, advice
         self._show = _is_watched() if show is None else show
         self._start = time.monotonic()
@@ -33,7 +34,13 @@ class Progress:
         left = (now - since) / max(self._done - done_then, 1e-300) * max(self._total - self._done, 0)
         if self._advice and done_then and now - since > _SETTLING_SECONDS and left > _SLOW_SECONDS:
             self._draw("")
-            warn(f"{self._title} will take about {_duration(left)} more. {self._advice}")
+            warn(
+                "{title} will take about {left} more. {advice}",
+                "앞으로 약 {left} 더 걸립니다. {advice}",
+                title=self._title,
+                left=_duration(left),
+                advice=self._advice,
+            )
             self._advice = None
         if self._show and now >= self._next_drawing:
             share = min(self._done / self._total, 1)
@@ -56,7 +63,9 @@ def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-def _duration(seconds: float) -> str:
+def _duration(seconds: float) -> Text:
     if seconds < 90:
-        return f"{seconds:.0f} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:,.1f} hours"
+        return Text(f"{seconds:.0f} seconds", f"{seconds:.0f}초")
+    if seconds < 5400:
+        return Text(f"{seconds / 60:.0f} minutes", f"{seconds / 60:.0f}분")
+    return Text(f"{seconds / 3600:,.1f} hours", f"{seconds / 3600:,.1f}시간")

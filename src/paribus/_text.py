@@ -2,13 +2,26 @@
 
 import datetime
 import math
-from typing import Literal, NamedTuple
-
-import numpy as np
-
-from paribus._errors import InputError
+import re
+import shlex
+import string
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, Self
 
 Language = Literal["en", "ko"]
+
+_FIELDS = string.Formatter()
+_NEEDS_NO_QUOTES = re.compile(r"[-+.,\w]+")  # shlex would quote any name that is not ASCII
+_FLAGS_WITHOUT_KEYWORDS = (
+    "--sheet",
+    "--encoding",
+    "--separator",
+    "--decimal",
+    "--header-row",
+    "--date-order",
+    "--below-limit",
+    "--missing",
+)
 
 
 class Text(NamedTuple):
@@ -17,15 +30,97 @@ class Text(NamedTuple):
     en: str
     ko: str
 
+    def __str__(self) -> str:
+        return self.en
+
+    @property
+    def on_command_line(self) -> "Text":
+        return self
+
     def say(self, language: Language) -> str:
         if language not in self._fields:
+            from paribus._errors import InputError  # errors are made of texts
+
             raise InputError(f"`language` must be 'en' or 'ko'; got {language!r}.")
         return self.ko if language == "ko" else self.en
 
     def format(self, **facts: object) -> "Text":
-        """A fact is itself a `Text`, or reads the same in both languages."""
-        en, ko = ({name: fact[i] if isinstance(fact, Text) else fact for name, fact in facts.items()} for i in (0, 1))
-        return Text(self.en.format(**en), self.ko.format(**ko))
+        """Fill in the fields. A fact is a `Text`, a list to be `listed`, or reads the same in both languages.
+
+        The field `{--max-rows}` names an argument, and `{--max-rows=count}` gives it the fact `count` as its value.
+        """
+        python, command = (
+            Text(*(_fill(template, language, flags, facts) for language, template in enumerate(wording)))
+            for flags, wording in ((False, self), (True, self.on_command_line))
+        )
+        return python if python == command else Either(python, command)
+
+
+class Either(Text):
+    """A text that is worded one way for Python, and another on the command line."""
+
+    _command: Text
+
+    def __new__(cls, python: Text | str, command: Text | str) -> Self:
+        self = super().__new__(cls, *_as_text(python))
+        self._command = _as_text(command).on_command_line
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Either, (Text(*self), self._command)
+
+    @property
+    def on_command_line(self) -> Text:
+        return self._command
+
+
+def _as_text(words: Text | str) -> Text:
+    return words if isinstance(words, Text) else Text(words, words)
+
+
+THE_DATA = Either("X", Text("the data", "자료"))
+THE_TARGET = Either("`y`", "--target")
+
+
+def _fill(template: str, language: int, flags: bool, facts: Mapping[str, object]) -> str:
+    def worded(fact: object) -> object:
+        fact = listed(fact) if isinstance(fact, list) else fact
+        return (fact.on_command_line if flags else fact)[language] if isinstance(fact, Text) else fact
+
+    words = []
+    for literal, field, spec, conversion in _FIELDS.parse(template):
+        words.append(literal)
+        if field is not None:
+            fact = _argument(field, facts) if field.startswith("--") else _FIELDS.get_field(field, (), facts)[0]
+            words.append(format(_FIELDS.convert_field(worded(fact), conversion), spec or ""))
+    return "".join(words)
+
+
+def _argument(field: str, facts: Mapping[str, object]) -> Text:
+    flag, _, fact = field.partition("=")
+    keyword = flag.removeprefix("--").replace("-", "_")
+    python, command = f"`{keyword}`", flag
+    if fact:
+        value = facts[fact]
+        typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        python = f"{keyword}={value!r}"
+        command = f"{flag} {typed if _NEEDS_NO_QUOTES.fullmatch(typed) else shlex.quote(typed)}"
+    if flag in _FLAGS_WITHOUT_KEYWORDS:
+        return Either(Text(f"the command line's {command}", f"명령줄의 {command}"), command)
+    return Either(python, command)
+
+
+def listed(values: Iterable[object], most: int = 12) -> Text:
+    """The first few values, for a message."""
+    quoted = [repr(value) for value in values]
+    shown, more = ", ".join(quoted[:most]), len(quoted) - most
+    return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
+
+
+def join(parts: Iterable[object], between: str = " ") -> Text:
+    """The parts in a row, less any None."""
+    kept = {f"part{position}": part for position, part in enumerate(parts) if part is not None}
+    return _as_text("{between}".join(f"{{{name}!s}}" for name in kept)).format(between=between, **kept)
 
 
 def number(value: float, resolution: float | None = None) -> str:
@@ -44,6 +139,8 @@ def number(value: float, resolution: float | None = None) -> str:
 
 def label(value: object, resolution: float | None = None) -> str:
     """A grid value, level or group as text. Whole numbers have no separator: they are often years or codes."""
+    import numpy as np  # not above: --help loads this module
+
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[us]").item()
     if isinstance(value, datetime.datetime):

@@ -19,7 +19,6 @@ from sklearn.pipeline import make_pipeline
 
 import paribus as library
 from paribus._cli.commands import curves, streaming
-from paribus._cli.terminal import in_flags
 from paribus._data import source
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -182,13 +181,6 @@ def test_help_loads_nothing_heavy_and_warns_of_pickles():
 
 def test_version():
     assert paribus("--version") == (0, f"paribus {library.__version__}\n", "")
-
-
-def test_messages_name_flags_and_leave_quoted_names():
-    message = "`weights` names no column of X: 'ratio of X'. It can't be `y`, so pass max_rows=1000."
-    expected = "--weights names no column of the data: 'ratio of X'. It can't be --target, so give --max-rows 1000."
-    assert in_flags(message) == expected
-    assert in_flags("ValueError: Input X contains NaN.") == "ValueError: Input X contains NaN."
 
 
 def test_escape_codes_in_a_name_stay_text(table):

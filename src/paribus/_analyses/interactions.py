@@ -107,7 +107,7 @@ class _Measure:
             if not quietly and not self._study.asked_for_all:
                 raise
             if not quietly:
-                warn(f"Skipped a column. {error}")
+                warn("Skipped a column. {problem}", "열 하나를 건너뛰었습니다. {problem}", problem=error.text)
         return name in self._own
 
     def one_at_a_time(self, names: Sequence[Name]) -> tuple[float, dict[Name, float]]:

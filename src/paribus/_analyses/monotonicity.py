@@ -25,6 +25,7 @@ from paribus._errors import InputError, InputTypeError
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
+from paribus._text import Either, Text
 from paribus._types import Floats, Ints, Name, Scale
 
 _SIGNS = {"increasing": 1.0, "decreasing": -1.0}
@@ -66,7 +67,14 @@ def check_monotone(
     engines = [study.engines([Sweep((axis,))])[0] for axis in axes]
     width = engines[0].row_values(study.rows.probe.slice(0, 1))[0].shape[-1]
     if width > 1:
-        raise InputError(f"`check_monotone` checks one output, and the model has {width}. Pass `output`.")
+        raise InputError(
+            "{check} checks one output, and the model has {width}. {choose} {--output}.",
+            "{check} 명령은 출력 하나만 검사하는데, 이 모델의 출력은 {width}개입니다. "
+            "{--output} 옵션으로 하나를 고르세요.",
+            check=Either("`check_monotone`", "paribus check"),
+            width=width,
+            choose=Either("Pass", "Choose one with"),
+        )
     rounding = predictor.row_rounding(study.rows.probe)
     checks = [
         _Check(e, _SIGNS[way], float(tolerance), *rounding) for e, way in zip(engines, directions.values(), strict=True)
@@ -90,7 +98,11 @@ def _check_claims(directions: Any, tolerance: Any) -> None:
     for name, direction in directions.items():
         check_choice(f"the direction of {name}", direction, list(_SIGNS))
     if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < np.inf:
-        raise InputError(f"`tolerance` must be a number, 0 or more; got {tolerance!r}.")
+        raise InputError(
+            "{--tolerance} must be a number, 0 or more; got {value!r}.",
+            "{--tolerance} 값은 0 이상의 수여야 하는데 {value!r}입니다.",
+            value=tolerance,
+        )
 
 
 def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis, str | None]:
@@ -98,8 +110,16 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     tally, options = replace(study.rows.tally(name), missing=0.0), study.options
     if tally.kind == "levels":
         raise InputError(
-            f"Monotonicity needs a numeric or ordered feature, but {name!r} has unordered levels. "
-            "Make it an ordered category."
+            "Monotonicity needs a numeric or ordered feature, but {name!r} has unordered levels. {way_out}",
+            "단조성은 숫자나 순서가 있는 변수에서만 따질 수 있는데, {name!r} 열은 순서 없는 범주입니다. {way_out}",
+            name=name,
+            way_out=Either(
+                "Make it an ordered category.",
+                Text(
+                    "Give it as numbers, or as an ordered category in a Parquet file.",
+                    "숫자로 바꾸거나, Parquet 파일에 순서 있는 범주로 저장하세요.",
+                ),
+            ),
         )
     doubt: str | None = "only the values of `grid` were tried"
     if name in options.given_grids:
@@ -117,7 +137,10 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
     if len(rising) < 2 and doubt is not None:
         raise InputError(
-            f"Monotonicity compares values of {name!r}, but there is only one to try. Give more in `grid`."
+            "Monotonicity compares values of {name!r}, but there is only one to try.{way_out}",
+            "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 하는데 하나뿐입니다.",
+            name=name,
+            way_out=Either(" Give more in `grid`.", ""),
         )
     axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
     return axis, doubt if study.draw is None else "only a sample of the rows was checked"

@@ -18,9 +18,10 @@ from paribus._data.block import Block
 from paribus._engines.choose import Method
 from paribus._engines.predict import predict_rows
 from paribus._engines.protocol import Advance
-from paribus._errors import InputError, listing, warn
+from paribus._errors import InputError, warn
 from paribus._models.predictor import Predictor
 from paribus._results.observed import BinsData, Observed
+from paribus._text import THE_TARGET, listed
 from paribus._types import Array, Floats
 
 _BINS = 20
@@ -105,16 +106,34 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     if classes is not None:
         if unknown := list(set(y.tolist()) - set(classes)):
             raise InputError(
-                f"`y` must hold the model's classes ({listing(classes)}); got {listing(unknown, 3)}. "
-                "Recode it as it was for fitting."
+                "{y} must hold the model's classes ({classes}); got {values}. Recode it as it was for fitting.",
+                "{y} 열에는 모델의 클래스({classes})만 있어야 하는데 이런 값이 있습니다: {values}. "
+                "학습할 때와 같은 표기로 바꾸세요.",
+                y=THE_TARGET,
+                classes=list(classes),
+                values=listed(unknown, 3),
             )
         return np.column_stack([y == label for label in predictor.outputs(width)]).astype(float)
     if width > 1:
-        raise InputError(f"`y` is one target, but the model predicts {width}. Name its position with `output`.")
+        raise InputError(
+            "{y} is one target, but the model predicts {width}. Name its position with {--output}.",
+            "{y} 열은 하나인데 모델은 {width}개를 예측합니다. {--output} 옵션으로 몇 번째인지 지정하세요.",
+            y=THE_TARGET,
+            width=width,
+        )
     if y.dtype.kind not in "fiub" and (odd := [value for value in set(y.tolist()) if not isinstance(value, Real)]):
-        raise InputError(f"`y` must be numbers, since the model has no classes; got {listing(odd, 3)}.")
+        raise InputError(
+            "{y} must be numbers, since the model has no classes; got {values}.",
+            "분류 모델이 아니므로 {y} 열은 숫자여야 하는데 이런 값이 있습니다: {values}.",
+            y=THE_TARGET,
+            values=listed(odd, 3),
+        )
     if np.isinf(values := y.astype(float)).any():
-        raise InputError("`y` must be finite, but holds infinity. Drop such rows.")
+        raise InputError(
+            "{y} must be finite, but holds infinity. Drop such rows.",
+            "{y} 열에 무한대가 있습니다. 그런 행은 지우세요.",
+            y=THE_TARGET,
+        )
     return values[:, None]
 
 

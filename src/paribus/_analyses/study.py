@@ -20,12 +20,16 @@ from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import InputError
 from paribus._progress import Progress
 from paribus._results.series import Track
+from paribus._text import Text
 from paribus._types import Floats
 
 T = TypeVar("T")
 
 _TYPICAL_ROWS = 2_000
-_ADVICE = "To average over a sample of the rows, pass max_rows=1000, say."
+_ADVICE = Text(
+    "To average over a sample of the rows, pass {--max-rows=count}, say.",
+    "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요.",
+).format(count=1000)
 
 
 def _no_sums(_: Block) -> list[Floats]:
@@ -74,7 +78,12 @@ class Study:
         if size is None or size >= self.rows.n_rows:
             return None
         if size < 2 * n_groups:
-            raise InputError(f"`max_rows` must allow two rows for each of the {n_groups} groups; got {size}.")
+            raise InputError(
+                "{--max-rows} must allow two rows for each of the {count} groups; got {size}.",
+                "{--max-rows} 값은 집단 {count}개마다 두 행 이상이 되어야 하는데 {size}입니다.",
+                count=n_groups,
+                size=size,
+            )
         return self.rows.draw(size, (self.options.seed, 0))
 
     @property

@@ -54,7 +54,7 @@ class Gridder:
         if not sweeps:
             raise InputError("X must have a column to vary, but has none.")
         for problem in problems:
-            warn(f"Skipped a column. {problem}")
+            warn("Skipped a column. {problem}", "열 하나를 건너뛰었습니다. {problem}", problem=problem.text)
         return sweeps
 
     def _axis(self, name: Name, size: int, rule: AxisRule) -> Axis:

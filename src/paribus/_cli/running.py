@@ -7,30 +7,44 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 import typer.main
 
 from paribus._cli.app import CheckFailedError, app
-from paribus._cli.terminal import in_flags, tell
+from paribus._cli.terminal import Voice
 from paribus._errors import ParibusError, ParibusWarning
+from paribus._text import Text
 
 DONE, CHECK_FAILED, BAD_INPUT, CRASHED = 0, 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
+
+_CANT_WRITE = Text("Can't write the results: {reason}.", "결과를 쓸 수 없습니다: {reason}.")
+_NO_MEMORY = Text(
+    "There is not enough memory. Use fewer rows or columns, or give --max-rows.",
+    "메모리가 부족합니다. 행이나 열을 줄이거나 --max-rows를 지정하세요.",
+)
+_CRASH = Text(
+    "paribus itself failed. Please report the lines above, with the command that you ran.",
+    "paribus 자체의 오류입니다. 위의 내용을 실행한 명령과 함께 알려 주세요.",
+)
 
 
 def run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected results are UTF-8 whatever the system's code page, so that no name is lost.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    # Read from the bare arguments, since an error may be that they can't be parsed.
+    voice = Voice("ko" if "--language=ko" in arguments or ("--language", "ko") in pairwise(arguments) else "en")
     try:
-        status = _status(arguments)
+        status = _status(arguments, voice)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         status = PIPE_CLOSED
     except OSError as error:
-        tell(f"Error: Can't write the results: {error.strerror}.")
+        voice.refuse(_CANT_WRITE.format(reason=error.strerror))
         status = BAD_INPUT
     else:
         return status
@@ -38,11 +52,11 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
-def _status(arguments: Sequence[str]) -> int:
+def _status(arguments: Sequence[str], voice: Voice) -> int:
     typed = shlex.join(["paribus", *arguments])
     try:
         with warnings.catch_warnings():
-            _show_warnings_as_notes()
+            _show_warnings_as_notes(voice)
             typer.main.get_command(app).main(list(arguments) or ["--help"], prog_name="paribus", obj=typed)
     except SystemExit as end:
         # Typer ends with 1 when a pipe closes, and that status is kept for a failed check.
@@ -50,26 +64,24 @@ def _status(arguments: Sequence[str]) -> int:
     except CheckFailedError:
         return CHECK_FAILED
     except ParibusError as error:
-        tell(f"Error: {in_flags(str(error))}")
+        voice.refuse(error.text)
         return BAD_INPUT
     except MemoryError:
-        tell("Error: There is not enough memory. Use fewer rows or columns, or give --max-rows.")
+        voice.refuse(_NO_MEMORY)
         return BAD_INPUT
     except Exception:
         traceback.print_exc()
-        tell("Error: paribus itself failed. Please report the lines above, with the command that you ran.")
+        voice.refuse(_CRASH)
         return CRASHED
     return DONE
 
 
-def _show_warnings_as_notes() -> None:
+def _show_warnings_as_notes(voice: Voice) -> None:
     """Each of our own, once. Those of other libraries are about code that the user didn't write."""
-    shown = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            tell(f"Note: {in_flags(str(message))}")
+        if isinstance(message, ParibusWarning) and message.text.on_command_line not in voice.notes:
+            voice.note([message.text])
 
     warnings.simplefilter("ignore")
     warnings.simplefilter("always", ParibusWarning)

@@ -102,13 +102,21 @@ def read_weights(weights: PerRow | None, part: Part) -> Floats | None:
         return None
     column = weights.read(part)
     if column.levels is not None or column.kind == "date":
-        raise InputError(f"`weights` must be numbers, but holds values such as {column.labels()[0]!r}.")
+        raise InputError(
+            "{--weights} must be numbers, but holds values such as {value!r}.",
+            "{--weights} 열은 숫자여야 하는데 {value!r} 같은 값이 있습니다.",
+            value=column.labels()[0],
+        )
     values = column.values.astype(float)
     if column.missing is not None:
         values[column.missing] = np.nan
     if (bad := np.flatnonzero(~np.isfinite(values) | (values < 0))).size:
         raise InputError(
-            f"`weights` must be finite and not negative, but row {part.start + bad[0]:,} has {values[bad[0]]}. "
-            "Give such rows a weight of 0 to leave them out."
+            "{--weights} must be finite and not negative, but row {row:,} has {value}. "
+            "Give such rows a weight of 0 to leave them out.",
+            "{--weights} 열은 0 이상의 유한한 수여야 하는데 {row:,}번 행의 값이 {value}입니다. "
+            "그런 행을 빼려면 가중치를 0으로 하세요.",
+            row=part.start + bad[0],
+            value=values[bad[0]],
         )
     return values

@@ -77,7 +77,9 @@ def _typed(series: Any, name: Name, missing: Bools | None, blank: Any) -> Column
         codes, levels = pd.factorize(series)
     except TypeError:
         raise UnusableColumnError(
-            f"Column {name!r} holds lists or other containers, which can't be varied. Leave it out of `features`."
+            "Column {name!r} holds lists or other containers, which can't be varied. Leave it out of {--features}.",
+            "{name!r} 열에는 목록 같은 값이 들어 있어 바꿔 볼 수 없습니다. {--features}에서 빼세요.",
+            name=name,
         ) from None
     return Column("levels", codes, missing, objects(levels), blank=blank)
 

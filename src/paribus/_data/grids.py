@@ -10,6 +10,7 @@ from paribus._data.column import Column, UnusableColumnError, as_numbers, as_ser
 from paribus._data.level_order import level_order
 from paribus._data.tally import Tally, quantile_positions, tally_of
 from paribus._errors import InputError, listing, warn
+from paribus._text import Either
 from paribus._types import Array, Ints, Kind, Name
 
 MOST_LEVELS = 30
@@ -20,8 +21,11 @@ def default_axis(name: Name, tally: Tally, size: int) -> Axis:
     """At most `size` points over the bulk of a numeric feature; or a feature's most frequent levels."""
     if not tally.weights.any():
         raise UnusableColumnError(
-            f"Column {name!r} can't be varied, because all of its values are missing or infinite. "
-            "Leave it out of `features`, or give its values in `grid`."
+            "Column {name!r} can't be varied, because all of its values are missing or infinite. "
+            "Leave it out of {--features}{or_grid}.",
+            "{name!r} 열은 값이 모두 결측이거나 무한대여서 바꿔 볼 수 없습니다. {--features}에서 빼세요.",
+            name=name,
+            or_grid=Either(", or give its values in `grid`", ""),
         )
     if tally.has_levels:
         levels = levels_in_order(tally, MOST_LEVELS)
@@ -43,7 +47,11 @@ def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
     """Every distinct value of a column, and each row's position among them."""
     missing = np.zeros(len(column.values), bool) if column.missing is None else column.missing
     if missing.all():
-        raise UnusableColumnError(f"Column {name!r} can't be varied, because all of its values are missing.")
+        raise UnusableColumnError(
+            "Column {name!r} can't be varied, because all of its values are missing.",
+            "{name!r} 열은 값이 모두 결측이어서 바꿔 볼 수 없습니다.",
+            name=name,
+        )
     distinct, inverse = np.unique(column.values[~missing], return_inverse=True)
     positions = np.full(len(missing), len(distinct))
     positions[~missing] = inverse

@@ -17,6 +17,7 @@ from paribus._data.source import NO_ROWS, Part, Source
 from paribus._data.survey import PartSurvey, Surveyor, check_groups
 from paribus._data.tally import Tally
 from paribus._errors import InputError
+from paribus._text import THE_TARGET
 from paribus._types import Array, Floats, Ints, Name
 
 T = TypeVar("T")
@@ -40,7 +41,10 @@ class Population:
         self._counts = np.array([_per_group(groups, part.group_rows) for part in parts]).astype(np.int64)
         self._totals = np.array([_per_group(groups, part.group_weights) for part in parts])
         if not self._totals.any():
-            raise InputError("At least one of `weights` must be above zero, but all are zero.")
+            raise InputError(
+                "At least one of {--weights} must be above zero, but all are zero.",
+                "{--weights} 열의 값이 모두 0입니다. 하나 이상은 0보다 커야 합니다.",
+            )
         self.probe = types.conform(next(part.probe for part in parts if len(part.probe)))
         starts = np.cumsum([0, *(part.n_rows for part in parts)])
         self._reader = _Reader(replace(surveyor, features=()), y, groups, starts, types)
@@ -123,7 +127,12 @@ class _Reader:
         column = self.y.read(part)
         if column.missing is not None:
             row = part.start + column.missing.argmax()
-            raise InputError(f"`y` must have a value in every row, but row {row:,} is missing. Drop such rows.")
+            raise InputError(
+                "{y} must have a value in every row, but row {row:,} is missing. Drop such rows.",
+                "{y} 열은 모든 행에 값이 있어야 하는데 {row:,}번 행이 비어 있습니다. 그런 행은 지우세요.",
+                y=THE_TARGET,
+                row=row,
+            )
         return column.labels()
 
 

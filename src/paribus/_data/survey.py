@@ -67,8 +67,12 @@ class Surveyor:
 def check_groups(groups: Tally) -> None:
     if (count := np.count_nonzero(groups.weights)) > MOST_GROUPS:
         raise InputError(
-            f"`by` may make at most {MOST_GROUPS} groups, but has at least {count:,} distinct values. "
-            "Cut it into bands first, for example with pandas.qcut."
+            "{--by} may make at most {most} groups, but has at least {count:,} distinct values. "
+            "Cut it into bands first, for example with pandas.qcut.",
+            "{--by} 열로 나눌 수 있는 집단은 최대 {most}개인데, 서로 다른 값이 {count:,}개 이상입니다. "
+            "먼저 구간으로 묶으세요.",
+            most=MOST_GROUPS,
+            count=count,
         )
 
 

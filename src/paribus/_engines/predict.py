@@ -10,6 +10,7 @@ from paribus._data.table import Changes, Table
 from paribus._engines.protocol import Advance, unwatched
 from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
+from paribus._text import Either, Text, join
 from paribus._types import Floats, Ints
 
 _BATCH_BYTES = 2**25
@@ -80,14 +81,19 @@ def predict_changed(predictor: Predictor, rows: Table, chosen: Ints, changes: Ch
         values = predictor.predict(rows.take(chosen, changes))
     except ModelError as error:
         culprit = _first_failure(predictor, rows, chosen, changes)
-        raise ModelError(f"{_where(changes, culprit)}{error}") from (error.__cause__ or error)
+        raise ModelError(join([_where(changes, culprit), error.text], "")) from (error.__cause__ or error)
     if np.isfinite(values).all():
         return values
     row, output = np.argwhere(~np.isfinite(values))[0]
     what = "NaN" if np.isnan(values[row, output]) else "infinity"
     raise ModelError(
-        f"{_where(changes, row)}The model returned {what}, which can't be averaged. "
-        "Drop the rows that it can't predict, such as those with missing values, or give a `grid` that it can."
+        "{where}The model returned {what}, which can't be averaged. "
+        "Drop the rows that it can't predict, such as those with missing values{or_grid}.",
+        "{where}모델이 평균을 낼 수 없는 값({what})을 내놓았습니다. "
+        "결측값이 있는 행처럼 모델이 예측하지 못하는 행을 지우세요.",
+        where=_where(changes, row),
+        what=what,
+        or_grid=Either(", or give a `grid` that it can", ""),
     )
 
 
@@ -104,8 +110,9 @@ def _first_failure(predictor: Predictor, rows: Table, chosen: Ints, changes: Cha
     return start
 
 
-def _where(changes: Changes, row: int) -> str:
-    return f"At {' and '.join(axis.describe(at[row]) for axis, at in changes)}: " if changes else ""
+def _where(changes: Changes, row: int) -> Text | str:
+    points = [axis.describe(at[row]) for axis, at in changes]
+    return Text(f"At {' and '.join(points)}: ", f"{', '.join(points)}일 때: ") if changes else ""
 
 
 def _even_slices(count: int, most: int) -> list[slice]:

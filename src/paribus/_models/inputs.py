@@ -5,8 +5,9 @@ from typing import Any
 
 from paribus._data.column import as_series
 from paribus._data.table import Table
-from paribus._errors import InputError, ModelError, listing, suggestion
+from paribus._errors import InputError, ModelError, suggestion
 from paribus._models.adapters.base import Adapter
+from paribus._text import THE_DATA, Either
 from paribus._types import Name
 
 
@@ -23,8 +24,13 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
         columns = columns[: adapter.width]
     if adapter.width and len(columns) != adapter.width:
         raise InputError(
-            f"The model was fitted on {adapter.width} columns, but X has {len(columns)}. "
-            "Pass just those columns, in the order of fitting; columns for `weights` or `by` may come last."
+            "The model was fitted on {width} columns, but {X} has {count}. "
+            "Pass just those columns, in the order of fitting; columns for {--weights} or {--by} may come last.",
+            "모델은 열 {width}개로 학습했는데 자료에는 {count}개가 있습니다. "
+            "학습할 때의 열만 그 순서대로 두세요. {--weights}, {--by} 열은 맨 뒤에 둘 수 있습니다.",
+            width=adapter.width,
+            X=THE_DATA,
+            count=len(columns),
         )
     return columns
 
@@ -35,8 +41,11 @@ def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
     spelled |= {str(name): name for name in names} | {name: name for name in names}
     if absent := [name for name in wanted if name not in spelled]:
         raise InputError(
-            f"X must have every column that the model was fitted on, but lacks {listing(absent)}. "
-            + suggestion(absent[0], [name for name in names if name not in wanted] or names)
+            "{X} must have every column that the model was fitted on, but lacks {names}. {hint}",
+            "모델을 학습할 때 쓴 열이 자료에 없습니다: {names}. {hint}",
+            X=Either("X", "The data"),
+            names=absent,
+            hint=suggestion(absent[0], [name for name in names if name not in wanted] or names),
         )
     return [spelled[name] for name in wanted]
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from paribus._data.source import Source
 from paribus._data.table import Table
-from paribus._errors import InputError, ModelError, ParibusError, listing, suggestion
+from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import StatedLink
 from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY
 from paribus._models.model import Model
+from paribus._text import Text
 from paribus._types import Array, Floats, Name, Scale
 
 # By the bytes in a float: what a sum of some hundred terms can be off by.
@@ -117,7 +118,10 @@ class Predictor:
         values = self._select(own.astype(np.float64))
         finite = np.isfinite(values).all(axis=1)
         if not finite.any():
-            raise ModelError("The model returned NaN or infinity for every row. Drop the rows with missing values.")
+            raise ModelError(
+                "The model returned NaN or infinity for every row. Drop the rows with missing values.",
+                "모델이 모든 행에서 NaN이나 무한대를 내놓았습니다. 결측값이 있는 행을 지우세요.",
+            )
         values, weights = values[finite], weights[finite]
         variance = np.average((values - np.average(values, 0, weights)) ** 2, 0, weights)
         # The other class of a binary classifier is one minus what the model returned, and rounds like it.
@@ -135,7 +139,12 @@ class Predictor:
         except ParibusError:
             raise
         except Exception as error:
-            raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error
+            raise ModelError(
+                "The model failed with {kind}: {error}",
+                "모델이 예측하다가 오류를 냈습니다. {kind}: {error}",
+                kind=type(error).__name__,
+                error=error,
+            ) from error
         return self._on_scale(scores)
 
     def finish(self, additive: Floats) -> Floats:
@@ -197,8 +206,18 @@ class Predictor:
             return [1] if classes is not None and width == 2 else list(range(width))
         options = list(range(width)) if classes is None else classes
         if np.ndim(self.output) or self.output not in options:
-            what = "the position of one of the model's targets" if classes is None else "one of the model's classes"
-            raise InputError(f"`output` must be {what} ({listing(options)}); got {self.output!r}.")
+            what = (
+                Text("the position of one of the model's targets", "모델의 목표 번호")
+                if classes is None
+                else Text("one of the model's classes", "모델의 클래스")
+            )
+            raise InputError(
+                "{--output} must be {what} ({options}); got {output!r}.",
+                "{--output} 값은 {what}({options}) 중 하나여야 하는데 {output!r}입니다.",
+                what=what,
+                options=list(options),
+                output=self.output,
+            )
         return [options.index(self.output)]
 
 

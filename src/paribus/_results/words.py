@@ -3,11 +3,12 @@
 No Korean particle follows a name or a number unless it fits any last syllable.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from paribus._data.axis import Axis
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, Text, label
+from paribus._text import join as join
 from paribus._types import Name
 
 MISSING = Text("missing", "결측")
@@ -15,12 +16,6 @@ MISSING = Text("missing", "결측")
 
 def say(text: object, language: Language) -> str:
     return text.say(language) if isinstance(text, Text) else str(text)
-
-
-def join(parts: Iterable[object], between: str = " ") -> Text:
-    """The parts in a row, less any None."""
-    kept = [part for part in parts if part is not None]
-    return Text(between.join(say(part, "en") for part in kept), between.join(say(part, "ko") for part in kept))
 
 
 def name_list(names: Sequence[Name], most: int = 12) -> Text:

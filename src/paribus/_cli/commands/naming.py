@@ -18,7 +18,7 @@ def _blaming(flag: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{flag}: {error}") from error
+        raise InputError("{flag}: {error}", "{flag}: {error}", flag=flag, error=error.text) from error
 
 
 def names_in(flag: str, lists: Iterable[str], known: Sequence[str]) -> list[str]:

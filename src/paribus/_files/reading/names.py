@@ -36,7 +36,12 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     if len(found) > 1:
         raise InputError(f"{name!r} could be any of the columns {listing(found)}. Give the name in full.")
     if not found:
-        raise InputError(f"There is no column {name!r}. {suggestion(name, known)}")
+        raise InputError(
+            "There is no column {name!r}. {hint}",
+            "{name!r} 열이 없습니다. {hint}",
+            name=name,
+            hint=suggestion(name, known),
+        )
     return found[0]
 
 
