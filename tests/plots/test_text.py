@@ -21,6 +21,7 @@ import paribus
 from paribus import _plots
 from paribus._plots import fonts, lettering, words
 from paribus._plots.ticks import number_labels
+from paribus._results import loading, saving
 from paribus._results.series import Series, Track
 
 
@@ -135,7 +136,11 @@ def test_a_korean_chart_has_no_english(table):
     ],
 )
 def test_quantities_are_translated_around_the_users_words(english, general, output, korean):
-    assert words.quantity([Track(Series(output), english, general, "predict", 1, 0, 0)], "ko") == korean
+    track = Track(Series(output), english, general, "predict", 1, 0, 0, "predicted cost" if "cost" in english else None)
+    assert words.quantity([track], "ko") == korean
+    saved = saving.encode(track)
+    del saved["target"]  # as the first release wrote it
+    assert words.quantity([saving.decode(saved, loading._RECORDS)], "ko") == korean
 
 
 @given(st.integers(-(10**5), 10**5), st.sampled_from([1, 2, 5]), st.integers(-15, 15), st.integers(2, 7))

@@ -79,10 +79,11 @@ class Lineup:
             sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
             outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
+            target = predictor.adapter.target
             tracks += [
-                Track(Series(output, group, label), *predictor.quantity(output), method, int(n_rows), spread, rounding)
-                for group, n_rows in group_rows.items()
-                for output, spread, rounding in outputs
+                Track(Series(output, group, label), *predictor.quantity(output), method, int(n), spread, error, target)
+                for group, n in group_rows.items()
+                for output, spread, error in outputs
             ]
         return tuple(tracks)
 

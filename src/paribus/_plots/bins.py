@@ -1,6 +1,5 @@
 """Observed outcomes beside predictions, with each bin's weight and the partial dependence."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import is_probability, joined
 from paribus._plots.fonts import quietly
+from paribus._plots.lettering import one_line
 from paribus._plots.page import Room, axes_for, finish, new_grid
 from paribus._plots.style import INK, Pen, nth_pen
 from paribus._plots.traces import Trace
@@ -21,6 +21,7 @@ from paribus._text import Language, Text
 
 _OBSERVED = Text("observed", "관측값")
 _PREDICTED = Text("predicted", "예측값")
+_MEAN, _MEAN_OF = Text("mean outcome", "평균"), Text("mean {subject}", "{subject} 평균")
 _WEIGHT = Text("weight in each bin", "구간별 비중")
 
 
@@ -45,10 +46,10 @@ def _room(data: BinsData) -> Room:
 
 def _quantity(effect: EffectData, language: Language) -> str:
     """The axis holds outcomes too, so it must not call them predictions."""
-    quantity = words.quantity(effect.tracks, language)
-    if language == "ko":
-        return quantity.removesuffix("예측값") + "평균" if effect.tracks[0].general == "prediction" else quantity
-    return "mean outcome" if quantity == "prediction" else re.sub("^predicted ", "mean ", quantity)
+    if any(track.general != "prediction" for track in effect.tracks):
+        return words.quantity(effect.tracks, language)
+    subject = words.subject_of(effect.tracks)
+    return one_line((_MEAN if subject is None else _MEAN_OF.format(subject=subject)).say(language))
 
 
 def _layer(data: BinsData, language: Language) -> Layer:

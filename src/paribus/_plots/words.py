@@ -7,6 +7,7 @@ from paribus._plots.lettering import one_line
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import Track, shared_quantity
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
+from paribus._results.words import base_in_words
 from paribus._text import Language, Text, label
 
 MISSING = Text("missing", "결측")
@@ -33,16 +34,25 @@ _MOST_VERDICTS = 3
 
 
 def quantity(tracks: Sequence[Track], language: Language) -> str:
-    """The axis label. In Korean, the standard words around the class or target are translated."""
-    english, general = shared_quantity(tracks), tracks[0].general
-    if language == "en" or english in _GENERAL or general not in _GENERAL:
-        return one_line(_GENERAL.get(english, english) if language == "ko" else english)
-    for start, end in (("P(", ")"), (f"{general} of ", ""), (f"{general.replace('prediction', 'predicted')} ", "")):
-        if english.startswith(start):
-            subject = english.removeprefix(start).removesuffix(end)
-            subject = f"목표 {output}" if subject == f"target {(output := tracks[0].series.output)}" else subject
-            return one_line(f"{subject}일 확률" if end else f"{subject} {_GENERAL[general]}")
-    return one_line(english)
+    """The axis label."""
+    kinds = {track.general for track in tracks}
+    if language == "en" or not kinds <= _GENERAL.keys():
+        return one_line(shared_quantity(tracks))
+    general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(tracks)
+    if subject is None:
+        return _GENERAL[general]
+    return one_line(f"{subject.ko}일 확률" if general == "probability" else f"{subject.ko} {_GENERAL[general]}")
+
+
+def subject_of(tracks: Sequence[Track]) -> Text | None:
+    """The class or target that all of these series are about."""
+    if len({track.quantity for track in tracks}) > 1:
+        return None
+    track = tracks[0]
+    output, is_amount = track.series.output, track.general in ("prediction", "log prediction")
+    if output is not None:
+        return Text(f"target {output}", f"목표 {output}") if is_amount else Text(str(output), str(output))
+    return Text(track.target, track.target) if is_amount and track.target else None
 
 
 def effect_quantity(data: EffectData, language: Language) -> str:
@@ -50,7 +60,7 @@ def effect_quantity(data: EffectData, language: Language) -> str:
     if shift is not None and language == "en":
         text = one_line(data.quantity)
     elif shift is not None:
-        base = (shift.base or "평균").replace(" = missing", " = 결측").replace(" (interpolated)", "(보간)")
+        base = base_in_words(shift.at).ko or shift.base or "평균"
         text = one_line(f"{text}, {base} 대비 {'비율' if shift.kind == 'ratio' else '차이'}")
     return text if data.statistic == "partial dependence" else f"{text} (ALE)"
 

@@ -22,6 +22,7 @@ class Shift:
 
     kind: Literal["difference", "ratio"]
     base: str | None  # such as "age = 40"; None for the mean
+    at: tuple[tuple[Name, str | None, bool], ...] = ()  # (feature, value or None if missing, is interpolated)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +20,22 @@ from paribus._results.saving import FORMAT_VERSION, checksum, decode
 from paribus._results.series import Series, Track
 
 _RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, Interactions, Monotonicity)}
-_RECORDS: dict[str, type] = {
+
+
+def _track(**saved: Any) -> Track:
+    """The first release kept the target's name only inside the English label."""
+    named = saved["series"].output is None and re.fullmatch("(?:log )?predicted (.+)", saved["quantity"], re.DOTALL)
+    saved.setdefault("target", named[1] if named else None)
+    return Track(**saved)
+
+
+_RECORDS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
-        *(Axis, Series, Track, Shift, EffectData, BinsData, Estimate),
+        *(Axis, Series, Shift, EffectData, BinsData, Estimate),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
     )
-}
+} | {"Track": _track}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -8,7 +8,7 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -70,7 +70,7 @@ def _encode_label(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def decode(saved: Any, records: Mapping[str, type]) -> Any:
+def decode(saved: Any, records: Mapping[str, Callable[..., Any]]) -> Any:
     if isinstance(saved, list):
         return tuple(decode(item, records) for item in saved)
     if not isinstance(saved, dict):

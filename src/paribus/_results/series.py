@@ -31,6 +31,7 @@ class Track:
     n_rows: int
     spread: float  # the standard deviation of the model's predictions
     rounding: float  # the size of the model's floating-point error
+    target: str | None = None  # the name of what is predicted, if known
 
 
 def shared_quantity(tracks: Sequence[Track]) -> str:

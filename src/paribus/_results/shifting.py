@@ -12,6 +12,7 @@ from paribus._data.column import as_numbers
 from paribus._data.grids import given_points
 from paribus._errors import InputError, listing, suggestion
 from paribus._results.effect_data import EffectData, Shift
+from paribus._results.words import base_in_words
 from paribus._text import label
 from paribus._types import Floats, Name
 
@@ -30,7 +31,8 @@ def check_base(at: Any, names: Collection[Name]) -> Mapping[Name, Any]:
 
 def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[Name, Any]) -> EffectData:
     """Every row's and refit's curve is referred to its own base, so that they all meet there."""
-    blend, description = _blend(data, at)
+    blend, places = _blend(data, at)
+    description = base_in_words(places).en or None
     cells = tuple(range(-1 - len(data.axes), -1))
 
     def base_of(array: Floats) -> Floats:
@@ -60,7 +62,7 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         individual=refer(data.individual),
         refits=refer(data.refits),
         tracks=tracks,
-        shift=Shift(kind, description),
+        shift=Shift(kind, description, places),
     )
 
 
@@ -76,11 +78,11 @@ def _check_ratio(data: EffectData, base: Floats, description: str | None) -> Non
         )
 
 
-def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, str | None]:
-    """Weights over the positions whose sum with the values is the base, and the base in words."""
+def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, tuple[tuple[Name, str | None, bool], ...]]:
+    """Weights over the positions whose sum with the values is the base, and where the base is."""
     if not any(axis.name in at for axis in data.axes):
-        return data.shares, None
-    factors, words = [], []
+        return data.shares, ()
+    factors, places = [], []
     for i, axis in enumerate(data.axes):
         others = tuple(j for j in range(len(data.axes)) if j != i)
         if axis.name not in at:
@@ -88,9 +90,9 @@ def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, str | None
             continue
         weights = _weights_at(axis, at[axis.name])
         factors.append(np.expand_dims(weights, (*others, len(data.axes))))
-        value = "missing" if at[axis.name] is None else label(at[axis.name])
-        words.append(f"{axis.name} = {value}" + " (interpolated)" * bool(np.count_nonzero(weights) > 1))
-    return reduce(np.multiply, factors), ", ".join(words)
+        value = None if at[axis.name] is None else label(at[axis.name])
+        places.append((axis.name, value, bool(np.count_nonzero(weights) > 1)))
+    return reduce(np.multiply, factors), tuple(places)
 
 
 def _weights_at(axis: Axis, value: Any) -> Floats:

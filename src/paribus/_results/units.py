@@ -69,7 +69,7 @@ class Units:
 
     def _labelled(self, track: Track) -> Track:
         is_target = self.target and track.general == "prediction" and track.series.output is None
-        return replace(track, quantity=f"predicted {self.target}") if is_target else track
+        return replace(track, quantity=f"predicted {self.target}", target=self.target) if is_target else track
 
 
 _PROBABILITY = Text("the probability of ‘{output}’", "‘{output}’일 확률")

@@ -25,6 +25,16 @@ def name_list(names: Sequence[Name], most: int = 12) -> Text:
     return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
 
 
+def base_in_words(places: Sequence[tuple[Name, str | None, bool]]) -> Text:
+    """A `Shift`'s base, such as "age = 40"."""
+    exact, between = Text("{name} = {at}", "{name} = {at}"), Text("{name} = {at} (interpolated)", "{name} = {at}(보간)")
+    said = [
+        (between if is_interpolated else exact).format(name=name, at=MISSING if value is None else value)
+        for name, value, is_interpolated in places
+    ]
+    return join(said, ", ")
+
+
 def position_label(axis: Axis, position: int) -> Text | str:
     """A grid value, with enough digits to tell it from its neighbours."""
     if position >= len(axis.points):
