@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -32,27 +34,34 @@ EACH_ENGINE = pytest.mark.parametrize("name", MODELS)
 
 
 @EACH_ENGINE
-def test_auto_reads_the_model_once_kernels_are_cached_and_predict_never_does(name, monkeypatch):
-    monkeypatch.setattr(choose, "seconds_to_ready", lambda _: 0.5)
+def test_auto_reads_the_model_and_predict_never_does(name, monkeypatch):
     assert chosen(MODELS[name], FRAME.head(3), "auto")[0].name == name
     monkeypatch.setattr(choose, "read_structure", lambda *_: pytest.fail("the model was read"))
     assert chosen(MODELS[name], FRAME, "predict")[0].name == "predict"
 
 
 @pytest.mark.parametrize(
-    ("name", "method", "n_rows", "expected"),
-    [
-        ("trees", "auto", 80, "predict"),
-        ("trees", "auto", 10**12, "trees"),
-        ("trees", "exact", 80, "trees"),
-        ("linear", "auto", 80, "linear"),
-    ],
+    ("method", "n_rows", "expected"),
+    [("auto", 80, "UncompiledTreeEngine"), ("auto", 10**7, "TreeEngine"), ("exact", 80, "TreeEngine")],
 )
-def test_a_small_job_does_not_wait_for_the_compiler(name, method, n_rows, expected, monkeypatch):
-    monkeypatch.setattr(choose, "seconds_to_ready", lambda _: 1_000.0)
+def test_sizes_alone_decide_whether_trees_get_kernels(method, n_rows, expected):
     table = as_table(FRAME)
-    predictor, job = Predictor(MODELS[name], table, "response", None), choose.Job(method, table, n_rows)
-    assert choose.choose_engine(predictor, sweeps_of(table, ["a"]), job).name == expected
+    predictor, job = Predictor(MODELS["trees"], table, "response", None), choose.Job(method, table, n_rows)
+    assert type(choose.choose_engine(predictor, sweeps_of(table, ["a"]), job).exact).__name__ == expected
+
+
+SMALL_JOB = """
+import sys, lightgbm, numpy, paribus
+x = numpy.random.default_rng(0).random((60, 12))
+model = lightgbm.train({"min_data": 5, "verbose": -1}, lightgbm.Dataset(x, x[:, 0] * x[:, 1]), 30)
+found = paribus.interactions(model, x)
+print(found.method, len(found.pairwise), "numba" in sys.modules)
+"""
+
+
+def test_a_small_job_measures_every_pair_without_the_compiler():
+    done = subprocess.run([sys.executable, "-c", SMALL_JOB], capture_output=True, text=True)
+    assert done.stdout.split() == ["trees", "66", "False"], done.stderr
 
 
 class Clipped(LinearRegression):

@@ -27,19 +27,13 @@ def twice(x):
     return {factor} * x
 """
 PROGRAM = """
-import pathlib, sys
-from paribus._engines import compiler
-
-compiler._FOLDERS["toy"] = pathlib.Path.cwd()
-before = compiler.seconds_to_ready("toy")
-assert "numba" not in sys.modules
 from toy import total
-print(total(10), before > 2, compiler.seconds_to_ready("toy"))
+print(total(10))
 """
 
 
 def run(folder, factor=2, **settings):
-    """What a new process prints: the kernel's result, whether it expected to compile, and the wait left after it."""
+    """The kernel's result in a new process, and how often that said that it was compiling."""
     for name, text in {"toy.py": KERNEL, "steps.py": STEP.format(factor=factor)}.items():
         if not (folder / name).exists() or (folder / name).read_text() != text:
             (folder / name).write_text(text)
@@ -56,18 +50,18 @@ def run(folder, factor=2, **settings):
 
 
 def test_a_kernel_compiles_once_and_again_when_a_step_changes(tmp_path):
-    assert run(tmp_path) == ("21 True 0.0", 1)
-    assert run(tmp_path) == ("21 False 0.0", 0)
-    assert run(tmp_path, factor=3) == ("31 True 0.0", 1)
+    assert run(tmp_path) == ("21", 1)
+    assert run(tmp_path) == ("21", 0)
+    assert run(tmp_path, factor=3) == ("31", 1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is moved as on Linux")
 def test_an_install_that_cannot_be_written_to(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in the folder's place stops even root
-    assert run(tmp_path, XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == ("21 True 0.0", 1)
-    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21 True 0.0", 1)
-    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21 False 0.0", 0)
+    assert run(tmp_path, XDG_CACHE_HOME=str(blocked), HOME=str(blocked)) == ("21", 1)
+    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21", 1)
+    assert run(tmp_path, XDG_CACHE_HOME=str(tmp_path / "home")) == ("21", 0)
 
 
 def test_each_tree_kernel_has_one_signature():

@@ -15,7 +15,8 @@ from plain_trees import forced, plain_values
 from paribus._data.array_table import ArrayTable
 from paribus._data.axis import Axis, Sweep
 from paribus._engines.predict import PredictEngine
-from paribus._engines.trees import TreeEngine, blocks, fixed_point, passes
+from paribus._engines.trees import blocks, fixed_point, passes
+from paribus._engines.trees.engine import TreeEngine
 from paribus._engines.trees.methods import method_for_sums
 from paribus._engines.trees.order import alike_together
 from paribus._models.forest import Forest, join_trees, level_bitmap

@@ -11,6 +11,7 @@ from tree_models import MODELS, cat, extreme, few, fitted, histogram, light, tol
 
 import paribus
 from paribus._engines import choose
+from paribus._engines.trees import uncompiled
 from paribus._models.adapters import adapt
 from paribus._models.readers.trees import read_forest
 
@@ -35,6 +36,9 @@ def compare(model, x, features, rtol, **options):
         # Without its guard, the engine can't hand rows over to the predict engine.
         with forced(method, 64), mock.patch.object(choose, "Guarded", lambda exact, plain: exact):
             assert_same(paribus.partial_dependence(model, x, features, method="exact", **options), expected, rtol)
+    in_small_parts = mock.patch.multiple(uncompiled, _MOST_WORK=np.inf, _MOST_AT_ONCE=2_000)
+    with in_small_parts, mock.patch.object(choose, "Guarded", lambda exact, plain: exact):
+        assert_same(paribus.partial_dependence(model, x, features, **options), expected, rtol)
 
 
 def edge_grid(model, frame):
@@ -111,9 +115,10 @@ def test_sparse_rows(make):
         few(ensemble.RandomForestRegressor, monotonic_cst=[1, 0, 0, 0]),
     ],
 )
-def test_a_monotone_model_never_turns_back(model):
+@pytest.mark.parametrize("method", ["auto", "exact"])
+def test_a_monotone_model_never_turns_back(model, method):
     frame, y = synthetic()
-    options = {"grid": "splits", "method": "exact", "weights": np.random.default_rng(0).random(len(y))}
+    options = {"grid": "splits", "method": method, "weights": np.random.default_rng(0).random(len(y))}
     assert np.diff(paribus.partial_dependence(model.fit(frame, y), frame, "a", **options)["a"].values).min() >= 0
     assert np.diff(paribus.partial_dependence(model, frame, "a", individual=True, **options)["a"].individual).min() >= 0
 

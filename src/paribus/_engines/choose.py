@@ -1,6 +1,5 @@
 """The choice among engines."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,13 +8,11 @@ import numpy as np
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
-from paribus._engines.compiler import seconds_to_ready
 from paribus._engines.guard import Guarded, compare_with_model
 from paribus._engines.linear import LinearEngine
-from paribus._engines.predict import PredictEngine, batch_rows
+from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError, warn
-from paribus._models.forest import Forest
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
@@ -23,10 +20,6 @@ from paribus._models.readers import read_structure
 from paribus._models.structure import DeclinedError, FaultyModelError, Structure
 
 Method = Literal["auto", "predict", "exact"]
-
-_LONGEST_LOAD = 2.0  # in seconds: a longer wait means that kernels have to be compiled
-_TIMED_ROWS = 2_000
-_CLEARLY = 1.5  # how much sooner predicting must end, since both times are rough
 
 
 @dataclass(frozen=True)
@@ -45,9 +38,7 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
     try:
         with np.errstate(all="ignore"):
             structure = read_structure(predictor, job.probe)
-            if job.method == "auto" and _predicting_is_sooner(predictor, structure, sweeps, job):
-                return plain
-            exact = _exact_engine(predictor, structure, sweeps, job.probe)
+            exact = _exact_engine(predictor, structure, sweeps, job)
             compare_with_model(exact, predictor, job.probe)
     except Exception as error:  # whatever went wrong, the model can still be called
         if job.method == "auto":
@@ -70,7 +61,8 @@ def reason(error: Exception) -> str:
     return f"reading it failed with {type(error).__name__}: {str(error).rstrip('.')}"
 
 
-def _exact_engine(predictor: Predictor, structure: Structure[Any], sweeps: Sequence[Sweep], probe: Table) -> Engine:
+def _exact_engine(predictor: Predictor, structure: Structure[Any], sweeps: Sequence[Sweep], job: Job) -> Engine:
+    probe = job.probe
     if predictor.offset is not None and any(predictor.offset in sweep.names for sweep in sweeps):
         raise DeclinedError("its offset is among the features to vary")
     if isinstance(structure.core, Linear):
@@ -79,24 +71,10 @@ def _exact_engine(predictor: Predictor, structure: Structure[Any], sweeps: Seque
         from paribus._engines.kernel import KernelEngine  # loads scipy.spatial
 
         return KernelEngine(predictor, structure, sweeps, probe)
-    from paribus._engines.trees import TreeEngine  # loads Numba
+    from paribus._engines.trees.uncompiled import UncompiledTreeEngine, is_small  # loads scipy.sparse
+
+    if job.method == "auto" and is_small(structure.core, sweeps, job.n_rows):
+        return UncompiledTreeEngine(predictor, structure, sweeps, probe)
+    from paribus._engines.trees.engine import TreeEngine  # loads Numba
 
     return TreeEngine(predictor, structure, sweeps, probe)
-
-
-def _predicting_is_sooner(predictor: Predictor, structure: Structure[Any], sweeps: Sequence[Sweep], job: Job) -> bool:
-    """Whether calling the model would clearly end before kernels could be compiled."""
-    wait = seconds_to_ready("trees") if isinstance(structure.core, Forest) else 0.0
-    if wait <= _LONGEST_LOAD:
-        return False
-    n_predictions = job.n_rows * sum(sweep.n_cells for sweep in sweeps)
-    timed = max(min(n_predictions // max(len(sweeps), 1), _TIMED_ROWS, batch_rows(predictor, job.probe)), 1)
-    # The least of two, since a model's first call may set up its threads.
-    seconds = min(_seconds_to_predict(predictor, job.probe, timed) for _ in range(2))
-    return _CLEARLY * seconds * n_predictions / timed < wait
-
-
-def _seconds_to_predict(predictor: Predictor, probe: Table, n_rows: int) -> float:
-    start = time.perf_counter()
-    predictor.predict(probe.take(np.arange(n_rows) % len(probe)))
-    return time.perf_counter() - start

@@ -1,7 +1,6 @@
 """Compiling kernels with Numba. Importing this module doesn't import Numba."""
 
 import hashlib
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -15,8 +14,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts. There is no fast-math: NaN and infinity are data.
 _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_FOLDERS = {"trees": Path(__file__).parent / "trees"}  # the engines that have kernels
-_LOAD_SECONDS, _COMPILE_SECONDS = 0.5, 8.0
 
 _ready: set[Path] = set()  # the folders whose kernels have run in this process
 _first_call = threading.Lock()
@@ -53,16 +50,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def seconds_to_ready(engine_name: str) -> float:
-    """Roughly how long this process must still spend on importing, loading or compiling the engine's kernels."""
-    folder = _FOLDERS.get(engine_name)
-    if folder is None or folder in _ready:
-        return 0.0
-    pattern = f"*_{_fingerprint(folder)}-*.nbi"
-    is_cached = any(any(place.glob(pattern)) for place in _cache_folders(folder))
-    return _LOAD_SECONDS if is_cached else _COMPILE_SECONDS
-
-
 @contextmanager
 def _announcing(is_wanted: bool) -> Iterator[None]:
     """Say so if Numba starts compiling, which it doesn't for a kernel that it finds in the cache."""
@@ -89,12 +76,3 @@ def _fingerprint(folder: Path) -> str:
     for path in sorted(folder.glob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
-
-
-def _cache_folders(folder: Path) -> list[Path]:
-    """Where Numba keeps its cache: a folder of the user's choice, or beside the source, or in the user's home."""
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        return list(Path(chosen).glob(f"{folder.name}_*"))
-    homes = (os.environ.get("XDG_CACHE_HOME", "~/.cache"), "~/Library/Caches", "~/AppData/Local")
-    places = (Path(os.path.expanduser(home), "numba", inner) for home in homes for inner in ("", "Cache"))
-    return [folder / "__pycache__", *(found for place in places for found in place.glob(f"{folder.name}_*"))]

@@ -1,5 +1,1 @@
-"""The engine for tree models. Importing it imports Numba."""
-
-from paribus._engines.trees.engine import TreeEngine
-
-__all__ = ["TreeEngine"]
+"""The engines for tree models: `engine` with compiled kernels, and `uncompiled` for small jobs."""
