@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.assembly import assemble
-from paribus._analyses.averages import Average, in_chunks
+from paribus._analyses.averages import Average, add_up, assemble, bin_sums, in_chunks
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
-from paribus._analyses.sums import add_up, bin_sums
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import UnusableColumnError, as_numbers

@@ -1,14 +1,27 @@
-"""Means of an engine's values taken row by row, where standard errors or the rows' own curves are wanted."""
+"""From rows to weighted means, and from each model's means to one result.
 
-from collections.abc import Iterator, Sequence
+Sums over blocks of rows merge by addition. Values are taken row by row only for standard errors or rows' own curves.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
+from paribus._analyses.lineup import Lineup
+from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
+from paribus._data.column import Column
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
-from paribus._types import Floats, Ints
+from paribus._results.effect_data import EffectData
+from paribus._results.series import Track
+from paribus._threads import ROWS_WORTH_THREADS, in_threads
+from paribus._types import Array, Floats, Ints
+
+Sums = TypeVar("Sums")  # an array, or a list or named tuple of sums
 
 MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
@@ -22,6 +35,55 @@ class Average:
     mean: Floats
     noise: Floats | None = None
     individual: Floats | None = None
+
+
+def group_sums(engine: Engine, n_groups: int, block: Block, advance: Advance) -> list[Floats]:
+    """For each sweep, sums of shape (groups, cells, outputs)."""
+    totals: list[Floats] = []
+    for group, rows in block.by_group():
+        sums = engine.sums(rows.table, rows.weights, advance)
+        totals = totals or [np.zeros((n_groups, *one.shape)) for one in sums]
+        for total, one in zip(totals, sums, strict=True):
+            total[group] = one
+    return totals
+
+
+def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[Floats]:
+    """For each sweep, the weight of the rows nearest each cell, of shape (groups, cells)."""
+    in_pairs = {axis for sweep in sweeps if len(sweep.axes) > 1 for axis in sweep.axes}
+    located: dict[Axis, Array] = {
+        axis: axis.locate(block.table.column(axis.name)).astype(np.int32) for axis in in_pairs
+    }
+
+    def weigh(task: tuple[Sweep, Column | None]) -> Floats:
+        sweep, column = task
+        positions = [located[axis] if column is None else axis.locate(column) for axis in sweep.axes]
+        return bin_sums(sweep, positions, n_groups, block, block.weights)
+
+    tasks = ((sweep, None if sweep.axes[0] in located else block.table.column(sweep.names[0])) for sweep in sweeps)
+    return list(in_threads(weigh, tasks, len(block) > ROWS_WORTH_THREADS))
+
+
+def bin_sums(sweep: Sweep, positions: Sequence[Ints], n_groups: int, block: Block, amounts: Floats | None) -> Floats:
+    """Amounts added up by group and cell. Rows at position -1 are left out."""
+    # Each axis gets one more place in front for them, which is cut off afterwards.
+    shape, cells = (n_groups, *(size + 1 for size in sweep.shape)), block.groups
+    for size, at in zip(shape[1:], positions, strict=True):
+        cells = at + 1 if cells is None else cells * size + at + 1
+    assert cells is not None
+    sums = np.bincount(cells, amounts, int(np.prod(shape))).reshape(shape)
+    return sums[(slice(None), *[slice(1, None)] * len(positions))].reshape(n_groups, -1).astype(float)
+
+
+def add_up(parts: Iterable[Sums]) -> Sums:
+    return reduce(_add, parts)
+
+
+def _add(first: Any, second: Any) -> Any:
+    if not isinstance(first, list | tuple):
+        return first + second
+    added = [_add(a, b) for a, b in zip(first, second, strict=True)]
+    return getattr(first, "_make", type(first))(added)
 
 
 def in_chunks(engine: Engine, block: Block) -> Iterator[tuple[Block, list[Floats]]]:
@@ -120,3 +182,38 @@ def _average(by_group: Sequence[_Moments], unseen: Floats, individual: Floats | 
     return Average(
         mean, np.stack([one.noise(share) for one, share in zip(by_group, unseen, strict=True)], 1), individual
     )
+
+
+def assemble(
+    lineup: Lineup, sweep: Sweep, tracks: tuple[Track, ...], averages: Sequence[Average], mass: Floats
+) -> EffectData:
+    """An effect from each model's average, and each group's share of rows in each cell."""
+    noises = [np.zeros(0) if one.noise is None else one.noise for one in averages]
+    own = [one.individual for one in averages if one.individual is not None]
+    return EffectData(
+        "partial dependence",
+        sweep.axes,
+        tracks,
+        lineup.has_series_axis(tracks),
+        lineup.scale,
+        values=as_series([one.mean for one in averages], sweep.shape),
+        mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
+        noise=as_series(noises, sweep.shape) if noises[0].size else None,
+        individual=as_series(own, sweep.shape) if own else None,
+        remarks=(
+            *lineup.caveats,
+            *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
+        ),
+    )
+
+
+def as_series(by_model: Sequence[Floats], shape: Sequence[int]) -> Floats:
+    """From one array of (..., groups, cells, outputs) a model to one of (..., *shape, series)."""
+    moved = [np.moveaxis(array, -3, -2) for array in by_model]
+    flat = [array.reshape(*array.shape[:-3], *shape, -1) for array in moved]
+    return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=-1)
+
+
+def for_each_series(by_group: Floats, widths: Sequence[int], shape: Sequence[int]) -> Floats:
+    """From (groups, cells) to (*shape, series)."""
+    return as_series([by_group[..., None].repeat(width, axis=-1) for width in widths], shape)

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.assembly import assemble
-from paribus._analyses.averages import Average, row_by_row
+from paribus._analyses.averages import Average, assemble, row_by_row
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder

@@ -76,7 +76,7 @@ def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:
 class _Measure:
     def __init__(self, study: Study, predictor: Predictor) -> None:
         self._study, self._predictor = study, predictor
-        self._rows: Block = study.sample()[0]
+        self._rows: Block = study.sample().rows
         self._shares = self._rows.row_weights / self._rows.row_weights.sum()
         self._own: dict[Name, tuple[Axis, Ints]] = {}
         self._curves: dict[Name, Floats] = {}

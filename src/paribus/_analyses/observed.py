@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.assembly import as_series
+from paribus._analyses.averages import add_up, as_series, bin_sums
 from paribus._analyses.options import Options
 from paribus._analyses.partial_dependence import effects_of
 from paribus._analyses.study import Study
-from paribus._analyses.sums import add_up, bin_sums
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._engines.choose import Method

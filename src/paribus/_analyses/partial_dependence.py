@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paribus._analyses.assembly import assemble
-from paribus._analyses.averages import Average, check_individual_size, row_by_row
+from paribus._analyses.averages import (
+    Average,
+    add_up,
+    assemble,
+    cell_weights,
+    check_individual_size,
+    group_sums,
+    row_by_row,
+)
 from paribus._analyses.expectation import expected_effects
 from paribus._analyses.options import Options, check_count
 from paribus._analyses.study import Study
-from paribus._analyses.sums import add_up, cell_weights, group_sums
 from paribus._analyses.support import Support
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
@@ -95,24 +101,33 @@ def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) ->
     return effects
 
 
-_Outcome = tuple[list[list[Average]], list[Floats], Ints | None]  # by model and sweep; weights by sweep; ICE rows
+class _Outcome(NamedTuple):
+    averages: list[list[Average]]  # by model and sweep
+    weights: list[Floats]  # by sweep
+    kept: Ints | None  # the rows whose own curves are among the averages
 
 
-def _sums(engines: Sequence[Engine], n_groups: int, block: Block, advance: Advance) -> list[Floats]:
-    return cell_weights(engines[0].sweeps, n_groups, block) + group_sums(engines, n_groups, block, advance)
+class _Sums(NamedTuple):
+    weights: list[Floats]  # by sweep
+    predictions: list[list[Floats]]  # by model and sweep
+
+
+def _sums(engines: Sequence[Engine], n_groups: int, block: Block, advance: Advance) -> _Sums:
+    weights = cell_weights(engines[0].sweeps, n_groups, block)
+    return _Sums(weights, [group_sums(engine, n_groups, block, advance) for engine in engines])
 
 
 def _from_sums(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
-    n_groups, n_sweeps = len(study.rows.groups), len(engines[0].sweeps)
-    totals = add_up(study.scan(partial(_sums, engines, n_groups), progress, keep=n_kept))
-    masses, *sums = (totals[start : start + n_sweeps] for start in range(0, len(totals), n_sweeps))
-    averages = [[Average(one / study.rows.group_weights[:, None, None]) for one in model] for model in sums]
-    if not n_kept:
-        return averages, masses, None
+    n_groups = len(study.rows.groups)
+    job = partial(_sums, engines, n_groups)
+    kept, sums = study.sum_and_keep(job, progress, n_kept) if n_kept else (None, add_up(study.scan(job, progress)))
+    averages = [[Average(one / study.rows.group_weights[:, None, None]) for one in model] for model in sums.predictions]
+    if kept is None:
+        return _Outcome(averages, sums.weights, None)
     for engine, model in zip(engines, averages, strict=True):
-        own = row_by_row(engine, study.kept, np.zeros(n_groups), np.arange(n_kept), unwatched, 0)
+        own = row_by_row(engine, kept, np.zeros(n_groups), np.arange(n_kept), unwatched, 0)
         model[:] = [replace(whole, individual=part.individual) for whole, part in zip(model, own, strict=True)]
-    return averages, masses, study.kept.positions
+    return _Outcome(averages, sums.weights, kept.positions)
 
 
 def _from_rows(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
@@ -120,4 +135,4 @@ def _from_rows(study: Study, engines: Sequence[Engine], n_kept: int, progress: P
     sample, masses = study.sample(partial(cell_weights, sweeps, len(study.rows.groups)))
     kept = np.sort(np.random.default_rng([seed, 2]).choice(len(sample), n_kept, replace=False)) if n_kept else None
     averages = [row_by_row(engine, sample, study.unseen, kept, progress.advance, seed) for engine in engines]
-    return averages, masses, None if kept is None else sample.positions[kept]
+    return _Outcome(averages, masses, None if kept is None else sample.positions[kept])

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.assembly import as_series
+from paribus._analyses.averages import as_series, group_sums
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options, check_count
 from paribus._analyses.partial_dependence import effects_of
 from paribus._analyses.study import Study
-from paribus._analyses.sums import group_sums
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.column import column_of
@@ -85,7 +84,7 @@ def refit_bands(
     study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
     effects = effects_of(study, sweeps)
-    averaged = study.sample()[0]
+    averaged = study.sample().rows
     labels = column_of(rows.outcomes) if study.lineup.predictors[0].adapter.classes is not None else None
     refit = _Refit(
         recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside, outcome
@@ -119,7 +118,7 @@ class _Refit:
         rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
         engines = lineup.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
-        means = [one / weights[:, None, None] for one in group_sums(engines, len(weights), rows, unwatched)]
+        means = [one / weights[:, None, None] for one in group_sums(engines[0], len(weights), rows, unwatched)]
         tracks = lineup.tracks([engines[0].name], [means[0].shape[-1]], dict.fromkeys(range(len(weights)), 0), rows)
         return [as_series([mean], sweep.shape) for mean, sweep in zip(means, self.sweeps, strict=True)], tracks
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from paribus._analyses.averages import add_up
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
-from paribus._analyses.sums import add_up
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks, read_per_row
@@ -24,6 +24,7 @@ from paribus._text import Text
 from paribus._types import Floats
 
 T = TypeVar("T")
+Keep = Callable[[Block], object]
 
 _TYPICAL_ROWS = 2_000
 _ADVICE = Text(
@@ -32,20 +33,18 @@ _ADVICE = Text(
 ).format(count=1000)
 
 
-def _no_sums(_: Block) -> list[Floats]:
-    return []
+class Pass(NamedTuple, Generic[T]):
+    """What one pass over X gave."""
+
+    rows: Block
+    sums: T
+
+
+def _no_sums(_: Block) -> Any:
+    return ()
 
 
 class Study:
-    """
-    Attributes:
-        typical: After `scan` or `sample`, a bounded sample of the rows, for estimates such as support.
-        kept: After a `scan` of every row, as many distinct rows as it was told to `keep`.
-    """
-
-    typical: Block
-    kept: Block
-
     def __init__(
         self,
         model: Any,
@@ -70,6 +69,7 @@ class Study:
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         self.rows = Population(source, [name for name in source.names if name in read], surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.lineup, self.rows.probe, options)
+        self._typical: Block | None = None
         self.draw = self._plan_sample()
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
 
@@ -106,41 +106,52 @@ class Study:
     def progress(self, title: str, passes: float = 1) -> Progress:
         return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE)
 
-    def sample(self, summing: Callable[[Block], list[Floats]] = _no_sums) -> tuple[Block, list[Floats]]:
+    @property
+    def typical(self) -> Block:
+        """A bounded sample of the rows, for estimates such as support. Any earlier pass has picked it on its way."""
+        if self._typical is None:
+            add_up(self._pass(_no_sums))
+        assert self._typical is not None
+        return self._typical
+
+    def sample(self, summing: Callable[[Block], T] = _no_sums) -> Pass[T]:
         """The rows that are averaged, in memory; and from the same pass, any sums over every row."""
-        draws = [self.draw or self.rows.draw(self.n_rows, (0, 0)), self._typical]
-        picks = []
+        picks: list[Block] = []
+        sums = add_up(self._pass(summing, self.draw or self.rows.draw(self.n_rows, (0, 0)), picks.append))
+        return Pass(join_blocks(picks), sums)
 
-        def parts() -> Iterator[list[Floats]]:
-            for sums, picked in self.rows.scan(summing, draws):
-                picks.append(picked)
-                yield sums
-
-        totals = add_up(parts())
-        block, self.typical = (join_blocks(blocks) for blocks in zip(*picks, strict=True))
-        return block, totals
-
-    def scan(self, job: Callable[[Block, Advance], T], progress: Progress, keep: int = 0) -> Iterator[T]:
+    def scan(self, job: Callable[[Block, Advance], T], progress: Progress) -> Iterator[T]:
         """The job's results on the rows that are averaged, part by part, in one pass."""
         if self.draw is not None:
-            yield job(self.sample()[0], progress.advance)
-            return
-        draws = [self._typical]
-        if keep:
-            draws.append(self.rows.draw(keep, (self.options.seed, 2), by_weight=False))
-        is_remote, picks = self.rows.source.is_remote, []
+            return iter([job(self.sample().rows, progress.advance)])
+        return self._watched_pass(job, progress)
+
+    def sum_and_keep(self, job: Callable[[Block, Advance], T], progress: Progress, n_kept: int) -> Pass[T]:
+        """The job's sums over every row, and from the same pass that many distinct rows."""
+        picks: list[Block] = []
+        draw = self.rows.draw(n_kept, (self.options.seed, 2), by_weight=False)
+        sums = add_up(self._watched_pass(job, progress, draw, picks.append))
+        return Pass(join_blocks(picks), sums)
+
+    def _watched_pass(
+        self, job: Callable[[Block, Advance], T], progress: Progress, draw: Draw | None = None, keep: Keep = len
+    ) -> Iterator[T]:
+        is_remote = self.rows.source.is_remote
         watched = partial(_counted, job, unwatched if is_remote else progress.advance)
-        for (result, n_rows), picked in self.rows.scan(watched, draws):
-            picks.append(picked)
+        for result, n_rows in self._pass(watched, draw, keep):
             if is_remote:
                 progress.advance(n_rows)
             yield result
-        blocks = [join_blocks(parts) for parts in zip(*picks, strict=True)]
-        self.typical, self.kept = blocks[0], blocks[-1]
 
-    @property
-    def _typical(self) -> Draw:
-        return self.rows.draw(_TYPICAL_ROWS, (self.options.seed, 1), by_group=False)
+    def _pass(self, job: Callable[[Block], T], draw: Draw | None = None, keep: Keep = len) -> Iterator[T]:
+        """The job's result for each part. `keep` is handed the part's share of the draw."""
+        draws, typical = [self.rows.draw(_TYPICAL_ROWS, (self.options.seed, 1), by_group=False)], []
+        for result, (picked, *drawn) in self.rows.scan(job, draws if draw is None else [*draws, draw]):
+            typical.append(picked)
+            for block in drawn:
+                keep(block)
+            yield result
+        self._typical = join_blocks(typical)
 
 
 def _counted(job: Callable[[Block, Advance], T], advance: Advance, block: Block) -> tuple[T, int]:

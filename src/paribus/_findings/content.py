@@ -106,7 +106,7 @@ def _outcomes(pool: Pool, is_log: bool) -> Array | None:
 
 
 def _with_scores(pool: Pool, y: Array, context: Context) -> Context:
-    rows = pool.study(pool.features[:1], pool.limits.checked, y).sample()[0]
+    rows = pool.study(pool.features[:1], pool.limits.checked, y).sample().rows
     lone = context.model_name or Text("The model", "모델")
     names = [Text(str(name), str(name)) if pool.lineup.is_comparison else lone for name in pool.lineup.labels]
     scorings = [score(predictor, rows, name) for predictor, name in zip(pool.lineup.predictors, names, strict=True)]
