@@ -20,13 +20,12 @@ Formats = _choices("Formats", "svg", "pdf", "png")
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file.", show_default=False)]
 Target = Annotated[str | None, Option(metavar="COLUMN", help="What to predict. Without --model, a model is fitted.")]
-_MODEL = Option(
-    metavar="FILE",
-    help="A saved model: pickle, joblib, skops, LightGBM, XGBoost or CatBoost. "
-    "Pickle and joblib files run code: open only those that you trust.",
+_MODEL = (
+    "A saved model: pickle, joblib, skops, LightGBM, XGBoost or CatBoost. "
+    "Pickle and joblib files run code: open only those that you trust."
 )
-Model = Annotated[Path | None, _MODEL]
-RequiredModel = Annotated[Path, _MODEL]
+Model = Annotated[list[Path] | None, Option(metavar="FILE", help=f"{_MODEL} Give it twice to compare two.")]
+RequiredModel = Annotated[list[Path], Option(metavar="FILE", help=_MODEL)]
 Features = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs to show. By default, all.")]
 Pair = Annotated[list[str] | None, Option(metavar="A,B", help="Two inputs to vary together. May be repeated.")]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Each row's weight.")]

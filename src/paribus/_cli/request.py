@@ -15,7 +15,7 @@ class Request:
     data: Path
     reading: dict[str, Any] = field(default_factory=dict)  # the fields of `ReadOptions`
     target: str | None = None
-    model: Path | None = None
+    model: Sequence[Path] = ()  # several are compared
     features: Sequence[str] = ()
     pair: Sequence[str] = ()
     weights: str | None = None

@@ -20,6 +20,11 @@ def run_check(
 ) -> bool:
     if not increasing and not decreasing:
         raise InputError("Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age.")
+    if len(request.model) > 1:
+        raise InputError(
+            "`check` takes one --model. Run it for each.",
+            "`check`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
+        )
     check_file("-o", out, (".json",), request)
     opening = Opening(request, Voice("en"))
     rising, falling = opening.inputs_in("--increasing", increasing), opening.inputs_in("--decreasing", decreasing)

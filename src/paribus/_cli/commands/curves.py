@@ -16,7 +16,6 @@ from paribus._files.writing import curves_csv, write_curves
 from paribus._results.effect_data import EffectData
 from paribus._results.effect_tables import left_out_note
 from paribus._results.effects import Effects
-from paribus._results.series import Series
 
 
 def run_curves(request: Request, out: Path | None) -> None:
@@ -50,11 +49,13 @@ def run_curves(request: Request, out: Path | None) -> None:
 def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
     """From averages of logs back to the target's units. Errors and spreads follow to first order."""
     values, name = np.exp(effect.values), f"geometric mean of {target}"
-    track, level = effect.tracks[0], float(values.mean())
-    track = replace(track, series=Series(output=name), quantity=name, general=name)
-    track = replace(track, spread=track.spread * level, rounding=track.rounding * level)
+    level = float(values.mean())
+    named = (
+        replace(one, series=replace(one.series, output=name), quantity=name, general=name) for one in effect.tracks
+    )
+    tracks = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
     noise = None if effect.noise is None else effect.noise * values
-    return replace(effect, values=values, noise=noise, tracks=(track,))
+    return replace(effect, values=values, noise=noise, tracks=tracks)
 
 
 def _write(effects: Effects, out: Path | None, voice: Voice) -> None:

@@ -12,8 +12,8 @@ def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: R
     if path is None:
         return
     place = _resolved(flag, path)
-    for what, source in {"data": request.data, "model": request.model}.items() if request else ():
-        if source is not None and os.path.exists(place) and _is_same(place, source.expanduser()):
+    for what, source in [("data", request.data), *(("model", one) for one in request.model)] if request else ():
+        if os.path.exists(place) and _is_same(place, source.expanduser()):
             raise InputError(f"{flag} {str(path)!r} would replace the {what} file. Choose another name.")
     if os.path.exists(place) and not place.is_file():
         raise InputError(f"{flag} takes a file, and {str(path)!r} is a folder or a device. Add a file name.")

@@ -1,11 +1,14 @@
-"""The subject of a command that was given a saved model."""
+"""The subject of a command that was given a saved model, or several to compare."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from paribus._analyses.lineup import Lineup
+from paribus._analyses.options import Options
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
 from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, count_missing, large_parquet
 from paribus._cli.commands.subject import Subject, note_rows_without_target
@@ -13,14 +16,13 @@ from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._data.inputs import open_source
 from paribus._errors import InputError, listing
-from paribus._files.model_files import align, model_columns, open_model
+from paribus._files.model_files import align_all, can_share, model_columns, open_model, recoding
 from paribus._files.model_files.labels import positions
 from paribus._files.reading import ReadOptions, Sheet, read_table
 from paribus._fitting.inputs import with_plain_types
 from paribus._fitting.saving import record_of
 from paribus._models.model import Model
-from paribus._models.predictor import Predictor
-from paribus._text import Text
+from paribus._text import Text, join
 
 _TARGET_AS_INPUT = Text(
     "The target {name} is one of the columns that the model takes. If the model uses it, the score means nothing.",
@@ -28,25 +30,36 @@ _TARGET_AS_INPUT = Text(
 )
 
 
+def model_files(request: Request) -> dict[str, Path]:
+    """Each file under its name; under its path as typed where names repeat."""
+    paths = request.model
+    if len({path.expanduser().resolve() for path in paths}) < len(paths):
+        raise InputError(
+            "--model names the same file twice. To compare models, give each one's own file.",
+            "--model에 같은 파일을 두 번 지정했습니다. 모델을 비교하려면 서로 다른 파일을 지정하세요.",
+        )
+    names = [path.name for path in paths]
+    return dict(zip(names if len(set(names)) == len(names) else map(str, paths), paths, strict=True))
+
+
 class Opening:
-    """A saved model, and the data with the names and levels that it was trained on."""
+    """Saved models, and the data with the names and levels that they were trained on."""
 
     def __init__(self, request: Request, voice: Voice, keeps_target: bool = False) -> None:
-        assert request.model is not None
         options = ReadOptions(**request.reading)
         large = None if options.sheet else large_parquet(request.data)
         sheet = Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options)
         self._known = list(sheet.frame.columns)
         self._columns = columns = find_named(request, self._known)
-        self.model = open_model(request.model)
-        self.record = record_of(self.model)
-        self._classes = classes_of(self.model)
+        self.models = {name: open_model(path) for name, path in model_files(request).items()}
+        self.records = [record_of(model) for model in self.models.values()]
+        self._classes = classes_of(next(iter(self.models.values())))
         self.output = find_output(request.output, self._classes)
-        taken = model_columns(self.model, sheet.frame, columns.aside)
+        taken = [name for model in self.models.values() for name in model_columns(model, sheet.frame, columns.aside)]
         is_needed = keeps_target or columns.target in taken
         self._dropped = [] if columns.target is None or is_needed else [columns.target]
         used = self._used(taken)
-        recorded = self.record.categorical if self.record else []
+        recorded = [name for record in self.records if record for name in record.categorical]
         sheet.require(used, [*columns.categorical, *recorded])
         voice.note(sheet.notes)
         if keeps_target and columns.target in taken:
@@ -56,12 +69,29 @@ class Opening:
             gaps = count_missing(large[0], columns.target) if large else sheet.frame[columns.target].isna().sum()
             note_rows_without_target(columns.target, int(gaps), self.n_rows, voice)
             self.n_rows -= int(gaps)
+        self._aligned = list(self.models.values())
+        if len(self.models) > 1:
+            self._recode_if_at_odds(self._usable(sheet.frame[used]), voice)
         if large:
             self.X: Any = PreparedSource(large[0], used, self._prepare, sheet.frame)
         else:
             self.X, notes = self._prepare(sheet.frame[used])
             voice.note(notes)
         self._name_columns(used, recorded)
+
+    @property
+    def model(self) -> Any:
+        return _as_argument(self.models)
+
+    def _recode_if_at_odds(self, frame: Any, voice: Voice) -> None:
+        """Models that want a column in different forms each get the file's own, and recode it for themselves."""
+        others = list(self._columns.aside)
+        if can_share(self._aligned, frame, others):
+            return
+        for name, model in self.models.items():
+            voice.note([join([name, note], ": ") for note in align_all([model], frame, others)[1]])
+        self.models = {name: recoding(model, frame, others) for name, model in self.models.items()}
+        self._aligned = []
 
     def _name_columns(self, used: list[str], recorded: list[str]) -> None:
         """From the file's names to the model's."""
@@ -70,7 +100,8 @@ class Opening:
             zip((name for name in used if name not in self._dropped), map(str, source.names), strict=True)
         )
         aside = [name for name in (columns.target, columns.weights) if name is not None]
-        self._inputs = [str(name) for name in Predictor(self.model, source, "response", self.output, aside).features]
+        lineup = Lineup(self.model, source, Options(output=self.output), aside)
+        self._inputs = [str(name) for name in lineup.features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
         if not features:
             raise InputError("Every input of the model is in --exclude. Keep at least one.")
@@ -99,22 +130,25 @@ class Opening:
     def _used(self, taken: list[str]) -> list[str]:
         columns = self._columns
         used = {*taken, columns.target, columns.weights}
-        if isinstance(self.model, Model):
+        for model in (one for one in self.models.values() if isinstance(one, Model)):
             used |= {
-                str(self.model.offset),
-                *(name for name in self._known if self.model.derived and name not in columns.exclude),
+                str(model.offset),
+                *(name for name in self._known if model.derived and name not in columns.exclude),
             }
         return sorted((name for name in self._known if name in used), key=lambda name: name in self._dropped)
 
     def _prepare(self, frame: Any) -> tuple[Any, list[Text]]:
+        return align_all(self._aligned, self._usable(frame), list(self._columns.aside))
+
+    def _usable(self, frame: Any) -> Any:
         target = self._columns.target
-        if self.record:
+        if any(self.records):
             frame = with_plain_types(frame)
         if target is not None and frame[target].hasnans:
             frame = frame[frame[target].notna()]
         if target is not None and self._classes is not None:
             frame = frame.assign(**{target: _as_classes(frame[target], self._classes)})
-        return align(self.model, frame.drop(columns=self._dropped), self._columns.aside)
+        return frame.drop(columns=self._dropped)
 
 
 def _as_classes(target: Any, classes: list[Any]) -> Any:
@@ -124,12 +158,22 @@ def _as_classes(target: Any, classes: list[Any]) -> Any:
     return target if -1 in found else pd.Index(classes).take(found).take(codes).to_numpy()
 
 
+def _as_argument(models: dict[str, Any]) -> Any:
+    """One model as itself, and several as the dict that compares them."""
+    return models if len(models) > 1 else next(iter(models.values()))
+
+
 def opened_subject(request: Request, voice: Voice, keeps_target: bool) -> Subject:
     opening = Opening(request, voice, keeps_target)
-    model, record = opening.model, opening.record
-    subject = Subject(model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows)
-    if record is None:
+    subject = Subject(
+        opening.model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows
+    )
+    records = [record for record in opening.records if record]
+    if len(records) < len(opening.models):
         return subject
     # The same curves as in the run that fitted it.
-    subject = replace(subject, usual_rows=record.max_rows)
-    return replace(subject, model=model.regressor_, log_of=record.target) if record.is_logged else subject
+    subject = replace(subject, usual_rows=records[0].max_rows)
+    of_logs = {name: getattr(model, "regressor_", None) for name, model in opening.models.items()}
+    if not all(record.is_logged for record in records) or None in of_logs.values():
+        return subject
+    return replace(subject, model=_as_argument(of_logs), log_of=records[0].target)

@@ -11,7 +11,7 @@ from paribus._fitting.roles import FAMILIES
 
 
 def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
-    if request.model is not None:
+    if request.model:
         fitting = {"--fit": request.fit, "--log-target": request.log_target, "--save-model": request.save_model}
         if given := [flag for flag, value in fitting.items() if value is not None]:
             raise InputError(f"{given[0]} is about fitting a model, and --model gives one. Leave out one of them.")

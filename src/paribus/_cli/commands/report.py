@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paribus._cli.commands.destinations import check_file, check_folder
+from paribus._cli.commands.opened import model_files
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
@@ -12,7 +13,7 @@ from paribus._cli.terminal import Voice, show
 from paribus._errors import InputError
 from paribus._findings.context import Context
 from paribus._report import Report, build_report
-from paribus._text import Text
+from paribus._text import join
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -25,7 +26,7 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
         raise InputError("--figure-format is for the charts that --figures writes. Add --figures DIR.")
     voice = Voice(request.language)
     subject = prepare(request, voice, for_report=True)
-    name = None if request.model is None else Text(request.model.name, request.model.name)
+    name = join(model_files(request), ", ") if request.model else None
     report = report_on(subject, voice, Context(data_name=request.data.name, model_name=name, command=command))
     save_any_model(subject, request, voice)
     if figures is not None:
