@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from paribus._engines.choose import Method
@@ -62,6 +62,12 @@ def check_count(argument: str, value: Any, least: int, most: int | None = None) 
     if int(value) < least or (most is not None and int(value) > most):
         limits = f"at least {least}" if most is None else f"from {least} to the limit of {most:,}"
         raise InputError(f"`{argument}` must be {limits}; got {int(value):,}.")
+
+
+def check_level(level: Any) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise InputError(f"`level` must be between 0 and 1, such as 0.9; got {level!r}.")
+    return float(level)
 
 
 def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> list[Name]:

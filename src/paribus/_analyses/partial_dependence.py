@@ -16,8 +16,9 @@ from paribus._analyses.averages import (
     group_sums,
     row_by_row,
 )
+from paribus._analyses.bands import with_bands, with_expected_bands
 from paribus._analyses.expectation import expected_effects
-from paribus._analyses.options import Options, check_count
+from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.study import Study
 from paribus._analyses.support import Support
 from paribus._data.axis import Sweep
@@ -47,6 +48,7 @@ def partial_dependence(
     method: Method = "auto",
     seed: int = 0,
     progress: bool | None = None,
+    level: float | None = None,
 ) -> Effects:
     """The model's average prediction as each feature, or pair, runs over a grid.
 
@@ -66,6 +68,7 @@ def partial_dependence(
         method: "predict" only calls the model; "exact" insists on an engine that reads it.
         seed: Decides every sample.
         progress: Whether to show a bar; by default on a terminal or in a notebook.
+        level: For a statsmodels result, fill `lower` and `upper` with a confidence band of this level, such as 0.95.
 
     >>> import paribus
     >>> aca = paribus.Distribution({"aca": {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}})
@@ -77,10 +80,13 @@ def partial_dependence(
     if not isinstance(individual, bool | np.bool_):
         check_count("individual", individual, least=0)
     kept = None if isinstance(individual, bool | np.bool_) and individual else int(individual)
+    level = None if level is None else check_level(level)
     if isinstance(X, Distribution):
-        return Effects(expected_effects(model, X, features, options, kept))
+        effects = expected_effects(model, X, features, options, kept)
+        return Effects(effects if level is None else with_expected_bands(effects, model, X, options, level))
     study = Study(model, X, features, options)
-    return Effects(effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all), kept))
+    effects = effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all), kept)
+    return Effects(effects if level is None else with_bands(effects, study, level))
 
 
 def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) -> list[EffectData]:

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from paribus._analyses.averages import as_series, group_sums
 from paribus._analyses.lineup import Lineup
-from paribus._analyses.options import Options, check_count
+from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.partial_dependence import effects_of
 from paribus._analyses.study import Study
 from paribus._data.axis import Sweep
@@ -66,8 +66,7 @@ def refit_bands(
     The other arguments are those of `partial_dependence`.
     """
     check_count("refits", refits, least=2, most=MOST_REFITS)
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise InputError(f"`level` must be between 0 and 1, such as 0.9; got {level!r}.")
+    level = check_level(level)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"`n_jobs` must be a number of processes, or -1 for every core; got {n_jobs!r}.")
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
@@ -90,7 +89,7 @@ def refit_bands(
         recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside, outcome
     )
     results = _run(refit, refits, n_jobs, progress)
-    return Effects(_with_band(effect, i, results, float(level)) for i, effect in enumerate(effects)).center()
+    return Effects(_with_band(effect, i, results, level) for i, effect in enumerate(effects)).center()
 
 
 _Curves = tuple[list[Floats], tuple[Track, ...]]

@@ -128,10 +128,14 @@ class Predictor:
         size = np.abs(own[finite] if own.shape[1] == values.shape[1] else values).max(axis=0).astype(float)
         return np.sqrt(variance), size * _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
 
+    def inputs(self, rows: Table) -> tuple[Any, Floats | None]:
+        """The table that the model is handed, and the rows' offsets."""
+        rows = self.derive(rows)
+        return rows.select(self.columns).native, self.offsets(rows)
+
     def _as_returned(self, rows: Table) -> Array:
         """All outputs, in the model's own precision."""
-        rows = self.derive(rows)
-        x, offsets = rows.select(self.columns).native, self.offsets(rows)
+        x, offsets = self.inputs(rows)
         try:
             if self.scale == "response" and offsets is None:
                 return _as_matrix(self.adapter.response(x), len(rows))

@@ -19,6 +19,7 @@ SHARE_OF_DATA = Text("distribution of the data", "데이터 분포")
 SINGLE_ROWS = Text("single rows (ICE)", "개별 행(ICE)")
 SAMPLING_ERROR = Text("sampling error of the average (±2 SE)", "평균의 표본 오차(±2 표준오차)")
 REFITS = Text("middle {:.0%} of refits", "재학습한 모델의 가운데 {:.0%}")
+CONFIDENCE = Text("{:.4g}% confidence interval", "{:.4g}% 신뢰구간")
 FADED = Text("faded: few such rows in the data", "흐린 부분: 비슷한 데이터가 드묾")
 MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
 

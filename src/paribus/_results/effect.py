@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from paribus._errors import InputError
 from paribus._results import effect_tables
 from paribus._results.base import Result
+from paribus._results.differences import difference
 from paribus._results.effect_data import EffectData
 from paribus._results.series import Series, matching, shared_method
 from paribus._results.shifting import check_base, shifted
@@ -70,12 +71,12 @@ class Effect(Result):
 
     @property
     def lower(self) -> Floats | None:
-        """The lower edge of the band from `refit_bands`."""
+        """The lower edge of the band from `refit_bands`, or from `level` for a statsmodels result."""
         return None if (band := self._data.band) is None else self._shown(band[0])
 
     @property
     def upper(self) -> Floats | None:
-        """The upper edge of the band from `refit_bands`."""
+        """The upper edge of the band from `refit_bands`, or from `level` for a statsmodels result."""
         return None if (band := self._data.band) is None else self._shown(band[1])
 
     @property
@@ -112,6 +113,10 @@ class Effect(Result):
     def relative_to(self, at: Any = "mean") -> Self:
         """Ratios to the mean, or to the effect at `{feature: value}`."""
         return type(self)(shifted(self._data, "ratio", check_base(at, self._names)))
+
+    def difference(self, a: Any, b: Any) -> Self:
+        """Model or group `a` minus `b`."""
+        return type(self)(difference(self._data, a, b))
 
     def summary(self) -> Any:
         return effect_tables.summary_table([self._data])

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from paribus._data.axis import Axis
+from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.series import Track, shared_quantity
 from paribus._results.verdict import Verdict, judge
 from paribus._types import Floats, Ints, Name, Scale
@@ -47,6 +48,7 @@ class EffectData:
     agreement: Floats | None = None  # (series,)
     shift: Shift | None = None
     remarks: tuple[str, ...] = ()
+    interval: CoefficientInterval | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -72,7 +74,9 @@ class EffectData:
 
     @property
     def band(self) -> Floats | None:
-        """The refits' lower and upper quantiles, on a first axis."""
+        """The lower and upper edges of the confidence band, or of the refits, on a first axis."""
+        if self.interval is not None:
+            return self.interval.around(self.values)
         if self.refits is None or self.level is None:
             return None
         return np.asarray(np.quantile(self.refits, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0))
@@ -130,7 +134,8 @@ class EffectData:
             held = ~np.isnan(arrays["individual"]).all(axis=tuple(range(1, self.values.ndim + 1)))
             arrays |= {"individual": arrays["individual"][held], "rows": self.rows[held]}
         tracks = tuple(self.tracks[i] for i in series)
-        return replace(self, tracks=tracks, has_series_axis=len(tracks) > 1, **arrays)
+        interval = self.interval and self.interval.only(series)
+        return replace(self, tracks=tracks, has_series_axis=len(tracks) > 1, interval=interval, **arrays)
 
 
 def feature_title(name: Name) -> str:

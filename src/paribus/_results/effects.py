@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
+from paribus._results.differences import difference
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData
 from paribus._results.shifting import check_base, shifted
@@ -36,6 +37,21 @@ class Effects(Result, ByFeature[Any]):
     def relative_to(self, at: Any = "mean") -> Self:
         """Ratios to the mean, or to `{feature: value}`. Features not named there use their mean."""
         return self._shifted("ratio", at)
+
+    def difference(self, a: Any, b: Any) -> Self:
+        """Model or group `a` minus `b`, with the features whose effects differ most first.
+
+        They are ranked by `importance`, which a gap that is the same all along a curve doesn't raise.
+
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"age": [20, 40, 60], "debt": [0, 1, 2]})
+        >>> models = {"old": lambda t: t["age"] + t["debt"], "new": lambda t: t["age"] + 3 * t["debt"]}
+        >>> changed = paribus.partial_dependence(models, X).difference("new", "old")
+        >>> list(changed), changed["debt"].values
+        (['debt', 'age'], array([0., 2., 4.]))
+        """
+        differences = (difference(one, a, b) for one in self._data)
+        return type(self)(sorted(differences, key=lambda one: -one.importance.max()))
 
     def summary(self) -> Any:
         """A pandas table with one row for each feature and series, most important first."""

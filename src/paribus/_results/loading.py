@@ -9,6 +9,7 @@ from typing import Any
 
 from paribus._data.axis import Axis
 from paribus._errors import InputError, InputTypeError
+from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.effects import Effects
@@ -32,7 +33,7 @@ def _track(**saved: Any) -> Track:
 _RECORDS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
-        *(Axis, Series, Shift, EffectData, BinsData, Estimate),
+        *(Axis, Series, Shift, EffectData, BinsData, Estimate, CoefficientInterval),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
     )
 } | {"Track": _track}

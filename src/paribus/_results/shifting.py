@@ -44,12 +44,14 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         own = base_of(array)
         return array - own if kind == "difference" else array / np.where(own > 0, own, np.nan)
 
-    base, values, noise = base_of(data.values), refer(data.values), data.noise
+    def refer_errors(errors: Floats) -> Floats:
+        own = base_of(errors)
+        return errors - own if kind == "difference" else (errors - data.values / base * own) / base
+
+    base, values = base_of(data.values), refer(data.values)
     assert values is not None
     if kind == "ratio":
         _check_ratio(data, base, description)
-    if noise is not None:
-        noise = refer(noise) if kind == "difference" else (noise - values * base_of(noise)) / base
     units = base.ravel() if kind == "ratio" else np.ones(len(data.tracks))
     tracks = tuple(
         replace(track, spread=float(track.spread / unit), rounding=float(track.rounding / unit))
@@ -58,7 +60,8 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
     return replace(
         data,
         values=values,
-        noise=noise,
+        noise=None if data.noise is None else refer_errors(data.noise),
+        interval=data.interval and data.interval.moved(refer_errors(data.interval.margins)),
         individual=refer(data.individual),
         refits=refer(data.refits),
         tracks=tracks,

@@ -1,0 +1,49 @@
+"""Confidence bands that follow from the covariance of a model's coefficients, by the delta method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paribus._types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CoefficientInterval:
+    """
+    Attributes:
+        margins: Of shape (directions, ..., series): how far each value moves along independent directions of the
+            coefficients, each as long as the interval reaches. NaN for a model without a covariance.
+        ranges: For each series, "probability" or "positive" if its band must stay so, else None.
+    """
+
+    level: float
+    margins: Floats
+    ranges: tuple[str | None, ...]
+
+    def around(self, values: Floats) -> Floats:
+        """The lower and upper edges, on a first axis. They are symmetric on a scale that has no bounds."""
+        reach = np.multiply.outer([-1, 1], np.sqrt((self.margins**2).sum(axis=0)))
+        band = values + reach
+        with np.errstate(all="ignore"):
+            bounded = {
+                "positive": values * np.exp(reach / values),
+                "probability": 1 / (1 + (1 - values) / values * np.exp(-reach / (values * (1 - values)))),
+            }
+        for series, kind in enumerate(self.ranges):
+            if kind is not None:
+                own = bounded[kind][..., series]
+                band[..., series] = np.where(np.isfinite(own), own, band[..., series])
+        return np.asarray(band)
+
+    def only(self, series: Sequence[int]) -> "CoefficientInterval | None":
+        margins = self.margins[..., series]
+        ranges = tuple(self.ranges[i] for i in series)
+        return None if np.isnan(margins).all() else replace(self, margins=margins, ranges=ranges)
+
+    def moved(self, margins: Floats) -> "CoefficientInterval":
+        """For values that are no longer predictions themselves."""
+        return replace(self, margins=margins, ranges=(None,) * margins.shape[-1])
+
+    def minus(self, first: Sequence[int], second: Sequence[int]) -> "CoefficientInterval":
+        return self.moved(self.margins[..., first] - self.margins[..., second])

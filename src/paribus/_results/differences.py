@@ -1,0 +1,88 @@
+"""One model's or group's effect, less another's."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus._errors import InputError, listing
+from paribus._results.effect_data import EffectData, Shift
+from paribus._results.series import Track, matching, shared_method
+from paribus._text import label
+from paribus._types import Floats
+
+
+def difference(data: EffectData, a: Any, b: Any) -> EffectData:
+    field = _field_of(data, a, b)
+    first, second = _paired(data, field, a, b)
+    is_same_rows = field == "model"
+
+    def minus(array: Floats | None) -> Floats | None:
+        return None if array is None else array[..., first] - array[..., second]
+
+    noise = minus(data.noise)
+    if data.noise is not None and not is_same_rows:  # the errors of two samples are independent
+        noise = np.concatenate([data.noise[..., first], -data.noise[..., second]])
+    name = f"{label(a)} − {label(b)}"
+    tracks = tuple(_track(data.tracks[i], data.tracks[j], field, name) for i, j in zip(first, second, strict=True))
+    sizes = np.array([max(track.n_rows, 1) for track in data.tracks])
+    mass = data.mass * sizes
+    return replace(
+        data,
+        tracks=tracks,
+        has_series_axis=len(tracks) > 1,
+        values=data.values[..., first] - data.values[..., second],
+        mass=(mass[..., first] + mass[..., second]) / (sizes[first] + sizes[second]),
+        noise=noise,
+        individual=minus(data.individual) if is_same_rows else None,
+        rows=data.rows if is_same_rows else None,
+        refits=minus(data.refits),
+        agreement=None,
+        # Two models' coefficients covary in a way that neither knows.
+        interval=None if is_same_rows or data.interval is None else data.interval.minus(first, second),
+        shift=Shift("difference", label(b)),
+        remarks=data.remarks + (() if data.shift is None else (f"Each was first taken as {data.quantity}.",)),
+    )
+
+
+def _field_of(data: EffectData, a: Any, b: Any) -> str:
+    known = {
+        field: [one for one in dict.fromkeys(getattr(t.series, field) for t in data.tracks) if one is not None]
+        for field in ("model", "group")
+    }
+    for field, labels in known.items():
+        if not np.ndim(a) and not np.ndim(b) and a in labels and b in labels:
+            return field
+    offers = [f"the {field}s {listing(labels)}" for field, labels in known.items() if labels]
+    advice = (
+        f"This result has {' and '.join(offers)}."
+        if offers
+        else "This result has no series of either kind. Compute it for a dict of models, or with `by`."
+    )
+    raise InputError(f"`difference` takes two models or two groups; got {a!r} and {b!r}. {advice}")
+
+
+def _paired(data: EffectData, field: str, a: Any, b: Any) -> tuple[list[int], list[int]]:
+    """The positions of each one's series, output for output."""
+    first, second = (matching(data.tracks, **{field: one}) for one in (a, b))
+    outputs = [list(dict.fromkeys(data.tracks[i].series.output for i in side)) for side in (first, second)]
+    if len(outputs[0]) == len(outputs[1]) == 1:  # models may name their one class differently
+        return first, second
+    if set(outputs[0]) != set(outputs[1]):
+        raise InputError(
+            f"A difference needs the same outputs on both sides, but {a!r} has {listing(outputs[0])} and {b!r} has "
+            f"{listing(outputs[1])}. Choose one with `output`."
+        )
+    place = {replace(data.tracks[j].series, **{field: a}): j for j in second}
+    return first, [place[data.tracks[i].series] for i in first]
+
+
+def _track(one: Track, other: Track, field: str, name: str) -> Track:
+    return replace(
+        one,
+        series=replace(one.series, **{field: name}),
+        method=shared_method([one, other]),
+        n_rows=one.n_rows + other.n_rows * (field == "group"),
+        spread=max(one.spread, other.spread),
+        rounding=one.rounding + other.rounding,
+    )
