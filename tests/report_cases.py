@@ -1,10 +1,14 @@
 """Synthetic tables and models whose truth is known, and a reader of pages."""
 
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
+
+from paribus._report import Report
+from paribus._results.findings_data import ranked
 
 AWKWARD = ["<b>", "</script>", "=A1", "../x", "{a} $x^$ \"q\" 'r' &amp;"]
 
@@ -23,6 +27,15 @@ def plant(n=200, seed=0):
 
 def growth(t):
     return 10 * t["dose"] - 3 * t["age"]
+
+
+def reconsidered(report, name, others=(), **changes):
+    """The report, had the judge concluded otherwise about one feature."""
+    findings = [
+        replace(one, conclusions=(replace(one.conclusion, **changes),), others=others) if one.name == name else one
+        for one in report._content.findings
+    ]
+    return Report(replace(report._content, findings=ranked(findings)), "en")
 
 
 def awkward_table(n=120):

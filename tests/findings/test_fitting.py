@@ -3,7 +3,6 @@ from pathlib import Path
 
 import joblib
 import numpy as np
-import odour_samples as odour
 import pandas as pd
 import pytest
 from command_line import by_definition, loans, paribus
@@ -12,7 +11,6 @@ from sklearn.metrics import r2_score
 import paribus as library
 from paribus._errors import InputError
 from paribus._files.reading import read_table
-from paribus._findings.settling import settle
 from paribus._fitting import families
 from paribus._fitting.comparing import cross_validate, log_helps
 from paribus._fitting.families import Recipe
@@ -182,13 +180,3 @@ def test_a_large_table_is_sampled_with_every_class_and_a_note(monkeypatch):
     assert list(fit.model.classes_) == [0, 1, 2]
     assert 500 <= len(fit.comparison.task.y) <= 506
     assert sum("of the 5,000 rows" in note.en for note in fit_notes(fit)) == 2
-
-
-def test_four_compounds_are_settled_and_their_two_companions_are_not():
-    task = task_of(read_table(odour.write_export(Path("odour.csv"), seed=100)).frame, odour.TARGET)
-    fit = fit_best(task)
-    settled = settle(fit, task.X, task.inputs.names, {})
-    assert fit.task.is_logged
-    assert {name for name, one in settled.items() if one.effect == "settled"} == set(odour.TRUE_FORMS)
-    effects = library.partial_dependence(fit.model, task.X, list(odour.TRUE_FORMS))
-    assert {curve.verdict.direction for curve in effects.values()} == {"increasing"}

@@ -1,12 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from report_cases import growth, plant
+from report_cases import growth, plant, reconsidered
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.metrics import r2_score, roc_auc_score
 
 import paribus
-from paribus._report import Context, Score, Settled, build_report
+from paribus._report import build_report
+from paribus._results.provenance import Provenance
+from paribus._results.scores import Score
 from paribus._text import Text
 
 
@@ -38,7 +40,7 @@ def test_weights_count():
 def test_a_log_target_is_judged_as_a_log_and_told_in_its_own_units():
     X = plant()[["dose"]]
     model = lambda t: np.log(5) + np.log(2) * t["dose"] / 2  # noqa: E731
-    report = build_report(model, X, np.exp(model(X)), context=Context(target="odour", log_target=True))
+    report = build_report(model, X, np.exp(model(X)), context=Provenance(target="odour", log_target=True))
     assert "rises from 5 to 160 (32 times as much)" in about(report, "dose")
     assert "same percentage" in about(report, "dose")
     assert "100% of the variation in the log of odour" in report.findings[-1]
@@ -67,8 +69,8 @@ def test_levels_and_missing_values():
 
 
 def test_what_is_not_settled_is_no_finding():
-    settled = {"dose": Settled("unsettled"), "age": Settled("settled", shape=False), "noise": Settled("none")}
-    findings = build_report(growth, plant(), context=Context(settled=settled)).findings
+    report = reconsidered(paribus.report(growth, plant()), "dose", status="unsettled", direction=None, form=None)
+    findings = reconsidered(report, "age", form=None).findings
     assert findings[0].startswith("One feature")
     assert "falls" in findings[1]
     assert "straight" not in findings[1]
@@ -114,11 +116,13 @@ def test_one_weak_model_among_several_is_named():
 
 def test_cross_validated_scores_are_quoted_as_given():
     scores = [
-        Score(Text("forest", "숲"), "R²", 0.8, is_chosen=True),
-        Score(Text("mean", "평균"), "R²", -0.02, False, True),
+        Score(Text("forest", "숲"), "r2", 0.8, is_chosen=True),
+        Score(Text("mean", "평균"), "r2", -0.02, False, True),
     ]
     X = plant()
-    quality = build_report(growth, X, growth(X), context=Context(scores=scores, target="mass")).findings[-1]
+    quality = build_report(
+        growth, X, growth(X), context=Provenance(scores=scores, is_cross_validated=True, target="mass")
+    ).findings[-1]
     assert quality.startswith("On rows that it had not seen, the model explains 80% of the variation in mass")
 
 

@@ -7,11 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from report_cases import AWKWARD, Page, awkward_model, awkward_table, growth, plant
+from report_cases import AWKWARD, Page, awkward_model, awkward_table, growth, plant, reconsidered
 from sklearn.tree import DecisionTreeClassifier
 
 import paribus
-from paribus._report import Context, Settled, build_report
 from paribus._text import Text
 
 
@@ -79,8 +78,8 @@ def test_bad_destinations(tmp_path, awkward):
 def test_an_unsettled_feature_reads_as_a_finding_nowhere(tmp_path):
     X = plant()[["dose", "age"]]
     other = paribus.partial_dependence(lambda t: -growth(t), X, "dose")["dose"]._data
-    settled = {"dose": Settled("unsettled", reason=Text("Refits differ.", "."), others={Text("rival", "."): other})}
-    page = Page(build_report(growth, X, context=Context(settled=settled)), tmp_path)
+    doubt = {"status": "unsettled", "direction": None, "form": None, "reason": Text("Refits differ.", ".")}
+    page = Page(reconsidered(paribus.report(growth, X), "dose", [(Text("rival", "."), other)], **doubt), tmp_path)
     assert re.search(r"1 age .* decreasing .* dose not settled No feature", page.text("ranking"))
     assert all(words in page.text("feature-2") for words in ("Refits differ.", "rival", "not a finding"))
     assert not re.search("rises|increasing", page.text())

@@ -1,7 +1,9 @@
 """Running the analyses that a report shows."""
 
+import platform
+import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,17 +12,28 @@ from paribus._analyses.interactions import interactions
 from paribus._analyses.observed import bins_of
 from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
-from paribus._findings.context import Context
-from paribus._findings.judge import Finding, ranked, weigh
+from paribus._findings.judge import judge_curve
 from paribus._findings.rows import Pool
 from paribus._findings.scoring import score
 from paribus._results.effect_data import EffectData
+from paribus._results.findings_data import MOST_CHARTED, FindingData, FindingsData, Pairing, ranked
 from paribus._results.observed import BinsData
-from paribus._results.units import Units
+from paribus._results.provenance import Provenance
 from paribus._text import Text
 from paribus._types import Array, Name
+from paribus._version import __version__
 
-MOST_CHARTED = 30
+Strengths = Mapping[tuple[Name, ...], float | None]  # of pairs, beside the spread of the predictions
+
+_LIBRARIES = {
+    "numpy": "NumPy",
+    "pandas": "pandas",
+    "sklearn": "scikit-learn",
+    "lightgbm": "LightGBM",
+    "xgboost": "XGBoost",
+    "catboost": "CatBoost",
+    "statsmodels": "statsmodels",
+}
 _ICE_ROWS = 30
 _ALE_ROWS, _ALE_BINS = 4_000, 20
 _PAIRED_FEATURES = 6
@@ -33,65 +46,45 @@ _WEAK = Text(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Pairing:
-    surface: EffectData  # of one series
-    strength: float | None  # beside the spread of the predictions; None for a pair that was only asked for
-
-
-@dataclass(frozen=True, eq=False)
-class Content:
-    """Everything that a report shows, on the model's own scale. It holds no model and no rows."""
-
-    context: Context
-    units: Units
-    findings: Sequence[Finding]  # ranked
-    charted: Sequence[Finding]
-    ales: Mapping[Name, EffectData]
-    bins: Mapping[Name, BinsData]
-    pairings: Sequence[Pairing]
-    n_paired: int  # features whose pairs were measured
-    skipped: Sequence[Name]
-    n_all: int
-    n_checked: int  # rows behind the observed values, and behind the report's own scores
-    is_weighted: bool
-    is_cross_validated: bool
-    seed: int
-
-
-def gather(pool: Pool, context: Context) -> Content:
+def judge_model(pool: Pool, context: Provenance) -> FindingsData:
+    """The findings about a model that was given."""
     y = _outcomes(pool, context.log_target)
-    is_cross_validated = bool(context.scores)
-    if y is not None and not is_cross_validated:
+    if y is not None and not context.is_cross_validated:
         context = _with_scores(pool, y, context)
+    effects = curves_of(pool, _ICE_ROWS)
+    ales, has_skill = _ales(pool, effects), context.beats_baseline is not False
+    findings = [
+        judge_curve(one, len(pool.block), ales.get(one.axes[0].name), context.log_target, has_skill) for one in effects
+    ]
+    return illustrated(pool, findings, replace(context, n_all=pool.n_all, is_weighted=pool.is_weighted))
+
+
+def curves_of(pool: Pool, n_kept: int = 0) -> list[EffectData]:
     study = pool.study(pool.features, pool.limits.curves)
-    effects = effects_of(study, study.gridder.sweeps(study.entries, pool.asked_for_all), _ICE_ROWS)
-    ales = _ales(pool, effects)
-    has_skill = context.beats_baseline is not False
-    by_name = {effect.axes[0].name: effect for effect in effects}
-    findings = ranked(
-        [
-            weigh(one, len(pool.block), ales.get(name), context.settled.get(name), has_skill)
-            for name, one in by_name.items()
-        ]
-    )
-    charted = findings[:MOST_CHARTED]
-    leading = [one for one in findings if one.status == "effect"][:_PAIRED_FEATURES]
-    return Content(
+    return effects_of(study, study.gridder.sweeps(study.entries, pool.asked_for_all), n_kept)
+
+
+def illustrated(
+    pool: Pool, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
+) -> FindingsData:
+    """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
+    order, y = ranked(findings), _outcomes(pool, context.log_target)
+    charted = [one.name for one in order[:MOST_CHARTED]]
+    bins = {} if y is None else _bins(pool, y, charted, order[0].effect)
+    leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]
+    versions = [(name, sys.modules[module].__version__) for module, name in _LIBRARIES.items() if module in sys.modules]
+    context = replace(
         context,
-        Units(context.target, context.log_target),
-        findings,
-        charted,
-        ales,
-        bins={} if y is None else _bins(pool, y, [one.name for one in charted], effects[0]),
-        pairings=_pairings(pool, leading),
-        n_paired=len(leading),
-        skipped=[name for name in pool.features if name not in by_name],
-        n_all=pool.n_all,
         n_checked=min(len(pool.block), pool.limits.checked),
-        is_weighted=pool.is_weighted,
-        is_cross_validated=is_cross_validated,
         seed=pool.options.seed,
+        versions=(("paribus", __version__), ("Python", platform.python_version()), *versions),
+    )
+    return FindingsData(
+        context,
+        tuple(replace(one, bins=bins.get(one.name)) for one in order),
+        _pairings(pool, leading, pairs),
+        n_paired=len(leading),
+        skipped=tuple(name for name in pool.features if name not in {one.name for one in order}),
     )
 
 
@@ -105,7 +98,7 @@ def _outcomes(pool: Pool, is_log: bool) -> Array | None:
     return np.asarray(np.log(y.astype(float)))
 
 
-def _with_scores(pool: Pool, y: Array, context: Context) -> Context:
+def _with_scores(pool: Pool, y: Array, context: Provenance) -> Provenance:
     rows = pool.study(pool.features[:1], pool.limits.checked, y).sample().rows
     lone = context.model_name or Text("The model", "모델")
     names = [Text(str(name), str(name)) if pool.lineup.is_comparison else lone for name in pool.lineup.labels]
@@ -114,9 +107,9 @@ def _with_scores(pool: Pool, y: Array, context: Context) -> Context:
     beats = len(weak) < len(scorings)
     return replace(
         context,
-        scores=[*(row for one in scorings for row in one.own), *scorings[0].baseline],
+        scores=(*(row for one in scorings for row in one.own), *scorings[0].baseline),
         beats_baseline=beats,
-        warnings=[*(weak if beats else []), *context.warnings],
+        warnings=(*(weak if beats else []), *context.warnings),
     )
 
 
@@ -159,24 +152,26 @@ def _bins(pool: Pool, y: Array, names: list[Name], effect: EffectData) -> dict[N
     return {one.effect.axes[0].name: one for one in bins_of(checked, averaged)}
 
 
-def _pairings(pool: Pool, leading: Sequence[Finding]) -> list[Pairing]:
+def _pairings(pool: Pool, leading: Sequence[FindingData], known: Strengths | None) -> tuple[Pairing, ...]:
     """The pairs asked for, then the strongest among the leading features; for one model and one output."""
     model = next(iter(pool.model.values())) if pool.lineup.is_comparison else pool.model
     output = pool.options.output
     if leading and len({track.series.output for track in leading[0].effect.tracks}) > 1:
         output = leading[0].effect.tracks[leading[0].lead].series.output
     strengths: dict[tuple[Name, ...], float | None] = dict.fromkeys(pool.pairs)
-    if len(leading) > 1:
+    if known is None and len(leading) > 1:
         keywords = pool.keywords(output=output, max_rows=pool.limits.pairing, method=pool.limits.pair_method)
         measured = interactions(model, pool.table.native, [one.name for one in leading], **keywords)._data
-        for pair in measured.pairs[:_MOST_PAIRS]:
-            if pair.strength > _NOTABLE_PAIR * measured.track.spread > 0:
-                names = pair.names[::-1] if pair.names[::-1] in strengths else pair.names
-                strengths[names] = pair.strength / measured.track.spread
+        spread = measured.track.spread
+        known = {
+            pair.names: pair.strength / spread for pair in measured.pairs if pair.strength > _NOTABLE_PAIR * spread > 0
+        }
+    for names, strength in list((known or {}).items())[:_MOST_PAIRS]:
+        strengths[names[::-1] if names[::-1] in strengths else names] = strength
     if not strengths:
-        return []
+        return ()
     keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces, method=pool.limits.pair_method)
     surfaces = partial_dependence(model, pool.table.native, list(strengths), **keywords)._data
     series = replace(surfaces[0].tracks[0].series, model=pool.lineup.labels[0])
     named = [replace(one.only([0]), tracks=(replace(one.tracks[0], series=series),)) for one in surfaces]
-    return [Pairing(*one) for one in zip(named, strengths.values(), strict=True)]
+    return tuple(Pairing(*one) for one in zip(named, strengths.values(), strict=True))

@@ -7,17 +7,12 @@ import numpy as np
 from paribus._analyses.observed import seen_and_predicted
 from paribus._data.block import Block
 from paribus._models.predictor import Predictor
-from paribus._results.scores import Score
+from paribus._results.scores import AVERAGE, SHARES, Metric, Score
 from paribus._text import Text
 from paribus._types import Floats
 
 _CLEAR_SKILL = 0.2  # a smaller gain on the baseline must be beyond chance
 _STANDARD_ERRORS = 2.0
-
-_AVERAGE = Text("Baseline: always the average", "기준 모델: 항상 평균으로 예측")
-_SHARES = Text("Baseline: always the classes' shares", "기준 모델: 항상 범주 비율대로 예측")
-_RMSE = Text("Typical error (RMSE)", "평균적인 오차(RMSE)")
-_BRIER = Text("Brier score (lower is better)", "브라이어 점수(낮을수록 좋음)")
 
 
 @dataclass(frozen=True)
@@ -30,23 +25,23 @@ class Scoring:
 def score(predictor: Predictor, rows: Block, name: Text) -> Scoring:
     seen, predicted = seen_and_predicted(predictor, rows)
     shares = rows.row_weights / rows.row_weights.sum()
-    metrics: dict[str | Text, tuple[float, float]]  # the model's, and the baseline's
+    metrics: dict[Metric, tuple[float, float]]  # the model's, and the baseline's
     if predictor.adapter.gives == "decision score":
-        metrics = {"AUC": (_auc(seen, predicted, shares), 0.5)}
+        metrics = {"auc": (_auc(seen, predicted, shares), 0.5)}
         # Mann and Whitney's variance of an AUC under chance.
         balance = float((shares @ seen * (1 - shares @ seen)).max())
         error = (shares @ shares / (12 * balance)) ** 0.5 if balance > 0 else np.inf
-        beats = metrics["AUC"][0] - 0.5 > min(_CLEAR_SKILL, _STANDARD_ERRORS * error)
+        beats = metrics["auc"][0] - 0.5 > min(_CLEAR_SKILL, _STANDARD_ERRORS * error)
     else:
         own, plain = (((seen - guess) ** 2).sum(axis=1) for guess in (predicted, shares @ seen))
         loss, plain_loss = float(shares @ own), float(shares @ plain) if np.ptp(seen, axis=0).any() else 0.0
         gain, error = plain_loss - loss, float(np.linalg.norm(shares * (plain - own - (plain_loss - loss))))
         beats = gain > min(_CLEAR_SKILL * plain_loss, _STANDARD_ERRORS * error)
         if predictor.adapter.classes is not None:
-            metrics = {"AUC": (_auc(seen, predicted, shares), 0.5), _BRIER: (loss, plain_loss)}
+            metrics = {"auc": (_auc(seen, predicted, shares), 0.5), "brier": (loss, plain_loss)}
         else:
-            metrics = {"R²": (gain / plain_loss if plain_loss else np.nan, 0.0), _RMSE: (loss**0.5, plain_loss**0.5)}
-    baseline = _AVERAGE if predictor.adapter.classes is None else _SHARES
+            metrics = {"r2": (gain / plain_loss if plain_loss else np.nan, 0.0), "rmse": (loss**0.5, plain_loss**0.5)}
+    baseline = AVERAGE if predictor.adapter.classes is None else SHARES
     return Scoring(
         [Score(name, metric, values[0], is_chosen=True) for metric, values in metrics.items()],
         [Score(baseline, metric, values[1], is_baseline=True) for metric, values in metrics.items()],

@@ -11,8 +11,7 @@ from paribus._fitting.inputs import is_skewed
 from paribus._fitting.roles import Family
 from paribus._fitting.task import Task
 from paribus._progress import Progress
-from paribus._results.scores import Score
-from paribus._text import Text
+from paribus._results.scores import AVERAGE, SHARES, Metric, Score
 from paribus._types import Floats
 
 _MOST_ROWS = 5_000
@@ -83,12 +82,10 @@ class Comparison:
         return bool(trial.loss - best.loss <= np.std(trial.errors - best.errors) / np.sqrt(self._effective_rows))
 
     def scores(self, chosen: Recipe) -> list[Score]:
+        metrics: dict[str, Metric] = {"skill": "brier skill", "accuracy": "accuracy"}
+        baseline = SHARES
         if self.task.classes is None:
-            baseline = Text("baseline: always the mean", "기준 모델: 항상 평균으로 예측")
-            metrics = {"skill": Text("R² of the log", "R² (로그 척도)") if self.task.is_logged else Text("R²", "R²")}
-        else:
-            baseline = Text("baseline: always the classes' shares", "기준 모델: 항상 범주 비율로 예측")
-            metrics = {"skill": Text("Brier skill", "브라이어 기술 점수"), "accuracy": Text("accuracy", "정확도")}
+            baseline, metrics = AVERAGE, {"skill": "log r2" if self.task.is_logged else "r2"}
         return [
             Score(
                 NAMES[trial.recipe.family] if trial.recipe else baseline,

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.options import Options, check_choice
-from paribus._findings.content import gather
-from paribus._findings.context import Context
+from paribus._findings.content import judge_model
 from paribus._findings.rows import Pool
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
+from paribus._results.provenance import Provenance
 from paribus._results.words import join
 from paribus._text import Language, Text
 
@@ -58,7 +58,7 @@ def report(
         language=language,
         seed=seed,
         progress=progress,
-        context=Context(title=title),
+        context=Provenance(title=title),
     )
 
 
@@ -70,24 +70,35 @@ def build_report(
     features: Any = None,
     pairs: Any = None,
     language: Language = "en",
-    context: Context | None = None,
+    context: Provenance | None = None,
     **options: Any,
 ) -> Report:
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
     check_choice("language", language, Text._fields)
     pool = Pool(model, X, y, features, pairs, Options(**options))
-    context = context or Context()
+    context = context or Provenance()
     context = replace(
         context,
         target=context.target or _target_name(y) or pool.lineup.predictors[0].adapter.target,
         model_name=context.model_name or _model_name(model),
+        model_settings=_settings(model),
     )
-    return Report(gather(pool, context), language)
+    return Report(judge_model(pool, context), language)
 
 
 def _target_name(y: Any) -> str | None:
     name = y if np.isscalar(y) else getattr(y, "name", None)
     return feature_title(name) if name is not None and isinstance(name, Hashable) else None
+
+
+def _settings(model: Any) -> str | None:
+    """As scikit-learn and its like print them: those that are not the defaults."""
+    if isinstance(model, Mapping):
+        return "; ".join(f"{name}: {own}" for name, one in model.items() if (own := _settings(one))) or None
+    fitted = model.fitted if isinstance(model, Model) else model
+    last = fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
+    text = " ".join(repr(last).split()) if hasattr(last, "get_params") else None
+    return None if text is None or " at 0x" in text else text  # an address would differ from run to run
 
 
 def _model_name(model: Any) -> Text:

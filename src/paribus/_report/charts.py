@@ -11,13 +11,12 @@ from matplotlib.axes import Axes
 
 from paribus._data.axis import Axis
 from paribus._errors import ParibusWarning
-from paribus._findings.content import Content, Pairing
-from paribus._findings.judge import Finding
 from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
 from paribus._plots.fonts import without_glyph_warnings
 from paribus._plots.lettering import plain
 from paribus._plots.style import SMALL_SIZE
 from paribus._report.tables import Numbers, bin_numbers, curve_numbers, surface_numbers
+from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.words import join, name_list
 from paribus._text import Language, Text
 from paribus._types import Floats
@@ -91,29 +90,28 @@ def _shares(ax: Axes, side: int, places: Floats) -> Sequence[float]:
     return rounded
 
 
-def all_charts(content: Content, language: Language) -> Iterator[Chart]:
+def all_charts(content: FindingsData, language: Language) -> Iterator[Chart]:
     for finding in content.charted:
         yield from feature_charts(content, finding, language)
     yield from pair_charts(content, language)
 
 
-def feature_charts(content: Content, finding: Finding, language: Language) -> list[Chart]:
+def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[Chart]:
     charts, units = [_curve_chart(content, finding, language)], content.units
-    if (bins := content.bins.get(finding.name)) is not None:
+    if (bins := finding.bins) is not None:
         bins = bins.only(finding.rivals) if len(finding.effect.tracks) > _FEW_SERIES else bins
         plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log)
         name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
-        numbers = bin_numbers(bins, units, content.is_weighted)
+        numbers = bin_numbers(bins, units, content.context.is_weighted)
         note = None if finding.status == "effect" else _NO_EVIDENCE
         charts.append(Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note))
     return charts
 
 
-def _curve_chart(content: Content, finding: Finding, language: Language) -> Chart:
-    effect, units, ale = finding.effect, content.units, content.ales.get(finding.name)
-    settled = content.context.settled.get(finding.name)
+def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> Chart:
+    effect, units, ale = finding.effect, content.units, finding.ale
     # Other models' curves are the evidence for a doubt; where there is none they would only crowd the chart.
-    others = settled.others if settled and finding.status != "none" and not finding.claims_form else {}
+    others = dict(finding.others) if finding.status != "none" and finding.conclusion.form is None else {}
     is_crowded = len(effect.tracks) > _FEW_SERIES  # then only the table has ALE and the other models
     # As many lines for three series as for one.
     rows = None if is_crowded or effect.individual is None else effect.individual[:: len(effect.tracks)]
@@ -133,19 +131,19 @@ def _curve_chart(content: Content, finding: Finding, language: Language) -> Char
     return Chart("curve", effect.title, plot, effect.axes[0], None, numbers, caption, note, flag)
 
 
-def _verdict(finding: Finding, is_log: bool) -> Text | None:
+def _verdict(finding: FindingData, is_log: bool) -> Text | None:
     """The verdict's own sentence, unless it would quote logs or claim a form that is not settled."""
     verdict = finding.verdicts[0]
-    if verdict is None or is_log or not finding.claims_form or len(finding.verdicts) > 1:
+    if verdict is None or is_log or finding.conclusion.form is None or len(finding.verdicts) > 1:
         return None
     return _VERDICT.format(sentence=Text(verdict.sentence("en"), verdict.sentence("ko")))
 
 
-def pair_charts(content: Content, language: Language) -> list[Chart]:
+def pair_charts(content: FindingsData, language: Language) -> list[Chart]:
     return [_pair_chart(content, one, language) for one in content.pairings]
 
 
-def _pair_chart(content: Content, pairing: Pairing, language: Language) -> Chart:
+def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> Chart:
     surface, units = pairing.surface, content.units
     plot = partial(plot_effect, units.shown(surface), language=language, log_y=units.is_log)
     lines = lines_along(surface)

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
-from paribus._findings.content import Content
 from paribus._paths import replacing, safe_file_name
 from paribus._report.summary import summarise
-from paribus._text import Language
+from paribus._results.findings_data import FindingsData
+from paribus._text import Language, Text
 
 
 class Report:
     """One HTML page that works offline. A notebook shows it inline."""
 
-    def __init__(self, content: Content, language: Language) -> None:
+    def __init__(self, content: FindingsData, language: Language) -> None:
+        check_choice("language", language, Text._fields)
         self._content, self._language = content, language
 
     @property

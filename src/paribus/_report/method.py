@@ -1,26 +1,13 @@
 """How a report was made."""
 
-import platform
-import sys
 from collections.abc import Sequence
 
-from paribus._findings.content import Content
 from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
-from paribus._results.scores import Score
+from paribus._results.findings_data import FindingsData
+from paribus._results.scores import METRIC_NAMES, Score
 from paribus._results.words import join, name_list
 from paribus._text import Text
-from paribus._version import __version__
 
-_LIBRARIES = {
-    "numpy": "NumPy",
-    "pandas": "pandas",
-    "sklearn": "scikit-learn",
-    "lightgbm": "LightGBM",
-    "xgboost": "XGBoost",
-    "catboost": "CatBoost",
-    "statsmodels": "statsmodels",
-    "matplotlib": "matplotlib",
-}
 _ALL_ROWS = Text("Each curve averages over all {all} rows.", "각 곡선은 전체 {all}행의 평균입니다.")
 _SOME_ROWS = Text(
     "Each curve averages over a random sample of {some} of the {all} rows.",
@@ -41,7 +28,7 @@ _CROSS_VALIDATED = Text(
 _SCORED_HERE = Text("Scored on {count} rows of this data.", "이 데이터의 {count}행으로 계산한 점수입니다.")
 
 
-def facts(content: Content) -> list[tuple[Text, Text | str]]:
+def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
     context = content.context
     rows: list[tuple[Text, Text | str | None]] = [
         (Text("Data", "데이터"), context.data_name),
@@ -50,38 +37,36 @@ def facts(content: Content) -> list[tuple[Text, Text | str]]:
         (Text("Rows", "행"), _rows(content)),
         (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.log_target else None])),
         (Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"), name_list(content.skipped)),
-        (Text("Random seed", "난수 시드"), str(content.seed)),
-        (Text("Versions", "버전"), _versions()),
+        (Text("Random seed", "난수 시드"), str(content.context.seed)),
+        (Text("Versions", "버전"), ", ".join(" ".join(one) for one in context.versions)),
     ]
     return [(name, value) for name, value in rows if value and value != Text("", "")]
 
 
-def _rows(content: Content) -> Text:
+def _rows(content: FindingsData) -> Text:
     n_rows = content.findings[0].effect.tracks[0].n_rows
-    averaged = (_ALL_ROWS if n_rows == content.n_all else _SOME_ROWS).format(
-        some=f"{n_rows:,}", all=f"{content.n_all:,}"
+    averaged = (_ALL_ROWS if n_rows == content.context.n_all else _SOME_ROWS).format(
+        some=f"{n_rows:,}", all=f"{content.context.n_all:,}"
     )
-    checked = _CHECKED.format(count=f"{content.n_checked:,}") if content.bins and content.n_checked != n_rows else None
+    checked = (
+        _CHECKED.format(count=f"{content.context.n_checked:,}")
+        if content.findings[0].bins and content.context.n_checked != n_rows
+        else None
+    )
     paired = _PAIRED.format(count=f"{content.pairings[0].surface.tracks[0].n_rows:,}") if content.pairings else None
-    return join([averaged, checked, paired, _WEIGHTED if content.is_weighted else None])
+    return join([averaged, checked, paired, _WEIGHTED if content.context.is_weighted else None])
 
 
-def _versions() -> str:
-    loaded = [
-        f"{name} {sys.modules[module].__version__}" for module, name in _LIBRARIES.items() if module in sys.modules
-    ]
-    return ", ".join([f"paribus {__version__}", f"Python {platform.python_version()}", *loaded])
-
-
-def score_note(content: Content) -> Text:
-    if content.is_cross_validated:
+def score_note(content: FindingsData) -> Text:
+    if content.context.is_cross_validated:
         return _CROSS_VALIDATED
-    return join([_SCORED_HERE.format(count=f"{content.n_checked:,}"), NOT_CROSS_VALIDATED])
+    return join([_SCORED_HERE.format(count=f"{content.context.n_checked:,}"), NOT_CROSS_VALIDATED])
 
 
-def score_table(scores: Sequence[Score]) -> tuple[list[str | Text], list[tuple[Score, list[str]]]]:
+def score_table(scores: Sequence[Score]) -> tuple[list[Text], list[tuple[Score, list[str]]]]:
     """The metrics; and for each model, one of its scores and a cell for each metric."""
     metrics = list(dict.fromkeys(one.metric for one in scores))
     cells = {(one.name, one.metric): score_label(one.value, one.metric) for one in scores}
     models = {one.name: one for one in scores}
-    return metrics, [(one, [cells.get((name, metric), "") for metric in metrics]) for name, one in models.items()]
+    rows = [(one, [cells.get((name, metric), "") for metric in metrics]) for name, one in models.items()]
+    return [METRIC_NAMES[metric] for metric in metrics], rows

@@ -7,14 +7,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from paribus._findings.content import Content
-from paribus._findings.judge import Finding
 from paribus._report import method
 from paribus._report.charts import Chart, feature_charts, pair_charts
 from paribus._report.ranking import ranking
 from paribus._report.sentences import cautions, describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
+from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.words import join
 from paribus._text import Language, Text
 
@@ -30,7 +29,7 @@ _NO_PAIRS = Text(
 )
 
 
-def render(content: Content, language: Language) -> str:
+def render(content: FindingsData, language: Language) -> str:
     pages = Environment(
         loader=PackageLoader("paribus._report"),
         autoescape=True,
@@ -65,30 +64,30 @@ def _drawn(counter: "itertools.count[int]", chart: Chart) -> tuple[Markup, dict[
     return Markup(inline(svg, f"chart{next(counter)}")), places
 
 
-def _title(content: Content) -> Text | str:
+def _title(content: FindingsData) -> Text | str:
     context = content.context
     if context.title or not context.target:
         return context.title or Text("What the model does with each feature", "각 변수가 예측에 미치는 영향")
     return Text("What moves the predicted {target}", "{target} 예측에 영향을 주는 변수").format(target=context.target)
 
 
-def _byline(content: Content) -> Text:
-    rows = Text(f"{content.n_all:,} rows", f"{content.n_all:,}행")
+def _byline(content: FindingsData) -> Text:
+    rows = Text(f"{content.context.n_all:,} rows", f"{content.context.n_all:,}행")
     return join([content.context.data_name, rows, content.context.model_name], " · ")
 
 
-def _feature(content: Content, finding: Finding, language: Language) -> dict[str, Any]:
-    said = cautions(finding, content.ales.get(finding.name))
+def _feature(content: FindingsData, finding: FindingData, language: Language) -> dict[str, Any]:
+    said = cautions(finding)
     return {
         "title": finding.effect.title,
         "status": finding.status,
-        "sentence": describe(finding, content.units),
+        "sentence": describe(finding, content.context),
         "cautions": join(said) if said else None,
         "charts": feature_charts(content, finding, language),
     }
 
 
-def _pairs_note(content: Content) -> Text | str:
+def _pairs_note(content: FindingsData) -> Text | str:
     if any(one.strength is not None for one in content.pairings):
         return _PAIRS_FOUND
     return _NO_PAIRS.format(count=content.n_paired) if content.n_paired > 1 else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paribus._findings.judge import Finding, Status, is_sloped
+from paribus._results.findings_data import FindingData, Status
 from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
@@ -23,24 +23,25 @@ class Row:
     extent: Text | str = ""
 
 
-def ranking(findings: Sequence[Finding], units: Units) -> list[Row]:
+def ranking(findings: Sequence[FindingData], units: Units) -> list[Row]:
     return [
         _effect_row(one, findings[0].importance, units) if one.status == "effect" else Row(one.effect.title, one.status)
         for one in findings
     ]
 
 
-def _effect_row(finding: Finding, largest: float, units: Units) -> Row:
-    effect, verdict = finding.effect, finding.verdicts[finding.lead]
+def _effect_row(finding: FindingData, largest: float, units: Units) -> Row:
+    effect, found = finding.effect, finding.conclusion
     values = effect.values[:, finding.lead]
     shown = units.numbers(values)
     direction: Text | str = "–"
-    form = Text("missing or not", "결측 여부")
-    if verdict is not None and is_sloped(verdict):
-        form = FORM_NAMES[verdict.form] if finding.claims_form else Text("unclear", "불확실")
-        if verdict.direction is not None and (verdict.direction != "mixed" or finding.claims_form):
-            arrow, name = _ARROWS.get(verdict.direction, ""), DIRECTION_NAMES[verdict.direction]
-            direction = Text(arrow + name.en, arrow + name.ko)
+    is_only_missing = found.missing_matters and found.direction is None
+    form = Text("missing or not", "결측 여부") if is_only_missing else Text("unclear", "불확실")
+    if found.form is not None:
+        form = FORM_NAMES[found.form]
+    if found.direction is not None:
+        arrow, name = _ARROWS.get(found.direction, ""), DIRECTION_NAMES[found.direction]
+        direction = Text(arrow + name.en, arrow + name.ko)
     return Row(
         effect.title,
         finding.status,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from paribus._findings.judge import ALE_DIFFERS, Finding, ale_confirms, is_sloped, missing_matters
-from paribus._results.effect_data import EffectData
+from paribus._results.finding_sentences import crossing_in_words, state
+from paribus._results.findings_data import FindingData
+from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import Verdict
 from paribus._results.words import join, name_list, position_label
@@ -73,40 +74,48 @@ _ALE_AGREES = Text(
 _LEFT_OUT = Text("{count} rarer levels are left out.", "드문 범주 {count}개는 표시하지 않았습니다.")
 
 
-def describe(finding: Finding, units: Units, most_series: int = _MOST_SERIES) -> Text:
+def describe(finding: FindingData, context: Provenance, most_series: int = _MOST_SERIES) -> Text:
     """Sentences that follow the feature's name."""
+    if finding.has_intervals:
+        return join(state(finding, series, context) for series in (finding.moving or [finding.lead])[:most_series])
     if finding.status != "effect":
         return _UNSETTLED if finding.status == "unsettled" else _NO_EFFECT
     order = sorted(finding.moving, key=lambda i: i not in finding.rivals)  # models side by side
-    said = [_about_series(finding, series, units) for series in order[:most_series]]
-    return join([*said, None if finding.claims_form else _NO_SHAPE])
+    said = [_about_series(finding, series, context.units) for series in order[:most_series]]
+    crossing = crossing_in_words(finding, finding.lead, context.limit)
+    return join([*said, _NO_SHAPE if _hides_form(finding) else None, crossing])
 
 
-def cautions(finding: Finding, ale: EffectData | None) -> list[Text]:
+def cautions(finding: FindingData) -> list[Text]:
     """What to know before trusting the curve."""
-    effect, said = finding.effect, [finding.reason]
+    effect, said = finding.effect, [finding.conclusion.reason]
     if effect.doubt is not None and finding.status != "none":
         correlated = _CORRELATED.format(partners=name_list(effect.partners, 2), share=f"{effect.doubt:.0%}")
         said.append(correlated if effect.partners else _SPARSE)
-    if ale is not None and finding.status == "effect":
-        said.append(_ALE_AGREES if ale_confirms(finding, ale) else ALE_DIFFERS)
+    if finding.ale_agrees and finding.status == "effect":
+        said.append(_ALE_AGREES)
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=f"{count:,}"))
     return [text for text in said if text is not None]
 
 
-def _about_series(finding: Finding, series: int, units: Units) -> Text:
+def _hides_form(finding: FindingData) -> bool:
+    verdict = finding.verdicts[finding.lead]
+    return finding.conclusion.form is None and verdict is not None and verdict.form != "flat"
+
+
+def _about_series(finding: FindingData, series: int, units: Units) -> Text:
     effect, verdict = finding.effect, finding.verdicts[series]
     track, parts = effect.tracks[series], []
-    if verdict is not None and is_sloped(verdict):
+    if verdict is not None and verdict.form != "flat":
         parts += _course(finding, series, verdict, units)
-    if missing_matters(effect, series):
+    if finding.conclusions[series].missing_matters:
         parts.append(_MISSING.format(subject=units.subject(track), value=units.numbers(effect.values[:, series])[-1]))
     text = join(Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts)
     return text if track.series.model is None else join([f"[{track.series.model}]", text])
 
 
-def _course(finding: Finding, series: int, verdict: Verdict, units: Units) -> list[Text]:
+def _course(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
     axis, subject = finding.effect.axes[0], units.subject(finding.effect.tracks[series])
     values = finding.effect.values[: len(axis.points), series]
     shown, low, high = units.numbers(values), int(values.argmin()), int(values.argmax())
@@ -118,7 +127,7 @@ def _course(finding: Finding, series: int, verdict: Verdict, units: Units) -> li
         rows = finding.effect.mass[:, series] * finding.n_rows
         rare = [_RARE.format(level=position_label(axis, i)) for i in (high, low) if rows[i] < _FEW_ROWS]
         return [_LEVELS.format(**facts), *rare]
-    if not finding.has_shape or verdict.form == "irregular":
+    if finding.conclusions[series].form is None or verdict.form == "irregular":
         return [_VARIES.format(**facts)]
     top, extreme, other = (
         (high, Text("highest", "높고"), Text("lower", "낮아집니다"))
@@ -128,7 +137,7 @@ def _course(finding: Finding, series: int, verdict: Verdict, units: Units) -> li
     return [_TURN.format(subject=subject, at=_place(finding, verdict), top=shown[top], extreme=extreme, other=other)]
 
 
-def _one_way(finding: Finding, series: int, verdict: Verdict, units: Units) -> list[Text]:
+def _one_way(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
     axis = finding.effect.axes[0]
     values = finding.effect.values[: len(axis.points), series]
     shown, rises = units.numbers(values), verdict.direction == "increasing"
@@ -143,7 +152,7 @@ def _one_way(finding: Finding, series: int, verdict: Verdict, units: Units) -> l
         moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
         factor=_FACTOR.format(factor=_factor(values[-1] - values[0])) if units.is_log and rises else "",
     )
-    if not finding.has_shape or verdict.form not in _FORMS or len(values) < 3:
+    if finding.conclusions[series].form is None or verdict.form not in _FORMS or len(values) < 3:
         return [sentence]
     form = _LOG_LINEAR if units.is_log and verdict.form == "linear" else _FORMS[verdict.form]
     return [sentence, form.format(at=_place(finding, verdict))]
@@ -154,7 +163,7 @@ def _factor(change_in_log: float) -> str:
     return number(round(factor, 2 if factor < 2 else 1))
 
 
-def _place(finding: Finding, verdict: Verdict) -> str:
+def _place(finding: FindingData, verdict: Verdict) -> str:
     axis = finding.effect.axes[0]
     if axis.kind == "integer" and isinstance(verdict.at, float):
         return f"{verdict.at:.1f}".removesuffix(".0")

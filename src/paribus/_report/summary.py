@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paribus._findings.content import Content
-from paribus._findings.judge import Finding
 from paribus._report.sentences import describe
-from paribus._results.words import join, name_list, say
+from paribus._results.findings_data import FindingData, FindingsData
+from paribus._results.scores import METRIC_NAMES, Metric
+from paribus._results.words import join, name_list
 from paribus._text import Text, number
 
 _MOST_DESCRIBED = 5
+_SHARES_OF_VARIANCE = ("r2", "log r2")
 
 _NO_SKILL = Text(
     "This model predicts no better than a baseline that ignores every feature. "
@@ -77,7 +78,7 @@ class Summary:
     failure: Text | None  # that the model is no better than the baseline
     warnings: Sequence[Text]
     lead: Text | None
-    effects: Sequence[tuple[Finding, Text]]
+    effects: Sequence[tuple[FindingData, Text]]
     groups: Sequence[tuple[Text, Text]]  # a label, and the features that it covers
     quality: Text | None
     limits: Text
@@ -89,9 +90,9 @@ class Summary:
         return [line for line in lines if line is not None]
 
 
-def summarise(content: Content) -> Summary:
+def summarise(content: FindingsData) -> Summary:
     context, tracks = content.context, content.findings[0].effect.tracks
-    is_compared = bool(context.settled) or len({track.series.model for track in tracks}) > 1
+    is_compared = context.fitting is not None or len({track.series.model for track in tracks}) > 1
     log = scale_note(content) if context.log_target else None
     limits = join([_NOT_CAUSES, None if is_compared else _ONE_MODEL, log])
     if context.beats_baseline is False:
@@ -103,19 +104,19 @@ def summarise(content: Content) -> Summary:
     lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(
         subject=subject, count=count, total=total, all="Both" if total == 2 else f"All {total}"
     )
-    described = [(one, describe(one, content.units, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
+    described = [(one, describe(one, content.context, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
     return Summary(None, context.warnings, lead, described, _groups(content, effects), _quality(content), limits)
 
 
-def scale_note(content: Content) -> Text:
+def scale_note(content: FindingsData) -> Text:
     return LOG_SCALE.format(target=_target(content)) if content.context.log_target else OWN_SCALE
 
 
-def _target(content: Content) -> Text | str:
+def _target(content: FindingsData) -> Text | str:
     return content.context.target or Text("the target", "목표 변수")
 
 
-def _groups(content: Content, effects: Sequence[Finding]) -> list[tuple[Text, Text]]:
+def _groups(content: FindingsData, effects: Sequence[FindingData]) -> list[tuple[Text, Text]]:
     plain = Text("{names}.", "{names}.")
     groups = [
         (_SMALLER, plain, effects[_MOST_DESCRIBED:]),
@@ -125,18 +126,14 @@ def _groups(content: Content, effects: Sequence[Finding]) -> list[tuple[Text, Te
     return [(name, text.format(names=name_list([one.name for one in own]))) for name, text, own in groups if own]
 
 
-def score_label(value: float, metric: str | Text) -> str:
+def score_label(value: float, metric: Metric) -> str:
     """Shares get fixed decimals, so that a column of them lines up."""
     if math.isnan(value):
         return "–"
-    return f"{value:z.3f}" if 0.01 < abs(value) < 10 or _is_r2(metric) else number(value)
+    return f"{value:z.3f}" if 0.01 < abs(value) < 10 or metric in _SHARES_OF_VARIANCE else number(value)
 
 
-def _is_r2(metric: str | Text) -> bool:
-    return say(metric, "en").startswith("R²")
-
-
-def _quality(content: Content) -> Text | None:
+def _quality(content: FindingsData) -> Text | None:
     scores = content.context.scores
     if not scores:
         return _UNSCORED
@@ -147,12 +144,14 @@ def _quality(content: Content) -> Text | None:
     metric, is_alone = baseline.metric, len(chosen) == 1
     own = [join([None if is_alone else one.name, score_label(one.value, metric)]) for one in chosen]
     target = _target(content)
-    sentence = (_EXPLAINS if _is_r2(metric) and is_alone and chosen[0].value > 0.005 else _SCORES).format(
-        where=_ON_NEW_ROWS if content.is_cross_validated else _ON_THESE_ROWS,
+    sentence = (
+        _EXPLAINS if metric in _SHARES_OF_VARIANCE and is_alone and chosen[0].value > 0.005 else _SCORES
+    ).format(
+        where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:.0%}",
         target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.log_target else target,
-        metric=metric,
+        metric=METRIC_NAMES[metric],
         own=join(own, ", "),
         baseline=score_label(baseline.value, metric),
     )
-    return join([sentence, None if content.is_cross_validated else NOT_CROSS_VALIDATED])
+    return join([sentence, None if content.context.is_cross_validated else NOT_CROSS_VALIDATED])

@@ -16,6 +16,7 @@ from paribus._types import Floats
 class Units:
     target: str | None
     is_log: bool  # the model predicts the natural log of the target
+    exposure: str | None = None  # predictions are rates for each unit of this column
 
     def own(self, values: Floats) -> Floats:
         return np.exp(values) if self.is_log else values
@@ -43,6 +44,8 @@ class Units:
             what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
         elif output is not None:
             what = Text("the prediction for target {output}", "목표 {output}의 예측값").format(output=output)
+        elif self.exposure:
+            what = (_NAMED_RATE if with_target else _RATE).format(target=self.target, exposure=self.exposure)
         elif with_target and self.target:
             what = Text("the predicted {target}", "{target} 예측값").format(target=self.target)
         else:
@@ -69,8 +72,11 @@ class Units:
 
     def _labelled(self, track: Track) -> Track:
         is_target = self.target and track.general == "prediction" and track.series.output is None
-        return replace(track, quantity=f"predicted {self.target}", target=self.target) if is_target else track
+        target = f"{self.target} / {self.exposure}" if self.exposure else self.target
+        return replace(track, quantity=f"predicted {target}", target=target) if is_target else track
 
 
+_RATE = Text("the rate", "발생률")
+_NAMED_RATE = Text("the rate of {target} for each unit of {exposure}", "{exposure} 1단위당 {target} 발생률")
 _PROBABILITY = Text("the probability of ‘{output}’", "‘{output}’일 확률")
 _SCORE = Text("the decision score for ‘{output}’", "‘{output}’의 결정 점수 값")

@@ -14,10 +14,10 @@ from paribus._cli.request import Request
 from paribus._cli.terminal import Voice, show
 from paribus._data.distribution import Distribution
 from paribus._files.reading import Sheet
-from paribus._findings.context import Context
 from paribus._paths import replacing
 from paribus._plots import chart_bytes, plot_effects
 from paribus._results.effect_data import EffectData
+from paribus._results.provenance import Provenance
 
 _ACETIC_ACID = {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}
 _DATA_NAME = "scikit-learn's diabetes data (Efron et al. 2004), unscaled"
@@ -40,7 +40,7 @@ def run_demo(out: Path, command: str) -> None:
     for curve in ranked:
         show(f"   {curve.feature:<4} {curve.verdict}")
     show()
-    report = report_on(subject, voice, Context(data_name=_DATA_NAME, command=command))
+    report = report_on(subject, voice, Provenance(data_name=_DATA_NAME, command=command))
     with replacing(picture) as scratch:
         scratch.write_bytes(chart_bytes(plot_effects([_labelled(curve._data) for curve in ranked]), "png"))
     report.save(out)

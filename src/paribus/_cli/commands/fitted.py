@@ -13,6 +13,7 @@ from paribus._fitting.families import NAMES
 from paribus._fitting.fit import Fit, fit_best, fit_notes, set_task, task_warnings
 from paribus._fitting.inputs import with_plain_types
 from paribus._fitting.roles import Family
+from paribus._results.scores import METRIC_NAMES
 from paribus._text import Text
 
 
@@ -56,10 +57,9 @@ def _tell_scores(fit: Fit, voice: Voice) -> None:
             )
         )
     scores = fit.comparison.scores(fit.recipe)
-    metric = scores[0].metric
-    assert isinstance(metric, Text)
+    metric = METRIC_NAMES[scores[0].metric]
     voice.step(f"Cross-validated {metric.en} (1 is perfect):", f"교차 검증한 {metric.ko} (1이면 완벽한 예측):")
-    for score in (one for one in scores if one.metric == metric):
+    for score in (one for one in scores if one.metric == scores[0].metric):
         english, korean = ("  <- used", "  <- 사용") if score.is_chosen else ("", "")
         voice.step(
             f"  {score.value:z6.3f}  {score.name.en}{english}", f"  {score.value:z6.3f}  {score.name.ko}{korean}"

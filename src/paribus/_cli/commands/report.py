@@ -11,8 +11,8 @@ from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice, show
 from paribus._errors import InputError
-from paribus._findings.context import Context
 from paribus._report import Report, build_report
+from paribus._results.provenance import Provenance
 from paribus._text import join
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -27,7 +27,7 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
     voice = Voice(request.language)
     subject = prepare(request, voice, for_report=True)
     name = join(model_files(request), ", ") if request.model else None
-    report = report_on(subject, voice, Context(data_name=request.data.name, model_name=name, command=command))
+    report = report_on(subject, voice, Provenance(data_name=request.data.name, model_name=name, command=command))
     save_any_model(subject, request, voice)
     if figures is not None:
         report.save_figures(figures, figure_format or "svg")
@@ -38,15 +38,16 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
     voice.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
 
 
-def report_on(subject: Subject, voice: Voice, context: Context) -> Report:
+def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
     columns = subject.columns
     if subject.fit is not None:
         context = _with_fit(context, subject, voice)
     context = replace(
         context,
         target=columns.target or subject.log_of,
-        assumptions=voice.notes,
-        warnings=voice.warnings,
+        assumptions=tuple(voice.notes),
+        warnings=tuple(voice.warnings),
+        excluded=tuple(columns.exclude),
         log_target=subject.log_of is not None,
     )
     voice.step("Drawing the report ...", "보고서를 만드는 중 ...")
@@ -63,17 +64,15 @@ def report_on(subject: Subject, voice: Voice, context: Context) -> Report:
     )
 
 
-def _with_fit(context: Context, subject: Subject, voice: Voice) -> Context:
-    from paribus._findings.settling import settle
+def _with_fit(context: Provenance, subject: Subject, voice: Voice) -> Provenance:
     from paribus._fitting.families import NAMES
 
     fit = subject.fit
     assert fit is not None
-    voice.step("Refitting, to see what the data settles ...", "다시 학습하며 자료로 확정되는 효과를 가리는 중 ...")
     return replace(
         context,
         model_name=NAMES[fit.recipe.family],
-        scores=fit.comparison.scores(fit.recipe),
+        scores=tuple(fit.comparison.scores(fit.recipe)),
         beats_baseline=fit.beats_baseline,
-        settled=settle(fit, subject.X, subject.columns.features, subject.keywords),
+        is_cross_validated=True,
     )

@@ -1,0 +1,183 @@
+"""A curve at every value within the data, and the curves that the data finds about as likely."""
+
+import datetime
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.axis import Axis
+from paribus._data.column import as_numbers
+from paribus._errors import InputError, listing
+from paribus._results.effect_data import feature_title
+from paribus._results.estimate import Estimate
+from paribus._text import label
+from paribus._types import Array, Floats
+
+Link = Literal["identity", "log", "logit"]
+
+_REACH = 0.1  # of the data's range: a round number is often just beyond its end
+
+
+def unlinked(link: Link, values: Floats) -> Floats:
+    if link == "identity":
+        return values
+    return np.asarray(np.exp(values) if link == "log" else 0.5 + 0.5 * np.tanh(values / 2))
+
+
+def linked(link: Link, values: Floats) -> Floats:
+    if link == "identity":
+        return values
+    values = np.clip(values, 1e-12, np.inf if link == "log" else 1 - 1e-12)
+    return np.asarray(np.log(values if link == "log" else values / (1 - values)))
+
+
+@dataclass(frozen=True, eq=False)
+class CurveDraws:
+    """Values are on the scale of the link, and run straight between the axis's points."""
+
+    axis: Axis
+    link: Link
+    centre: Floats  # (positions, series)
+    deviations: Array | None = None  # (draws, positions, series); None for a model that was given, not estimated
+    level: float = 0.95
+
+    def only(self, series: list[int]) -> "CurveDraws":
+        deviations = None if self.deviations is None else self.deviations[..., series]
+        return CurveDraws(self.axis, self.link, self.centre[:, series], deviations, self.level)
+
+    def change(self, start: Any, end: Any, series: int) -> Estimate:
+        return self._estimate(self._at(end, series) - self._at(start, series))
+
+    def ratio(self, start: Any, end: Any, series: int) -> Estimate:
+        first, second = self._at(start, series), self._at(end, series)
+        if first[0] <= 0:
+            raise InputError(
+                f"A ratio needs a prediction above zero to start from, but at {start!r} it is {first[0]:g}. "
+                "Use `change` for the difference."
+            )
+        # A start that may be zero or less leaves the ratio without a bound.
+        return self._estimate(np.where(first > 0, second / np.where(first > 0, first, 1), np.copysign(np.inf, second)))
+
+    def crossing(self, limit: float, series: int) -> Estimate | None:
+        """An end of the interval is infinite where the data allows a crossing beyond its range."""
+        if not isinstance(limit, Real) or not np.isfinite(limit):
+            raise InputError(f"`limit` must be a finite number, in the target's units; got {limit!r}.")
+        if not self.axis.is_numeric:
+            raise InputError(f"{self._name!r} has levels, so its curve crosses nothing. Compare them with `change`.")
+        x = self.axis.coordinates
+        above = unlinked(self.link, self._curves[:, : len(x), series]) - limit
+        beyond = above if above[0, 0] < 0 else -above
+        if not (beyond[0, 1:] >= 0).any():
+            return None
+        passes = (beyond[:, 1:] >= 0) & (beyond[:, :-1] < 0)
+        passes[0, 0] |= beyond[0, 0] == 0
+        cell, draws = passes.argmax(axis=1), np.arange(len(beyond))
+        target = linked(self.link, np.array(float(limit)))
+        before, after = (self._curves[draws, cell + i, series] for i in (0, 1))
+        share = np.clip((target - before) / np.where(after != before, after - before, 1), 0, 1)
+        places = np.where(passes.any(axis=1), x[cell] + share * np.diff(x)[cell], np.inf)
+        places[1:][beyond[1:, 0] >= 0] = -np.inf
+        return in_units(self.axis, self._estimate(places))
+
+    def on(self, axis: Axis) -> Floats:
+        """The centre, then each draw, at the positions of a coarser axis: (1 + draws, positions, series)."""
+        if axis.is_numeric:
+            blends = [self._blend_at(x) for x in axis.coordinates]
+        else:
+            blends = [self._blend(point) for point in axis.points]
+        return np.asarray(np.array(blends + [self._blend(None) for _ in range(axis.has_missing)]) @ self._curves)
+
+    @property
+    def _name(self) -> str:
+        return feature_title(self.axis.name)
+
+    @cached_property
+    def _curves(self) -> Floats:
+        drawn = [] if self.deviations is None else [self.centre + self.deviations]
+        return np.concatenate([self.centre[None], *drawn])
+
+    def _at(self, value: Any, series: int) -> Floats:
+        return unlinked(self.link, self._curves[..., series] @ self._blend(value))
+
+    def _estimate(self, values: Floats) -> Estimate:
+        if len(values) == 1:
+            return Estimate(float(values[0]))
+        return interval(float(values[0]), values[1:], self.level)
+
+    def _blend(self, value: Any) -> Floats:
+        """The weights of the positions that give the curve at a value."""
+        axis, positions = self.axis, np.eye(self.axis.size)
+        if np.ndim(value):
+            raise InputError(f"Give one value of {self._name!r} at a time; got {value!r:.80}.")
+        if pd.isna(value):
+            if not axis.has_missing:
+                raise InputError(f"{self._name!r} is missing in no row, so the data can't tell about a missing value.")
+            return np.asarray(positions[-1])
+        if axis.is_numeric:
+            return self._blend_at(self._coordinate(value))
+        levels = axis.points.tolist()
+        if value not in levels:
+            raise InputError(f"{self._name!r} has no level {value!r}. Choose from {listing(levels)}.")
+        return np.asarray(positions[levels.index(value)])
+
+    def _coordinate(self, value: Any) -> float:
+        axis = self.axis
+        if axis.kind == "date" and isinstance(value, str | datetime.date | np.datetime64):
+            try:
+                moment = pd.Timestamp(value)
+            except ValueError as error:
+                raise InputError(f"{self._name!r} holds dates, such as '2024-12-31'; got {value!r}.") from error
+            moment = moment if moment.tz else moment.tz_localize(getattr(axis.points[0], "tz", None) or "UTC")
+            x = float(as_numbers(np.array([moment]))[0])
+        elif axis.kind != "date" and isinstance(value, Real | np.bool_):
+            x = float(value)
+        else:
+            raise InputError(f"{self._name!r} holds values such as {label(axis.points[0])}; got {value!r}.")
+        low, high = axis.coordinates[[0, -1]]
+        if not low - _REACH * (high - low) <= x <= high + _REACH * (high - low):
+            raise InputError(
+                f"The data has {self._name!r} from {label(axis.points[0])} to {label(axis.points[-1])}, "
+                f"so it can't tell what happens at {value!r}."
+            )
+        return x
+
+    def _blend_at(self, x: float) -> Floats:
+        points, weights = self.axis.coordinates, np.zeros(self.axis.size)
+        if len(points) == 1:
+            return np.asarray(np.eye(self.axis.size)[0])
+        if (end := float(np.clip(x, points[0], points[-1]))) != x:
+            # Past an end, the curve goes on as it ran over the last stretch.
+            inward = np.sign(end - x) * _REACH * float(np.ptp(points))
+            return np.asarray(
+                self._blend_at(end) + (x - end) / inward * (self._blend_at(end + inward) - self._blend_at(end))
+            )
+        cell = min(int(np.searchsorted(points, x, side="right")) - 1, len(points) - 2)
+        share = (x - points[cell]) / (points[cell + 1] - points[cell])
+        weights[cell : cell + 2] = 1 - share, share
+        return weights
+
+
+def interval(value: float, draws: Floats, level: float) -> Estimate:
+    """The central share of the draws, stretched to hold the value. Draws may be infinite."""
+    lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], method="inverted_cdf").tolist()
+    return Estimate(value, min(lower, value), max(upper, value))
+
+
+def in_units(axis: Axis, place: Estimate) -> Estimate:
+    """From a place on the number line to one among the feature's own values."""
+    if axis.kind != "date":
+        return place
+    zone = getattr(axis.points[0], "tz", None)
+
+    def moment(days: float | None) -> Any:
+        if days is None or not np.isfinite(days):
+            return None
+        at = pd.Timestamp(round(days * 86_400), unit="s", tz=zone)
+        # A time of day would be false precision on an axis of months.
+        return (at + pd.Timedelta(hours=12)).normalize() if np.ptp(axis.coordinates) >= 30 else at
+
+    return Estimate(moment(place.value), moment(place.lower), moment(place.upper))

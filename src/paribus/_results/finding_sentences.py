@@ -1,0 +1,160 @@
+"""What the data settles about one feature, in words and with intervals."""
+
+import math
+from typing import Any
+
+from paribus._data.axis import Axis
+from paribus._results.estimate import Estimate
+from paribus._results.findings_data import Conclusion, FindingData
+from paribus._results.provenance import Provenance
+from paribus._results.verdict import FORM_NAMES
+from paribus._results.words import name_list
+from paribus._text import Text, join, label, number
+
+_LIKELY = 0.1  # the chance from which a form that is not settled is still named
+
+_RANGE = Text("{value} ({lower} to {upper})", "{value}({lower} ~ {upper})")
+_SPAN = Text("From {start} to {end}", "{start}에서 {end}까지")
+_SIZE = Text("{span}, {subject} changes by {size}{factor}.", "{span} {subject}의 변화는 {size}{factor}입니다.")
+_FACTOR = Text(", or {ratio} times", ", 배율로는 {ratio}배")
+_FORMS = {
+    "linear": Text("Linear: it {moves} in a straight line.", "선형: 직선으로 {moves}합니다."),
+    "saturating": Text(
+        "Saturating: it {moves} fast up to about {at}, then more slowly.",
+        "포화형: {at} 부근까지 빠르게 {moves}하고, 그 뒤로는 완만해집니다.",
+    ),
+    "accelerating": Text(
+        "Accelerating: it {moves} slowly up to about {at}, then faster.",
+        "가속형: {at} 부근까지는 완만하다가 그 뒤로 빠르게 {moves}합니다.",
+    ),
+    "s-shaped": Text("S-shaped: it {moves} fastest around {at}.", "S자형: {at} 전후에서 가장 빠르게 {moves}합니다."),
+    "step": Text("A step: it {moves} at once, at {at}.", "계단형: {at} 부근에서 한 번에 {moves}합니다."),
+    "peak": Text("A peak: it is highest at {at}.", "봉우리형: {at} 부근에서 가장 높습니다."),
+    "valley": Text("A valley: it is lowest at {at}.", "골짜기형: {at} 부근에서 가장 낮습니다."),
+    "irregular": Text("Irregular: it {moves} at an uneven pace.", "불규칙: 고르지 않은 속도로 {moves}합니다."),
+}
+_LOG_LINEAR = Text(
+    "Linear in the log: it {moves} by the same percentage with each equal step.",
+    "선형(로그 척도): 같은 양만큼 늘 때마다 같은 비율로 {moves}합니다.",
+)
+_LOGIT_LINEAR = Text(
+    "Linear in the log-odds: the odds change by the same percentage with each equal step.",
+    "선형(로그 오즈 척도): 같은 양만큼 늘 때마다 오즈가 같은 비율로 변합니다.",
+)
+_MOVES = {
+    "increasing": Text("rises", "증가"),
+    "decreasing": Text("falls", "감소"),
+    "mixed": Text("goes up and down", "증가와 감소를 반복"),
+}
+_ONE_WAY = Text(
+    "It {moves}, but the form is not settled{chances}.", "{moves}하지만 모양은 확정할 수 없습니다{chances}."
+)
+_TURNS = Text(
+    "It both rises and falls, but the form is not settled{chances}.",
+    "증가하는 구간과 감소하는 구간이 있지만 모양은 확정할 수 없습니다{chances}.",
+)
+_NO_WAY = Text(
+    "It matters, but the direction is not settled{chances}.", "영향은 있지만 방향은 확정할 수 없습니다{chances}."
+)
+_NO_EFFECT = Text(
+    "No effect. {span}, a change in {subject} of more than {bound} either way is ruled out.",
+    "영향 없음. {span} {subject}의 변화는 어느 쪽으로든 {bound} 이하입니다.",
+)
+_UNSETTLED = Text("The data can't tell whether it matters.", "영향이 있는지 이 자료로는 알 수 없습니다.")
+_CROSSING = Text("The average prediction passes {limit} at {at}.", "평균 예측값은 {at}에서 기준값({limit})을 지납니다.")
+_NO_CROSSING = Text(
+    "The average prediction doesn't pass {limit} within the data.",
+    "자료 범위 안에서는 평균 예측값이 기준값({limit})을 지나지 않습니다.",
+)
+_PARTNERS = Text(
+    "Its effect depends on {names}; these figures are averages over the rows.",
+    "이 변수의 영향은 다른 변수({names})에 따라 달라지며, 여기 적은 값은 전체 행의 평균입니다.",
+)
+_MISSING = Text(
+    "Rows where it is missing differ by {size} from those at {start}.",
+    "값이 비어 있는 행은 값이 {start}인 행과 {size}만큼 다릅니다.",
+)
+_DIFFERS = {
+    True: Text("The effect differs among the groups of {by}.", "영향이 {by} 집단에 따라 다릅니다."),
+    False: Text("No difference among the groups of {by} was found.", "{by} 집단 사이의 차이는 찾지 못했습니다."),
+}
+_BEYOND = Text("beyond the data", "자료 범위 밖")
+
+
+def state(finding: FindingData, series: int, context: Provenance) -> Text:
+    """Sentences that follow the feature's name."""
+    found = finding.conclusions[series]
+    size, subject = finding.size(series), context.units.subject(finding.effect.tracks[series])
+    start, end = (value_in_words(finding.draws.axis, value) for value in found.span)
+    facts = {"span": _SPAN.format(start=start, end=end), "subject": subject}
+    if found.status == "none":
+        said = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
+    else:
+        factor: Text | str = ""
+        if finding.draws.link == "log":
+            factor = _FACTOR.format(ratio=with_interval(finding.draws.ratio(*found.span, series)))
+        opening = _shape(finding, found) if found.status == "effect" else _UNSETTLED
+        said = [*[opening] * (opening is not None), _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
+    if found.missing_matters:
+        gap = finding.draws.change(found.span[0], None, series)
+        said.append(_MISSING.format(size=with_interval(gap, "+"), start=start))
+    if found.partners:
+        said.append(_PARTNERS.format(names=name_list(found.partners)))
+    if found.differs is not None and context.fitting and (found.differs or found.status == "effect"):
+        said.append(_DIFFERS[found.differs].format(by=context.fitting.by))
+    return join([*said, crossing_in_words(finding, series, context.limit)])
+
+
+def crossing_in_words(finding: FindingData, series: int, limit: float | None) -> Text | None:
+    axis = finding.draws.axis
+    if limit is None or not axis.is_numeric or finding.conclusions[series].status != "effect":
+        return None
+    if (at := finding.draws.crossing(limit, series)) is None:
+        return _NO_CROSSING.format(limit=number(limit, limit / 1e4))
+    return _CROSSING.format(limit=number(limit, limit / 1e4), at=place_in_words(axis, at))
+
+
+def with_interval(estimate: Estimate, plus: str = "") -> Text:
+    """Such as "1.5 (0.25 to 2.75)". `plus` goes before a number above zero."""
+    width = None if estimate.lower is None else estimate.upper - estimate.lower
+    value, lower, upper = (
+        None if one is None else plus * (one > 0) + number(one, width)
+        for one in (estimate.value, estimate.lower, estimate.upper)
+    )
+    return join([value]) if width is None else _RANGE.format(value=value, lower=lower, upper=upper)
+
+
+def place_in_words(axis: Axis, place: Estimate) -> Text:
+    """A value of the feature, with its interval if it has one."""
+    ends = [None if end is None or end in (-math.inf, math.inf) else end for end in (place.lower, place.upper)]
+    width = ends[1] - ends[0] if all(isinstance(end, float) for end in ends) else None  # type: ignore[operator]
+    if place.lower is None and place.upper is None:
+        return join([value_in_words(axis, place.value)])
+    value, lower, upper = (_BEYOND if one is None else label(one, width) for one in (place.value, *ends))
+    return _RANGE.format(value=value, lower=lower, upper=upper)
+
+
+def value_in_words(axis: Axis, value: Any) -> Text | str:
+    if value is None:
+        return Text("missing", "결측")
+    return (
+        label(value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4) if axis.is_numeric else f"‘{label(value)}’"
+    )
+
+
+def _shape(finding: FindingData, found: Conclusion) -> Text | None:
+    """None where the size says it all."""
+    axis, link = finding.draws.axis, finding.draws.link
+    if not axis.is_numeric or len(axis.points) < 3:
+        return None
+    moves = _MOVES.get(found.direction or "")
+    if found.form is None:
+        likely = [(form, chance) for form, chance in found.chances if chance >= _LIKELY and form != "flat"]
+        listed = join((join([FORM_NAMES[form], f"{chance:.0%}"]) for form, chance in likely), ", ")
+        chances = Text(" ({forms})", "({forms})").format(forms=listed) if len(likely) > 1 else ""
+        text = _NO_WAY if found.direction is None else _TURNS if found.direction == "mixed" else _ONE_WAY
+        return text.format(moves=moves, chances=chances)
+    text = _FORMS[found.form]
+    if found.form == "linear" and link != "identity":
+        text = _LOG_LINEAR if link == "log" else _LOGIT_LINEAR
+    return text.format(moves=moves or Text("changes", "변화"), at=found.at and place_in_words(axis, found.at))

@@ -1,0 +1,273 @@
+"""What a table settles about each input."""
+
+import html
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+from paribus._errors import InputError, listing
+from paribus._results import effect_tables
+from paribus._results.base import ByFeature, Result
+from paribus._results.effect import Curve
+from paribus._results.estimate import Estimate
+from paribus._results.finding_sentences import place_in_words, state, value_in_words, with_interval
+from paribus._results.findings_data import FindingData, FindingsData, Status, ranked
+from paribus._results.provenance import Provenance
+from paribus._results.scores import METRIC_NAMES, Score
+from paribus._results.series import matching
+from paribus._results.tables import as_html, as_text, stacked, table_of_rows
+from paribus._results.verdict_forms import Direction, Form
+from paribus._text import Language, label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from paribus._report import Report
+
+_SCALES = {
+    "log": "Forms are those of the log. Sizes are in the target's units, between geometric means.",
+    "counts": "Forms are those of the log of the rate.",
+    "classes": "Forms are those of the log-odds. Sizes are in probability.",
+}
+
+
+class Finding:
+    """What the data settles about one feature. Of several classes, it speaks for the one in `output`."""
+
+    def __init__(self, data: FindingData, context: Provenance) -> None:
+        self._data, self._context = data, context
+
+    @property
+    def feature(self) -> Any:
+        return self._data.name
+
+    @property
+    def output(self) -> Any:
+        """The class that the claims are about: the one that the feature moves most, unless one was selected."""
+        return self._data.effect.tracks[self._data.lead].series.output
+
+    @property
+    def status(self) -> Status:
+        return self._data.status
+
+    @property
+    def direction(self) -> Direction | None:
+        return self._data.conclusion.direction
+
+    @property
+    def form(self) -> Form | None:
+        return self._data.conclusion.form
+
+    @property
+    def chances(self) -> dict[Form, float]:
+        """Each form's probability, likeliest first. "flat" is no effect to speak of."""
+        return dict(self._data.conclusion.chances)
+
+    @property
+    def at(self) -> Estimate | None:
+        """Where the step, bend or turn is."""
+        return self._data.conclusion.at
+
+    @property
+    def span(self) -> tuple[Any, Any]:
+        """The two values between which `size` is taken."""
+        return self._data.conclusion.span
+
+    @property
+    def size(self) -> Estimate:
+        """The change between the quartiles; between two values; or from the lowest level to the highest."""
+        return self._data.size(self._data.lead)
+
+    @property
+    def differs(self) -> bool | None:
+        """Whether the groups of `by` clearly have different effects; None without groups to compare."""
+        return self._data.conclusion.differs
+
+    @property
+    def curve(self) -> Curve:
+        """The average prediction, with its band in `lower` and `upper`."""
+        return Curve(self._data.shown(self._context.units))
+
+    def change(self, start: Any, end: Any) -> Estimate:
+        """The average prediction at `end`, less that at `start`. None stands for a missing value."""
+        return self._data.draws.change(start, end, self._data.lead)
+
+    def ratio(self, start: Any, end: Any) -> Estimate:
+        """The average prediction at `end`, over that at `start`."""
+        return self._data.draws.ratio(start, end, self._data.lead)
+
+    def crossing(self, limit: float) -> Estimate | None:
+        """The first value at which the curve passes `limit`; None if it doesn't within the data."""
+        return self._data.draws.crossing(limit, self._data.lead)
+
+    def select(self, *, output: Any) -> Self:
+        """The same, for one class."""
+        return type(self)(self._data.only(matching(self._data.effect.tracks, output=output)), self._context)
+
+    def sentence(self, language: Language = "en") -> str:
+        """The finding in words, in English ("en") or Korean ("ko")."""
+        said = [state(self._data, self._data.lead, self._context), self._data.conclusion.reason]
+        return " ".join(text.say(language) for text in said if text is not None)
+
+    def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
+        return self.curve.plot(ax, language=language)
+
+    def __repr__(self) -> str:
+        return f"{self._data.effect.title}: {self.sentence()}"
+
+
+class Findings(Result, ByFeature[Finding]):
+    """A read-only mapping from a feature to its `Finding`: effects first, largest first.
+
+    Attributes:
+        model: The fitted model behind the curves, in plain scikit-learn; None after `load`.
+    """
+
+    _data: FindingsData
+
+    def __init__(self, data: FindingsData, model: Any = None, group_models: tuple[Any, ...] = ()) -> None:
+        self._data, self.model, self._group_models = data, model, group_models
+        self._entries = {one.name: Finding(one, data.context) for one in data.findings}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know before trusting the findings, warnings first."""
+        context = self._data.context
+        return tuple(text.en for text in (*context.warnings, *context.assumptions))
+
+    @property
+    def score(self) -> float:
+        """How much of the target's variation the model explains in rows that it had not seen: 1 is all, 0 none."""
+        return self._score.value
+
+    def select(self, *, output: Any = None, group: Any = None) -> Self:
+        """The same, for one class or for one level of `by`."""
+        data, model, models = self._data, self.model, self._group_models
+        if group is not None:
+            levels = [level for level, _ in data.groups]
+            if group not in levels:
+                choice = f"Choose from {listing(levels)}." if levels else "Findings have groups only with `by`."
+                raise InputError(f"No findings have group {group!r}. {choice}")
+            data, model, models = (
+                data.groups[levels.index(group)][1],
+                models[levels.index(group)] if models else None,
+                (),
+            )
+        return type(self)(data if output is None else for_output(data, output), model, models)
+
+    def summary(self) -> Any:
+        return table_of_rows([_numbers(group, one, i) for group, one, i in self._series()])
+
+    def to_frame(self) -> Any:
+        """The curves and their bands, as a long pandas table."""
+        wholes = (self._data, *(own for _, own in self._data.groups))
+        return stacked([effect_tables.long_table(one.shown(data.units)) for data in wholes for one in data.findings])
+
+    def plot(self, *, language: Language = "en") -> "Figure":
+        from paribus import _plots
+
+        return _plots.plot_effects([one.shown(self._data.units) for one in self._data.charted], language=language)
+
+    def report(self, *, language: Language = "en", title: str | None = None) -> "Report":
+        """One HTML page, in English ("en") or Korean ("ko")."""
+        from paribus._report import Report
+
+        return Report(replace(self._data, context=replace(self._data.context, title=title)), language)
+
+    @property
+    def _score(self) -> Score:
+        return next(one for one in self._data.context.scores if one.is_chosen)
+
+    def _series(self) -> list[tuple[Any, FindingData, int]]:
+        return [
+            (group, own, i)
+            for one in self._data.findings
+            for group, own in ((None, one), *self._data.within_groups(one.name))
+            for i in range(len(own.conclusions))
+        ]
+
+    def _heading(self) -> str:
+        context, score = self._data.context, self._score
+        assert context.fitting is not None
+        about = context.units.subject(self._data.findings[0].effect.tracks[0], with_target=True)
+        return (
+            f"Findings on {about.en if context.fitting.exposure else context.target} ({context.n_all:,} rows; "
+            f"{context.model_name}; held-out {METRIC_NAMES[score.metric]} {score.value:z.2f}; "
+            f"{100 * context.fitting.level:g}% intervals)"
+        )
+
+    def _in_words(self) -> tuple[Any, list[str]]:
+        context = self._data.context
+        table = table_of_rows([_words(group, one, i) for group, one, i in self._series()])
+        reasons = dict.fromkeys(
+            f"{one.effect.title}: {found.reason}"
+            for one in self._data.findings
+            for found in one.conclusions
+            if found.reason
+        )
+        scale = _SCALES.get(context.fitting.response) if context.fitting else None
+        return table, [*([scale] if scale else []), *reasons, *self.notes]
+
+    def __repr__(self) -> str:
+        table, notes = self._in_words()
+        return "\n".join([self._heading(), as_text(table), *[""] * bool(notes), *notes])
+
+    def _repr_html_(self) -> str:
+        table, notes = self._in_words()
+        heading, *below = (f"<p>{html.escape(text)}</p>" for text in (self._heading(), *notes))
+        return "".join([heading, as_html(table), *below])
+
+
+def for_output(data: FindingsData, output: Any) -> FindingsData:
+    series = matching(data.findings[0].effect.tracks, output=output)
+    return replace(
+        data,
+        findings=ranked([one.only(series) for one in data.findings]),
+        pairings=tuple(one for one in data.pairings if one.surface.tracks[0].series.output == output),
+        groups=tuple(
+            (group, for_output(own, output))
+            for group, own in data.groups
+            if any(track.series.output == output for track in own.findings[0].effect.tracks)
+        ),
+    )
+
+
+def _labels(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
+    found = finding.conclusions[series]
+    return {
+        "feature": finding.name,
+        "group": group,
+        "output": finding.effect.tracks[series].series.output,
+        "status": found.status,
+        "direction": found.direction,
+        "form": found.form,
+    }
+
+
+def _numbers(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
+    found, size = finding.conclusions[series], finding.size(series)
+    at = found.at or Estimate(None)
+    return _labels(group, finding, series) | {
+        "start": found.span[0],
+        "end": found.span[1],
+        "size": size.value,
+        "lower": size.lower,
+        "upper": size.upper,
+        "at": at.value,
+        "at_lower": at.lower,
+        "at_upper": at.upper,
+        "differs": found.differs,
+        "note": found.reason and found.reason.en,
+    }
+
+
+def _words(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
+    found, axis = finding.conclusions[series], finding.draws.axis
+    start, end = (value_in_words(axis, value) for value in found.span)
+    return _labels(group, finding, series) | {
+        "at": found.at and place_in_words(axis, found.at).en,
+        "from": f"{start} to {end}",
+        "size": with_interval(finding.size(series), "+").en,
+        "depends on": ", ".join(map(label, found.partners)) or None,
+        "groups": None if found.differs is None else "differ" if found.differs else "no clear difference",
+    }

@@ -1,0 +1,170 @@
+"""Everything that findings say, and that a report draws. It holds no model and no table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from paribus._results.curve_draws import CurveDraws, unlinked
+from paribus._results.effect_data import EffectData
+from paribus._results.estimate import Estimate
+from paribus._results.observed import BinsData
+from paribus._results.provenance import Provenance
+from paribus._results.units import Units
+from paribus._results.verdict import Verdict
+from paribus._results.verdict_forms import Direction, Form
+from paribus._text import Text
+from paribus._types import Floats, Name
+
+Status = Literal["effect", "unsettled", "none"]
+STATUSES: tuple[Status, ...] = ("effect", "unsettled", "none")
+MOST_CHARTED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Conclusion:
+    """What may be claimed of one series of a feature. What is not settled is None."""
+
+    status: Status
+    span: tuple[Any, Any]  # the two values between which its size is taken
+    direction: Direction | None = None
+    form: Form | None = None
+    at: Estimate | None = None
+    chances: tuple[tuple[Form, float], ...] = ()  # empty for a model that was given
+    reason: Text | None = None  # why no more is claimed, in whole sentences
+    missing_matters: bool = False
+    partners: tuple[Name, ...] = ()  # the features that its effect depends on
+    alike: tuple[Name, ...] = ()  # the features that the data can't tell it from
+    differs: bool | None = None  # among the groups of `by`; None without them, or where they can't be compared
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Partial residuals of a bounded sample of the rows: the curve at a row's value, plus the row's error."""
+
+    positions: Floats  # as the axis's `coordinates`; NaN for missing
+    values: Floats  # on the scale of the effect's values
+
+
+@dataclass(frozen=True, eq=False)
+class FindingData:
+    """One feature's curve, and how far to believe it. Curves of a logged target hold logs."""
+
+    effect: EffectData
+    draws: CurveDraws
+    conclusions: tuple[Conclusion, ...]  # one a series
+    n_rows: int  # that the effect's `mass` shares out
+    ale: EffectData | None = None
+    ale_agrees: bool | None = None
+    bins: BinsData | None = None
+    residuals: Residuals | None = None
+    others: tuple[tuple[Text, EffectData], ...] = ()  # the curves of other models that the claims were held against
+
+    @property
+    def name(self) -> Name:
+        return self.effect.axes[0].name
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.draws.deviations is not None
+
+    @cached_property
+    def verdicts(self) -> list[Verdict | None]:
+        return [self.effect.verdict(i) for i in range(len(self.conclusions))]
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The series, most settled first, and among effects the largest."""
+        importance = self.effect.importance
+        statuses = [STATUSES.index(one.status) for one in self.conclusions]
+        return sorted(range(len(statuses)), key=lambda i: (statuses[i], -importance[i] * (statuses[i] == 0)))
+
+    @property
+    def moving(self) -> list[int]:
+        """The series that the feature moves, most first."""
+        return [i for i in self.order if self.conclusions[i].status == "effect"]
+
+    @property
+    def lead(self) -> int:
+        """The series that speaks for the feature where there is room for only one."""
+        return self.order[0]
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return self.conclusions[self.lead]
+
+    @property
+    def status(self) -> Status:
+        return self.conclusion.status
+
+    @property
+    def rivals(self) -> list[int]:
+        """Every model's series for the same output as `lead`."""
+        return same_output(self.effect, self.lead)
+
+    @property
+    def importance(self) -> float:
+        return float(self.effect.importance[self.lead])
+
+    def size(self, series: int) -> Estimate:
+        return self.draws.change(*self.conclusions[series].span, series)
+
+    def shown(self, units: Units) -> EffectData:
+        """The curve in the target's units, with its band if it has one."""
+        effect = units.shown(self.effect)
+        if not self.has_intervals:
+            return effect
+        drawn = unlinked(self.draws.link, self.draws.on(effect.axes[0])[1:])
+        return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level)
+
+    def only(self, series: list[int]) -> "FindingData":
+        return replace(
+            self,
+            effect=self.effect.only(series),
+            draws=self.draws.only(series),
+            conclusions=tuple(self.conclusions[i] for i in series),
+            ale=self.ale and self.ale.only(series),
+            bins=self.bins and self.bins.only(series),
+            others=tuple((name, other.only(series)) for name, other in self.others),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    surface: EffectData  # of one series
+    strength: float | None  # beside the spread of the predictions; None for a pair that was only asked for
+
+
+@dataclass(frozen=True, eq=False)
+class FindingsData:
+    context: Provenance
+    findings: tuple[FindingData, ...]  # ranked
+    pairings: tuple[Pairing, ...] = ()
+    n_paired: int = 0  # features whose pairs were measured
+    skipped: tuple[Name, ...] = ()
+    groups: tuple[tuple[Any, "FindingsData"], ...] = ()  # each level of `by`, with its own findings
+
+    @property
+    def units(self) -> Units:
+        return self.context.units
+
+    @property
+    def charted(self) -> tuple[FindingData, ...]:
+        return self.findings[:MOST_CHARTED]
+
+    def within_groups(self, name: Name) -> list[tuple[Any, FindingData]]:
+        """One feature's finding in each group where it varies."""
+        return [(group, one) for group, own in self.groups for one in own.findings if one.name == name]
+
+
+def same_output(effect: EffectData, series: int) -> list[int]:
+    outputs = [track.series.output for track in effect.tracks]
+    return [i for i, output in enumerate(outputs) if output == outputs[series]]
+
+
+def ranked(findings: list[FindingData]) -> tuple[FindingData, ...]:
+    """Effects, largest first; then the rest as they came, since an order would suggest a finding."""
+    return tuple(
+        sorted(findings, key=lambda one: (STATUSES.index(one.status), -one.importance * (one.status == "effect")))
+    )
