@@ -72,7 +72,7 @@ def test_files_of_format_1_open():
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"n_rows": 20', '"n_rows": 21'), "damaged"),
         (lambda text: json.dumps(json.loads(text) | {"result": None}), "damaged"),
-        (lambda text: json.dumps(json.loads(text) | {"format_version": 2}), "Upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 99}), "Upgrade"),
         (lambda _: "[1, 2]", "not a result"),
         (lambda _: "", "damaged"),
     ],

@@ -88,13 +88,13 @@ def state(finding: FindingData, series: int, context: Provenance) -> Text:
     start, end = (value_in_words(finding.draws.axis, value) for value in found.span)
     facts = {"span": _SPAN.format(start=start, end=end), "subject": subject}
     if found.status == "none":
-        said = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
+        said: list[Text | None] = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
     else:
         factor: Text | str = ""
         if finding.draws.link == "log":
             factor = _FACTOR.format(ratio=with_interval(finding.draws.ratio(*found.span, series)))
         opening = _shape(finding, found) if found.status == "effect" else _UNSETTLED
-        said = [*[opening] * (opening is not None), _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
+        said = [opening, _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
     if found.missing_matters:
         gap = finding.draws.change(found.span[0], None, series)
         said.append(_MISSING.format(size=with_interval(gap, "+"), start=start))

@@ -10,17 +10,22 @@ from typing import Any
 from paribus._data.axis import Axis
 from paribus._errors import InputError, InputTypeError
 from paribus._results.coefficient_interval import CoefficientInterval
+from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.effects import Effects
 from paribus._results.estimate import Estimate
+from paribus._results.findings import Findings
+from paribus._results.findings_data import Conclusion, FindingData, FindingsData, Pairing, Residuals
 from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
 from paribus._results.observed import BinsData, Observed
+from paribus._results.provenance import Fitting, Noise, Provenance
 from paribus._results.saving import FORMAT_VERSION, checksum, decode
+from paribus._results.scores import Score
 from paribus._results.series import Series, Track
 
-_RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, Interactions, Monotonicity)}
+_RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, Interactions, Monotonicity, Findings)}
 
 
 def _track(**saved: Any) -> Track:
@@ -34,6 +39,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
         *(Axis, Series, Shift, EffectData, BinsData, Estimate, CoefficientInterval),
+        *(FindingsData, FindingData, Conclusion, CurveDraws, Residuals, Pairing, Provenance, Fitting, Noise, Score),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
     )
 } | {"Track": _track}

@@ -3,6 +3,7 @@
 Records are written under their class's and fields' names, so renaming one needs a new version and a migration.
 """
 
+import base64
 import datetime
 import hashlib
 import json
@@ -17,9 +18,10 @@ import pandas as pd
 
 from paribus._data.column import objects
 from paribus._paths import replacing
+from paribus._text import Text
 from paribus._version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _NOT_SAVED = ("blank",)  # only engines need it
 
 
@@ -39,6 +41,12 @@ def encode(value: Any) -> Any:
     if is_dataclass(value):
         saved = [field.name for field in fields(value) if field.name not in _NOT_SAVED]
         return {"type": type(value).__name__} | {name: encode(getattr(value, name)) for name in saved}
+    if isinstance(value, Text):
+        return {"type": "text", "en": value.en, "ko": value.ko}
+    if isinstance(value, np.ndarray) and value.dtype == np.float32 and value.ndim > 2:
+        # Posterior draws, which would be four times the size as decimals.
+        packed = base64.b64encode(value.astype("<f4").tobytes()).decode()
+        return {"type": "float32 array", "shape": list(value.shape), "base64": packed}
     if isinstance(value, np.ndarray):
         return {"type": "array", "dtype": str(value.dtype), "shape": list(value.shape), "values": _cells(value)}
     if isinstance(value, tuple | list):
@@ -82,6 +90,10 @@ def decode(saved: Any, records: Mapping[str, Callable[..., Any]]) -> Any:
         return objects(decode(saved["values"], records))
     if kind == "array":
         return np.array(saved["values"], saved["dtype"]).reshape(saved["shape"])
+    if kind == "float32 array":
+        return np.frombuffer(base64.b64decode(saved["base64"]), "<f4").reshape(saved["shape"])
+    if kind == "text":
+        return Text(saved["en"], saved["ko"])
     if kind == "timestamp":
         moment = pd.Timestamp(saved["value"])
         return moment.tz_convert(saved["zone"]) if saved["zone"] else moment
