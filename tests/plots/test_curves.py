@@ -221,7 +221,7 @@ def test_ale_is_drawn_at_the_curves_mean_with_other_models(table):
         new_chart(5, 3),
         ale=replace(ale, values=ale.values + 99),
         others={"ridge": other},
-        subtitle=False,
+        on_page=True,
         log_y=True,
     )
     drawn = marks(ax, "curve")[1].get_ydata()

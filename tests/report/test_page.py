@@ -94,7 +94,16 @@ def test_a_korean_page_is_all_korean(tmp_path):
     text = Page(paribus.report(model, X, model(X).rename("냄새"), language="ko"), tmp_path).text()
     assert all(words in text for words in ("드문 범주 5개", "함께 변하는 변수(가)", "결측", "냄새 예측값", "나 × 가"))
     prose = re.sub(r"paribus \d.*?(?= 예측 성능)", "", text)  # less the versions
-    assert set(re.findall("[A-Za-z]{2,}", prose)) <= {"ALE", "ICE", "RMSE", "partial", "dependence"}
+    assert set(re.findall("[A-Za-z]{2,}", prose)) <= {
+        "ALE",
+        "ICE",
+        "RMSE",
+        "partial",
+        "dependence",
+        "PNG",
+        "SVG",
+        "CSV",
+    }
 
 
 def test_every_kind_of_feature_has_a_chart_and_its_numbers(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
-from paribus._plots.curves import is_probability, joined
+from paribus._plots.curves import is_probability, series_pens
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line
 from paribus._plots.page import Room, axes_for, finish, new_grid
@@ -17,6 +18,7 @@ from paribus._plots.style import INK, Pen, nth_pen
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
+from paribus._results.series import output_numbers
 from paribus._text import Language, Text
 
 _OBSERVED = Text("observed", "관측값")
@@ -26,9 +28,11 @@ _WEIGHT = Text("weight in each bin", "구간별 비중")
 
 
 @quietly
-def plot_bins(data: BinsData, ax: Axes | None = None, *, language: Language = "en", log_y: bool = False) -> Axes:
+def plot_bins(
+    data: BinsData, ax: Axes | None = None, *, language: Language = "en", log_y: bool = False, on_page: bool = False
+) -> Axes:
     ax = axes_for(ax, _room(data))
-    CurvePanel.on(ax, language).add(_layer(data, language), log_y).frame()
+    CurvePanel.on(ax, language).add(_layer(data, language, on_page), log_y).frame()
     finish(ax)
     return ax
 
@@ -52,22 +56,26 @@ def _quantity(effect: EffectData, language: Language) -> str:
     return one_line((_MEAN if subject is None else _MEAN_OF.format(subject=subject)).say(language))
 
 
-def _layer(data: BinsData, language: Language) -> Layer:
+def _layer(data: BinsData, language: Language, on_page: bool = False) -> Layer:
     effect, axis = data.effect, data.effect.axes[0]
     outcomes = [(track.series.group, track.series.output) for track in effect.tracks]
     firsts = [outcomes.index(outcome) for outcome in dict.fromkeys(outcomes)]  # models share what was observed
     unnamed = tuple(replace(track, series=replace(track.series, model=None)) for track in effect.tracks)
     outcome_names = words.series_names(replace(effect, tracks=unnamed), language)
     traces = []
-    for i, name in enumerate(words.series_names(effect, language)):
-        colour = nth_pen(i).colour
+    outputs = output_numbers(effect.tracks) if on_page else [None] * len(effect.tracks)
+    for i, (name, own) in enumerate(zip(words.series_names(effect, language), series_pens(effect), strict=True)):
+        trace = partial(Trace, axis, output=outputs[i])
+        is_colour_enough = len(firsts) in (1, len(outcomes))
+        colour, dashes = (nth_pen(i).colour, "-") if is_colour_enough else (own.colour, own.dashes)
         if i in firsts:
             pen = Pen(INK if len(firsts) == 1 else colour, "none", size=4)
-            traces.append(Trace(axis, data.observed[:, i], joined(outcome_names[i], _OBSERVED.say(language)), pen))
-        pen = Pen(colour, "-", "s", 1.5, size=4)
-        traces.append(Trace(axis, data.predicted[:, i], joined(name, _PREDICTED.say(language)), pen))
-        pen = Pen(colour, (0, (3, 1.5)), "D", 1.0, is_hollow=True, size=4)
-        traces.append(Trace(axis, effect.values[:, i], joined(name, words.PARTIAL_DEPENDENCE.say(language)), pen))
+            traces.append(trace(data.observed[:, i], outcome_names[i], pen, role=_OBSERVED.say(language)))
+        pen = Pen(colour, dashes, "s", 1.5, size=4)
+        traces.append(trace(data.predicted[:, i], name, pen, role=_PREDICTED.say(language)))
+        pen = Pen(colour, (0, (3, 1.5)) if is_colour_enough else dashes, "D", 0.9, not is_colour_enough, True, size=4)
+        role = words.PARTIAL_DEPENDENCE.say(language)
+        traces.append(trace(effect.values[:, i], name, pen, role=role, is_detail=True))
     return Layer(
         traces,
         _quantity(effect, language),

@@ -13,12 +13,13 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from paribus._plots import words
+from paribus._plots.figures import Chart
 from paribus._plots.panel import Panel, panel_of
 from paribus._plots.ruler import Ruler
 from paribus._plots.strip import draw_strip
 from paribus._plots.style import GREY, PALE, nth_pen
 from paribus._plots.ticks import Marking, mark
-from paribus._plots.traces import Trace, Tracer
+from paribus._plots.traces import Trace, Tracer, without_details
 from paribus._results.verdict import Verdict
 from paribus._text import Language, Text
 from paribus._types import Floats
@@ -41,6 +42,7 @@ class Layer:
     least_span: float = 0.0  # so that a flat curve looks flat
     is_probability: bool = False
     key_title: str = ""  # if given, the names hold for this panel only
+    has_full_key: bool = False  # even if there is only a curve and its bars
 
 
 class CurvePanel(Panel):
@@ -59,6 +61,8 @@ class CurvePanel(Panel):
 
     def add(self, layer: Layer, log_y: bool = False) -> "CurvePanel":
         """Earlier layers are drawn again, since levels, lanes and the missing level's place depend on them all."""
+        if isinstance(figure := self.ax.figure, Chart) and not figure.has_details:
+            layer = replace(layer, traces=without_details(layer.traces))
         layers = [*self._layers, layer]
         self.x = ruler = Ruler(self.ax.xaxis, [trace.axis for one in layers for trace in one.traces], self.language)
         self._layers = layers
@@ -115,13 +119,13 @@ class CurvePanel(Panel):
         ax, last = self.ax, self._layers[-1]
         lane = min(0.8 / len(traces), 0.2) if len(traces) > 1 else 0.8
         lanes = [((i - (len(traces) - 1) / 2) * lane, lane) for i in range(len(traces))]
-        tracers = [Tracer(ax, ruler, trace, one) for trace, one in zip(traces, lanes, strict=True)]
+        has_roles = len({trace.role for trace in traces}) > 1
+        labels = [", ".join(filter(None, [trace.name, trace.role * has_roles])) for trace in traces]
+        tracers = [Tracer(ax, ruler, *one) for one in zip(traces, lanes, labels, strict=True)]
         self._artists = [artist for tracer in tracers for artist in tracer.draw()] + ruler.divide()
-        names: dict[str, Artist] = {t.name: one.sample() for t, one in zip(traces, tracers, strict=True) if t.name}
-        self.own_key, self.key = (names, {}) if last.key_title or len(self._layers) > 1 else ({}, names)
+        names, kinds = _key(tracers, last.has_full_key, self.language)
+        self.own_key, self.key = (names, kinds) if last.key_title or len(self._layers) > 1 else ({}, names | kinds)
         self.key_title = last.key_title
-        for tracer in tracers:
-            self.key |= {text: one for text, one in tracer.explained(self.language).items() if text not in self.key}
         if ruler.has_levels and traces[0].axis.size > _GUIDED_ABOVE:
             ax.grid(axis="x", color="#e8e8e8", linewidth=0.6)
             ax.set_axisbelow(True)
@@ -130,8 +134,26 @@ class CurvePanel(Panel):
         for layer in [one for one in self._layers if one.mass is not None and one.mass.any()][:1]:
             assert layer.mass is not None
             self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))
-            if self.key and not last.key_title:  # alone, the bars need no key
+            if self.key or last.key_title:  # alone, the bars need no key
                 self.key[layer.mass_name.say(self.language)] = Patch(facecolor=PALE, linewidth=0)
+
+
+def _key(tracers: Sequence[Tracer], is_full: bool, language: Language) -> tuple[dict[str, Artist], dict[str, Artist]]:
+    """Each series once, in its colour; and each kind of mark once, in grey if several series have it."""
+    names: dict[str, Artist] = {}
+    kinds: dict[str, Artist] = {}
+    roles = {one.trace.role for one in tracers}
+    shared = GREY if len({one.trace.name for one in tracers}) > 1 else None
+    for one in sorted(tracers, key=lambda one: one.trace.pen.dashes == "none"):
+        if one.trace.name:
+            names.setdefault(one.trace.name, one.sample())
+    marks = [one.explained(language, shared) for one in tracers]
+    if len(roles) > 1 or (not names and (is_full or any(marks))):
+        for trace, one in ((one.trace, one) for one in tracers if one.trace.role):
+            kinds.setdefault(trace.role, one.sample(shared if trace.name else None))
+    for text, sample in (entry for own in marks for entry in own.items()):
+        kinds.setdefault(text, sample)
+    return names, kinds
 
 
 def frame_all(panels: Sequence[Panel], share_y: bool = False) -> None:

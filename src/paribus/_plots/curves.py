@@ -12,6 +12,7 @@ from paribus._plots.ruler import feature_label, level_names
 from paribus._plots.style import GREY, INK, Pen, nth_pen, pens_for
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import FADED_ABOVE, MASKED_ABOVE, EffectData
+from paribus._results.series import output_numbers
 from paribus._text import Language
 from paribus._types import Floats
 
@@ -33,6 +34,7 @@ def curve_layer(data: EffectData, language: Language, label: str | None = None) 
             rows_name=words.SINGLE_ROWS.say(language),
             rows_colour=GREY if len(names) == 1 else None,
             faded=None if data.unsupported is None else data.unsupported > FADED_ABOVE,
+            role=(words.PARTIAL_DEPENDENCE if data.statistic == "partial dependence" else words.ALE).say(language),
         )
         for i, (name, pen) in enumerate(zip(names, series_pens(data), strict=True))
     ]
@@ -53,19 +55,30 @@ def with_companions(
     """Beside the curve, its ALE at the same mean, and other models' curves."""
     if ale is None and not others:
         return layer
-    own = [replace(trace, name=trace.name or words.PARTIAL_DEPENDENCE.say(language)) for trace in layer.traces]
+    # Dashes say one thing only: the second way in which series differ if there is one, else the kind of line.
+    is_colour_enough = len({trace.pen.colour for trace in layer.traces}) == len(layer.traces)
+    own = [replace(one, pen=replace(one.pen, dashes="-")) if is_colour_enough else one for one in layer.traces]
     more = []
-    for i, trace in enumerate(layer.traces if ale is not None else ()):
+    for i, trace in enumerate(own if ale is not None else ()):
         assert ale is not None
-        pen = Pen(INK if len(own) == 1 else trace.pen.colour, (0, (3, 1.5)), "D", 1.2, is_hollow=True, size=4)
-        name = joined(trace.name, words.ALE.say(language))
-        more.append(Trace(ale.axes[0], _at_same_mean(ale, data, i, log_y), name, pen))
+        colour = INK if len(own) == 1 else trace.pen.colour
+        dashes = (0, (3, 1.5)) if is_colour_enough else trace.pen.dashes
+        pen = Pen(colour, dashes, "D", 1.2 if is_colour_enough else 0.7, not is_colour_enough, is_hollow=True, size=4)
+        values, role = _at_same_mean(ale, data, i, log_y), words.ALE.say(language)
+        more.append(Trace(ale.axes[0], values, trace.name, pen, role=role, output=trace.output, is_detail=True))
     for n, (name, other) in enumerate(others.items(), 1):
-        for i, series in enumerate(words.series_names(other, language)):
+        for i, trace in enumerate(own[: len(other.tracks)]):
             pen = replace(nth_pen(n, len(others) + 3), width=0.9, size=3.5, is_marked=False)
-            pen = pen if len(own) == 1 else replace(pen, colour=own[i % len(own)].pen.colour)
-            more.append(Trace(other.axes[0], other.values[:, i], joined(one_line(name), series), pen))
+            pen = pen if len(own) == 1 else replace(pen, colour=trace.pen.colour)
+            values, role = other.values[:, i], one_line(name)
+            more.append(Trace(other.axes[0], values, trace.name, pen, role=role, output=trace.output, is_detail=True))
     return replace(layer, traces=own + more)
+
+
+def for_page(layer: Layer, data: EffectData) -> Layer:
+    """With no verdict, a key to every mark, and marks that say which class they belong to."""
+    traces = [replace(trace, output=n) for trace, n in zip(layer.traces, output_numbers(data.tracks), strict=True)]
+    return replace(layer, traces=traces, verdicts=(), has_full_key=True)
 
 
 def lines_layer(data: EffectData, along: int, language: Language) -> Layer:

@@ -1,14 +1,13 @@
 """Curves and surfaces, alone or in a grid."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paribus._plots.curve_panel import CurvePanel, frame_all
-from paribus._plots.curves import curve_layer, lines_layer, with_companions
+from paribus._plots.curves import curve_layer, for_page, lines_layer, with_companions
 from paribus._plots.fonts import quietly
 from paribus._plots.page import Room, axes_for, finish, new_grid
 from paribus._plots.panel import Panel
@@ -26,7 +25,7 @@ def plot_effect(
     label: str | None = None,
     ale: EffectData | None = None,
     others: Mapping[str, EffectData] | None = None,
-    subtitle: bool = True,
+    on_page: bool = False,
     log_y: bool = False,
 ) -> Axes:
     """One curve or surface.
@@ -35,13 +34,14 @@ def plot_effect(
         label: The curve's name in the key.
         ale: Drawn beside the curve, at the same mean.
         others: Other models' curves by name, drawn thin.
-        subtitle: Whether to write the verdict above the curve.
+        on_page: For the report, whose own words give the verdict, and which can show one class alone.
         log_y: Put the values, as they are, on a logarithmic axis, if all are positive.
     """
     ax = axes_for(ax, _room(data))
     if len(data.axes) == 1:
-        layer = with_companions(curve_layer(data, language, label), data, ale, others or {}, log_y, language)
-        panel: Panel = CurvePanel.on(ax, language).add(layer if subtitle else replace(layer, verdicts=()), log_y)
+        layer = curve_layer(data, language, label)
+        layer = with_companions(for_page(layer, data) if on_page else layer, data, ale, others or {}, log_y, language)
+        panel: Panel = CurvePanel.on(ax, language).add(layer, log_y)
     else:
         panel = _pair_panel(ax, data, language, log_y)
     frame_all([panel])

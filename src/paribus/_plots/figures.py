@@ -9,7 +9,6 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from paribus._plots.fonts import without_glyph_warnings
@@ -23,6 +22,9 @@ class Chart(Figure):
 
     grown_by = 0.0  # inches
     is_saved = False
+    is_lone = False  # one panel, whose margins we set without a layout engine
+    note = ""  # above that panel, in place of the verdict
+    has_details = True  # whether to draw what a page shows only for one class alone
 
     def savefig(self, fname: Any, **kwargs: Any) -> None:
         if matplotlib.rcParams["savefig.dpi"] == "figure":
@@ -61,9 +63,11 @@ def new_figure(width: float, height: float) -> Chart:
     return figure
 
 
-def new_chart(width: float, height: float) -> Axes:
+def new_chart(width: float, height: float, note: str = "", has_details: bool = True) -> Axes:
     """Axes in a figure that pyplot doesn't know. In inches; a subtitle, a key and slanted labels add to the height."""
-    figure = Chart(figsize=(width, height), layout="constrained")
+    figure = Chart(figsize=(width, height))
+    figure.set_layout_engine("none")
+    figure.is_lone, figure.note, figure.has_details = True, note, has_details
     FigureCanvasAgg(figure)
     return figure.add_subplot()
 
@@ -85,7 +89,8 @@ def chart_bytes(figure: Figure, format: Literal["svg", "pdf", "png"], text_as_te
 
 def _save(save: Any, fname: Any, **kwargs: Any) -> None:
     # PdfPages writes its fonts when it closes, by the setting at that time, and the pages must agree with them.
-    settings: Any = {} if isinstance(fname, PdfPages) else {"pdf.fonttype": 42, "ps.fonttype": 42}
+    is_page = type(fname).__name__ == "PdfPages"  # by name, since importing the PDF backend takes long
+    settings: Any = {} if is_page else {"pdf.fonttype": 42, "ps.fonttype": 42}
     subsetter = logging.getLogger("fontTools.subset")
     subsetter.addFilter(_is_worth_saying)
     try:

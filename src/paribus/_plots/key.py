@@ -10,11 +10,12 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from paribus._plots.lettering import plain, shortened, width, wrapped
+from paribus._plots.lettering import height, plain, shortened, width, wrapped
 from paribus._plots.panel import Panel, size_of
 from paribus._plots.style import SMALL_SIZE
 
 _HANDLE = 4.4 * SMALL_SIZE  # points beside each text
+_ROW = 1.42 * SMALL_SIZE
 
 
 def key_inside(panel: Panel) -> None:
@@ -25,7 +26,7 @@ def key_inside(panel: Panel) -> None:
         if panel.y is not None:  # colour fills the panel, so the key goes above it and its titles
             titles = 14 / 72 * any(one.title.get_text() for one in (panel.ax, *panel.ax.child_axes))
             look = {"loc": "lower right", "frameon": False, "borderaxespad": 0} | _anchored(panel, (1, 1), titles)
-        legend = _legend(panel.ax.legend, key, panel.key_title, room, len(key) > 6, look)
+        legend, _ = _legend(panel.ax.legend, key, panel.key_title, room, len(key) > 6, look)
         if panel.make_room(legend.get_window_extent()):
             legend.set_loc("upper left")
 
@@ -38,7 +39,17 @@ def key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
     boxes = [box for one in (ax, *ax.child_axes) if one.axison and (box := one.xaxis.get_tightbbox())]
     depth = max((ax.bbox.y0 - box.y0 for box in boxes), default=0.0) / ax.figure.dpi
     look = {"loc": "upper center", "frameon": False, "borderaxespad": 0.3} | _anchored(panel, (0.5, 0), -depth)
-    return _height(_legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look))
+    return _legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look)[1]
+
+
+def key_at_foot(panel: Panel) -> float:
+    """Across the foot of a figure that holds only this panel. Returns its height in points."""
+    if not (key := panel.own_key | panel.key):
+        return 0.0
+    figure = panel.ax.figure.figure
+    look = {"loc": "lower center", "frameon": False, "borderaxespad": 0}
+    look |= {"bbox_to_anchor": (0.5, 0), "bbox_transform": figure.transFigure}
+    return _legend(panel.ax.legend, key, panel.key_title, figure.get_figwidth() * 72, True, look)[1]
 
 
 def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
@@ -53,7 +64,7 @@ def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
                 lined.set_marker(dotted.get_marker())
             key[text] = lined
     look = {"loc": "outside lower center", "frameon": False}
-    return _height(_legend(figure.legend, key, "", figure.get_figwidth() * 72 - 20, True, look)) + 10 if key else 0.0
+    return _legend(figure.legend, key, "", figure.get_figwidth() * 72 - 20, True, look)[1] + 10 if key else 0.0
 
 
 def _anchored(panel: Panel, place: tuple[float, float], inches_up: float) -> dict[str, Any]:
@@ -63,7 +74,8 @@ def _anchored(panel: Panel, place: tuple[float, float], inches_up: float) -> dic
 
 def _legend(
     make: Callable[..., Legend], key: Mapping[str, Artist], title: str, room: float, in_columns: bool, look: Any
-) -> Legend:
+) -> tuple[Legend, float]:
+    """Also its height in points."""
     texts = shortened(list(key), max(room - _HANDLE, 60), SMALL_SIZE)
     widths = [width(text, SMALL_SIZE) + _HANDLE for text in texts]
 
@@ -76,13 +88,11 @@ def _legend(
     legend = make(
         list(key.values()), ["-"] * len(texts), ncols=math.ceil(len(texts) / n_rows), fontsize=SMALL_SIZE, **look
     )
-    for shown, text in zip(legend.get_texts(), texts, strict=True):
-        shown.set(text=text, **plain(text, SMALL_SIZE))
-    if title:
-        legend.set_title(wrapped(title, room, SMALL_SIZE, 2))
+    for shown, handle, sample, text in zip(legend.get_texts(), legend.legend_handles, key.values(), texts, strict=True):
+        shown.set(text=text, gid=sample.get_gid(), **plain(text, SMALL_SIZE))
+        if handle is not None:
+            handle.set_gid(sample.get_gid())
+    if title := wrapped(title, room, SMALL_SIZE, 2):
+        legend.set_title(title)
         legend.get_title().set(**plain(title, SMALL_SIZE))
-    return legend
-
-
-def _height(legend: Legend) -> float:
-    return float(legend.get_window_extent().height * 72 / legend.figure.dpi)
+    return legend, (n_rows + 0.4 + 0.2 * bool(title)) * _ROW + height(title, SMALL_SIZE)

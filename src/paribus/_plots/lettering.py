@@ -70,6 +70,8 @@ def _cut(text: str, room: float, size: float) -> str:
 def _fitting(text: str, room: float, size: float) -> int:
     """How many of the first characters fit; at least one."""
     used = 0.0
+    if width(text, size) <= room:
+        return len(text)
     for count, character in enumerate(text):
         used += width(character, size)
         if used > room + 1e-6 and count:

@@ -13,10 +13,12 @@ from matplotlib.transforms import Bbox
 
 from paribus._data.axis import Axis
 from paribus._errors import InputError, InputTypeError
+from paribus._plots.curve_panel import CurvePanel
 from paribus._plots.figures import Chart, embed_fonts, new_figure
 from paribus._plots.fonts import warn_of_missing
 from paribus._plots.key import key_below, key_for_all, key_inside
 from paribus._plots.lettering import plain
+from paribus._plots.margins import fit_alone
 from paribus._plots.panel import Panel, panel_of
 from paribus._plots.style import SMALL_SIZE
 
@@ -82,7 +84,12 @@ def finish(ax: Axes) -> Figure:
     """Set the words of this panel or, on a figure of our own, of all."""
     figure = ax.figure.figure
     assert isinstance(figure, Figure)
-    if isinstance(figure, Chart) and ax.get_subplotspec() is not None:
+    if isinstance(figure, Chart) and figure.is_lone and isinstance(panel := panel_of(ax), CurvePanel):
+        fit_alone(figure, panel)
+        words = ax.findobj(Text)
+    elif isinstance(figure, Chart) and ax.get_subplotspec() is not None:
+        if figure.is_lone:
+            figure.set_layout_engine("constrained")
         _finish_chart(figure, [panel for one in figure.axes if (panel := panel_of(one)) and one.get_subplotspec()])
         words = figure.findobj(Text)
     else:

@@ -2,20 +2,31 @@
 
 import datetime
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.dates
 import numpy as np
-from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, Locator, LogLocator, MaxNLocator, NullLocator
 
 from paribus._plots.lettering import width
 from paribus._plots.style import SMALL_SIZE
-from paribus._types import Floats
 
 dates: Any = matplotlib.dates  # it has no type hints
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_POWERS = [
+    *(LogLocator(subs=factors, numticks=9) for factors in ((1, 2, 5), (1, 3))),
+    *(LogLocator(numticks=most) for most in (12, 6, 4, 3)),
+]
+# Each unit's steps reach the next unit, or matplotlib would warn when few ticks fit.
+_DATE_STEPS = {
+    dates.MONTHLY: [1, 2, 3, 4, 6, 12],
+    dates.DAILY: [1, 2, 7, 14, 31],
+    dates.HOURLY: [1, 2, 3, 4, 6, 12, 24],
+    dates.MINUTELY: [1, 5, 10, 15, 30, 60],
+    dates.SECONDLY: [1, 5, 10, 15, 30, 60],
+}
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,8 @@ class _Labels(Formatter):
 
 
 class _Ticks(Locator):
+    """The densest ticks of matplotlib's locators whose labels fit, within the marking's bounds."""
+
     axis: Any
 
     def __init__(self, marking: Marking) -> None:
@@ -102,72 +115,59 @@ class _Ticks(Locator):
     def __call__(self) -> Sequence[float]:
         # Laying out a figure asks hundreds of times.
         ax = self.axis.axes
-        state = (*self.axis.get_view_interval(), *ax.bbox.size / ax.figure.dpi, ax.get_autoscaley_on())
+        length = round((ax.bbox.width if self.axis.axis_name == "x" else ax.bbox.height) * 72 / ax.figure.dpi, 3)
+        state = (*self.axis.get_view_interval(), length, ax.get_autoscaley_on())
         if state != self._latest[0]:
-            self._latest = state, self._choose()
+            self._latest = state, self._choose(length)
         return list(self._latest[1])
-
-    def _choose(self) -> list[float]:
-        marking, scale = self._marking, self.axis.get_transform()
-        start, end = scale.transform(np.sort(self.axis.get_view_interval()))
-        has_strip = marking.strip and self.axis.axes.get_autoscaley_on()
-        low, high = scale.inverted().transform(np.array([start + (end - start) * marking.strip * has_strip, end]))
-        low, high = max(low, marking.bounds[0]), min(high, marking.bounds[1])
-        extra = [marking.missing[0]] if marking.missing else []
-        best: list[float] = []
-        for found in self._candidates(low, high) if low < high else ():
-            ticks: list[float] = found[
-                (found >= low - 1e-9 * abs(high - low)) & (found <= high + 1e-9 * abs(high - low))
-            ].tolist()
-            if len(ticks) > 2 and not self._fit([ticks[-1], *extra]):
-                ticks.pop()
-            if len(ticks) >= 2 or not best:
-                best = ticks
-                if len(ticks) >= 2 and self._fit(ticks + extra):
-                    return ticks + extra
-        while best and not self._fit(best + extra, gap=3):
-            best.pop()
-        return best + extra
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
         if self.axis.get_scale() == "log" and not 0 < v0 < v1 < math.inf:
             return 1.0, 10.0
         return super().nonsingular(v0, v1)
 
-    def _candidates(self, low: float, high: float) -> Iterator[Floats]:
+    def _choose(self, length: float) -> list[float]:
+        marking, scale = self._marking, self.axis.get_transform()
+        start, end = scale.transform(np.sort(self.axis.get_view_interval()))
+        has_strip = marking.strip and self.axis.axes.get_autoscaley_on()
+        low, high = scale.inverted().transform(np.array([start + (end - start) * marking.strip * has_strip, end]))
+        low, high = max(low, marking.bounds[0]), min(high, marking.bounds[1])
+        extra, slack = [marking.missing[0]] if marking.missing else [], 1e-9 * abs(high - low)
+
+        def fit(ticks: list[float], gap: float = 8) -> bool:
+            places = scale.transform(np.array(ticks)) * length / (end - start)
+            texts = self.axis.get_major_formatter().format_ticks(ticks)
+            sizes = np.array([width(text, SMALL_SIZE) if self.axis.axis_name == "x" else SMALL_SIZE for text in texts])
+            return bool((np.diff(places) >= (sizes[:-1] + sizes[1:]) / 2 + gap).all())
+
+        best: list[float] = []
+        for found in self._candidates(low, high) if low < high else ():
+            ticks = [float(tick) for tick in found if low - slack <= tick <= high + slack]
+            if len(ticks) > 2 and not fit([ticks[-1], *extra]):
+                ticks.pop()
+            if len(ticks) >= 2 and fit(ticks + extra):
+                return ticks + extra
+            best = ticks if len(ticks) >= 2 or not best else best
+        while best and not fit(best + extra, gap=3):
+            best.pop()
+        return best + extra
+
+    def _candidates(self, low: float, high: float) -> Iterator[Iterable[float]]:
         """From dense to sparse."""
+        zone, scale = self._marking.zone, self.axis.get_scale()
         if self._marking.kind == "date":
-            span = dates.num2date([low, high], self._marking.zone)
+            span = dates.num2date([low, high], zone)
             for most in (9, 6, 4, 3):
-                locator = dates.AutoDateLocator(self._marking.zone, minticks=2, maxticks=most)
-                locator.intervald[dates.HOURLY].append(24)
-                locator.intervald[dates.DAILY] = [1, 2, 7, 14, 31]
-                locator.intervald[dates.MONTHLY].append(12)
-                locator.intervald[dates.MINUTELY].append(60)
-                locator.intervald[dates.SECONDLY].append(60)
-                yield np.asarray(locator.get_locator(*span).tick_values(*span))
-        elif self.axis.get_scale() == "symlog":
+                locator = dates.AutoDateLocator(zone, minticks=2, maxticks=most)
+                locator.intervald |= _DATE_STEPS
+                yield locator.get_locator(*span).tick_values(*span)
+        elif scale == "symlog":
             least = self.axis.get_transform().linthresh
-            yield from (np.append(0, ticks[ticks >= least]) for ticks in _round_powers(least, max(high, least)))
-        elif self.axis.get_scale() == "log" and high > 6 * low:
-            yield from _round_powers(low, high)
+            for powers in _POWERS:
+                yield [0, *(tick for tick in powers.tick_values(least, max(high, 10 * least)) if tick >= least)]
+        elif scale == "log" and high > 6 * low:
+            yield from (powers.tick_values(low, high) for powers in _POWERS)
         else:
             for most in (7, 5, 4, 3, 2):
                 even = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self._marking.kind == "integer")
-                yield np.asarray(even.tick_values(low, high))
-
-    def _fit(self, ticks: list[float], gap: float = 8) -> bool:
-        ax, scale, is_x = self.axis.axes, self.axis.get_transform(), self.axis.axis_name == "x"
-        length = (ax.bbox.width if is_x else ax.bbox.height) * 72 / ax.figure.dpi
-        places = scale.transform(np.array(ticks)) * length / np.ptp(scale.transform(self.axis.get_view_interval()))
-        texts = self.axis.get_major_formatter().format_ticks(ticks)
-        sizes = np.array([width(text, SMALL_SIZE) if is_x else SMALL_SIZE for text in texts])
-        return bool((np.diff(places) >= (sizes[:-1] + sizes[1:]) / 2 + gap).all())
-
-
-def _round_powers(low: float, high: float) -> Iterator[Floats]:
-    powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for factors in ([1, 2, 5], [1, 3]) if len(powers) <= 5 else ():
-        yield np.outer(10.0**powers, factors).ravel()
-    for stride in (1, 2, 3, 5, 10, 50):
-        yield 10.0 ** powers[powers % stride == 0]
+                yield even.tick_values(low, high)

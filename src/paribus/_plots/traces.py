@@ -1,7 +1,7 @@
 """One series along one feature: its line or dots, its band, and its rows' own curves."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,9 @@ class Trace:
     rows_name: str = ""
     rows_colour: str | None = None  # if not the pen's
     faded: Bools | None = None
+    role: str = ""  # what kind of line it is, where `name` says whose
+    output: int | None = None  # which class it belongs to, on a page that can show one alone
+    is_detail: bool = False  # shown only with that class alone
 
     @property
     def heights(self) -> Floats:
@@ -44,11 +47,23 @@ class Trace:
         return np.asarray(heights[np.isfinite(heights)])
 
 
+def without_details(traces: Sequence[Trace]) -> list[Trace]:
+    """What a page shows while no class is chosen."""
+    kept = [trace for trace in traces if trace.output is None or not trace.is_detail]
+    return [trace if trace.output is None else replace(trace, rows=None, output=None) for trace in kept]
+
+
+def part_id(output: int | None, is_detail: bool) -> str:
+    """An SVG id, by which a page finds what to show and hide."""
+    return f"part:{'' if output is None else output}:{'detail' * is_detail}"
+
+
 class Tracer:
     """Draws one trace. `lane` is its place among those that share a level: its middle and width, in slots."""
 
-    def __init__(self, ax: Axes, ruler: Ruler, trace: Trace, lane: tuple[float, float]) -> None:
-        self._ax, self._ruler, self._trace, self._lane = ax, ruler, trace, lane
+    def __init__(self, ax: Axes, ruler: Ruler, trace: Trace, lane: tuple[float, float], label: str) -> None:
+        self._label = label or None
+        self._ax, self._ruler, self.trace, self._lane = ax, ruler, trace, lane
         places, n_points = ruler.places(trace.axis), len(trace.axis.points)
         order = np.argsort(places[:n_points], kind="stable")
         is_line = not ruler.has_levels and n_points > 1 and trace.pen.dashes != "none"
@@ -63,20 +78,28 @@ class Tracer:
         self._is_dotted = n_points <= _FEW_POINTS and trace.pen.width > 1
 
     def draw(self) -> list[Artist]:
-        return [*self._line(), *self._dots(), *self._band(), *self._rows()]
+        trace, own, rows = self.trace, [*self._line(), *self._dots(), *self._band()], list(self._rows())
+        for artist in [*own, *rows] if trace.output is not None else ():
+            artist.set_gid(part_id(trace.output, trace.is_detail or artist in rows))
+        return own + rows
 
-    def sample(self) -> Line2D:
-        pen = self._trace.pen
-        return pen.sample(len(self._joined) > 0, pen.is_marked or len(self._apart) > 0)
+    def sample(self, colour: str | None = None) -> Line2D:
+        """In another colour, it stands for every series' trace of this kind."""
+        trace = self.trace
+        pen = replace(trace.pen, colour=colour or trace.pen.colour)
+        sample = pen.sample(len(self._joined) > 0, pen.is_marked or len(self._apart) > 0)
+        if trace.output is not None:
+            sample.set_gid(part_id(None if colour else trace.output, trace.is_detail))
+        return sample
 
-    def explained(self, language: Language) -> dict[str, Artist]:
+    def explained(self, language: Language, colour: str | None = None) -> dict[str, Artist]:
         """The key to everything but the trace itself."""
-        trace, colour, key = self._trace, self._trace.pen.colour, dict[str, Artist]()
+        trace, colour, key = self.trace, colour or self.trace.pen.colour, dict[str, Artist]()
         if trace.rows is not None:
             key[trace.rows_name] = Pen(trace.rows_colour or colour, width=0.6, size=2).sample(
                 len(self._along) > 0, not len(self._along)
             )
-            key[trace.rows_name].set_alpha(0.6)
+            key[trace.rows_name].set(alpha=0.6, gid=None if trace.output is None else part_id(None, True))
         if trace.band is not None:
             key[trace.band_name] = Patch(facecolor=colour, alpha=_BAND_ALPHA, linewidth=0)
         if self._faded.any():
@@ -87,32 +110,32 @@ class Tracer:
     def _line(self) -> Iterator[Artist]:
         if not len(self._joined):
             return
-        pen, x, y = self._trace.pen, self._x[self._joined], self._trace.values[self._joined]
+        pen, x, y = self.trace.pen, self._x[self._joined], self.trace.values[self._joined]
         look: dict[str, Any] = pen.line() | {"zorder": 3 + pen.width / 10}
         if not len(self._along):
             look["linewidth"] = 0.8
         elif pen.is_marked or self._is_dotted:
             every = 1 if self._is_dotted else (0.07 + 0.1 * self._lane[0], 0.14)
             look |= pen.dots() | {"markersize": 0.8 * pen.size, "markevery": every}
-        if self._trace.rows is not None:  # a white edge lifts the average off its rows
+        if self.trace.rows is not None:  # a white edge lifts the average off its rows
             yield from self._ax.plot(x, y, color="white", linewidth=look["linewidth"] + 1.6, zorder=2.5, gid="edge")
         faded = self._faded[self._joined]
         if faded.any():
             look["markevery"] = max(len(x) // 8, 1) if not self._is_dotted else 1
             yield from self._ax.plot(x, y, alpha=FADED, gid="faded", **look)
-        yield from self._ax.plot(x, np.where(faded, np.nan, y), label=self._trace.name or None, gid="curve", **look)
+        yield from self._ax.plot(x, np.where(faded, np.nan, y), label=self._label, gid="curve", **look)
 
     def _dots(self) -> Iterator[Artist]:
-        pen, faded = self._trace.pen, self._faded[self._apart]
+        pen, faded = self.trace.pen, self._faded[self._apart]
         look: dict[str, Any] = pen.dots() | {"color": pen.colour, "linestyle": "none", "zorder": 4}
-        name = None if len(self._joined) else self._trace.name or None
+        name = None if len(self._joined) else self._label
         if len(at := self._apart[~faded]):
-            yield from self._ax.plot(self._x[at], self._trace.values[at], label=name, gid="dots", **look)
+            yield from self._ax.plot(self._x[at], self.trace.values[at], label=name, gid="dots", **look)
         if len(at := self._apart[faded]):
-            yield from self._ax.plot(self._x[at], self._trace.values[at], alpha=FADED, gid="faded", **look)
+            yield from self._ax.plot(self._x[at], self.trace.values[at], alpha=FADED, gid="faded", **look)
 
     def _band(self) -> Iterator[Artist]:
-        band, colour = self._trace.band, self._trace.pen.colour
+        band, colour = self.trace.band, self.trace.pen.colour
         if band is None:
             return
         look: dict[str, Any] = {"color": colour, "alpha": _BAND_ALPHA, "zorder": 2, "gid": "band"}
@@ -122,11 +145,11 @@ class Tracer:
             yield self._ax.vlines(self._x[self._apart], *band[:, self._apart], linewidth=8, **look)
 
     def _rows(self) -> Iterator[Artist]:
-        rows, ruler = self._trace.rows, self._ruler
+        rows, ruler = self.trace.rows, self._ruler
         if rows is None or not len(rows):
             return
         look: dict[str, Any] = {
-            "color": self._trace.rows_colour or self._trace.pen.colour,
+            "color": self.trace.rows_colour or self.trace.pen.colour,
             "zorder": 1.5,
             "gid": "rows",
         }

@@ -12,10 +12,7 @@ from matplotlib.axes import Axes
 from paribus._data.axis import Axis
 from paribus._errors import ParibusWarning
 from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
-from paribus._plots.fonts import without_glyph_warnings
-from paribus._plots.lettering import plain
-from paribus._plots.style import SMALL_SIZE
-from paribus._report.tables import Numbers, bin_numbers, curve_numbers, surface_numbers
+from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.words import join, name_list
 from paribus._text import Language, Text
@@ -23,7 +20,6 @@ from paribus._types import Floats
 
 # In inches: text stays legible across a phone, and two fit across a page.
 _SIZE, _SIZE_IN_COLOUR = (4.1, 2.7), (4.7, 3.2)
-_FEW_SERIES = 3
 
 _VERDICT = Text("Verdict: {sentence}.", "판정: {sentence}.")
 _CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
@@ -51,19 +47,17 @@ class Chart:
     plot: Callable[[Axes], Axes]
     across: Axis
     up: Axis | None  # for a pair in colour
-    numbers: Numbers
+    numbers: NumberTable
     caption: Text | str
     note: Text | None = None
     warning: str = ""  # for a file, which travels without the page's words
 
-    def _draw(self) -> Axes:
-        return self.plot(new_chart(*(_SIZE if self.up is None else _SIZE_IN_COLOUR)))
+    def _draw(self, for_file: bool = False) -> Axes:
+        size = _SIZE if self.up is None else _SIZE_IN_COLOUR
+        return self.plot(new_chart(*size, note=self.warning * for_file, has_details=not for_file))
 
     def as_file(self, format: Any) -> bytes:
-        ax = self._draw()
-        figure: Any = ax.figure
-        if self.warning:
-            ax.set_title(self.warning, loc="left", **plain(self.warning, SMALL_SIZE))
+        figure: Any = self._draw(for_file=True).figure
         return chart_bytes(figure, format)
 
     def for_page(self) -> tuple[bytes, dict[str, Any]]:
@@ -72,9 +66,6 @@ class Chart:
             warnings.filterwarnings("ignore", "No installed font", ParibusWarning)  # the browser brings its own
             ax = self._draw()
         figure: Any = ax.figure
-        with without_glyph_warnings():
-            figure.get_layout_engine().execute(figure)
-        figure.set_layout_engine(None)  # or saving would draw everything twice
         svg = chart_bytes(figure, "svg", text_as_text=True)
         xs = _shares(ax, 0, x_positions(ax, self.across))
         ys = None if self.up is None else _shares(ax, 1, y_positions(ax, self.up))
@@ -99,8 +90,7 @@ def all_charts(content: FindingsData, language: Language) -> Iterator[Chart]:
 def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[Chart]:
     charts, units = [_curve_chart(content, finding, language)], content.units
     if (bins := finding.bins) is not None:
-        bins = bins.only(finding.rivals) if len(finding.effect.tracks) > _FEW_SERIES else bins
-        plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log)
+        plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log, on_page=True)
         name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
         numbers = bin_numbers(bins, units, content.context.is_weighted)
         note = None if finding.status == "effect" else _NO_EVIDENCE
@@ -112,16 +102,15 @@ def _curve_chart(content: FindingsData, finding: FindingData, language: Language
     effect, units, ale = finding.effect, content.units, finding.ale
     # Other models' curves are the evidence for a doubt; where there is none they would only crowd the chart.
     others = dict(finding.others) if finding.status != "none" and finding.conclusion.form is None else {}
-    is_crowded = len(effect.tracks) > _FEW_SERIES  # then only the table has ALE and the other models
     # As many lines for three series as for one.
-    rows = None if is_crowded or effect.individual is None else effect.individual[:: len(effect.tracks)]
+    rows = None if effect.individual is None else effect.individual[:: len(effect.tracks)]
     plot = partial(
         plot_effect,
         units.shown(replace(effect, individual=rows)),
         language=language,
-        ale=None if ale is None or is_crowded else units.shown(ale),
-        others={name.say(language): units.shown(other) for name, other in others.items() if not is_crowded},
-        subtitle=False,
+        ale=None if ale is None else units.shown(ale),
+        others={name.say(language): units.shown(other) for name, other in others.items()},
+        on_page=True,
         log_y=units.is_log,
     )
     warning = _NOT_FINDINGS.get(finding.status)

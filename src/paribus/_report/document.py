@@ -61,6 +61,6 @@ class Report:
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
         return (
-            f'<iframe title="paribus" srcdoc="{html.escape(self._page)}" sandbox="allow-scripts" '
+            f'<iframe title="paribus" srcdoc="{html.escape(self._page)}" sandbox="allow-scripts allow-downloads" '
             'style="width: 100%; height: 720px; border: 1px solid #dfe3e8"></iframe>'
         )

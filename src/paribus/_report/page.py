@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from paribus._paths import safe_file_name
 from paribus._report import method
 from paribus._report.charts import Chart, feature_charts, pair_charts
 from paribus._report.ranking import ranking
@@ -15,7 +16,7 @@ from paribus._report.summary import summarise
 from paribus._report.svg import inline
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.words import join
-from paribus._text import Language, Text
+from paribus._text import Language, Text, label
 
 _PAIRS_FOUND = Text(
     "Two features act together when the effect of one depends on the other. These charts are shaped by chance "
@@ -29,7 +30,8 @@ _NO_PAIRS = Text(
 )
 
 
-def render(content: FindingsData, language: Language) -> str:
+def environment(language: Language) -> Environment:
+    """For one page: its templates get `language`, `t` for words, and what the macros of parts.html call."""
     pages = Environment(
         loader=PackageLoader("paribus._report"),
         autoescape=True,
@@ -38,24 +40,35 @@ def render(content: FindingsData, language: Language) -> str:
         lstrip_blocks=True,
         finalize=lambda value: value.say(language) if isinstance(value, Text) else value,
     )
-    metrics, scores = method.score_table(content.context.scores)
-    return pages.get_template("page.html").render(
+    pages.globals.update(
+        language=language,
         t=lambda en, ko, *facts: Text(en, ko).say(language).format(*facts),
         drawn=partial(_drawn, itertools.count(1)),
-        language=language,
-        content=content,
-        context=content.context,
-        title=_title(content),
-        byline=_byline(content),
-        summary=summarise(content),
-        ranking=ranking(content.findings, content.units),
-        features=[_feature(content, one, language) for one in content.charted],
-        pairs=pair_charts(content, language),
-        pairs_note=_pairs_note(content),
-        facts=method.facts(content),
-        metrics=metrics,
-        scores=scores,
-        score_note=method.score_note(content),
+        file_name=partial(safe_file_name, taken=set()),
+    )
+    return pages
+
+
+def render(content: FindingsData, language: Language) -> str:
+    metrics, scores = method.score_table(content.context.scores)
+    return (
+        environment(language)
+        .get_template("page.html")
+        .render(
+            content=content,
+            context=content.context,
+            title=_title(content),
+            byline=_byline(content),
+            summary=summarise(content),
+            ranking=ranking(content.findings, content.units),
+            features=[_feature(content, one, language) for one in content.charted],
+            pairs=pair_charts(content, language),
+            pairs_note=_pairs_note(content),
+            facts=method.facts(content),
+            metrics=metrics,
+            scores=scores,
+            score_note=method.score_note(content),
+        )
     )
 
 
@@ -83,6 +96,7 @@ def _feature(content: FindingsData, finding: FindingData, language: Language) ->
         "status": finding.status,
         "sentence": describe(finding, content.context),
         "cautions": join(said) if said else None,
+        "outputs": list(dict.fromkeys(label(track.series.output) for track in finding.effect.tracks)),
         "charts": feature_charts(content, finding, language),
     }
 

@@ -1,13 +1,14 @@
 """Each chart's numbers as a table, with one row for each position along its x-axis."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.observed import BinsData
+from paribus._results.series import output_numbers
 from paribus._results.units import Units
 from paribus._results.words import join, position_label
 from paribus._text import Text, number
@@ -15,51 +16,83 @@ from paribus._types import Floats
 
 Cell = Text | str
 
+_LOWER, _UPPER = Text("lower bound", "하한"), Text("upper bound", "상한")
+
+
+@dataclass(frozen=True, eq=False)
+class TableColumn:
+    head: Cell
+    cells: Sequence[Cell]  # rounded for reading
+    values: Floats | None = None  # for copying
+    output: int | None = None  # the class that it belongs to, if there are several
+    is_detail: bool = False  # in the tip only when that class is shown alone
+
 
 @dataclass(frozen=True)
-class Numbers:
-    heads: Sequence[Cell]
-    rows: Sequence[Sequence[Cell]]
+class NumberTable:
+    columns: Sequence[TableColumn]
     across: str | None = None  # for a surface: the feature whose values head the columns
     quantity: Text | None = None  # and what the cells hold
+
+    @property
+    def rows(self) -> list[tuple[tuple[Cell, str], ...]]:
+        """Each cell as it is read, and as it is copied."""
+        return list(zip(*(zip(one.cells, _exact(one), strict=True) for one in self.columns), strict=True))
+
+
+def _exact(column: TableColumn) -> list[str]:
+    if column.values is None:
+        return [""] * len(column.cells)
+    finite = column.values[np.isfinite(column.values)]
+    # More digits for values that are large beside their differences.
+    is_close = len(finite) > 1 and np.ptp(finite) < 0.01 * np.abs(finite).max()
+    digits = 15 if is_close or np.abs(finite).max(initial=0) >= 1e6 else 6
+    return [f"{value:z.{digits}g}" if np.isfinite(value) else "" for value in column.values.tolist()]
 
 
 def curve_numbers(
     effect: EffectData, ale: EffectData | None, others: Mapping[Text, EffectData], units: Units
-) -> Numbers:
-    axis = effect.axes[0]
-    columns = [(units.series_name(track), units.numbers(effect.values[:, i])) for i, track in enumerate(effect.tracks)]
+) -> NumberTable:
+    axis, columns = effect.axes[0], []
     beside = {**({} if ale is None else {Text("ALE", "ALE"): ale}), **others}
-    for name, other in beside.items():
-        for i, track in enumerate(other.tracks):
-            head = join([name, units.series_name(track) if len(other.tracks) > 1 else None], ": ")
-            columns.append((head, units.numbers(values_on(axis, other, i))))
-    columns.append((Text("share of the data", "데이터 비율"), _percentages(effect.mass[:, 0], 1)))
+    for i, (track, output) in enumerate(zip(effect.tracks, output_numbers(effect.tracks), strict=True)):
+        series = str(track.series) if len(effect.tracks) > 1 else None
+        columns.append(_column(units.series_name(track), effect.values[:, i], units, output))
+        details = {name: values_on(axis, other, i) for name, other in beside.items() if i < len(other.tracks)}
+        if (band := effect.band) is not None:
+            details = {_LOWER: band[0, :, i], _UPPER: band[1, :, i]} | details
+        columns += [_column(join([name, series], ": "), one, units, output, True) for name, one in details.items()]
+    columns.append(_percentages(Text("share of the data", "데이터 비율"), effect.mass[:, 0], 1))
     if effect.unsupported is not None and effect.unsupported.any():
-        columns.append((Text("rows unlike the data", "데이터에 없는 조합"), _percentages(effect.unsupported, 0)))
-    return _table(axis, columns)
+        columns.append(_percentages(Text("rows unlike the data", "데이터에 없는 조합"), effect.unsupported, 0))
+    return NumberTable([_positions(axis), *columns])
 
 
-def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> Numbers:
+def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> NumberTable:
     tracks, columns = bins.effect.tracks, []
-    for i, track in enumerate(tracks):
-        if track.series.model == tracks[0].series.model:
-            columns.append(
-                (join([Text("observed", "관측값"), track.series.output], ": "), units.numbers(bins.observed[:, i]))
-            )
+    for i, (track, output) in enumerate(zip(tracks, output_numbers(tracks), strict=True)):
         series = str(track.series) or None
-        columns.append((join([Text("predicted", "예측값"), series], ": "), units.numbers(bins.predicted[:, i])))
-    weight = Text("weight", "가중치 합") if is_weighted else Text("rows", "행 수")
-    return _table(bins.effect.axes[0], [*columns, (weight, [number(one) for one in bins.weight[:, 0].tolist()])])
+        if track.series.model == tracks[0].series.model:
+            name = join([Text("observed", "관측값"), str(replace(track.series, model=None)) or None], ": ")
+            columns.append(_column(name, bins.observed[:, i], units, output))
+        columns.append(_column(join([Text("predicted", "예측값"), series], ": "), bins.predicted[:, i], units, output))
+        name = join([Text("partial dependence", "부분 의존도"), series], ": ")
+        columns.append(_column(name, bins.effect.values[:, i], units, output, True))
+    name, weight = Text("weight", "가중치 합") if is_weighted else Text("rows", "행 수"), bins.weight[:, 0]
+    weights = TableColumn(name, [number(one) for one in weight.tolist()], weight)
+    return NumberTable([_positions(bins.effect.axes[0]), *columns, weights])
 
 
-def surface_numbers(surface: EffectData, down: int, units: Units) -> Numbers:
+def surface_numbers(surface: EffectData, down: int, units: Units) -> NumberTable:
     """The axis `down` runs down the rows."""
     first, second = surface.axes[down], surface.axes[1 - down]
     values = np.moveaxis(surface.values[..., 0], down, 0)
     cells = np.reshape(units.numbers(values.ravel()), values.shape)
-    table = _table(first, [(position_label(second, j), cells[:, j].tolist()) for j in range(second.size)])
-    return Numbers(table.heads, table.rows, feature_title(second.name), units.series_name(surface.tracks[0]))
+    columns = [
+        TableColumn(position_label(second, j), cells[:, j].tolist(), units.own(values[:, j]))
+        for j in range(second.size)
+    ]
+    return NumberTable([_positions(first), *columns], feature_title(second.name), units.series_name(surface.tracks[0]))
 
 
 def values_on(axis: Axis, other: EffectData, series: int) -> Floats:
@@ -73,10 +106,15 @@ def values_on(axis: Axis, other: EffectData, series: int) -> Floats:
     return np.append(found, [values[-1] if own.has_missing else np.nan] * axis.has_missing)
 
 
-def _percentages(shares: Floats, decimals: int) -> list[str]:
-    return [f"{share:.{decimals}%}" for share in shares.tolist()]
+def _column(head: Cell, values: Floats, units: Units, output: int | None, is_detail: bool = False) -> TableColumn:
+    return TableColumn(head, units.numbers(values), units.own(values), output, is_detail and output is not None)
 
 
-def _table(axis: Axis, columns: Sequence[tuple[Cell, Sequence[str]]]) -> Numbers:
-    rows = [[position_label(axis, i), *(cells[i] for _, cells in columns)] for i in range(axis.size)]
-    return Numbers([feature_title(axis.name), *(head for head, _ in columns)], rows)
+def _percentages(head: Text, shares: Floats, decimals: int) -> TableColumn:
+    return TableColumn(head, [f"{share:z.{decimals}%}" for share in shares.tolist()], shares)
+
+
+def _positions(axis: Axis) -> TableColumn:
+    is_number = axis.kind in ("number", "integer")
+    values = np.append(axis.coordinates, [np.nan] * axis.has_missing) if is_number else None
+    return TableColumn(feature_title(axis.name), [position_label(axis, i) for i in range(axis.size)], values)

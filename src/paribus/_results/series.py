@@ -45,6 +45,12 @@ def shared_method(tracks: Sequence[Track]) -> str:
     return ", ".join(dict.fromkeys(track.method for track in tracks))
 
 
+def output_numbers(tracks: Sequence[Track]) -> list[int | None]:
+    """Each series' place among the classes or targets, if there are several."""
+    outputs = _distinct(track.series.output for track in tracks)
+    return [outputs.index(track.series.output) if len(outputs) > 1 else None for track in tracks]
+
+
 def matching(tracks: Sequence[Track], **wanted: Any) -> list[int]:
     """Positions of the tracks whose series have these labels."""
     kept = list(range(len(tracks)))
