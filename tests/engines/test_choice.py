@@ -83,8 +83,10 @@ def test_reasons(model, reason):
     assert_declined(reason, model, FRAME)
 
 
-def test_a_stated_link_is_declined():
-    assert_declined("link was stated", Model(MODELS["kernel"], link="log"), FRAME, scale="link")
+@EACH_ENGINE
+def test_a_stated_link_is_an_output_map(name):
+    assert_exact(name, Model(MODELS[name], link="log"), FRAME, scale="link")
+    assert_exact(name, Model(MODELS[name], link="log", offset="c"), FRAME, features=["a", "b"])
 
 
 def test_a_fault_in_reading_costs_only_time(monkeypatch):

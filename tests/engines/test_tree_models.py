@@ -13,7 +13,6 @@ import paribus
 from paribus._engines import choose
 from paribus._engines.trees import uncompiled
 from paribus._models.adapters import adapt
-from paribus._models.readers.trees import read_forest
 
 FEATURES = ["a", "b", "c", "same", ("c", "a"), ("a", "b")]
 
@@ -43,7 +42,7 @@ def compare(model, x, features, rtol, **options):
 
 def edge_grid(model, frame):
     """For each numeric column: zero, and some thresholds with their neighbours, out of order."""
-    reading, grid = read_forest(adapt(model), with_offset=False), {}
+    reading, grid = adapt(model).read_core(0, with_offset=False), {}
     for column, source in enumerate(reading.sources):
         on = reading.core.thresholds(column)
         on = on[np.abs(on) < 1e38][:: len(on) // 3 + 1]

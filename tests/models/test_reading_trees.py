@@ -19,7 +19,7 @@ from tree_models import MODELS, cat, extreme, few, fitted, histogram, light, tol
 import paribus
 from paribus._models.adapters import adapt
 from paribus._models.forest import float32_threshold
-from paribus._models.readers.trees import read_forest
+from paribus._models.readers.trees_sklearn import read_trees
 from paribus._models.structure import DeclinedError
 
 STORES_LABELS = hasattr(xgboost.Booster, "get_categories")
@@ -30,7 +30,7 @@ ODD_VALUES = [np.nan, np.inf, -np.inf, 0.0, TINY, -TINY, 1e-40, -1e-40, -0.5, -1
 
 def assert_reads(model, x, rtol=2e-6):
     adapter = adapt(model)
-    reading = read_forest(adapter, with_offset=False)
+    reading = adapter.read_core(0, with_offset=False)
     expected = np.reshape(adapter.response(x) if adapter.link is None else adapter.score(x, None), (x.shape[0], -1))
     found = plain_values(reading.core, reading.encode(x))
     np.testing.assert_allclose(found, expected, rtol=0, atol=rtol * np.abs(expected).max())
@@ -47,7 +47,7 @@ def refuses(call, x):
 @pytest.mark.parametrize("name", MODELS)
 def test_on_thresholds_and_beside_them(name):
     model, frame = fitted(name)
-    reading, tables = read_forest(adapt(model), with_offset=False), [frame.head(60)]
+    reading, tables = adapt(model).read_core(0, with_offset=False), [frame.head(60)]
     for column, source in enumerate(reading.sources):
         on = reading.core.thresholds(column)
         on = on[np.abs(on) < 1e38][:: len(on) // 30 + 1]
@@ -67,7 +67,7 @@ def test_on_thresholds_and_beside_them(name):
 )
 def test_odd_values_are_read_or_refused_as_the_model_does(name):
     model, frame = fitted(name)
-    encode = read_forest(adapt(model), with_offset=False).encode
+    encode = adapt(model).read_core(0, with_offset=False).encode
     taken = []
     for value in ODD_VALUES:
         x = pd.concat([frame.head(15).assign(**{column: value}) for column in "abc"])
@@ -85,7 +85,7 @@ def test_levels_go_by_label(name):
     assert_reads(model, frame[frame["c"].isin(["u", "y"])].assign(c=lambda t: t["c"].cat.remove_unused_categories()))
     unseen = frame.assign(c=frame["c"].cat.rename_categories({"v": "new"}))
     if name.startswith("xgboost"):  # it takes the label for another one, or fails
-        assert refuses(read_forest(adapt(model), with_offset=False).encode, unseen)
+        assert refuses(adapt(model).read_core(0, with_offset=False).encode, unseen)
     else:
         assert_reads(model, unseen)
 
@@ -103,7 +103,7 @@ def test_labels_that_xgboost_confuses_are_left_to_it():
     codes = np.arange(200) % 10
     frame = pd.DataFrame({"c": pd.Categorical.from_codes(codes, list("가나다라마바사아자차"))})
     with pytest.raises(DeclinedError, match="ASCII"):
-        read_forest(adapt(extreme().fit(frame, codes)), with_offset=False).encode(frame)
+        adapt(extreme().fit(frame, codes)).read_core(0, with_offset=False).encode(frame)
     with pytest.warns(paribus.ParibusWarning, match="Rename the levels"):
         paribus.partial_dependence(extreme().fit(frame, codes), frame)
 
@@ -112,8 +112,8 @@ def test_ordered_levels_are_numbers_to_lightgbm():
     frame, y = synthetic(levels=True)
     frame["c"] = frame["c"].cat.as_ordered()
     model = light().fit(frame, y)
-    assert not read_forest(adapt(model), with_offset=False).core.splits_on_levels(2)
-    assert read_forest(adapt(fitted("lightgbm levels")[0]), with_offset=False).core.splits_on_levels(2)
+    assert not adapt(model).read_core(0, with_offset=False).core.splits_on_levels(2)
+    assert adapt(fitted("lightgbm levels")[0]).read_core(0, with_offset=False).core.splits_on_levels(2)
     assert_reads(model, frame)
 
 
@@ -123,7 +123,7 @@ def test_catboost_takes_no_missing_or_fractional_level(value):
     x = frame.astype({"c": object})
     x.loc[3, "c"] = value
     assert refuses(model.predict, x)
-    assert refuses(read_forest(adapt(model), with_offset=False).encode, x)
+    assert refuses(adapt(model).read_core(0, with_offset=False).encode, x)
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
@@ -180,7 +180,7 @@ def test_an_xgboost_booster_takes_no_infinity():
     model, frame = fitted("xgboost")
     x = frame.assign(a=np.inf)
     assert refuses(xgboost.DMatrix, x)
-    assert refuses(read_forest(adapt(model.get_booster()), with_offset=False).encode, x)
+    assert refuses(adapt(model.get_booster()).read_core(0, with_offset=False).encode, x)
 
 
 def test_catboost_scale_and_bias():
@@ -205,7 +205,7 @@ def test_models_that_are_more_than_their_trees_are_declined(model, reason):
     frame, y = synthetic()
     frame["c"] = frame["c"].astype(int)
     with pytest.raises(DeclinedError, match=reason):
-        read_forest(adapt(model.fit(frame, ((y > 1) ^ (frame["c"] == 2)).astype(int))), with_offset=False)
+        adapt(model.fit(frame, ((y > 1) ^ (frame["c"] == 2)).astype(int))).read_core(0, with_offset=False)
 
 
 def test_an_unknown_format_is_declined(monkeypatch):
@@ -214,14 +214,13 @@ def test_an_unknown_format_is_declined(monkeypatch):
     for changed in (text.replace("version=v4", "version=v9"), text.replace("leaf_value=", "values=")):
         monkeypatch.setattr(adapter.booster, "model_to_string", lambda changed=changed, **_: changed)
         with pytest.raises(DeclinedError, match="unknown"):
-            read_forest(adapter, with_offset=False)
+            adapter.read_core(0, with_offset=False)
 
 
 def test_other_models_are_not_trees():
     frame, y = synthetic()
     for model in (linear_model.Ridge(), ensemble.AdaBoostRegressor(n_estimators=2), few(ensemble.IsolationForest)):
-        assert read_forest(adapt(model.fit(frame, y)), with_offset=False) is None
-    assert read_forest(adapt(len), with_offset=False) is None
+        assert read_trees(model.fit(frame, y)) is None
 
 
 @given(st.lists(st.floats(allow_nan=False) | st.floats(allow_nan=False, width=32), min_size=1), st.booleans())

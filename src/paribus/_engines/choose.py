@@ -1,18 +1,21 @@
 """The choice among engines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
+from paribus._engines.composed import exact_engine
 from paribus._engines.guard import Guarded, compare_with_model
 from paribus._engines.linear import LinearEngine
 from paribus._engines.predict import PredictEngine
-from paribus._engines.protocol import Engine
+from paribus._engines.protocol import Engine, Finisher
 from paribus._errors import InputError, ModelError, warn
+from paribus._models.composition import Composition, leaves
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
@@ -39,7 +42,7 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
         with np.errstate(all="ignore"):
             structure = read_structure(predictor, job.probe)
             exact = _exact_engine(predictor, structure, sweeps, job)
-            compare_with_model(exact, predictor, job.probe)
+            compare_with_model(exact, predictor, job.probe, any(core.adds_in_float32 for core in leaves(structure)))
     except Exception as error:  # whatever went wrong, the model can still be called
         if job.method == "auto":
             if isinstance(error, FaultyModelError):
@@ -61,20 +64,26 @@ def reason(error: Exception) -> str:
     return f"reading it failed with {type(error).__name__}: {str(error).rstrip('.')}"
 
 
-def _exact_engine(predictor: Predictor, structure: Structure[Any], sweeps: Sequence[Sweep], job: Job) -> Engine:
-    probe = job.probe
+def _exact_engine(predictor: Predictor, model: Composition, sweeps: Sequence[Sweep], job: Job) -> Engine:
     if predictor.offset is not None and any(predictor.offset in sweep.names for sweep in sweeps):
         raise DeclinedError("its offset is among the features to vary")
+    # Whether a job is small goes by the work on all cores.
+    job = replace(job, n_rows=job.n_rows * len(leaves(model)))
+    return exact_engine(predictor, model, partial(_core_engine, sweeps, job))
+
+
+def _core_engine(sweeps: Sequence[Sweep], job: Job, finisher: Finisher, structure: Structure[Any]) -> Engine:
+    probe = job.probe
     if isinstance(structure.core, Linear):
-        return LinearEngine(predictor, structure, sweeps, probe)
+        return LinearEngine(finisher, structure, sweeps, probe)
     if isinstance(structure.core, Kernel):
         from paribus._engines.kernel import KernelEngine  # loads scipy.spatial
 
-        return KernelEngine(predictor, structure, sweeps, probe)
+        return KernelEngine(finisher, structure, sweeps, probe)
     from paribus._engines.trees.uncompiled import UncompiledTreeEngine, is_small  # loads scipy.sparse
 
     if job.method == "auto" and is_small(structure.core, sweeps, job.n_rows):
-        return UncompiledTreeEngine(predictor, structure, sweeps, probe)
+        return UncompiledTreeEngine(finisher, structure, sweeps, probe)
     from paribus._engines.trees.engine import TreeEngine  # loads Numba
 
-    return TreeEngine(predictor, structure, sweeps, probe)
+    return TreeEngine(finisher, structure, sweeps, probe)

@@ -7,8 +7,8 @@ import numpy as np
 
 from paribus._data.axis import Axis, Sweep
 from paribus._data.table import Table
+from paribus._engines.protocol import Finisher
 from paribus._errors import ModelError
-from paribus._models.predictor import Predictor
 from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Floats, Ints, Name
 
@@ -66,9 +66,9 @@ def encoded_parts(structure: Structure[Any], rows: Table, is_sparse: bool = Fals
         yield slice(start, stop), structure.encode(rows.slice(start, stop))
 
 
-def finish_sums(predictor: Predictor, additive: Floats, weight: float) -> Floats:
-    """Weighted sums of predictions from those of additive values, for an additive predictor."""
-    return checked(predictor.finish(additive / (weight or 1)) * weight)
+def finish_sums(finisher: Finisher, additive: Floats, weight: float) -> Floats:
+    """Weighted sums of predictions from those of additive values, for an additive finisher."""
+    return checked(finisher.finish(additive / (weight or 1)) * weight)
 
 
 def checked(values: Floats) -> Floats:

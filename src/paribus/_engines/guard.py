@@ -14,6 +14,7 @@ from paribus._models.structure import DeclinedError
 from paribus._types import Floats, Ints
 
 _ROWS, _SWEEPS, _CELLS = 10, 20, 40  # how many of each the comparison takes, in all
+_FLOAT32_ROUNDING = 1e-6
 
 
 class Guarded:
@@ -49,7 +50,7 @@ class Guarded:
         return self.plain.row_values(rows)
 
 
-def compare_with_model(engine: Engine, predictor: Predictor, probe: Table) -> None:
+def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_in_float32: bool) -> None:
     """Decline unless a few rows' mean at a few cells is the model's own, to its rounding."""
     if not engine.sweeps:
         return
@@ -71,6 +72,8 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table) -> No
     if (gap <= 1e-6 * spread + 1e-11 * size).all():
         return
     _, rounding = predictor.gauge(rows, np.ones(len(rows)))  # far greater for a model that adds in float32
+    if adds_in_float32:  # which a wrapper's float64 results don't show
+        rounding = np.maximum(rounding, _FLOAT32_ROUNDING * size)
     if not (gap <= 1e-6 * spread + 50 * rounding).all():
         raise DeclinedError(f"its own predictions differ from those of its structure, by up to {gap.max():.3g}")
 

@@ -8,10 +8,9 @@ from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.bumps import blocks, similarities, similarities_without, summed_without
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
-from paribus._engines.protocol import Advance, unwatched
+from paribus._engines.protocol import Advance, Finisher, unwatched
 from paribus._models.kernel import Bumps, Kernel
-from paribus._models.predictor import Predictor
-from paribus._models.structure import DeclinedError, Structure, as_dense
+from paribus._models.structure import Structure, as_dense
 from paribus._types import Floats, Ints
 
 _MOST_HELD = 2**22  # numbers in a table of sweeps by centres
@@ -36,19 +35,16 @@ class _Scaled:
 class KernelEngine:
     name = "kernel"
 
-    def __init__(
-        self, predictor: Predictor, structure: Structure[Kernel], sweeps: Sequence[Sweep], probe: Table
-    ) -> None:
-        if not predictor.is_additive:
-            raise DeclinedError("its predictions are not a sum of kernels")
-        self.predictor, self.structure, self.sweeps = predictor, structure, sweeps
+    def __init__(self, finisher: Finisher, structure: Structure[Kernel], sweeps: Sequence[Sweep], probe: Table) -> None:
+        assert finisher.is_additive
+        self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
         self._bumps = [_Scaled(bumps) for bumps in structure.core.bumps]
         self._columns = [columns_of(structure, sweep.names) for sweep in sweeps]
         self._grids = encode_axes(structure, probe, sweeps)
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         weights = np.ones(len(rows)) if weights is None else weights
-        offsets, weight = self.predictor.offsets(rows), float(weights.sum())
+        offsets, weight = self.finisher.offsets(rows), float(weights.sum())
         level = weight * self.structure.core.intercept + (0.0 if offsets is None else weights @ offsets)
         totals = [np.tile(level, (sweep.n_cells, 1)) for sweep in self.sweeps]
         batches = [(bumps, batch) for bumps in self._bumps for batch in self._batches(bumps)]
@@ -62,16 +58,16 @@ class KernelEngine:
                     for cells, factors in self._cell_factors(bumps, index):
                         totals[index][cells] += factors @ (rest[:, None] * bumps.heights)
         advance(0 if batches else len(rows))
-        return [finish_sums(self.predictor, total, weight) for total in totals]
+        return [finish_sums(self.finisher, total, weight) for total in totals]
 
     def row_values(self, rows: Table) -> list[Floats]:
-        offsets = self.predictor.offsets(rows)
+        offsets = self.finisher.offsets(rows)
         level = self.structure.core.intercept + (np.zeros(len(rows)) if offsets is None else offsets)[:, None, None]
         results = [np.repeat(level, sweep.n_cells, axis=1) for sweep in self.sweeps]
         for part, matrix in encoded_parts(self.structure, rows):
             for bumps in self._bumps:
                 self._add_row_values(bumps, bumps.place(as_dense(matrix)), [result[part] for result in results])
-        return [checked(self.predictor.finish(result)) for result in results]
+        return [checked(self.finisher.finish(result)) for result in results]
 
     def _add_row_values(self, bumps: _Scaled, points: Floats, results: list[Floats]) -> None:
         for block in blocks(len(points), len(bumps.centres)):

@@ -8,9 +8,8 @@ from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.link_sums import link_sums
-from paribus._engines.protocol import Advance, unwatched
+from paribus._engines.protocol import Advance, Finisher, unwatched
 from paribus._models.linear import Linear
-from paribus._models.predictor import Predictor
 from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Floats, Ints
 
@@ -20,10 +19,8 @@ _MOST_CANCELLED = 1e3  # how much larger a term may be than what is left when it
 class LinearEngine:
     name = "linear"
 
-    def __init__(
-        self, predictor: Predictor, structure: Structure[Linear], sweeps: Sequence[Sweep], probe: Table
-    ) -> None:
-        self.predictor, self.structure, self.sweeps = predictor, structure, sweeps
+    def __init__(self, finisher: Finisher, structure: Structure[Linear], sweeps: Sequence[Sweep], probe: Table) -> None:
+        self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
         self._is_sparse = hasattr(structure.encode(probe.slice(0, 1)), "toarray")
         self._columns = [columns_of(structure, sweep.names) for sweep in sweeps]
         self._terms = {
@@ -33,23 +30,23 @@ class LinearEngine:
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         weights = np.ones(len(rows)) if weights is None else weights
-        if self.predictor.is_additive:
+        if self.finisher.is_additive:
             return self._additive_sums(rows, weights, advance)
         totals = [np.zeros(())] * len(self.sweeps)
         for part, index, rest in self._rests(rows):
-            totals[index] = totals[index] + link_sums(self.predictor, rest, self._cells(index), weights[part])
+            totals[index] = totals[index] + link_sums(self.finisher, rest, self._cells(index), weights[part])
             advance(len(rest) / len(self.sweeps))
         return [checked(total) for total in totals]
 
     def row_values(self, rows: Table) -> list[Floats]:
         pieces: list[list[Floats]] = [[] for _ in self.sweeps]
         for _, index, rest in self._rests(rows):
-            pieces[index].append(checked(self.predictor.finish(rest[:, None] + self._cells(index))))
+            pieces[index].append(checked(self.finisher.finish(rest[:, None] + self._cells(index))))
         return [own[0] if len(own) == 1 else np.concatenate(own) for own in pieces]
 
     def _additive_sums(self, rows: Table, weights: Floats, advance: Advance) -> list[Floats]:
         """The model is linear in the rows too, so their weighted sum stands for them all."""
-        core, offsets, weight = self.structure.core, self.predictor.offsets(rows), float(weights.sum())
+        core, offsets, weight = self.structure.core, self.finisher.offsets(rows), float(weights.sum())
         summed = np.zeros((1, len(core.slopes)))
         for part, matrix in encoded_parts(self.structure, rows, self._is_sparse):
             summed += matrix.T @ weights[part]
@@ -57,13 +54,13 @@ class LinearEngine:
         level = weight * core.intercept + (0.0 if offsets is None else weights @ offsets)
         whole = summed @ core.slopes
         return [
-            finish_sums(self.predictor, self._without(summed, whole, own) + level + weight * self._cells(index), weight)
+            finish_sums(self.finisher, self._without(summed, whole, own) + level + weight * self._cells(index), weight)
             for index, own in enumerate(self._columns)
         ]
 
     def _rests(self, rows: Table) -> Iterator[tuple[slice, int, Floats]]:
         """For each part of the rows and each sweep, the additive values without the swept features' terms."""
-        core, offsets = self.structure.core, self.predictor.offsets(rows)
+        core, offsets = self.structure.core, self.finisher.offsets(rows)
         for part, matrix in encoded_parts(self.structure, rows, self._is_sparse):
             whole = matrix @ core.slopes
             level = core.intercept if offsets is None else core.intercept + offsets[part, None]

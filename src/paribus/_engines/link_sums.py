@@ -5,21 +5,21 @@ Where the link is made of exponentials, these split into a row's factor and a ce
 
 import numpy as np
 
+from paribus._engines.protocol import Finisher
 from paribus._models.links import LOG, LOGIT, SOFTMAX
-from paribus._models.predictor import Predictor
 from paribus._types import Floats
 
 _BLOCK = 2**15  # pairs of a row and a cell at once, so that they stay in the cache
 _WIDEST = 300.0  # while the cells' terms span less than this, no factor that matters underflows
 
 
-def link_sums(predictor: Predictor, rows: Floats, cells: Floats, weights: Floats) -> Floats:
+def link_sums(finisher: Finisher, rows: Floats, cells: Floats, weights: Floats) -> Floats:
     """`rows` and `cells` are additive terms, with a column for each output. The result has a row for each cell."""
-    link, weight = predictor.adapter.link, float(weights.sum())
+    link, weight = finisher.link, float(weights.sum())
     if np.all(cells == cells[0]) and len(cells) > 1:  # done once, so that a flat curve is exactly flat
-        return link_sums(predictor, rows, cells[:1], weights).repeat(len(cells), axis=0)
+        return link_sums(finisher, rows, cells[:1], weights).repeat(len(cells), axis=0)
     if link not in (LOG, LOGIT, SOFTMAX) or not weight or not np.ptp(cells - cells[0]) < _WIDEST:
-        return _one_by_one(predictor, rows, cells, weights)
+        return _one_by_one(finisher, rows, cells, weights)
     # Each way gives the additive value whose prediction is the mean prediction.
     rows, cells, shares = rows + cells[0], cells - cells[0], weights / weight
     if link == LOG:
@@ -30,13 +30,13 @@ def link_sums(predictor: Predictor, rows: Floats, cells: Floats, weights: Floats
         additive = np.log(_mean_shares(_relative_powers(rows.T), _relative_powers(cells.T), shares)).T
     else:
         additive = np.column_stack([_log_odds(*own, shares) for own in zip(rows.T, cells.T, strict=True)])
-    return predictor.finish(additive) * weight
+    return finisher.finish(additive) * weight
 
 
-def _one_by_one(predictor: Predictor, rows: Floats, cells: Floats, weights: Floats) -> Floats:
+def _one_by_one(finisher: Finisher, rows: Floats, cells: Floats, weights: Floats) -> Floats:
     total, size = np.zeros(()), max(_BLOCK // cells.size, 1)
     for start in range(0, len(rows), size):
-        values = predictor.finish(rows[start : start + size, None] + cells)
+        values = finisher.finish(rows[start : start + size, None] + cells)
         total = total + np.tensordot(weights[start : start + size], values, 1)
     return total
 

@@ -5,13 +5,36 @@ from typing import Protocol, TypeAlias
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
-from paribus._types import Floats
+from paribus._models.links import Link
+from paribus._types import Floats, Name
 
 Advance: TypeAlias = Callable[[float], None]  # told of work done, in rows; fractions add up to the table's length
 
 
 def unwatched(_: float) -> None:
     """An `Advance` for work that nobody follows."""
+
+
+class Finisher(Protocol):
+    """What turns an exact engine's additive values into those that are averaged. A `Predictor` is one."""
+
+    @property
+    def offset(self) -> Name: ...
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether `finish` commutes with averaging."""
+
+    @property
+    def link(self) -> Link | None:
+        """Unless it is additive: the link, if `finish` is its inverse and then only something additive."""
+
+    def finish(self, additive: Floats) -> Floats: ...
+
+    def n_finished(self, n_additive: int) -> int:
+        """How many outputs `finish` makes of so many."""
+
+    def offsets(self, rows: Table) -> Floats | None: ...
 
 
 class Engine(Protocol):

@@ -1,7 +1,7 @@
 """One point in every step of a tree model along a feature, in the feature's own units."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from paribus._engines.choose import reason
 from paribus._engines.encoded import columns_of, encode_axis
 from paribus._engines.number_line import NumberLine
 from paribus._errors import ModelError
+from paribus._models.composition import leaves
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_parts
@@ -34,13 +35,13 @@ class Steps(NamedTuple):
 def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
     """Raises `DeclinedError` unless the model is made of trees that can be read."""
     default_axis(name, tally, 1)  # refuses a column without values
-    structure = _read_trees(predictor, probe)
+    structures = _read_trees(predictor, probe)
     is_alone = name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
     if tally.has_levels:
         is_whole = tally.kind == "ordered" and bool(tally.weights.all()) and not tally.thinned
         return Steps(levels_in_order(tally, None), is_alone and is_whole)
     with np.errstate(all="ignore"):
-        search = _Search(structure, probe, name, tally)
+        search = _Search(structures, probe, name, tally)
         ranks, is_proof = search.points(predictor if is_alone else None)
     if not is_alone:
         even = default_axis(name, Tally(tally.kind, tally.values, tally.weights), _UNREAD_POINTS)
@@ -48,14 +49,14 @@ def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) ->
     return Steps(tally.labelled(search.line.values(ranks)), is_proof)
 
 
-def _read_trees(predictor: Predictor, probe: Table) -> Structure[Forest]:
+def _read_trees(predictor: Predictor, probe: Table) -> list[Structure[Forest]]:
     try:
-        structure: Structure[Any] = read_parts(predictor, probe)
+        structures = leaves(read_parts(predictor, probe))
     except Exception as error:
         raise DeclinedError(reason(error)) from error
-    if not isinstance(structure.core, Forest):
+    if not all(isinstance(structure.core, Forest) for structure in structures):
         raise DeclinedError("it is not made of trees")
-    return structure
+    return structures
 
 
 def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
@@ -67,20 +68,21 @@ def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
 class _Search:
     """Finds the steps along one numeric feature. Values are handled as their ranks on the column's number line."""
 
-    def __init__(self, structure: Structure[Forest], probe: Table, name: Name, tally: Tally) -> None:
+    def __init__(self, structures: list[Structure[Forest]], probe: Table, name: Name, tally: Tally) -> None:
         # A zero that the model takes for missing is searched for as a step of its own.
-        self.structure = replace(structure, encode=structure.encode_with_zeros or structure.encode)
+        self.structures = [replace(one, encode=one.encode_with_zeros or one.encode) for one in structures]
         self.probe, self.name, self.tally = probe, name, tally
         self.line = NumberLine(tally.values.dtype)
         self.data = self.line.ranks(tally.values)
         self.encoded_data = self._encode(self.data)
-        forest, columns = structure.core, columns_of(structure, [name]).tolist()
+        columns = [(structure, column) for structure in structures for column in columns_of(structure, [name]).tolist()]
         self.courses = [
-            Course.ANY if forest.splits_on_levels(column) else structure.courses.get(column, Course.SAME)
-            for column in columns
+            Course.ANY if structure.core.splits_on_levels(column) else structure.courses.get(column, Course.SAME)
+            for structure, column in columns
         ]
         self.thresholds, self.skips_steps = [], False
-        for column, values in zip(columns, self.encoded_data.T, strict=True):
+        for (structure, column), values in zip(columns, self.encoded_data.T, strict=True):
+            forest = structure.core
             found, values = forest.thresholds(column), values[~np.isnan(values)]
             if structure.encode_with_zeros and (forest.column == column).any():
                 found = np.union1d(found, _AROUND_ZERO)
@@ -197,7 +199,7 @@ class _Search:
         return bins
 
     def _encode(self, ranks: Ints) -> Floats:
-        return encode_axis(self.structure, self.probe, self._axis(ranks))
+        return np.hstack([encode_axis(structure, self.probe, self._axis(ranks)) for structure in self.structures])
 
     def _axis(self, ranks: Ints) -> Axis:
         return Axis(self.name, self.tally.kind, self.tally.labelled(self.line.values(ranks)))

@@ -10,6 +10,7 @@ from paribus._analyses.study import Study
 from paribus._data.block import Block
 from paribus._data.table import Table
 from paribus._errors import InputError
+from paribus._models.composition import leaves
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
@@ -85,15 +86,15 @@ def _read_pairs(study: Study, pairs: Any, table: Table) -> list[Entry]:
 def _limits(predictor: Predictor, probe: Table, n_features: int) -> Limits:
     try:
         with np.errstate(all="ignore"):
-            core = read_structure(predictor, probe).core
+            cores = [leaf.core for leaf in leaves(read_structure(predictor, probe))]
     except Exception:  # as in the choice of an engine: the model can still be called
-        core = None
-    if isinstance(core, Kernel):
-        n_centres = sum(len(bumps.centres) for bumps in core.bumps)
+        cores = []
+    if kernels := [core for core in cores if isinstance(core, Kernel)]:
+        n_centres = sum(len(bumps.centres) for core in kernels for bumps in core.bumps)
         return Limits(int(np.clip(_KERNEL_VALUES // max(n_centres, 1), _FEWEST_ROWS, POOL_ROWS)), 200, "auto")
-    if isinstance(core, Linear):
+    if cores and all(isinstance(core, Linear) for core in cores):
         return Limits(POOL_ROWS, 200, "auto")
     called = int(np.clip(_PREDICTIONS // (_POINTS * n_features), _FEWEST_ROWS, _MOST_CALLED_ROWS))
     pairing = int(np.clip(np.sqrt(_PREDICTIONS / (len(predictor.features) + _PAIRS)), 30, 100))
     # For so few rows, calling a tree model takes far less than compiling its kernels for pairs on a first run.
-    return Limits(called if core is None else POOL_ROWS, pairing, "predict")
+    return Limits(POOL_ROWS if cores else called, pairing, "predict")

@@ -15,6 +15,7 @@ class Link:
     name: str
     function: Callable[[Floats], Floats] | None  # None if only the model itself knows the way
     factor: float = 1.0
+    sign: float | None = None  # 1 if `function` never falls, and -1 if it never rises
 
     def inverse(self, values: Floats) -> Floats:
         assert self.function is not None
@@ -48,13 +49,13 @@ def _positive(values: Floats) -> Floats:
     return (values > 0).astype(float)
 
 
-IDENTITY = Link("identity", _same)
-LOG = Link("log", np.exp)
-LOGIT = Link("logit", _sigmoid)
+IDENTITY = Link("identity", _same, sign=1)
+LOG = Link("log", np.exp, sign=1)
+LOGIT = Link("logit", _sigmoid, sign=1)
 SOFTMAX = Link("softmax", _softmax)
-SOFTPLUS = Link("softplus", _softplus)
-SQUARE_ROOT = Link("square root", _signed_square)
-HINGE = Link("hinge", _positive)
+SOFTPLUS = Link("softplus", _softplus, sign=1)
+SQUARE_ROOT = Link("square root", _signed_square, sign=1)
+HINGE = Link("hinge", _positive, sign=1)
 SCORE = Link("score", None)
 
 

@@ -11,7 +11,7 @@ from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import StatedLink
 from paribus._models.inputs import columns_read, derive, model_columns
-from paribus._models.links import IDENTITY
+from paribus._models.links import IDENTITY, Link
 from paribus._models.model import Model
 from paribus._text import Text
 from paribus._types import Array, Floats, Name, Scale
@@ -81,13 +81,19 @@ class Predictor:
             raise InputError(f"An offset is added on the link scale, which is unknown for this {name}: {way_out}.")
 
     @property
+    def link(self) -> Link | None:
+        """The model's link, unless only the model knows how its scores become predictions."""
+        link = self.adapter.link
+        return None if link is None or link.function is None else link
+
+    @property
     def is_additive(self) -> bool:
         """Whether `finish` commutes with averaging."""
-        return self.scale == "link" or self.adapter.link is None or self.adapter.link == IDENTITY
+        return self.scale == "link" or self.link in (None, IDENTITY)
 
     def predict(self, rows: Table) -> Floats:
         """Shape (rows, outputs), possibly with NaN. `rows` must be a copy, since models may write to it."""
-        return self._select(self._as_returned(rows).astype(np.float64, copy=False))
+        return self.select(self._as_returned(rows).astype(np.float64, copy=False))
 
     def row_rounding(self, rows: Table) -> tuple[float, float]:
         """One row's rounding error: as a share of its own values, and at least. A few huge rows don't raise it."""
@@ -115,7 +121,7 @@ class Predictor:
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
         own = self._as_returned(rows.copy())
-        values = self._select(own.astype(np.float64))
+        values = self.select(own.astype(np.float64))
         finite = np.isfinite(values).all(axis=1)
         if not finite.any():
             raise ModelError(
@@ -154,9 +160,12 @@ class Predictor:
     def finish(self, additive: Floats) -> Floats:
         """What `predict` returns, from additive values with outputs on the last axis.
 
-        Additive values are the adapter's `score`, or its `response` if it has no link.
+        Additive values are the adapter's `score`, or its `response` if that is wanted and there is no `link` to it.
         """
-        return self._select(self._on_scale(additive))
+        return self.select(self._on_scale(additive))
+
+    def n_finished(self, n_additive: int) -> int:
+        return int(self.finish(np.zeros((1, n_additive))).shape[1])
 
     def offsets(self, rows: Table) -> Floats | None:
         if self.offset is None:
@@ -192,10 +201,9 @@ class Predictor:
         return derive(self.derived, rows)
 
     def _on_scale(self, additive: Array) -> Array:
-        link = self.adapter.link
-        return additive if link is None or self.scale == "link" else link.inverse(additive)
+        return additive if self.link is None or self.scale == "link" else self.link.inverse(additive)
 
-    def _select(self, values: Floats) -> Floats:
+    def select(self, values: Floats) -> Floats:
         classes, width = self.adapter.classes, values.shape[-1]
         if classes is not None and len(classes) == 2 and width == 1:
             return values if self._chosen(2) == [1] else self._gives_probability - values

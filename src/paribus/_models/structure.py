@@ -4,18 +4,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from paribus._data.table import Table
 from paribus._types import Array, Floats, Ints, Name
 
-Core = TypeVar("Core", covariant=True)
+
+class _HasOutputs(Protocol):
+    @property
+    def intercept(self) -> Floats: ...
+
+
+Core = TypeVar("Core", bound=_HasOutputs, covariant=True)
 
 
 class DeclinedError(Exception):
     """No exact engine is sure of this model. The message says why, as a clause: "it has linear leaves"."""
+
+
+def unknown_kind(fitted: Any) -> DeclinedError:
+    return DeclinedError(f"{type(fitted).__name__} is not a tree, linear or RBF model of a known kind")
 
 
 class Course(IntEnum):
@@ -42,11 +52,13 @@ class Reading(Generic[Core]):
     encode: Callable[[Any], Array]  # from whatever the estimator's own `predict` takes to that matrix
     sources: Ints  # for each column of the matrix, the position of the input column that it comes from; -1 if none
     absent_is_missing: bool = False  # whether `encode` gives NaN for the zeros that a sparse matrix leaves out
+    courses: Mapping[int, Course] = field(default_factory=dict)  # as in `Structure`, from the estimator's own inputs
+    cuts: Mapping[int, Floats] = field(default_factory=dict)  # likewise
 
 
 @dataclass(frozen=True)
 class Structure(Generic[Core]):
-    """A whole model, from X's own columns to additive values.
+    """One core, from X's own columns to additive values.
 
     `encode` raises `ModelError` for rows that the model refuses. Linear and kernel models may give a CSR matrix.
     """
@@ -56,6 +68,13 @@ class Structure(Generic[Core]):
     columns: Mapping[Name, Ints]  # each feature's columns in the matrix; absent if the model ignores it
     courses: Mapping[int, Course] = field(default_factory=dict)  # by column of the matrix; absent if SAME
     encode_with_zeros: Callable[[Table], Array] | None = None  # only where `encode` turns sparse zeros into NaN
+    # By column, where known: the feature's values at which it may change. It is constant strictly between them.
+    cuts: Mapping[int, Floats] = field(default_factory=dict)
+    adds_in_float32: bool = False  # whether the model itself does
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.core.intercept)
 
     @cached_property
     def width(self) -> int:

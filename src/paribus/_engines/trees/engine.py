@@ -8,13 +8,12 @@ import numpy as np
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
-from paribus._engines.protocol import Advance, unwatched
+from paribus._engines.protocol import Advance, Finisher, unwatched
 from paribus._engines.trees.blocks import Runner
 from paribus._engines.trees.methods import method_by_row, method_for_sums
 from paribus._engines.trees.passes import Pass, plan_passes
 from paribus._engines.trees.prepared import Prepared
 from paribus._models.forest import Forest
-from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError, Structure
 from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
@@ -23,12 +22,10 @@ from paribus._types import Array, Floats, Ints
 class TreeEngine:
     name = "trees"
 
-    def __init__(
-        self, predictor: Predictor, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table
-    ) -> None:
+    def __init__(self, finisher: Finisher, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table) -> None:
         if any(len(set(sweep.names)) != len(sweep.axes) or len(sweep.axes) > 2 for sweep in sweeps):
             raise DeclinedError("trees are read for one feature or two at a time")
-        self.predictor, self.structure, self.sweeps = predictor, structure, sweeps
+        self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
         self.forest = forest = Prepared(structure.core, columns_of(structure, list(structure.columns)))
         encoded, columns = encode_axes(structure, probe, sweeps), {}
         for axis, values in encoded.items():
@@ -37,17 +34,17 @@ class TreeEngine:
             encoded[axis] = forest.mark_missing(values.T[forest.is_used[own]], columns[axis.name]).T
         self.passes = plan_passes(sweeps, encoded, columns, len(forest.place), forest.n_outputs)
         self._ends = np.cumsum([0, *(sweep.n_cells for sweep in sweeps)])
-        self._n_outputs = predictor.finish(np.zeros((1, forest.n_outputs))).shape[1]
+        self._n_outputs = finisher.n_finished(forest.n_outputs)
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         def advance_pass(n_rows: float) -> None:
             advance(n_rows / len(self.passes))
 
-        summing = self._additive_sums if self.predictor.is_additive else self._sums_by_row
+        summing = self._additive_sums if self.finisher.is_additive else self._sums_by_row
         return np.split(summing(rows, weights, advance_pass), self._ends[1:])[:-1]
 
     def row_values(self, rows: Table) -> list[Floats]:
-        values, offsets = np.empty((self._ends[-1], len(rows), self._n_outputs)), self.predictor.offsets(rows)
+        values, offsets = np.empty((self._ends[-1], len(rows), self._n_outputs)), self.finisher.offsets(rows)
 
         def work(runner: Runner, part: slice, block: slice) -> None:
             for results, slab in self._finished(runner, block, _within(offsets, part, block)):
@@ -60,7 +57,7 @@ class TreeEngine:
 
     def _additive_sums(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
         """Where the mean of the predictions follows from the mean of the leaves, rows need only be counted."""
-        totals, offsets = np.zeros((self._ends[-1], self.forest.n_outputs)), self.predictor.offsets(rows)
+        totals, offsets = np.zeros((self._ends[-1], self.forest.n_outputs)), self.finisher.offsets(rows)
         for part, matrix, one_pass in self._visits(rows):
             method = method_for_sums(self.forest, one_pass, len(matrix), weights is not None)
             runner = Runner(self.forest, one_pass, method, matrix)
@@ -69,11 +66,11 @@ class TreeEngine:
         totals += weight * self.structure.core.intercept
         if offsets is not None:
             totals += (offsets if weights is None else offsets * weights).sum()
-        return finish_sums(self.predictor, totals, weight)
+        return finish_sums(self.finisher, totals, weight)
 
     def _sums_by_row(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
         """Blocks don't depend on the number of threads and are added in order, so neither does the rounding."""
-        totals, offsets = np.zeros((self._ends[-1], self._n_outputs)), self.predictor.offsets(rows)
+        totals, offsets = np.zeros((self._ends[-1], self._n_outputs)), self.finisher.offsets(rows)
 
         def work(runner: Runner, part: slice, block: Ints) -> Floats:
             own, sums = _within(weights, part, block), []
@@ -100,7 +97,7 @@ class TreeEngine:
         for slab, values in runner.row_values(block):
             values += start
             with np.errstate(all="ignore"):  # a value that isn't finite is reported later
-                finished = self.predictor.finish(values)
+                finished = self.finisher.finish(values)
             yield runner.one_pass.results[slab], finished
 
 

@@ -13,10 +13,9 @@ from scipy import sparse
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts
-from paribus._engines.protocol import Advance, unwatched
+from paribus._engines.protocol import Advance, Finisher, unwatched
 from paribus._engines.trees.fixed_point import leaf_scales
 from paribus._models.forest import Forest
-from paribus._models.predictor import Predictor
 from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Bools, Floats, Ints
 
@@ -43,10 +42,8 @@ class _Regions(NamedTuple):
 class UncompiledTreeEngine:
     name = "trees"
 
-    def __init__(
-        self, predictor: Predictor, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table
-    ) -> None:
-        self.predictor, self.structure, self.sweeps = predictor, structure, sweeps
+    def __init__(self, finisher: Finisher, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table) -> None:
+        self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
         self._forest = forest = structure.core
         # Whole numbers add up exactly, as in the kernels.
         self._scales = leaf_scales(forest)
@@ -73,7 +70,7 @@ class UncompiledTreeEngine:
 
     def _values(self, rows: Table) -> Iterator[tuple[int, slice, Floats]]:
         """A sweep's number, some rows, and their predictions, of shape (rows, cells, outputs)."""
-        forest, offsets = self._forest, self.predictor.offsets(rows)
+        forest, offsets = self._forest, self.finisher.offsets(rows)
         for part, matrix in encoded_parts(self.structure, rows):
             for i, regions in enumerate(self._regions):
                 size = max(_MOST_AT_ONCE // max(len(forest.roots), self.sweeps[i].n_cells), 1)
@@ -81,7 +78,7 @@ class UncompiledTreeEngine:
                     values = self._additive(regions, as_dense(matrix[start : start + size]))
                     own = slice(part.start + start, part.start + start + len(values))
                     values += forest.intercept + (0.0 if offsets is None else offsets[own, None, None])
-                    yield i, own, self.predictor.finish(values)
+                    yield i, own, self.finisher.finish(values)
 
     def _additive(self, regions: _Regions, matrix: Floats) -> Floats:
         n_outputs = len(self._scales)

@@ -1,14 +1,20 @@
 """Calling a model about which nothing is known but its methods."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from paribus._data.source import library_of
 from paribus._errors import InputError
+from paribus._models.composition import Composition, affine, one_by_one, through_link
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
+from paribus._models.structure import DeclinedError, Reading
 from paribus._threads import thread_limit
 from paribus._types import Floats
+
+if TYPE_CHECKING:
+    from paribus._models.readers.feed import Feed
 
 
 class Adapter:
@@ -24,6 +30,8 @@ class Adapter:
     gives: Literal["prediction", "probability", "decision score"] = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
+    adds_in_float32 = False
+    moves_threshold = False  # the label that it predicts need not be the class with the highest score
     batch_rows = 2**15  # enough to hide the cost of a call, and few enough to bound the model's own memory
 
     def __init__(self, fitted: Any) -> None:
@@ -65,6 +73,24 @@ class Adapter:
         is_binary = len(self.classes or ()) == 2 and values.ndim == 2 and self.link.name == "logit"
         return apply_link(self.link.name, values[:, -1] if is_binary else values)
 
+    def read(self, feed: "Feed") -> Composition:
+        """What `score` gives, or `response` if there is no link. Raises `DeclinedError` unless it is sure."""
+        return feed.structure(self, self.read_core(len(feed.origins), feed.with_offset))
+
+    def read_response(self, feed: "Feed") -> Composition:
+        """What `response` gives."""
+        model = self.read(feed)
+        return through_link(model, self.known_link())
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        """An estimator that is made of no others, and is handed `width` columns."""
+        raise DeclinedError("its predictions come from code that can only be called, not read")
+
+    def known_link(self) -> Link:
+        if self.link is not None and self.link.function is None:
+            raise DeclinedError("only the model knows how its scores become predictions (scale='link' avoids that)")
+        return self.link or IDENTITY
+
 
 class StatedLink(Adapter):
     """A model whose link the caller has named."""
@@ -81,6 +107,18 @@ class StatedLink(Adapter):
 
     def response(self, x: Any) -> Any:
         return self.inner.response(x)
+
+    def read(self, feed: "Feed") -> Composition:
+        assert self.link is not None
+        model = self.read_response(feed)
+        if model.n_outputs == len(self.classes or ()) == 2 and self.link == LOGIT:
+            model = affine(model, [[0], [1]])
+        elif model.n_outputs == 1 and self.gives == "probability" and self.link != LOGIT:
+            model = affine(model, [[-1, 1]], [1, 0]) if len(self.classes or ()) == 2 else model
+        return model if self.link == IDENTITY else one_by_one(model, partial(apply_link, self.link.name), 1)
+
+    def read_response(self, feed: "Feed") -> Composition:
+        return self.inner.read_response(feed.for_members())
 
 
 def plus_offset(values: Any, offset: Floats | None) -> Any:

@@ -7,6 +7,9 @@ import catboost
 from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
+from paribus._models.readers import trees_catboost
+from paribus._models.readers.trees import known_format
+from paribus._models.structure import Reading
 
 _CLASSIFIER_LINKS = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
@@ -38,6 +41,10 @@ class CatBoostAdapter(Adapter):
 
     def _additive(self, x: Any) -> Any:
         return self._predict(x, prediction_type="RawFormulaVal")
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        with known_format():
+            return trees_catboost.read(self, with_offset)
 
     def _predict(self, x: Any, **options: str) -> Any:
         return self.fitted.predict(to_pandas(x), **options, **thread_option("thread_count"))

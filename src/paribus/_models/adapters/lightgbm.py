@@ -9,6 +9,9 @@ import pandas as pd
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
 from paribus._models.adapters.sklearn import require_fitted
+from paribus._models.readers import trees_lightgbm
+from paribus._models.readers.trees import known_format
+from paribus._models.structure import Reading
 
 _LINKS = {
     **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), links.IDENTITY),
@@ -53,6 +56,10 @@ class LightGBMAdapter(Adapter):
         return getattr(self.fitted, "predict_proba", self.fitted.predict)(
             self.prepared(x), **thread_option("num_threads")
         )
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        with known_format():
+            return trees_lightgbm.read(self, with_offset)
 
     def _additive(self, x: Any) -> Any:
         raw = self.fitted.predict(self.prepared(x), raw_score=True, **thread_option("num_threads"))

@@ -1,7 +1,7 @@
 """scikit-learn's estimators, pipelines and search objects."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
@@ -10,9 +10,21 @@ from sklearn.utils.validation import check_is_fitted
 from paribus._errors import InputError
 from paribus._models import adapters
 from paribus._models.adapters.base import Adapter
+from paribus._models.composition import Composition
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, SOFTMAX, Link
+from paribus._models.structure import Reading, unknown_kind
 from paribus._types import Floats
 
+if TYPE_CHECKING:
+    from paribus._models.readers.feed import Feed
+
+Method = Literal["predict", "predict_proba", "decision_function"]
+
+_RESPONSE_METHODS: dict[str, Method] = {
+    "probability": "predict_proba",
+    "decision score": "decision_function",
+    "prediction": "predict",
+}
 _LOGISTIC = {
     "LogisticRegression",
     "LinearDiscriminantAnalysis",
@@ -25,6 +37,10 @@ def adapt(fitted: Any) -> Adapter:
     kinds = class_names(fitted)
     if "Pipeline" in kinds:
         return PipelineAdapter(fitted)
+    if "BaseThresholdClassifier" in kinds:  # its threshold moves only its labels, and may need no fitting
+        inner = adapters.adapt(getattr(fitted, "estimator_", fitted.estimator))
+        inner.moves_threshold = True
+        return inner
     require_fitted(fitted)
     if "BaseSearchCV" in kinds:
         return adapters.adapt(fitted.best_estimator_)
@@ -59,6 +75,33 @@ class EstimatorAdapter(Adapter):
     def _additive(self, x: Any) -> Any:
         return self.fitted.decision_function(x) if self.gives == "probability" else super()._additive(x)
 
+    def read(self, feed: "Feed") -> Composition:
+        if self.link is None or self.gives != "probability":
+            return self._read_wrapper(feed) or super().read(feed)
+        return self._read_wrapper(feed, "decision_function") or super().read(feed)
+
+    def read_response(self, feed: "Feed") -> Composition:
+        return self._read_wrapper(feed) or super().read_response(feed)
+
+    def _read_wrapper(self, feed: "Feed", method: Method | None = None) -> Composition | None:
+        """What a method gives, which by default is the one that `response` calls."""
+        from paribus._models.readers.sklearn_wrappers import read_wrapper
+
+        return read_wrapper(self.fitted, method or _RESPONSE_METHODS[self.gives], feed)
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        from paribus._models.readers.sklearn_kernel import read_kernel
+        from paribus._models.readers.sklearn_linear import read_linear
+        from paribus._models.readers.trees import known_format
+        from paribus._models.readers.trees_sklearn import read_trees
+
+        reading: Reading[Any] | None = read_linear(self.fitted) or read_kernel(self.fitted)
+        with known_format():
+            reading = reading or read_trees(self.fitted)
+        if reading is None:
+            raise unknown_kind(self.fitted)
+        return reading
+
 
 class PipelineAdapter(Adapter):
     """`steps` are the transformers, in order, and `final` is the adapter of the last step."""
@@ -69,6 +112,7 @@ class PipelineAdapter(Adapter):
         first = Adapter(self.steps[0]) if self.steps else self.final
         self.names, self.width = first.names, first.width
         self.classes, self.gives, self.link = self.final.classes, self.final.gives, self.final.link
+        self.moves_threshold = self.final.moves_threshold
 
     def transform(self, x: Any) -> Any:
         for step in self.steps:
@@ -80,6 +124,12 @@ class PipelineAdapter(Adapter):
 
     def score(self, x: Any, offset: Floats | None) -> Any:
         return self.final.score(self.transform(x), offset)
+
+    def read(self, feed: "Feed") -> Composition:
+        return self.final.read(feed.through(self.steps))
+
+    def read_response(self, feed: "Feed") -> Composition:
+        return self.final.read_response(feed.through(self.steps))
 
 
 def _classifier_link(fitted: Any, n_classes: int) -> Link:

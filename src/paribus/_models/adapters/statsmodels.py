@@ -9,9 +9,12 @@ import pandas as pd
 from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, plus_offset, to_pandas
+from paribus._models.readers.statsmodels import read_statsmodels
+from paribus._models.structure import Reading
 from paribus._types import Floats
 
 _FAMILY_LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LOGIT}
+_LINK_SIGNS = {"probit": 1, "cauchy": 1, "cloglog": 1, "loglog": 1, "logc": -1}  # powers turn, or have a pole
 _COUNT_MODELS = {"Poisson", "NegativeBinomial", "NegativeBinomialP", "GeneralizedPoisson"}
 _PLAIN_MODELS = {"RegressionModel", "RLM", "MixedLM"}
 
@@ -57,6 +60,9 @@ class StatsmodelsAdapter(Adapter):
             return plus_offset(self.response(x), offset)
         return plus_offset(self.fitted.predict(self.design(x), which="linear"), offset)
 
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        return read_statsmodels(self, width)
+
 
 def _formula_columns(model: Any) -> list[str]:
     """The data's columns that the right-hand side mentions."""
@@ -70,9 +76,9 @@ def _link(model: Any, kinds: set[str]) -> links.Link | None:
     if "GLM" in kinds:
         link = model.family.link
         name = type(link).__name__.lower()
-        return _FAMILY_LINKS.get(name) or links.Link(name, link.inverse)
+        return _FAMILY_LINKS.get(name) or links.Link(name, link.inverse, sign=_LINK_SIGNS.get(name))
     if kinds & {"Logit", "Probit"}:
-        return links.LOGIT if "Logit" in kinds else links.Link("probit", model.cdf)
+        return links.LOGIT if "Logit" in kinds else links.Link("probit", model.cdf, sign=1)
     if kinds & _COUNT_MODELS:
         return links.LOG
     return links.IDENTITY if kinds & _PLAIN_MODELS else None

@@ -8,6 +8,9 @@ import xgboost
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, thread_option
 from paribus._models.adapters.sklearn import require_fitted
+from paribus._models.readers import trees_xgboost
+from paribus._models.readers.trees import known_format
+from paribus._models.structure import Reading
 from paribus._types import Floats
 
 _PLAIN = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "quantileerror", "linear")
@@ -22,6 +25,8 @@ _LINKS = {
 
 
 class XGBoostAdapter(Adapter):
+    adds_in_float32 = True
+
     def __init__(self, fitted: Any) -> None:
         if not isinstance(fitted, xgboost.Booster):
             require_fitted(fitted)
@@ -35,6 +40,7 @@ class XGBoostAdapter(Adapter):
         is_classifier = isinstance(fitted, xgboost.XGBClassifier)
         if is_classifier or self.objective.startswith(("binary:", "multi:")):
             self.gives = "decision score" if self.link is links.IDENTITY else "probability"
+            self.moves_threshold = self.link is links.IDENTITY  # it cuts even a raw score at 0.5
             if int(sizes.get("num_target", 1)) == 1:
                 self.classes = list(range(max(int(sizes["num_class"]), 2)))
 
@@ -56,6 +62,10 @@ class XGBoostAdapter(Adapter):
     def score(self, x: Any, offset: Floats | None) -> Any:
         self._limit_threads()
         return self._predict(x, offset, output_margin=True)
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        with known_format():
+            return trees_xgboost.read(self, with_offset)
 
     def _predict(self, x: Any, offset: Floats | None, output_margin: bool) -> Any:
         if self.fitted is self.booster:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus._models.structure import DeclinedError
+from paribus._models.readers.origins import course_of
+from paribus._models.structure import Course, DeclinedError
 from paribus._types import Floats, Ints
 
 # patsy's own functions that work row by row, with whatever they remember from fitting.
@@ -21,19 +22,23 @@ def formula_matrix(model: Any, frame: Any) -> Floats:
     return np.asarray(matrix, dtype=np.float64)
 
 
-def formula_sources(model: Any, names: Sequence[str]) -> Ints:
-    """For each column of the design matrix, the position in `names` of the one column that it reads, or -1."""
+def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, Course]]:
+    """For each column of the design matrix: the position in `names` of the one that it reads, or -1; and its course."""
     info = _design_info(model)
-    sources = np.full(len(info.column_names), -1)
+    sources, courses = np.full(len(info.column_names), -1), dict[int, Course]()
     for term, columns in info.term_slices.items():
         read: set[str] = set()
+        course = Course.ANY
         for factor in term.factors:
-            scope = info.factor_infos[factor].state["eval_env"].namespace
-            read |= _Factor(factor.code, names, scope).columns_read()
+            own = _Factor(factor.code, names, info.factor_infos[factor].state["eval_env"].namespace)
+            read |= own.columns_read()
+            if len(term.factors) == 1 and info.factor_infos[factor].type == "numerical":
+                course = own.course()
+        courses |= dict.fromkeys(range(columns.start, columns.stop), course)
         if len(read) > 1:
             raise DeclinedError(f"its term {term.name()} reads more than one column")
         sources[columns] = names.index(read.pop()) if read else -1
-    return sources
+    return sources, courses
 
 
 def _design_info(model: Any) -> Any:
@@ -51,6 +56,18 @@ class _Factor:
 
     def columns_read(self) -> set[str]:
         return self._read(ast.parse(self.code.strip(), mode="eval").body)
+
+    def course(self) -> Course:
+        return self._course(ast.parse(self.code.strip(), mode="eval").body)
+
+    def _course(self, node: ast.AST) -> Course:
+        if not isinstance(node, ast.Call) or len(node.args) != 1 or node.keywords:
+            return Course.SAME if isinstance(node, ast.Name) else Course.ANY
+        function = self._value(node.func)
+        if _patsy_name(function) == "Q":
+            return Course.SAME
+        own = Course.MONOTONE if _patsy_name(function) in ("I", "Center", "Standardize") else course_of(function)
+        return max(own, self._course(node.args[0]))
 
     def _read(self, node: ast.AST) -> set[str]:
         if isinstance(node, ast.Name) and node.id in self.names:

@@ -4,21 +4,12 @@ Only classes that are known to work column by column are read, and only from wha
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from paribus._models.readers.origins import Origin, Origins, course_of, picked, repeated, then
 from paribus._models.structure import Course, DeclinedError
-
-Origin: TypeAlias = tuple[int, Course]  # the position of a raw column, or -1 for a constant
-Origins: TypeAlias = list[Origin]
-
-_MONOTONE_FUNCTIONS = ("positive", "negative", "exp", "exp2", "expm1", "cbrt", "arcsinh", "sinh", "tanh", "arctan")
-_STEP_FUNCTIONS = ("floor", "ceil", "rint", "trunc", "sign")
-_FUNCTION_COURSES = {
-    **{getattr(np, name): Course.MONOTONE for name in (*_MONOTONE_FUNCTIONS, *_STEP_FUNCTIONS)},
-    **dict.fromkeys((np.log, np.log2, np.log10, np.log1p, np.sqrt), Course.MONOTONE_WHERE_DEFINED),
-}
 
 
 def trace(steps: Iterable[Any], origins: Origins) -> Origins:
@@ -34,44 +25,27 @@ def trace(steps: Iterable[Any], origins: Origins) -> Origins:
     return origins
 
 
-def _then(origins: Origins, course: Course) -> Origins:
-    return [(position, max(before, course)) for position, before in origins]
-
-
-def _repeated(origins: Origins, counts: Iterable[int]) -> Origins:
-    return [origin for origin, count in zip(_then(origins, Course.ANY), counts, strict=True) for _ in range(count)]
-
-
-def _picked(origins: Origins, positions: Iterable[int]) -> Origins:
-    return [origins[position] for position in positions]
-
-
 def _monotone(_: Any, origins: Origins) -> Origins:
-    return _then(origins, Course.MONOTONE)
+    return then(origins, Course.MONOTONE)
 
 
 def _selector(step: Any, origins: Origins) -> Origins:
-    return _picked(origins, step.get_support(indices=True))
+    return picked(origins, step.get_support(indices=True))
 
 
 def _gaps_replaced(step: Any, origins: Origins) -> Origins:
-    """Order is lost if a number is taken for a gap: one that stands for it, or one outside a logarithm's domain."""
-    marks_a_number = isinstance(step.missing_values, int | float | np.number) and not np.isnan(step.missing_values)
-    return [
-        (position, Course.ANY if marks_a_number or course == Course.MONOTONE_WHERE_DEFINED else course)
-        for position, course in _then(origins, Course.MONOTONE)
-    ]
+    return [origin.filled(step.missing_values) for origin in origins]
 
 
 def _indicator(step: Any, origins: Origins) -> Origins:
-    return _picked(_gaps_replaced(step, origins), step.features_)
+    return then(picked(_gaps_replaced(step, origins), step.features_), Course.MONOTONE)
 
 
 def _imputer(step: Any, origins: Origins) -> Origins:
     # A column that was empty in fitting has NaN for its statistic, and is dropped.
     kept = [j for j, fill in enumerate(step.statistics_) if step.keep_empty_features or not _is_nan(fill)]
     indicators = _indicator(step.indicator_, origins) if step.add_indicator else []
-    return _picked(_gaps_replaced(step, origins), kept) + indicators
+    return picked(_gaps_replaced(step, origins), kept) + indicators
 
 
 def _is_nan(value: Any) -> bool:
@@ -84,29 +58,31 @@ def _one_hot(step: Any, origins: Origins) -> Origins:
         counts[j] -= 0 if rare is None else len(rare) - 1  # they share one column
     if step.drop_idx_ is not None:
         counts -= [dropped is not None for dropped in step.drop_idx_]
-    return _repeated(origins, counts)
+    return repeated(origins, counts)
 
 
 def _target_encoder(step: Any, origins: Origins) -> Origins:
-    return _repeated(origins, [len(step.encodings_) // len(origins)] * len(origins))
+    return repeated(origins, [len(step.encodings_) // len(origins)] * len(origins))
 
 
 def _splines(step: Any, origins: Origins) -> Origins:
-    return _repeated(origins, [step.n_features_out_ // len(origins)] * len(origins))
+    return repeated(origins, [step.n_features_out_ // len(origins)] * len(origins))
 
 
 def _bins(step: Any, origins: Origins) -> Origins:
-    return _monotone(step, origins) if step.encode == "ordinal" else _repeated(origins, step.n_bins_)
+    if step.dtype in (None, np.float64):  # or else it rounds first
+        origins = [one.binned(ends[1:-1], Course.MONOTONE) for one, ends in zip(origins, step.bin_edges_, strict=True)]
+    return _monotone(step, origins) if step.encode == "ordinal" else repeated(origins, step.n_bins_)
 
 
 def _powers(step: Any, origins: Origins) -> Origins:
     outputs = []
     for powers in step.powers_:
-        factors = _picked(origins, np.flatnonzero(powers))
-        positions = {position for position, _ in factors} - {-1}
+        factors = picked(origins, np.flatnonzero(powers))
+        positions = {factor.position for factor in factors} - {-1}
         if len(positions) > 1:
             raise DeclinedError("its step PolynomialFeatures multiplies different columns")
-        outputs.append(factors[0] if powers.sum() == 1 else (max(positions, default=-1), Course.ANY))
+        outputs.append(factors[0] if powers.sum() == 1 else Origin(max(positions, default=-1)).then(Course.ANY))
     return outputs
 
 
@@ -118,7 +94,7 @@ def _function(step: Any, origins: Origins) -> Origins:
         raise DeclinedError("its FunctionTransformer holds a function that may mix rows or columns")
     if step.kw_args:
         raise DeclinedError("its FunctionTransformer passes options to its function")
-    return _then(origins, _FUNCTION_COURSES.get(function, Course.ANY))
+    return then(origins, course_of(function))
 
 
 def _side_by_side(step: Any, branches: Sequence[tuple[str, Any, Origins]]) -> Origins:
@@ -126,13 +102,13 @@ def _side_by_side(step: Any, branches: Sequence[tuple[str, Any, Origins]]) -> Or
     for name, transformer, origins in branches:
         if origins and not (isinstance(transformer, str) and transformer == "drop"):
             weighted = name in (step.transformer_weights or {})
-            outputs += _then(trace([transformer], origins), Course.MONOTONE if weighted else Course.SAME)
+            outputs += then(trace([transformer], origins), Course.MONOTONE if weighted else Course.SAME)
     return outputs
 
 
 def _by_columns(step: Any, origins: Origins) -> Origins:
     inputs = step._transformer_to_input_indices  # names, masks, slices and functions, as resolved in fitting
-    return _side_by_side(step, [(name, own, _picked(origins, inputs[name])) for name, own, _ in step.transformers_])
+    return _side_by_side(step, [(name, own, picked(origins, inputs[name])) for name, own, _ in step.transformers_])
 
 
 def _union(step: Any, origins: Origins) -> Origins:
@@ -150,7 +126,7 @@ _RULES: dict[str, Callable[[Any, Origins], Origins]] = {
     "SimpleImputer": _imputer,
     "MissingIndicator": _indicator,
     "OneHotEncoder": _one_hot,
-    "OrdinalEncoder": lambda _, origins: _then(origins, Course.ANY),
+    "OrdinalEncoder": lambda _, origins: then(origins, Course.ANY),
     "TargetEncoder": _target_encoder,
     "SplineTransformer": _splines,
     "KBinsDiscretizer": _bins,

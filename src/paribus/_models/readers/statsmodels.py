@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus._models.linear import Linear
 from paribus._models.readers.formulas import formula_matrix, formula_sources
-from paribus._models.structure import DeclinedError, Reading
+from paribus._models.structure import Course, DeclinedError, Reading, unknown_kind
 from paribus._types import Floats
 
 # Their first parameters are the design matrix's slopes. Any others, such as a dispersion, don't move the mean.
@@ -17,21 +17,22 @@ _LINEAR = {
 }
 
 
-def read_statsmodels(adapter: Any, width: int) -> Reading[Linear] | None:
+def read_statsmodels(adapter: Any, width: int) -> Reading[Linear]:
     """`width` is the number of columns that the adapter is handed."""
     model = adapter.fitted.model
     if type(model).__name__ not in _LINEAR or not type(model).__module__.startswith("statsmodels."):
-        return None
+        raise unknown_kind(model)
     if adapter.link is None:
         raise DeclinedError("its link is not known")
+    courses: dict[int, Course] = {}
     if adapter.has_formula:
-        sources = formula_sources(model, adapter.names)
+        sources, courses = formula_sources(model, adapter.names)
     else:
         sources = np.arange(width)
         if adapter.constant is not None and width == len(adapter.names):
             sources = np.insert(sources, adapter.constant, -1)
     slopes = np.asarray(adapter.fitted.params, dtype=float)[: len(sources), None]
-    return Reading(Linear(slopes, np.zeros(1)), partial(_design_matrix, adapter), sources)
+    return Reading(Linear(slopes, np.zeros(1)), partial(_design_matrix, adapter), sources, courses=courses)
 
 
 def _design_matrix(adapter: Any, x: Any) -> Floats:

@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils import check_array, get_tags
 
-from paribus._models.adapters.base import Adapter
 from paribus._models.adapters.sklearn import class_names
 from paribus._models.forest import Forest, float32_threshold, join_trees
-from paribus._models.structure import DeclinedError, Reading
+from paribus._models.structure import Course, DeclinedError, Reading
 from paribus._types import Array
 
 # A node with any other field may follow a rule that is unknown here.
@@ -26,8 +25,7 @@ _HISTOGRAM_FIELDS = {
 }
 
 
-def read(adapter: Adapter, with_offset: bool) -> Reading[Forest] | None:
-    fitted = adapter.fitted
+def read_trees(fitted: Any) -> Reading[Forest] | None:
     kinds = class_names(fitted)
     if "BaseHistGradientBoosting" in kinds:
         return _histogram_booster(fitted)
@@ -112,7 +110,9 @@ def _histogram_booster(fitted: Any) -> Reading[Forest]:
         encode = partial(check_array, dtype=[np.float64, np.float32], ensure_all_finite=False)
         return Reading(forest, encode, np.arange(fitted.n_features_in_))
     # Its own encoder puts the category columns first, and makes an unseen level missing.
-    return Reading(forest, fitted._preprocessor.transform, np.argsort(~fitted.is_categorical_, kind="stable"))
+    sources = np.argsort(~fitted.is_categorical_, kind="stable")
+    courses = dict.fromkeys(range(fitted.is_categorical_.sum()), Course.ANY)
+    return Reading(forest, fitted._preprocessor.transform, sources, courses=courses)
 
 
 def _require_fields(nodes: Array, known: set[str]) -> None:

@@ -1,0 +1,108 @@
+"""The way from X's own columns to what an estimator is handed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from paribus._data.table import Table
+from paribus._errors import ModelError
+from paribus._models.adapters.base import Adapter
+from paribus._models.predictor import Predictor
+from paribus._models.readers.origins import CONSTANT, Origin, Origins
+from paribus._models.readers.pipelines import trace
+from paribus._models.structure import Course, DeclinedError, Reading, Structure
+from paribus._types import Array, Name
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Adapters pass it inwards, adding their steps, and each core at the end of it becomes a `Structure`."""
+
+    predictor: Predictor
+    probe: Table
+    origins: Origins  # of the columns that come out of the steps
+    steps: tuple[Any, ...] = ()
+    with_offset: bool = False  # whether the estimator is handed an offset too
+
+    @classmethod
+    def of(cls, predictor: Predictor, probe: Table) -> "Feed":
+        origins = [Origin(position) for position in range(len(predictor.columns))]
+        return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None)
+
+    def through(self, steps: Sequence[Any], origins: Origins | None = None) -> "Feed":
+        """`origins` are those of the steps' output, for steps that no rule knows."""
+        origins = trace(steps, self.origins) if origins is None else origins
+        return replace(self, origins=origins, steps=(*self.steps, *steps))
+
+    def for_members(self) -> "Feed":
+        """An offset is added to what a wrapper gives, and never reaches the models inside it."""
+        return replace(self, with_offset=False)
+
+    def structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
+        origins = [self._origin(reading, column) for column in range(len(reading.sources))]
+        columns: dict[Name, list[int]] = {}
+        for column, origin in enumerate(origins):
+            if origin.position >= 0:
+                columns.setdefault(self.predictor.columns[origin.position], []).append(column)
+        encode = _Encoder(self.predictor, self.steps, len(self.origins), final, reading)
+        encode(self.probe)
+        loses_zeros = reading.absent_is_missing and hasattr(encode.preprocessed(self.probe), "toarray")
+        return Structure(
+            reading.core,
+            encode,
+            {name: np.array(own) for name, own in columns.items()},
+            courses={j: origin.course for j, origin in enumerate(origins) if origin.course != Course.SAME},
+            encode_with_zeros=replace(encode, makes_dense=True) if loses_zeros else None,
+            cuts={j: origin.cuts for j, origin in enumerate(origins) if origin.cuts is not None},
+            adds_in_float32=final.adds_in_float32,
+        )
+
+    def _origin(self, reading: Reading[Any], column: int) -> Origin:
+        if reading.sources[column] < 0:
+            return CONSTANT
+        origin: Origin = self.origins[reading.sources[column]]
+        course = reading.courses.get(column, Course.SAME)
+        return origin.binned(reading.cuts[column], course) if column in reading.cuts else origin.then(course)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    """From rows of X to the matrix that a core takes."""
+
+    predictor: Predictor
+    steps: tuple[Any, ...]
+    width: int  # of the steps' output
+    final: Adapter
+    reading: Reading[Any]
+    makes_dense: bool = False
+
+    def __call__(self, rows: Table) -> Array:
+        x = self.preprocessed(rows)
+        with _as_model_error():
+            return self.reading.encode(self.final.prepared(x.toarray() if self.makes_dense else x))
+
+    def preprocessed(self, rows: Table) -> Any:
+        """What the last step is handed."""
+        if self.predictor.derived:
+            rows = self.predictor.derive(rows.copy())
+        rows = rows.select(self.predictor.columns)
+        x = rows.copy().native if self.steps else rows.native  # a step may work in place
+        with _as_model_error():
+            for step in self.steps:
+                x = step.transform(x)
+        if x.shape[1] != self.width:
+            raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
+        return x
+
+
+@contextmanager
+def _as_model_error() -> Iterator[None]:
+    try:
+        yield
+    except (DeclinedError, ModelError):
+        raise
+    except Exception as error:
+        raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error

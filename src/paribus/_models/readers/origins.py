@@ -1,0 +1,64 @@
+"""What is known of each column that preprocessing makes: where it comes from, and how it follows its source."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from paribus._models.structure import Course
+from paribus._types import Floats
+
+_INCREASING = ("positive", "exp", "exp2", "expm1", "cbrt", "arcsinh", "sinh", "tanh", "arctan")
+_STEPPING = ("floor", "ceil", "rint", "trunc", "sign")
+_WHERE_DEFINED = (np.log, np.log2, np.log10, np.log1p, np.sqrt)
+# NumPy's functions that never fall (1) or never rise (-1), wherever they are defined.
+FUNCTION_SIGNS: dict[Any, float] = {
+    **dict.fromkeys((*(getattr(np, name) for name in (*_INCREASING, *_STEPPING)), *_WHERE_DEFINED), 1.0),
+    np.negative: -1.0,
+}
+
+
+class Origin(NamedTuple):
+    position: int  # of the column that it comes from, or -1 for a constant
+    course: Course = Course.SAME
+    cuts: Floats | None = None  # as in `Structure`
+    is_raw: bool = True  # every number is still that of the column; only gaps may have been filled
+
+    def then(self, course: Course) -> "Origin":
+        return Origin(self.position, max(self.course, course), self.cuts, self.is_raw and course == Course.SAME)
+
+    def binned(self, cuts: Any, course: Course = Course.ANY) -> "Origin":
+        """After a step whose output changes only at these values of its input."""
+        if not self.is_raw:
+            return self.then(course)
+        values = np.unique(np.asarray(cuts, float))
+        return self.then(course)._replace(cuts=values[np.isfinite(values)])
+
+    def filled(self, missing: Any = np.nan) -> "Origin":
+        """Order is lost if a number is taken for a gap: one that stands for it, or one outside a logarithm's domain."""
+        marks_a_number = isinstance(missing, int | float | np.number) and not np.isnan(missing)
+        if marks_a_number or self.course == Course.MONOTONE_WHERE_DEFINED:
+            return self.then(Course.ANY)
+        return self.then(Course.MONOTONE)._replace(is_raw=self.is_raw)
+
+
+Origins: TypeAlias = list[Origin]
+CONSTANT = Origin(-1)
+
+
+def course_of(function: Any) -> Course:
+    if function in _WHERE_DEFINED:
+        return Course.MONOTONE_WHERE_DEFINED
+    return Course.MONOTONE if function in FUNCTION_SIGNS else Course.ANY
+
+
+def then(origins: Iterable[Origin], course: Course) -> Origins:
+    return [origin.then(course) for origin in origins]
+
+
+def repeated(origins: Origins, counts: Iterable[int]) -> Origins:
+    return [origin for origin, count in zip(then(origins, Course.ANY), counts, strict=True) for _ in range(count)]
+
+
+def picked(origins: Origins, positions: Iterable[int]) -> Origins:
+    return [origins[position] for position in positions]
