@@ -262,3 +262,9 @@ def test_the_steps_of_all_folds_are_visited():
     splits = [fold.estimator.booster_.trees_to_dataframe() for fold in model.calibrated_classifiers_]
     thresholds = np.unique([t for own in splits for t in own.threshold[own.split_feature == "income"]])
     assert np.searchsorted(thresholds, curve.grid).tolist() == list(range(len(thresholds) + 1))
+
+
+def test_a_step_that_interpolates():
+    bent = preprocessing.FunctionTransformer(np.interp, kw_args={"xp": [0.5, 1, 1.5], "fp": [0, 2, 1]})
+    columns = make_column_transformer((make_pipeline(bent, SimpleImputer()), ["income", "debt"]))
+    assert_read("linear", make_pipeline(columns, OneVsRestClassifier(LogisticRegression())).fit(TRAIN, GRADE))

@@ -52,6 +52,12 @@ def course_of(function: Any) -> Course:
     return Course.MONOTONE if function in FUNCTION_SIGNS else Course.ANY
 
 
+def sign_of(heights: Any) -> float:
+    """1 if they never fall, else -1 if they never rise, else NaN."""
+    steps = np.diff(np.asarray(heights, float))
+    return 1.0 if (steps >= 0).all() else -1.0 if (steps <= 0).all() else np.nan
+
+
 def then(origins: Iterable[Origin], course: Course) -> Origins:
     return [origin.then(course) for origin in origins]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus._models.readers.origins import Origin, Origins, course_of, picked, repeated, then
+from paribus._models.readers.origins import Origin, Origins, course_of, picked, repeated, sign_of, then
 from paribus._models.structure import Course, DeclinedError
 
 
@@ -90,6 +90,9 @@ def _function(step: Any, origins: Origins) -> Origins:
     function = step.func
     if function is None:
         return origins
+    if function is np.interp:
+        is_monotone = set(step.kw_args) == {"xp", "fp"} and not np.isnan(sign_of(step.kw_args["fp"]))
+        return then(origins, Course.MONOTONE if is_monotone else Course.ANY)
     if not isinstance(function, np.ufunc) or (function.nin, function.nout, function.signature) != (1, 1, None):
         raise DeclinedError("its FunctionTransformer holds a function that may mix rows or columns")
     if step.kw_args:

@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._models import links
 from paribus._models.composition import Composition, Mapped, OutputMap, affine, one_by_one, through_link
-from paribus._models.readers.origins import FUNCTION_SIGNS
+from paribus._models.readers.origins import FUNCTION_SIGNS, sign_of
 from paribus._models.structure import DeclinedError
 from paribus._types import Floats
 
@@ -23,7 +23,7 @@ def calibrated(scores: Composition, fold: Any, are_probabilities: bool) -> Compo
         return through_link(affine(scores, slopes, levels), links.LOGIT)
     if fold.method == "isotonic":
         knots = [(one.X_thresholds_.astype(float), one.y_thresholds_.astype(float)) for one in calibrators]
-        return one_by_one(scores, partial(_interpolated, knots), [_sign_of(heights) for _, heights in knots])
+        return one_by_one(scores, partial(_interpolated, knots), [sign_of(heights) for _, heights in knots])
     if fold.method != "temperature":
         raise DeclinedError(f"its method of calibration, {fold.method!r}, is unknown")
     sharpness, is_binary = float(calibrators[0].beta_), scores.n_outputs == 1
@@ -36,11 +36,6 @@ def calibrated(scores: Composition, fold: Any, are_probabilities: bool) -> Compo
 
 def _interpolated(knots: Sequence[tuple[Floats, Floats]], scores: Floats) -> Floats:
     return np.stack([np.interp(scores[..., output], *own) for output, own in enumerate(knots)], axis=-1)
-
-
-def _sign_of(heights: Floats) -> float:
-    steps = np.diff(heights)
-    return 1.0 if (steps >= 0).all() else -1.0 if (steps <= 0).all() else np.nan
 
 
 def _log(probabilities: Floats) -> Floats:
