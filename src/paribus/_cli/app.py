@@ -11,7 +11,7 @@ from paribus._cli import flags
 from paribus._cli.request import Request
 from paribus._version import __version__
 
-_READING = ("sheet", "encoding", "separator", "decimal", "header_row", "date_order", "below_limit")
+_READING = ("sheet", "encoding", "separator", "decimal", "header_row", "date_order", "below_limit", "missing")
 
 app = typer.Typer(
     add_completion=False,
@@ -89,6 +89,7 @@ def report(
     header_row: flags.HeaderRow = None,
     date_order: flags.DateOrder = None,
     below_limit: flags.BelowLimit = "half",
+    missing: flags.Missing = None,
 ) -> None:
     """Write an HTML report on each input's effect."""
     request = _request(locals())
@@ -122,6 +123,7 @@ def curves(
     header_row: flags.HeaderRow = None,
     date_order: flags.DateOrder = None,
     below_limit: flags.BelowLimit = "half",
+    missing: flags.Missing = None,
 ) -> None:
     """Print the curves' numbers as CSV, or write them to a file."""
     request = _request(locals())
@@ -139,6 +141,7 @@ def check(
     output: flags.Output = None,
     tolerance: flags.Tolerance = 0.0,
     out: flags.EvidenceFile = None,
+    language: flags.Language = "en",
     exclude: flags.Exclude = None,
     categorical: flags.Categorical = None,
     max_rows: flags.MaxRows = None,
@@ -150,6 +153,7 @@ def check(
     header_row: flags.HeaderRow = None,
     date_order: flags.DateOrder = None,
     below_limit: flags.BelowLimit = "half",
+    missing: flags.Missing = None,
 ) -> None:
     """Check that a model is monotone for every row; exit 1 if not."""
     request = _request(locals())

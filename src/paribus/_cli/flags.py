@@ -59,4 +59,10 @@ Separator = Annotated[str | None, Option(metavar="CHAR", help="One character, or
 Decimal = Annotated[str | None, Option(metavar="CHAR", help="A point or a comma. By default, detected.")]
 HeaderRow = Annotated[int | None, Option(metavar="N", help="The row of the column names, from 1.")]
 DateOrder = Annotated[str | None, Option(metavar="ORDER", help="dmy, mdy or ymd, for dates such as 01/02/03.")]
+Missing = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CODES", help="Cells to read as missing, as in -999,n.m. or, for one column, Age=99. May be repeated."
+    ),
+]
 BelowLimit = Annotated[str, Option(metavar="RULE", help="What ND and <0.01 become: half, zero, limit or missing.")]

@@ -14,6 +14,7 @@ import typer.main
 from paribus._cli.app import CheckFailedError, app
 from paribus._cli.terminal import Voice
 from paribus._errors import ParibusError, ParibusWarning
+from paribus._paths import os_reason
 from paribus._text import Text
 
 DONE, CHECK_FAILED, BAD_INPUT, CRASHED = 0, 1, 2, 3
@@ -44,7 +45,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         status = PIPE_CLOSED
     except OSError as error:
-        voice.refuse(_CANT_WRITE.format(reason=error.strerror))
+        voice.refuse(_CANT_WRITE.format(reason=os_reason(error)))
         status = BAD_INPUT
     else:
         return status

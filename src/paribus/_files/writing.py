@@ -31,7 +31,11 @@ def write_curves(frame: Any, path: str | os.PathLike[str]) -> None:
     """Write the table as CSV or xlsx, by the suffix. An existing file is replaced only by a whole one."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".xlsx"):
-        raise InputError(f"Curves are written as .csv, .xlsx or .json, not as {Path(path).name!r}.")
+        raise InputError(
+            "Curves are written as .csv, .xlsx or .json, not as {file!r}.",
+            "곡선은 .csv, .xlsx, .json으로만 저장할 수 있습니다: {file!r}",
+            file=Path(path).name,
+        )
     with replacing(path) as scratch:
         if suffix == ".csv":  # without the byte-order mark, Excel takes the system's code page
             scratch.write_bytes(curves_csv(frame).encode("utf-8-sig"))
@@ -76,7 +80,12 @@ def _workbook(frame: Any) -> bytes:
     import xlsxwriter
 
     if len(frame) >= _EXCEL_ROWS:
-        raise InputError(f"A sheet holds {_EXCEL_ROWS - 1:,} rows, and there are {len(frame):,}. Write .csv.")
+        raise InputError(
+            "A sheet holds {most:,} rows, and there are {count:,}. Write .csv.",
+            "시트 하나에는 {most:,}행까지 들어가는데 {count:,}행입니다. .csv로 저장하세요.",
+            most=_EXCEL_ROWS - 1,
+            count=len(frame),
+        )
     buffer = io.BytesIO()
     book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
     sheet = book.add_worksheet("curves")

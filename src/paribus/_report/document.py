@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
-from paribus._paths import replacing, safe_file_name
+from paribus._paths import os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
 from paribus._text import Language, Text
@@ -40,7 +40,12 @@ class Report:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"Can't make the folder {str(folder)!r}: {error.strerror}. Name another.") from error
+            raise InputError(
+                "Can't make the folder {folder!r}: {reason}. Name another.",
+                "{folder!r} 폴더를 만들 수 없습니다: {reason}. 다른 폴더를 지정하세요.",
+                folder=str(folder),
+                reason=os_reason(error),
+            ) from error
         paths: list[Path] = []
         taken: set[str] = set()
         for chart in all_charts(self._content, self._language):

@@ -6,21 +6,46 @@ from pathlib import Path
 
 from paribus._cli.request import Request
 from paribus._errors import InputError
+from paribus._paths import os_reason
+from paribus._text import Text
 
 
 def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: Request | None = None) -> None:
     if path is None:
         return
     place = _resolved(flag, path)
-    for what, source in [("data", request.data), *(("model", one) for one in request.model)] if request else ():
+    data, model = Text("data", "자료"), Text("model", "모델")
+    for what, source in [(data, request.data), *((model, one) for one in request.model)] if request else ():
         if os.path.exists(place) and _is_same(place, source.expanduser()):
-            raise InputError(f"{flag} {str(path)!r} would replace the {what} file. Choose another name.")
+            raise InputError(
+                "{flag} {path!r} would replace the {what} file. Choose another name.",
+                "{flag} {path!r}: {what} 파일을 덮어쓰게 됩니다. 다른 이름을 고르세요.",
+                flag=flag,
+                path=str(path),
+                what=what,
+            )
     if os.path.exists(place) and not place.is_file():
-        raise InputError(f"{flag} takes a file, and {str(path)!r} is a folder or a device. Add a file name.")
+        raise InputError(
+            "{flag} takes a file, and {path!r} is a folder or a device. Add a file name.",
+            "{flag} {path!r}: 파일이 아니라 폴더나 장치입니다. 파일 이름을 덧붙이세요.",
+            flag=flag,
+            path=str(path),
+        )
     if path.suffix.lower() not in suffixes:
-        raise InputError(f"{flag} takes a name that ends in {' or '.join(suffixes)}, not {path.name!r}.")
+        raise InputError(
+            "{flag} takes a name that ends in {suffixes}, not {file!r}.",
+            "{flag} {file!r}: 확장자는 {suffixes} 중에서 골라야 합니다.",
+            flag=flag,
+            suffixes=Text(" or ".join(suffixes), ", ".join(suffixes)),
+            file=path.name,
+        )
     if not os.path.isdir(place.parent):
-        raise InputError(f"{flag} {str(path)!r} is in a folder that doesn't exist. Make it, or choose another.")
+        raise InputError(
+            "{flag} {path!r} is in a folder that doesn't exist. Make it, or choose another.",
+            "{flag} {path!r}: 폴더가 없습니다. 폴더를 만들거나 다른 곳을 고르세요.",
+            flag=flag,
+            path=str(path),
+        )
     _check_writable(flag, path, place.parent)
 
 
@@ -29,7 +54,12 @@ def check_folder(flag: str, path: Path) -> None:
     place = _resolved(flag, path)
     existing = next(one for one in (place, *place.parents) if os.path.exists(one))
     if not existing.is_dir():
-        raise InputError(f"{flag} takes a folder, and {str(existing)!r} is a file. Choose another name.")
+        raise InputError(
+            "{flag} takes a folder, and {path!r} is a file. Choose another name.",
+            "{flag} {path!r}: 폴더가 아니라 파일입니다. 다른 이름을 고르세요.",
+            flag=flag,
+            path=str(existing),
+        )
     _check_writable(flag, path, existing)
 
 
@@ -40,7 +70,13 @@ def _resolved(flag: str, path: Path) -> Path:
     except (FileNotFoundError, NotADirectoryError):
         pass
     except (OSError, RuntimeError) as error:
-        raise InputError(f"{flag} can't use {str(path)!r}: {getattr(error, 'strerror', error)}.") from error
+        raise InputError(
+            "{flag} can't use {path!r}: {reason}.",
+            "{flag} {path!r}: {reason}.",
+            flag=flag,
+            path=str(path),
+            reason=os_reason(error),
+        ) from error
     return place
 
 
@@ -50,4 +86,9 @@ def _is_same(place: Path, source: Path) -> bool:
 
 def _check_writable(flag: str, path: Path, folder: Path) -> None:
     if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"{flag} {str(path)!r} is in a folder that you may not write to. Choose another.")
+        raise InputError(
+            "{flag} {path!r} is in a folder that you may not write to. Choose another.",
+            "{flag} {path!r}: 쓰기 권한이 없는 폴더입니다. 다른 곳을 고르세요.",
+            flag=flag,
+            path=str(path),
+        )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from paribus._cli.request import Request
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
 from paribus._files.model_files.labels import as_written, positions
 from paribus._files.reading import find_column, find_columns
 from paribus._fitting.roles import Columns
@@ -34,7 +34,11 @@ def _name(flag: str, text: str | None, known: Sequence[str]) -> str | None:
 def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:
     names = names_in("--pair", [text], known)
     if len(names) != 2:
-        raise InputError(f"--pair takes two different columns, as in --pair A,B, not {text!r}.")
+        raise InputError(
+            "--pair takes two different columns, as in --pair A,B, not {text!r}.",
+            "--pair에는 --pair A,B처럼 서로 다른 열 두 개를 적어야 합니다: {text!r}",
+            text=text,
+        )
     return names[0], names[1]
 
 
@@ -48,11 +52,20 @@ def find_named(request: Request, known: Sequence[str]) -> Columns:
         categorical=names_in("--categorical", request.categorical, known),
     )
     if columns.target is not None and columns.target == columns.weights:
-        raise InputError(f"{columns.target!r} can't be both --target and --weights. Choose another column for one.")
+        raise InputError(
+            "{name!r} can't be both --target and --weights. Choose another column for one.",
+            "{name!r} 열을 --target과 --weights에 함께 쓸 수 없습니다. 한쪽에는 다른 열을 지정하세요.",
+            name=columns.target,
+        )
     for name in columns.named:
         if name == columns.target or name in columns.exclude:
             flag = "--target" if name == columns.target else "--exclude"
-            raise InputError(f"{name!r} is in {flag}, so it is no input. Leave it out of --features and --pair.")
+            raise InputError(
+                "{name!r} is in {flag}, so it is no input. Leave it out of --features and --pair.",
+                "{name!r} 열은 {flag}에 지정되어 입력 변수가 아닙니다. --features와 --pair에서 빼세요.",
+                name=name,
+                flag=flag,
+            )
     return columns
 
 
@@ -66,8 +79,17 @@ def find_output(text: str | None, classes: Sequence[Any] | None) -> Any:
         return None
     if classes is None:
         if not text.isdecimal():
-            raise InputError(f"--output {text!r} names a class, but the model predicts numbers. Leave it out.")
+            raise InputError(
+                "--output {text!r} names a class, but the model predicts numbers. Leave it out.",
+                "--output {text!r}: 이 모델은 클래스가 아니라 숫자를 예측합니다. 이 옵션을 빼세요.",
+                text=text,
+            )
         return int(text)
     if (position := positions([text], classes)[0]) < 0:
-        raise InputError(f"--output must be one of the classes {listing(map(as_written, classes))}, not {text!r}.")
+        raise InputError(
+            "--output must be one of the classes {classes}, not {text!r}.",
+            "--output {text!r}: 모델의 클래스({classes}) 중 하나여야 합니다.",
+            classes=[as_written(one) for one in classes],
+            text=text,
+        )
     return classes[position]

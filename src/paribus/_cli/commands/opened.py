@@ -15,7 +15,7 @@ from paribus._cli.commands.subject import Subject, note_rows_without_target
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._data.inputs import open_source
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
 from paribus._files.model_files import align_all, can_share, model_columns, open_model, recoding
 from paribus._files.model_files.labels import positions
 from paribus._files.reading import ReadOptions, Sheet, read_table
@@ -104,7 +104,10 @@ class Opening:
         self._inputs = [str(name) for name in lineup.features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
         if not features:
-            raise InputError("Every input of the model is in --exclude. Keep at least one.")
+            raise InputError(
+                "Every input of the model is in --exclude. Keep at least one.",
+                "모델의 입력 변수가 모두 --exclude에 들어 있습니다. 하나 이상은 남기세요.",
+            )
         self.columns = replace(
             columns,
             target=self._renamed.get(columns.target or ""),
@@ -120,7 +123,13 @@ class Opening:
     def _as_inputs(self, flag: str, names: Iterable[str]) -> list[str]:
         for name in (names := list(names)):
             if self._renamed.get(name) not in self._inputs:
-                raise InputError(f"{flag}: The model doesn't read {name!r}. Its inputs are {listing(self._inputs)}.")
+                raise InputError(
+                    "{flag}: The model doesn't read {name!r}. Its inputs are {inputs}.",
+                    "{flag}: 모델은 {name!r} 열을 쓰지 않습니다. 모델의 입력 변수: {inputs}.",
+                    flag=flag,
+                    name=name,
+                    inputs=self._inputs,
+                )
         return [self._renamed[name] for name in names]
 
     def _in_models_order(self) -> list[str]:

@@ -71,6 +71,9 @@ class PreparedSource(Source):
         """A model that keeps no labels goes by the order of the levels, so each part must give the same."""
         if not column.cat.categories.equals(self._head[name].astype("category").cat.categories):
             raise InputError(
-                f"The model doesn't record the levels of {name!r}, and they differ between parts of the file. "
-                "Save that column with the category type that it had in training."
+                "The model doesn't record the levels of {name!r}, and they differ between parts of the file. "
+                "Save that column with the category type that it had in training.",
+                "모델에 {name!r} 열의 범주가 저장되어 있지 않은데, 파일의 부분마다 범주가 다릅니다. "
+                "그 열을 학습할 때의 범주형 그대로 저장하세요.",
+                name=name,
             )

@@ -15,7 +15,7 @@ from paribus._files.reading.names import candidates
 from paribus._files.reading.spellings import MISSING_VALUE
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
-from paribus._text import Text
+from paribus._text import Text, join, listed
 
 _BOOSTER_LEVELS = {
     "lightgbm": boosters.lightgbm_levels,
@@ -64,8 +64,13 @@ def _match(model: Model, columns: list[str], others: set[str]) -> dict[str, str]
         inputs = [name for name in columns if name not in others and name != model.offset]
         if adapter.width and adapter.width != len(inputs):
             raise InputError(
-                f"The model was fitted on {adapter.width} columns without names, and the file offers {len(inputs)}: "
-                f"{listing(inputs)}. Keep just its columns, in training order; leave out the rest with --exclude."
+                "The model was fitted on {width} columns without names, and the file offers {count}: {names}. "
+                "Keep just its columns, in training order; leave out the rest with --exclude.",
+                "모델은 이름 없는 열 {width}개로 학습했는데 파일에는 {count}개가 있습니다: {names}. "
+                "모델의 열만 학습할 때의 순서로 두고, 나머지는 --exclude로 빼세요.",
+                width=adapter.width,
+                count=len(inputs),
+                names=inputs,
             )
         return {name: name for name in inputs}
     return _match_names(adapter.names, columns, library_of(receiver(model.fitted)) == "lightgbm")
@@ -83,14 +88,24 @@ def _match_names(recorded: list[str], columns: list[str], underscores: bool) -> 
         if not found and underscores:
             found = candidates(wanted.replace("_", " "), spare)
         if len(found) > 1:
-            raise InputError(f"The model's column {wanted!r} could be any of {listing(found)}. Rename one to it.")
+            raise InputError(
+                "The model's column {name!r} could be any of {found}. Rename one to it.",
+                "모델의 {name!r} 열에 해당할 수 있는 열이 여럿입니다: {found}. 그중 하나를 이 이름으로 바꾸세요.",
+                name=wanted,
+                found=found,
+            )
         if not found or found[0] in matched:
             absent.append(wanted)
         else:
             matched[found[0]] = found[0] if same else wanted
     if absent:
-        hint = f" {suggestion(absent[0], spare)}" if spare else ""
-        raise InputError(f"The model needs columns that the file lacks: {listing(absent)}. Add or rename them.{hint}")
+        hint = join(["", suggestion(absent[0], spare)]) if spare else ""
+        raise InputError(
+            "The model needs columns that the file lacks: {names}. Add or rename them.{hint}",
+            "모델에 필요한 열이 파일에 없습니다: {names}. 열을 추가하거나 이름을 바꾸세요.{hint}",
+            names=absent,
+            hint=hint,
+        )
     return matched
 
 
@@ -112,8 +127,12 @@ def _as_numbers(column: Any, notes: list[Text]) -> Any:
     name, values = column.name, column.dropna().unique()
     if column.dtype.name == "category" or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
         raise InputError(
-            f"The model takes numbers for {name!r}, but the file has {listing(map(as_written, values[:3]))}. "
-            "Give the numbers that it was trained on, or save a pipeline that includes the encoding."
+            "The model takes numbers for {name!r}, but the file has {values}. "
+            "Give the numbers that it was trained on, or save a pipeline that includes the encoding.",
+            "모델은 {name!r} 열을 숫자로 받는데 파일에는 이런 값이 있습니다: {values}. "
+            "학습할 때 쓴 숫자로 바꾸거나, 인코딩까지 포함한 파이프라인을 저장하세요.",
+            name=name,
+            values=[as_written(value) for value in values[:3]],
         )
     notes.append(
         Text(
@@ -175,8 +194,14 @@ def _report_unseen(
 ) -> None:
     if none_known or trained.unseen == "refused":
         raise InputError(
-            f"The model wasn't trained with {listing(strangers, 5)} in {name!r} (cells: {count:,}). It knows "
-            f"{listing(trained.labels.tolist())}. Spell the levels as in training, or remove those rows."
+            "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). It knows {levels}. "
+            "Spell the levels as in training, or remove those rows.",
+            "{name!r} 열에 모델이 학습하지 않은 범주가 있습니다(셀 {count:,}개): {strangers}. "
+            "모델이 아는 범주: {levels}. 학습할 때와 같게 적거나 그 행을 지우세요.",
+            strangers=listed(strangers, 5),
+            name=name,
+            count=count,
+            levels=trained.labels.tolist(),
         )
     fate = (
         Text("They count as missing.", "결측으로 처리했습니다.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
 from paribus._files.model_files.labels import as_written, is_text, positions
 from paribus._files.model_files.trained import Levels, booster_of
 from paribus._text import Text
@@ -71,7 +71,9 @@ def _best_in_order(scores: Any) -> list[int]:
     if not np.isfinite(totals[-1].max()):
         raise InputError(
             "The LightGBM model's lists of levels fit none of its columns, so it wasn't trained on these "
-            "directly. Save the whole pipeline as a pickle."
+            "directly. Save the whole pipeline as a pickle.",
+            "LightGBM 모델의 범주 목록이 어느 열과도 맞지 않으므로, 이 열들로 바로 학습한 모델이 아닙니다. "
+            "파이프라인 전체를 pickle로 저장하세요.",
         )
     chosen = [totals.shape[1]]
     for row_totals in totals[::-1]:
@@ -118,9 +120,14 @@ def _stored_levels(entry: Any, column: Any) -> Levels:
     if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
         return Levels(pd.Index(whole))
     raise InputError(
-        f"XGBoost doesn't keep labels outside ASCII whole, and what it has for {column.name!r} doesn't fit the "
-        f"file's levels, {listing(guesses[0][0])}. Give the data as Parquet with the category type that the "
-        "model was trained on, or train it with ASCII labels."
+        "XGBoost doesn't keep labels outside ASCII whole, and what it has for {name!r} doesn't fit the "
+        "file's levels, {levels}. Give the data as Parquet with the category type that the model was "
+        "trained on, or train it with ASCII labels.",
+        "XGBoost는 한글처럼 ASCII가 아닌 범주 이름을 온전히 저장하지 못하며, {name!r} 열에 남은 정보가 "
+        "파일의 범주({levels})와 맞지 않습니다. "
+        "학습할 때의 범주형 그대로 Parquet으로 저장해 주거나, 영문 범주 이름으로 다시 학습하세요.",
+        name=column.name,
+        levels=list(guesses[0][0]),
     )
 
 

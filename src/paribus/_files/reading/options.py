@@ -1,5 +1,6 @@
 """What a user can say about a file, and how large it may be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -27,6 +28,7 @@ class ReadOptions:
     header_row: int | None = None
     date_order: DateOrder | None = None
     below_limit: BelowLimit = "half"
+    missing: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))
