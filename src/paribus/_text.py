@@ -106,7 +106,7 @@ def _argument(field: str, facts: Mapping[str, object]) -> Text:
         python = f"{keyword}={value!r}"
         command = f"{flag} {typed if _NEEDS_NO_QUOTES.fullmatch(typed) else shlex.quote(typed)}"
     if flag in _FLAGS_WITHOUT_KEYWORDS:
-        return Either(Text(f"the command line's {command}", f"명령줄의 {command}"), command)
+        return Either(Text(f"{command} (on the command line)", f"{command}(명령줄)"), command)
     return Either(python, command)
 
 
@@ -117,7 +117,7 @@ def listed(values: Iterable[object], most: int = 12) -> Text:
     return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
 
 
-def join(parts: Iterable[object], between: str = " ") -> Text:
+def join(parts: Iterable[object], between: Text | str = " ") -> Text:
     """The parts in a row, less any None."""
     kept = {f"part{position}": part for position, part in enumerate(parts) if part is not None}
     return _as_text("{between}".join(f"{{{name}!s}}" for name in kept)).format(between=between, **kept)

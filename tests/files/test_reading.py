@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 
 import numpy as np
@@ -51,9 +52,10 @@ def levels(sheet):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
-        *[("아세트산(㎍/㎥)", code) for code in ("cp949", "utf-8", "utf-8-sig", "utf-16", "utf-16-le")],
-        *[(name, "cp949") for name in ("값", "농도", "똠양꿍 가격", "temp(℃)")],
-        *[(name, "cp1252") for name in ("Größe", "prix €", "año")],
+        *[("아세트산(㎍/㎥)", code) for code in ("cp949", "utf-8", "utf-8-sig", "utf-16", "utf-32")],
+        *[(name, "cp949") for name in ("값", "부산", "농도", "똠양꿍 가격", "temp(℃)")],
+        *[(name, "cp1252") for name in ("NO2 (µg/m³)", "prix €", "año")],
+        *[(name, "utf-8") for name in ("Doë Vômö-Seçrâdö", "a−b", "Łódź", "Δp", "부산")],
         *[(name, "utf-8") for name in ("Temp (°C)", "NO2 (µg/m³)", "Größe", "é")],
     ],
 )
@@ -61,12 +63,28 @@ def test_encodings_of_small_files(read, name, encoding):
     assert read(f"{name},y\n1,2\n3,4\n", encoding).frame.to_dict("list") == {name: [1, 3], "y": [2, 4]}
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Temp (°C)", "cp1252"), ("Doë Vômö-Seçrâdö", "utf-8")])
-def test_bytes_that_are_valid_korean_too_get_a_note_with_the_way_out(read, name, encoding):
+@given(st.text(st.characters(categories=["L"]), min_size=1))
+def test_utf_8_is_never_garbled(tmp_path_factory, word):
+    path = tmp_path_factory.mktemp("text") / "data.csv"
+    path.write_text(f"x{word},y\n1,2\n3,4\n", encoding="utf-8")
+    assert list(read_table(path).frame) == [f"x{word}", "y"]
+
+
+@pytest.mark.parametrize("name", ["Temp (°C)", "Größe", "NO2 (µg)", "it’s"])
+def test_bytes_that_are_valid_korean_too_get_a_note_with_the_way_out(read, name):
     text = f"{name},y\n1,2\n3,4\n"
-    guessed = read(text, encoding)
-    assert name in guessed.frame or "give --encoding" in guessed.notes[0].en
-    assert list(read(text, encoding, encoding=encoding).frame) == [name, "y"]
+    assert "as CP949. If names look garbled, give --encoding" in said(read(text, "cp1252"))
+    assert list(read(text, "cp1252", encoding="cp1252").frame) == [name, "y"]
+
+
+@pytest.mark.parametrize("name", ["아세트산(㎍/㎥)", "acid"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_its_mark_or_its_name(read, name, encoding):
+    text = f"{name}\ty\r\n1\t2\r\n3\t4\r\n"
+    with pytest.raises(InputError, match="utf-16-le, with --encoding"):
+        read(text, encoding)
+    for sheet in (read("\ufeff" + text, encoding), read(text, encoding, encoding=encoding)):
+        assert sheet.frame.to_dict("list") == {name: [1, 3], "y": [2, 4]}
 
 
 def test_encoding_can_be_named(read):
@@ -280,15 +298,18 @@ def test_notes_count_cells_and_give_the_borrowed_limit(column):
 )
 def test_a_bad_column_is_refused_only_when_used(column, cells, flags, message):
     sheet = column(cells, **flags)
-    with pytest.raises(InputError, match=f"(?s)'x'.*{message}.*--exclude"):
+    with pytest.raises(InputError) as caught:
         sheet.require(["n", "x"])
+    english, korean = caught.value.text.on_command_line
+    assert re.search(f"'x'.*{message}.*--exclude x", english)
+    assert not re.search("[a-z]{2,} [a-z]{2,} [a-z]", korean.replace("--date-order", ""))
     sheet.require(["n"])
     sheet.require(["n", "x"], categorical=["x"])
     assert sheet.frame["x"].tolist() == cells
 
 
 def test_lines_count_breaks_inside_cells(read):
-    assert "'bad' on line 5" in read('g,x\n"a\nb",1\nc,2\nd,bad\ne,3\n').problems["x"]
+    assert "'bad' on line 5" in read('g,x\n"a\nb",1\nc,2\nd,bad\ne,3\n').problems["x"].en
 
 
 @pytest.mark.parametrize(

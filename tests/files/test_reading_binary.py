@@ -60,7 +60,7 @@ def test_decimal_flag_leaves_number_cells_alone(tmp_path):
 
 @pytest.mark.parametrize("name", ["Other", "other", "3"])
 def test_sheet_by_name_or_number(workbook, name):
-    assert "'oops' on row 5" in read_table(workbook, ReadOptions(sheet=name)).problems["x"]
+    assert "'oops' on row 5" in read_table(workbook, ReadOptions(sheet=name)).problems["x"].en
 
 
 def test_workbook_refusals(workbook, tmp_path):

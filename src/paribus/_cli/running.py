@@ -13,6 +13,7 @@ import typer.main
 
 from paribus._cli.app import CheckFailedError, app
 from paribus._cli.terminal import Voice
+from paribus._cli.usage import UsageError, usage_in_korean
 from paribus._errors import ParibusError, ParibusWarning
 from paribus._paths import os_reason
 from paribus._text import Text
@@ -58,7 +59,14 @@ def _status(arguments: Sequence[str], voice: Voice) -> int:
     try:
         with warnings.catch_warnings():
             _show_warnings_as_notes(voice)
-            typer.main.get_command(app).main(list(arguments) or ["--help"], prog_name="paribus", obj=typed)
+            command = typer.main.get_command(app)
+            status = command.main(list(arguments) or ["--help"], "paribus", standalone_mode=False, obj=typed)
+    except UsageError as error:
+        if voice.language == "ko":
+            voice.refuse(Text(error.format_message(), usage_in_korean(error)))
+        else:
+            error.show()
+        return BAD_INPUT
     except SystemExit as end:
         # Typer ends with 1 when a pipe closes, and that status is kept for a failed check.
         return PIPE_CLOSED if end.code == 1 else end.code if isinstance(end.code, int) else CRASHED
@@ -74,7 +82,7 @@ def _status(arguments: Sequence[str], voice: Voice) -> int:
         traceback.print_exc()
         voice.refuse(_CRASH)
         return CRASHED
-    return DONE
+    return status or DONE
 
 
 def _show_warnings_as_notes(voice: Voice) -> None:

@@ -22,7 +22,7 @@ def fitted_subject(sheet: Sheet, request: Request, voice: Voice, rivals: Sequenc
     if columns.weights in columns.named:
         raise InputError(f"{columns.weights!r} is in --weights, so it is no input. Leave it out of --features.")
     used = [name for name in sheet.frame.columns if name not in columns.exclude or name in columns.aside[:1]]
-    sheet.require(used, columns.categorical)
+    sheet.require(used, columns.categorical, roles=[columns.target, columns.weights])
     voice.note(sheet.notes)
     known = sheet.frame[columns.target].notna()
     note_rows_without_target(str(columns.target), int((~known).sum()), len(known), voice)

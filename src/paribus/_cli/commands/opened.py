@@ -48,7 +48,9 @@ class Opening:
     def __init__(self, request: Request, voice: Voice, keeps_target: bool = False) -> None:
         options = ReadOptions(**request.reading)
         large = None if options.sheet else large_parquet(request.data)
-        sheet = Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options)
+        sheet = (
+            Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options, digit_dates=False)
+        )
         self._known = list(sheet.frame.columns)
         self._columns = columns = find_named(request, self._known)
         self.models = {name: open_model(path) for name, path in model_files(request).items()}
@@ -60,7 +62,7 @@ class Opening:
         self._dropped = [] if columns.target is None or is_needed else [columns.target]
         used = self._used(taken)
         recorded = [name for record in self.records if record for name in record.categorical]
-        sheet.require(used, [*columns.categorical, *recorded])
+        sheet.require(used, [*columns.categorical, *recorded], roles=used)
         voice.note(sheet.notes)
         if keeps_target and columns.target in taken:
             voice.warn([_TARGET_AS_INPUT.format(name=repr(columns.target))])

@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from paribus._errors import InputError
 from paribus._files.reading import spellings
-from paribus._text import Text
+from paribus._text import Text, join
 from paribus._types import Array, Bools, Ints
 
+MOST_STRAYS = 5  # the distinct odd cells that a message shows of one column
 _SPACE = " \t\r\n\0\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 # Not NFKC, which would turn 10³ into 103.
 _TO_ASCII = (
@@ -74,19 +76,17 @@ class Cells:
             found |= np.asarray(pc.binary_length(column)) > 0
         return found
 
-    def place(self, row: int) -> str:
-        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+    def place(self, row: int) -> Text:
+        return Text(f"{'line' if self.separator else 'row'} {self.lines[row]}", f"{self.lines[row]}행")
 
     def quote(self, row: int) -> str:
         return shorten(", ".join(filter(None, self.rows(row, row + 1)[0])))
 
     def describe(self, rows: Ints) -> Text:
         """The first few of these rows, by number and content."""
-        shown, more = rows[:3], ", …" if len(rows) > 3 else ""
-        return Text(
-            ", ".join(f"{self.place(row)} ({self.quote(row)})" for row in shown) + more,
-            ", ".join(f"{self.lines[row]}행({self.quote(row)})" for row in shown) + more,
-        )
+        shown, more = rows[:3], "…" if len(rows) > 3 else None
+        one = Text("{place} ({quote})", "{place}({quote})")
+        return join([*(one.format(place=self.place(row), quote=self.quote(row)) for row in shown), more], ", ")
 
     def left_out(self, rows: Ints, what: Text) -> Text:
         where, count = self.describe(rows), len(rows)
@@ -131,16 +131,27 @@ class Column:
         texts = (self.texts[index].as_py() for index in np.flatnonzero(which)[:4])
         return ", ".join([shorten(text) for text in texts if text][:3])
 
-    def first(self, which: Bools) -> str:
-        """The first such cell and where it is, for a message."""
-        row = int(which[self.codes].argmax())
-        more = f" (and {self.count(which) - 1:,} more)" if self.count(which) > 1 else ""
-        return f"{shorten(self.texts[self.codes[row]].as_py())} on {self._cells.place(row)}{more}"
+    def first(self, which: Bools, most: int = 1) -> Text:
+        """The first such texts and where they are, for a message."""
+        texts = np.flatnonzero(which)[:most]  # they are numbered as they turn up
+        one = Text("{text} on {place}", "{place}의 {text}")
+        shown = join(
+            (
+                one.format(text=shorten(self.texts[text].as_py()), place=self._cells.place(row))
+                for text, row in ((text, int((self.codes == text).argmax())) for text in texts)
+            ),
+            ", ",
+        )
+        more = self.count(which) - len(texts)
+        return join([shown, Text(f"(and {more:,} more)", f"외 {more:,}개") if more else None])
 
     def spread(self, values: Array) -> Array:
         """From one value a distinct text to one a row."""
         return values[self.codes]
 
 
-class ColumnError(Exception):
-    """A column can't be read as what it seems to be. It matters only if the column is used."""
+class ColumnError(InputError):
+    """A column can't be read as what it seems to be. It matters only if the column is used.
+
+    Its text goes on from the column's name.
+    """

@@ -11,6 +11,7 @@ from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
 from paribus._files.reading.cells import Cells, Column, ColumnError
 from paribus._files.reading.dates import read_dates
+from paribus._files.reading.missing import codes_by_column
 from paribus._files.reading.numbers import Numbers
 from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
@@ -20,6 +21,8 @@ _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundre
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
 
 _MISSING = Text("Read {cells} as missing.", "{cells}를 결측으로 처리했습니다.")
+_CODED = Text("Read {cells} as missing (--missing).", "{cells}를 결측으로 처리했습니다(--missing).")
+_PROBLEM = Text("The column {name!r} {error}", "{name!r} 열: {error}")
 _CODES = Text(
     "Kept {cells} with a leading zero or over 15 digits as codes, so these columns are levels.",
     "0으로 시작하거나 15자리가 넘는 {cells}는 코드로 보고, 그 열을 범주형으로 읽었습니다.",
@@ -44,9 +47,10 @@ _LIMITS_AS_LEVELS = Text(
 
 def read_columns(
     positions: dict[str, int], body: Cells, options: ReadOptions
-) -> tuple[Any, dict[str, str], list[Text]]:
+) -> tuple[Any, dict[str, Text], list[Text]]:
     """The frame, the problems of columns that were left as text, and the notes."""
-    sorted_cells = [Numbers(Column(name, body, position)) for name, position in positions.items()]
+    codes = codes_by_column(options.missing, list(positions))
+    sorted_cells = [Numbers(Column(name, body, position), codes[name]) for name, position in positions.items()]
     marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
     reader = _Reader(options, marks.pop() if len(marks) == 1 else None, body.separator)
     values, problems = {}, {}
@@ -56,7 +60,7 @@ def read_columns(
             values[name] = reader.read(numbers)
         except ColumnError as error:
             values[name] = _as_levels(numbers.column, numbers.missing)
-            problems[name] = f"The column {name!r} {error}."
+            problems[name] = _PROBLEM.format(name=name, error=error.text)
     return pd.DataFrame(values, copy=False), problems, reader.assumptions.notes()
 
 
@@ -88,7 +92,8 @@ class _Reader:
         else:
             missing = self._missing_among_words(numbers)
             values = _as_levels(column, missing)
-        self.assumptions.add(_MISSING, column, missing)
+        self.assumptions.add(_MISSING, column, missing & ~numbers.coded)
+        self.assumptions.add(_CODED, column, numbers.coded)
         return values
 
     def _mark(self, numbers: Numbers) -> str:
@@ -100,9 +105,11 @@ class _Reader:
         with_units = column.matching(_WITH_UNIT, numbers.words)
         if with_units.sum() > _MOST_LEVELS_WITH_UNITS and 2 * column.count(with_units) > len(column.codes):
             raise ColumnError(
-                f"holds numbers with units, such as {column.first(with_units)}. Move the unit to the column's name"
+                "holds numbers with units, such as {cell}. Move the unit to the column's name.",
+                "숫자에 단위가 붙어 있습니다: {cell}. 단위는 열 이름으로 옮기세요.",
+                cell=column.first(with_units),
             )
-        missing = column.matching(spellings.MISSING)
+        missing = column.matching(spellings.MISSING) | numbers.coded
         others = ~numbers.missing
         # NA is Namibia among country codes and North America among regions; "-" is a result beside "+".
         if not (column.matching("[A-Z]{2}")[others].all() or column.matching("EMEA|APAC|LATAM").any()):

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import Column, ColumnError
+from paribus._files.reading.cells import MOST_STRAYS, Column, ColumnError
 from paribus._files.reading.options import DateOrder
-from paribus._text import Text
+from paribus._text import Either, Text, join
 from paribus._types import Array, Bools
 
 _DTYPE = "datetime64[us]"
@@ -26,6 +26,7 @@ _CLOCKS = [
     for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%p%I:%M:%S", "%p%I:%M")
     for zone in ("", "%z")
 ]
+_OTHER_ORDER = Text(" Or give another {--date-order}.", " {--date-order} 옵션으로 순서를 바꿀 수도 있습니다.")
 _IN_UTC = Text("Converted {cells} with a time zone to UTC.", "시간대가 적힌 {cells}를 UTC로 바꿨습니다.")
 
 
@@ -42,8 +43,14 @@ def read_dates(
     if unclear.any():
         values[unclear] = _read_unclear(column, unclear, order, assumptions)
     if (bad := np.isnat(values) & ~missing).any():
-        hint = ", or give another --date-order" if (bad & unclear).any() else ""
-        raise ColumnError(f"holds dates, but has {column.first(bad)}. Correct or empty each such cell{hint}")
+        hint = _OTHER_ORDER.format() if (bad & unclear).any() else ""
+        raise ColumnError(
+            "holds dates, but has {cells}. Correct or empty each such cell, or name it with {--missing}.{hint}",
+            "날짜 열에 날짜가 아닌 값이 있습니다: {cells}. "
+            "그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.{hint}",
+            cells=column.first(bad, MOST_STRAYS),
+            hint=hint,
+        )
     assumptions.add(_IN_UTC, column, column.matching(r".*:\d\d.*[+-]\d\d(?::?\d\d)?", dated), examples=False)
     return column.spread(values)
 
@@ -55,8 +62,14 @@ def _read_unclear(column: Column, unclear: Bools, order: DateOrder | None, assum
     failures = {name: int(np.isnat(reading).sum()) for name, reading in readings.items()}
     best, *rivals = (name for name in readings if failures[name] == min(failures.values()))
     if not failures[best] and any((readings[name] != readings[best]).any() for name in rivals):
-        flags = " or ".join(f"--date-order {name}" for name in [best, *rivals])
-        raise ColumnError(f"has {column.first(unclear)}, which can be read as more than one date. Give {flags}")
+        flags = join((f"--date-order {name}" for name in [best, *rivals]), Text(" or ", " 또는 "))
+        raise ColumnError(
+            "has {cell}, which can be read as more than one date. {give} {flags}.",
+            "{cell} 날짜는 연월일 순서를 알 수 없습니다. 명령줄에서 {flags} 옵션을 지정하세요.",
+            cell=column.first(unclear),
+            give=Either("On the command line, give", "Give"),
+            flags=flags,
+        )
     said = _ORDERS[best][1]
     what = Text(f"Read the dates in {{cells}} as {said.en}.", f"{{cells}}의 날짜를 {said.ko} 순서로 읽었습니다.")
     assumptions.add(what, column, unclear, examples=False)

@@ -9,23 +9,28 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from bs4 import UnicodeDammit
 
 from paribus._errors import InputError
 from paribus._files.reading.cells import Cells, matches, trimmed
-from paribus._files.reading.options import MAX_TEXT_BYTES, ReadOptions, check_limit, check_shape
+from paribus._files.reading.options import BYTES, MAX_TEXT_BYTES, SMALLER, ReadOptions, check_limit, check_shape
 from paribus._text import Text
 
-_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252", "utf_16_le"]
+_ENCODINGS = ["utf-8", "cp949", "cp1252"]  # tried in this order, after any byte-order mark
+_MARKED = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
 _SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
 _BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
+_GUESSED = Text(
+    "Read the text as {name}. If names look garbled, give {--encoding}.",
+    "파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 {--encoding}을 지정하세요.",
+)
 
 
 def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
-    check_limit(path.stat().st_size, MAX_TEXT_BYTES, "bytes", "Keep fewer rows, or save it as Parquet.")
+    check_limit(path.stat().st_size, MAX_TEXT_BYTES, BYTES, SMALLER)
     text = _decode(path.read_bytes(), options.encoding, notes).lstrip("\ufeff")
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)  # Excel's own hint
     if declared:
@@ -43,25 +48,33 @@ def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
         try:
             return data.decode(encoding)
         except LookupError:
-            raise InputError(f"--encoding {encoding!r} is unknown. Try utf-8, cp949 or cp1252.") from None
+            raise InputError(
+                "--encoding {name!r} is unknown. Try utf-8, cp949 or cp1252.",
+                "--encoding {name!r}: 알 수 없는 인코딩입니다. utf-8, cp949, cp1252 등을 쓰세요.",
+                name=encoding,
+            ) from None
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(f"Line {line} is not {encoding} text. Give another --encoding, or none.") from None
-    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=2).best()
-    if best is None:
+            raise InputError(
+                "Line {line} is not {name} text. Give another --encoding, or none.",
+                "{line}행을 {name} 인코딩으로 읽을 수 없습니다. --encoding을 바꾸거나 빼세요.",
+                line=line,
+                name=encoding,
+            ) from None
+    decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS)
+    text, name = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    # Any other name is a guess by whichever detector happens to be installed.
+    is_known = name in _ENCODINGS + _MARKED and not decoded.contains_replacement_characters
+    if not is_known or "\0" in text.partition("\n")[0].strip("\0"):
         raise InputError(
-            "The file is not text in UTF-8, UTF-16, CP949 or Windows-1252. "
-            "Name its encoding with --encoding, or save it as CSV UTF-8, xlsx or Parquet."
+            "The file is not text in UTF-8, CP949, Windows-1252, or UTF-16 with a byte-order mark. "
+            "Name its encoding, such as utf-16-le, with {--encoding}, or save it as CSV UTF-8, xlsx or Parquet.",
+            "UTF-8, CP949, Windows-1252, BOM이 있는 UTF-16 중 어느 것으로도 읽을 수 없는 파일입니다. "
+            "{--encoding} 옵션으로 utf-16-le 같은 인코딩을 지정하거나, CSV UTF-8, xlsx, Parquet으로 저장하세요.",
         )
-    if not any(name.startswith("utf") for name in best.could_be_from_charset):
-        name = "Windows-1252" if best.encoding == "cp1252" else "CP949"
-        notes.append(
-            Text(
-                f"Read the text as {name}. If names look garbled, give --encoding.",
-                f"파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 --encoding을 지정하세요.",
-            )
-        )
-    return str(best)
+    if not name.startswith("utf"):
+        notes.append(_GUESSED.format(name="Windows-1252" if name == "cp1252" else name.upper()))
+    return text
 
 
 def _find_separator(head: str) -> str:
@@ -101,8 +114,11 @@ def _records(source: io.TextIOWrapper, separator: str, lines: list[int]) -> Iter
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
-            f'Line {line} opens a quote (") that is never closed, or has a cell of over '
-            f"{csv.field_size_limit():,} characters. Correct that line."
+            'Line {line} opens a quote (") that is never closed, or has a cell of over {most:,} characters. '
+            "Correct that line.",
+            '{line}행에서 연 따옴표(")가 닫히지 않았거나, {most:,}자가 넘는 셀이 있습니다. 그 행을 고치세요.',
+            line=line,
+            most=csv.field_size_limit(),
         ) from None
 
 

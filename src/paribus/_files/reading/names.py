@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from paribus._errors import InputError, listing, suggestion
+from paribus._errors import InputError, suggestion
 
 UNIT_AT_END = re.compile(r"\s*(\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])$")
 
@@ -34,7 +34,12 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     known = list(columns)
     found = candidates(name, known)
     if len(found) > 1:
-        raise InputError(f"{name!r} could be any of the columns {listing(found)}. Give the name in full.")
+        raise InputError(
+            "{name!r} could be any of the columns {found}. Give the name in full.",
+            "{name!r}에 해당하는 열이 여럿입니다: {found}. 이름을 끝까지 적으세요.",
+            name=name,
+            found=found,
+        )
     if not found:
         raise InputError(
             "There is no column {name!r}. {hint}",
@@ -63,5 +68,10 @@ def find_columns(text: str, columns: Iterable[str]) -> list[str]:
         if name.strip():
             found.append(find_column(name, known))
     if not found:
-        raise InputError(f"{text!r} names no column. Choose from {listing(known)}.")
+        raise InputError(
+            "{text!r} names no column. Choose from {known}.",
+            "{text!r}에는 열 이름이 없습니다. 다음 중에서 고르세요: {known}.",
+            text=text,
+            known=known,
+        )
     return list(dict.fromkeys(found))

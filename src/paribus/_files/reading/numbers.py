@@ -1,5 +1,6 @@
 """Columns of numbers: decimal marks, thousands, signs and detection limits."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import Column, ColumnError, matches
+from paribus._files.reading.cells import MOST_STRAYS, Column, ColumnError, matches
+from paribus._files.reading.missing import Codes
 from paribus._files.reading.options import BelowLimit
-from paribus._text import Text
+from paribus._text import Text, join
 from paribus._types import Array, Bools, Floats
 
 _WHOLE = r"-?\d+"
@@ -37,6 +39,21 @@ _BRACKETS = Text(
     "Read {cells} in brackets or with a final minus as negative.",
     "괄호로 묶였거나 끝에 빼기 부호가 붙은 {cells}를 음수로 읽었습니다.",
 )
+_WORDS = Text(
+    "holds numbers, but has {cells}. Correct or empty each such cell, or name it with {--missing}.",
+    "숫자 열에 문자가 섞여 있습니다: {cells}. 그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.",
+)
+_TWO_MARKS = Text(
+    "is read with {mark!r} as its decimal mark, but has {cell}. Use one mark throughout, or name it with {--decimal}.",
+    "소수점({mark!r})과 맞지 않는 값이 있습니다: {cell}. 소수점을 하나로 통일하거나 {--decimal} 옵션으로 지정하세요.",
+)
+_PERCENT_OR_NOT = Text(
+    "has both {percent} and {bare}, which could be a percentage or a fraction. Write them all one way.",
+    "퍼센트({percent})와 단위 없는 수({bare})가 섞여 있습니다. 한 가지 방식으로 적으세요.",
+)
+_TWO_CURRENCIES = Text(
+    "has both {one} and {other}. Use one currency.", "통화가 섞여 있습니다: {one}, {other}. 하나로 통일하세요."
+)
 
 
 def _grammar(mark: str) -> str:
@@ -52,13 +69,15 @@ def _remove(texts: Any, pattern: str) -> Any:
 class Numbers:
     """The cells of a column sorted into kinds, before the decimal mark is known."""
 
-    def __init__(self, column: Column) -> None:
-        self.column = column
-        plain = column.matching(_PLAIN)  # most cells: spare them the long patterns
-        self.missing = column.matching(spellings.MISSING_VALUE, ~plain)
-        self.not_detected = column.matching(spellings.NOT_DETECTED, ~plain)
-        self.below = column.matching(spellings.BELOW_LIMIT, ~plain)
-        dressed = column.matching(spellings.NUMBER, ~plain)
+    def __init__(self, column: Column, codes: Codes) -> None:
+        self.column, self._codes = column, codes
+        self.coded: Bools = np.array(pc.is_in(column.forms, pa.array(codes.texts, pa.string())), dtype=bool)
+        plain = column.matching(_PLAIN) & ~self.coded  # most cells: spare them the long patterns
+        others = ~plain & ~self.coded
+        self.missing = column.matching(spellings.MISSING_VALUE, others) | self.coded
+        self.not_detected = column.matching(spellings.NOT_DETECTED, others)
+        self.below = column.matching(spellings.BELOW_LIMIT, others)
+        dressed = column.matching(spellings.NUMBER, others)
         self._dressed = dressed | self.below
         bare = _remove(column.chosen(self._dressed), rf" ?(?:{spellings.SIGNS}|미만) ?|^(?:<=?|≤) ?|\)")
         bare = pc.replace_substring_regex(pc.replace_substring(bare, "(", "-"), "^(.*)-$", r"-\1")
@@ -89,47 +108,52 @@ class Numbers:
         unclear = self.column.matching(r".*[.,].*", self.measured | self.below)
         if unclear.any() and (separator == ";" or self.column.matching(".*,.*", unclear).any()):
             raise ColumnError(
-                f"has {self.column.first(unclear)}, where the mark could stand for decimals or for thousands. "
-                "Give the decimal mark with --decimal '.' or --decimal ','"
+                "has {cell}, where the mark could stand for decimals or for thousands. "
+                "Give the decimal mark, '.' or ',', with {--decimal}.",
+                "{cell} 값은 소수점인지 천 단위 표시인지 알 수 없습니다. "
+                "{--decimal} 옵션으로 소수점('.' 또는 ',')을 지정하세요.",
+                cell=self.column.first(unclear),
             )
         assumptions.add(_GUESSED_POINT, self.column, unclear)
         return "."
 
     def read(self, mark: str, below_limit: BelowLimit, assumptions: Assumptions) -> Array:
         column, present = self.column, self.measured | self.below
-        self._check(mark)
+        if faults := list(self._faults(mark)):
+            raise ColumnError(join(faults, Text(" It also ", " 또한 ")))
         digits = self._digits.filter(pa.array(present))
         if self._dressed.any() or mark == ",":
             digits = pc.replace_substring(_remove(digits, f"^[+]|[{_OTHER_MARK[mark]}' ]"), ",", ".")
         values = np.full(len(present), np.nan)
         values[present] = np.asarray(digits.cast(pa.float64()))
         if np.isinf(values).any():
-            raise ColumnError(f"has {column.first(np.isinf(values))}, which is too large. Correct the cell")
+            raise ColumnError(
+                "has {cell}, which is too large. Correct the cell.",
+                "{cell} 값이 너무 큽니다. 셀을 고치세요.",
+                cell=column.first(np.isinf(values)),
+            )
+        coded = self.measured & np.isin(values, self._codes.numbers)
+        values[coded] = np.nan
+        self.coded |= coded
         self._note_spelling(mark, assumptions)
         if self.below.any() or self.not_detected.any():
             self._fill_limits(values, below_limit, assumptions)
-        elif present.all() and matches(digits, _WHOLE).all() and np.abs(values).max() < 2**53:
+        elif present.all() and not coded.any() and matches(digits, _WHOLE).all() and np.abs(values).max() < 2**53:
             return column.spread(values.astype(np.int64))
         return column.spread(values)
 
-    def _check(self, mark: str) -> None:
+    def _faults(self, mark: str) -> Iterator[Text]:
         column = self.column
         if self.words.any():
-            raise ColumnError(f"holds numbers, but has {column.first(self.words)}. Correct or empty each such cell")
+            yield _WORDS.format(cells=column.first(self.words, MOST_STRAYS))
         if (misfits := (self.measured | self.below) & ~self._fits[mark]).any():
-            raise ColumnError(
-                f"is read with {mark!r} as its decimal mark, but has {column.first(misfits)}. "
-                "Use one mark throughout, or name it with --decimal"
-            )
+            yield _TWO_MARKS.format(mark=mark, cell=column.first(misfits))
         percent = column.matching(".*%", self._dressed)
         if percent.any() and (bare := self.measured & ~percent & ~column.matching("0", self.measured)).any():
-            raise ColumnError(
-                f"has both {column.first(percent)} and {column.first(bare)}, which could be a percentage or "
-                "a fraction. Write them all one way"
-            )
+            yield _PERCENT_OR_NOT.format(percent=column.first(percent), bare=column.first(bare))
         used = [which for sign in "$€£¥" if (which := column.matching(f".*[{sign}].*", self._dressed)).any()]
         if len(used) > 1:
-            raise ColumnError(f"has both {column.first(used[0])} and {column.first(used[1])}. Use one currency")
+            yield _TWO_CURRENCIES.format(one=column.first(used[0]), other=column.first(used[1]))
 
     def _note_spelling(self, mark: str, assumptions: Assumptions) -> None:
         column = self.column
@@ -143,8 +167,12 @@ class Numbers:
     def _fill_limits(self, values: Floats, rule: BelowLimit, assumptions: Assumptions) -> None:
         if (negative := self.measured & (values < 0)).any() and self.below.any() and rule == "half":
             raise ColumnError(
-                f"has {self.column.first(self.below)}, but half a limit means nothing beside negative values "
-                f"such as {self.column.first(negative)}. Choose another rule with --below-limit"
+                "has {limit}, but half a limit means nothing beside negative values such as {negative}. "
+                "Choose another rule with {--below-limit}.",
+                "음수({negative})가 있어 검출한계 미만 값({limit})을 한계값의 절반으로 볼 수 없습니다. "
+                "{--below-limit} 옵션으로 다른 규칙을 고르세요.",
+                limit=self.column.first(self.below),
+                negative=self.column.first(negative),
             )
         taken = _TAKEN_AS[rule]
         what = Text(
@@ -162,8 +190,12 @@ class Numbers:
         source: Bools = self.below if self.below.any() else self.measured & (values > 0)
         if not source.any():
             raise ColumnError(
-                f"has {self.column.first(self.not_detected)}, and no limit or positive value to go by. "
-                "Write the limit, as in <0.01, or give --below-limit zero"
+                "has {cell}, and no limit or positive value to go by. "
+                "Write the limit, as in <0.01, or give {--below-limit=rule}.",
+                "불검출({cell})이 있는데 기준으로 삼을 한계값이나 양수 측정값이 없습니다. "
+                "<0.01처럼 한계값을 적거나 {--below-limit=rule} 옵션을 쓰세요.",
+                cell=self.column.first(self.not_detected),
+                rule="zero",
             )
         limit = float(values[source].min())
         origin = (

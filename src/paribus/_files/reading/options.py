@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
+from paribus._text import Text
 
 BelowLimit = Literal["half", "zero", "limit", "missing"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -14,6 +15,13 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unzipped
 MAX_COLUMNS = 5_000
 MAX_CELLS = {"text": 50_000_000, "workbook": 10_000_000, "parquet": 300_000_000}
 
+BYTES = Text("bytes", "바이트")
+SMALLER = Text("Keep fewer rows or columns, or save it as Parquet.", "행이나 열을 줄이거나 Parquet으로 저장하세요.")
+_FEWER_COLUMNS = Text("Keep only the columns that you need.", "필요한 열만 남기세요.")
+_STREAM = Text(
+    "Take a sample, or give the path to paribus.partial_dependence in Python, which streams it.",
+    "일부 행만 뽑거나, 파일을 나누어 읽는 Python의 paribus.partial_dependence에 경로를 넘기세요.",
+)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -35,9 +43,17 @@ class ReadOptions:
         _check_choice("--date-order", self.date_order, get_args(DateOrder))
         _check_choice("--below-limit", self.below_limit, get_args(BelowLimit))
         if self.header_row is not None and self.header_row < 1:
-            raise InputError(f"--header-row counts from 1, so it can't be {self.header_row}.")
+            raise InputError(
+                "--header-row counts from 1, so it can't be {row}.",
+                "--header-row 값은 1부터 세는데 {row}입니다.",
+                row=self.header_row,
+            )
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise InputError(f"--separator takes one character, such as ';', or 'tab', not {self.separator!r}.")
+            raise InputError(
+                "--separator takes one character, such as ';', or 'tab', not {given!r}.",
+                "--separator에는 ';' 같은 한 글자나 'tab'을 적어야 하는데 {given!r}입니다.",
+                given=self.separator,
+            )
 
     @property
     def delimiter(self) -> str | None:
@@ -46,19 +62,27 @@ class ReadOptions:
 
 def _check_choice(flag: str, value: str | None, choices: tuple[str, ...]) -> None:
     if value is not None and value not in choices:
-        raise InputError(f"{flag} takes one of {listing(choices)}, not {value!r}.")
+        raise InputError(
+            "{flag} takes one of {choices}, not {value!r}.",
+            "{flag} 값은 {choices} 중 하나여야 하는데 {value!r}입니다.",
+            flag=flag,
+            choices=list(choices),
+            value=value,
+        )
 
 
-def check_limit(found: int, limit: int, what: str, way_out: str) -> None:
+def check_limit(found: int, limit: int, what: Text, way_out: Text) -> None:
     if found > limit:
-        raise InputError(f"The file has at least {found:,} {what}, and the limit is {limit:,}. {way_out}")
+        raise InputError(
+            "The file has at least {found:,} {what}, and the limit is {limit:,}. {way_out}",
+            "파일의 {what} 수가 {found:,} 이상으로, 한도({limit:,})를 넘습니다. {way_out}",
+            found=found,
+            what=what,
+            limit=limit,
+            way_out=way_out,
+        )
 
 
 def check_shape(rows: int, columns: int, kind: str) -> None:
-    check_limit(columns, MAX_COLUMNS, "columns", "Keep only the columns that you need.")
-    way_out = (
-        "Take a sample, or give the path to paribus.partial_dependence in Python, which streams it."
-        if kind == "parquet"
-        else "Keep fewer rows or columns, or save it as Parquet."
-    )
-    check_limit(rows * columns, MAX_CELLS[kind], "cells", way_out)
+    check_limit(columns, MAX_COLUMNS, Text("columns", "열"), _FEWER_COLUMNS)
+    check_limit(rows * columns, MAX_CELLS[kind], Text("cells", "셀"), _STREAM if kind == "parquet" else SMALLER)

@@ -1,26 +1,39 @@
 """From a path to a table, with what was assumed on the way."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells
+from paribus._files.reading.cells import Cells, is_word
 from paribus._files.reading.columns import read_columns
 from paribus._files.reading.delimited import read_delimited
+from paribus._files.reading.digit_dates import with_digit_dates
 from paribus._files.reading.layout import find_table
+from paribus._files.reading.missing import codes_by_column, without_codes
 from paribus._files.reading.options import ReadOptions
 from paribus._files.reading.parquet import read_parquet
-from paribus._files.reading.summaries import ends_in_sums, leave_out_summaries
+from paribus._files.reading.summaries import computed_summaries, kept_note, leave_out
 from paribus._files.reading.workbook import read_workbook
-from paribus._text import Text
+from paribus._paths import os_reason
+from paribus._text import Text, join
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_STARTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"\x80\x04", b"\x80\x05")
+_MOST_PROBLEMS = 30
+_PROBLEMS = Text("The file has {count:,} problems:", "파일에 문제가 {count:,}가지 있습니다:")
+_SECOND_HEADER = Text(
+    "The first row of data, {place}, has words in most columns of numbers. If it holds the column names, give "
+    "{--header-row=line}; if it describes them, delete it.",
+    "첫 자료 행인 {place}은 숫자 열 대부분에 문자가 들어 있습니다. 이 행이 열 이름이라면 {--header-row=line} 옵션을 "
+    "지정하고, 열에 대한 설명이라면 지우세요.",
+)
+_WAYS_ROUND = Text(
+    "Or leave out {names} with {--exclude=names}, or take the values as levels with {--categorical}.",
+    "또는 {--exclude=names} 옵션으로 열을 빼거나, {--categorical} 옵션으로 범주형으로 읽으세요.",
+)
 
 
 @dataclass(frozen=True)
@@ -29,56 +42,90 @@ class Sheet:
 
     frame: Any
     notes: list[Text] = field(default_factory=list)
-    problems: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, Text] = field(default_factory=dict)
+    likely_cause: Text | None = None  # of the problems
 
-    def require(self, columns: Iterable[str], categorical: Iterable[str] = ()) -> None:
-        """Refuse the first of these columns that has a problem, unless it is wanted as levels."""
-        waived = set(categorical)
-        for name in columns:
-            if name in self.problems and name not in waived:
-                raise InputError(
-                    f"{self.problems[name]} Or leave the column out with --exclude, "
-                    "or take its values as levels with --categorical."
-                )
+    def require(self, columns: Iterable[str], categorical: Iterable[str] = (), roles: Iterable[object] = ()) -> None:
+        """Refuse all of these columns that have a problem, but those wanted as levels.
+
+        A column in `roles`, such as the target, can't be left out.
+        """
+        waived, needed = set(categorical), set(roles)
+        if bad := [name for name in columns if name in self.problems and name not in waived]:
+            optional = [name for name in bad if name not in needed]
+            advice = [self.likely_cause, _WAYS_ROUND.format(names=optional) if optional else None]
+            raise _refusal([self.problems[name] for name in bad], advice)
 
 
-def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Sheet:
-    """Read a CSV, TSV, Excel or Parquet file, or a Parquet folder. The content decides which it is."""
+def _refusal(problems: list[Text], advice: Sequence[Text | None] = ()) -> InputError:
+    if len(problems) == 1:
+        return InputError(join([*problems, *advice]))
+    items = [join(["-", problem]) for problem in problems[:_MOST_PROBLEMS]]
+    more = "- …" if len(problems) > _MOST_PROBLEMS else None
+    return InputError(join([_PROBLEMS.format(count=len(problems)), *items, more, *advice], "\n"))
+
+
+def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None, digit_dates: bool = True) -> Sheet:
+    """Read a CSV, TSV, Excel or Parquet file, or a Parquet folder. The content decides which it is.
+
+    Without `digit_dates`, 20180131 stays a number.
+    """
     source, options = Path(path).expanduser(), options or ReadOptions()
-    notes: list[Text] = []
     try:
         start = b"PAR1" if source.is_dir() else _first_bytes(source)
         if options.sheet is not None and start not in _WORKBOOK_STARTS:
-            raise InputError(f"--sheet is for workbooks, and {source.name!r} is not one. Leave it out.")
-        if start == b"PAR1":
-            return _parquet_sheet(source)
+            raise InputError(
+                "--sheet is for workbooks, and {file!r} is not one. Leave it out.",
+                "--sheet는 엑셀 문서에만 쓸 수 있는데 {file!r} 파일은 엑셀 문서가 아닙니다. 이 옵션을 빼세요.",
+                file=source.name,
+            )
         reader = read_workbook if start in _WORKBOOK_STARTS else read_delimited
-        positions, body = find_table(reader(source, options, notes), options.header_row, notes)
+        sheet = _parquet_sheet(source, options) if start == b"PAR1" else _text_sheet(reader, source, options)
     except OSError as error:
-        raise InputError(f"Can't read {os.fspath(path)!r}: {error.strerror}. Check the path.") from error
-    return _typed_sheet(positions, body, options, notes)
+        raise InputError(
+            "Can't read {path!r}: {reason}. Check the path.",
+            "{path!r} 파일을 읽을 수 없습니다: {reason}. 경로를 확인하세요.",
+            path=os.fspath(path),
+            reason=os_reason(error),
+        ) from error
+    frame, notes = with_digit_dates(sheet.frame, options.date_order) if digit_dates else (sheet.frame, [])
+    return replace(sheet, frame=frame, notes=sheet.notes + notes)
 
 
 def _first_bytes(path: Path) -> bytes:
     if path.exists() and not path.is_file():
-        raise InputError(f"{str(path)!r} is a pipe or a device. Save the data as a file first.")
+        raise InputError(
+            "{path!r} is a pipe or a device. Save the data as a file first.",
+            "{path!r} 경로는 파이프나 장치입니다. 자료를 먼저 파일로 저장하세요.",
+            path=str(path),
+        )
     with path.open("rb") as file:
         start = file.read(4)
     if start.startswith(_OTHER_STARTS) or path.suffix.lower() in (".json", ".jsonl", ".html", ".xml"):
-        raise InputError(f"{path.name!r} is not a table. Give a CSV, TSV, xlsx or Parquet file, uncompressed.")
+        raise InputError(
+            "{file!r} is not a table. Give a CSV, TSV, xlsx or Parquet file, uncompressed.",
+            "{file!r} 파일은 표가 아닙니다. 압축하지 않은 CSV, TSV, xlsx, Parquet 파일을 지정하세요.",
+            file=path.name,
+        )
     return start
 
 
-def _parquet_sheet(path: Path) -> Sheet:
+def _parquet_sheet(path: Path, options: ReadOptions) -> Sheet:
     frame = read_parquet(path)
-    if frame.empty:
-        raise InputError(f"{path.name!r} has no data. It needs at least one column and one row.")
-    return Sheet(frame)
+    return Sheet(*without_codes(frame, codes_by_column(options.missing, list(frame.columns))))
 
 
-def _typed_sheet(positions: dict[str, int], body: Cells, options: ReadOptions, notes: list[Text]) -> Sheet:
+def _text_sheet(reader: Callable[..., Cells], path: Path, options: ReadOptions) -> Sheet:
+    notes: list[Text] = []
+    positions, body, fault = find_table(reader(path, options, notes), options.header_row, notes)
     frame, problems, assumed = read_columns(positions, body, options)
-    if ends_in_sums(frame):
-        body = leave_out_summaries(body, np.arange(len(body)) == len(body) - 1, notes)
+    if fault:
+        raise _refusal([fault, *problems.values()])
+    if (computed := computed_summaries(body, frame)).any():
+        body = leave_out(body, computed, notes)
         frame, problems, assumed = read_columns(positions, body, options)
-    return Sheet(frame, notes + assumed, problems)
+    first = body.rows(0, 1)[0]
+    n_words = sum(is_word(first[positions[name]]) for name in problems)
+    is_header = n_words > sum(column.dtype.kind in "ifM" for _, column in frame.items())
+    cause = _SECOND_HEADER.format(place=body.place(0), line=int(body.lines[0])) if is_header else None
+    return Sheet(frame, notes + kept_note(body) + assumed, problems, cause)

@@ -1,77 +1,182 @@
-"""Rows that are no samples: totals, a laboratory's limits, and footnotes."""
+"""Rows that are no samples: totals, statistics, a laboratory's limits, and footnotes."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from paribus._files.reading.cells import Cells, is_word, matches
 from paribus._text import Text
-from paribus._types import Bools
+from paribus._types import Bools, Floats, Ints
 
 _FOOT_ROWS = 30
+_LEAST_SUMMED = 3  # two rows and their sum may be men, women and all
 _SAMPLE_NAME = re.compile(r"\w[\w./-]*")
 _LIMITS = r"(?i:lod|loq|mdl|detection limit)|(?:검출|정량) ?한계|(?:배출)?(?:허용)?기준[치값]"
-_SUBTOTAL = r"(?i:sub-?total)|소 *계"
-_TOTAL = r"(?i:(?:grand )?totals?|sum|summe|gesamt|mean):?|[합총] *계|계|총합계?|평 *균|표준 ?편차|중앙값"
+_SUBTOTAL = r"(?i:sub-? ?totals?|zwischensumme|sous-total)|소 *계|小計"
+_TOTAL = (
+    r"(?i:totals?|sum|summe|gesamt(?:ergebnis|summe)?|ergebnis|mean|mittelwert|total général)"
+    r"|[합총] *계|계|총합계?|요약|평 *균값?|표준 ?편차|중앙값|[合総总集][計计]"
+)
 # These are common as levels too: a rating, a name, a state.
-_STATISTIC = r"(?i:average|median|min|max|sd|stdev):?|최[대소]값?|최[댓솟]값"
-_SUMMARY = re.compile(f"{_TOTAL}|{_STATISTIC}")
+_STATISTIC = (
+    r"(?i:average|avg|median|min(?:imum)?|max(?:imum)?|sd|st(?:andard|d)?\.? ?dev(?:iation)?(?:\.?[ps])?|std)\.?"
+    r"|최[대소]값?|최[댓솟]값"
+)
+# And these are statistics only in the company of others: N is nitrogen, and SE is Sweden.
+_IN_COMPANY = (
+    r"(?i:n|count|varp?|variance|se|sem|st(?:andard|d)\.? ?err(?:or)?|%? ?(?:cv|rsd) ?%?|range|mode|product"
+    r"|q[13]|iqr|skew(?:ness)?|kurt(?:osis)?|anzahl)|개수|건수|시료 ?수|분산|표준 ?오차|변동 ?계수|범위|최[고저]"
+)
+_OF_ALL = r"(?:(?i:grand|overall) |전체 ?|총 ?)"
 _FOOTNOTE = re.compile(r"[*※#]+ ?[^\W\d]|(?i:notes?|sources?|주|출처|자료|비고) ?[:)]|이하 ?여백")
 
 
-def without_summaries(body: Cells, width: int, notes: list[Text]) -> Cells:
-    """Totals among the data stay, with a note: in many tables "Total" is a level."""
-    body = leave_out_summaries(body, _summary_rows(body, width), notes)
-    if len(rows := np.flatnonzero(_labelled(body, _TOTAL))):
-        where = body.describe(rows)
-        notes.append(
-            Text(
-                f"Kept rows that may be totals or means ({len(rows):,}). If they are, delete them: {where.en}.",
-                f"합계나 평균일 수 있는 행 {len(rows):,}개를 포함했습니다. 시료가 아니라면 지우세요: {where.ko}.",
-            )
-        )
-    return body
+def _label(words: str) -> str:
+    """As in `Total`, `Grand Total:` and `Mean (n=30)`."""
+    return rf"{_OF_ALL}?(?:{words})(?: ?\(.*\))? ?:?"
 
 
-def leave_out_summaries(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
-    if not rows.any():
-        return body
-    what = Text("of totals, limits or footnotes", "합계, 한계값, 각주로 보이는")
-    notes.append(body.left_out(np.flatnonzero(rows), what))
-    return body.keep(~rows)
+_ANY = f"{_SUBTOTAL}|{_TOTAL}|{_STATISTIC}|{_IN_COMPANY}"
+_SUMMARY = re.compile(_label(f"{_TOTAL}|{_STATISTIC}") + f"|{_OF_ALL}(?:{_IN_COMPANY})")
+_ANY_SUMMARY = re.compile(_label(_ANY))
+_OF_A_GROUP = re.compile(rf"(.+?)(?: - | )?(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
+_MAY_BE_TOTAL = rf"{_label(f'{_SUBTOTAL}|{_TOTAL}')}|.+ (?:{_SUBTOTAL}|{_TOTAL})"
+_MAY_ADD_UP = rf"{_label(_ANY)}|.+ (?:{_ANY})|(?:{_ANY}):? .+|(?i:all|overall)|전체|전국"
 
 
-def _labelled(body: Cells, pattern: str) -> Bools:
-    """The rows that have such a label in one of the first two columns."""
-    return np.asarray(np.any([matches(column, pattern) for column in body.columns[:2]], axis=0))
-
-
-def _summary_rows(body: Cells, width: int) -> Bools:
-    """Subtotals and a laboratory's row of limits anywhere, and the totals and footnotes that end the table."""
+def labelled_summaries(body: Cells, width: int) -> Bools:
+    """The rows that their labels give away, before any cell is read as a number."""
     found = matches(body.columns[0], _LIMITS)
     if found.sum() > 3:  # then it is a level
         found[:] = False
-    found |= _labelled(body, _SUBTOTAL)
-    foot = max(len(body) - _FOOT_ROWS, 0)
-    for index, row in reversed(list(enumerate(body.rows(foot, len(body)), foot))):
-        filled = list(filter(None, row))
-        words = list(filter(is_word, filled))
-        is_footnote = (len(words) == len(filled) == 1 and width > 2 and not _SAMPLE_NAME.fullmatch(words[0])) or (
-            _FOOTNOTE.match(filled[0]) and 2 * len(filled) <= width + 1
-        )
-        is_total = len(words) == 1 and _SUMMARY.fullmatch(words[0])
-        if is_total:  # a word that other rows hold too is a level, like a rating of "Average"
-            is_total = body.columns[row.index(words[0])].index(words[0]).as_py() == index
-        if not (is_footnote or is_total or found[index]):
-            break
-        found[index] = True
+    for position in range(len(body.columns)):
+        found |= _subtotals(body, position)
+    return found | _foot(body, width, found)
+
+
+def _having(column: Any, pattern: str) -> Bools:
+    """As `matches`, but quick where few cells hold a letter."""
+    found: Bools = ~np.array(pc.utf8_is_digit(pc.utf8_slice_codeunits(column, -1)), dtype=bool)
+    found |= np.array(pc.utf8_is_alpha(pc.utf8_slice_codeunits(column, 0, 1)), dtype=bool)
+    encoded = column.filter(found).dictionary_encode()
+    found[found] = matches(encoded.dictionary, pattern)[np.asarray(encoded.indices)]
     return found
 
 
-def ends_in_sums(frame: Any) -> bool:
+def _subtotals(body: Cells, position: int) -> Bools:
+    """`Subtotal`, and Excel's `East Total` next to the rows of East."""
+    column = body.columns[position]
+    labelled = _having(column, rf".*(?:{_ANY}):?|(?:{_ANY}):? .+")
+    found = np.zeros(len(body), dtype=bool)
+    if not labelled.any():
+        return found
+    found[labelled] = matches(column.filter(labelled), _label(_SUBTOTAL))
+    encoded = column.dictionary_encode()
+    texts, codes = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
+    code_of = {text: code for code, text in enumerate(texts)}
+    group = np.full(len(texts), -1)
+    for code in np.unique(codes[labelled]):
+        if parts := _OF_A_GROUP.fullmatch(texts[code]):
+            group[code] = code_of.get(parts[1] or parts[2], -1)
+    is_label = group[codes] >= 0
+    rows, members = np.flatnonzero(is_label), np.flatnonzero(~is_label & (codes != code_of.get("", -1)))
+    if not len(rows):
+        return found
+    after = np.searchsorted(members, rows)
+    neighbours = codes[members[np.clip([after - 1, after], 0, len(members) - 1)]]
+    is_placed = (neighbours == group[codes[rows]]).any(axis=0)
+    # "Bilirubin Total" follows "Bilirubin" for each patient, and "Pro Max" follows "Pro", but their rows are full.
+    filled = np.sum([np.asarray(pc.binary_length(one)) > 0 for one in body.columns], axis=0)
+    is_sparse = filled[rows] < np.median(filled[members])
+    is_firm = matches(column.take(rows), rf".+(?:{_SUBTOTAL}| (?:{_TOTAL})|[합총]계)|(?:{_SUBTOTAL}|{_TOTAL}):? .+")
+    is_single = np.bincount(codes)[codes[rows]] == 1
+    is_of_each_group = len(set(group[codes[rows]])) == len(set(codes[members])) > 1
+    sure = is_placed & (is_sparse | is_of_each_group | (is_firm & is_single))
+    found[rows[~np.isin(codes[rows], codes[rows[~sure]])]] = True
+    return found
+
+
+def _foot(body: Cells, width: int, found: Bools) -> Bools:
+    """The statistics and footnotes that end the table."""
+    start, end = len(body), len(body)
+    named = firm = unnamed = 0
+    first = max(end - _FOOT_ROWS, 0)
+    for index, row in reversed(list(enumerate(body.rows(first, end), first))):
+        filled = list(filter(None, row))
+        words = list(filter(is_word, filled))
+        if found[index] or _is_footnote(filled, words, width):
+            start = index if start == index + 1 else start
+            continue
+        # A word that other rows hold too is a level, like a rating of "Average".
+        if len(words) > 1 or (words and body.columns[row.index(words[0])].index(words[0]).as_py() != index):
+            break
+        if words and _ANY_SUMMARY.fullmatch(words[0]):
+            named, firm = named + 1, firm + bool(_SUMMARY.fullmatch(words[0]))
+            # Among several known statistics, a few that aren't known are statistics too.
+            start = index if firm and named > unnamed else start
+        else:
+            unnamed += 1
+    return np.arange(end) >= start
+
+
+def _is_footnote(filled: list[str], words: list[str], width: int) -> bool:
+    is_sentence = len(words) == len(filled) == 1 and width > 2 and not _SAMPLE_NAME.fullmatch(words[0])
+    return is_sentence or bool(_FOOTNOTE.match(filled[0]) and 2 * len(filled) <= width + 1)
+
+
+def computed_summaries(body: Cells, frame: Any) -> Bools:
+    """The rows that their numbers give away: each is the sum or the mean of the rows beside it."""
+    found = np.zeros(len(body), dtype=bool)
+    numbers = [column for _, column in frame.items() if column.dtype.kind in "if"]
+    if not numbers:
+        return found
+    suspects = list(_suspects(body, frame))
+    is_suspect = np.any([found, *(rows for rows, _ in suspects)], axis=0)
+    for rows, is_labelled in suspects:
+        if rows.any() and 3 * rows.sum() <= len(body):
+            fits = [_fits(one.to_numpy(float), rows, is_suspect) for one in numbers if one[rows].notna().any()]
+            found |= rows & (sum(fits) >= max(len(fits) / 2 if is_labelled else len(fits), 1))
+    found[-1] |= _ends_in_sums(numbers, ~found)
+    return found
+
+
+def _suspects(body: Cells, frame: Any) -> Iterator[tuple[Bools, bool]]:
+    """Sets of rows that stand or fall together, and whether they have a label."""
+    for column in body.columns:
+        if (labelled := _having(column, _MAY_ADD_UP)).any():
+            kinds = pc.extract_regex(column.filter(labelled), rf"(?:^| )(?P<kind>{_ANY})(?:$|[: (])").field("kind")
+            codes = np.full(len(body), -1)
+            codes[labelled] = np.asarray(pc.fill_null(kinds, "").dictionary_encode().indices)
+            yield from ((codes == code, True) for code in range(codes.max() + 1))
+    if words := [column.isna() for _, column in frame.items() if column.dtype.kind not in "if"]:
+        yield np.all(words, axis=0), False
+
+
+def _fits(values: Floats, rows: Bools, is_suspect: Bools) -> bool:
+    """Whether each of these rows holds the sum, or each the mean, of the block above it, below it, or of all."""
+    block = np.cumsum(is_suspect & ~np.r_[False, is_suspect[:-1]])  # a run of suspects starts the block below it
+    counted = ~is_suspect & ~np.isnan(values)
+    sums, counts, squares = (
+        np.bincount(block[counted], weights, block[-1] + 1) for weights in (values[counted], None, values[counted] ** 2)
+    )
+    sums, counts, squares = (np.r_[one, one.sum(), 0] for one in (sums, counts, squares))
+    stated, own = values[rows], block[rows]
+    sides: Ints = np.array([own - 1, own, np.full(len(own), -2)])
+    means = sums / np.maximum(counts, 1)
+    is_telling = (counts >= _LEAST_SUMMED) & (squares > 1.000001 * sums * means)  # and not all one number
+    for computed, tolerance in ((sums, 1e-3), (means, 3e-3)):
+        agrees = np.isclose(computed[sides], stated, rtol=tolerance, atol=0)
+        if agrees.any(axis=0).all() and (agrees & is_telling[sides] & (stated != 0)).any():
+            return True
+    return False
+
+
+def _ends_in_sums(numbers: list[Any], kept: Bools) -> bool:
     """Whether the last row is a total that has no label: each of its numbers is the sum of many above."""
-    columns = [values for _, values in frame.items() if values.dtype.kind in "if" and values.iloc[-1:].any()]
+    columns = [values[kept] for values in numbers if kept[-1] and values.iloc[-1:].any()]
     return bool(columns) and all(_is_sum(values.iloc[-1], values.iloc[:-1]) for values in columns)
 
 
@@ -79,3 +184,21 @@ def _is_sum(last: float, above: Any) -> bool:
     # Among small whole numbers of either sign, one equals the sum of the others by chance.
     telling = (above.abs() > 0).sum() >= 5 and abs(last) > above.abs().max()
     return bool(telling and np.isclose(above.sum(), last, rtol=1e-4, atol=0))
+
+
+def leave_out(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
+    if not rows.any():
+        return body
+    what = Text("of totals, statistics, limits or footnotes", "합계, 통계량, 한계값, 각주로 보이는")
+    notes.append(body.left_out(np.flatnonzero(rows), what))
+    return body.keep(~rows)
+
+
+def kept_note(body: Cells) -> list[Text]:
+    """Totals that nothing confirms stay: in many tables "Total" is a level."""
+    rows = np.flatnonzero(np.any([_having(column, _MAY_BE_TOTAL) for column in body.columns[:3]], axis=0))
+    note = Text(
+        "Kept rows that may be totals or means ({count:,}). If they are, delete them: {where}.",
+        "합계나 평균일 수 있는 행 {count:,}개를 포함했습니다. 시료가 아니라면 지우세요: {where}.",
+    )
+    return [note.format(count=len(rows), where=body.describe(rows))] if len(rows) else []

@@ -3,19 +3,31 @@
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
 from paribus._files.reading.cells import Cells, trimmed
 from paribus._files.reading.names import candidates
-from paribus._files.reading.options import MAX_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
+from paribus._files.reading.options import BYTES, MAX_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
 from paribus._text import Text
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!\s*</c>)')
+_MOST_USED_CELLS = 100_000_000
+
+_ONE_SHEET = Text("Save the sheet that you need as CSV or Parquet.", "필요한 시트만 CSV나 Parquet으로 저장하세요.")
+_FAR_VALUE = Text(
+    "Its values reach row {row} and column {column}. Delete any that are no part of the table.",
+    "값이 {row}행과 {column}열까지 들어 있습니다. 표에 속하지 않는 값은 지우세요.",
+)
+_OTHER_SHEETS = Text(
+    "Read the sheet {name!r}. Use {--sheet} for another: {others}.",
+    "{name!r} 시트를 읽었습니다. 다른 시트({others})는 {--sheet}로 고를 수 있습니다.",
+)
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
@@ -28,8 +40,12 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"Can't open {path.name!r} as a workbook ({error}). It may be damaged or have a password: "
-            "save it again from Excel as xlsx or CSV."
+            "Can't open {file!r} as a workbook ({error}). "
+            "It may be damaged or have a password: save it again from Excel as xlsx or CSV.",
+            "{file!r} 파일을 엑셀 문서로 열 수 없습니다({error}). "
+            "손상되었거나 암호가 걸려 있을 수 있으니, 엑셀에서 xlsx나 CSV로 다시 저장하세요.",
+            file=path.name,
+            error=error,
         ) from error
     _fill_merged(rows, getattr(sheet, "merged_cell_ranges", None) or [], notes)
     mark = options.decimal or "."
@@ -41,21 +57,34 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
 
 
 def _check_size(path: Path) -> None:
-    way_out = "Save the sheet that you need as CSV or Parquet."
-    check_limit(path.stat().st_size, MAX_WORKBOOK_BYTES, "bytes", way_out)
+    check_limit(path.stat().st_size, MAX_WORKBOOK_BYTES, BYTES, _ONE_SHEET)
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
-        check_limit(sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES, "bytes unzipped", way_out)
-        # Calamine allocates a sheet's whole rectangle, so one far-off cell could take all memory.
-        for part in parts:
-            if part.filename.startswith("xl/worksheets/"):
-                with archive.open(part) as xml:
-                    last = _LAST_CELL.search(xml.read(4096))
-                if last:
-                    width = sum((letter - 64) * 26**power for power, letter in enumerate(last[1][::-1]))
-                    check_limit(width * int(last[2]), 100_000_000, "cells in a sheet's used range", way_out)
+        unzipped = Text("bytes unzipped", "압축을 푼 바이트")
+        check_limit(sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES, unzipped, _ONE_SHEET)
+        for part in (part for part in parts if part.filename.startswith("xl/worksheets/")):
+            with archive.open(part) as xml:
+                _check_used_range(xml)
+
+
+def _check_used_range(xml: IO[bytes]) -> None:
+    """Calamine allocates the whole rectangle round a sheet's values, so one far-off value could take all memory."""
+    start = xml.read(4096)
+    declared = _LAST_CELL.search(start)  # it counts cells that have only a format, too
+    if not declared or _column_number(declared[1]) * int(declared[2]) <= _MOST_USED_CELLS:
+        return
+    last_row, last_column = 0, b"A"
+    for cell in _FILLED_CELL.finditer(start + xml.read()):
+        last_row, last_column = int(cell[2]), max(last_column, cell[1], key=_column_number)
+    what = Text("cells in a sheet's used range", "시트에서 쓰인 범위의 셀")
+    way_out = _FAR_VALUE.format(row=last_row, column=last_column.decode())
+    check_limit(_column_number(last_column) * last_row, _MOST_USED_CELLS, what, way_out)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
 
 
 def _choose_sheet(book: Any, wanted: str | None, notes: list[Text]) -> Any:
@@ -64,7 +93,12 @@ def _choose_sheet(book: Any, wanted: str | None, notes: list[Text]) -> Any:
     if wanted is not None:
         found = candidates(wanted, names) or [name for n, name in enumerate(names, 1) if str(n) == wanted]
         if len(found) != 1:
-            raise InputError(f"There is no sheet {wanted!r}. Give --sheet one of {listing(names)}.")
+            raise InputError(
+                "There is no sheet {name!r}. Give --sheet one of {names}.",
+                "{name!r} 시트가 없습니다. --sheet에 다음 중 하나를 적으세요: {names}.",
+                name=wanted,
+                names=names,
+            )
         return book.get_sheet_by_name(found[0])
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     sheet = None
@@ -74,14 +108,13 @@ def _choose_sheet(book: Any, wanted: str | None, notes: list[Text]) -> Any:
             break
         sheet = sheet or (candidate if candidate.height > 1 else None)
     if sheet is None:
-        raise InputError(f"No visible sheet has a header and rows. The sheets are {listing(names)}.")
-    if others := listing(name for name in names if name != sheet.name):
-        notes.append(
-            Text(
-                f"Read the sheet {sheet.name!r}. Use --sheet for another: {others}.",
-                f"{sheet.name!r} 시트를 읽었습니다. 다른 시트({others})는 --sheet로 고를 수 있습니다.",
-            )
+        raise InputError(
+            "No visible sheet has a header and rows. The sheets are {names}.",
+            "보이는 시트 중에 열 이름과 자료가 있는 것이 없습니다. 시트 목록: {names}.",
+            names=names,
         )
+    if others := [name for name in names if name != sheet.name]:
+        notes.append(_OTHER_SHEETS.format(name=sheet.name, others=others))
     return sheet
 
 

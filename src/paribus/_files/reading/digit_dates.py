@@ -1,0 +1,92 @@
+"""Dates written as bare digits, such as 20180131, which would pass for quantities."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._files.reading.options import DateOrder
+from paribus._text import Text
+
+_YEAR_FIRST = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 6: "%Y%m"}
+# Many numbers fit these by chance, so the column's name must speak of dates too.
+_BY_ORDER = {
+    8: {"dmy": "%d%m%Y", "mdy": "%m%d%Y"},
+    6: {"ymd": "%y%m%d", "dmy": "%d%m%y", "mdy": "%m%d%y"},
+}
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(date|datum|day|dt|dob|month|period|y+m+d*)(?![a-z]))|Date|날짜|일자|일시|[연년]월|일$"
+)
+_LEAST_UNNAMED_MONTHS = 6
+
+_READ = Text(
+    "Read the digits in {name!r} as dates: {digits} is {date}. If they are codes, give {--categorical=names}.",
+    "{name!r} 열의 숫자를 날짜로 읽었습니다: {digits} → {date}. 코드라면 {--categorical=names} 옵션을 쓰세요.",
+)
+_UNCLEAR = Text(
+    "The digits in {name!r}, such as {digits}, may be dates, but fit several orders, so they were not read as dates. "
+    "Give {--date-order}.",
+    "{name!r} 열의 숫자({digits} 등)는 날짜 같지만 연월일 순서를 알 수 없어 날짜로 읽지 않았습니다. "
+    "{--date-order} 옵션으로 순서를 지정하세요.",
+)
+_SPOILT = Text(
+    "Most of {name!r} looks like dates, but {digits} is not one, so it was not read as dates. "
+    "Correct each such cell, or give {--missing=digits}.",
+    "{name!r} 열은 대부분 날짜 같지만 날짜가 아닌 값({digits})이 있어 날짜로 읽지 않았습니다. "
+    "그런 셀을 고치거나 {--missing=digits} 옵션을 쓰세요.",
+)
+
+
+def with_digit_dates(frame: Any, order: DateOrder | None = None) -> tuple[Any, list[Text]]:
+    """The frame with such columns as dates, and a note on each, or on why it was left."""
+    frame, notes = frame.copy(deep=False), []
+    for name, column in frame.items():
+        if _may_be_digits(column):
+            codes, values = pd.factorize(column)
+            digits = pd.Series([value if isinstance(value, str) else f"{value:.0f}" for value in values])
+            dates, note = _read(str(name), digits, np.bincount(codes[codes >= 0]), order)
+            if dates is not None:
+                frame[name] = pd.DatetimeIndex(dates).as_unit("us").take(codes, fill_value=pd.NaT)
+            notes += [note] if note else []
+    return frame, notes
+
+
+def _may_be_digits(column: Any) -> bool:
+    """A quick look at the first values, which spares other columns the parsing."""
+    is_named = bool(_DATE_NAME.search(str(column.name)))
+    if column.dtype.kind not in "iuf":  # text, where a leading zero made codes of the digits
+        values = column.dropna()
+        is_text = is_named and column.dtype.name != "category" and pd.api.types.infer_dtype(values) == "string"
+        return bool(is_text and len(values) and values.str.fullmatch(r"[0-9]{6}|[0-9]{8}").all())
+    first = column[:10_000].dropna()[:50] if column[:10_000].notna().any() else column.dropna()[:50]
+    pattern = r"\d{5,14}" if is_named else r"(19|20)\d\d[01]\d(\d\d){0,4}"
+    fitting = sum(bool(re.fullmatch(pattern, f"{value:.0f}")) for value in first)
+    return bool(2 * fitting > len(first) and (column.dropna() % 1 == 0).all())
+
+
+def _read(name: str, digits: Any, counts: Any, order: DateOrder | None) -> tuple[Any, Text | None]:
+    is_named = bool(_DATE_NAME.search(name))
+    width = int(np.bincount(digits.str.len(), counts).argmax())
+    width += width % 2  # a number has lost the zero of 01022018
+    dates = _parse(digits, width, _YEAR_FIRST.get(width, "%Y"))
+    if width == 6 and not is_named and len(digits) < _LEAST_UNNAMED_MONTHS:
+        return None, None
+    if dates.hasnans and is_named:
+        formats = [form for own, form in _BY_ORDER.get(width, {}).items() if order in (None, own)]
+        whole = [one for form in formats if not (one := _parse(digits.str.zfill(width), width, form)).hasnans]
+        if any(not one.equals(whole[0]) for one in whole):
+            return None, _UNCLEAR.format(name=name, digits=digits[0])
+        dates = whole[0] if whole else dates
+    if not dates.hasnans:
+        date = dates[0].isoformat(" ").removesuffix(" 00:00:00")
+        return dates, _READ.format(name=name, digits=digits[0], date=date, names=[name])
+    if counts[dates.notna()].sum() >= 0.8 * counts.sum() and dates.notna().mean() >= 0.75:
+        return None, _SPOILT.format(name=name, digits=digits[dates.isna()].iloc[0])
+    return None, None
+
+
+def _parse(digits: Any, width: int, form: str) -> Any:
+    dates = pd.to_datetime(digits.where(digits.str.len() == width), format=form, errors="coerce")
+    # strptime also takes a field of one digit, and so would read 201813 as a date.
+    return dates.where(dates.dt.year.between(1900, 2099) & (dates.dt.strftime(form) == digits))
