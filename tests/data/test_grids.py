@@ -81,6 +81,15 @@ def test_of_5000_levels_the_30_most_frequent_are_used():
     assert "4,970 rarer levels" in repr(curve)
 
 
+@pytest.mark.parametrize("ordered", [True, False])
+def test_a_scale_keeps_its_rare_end(ordered):
+    grades = [f"{letter}{step}" for letter in "ABCDEFG" for step in range(1, 6)]
+    grades = [f"grade {i}" for i in range(70, 0, -1)] if ordered else grades
+    column = np.repeat(grades, np.arange(len(grades), 0, -1))
+    curve = curve_of(pd.Categorical(column, grades, ordered=True) if ordered else column)
+    assert (curve.grid.tolist(), curve.levels_left_out) == (grades, 0)
+
+
 def test_codes_can_be_declared_levels():
     curve = partial_dependence(lambda t: t["v"], pd.DataFrame({"v": [30, 4, 100]}), categorical="v")["v"]
     assert (curve.values.tolist(), curve.verdict.direction, curve.verdict.form) == ([4, 30, 100], None, "levels")

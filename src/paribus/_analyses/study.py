@@ -27,6 +27,7 @@ T = TypeVar("T")
 Keep = Callable[[Block], object]
 
 _TYPICAL_ROWS = 2_000
+_WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
 _ADVICE = Text(
     "To average over a sample of the rows, pass {--max-rows=count}, say.",
     "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요.",
@@ -69,7 +70,8 @@ class Study:
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         self.rows = Population(source, [name for name in source.names if name in read], surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.lineup, self.rows.probe, options)
-        self._typical: Block | None = None
+        self._n_wide = min(max(_WIDE_CELLS // max(len(read), 1), _TYPICAL_ROWS), _WIDE_ROWS)
+        self._samples: list[Block] = []
         self.draw = self._plan_sample()
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
 
@@ -109,10 +111,17 @@ class Study:
     @property
     def typical(self) -> Block:
         """A bounded sample of the rows, for estimates such as support. Any earlier pass has picked it on its way."""
-        if self._typical is None:
+        return self._picked()[0]
+
+    @property
+    def wide(self) -> Block:
+        """A larger one, in which rare levels have rows too."""
+        return self._picked()[1]
+
+    def _picked(self) -> list[Block]:
+        if not self._samples:
             add_up(self._pass(_no_sums))
-        assert self._typical is not None
-        return self._typical
+        return self._samples
 
     def sample(self, summing: Callable[[Block], T] = _no_sums) -> Pass[T]:
         """The rows that are averaged, in memory; and from the same pass, any sums over every row."""
@@ -145,13 +154,14 @@ class Study:
 
     def _pass(self, job: Callable[[Block], T], draw: Draw | None = None, keep: Keep = len) -> Iterator[T]:
         """The job's result for each part. `keep` is handed the part's share of the draw."""
-        draws, typical = [self.rows.draw(_TYPICAL_ROWS, (self.options.seed, 1), by_group=False)], []
-        for result, (picked, *drawn) in self.rows.scan(job, draws if draw is None else [*draws, draw]):
-            typical.append(picked)
+        draws = [self.rows.draw(size, (self.options.seed, 1), by_group=False) for size in (_TYPICAL_ROWS, self._n_wide)]
+        picks = []
+        for result, (typical, wide, *drawn) in self.rows.scan(job, draws if draw is None else [*draws, draw]):
+            picks.append((typical, wide))
             for block in drawn:
                 keep(block)
             yield result
-        self._typical = join_blocks(typical)
+        self._samples = [join_blocks(parts) for parts in zip(*picks, strict=True)]
 
 
 def _counted(job: Callable[[Block, Advance], T], advance: Advance, block: Block) -> tuple[T, int]:

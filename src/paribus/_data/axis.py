@@ -51,7 +51,7 @@ class Axis:
 
     def locate(self, column: Column) -> Ints:
         """Each row's nearest position, or -1 for a level that the grid leaves out."""
-        found = self._nearest(as_numbers(column.values)) if self.is_numeric else self._matching(column)
+        found = self._nearest(as_numbers(column.values)) if self.is_numeric else self.match(column)
         if column.missing is not None:
             found[column.missing] = len(self.points) if self.has_missing else -1
         return found
@@ -67,7 +67,8 @@ class Axis:
         distinct, first = np.unique(self.coordinates, return_index=True)
         return first.take(np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values, side="right"))
 
-    def _matching(self, column: Column) -> Ints:
+    def match(self, column: Column) -> Ints:
+        """The point that equals each row's value, or -1."""
         if column.levels is None:
             levels, codes = np.unique(column.values, return_inverse=True)
             levels = Column(column.kind, levels, zone=column.zone).labels()

@@ -1,5 +1,6 @@
 """Choosing the values that a feature is set to."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from paribus._text import Either
 from paribus._types import Array, Ints, Kind, Name
 
 MOST_LEVELS = 30
+_MOST_GRADES = 1_000
+_GRADE = re.compile(r"[A-Z][a-z]{0,2}\d")
 _ENDS = np.array([0.01, 0.99])
 
 
 def default_axis(name: Name, tally: Tally, size: int) -> Axis:
-    """At most `size` points over the bulk of a numeric feature; or a feature's most frequent levels."""
+    """At most `size` points over the bulk of a numeric feature; a scale's grades; or the most frequent levels."""
     if not tally.weights.any():
         raise UnusableColumnError(
             "Column {name!r} can't be varied, because all of its values are missing or infinite. "
@@ -28,7 +31,7 @@ def default_axis(name: Name, tally: Tally, size: int) -> Axis:
             or_grid=Either(", or give its values in `grid`", ""),
         )
     if tally.has_levels:
-        levels = levels_in_order(tally, MOST_LEVELS)
+        levels = levels_in_order(tally, _MOST_GRADES if _is_scale(tally) else MOST_LEVELS)
         return axis_at(name, tally, levels, left_out=int(np.count_nonzero(tally.weights)) - len(levels))
     few = len(tally.values) <= max(size, 2 * (tally.kind == "boolean")) and not tally.thinned
     return axis_at(name, tally, tally.labelled(tally.values if few else _spread_points(tally, size)))
@@ -104,6 +107,11 @@ def levels_in_order(tally: Tally, most: int | None) -> Array:
     if tally.kind != "ordered":
         seen = seen[level_order(tally.values[seen].tolist(), tally.own_order)]
     return tally.values[seen[np.sort(np.argsort(-tally.weights[seen], kind="stable")[:most])]]
+
+
+def _is_scale(tally: Tally) -> bool:
+    """Ordered levels, or text such as A1 to G5. A scale's rarest grades are its ends, which matter most."""
+    return tally.kind == "ordered" or all(isinstance(one, str) and _GRADE.fullmatch(one) for one in tally.values)
 
 
 def _is_flat(values: Any) -> bool:

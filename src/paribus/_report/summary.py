@@ -148,7 +148,7 @@ def _quality(content: FindingsData) -> Text | None:
         _EXPLAINS if metric in _SHARES_OF_VARIANCE and is_alone and chosen[0].value > 0.005 else _SCORES
     ).format(
         where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
-        share=f"{chosen[0].value:.0%}",
+        share=f"{chosen[0].value:z.0%}",
         target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.log_target else target,
         metric=METRIC_NAMES[metric],
         own=join(own, ", "),

@@ -1,0 +1,181 @@
+"""Which grid points move rows to where the data has nothing alike.
+
+A row is unsupported at a point if the point's bin doesn't go with one of the row's other bins. `voids` finds such
+combinations among broad bins, and `pins` those of single levels.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paribus._analyses.study import Study
+from paribus._analyses.support.bins import Bins, read_input
+from paribus._analyses.support.pins import Pins
+from paribus._analyses.support.voids import Conflict, Voids
+from paribus._data.axis import Axis, Sweep
+from paribus._data.block import Block
+from paribus._data.column import Column, as_numbers
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._types import Bools, Floats, Ints, Name
+
+_MOST_PARTNERS = 100
+_SMOOTHED_FROM = 6  # edges
+_NEAR = 0.1  # of a feature's range
+
+
+class Support:
+    """
+    Attributes:
+        rows: The sample on which shares are estimated.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.rows, self._shares = _distinct(study.typical)
+        self._tally, inputs = study.rows.tally, study.lineup.features[:_MOST_PARTNERS]
+        varied = list(dict.fromkeys(name for entry in study.entries for name in entry))
+        self._voids = Voids(self.rows, self._shares, inputs, study.options.categorical_names)
+        self._pins = Pins(_distinct(study.wide)[0], self.rows, inputs, varied, study.options.categorical_names)
+
+    def of(self, sweep: Sweep) -> tuple[Floats, tuple[Name, ...]]:
+        """The unsupported share of the rows in each cell, and the features that cause it."""
+        (first, kinds), *second = (self._supported(axis, sweep.names) for axis in sweep.axes)
+        if second:
+            supported = ((first * self._shares) @ second[0][0].T)[np.ix_(kinds, second[0][1])]
+            supported[self._empty_cells(sweep)] = 0
+        else:
+            supported = (first @ self._shares)[kinds]
+        for i, axis in enumerate(sweep.axes):
+            supported.swapaxes(0, i)[np.flatnonzero(_far_from_data(axis, self._tally(axis.name)))] = 0
+        return 1 - np.clip(np.round(supported, 12), 0, 1), self._culprits(sweep.names)
+
+    def of_moved(self, moved: Table, names: Sequence[Name]) -> tuple[float, tuple[Name, ...]]:
+        """The same, for the share of `rows` that lose their support when the named columns become those of `moved`."""
+        is_lost = self._are_unsupported(moved, names) & ~self._are_unsupported(self.rows, names)
+        return float(self._shares @ is_lost), self._culprits(names)
+
+    def _are_unsupported(self, rows: Table, names: Sequence[Name]) -> Bools:
+        found = np.zeros(len(rows), bool)
+        for name in names:
+            column, tally = read_input(rows, name), self._tally(name)
+            known = np.arange(len(rows)) if column.missing is None else np.flatnonzero(~column.missing)
+            found[known] |= _far_from_data(Axis(name, column.kind, column.at(known).labels()), tally)
+            found |= column.missing if column.missing is not None and not tally.missing else False
+            for finder in (self._voids, self._pins):
+                for partners, void, codes in finder.conflicts(name):
+                    if len(partners) == 1 and partners[0] in names:
+                        codes = finder.bins(partners[0]).of_column(read_input(rows, partners[0]))
+                    elif set(partners) & set(names):
+                        continue
+                    found |= void[finder.bins(name).of_column(column), codes]
+        return found
+
+    def _supported(self, axis: Axis, names: Sequence[Name]) -> tuple[Floats, Ints]:
+        """For each kind of position, 1 for the rows whose other values go with it; and each position's kind."""
+        voids, pins = (_with_others(finder.conflicts(axis.name), names) for finder in (self._voids, self._pins))
+        if not voids and not pins:
+            return np.ones((1, len(self._shares))), np.zeros(axis.size, np.int64)
+        bins = self._voids.bins(axis.name)
+        broad = bins.of_axis(axis)
+        fine = self._pins.bins(axis.name).of_axis(axis) if pins else np.zeros_like(broad)
+        _, first, kinds = np.unique(fine * bins.size + broad, return_index=True, return_inverse=True)
+        supported = _smoothed(self._go_with(np.arange(bins.size), voids), bins)[broad[first]]
+        return supported * self._go_with(fine[first], pins), kinds
+
+    def _go_with(self, bins: Ints, conflicts: Sequence[Conflict]) -> Bools:
+        """Of shape (bins, rows)."""
+        is_void = np.zeros((len(self._shares), len(bins)), bool)
+        for one in conflicts:
+            is_void |= np.ascontiguousarray(one.void[bins].T).take(one.codes, axis=0)
+        return ~is_void.T
+
+    def _empty_cells(self, sweep: Sweep) -> Bools:
+        """Where a pair's own values don't occur together. Features that are independent may take any."""
+        is_empty, (first, second) = np.zeros(sweep.shape, bool), sweep.axes
+        for finder in (self._voids, self._pins):
+            for one in finder.conflicts(first.name):
+                if one.partners == (second.name,):
+                    is_empty |= one.void[np.ix_(*(finder.bins(axis.name).of_axis(axis) for axis in sweep.axes))]
+        if not is_empty.any() and not self._voids.are_dependent(*sweep.names):
+            return is_empty
+        reach = max(_NEAR, 2.2 / np.sqrt(self._voids.n_rows))
+        columns = [read_input(self.rows, name) for name in sweep.names]
+        near = [_are_near(*one, self._tally(one[0].name), reach) for one in zip(sweep.axes, columns, strict=True)]
+        is_map = first.is_numeric and second.is_numeric
+        if is_map:
+            down, across = len(first.points), len(second.points)
+            is_empty[:down, :across] |= ~_share_a_row(near[0][:down], near[1][:across])
+        # No cell is empty that has a row in it or, on a map, just beside it.
+        for own, axis, column in zip(near, sweep.axes, columns, strict=True):
+            own &= np.abs(axis.locate(column) - np.arange(axis.size)[:, None]) <= is_map
+        return is_empty & ~_share_a_row(*near)
+
+    def _culprits(self, names: Sequence[Name]) -> tuple[Name, ...]:
+        blame = []
+        for name in names:
+            for one in _with_others(self._voids.conflicts(name), names):
+                blame.append((self._chance_of(one, self._voids.bins(name).codes), one.partners))
+            for one in _with_others(self._pins.conflicts(name), names):
+                blame.append((self._chance_of(one, self._pins.codes(name)), one.partners))
+        blame.sort(key=lambda item: -item[0])
+        named = (name for share, partners in blame if share >= 0.3 * blame[0][0] for name in partners)
+        return tuple(dict.fromkeys(named))[:4]
+
+    def _chance_of(self, conflict: Conflict, own: Ints) -> float:
+        """That one row's value doesn't go with another row's partner."""
+        down, across = (np.bincount(codes, self._shares, len(conflict.void)) for codes in (own, conflict.codes))
+        return float(down[down > 0] @ conflict.void[down > 0] @ across)
+
+
+def _distinct(sample: Block) -> tuple[Table, Floats]:
+    """Rows and their shares. A row that was drawn twice is no more evidence of a pattern than one drawn once."""
+    firsts = np.flatnonzero(np.diff(sample.positions, prepend=-1))
+    weights = np.add.reduceat(sample.row_weights, firsts)
+    return sample.table if len(firsts) == len(sample) else sample.table.take(firsts), weights / weights.sum()
+
+
+def _with_others(conflicts: Sequence[Conflict], names: Sequence[Name]) -> list[Conflict]:
+    return [one for one in conflicts if not set(one.partners) & set(names)]
+
+
+def _smoothed(goes_with: Bools, bins: Bins) -> Floats:
+    """Each bin with those beside it, or chance makes the fading flicker."""
+    supported = goes_with.astype(float)
+    if bins.edges is not None and (last := len(bins.edges)) >= _SMOOTHED_FROM:
+        supported[1:last] = (supported[: last - 1] + 2 * supported[1:last] + supported[2 : last + 1]) / 4
+    return supported
+
+
+def _range_of(tally: Tally) -> float:
+    return float(np.ptp(as_numbers(tally.quantiles(np.array([0.01, 0.99]))))) if len(tally.values) else 0.0
+
+
+def _are_near(axis: Axis, column: Column, tally: Tally, reach: float) -> Bools:
+    """Of shape (positions, rows): whether the row has that level, or a value within a share `reach` of the range."""
+    near: Bools = axis.locate(column) == np.arange(axis.size)[:, None]
+    if axis.is_numeric:
+        near[: len(axis.points)] = np.abs(axis.coordinates[:, None] - as_numbers(column.values)) <= reach * _range_of(
+            tally
+        )
+        if column.missing is not None:
+            near[: len(axis.points), column.missing] = False
+    return near
+
+
+def _share_a_row(first: Bools, second: Bools) -> Bools:
+    return np.asarray(first.astype(np.float32) @ second.astype(np.float32).T > 0)
+
+
+def _far_from_data(axis: Axis, tally: Tally) -> Bools:
+    """Points that no row is near: unseen levels, values beyond the data, and those in a wide gap inside it."""
+    if not len(tally.values):
+        return np.ones(len(axis.points), bool)
+    if tally.has_levels:
+        seen = set(tally.values[tally.weights > 0])
+        return np.array([point not in seen and not tally.thinned for point in axis.points])
+    values, points = as_numbers(tally.values), as_numbers(axis.points)
+    above = np.searchsorted(values, points)
+    distance = np.minimum(*(np.abs(values[np.clip(i, 0, len(values) - 1)] - points) for i in (above - 1, above)))
+    share_below = np.append(0, np.cumsum(tally.weights))[above] / tally.weights.sum()
+    is_thin_tail = (above > 0) & (above < len(values)) & (np.minimum(share_below, 1 - share_below) < 0.05)
+    return np.asarray((distance > _NEAR * _range_of(tally)) & ~is_thin_tail)

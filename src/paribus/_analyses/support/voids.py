@@ -1,0 +1,118 @@
+"""Combinations of two features' bins that hold next to no rows, where independence would put many.
+
+The best linear guess of a feature from all the others counts as one more feature, which catches a total that
+follows from its parts.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from paribus._analyses.support.bins import Bins, by_level, by_weight, has_levels, read_input
+from paribus._data.column import Column
+from paribus._data.table import Table
+from paribus._types import Bools, Floats, Ints, Name
+
+_SLOTS = 32  # bins a feature: 30 levels, the rarer ones together, and missing
+_VOID_RATIO = 0.1
+_LEAST_EXPECTED = 6.0  # rows, in a void and those beside it: fewer are often absent by chance
+_DEPENDENCE = 6.0  # standard deviations of the chi-squared statistic
+_CORRELATION = 3.5  # standard deviations of the rank correlation
+
+
+class Conflict(NamedTuple):
+    """Which bins of a feature don't go with which bins of another."""
+
+    partners: tuple[Name, ...]
+    void: Bools  # (the feature's bins, the partner's bins)
+    codes: Ints  # the partner's bin, for each row of the sample
+
+
+class Voids:
+    def __init__(self, rows: Table, shares: Floats, inputs: Sequence[Name], categorical: Collection[Name]) -> None:
+        self._rows, self._shares, self._inputs, self._categorical = rows, shares, inputs, categorical
+        self.n_rows = float(1 / (shares**2).sum())  # of equal weight, with as much information
+        self._n_bins = int(np.clip(np.sqrt(self.n_rows / 4), 2, 12))
+        self._bins: dict[Name, Bins] = {}
+        self._ranks: dict[Name, Floats] = {}
+        self._conflicts: dict[Name, list[Conflict]] = {}
+
+    def bins(self, name: Name) -> Bins:
+        if name not in self._bins:
+            column = read_input(self._rows, name)
+            if has_levels(column, name, self._categorical):
+                self._bins[name] = by_level(column, self._shares, _SLOTS)
+            else:
+                self._bins[name], self._ranks[name] = by_weight(column, self._shares, self._n_bins, _SLOTS)
+        return self._bins[name]
+
+    def conflicts(self, name: Name) -> list[Conflict]:
+        if name not in self._conflicts:
+            others: list[tuple[tuple[Name, ...], Bins]]
+            others = [((other,), self.bins(other)) for other in self._inputs if other != name]
+            others += self._guesses.get(name, [])
+            seen, expected, are_dependent = self._compare(self.bins(name), [bins for _, bins in others])
+            self._conflicts[name] = [
+                Conflict(others[i][0], void, others[i][1].codes)
+                for i in np.flatnonzero(are_dependent)
+                if (void := _voids(seen[i], expected[i], self.bins(name), others[i][1])).any()
+            ]
+        return self._conflicts[name]
+
+    def are_dependent(self, first: Name, second: Name) -> bool:
+        if self._compare(self.bins(first), [self.bins(second)])[2][0]:
+            return True
+        if first not in self._ranks or second not in self._ranks:
+            return False
+        scores = self._scores([first, second])
+        return bool(abs(self._shares @ scores.prod(axis=1)) * np.sqrt(self.n_rows) > _CORRELATION)
+
+    def _compare(self, own: Bins, others: Sequence[Bins]) -> tuple[Floats, Floats, Bools]:
+        """For each other feature: the rows in each pair of bins, those under independence, and whether they differ."""
+        seen: Floats = np.array(
+            [np.bincount(own.codes * _SLOTS + other.codes, self._shares, _SLOTS**2) for other in others]
+        )
+        seen = seen.reshape(-1, _SLOTS, _SLOTS) * self.n_rows
+        down, across = seen.sum(axis=2, keepdims=True), seen.sum(axis=1, keepdims=True)
+        expected = down * across / self.n_rows
+        chi_squared = ((seen - expected) ** 2 / np.maximum(expected, 1)).sum(axis=(1, 2))
+        freedom = np.maximum(((down > 0).sum(axis=(1, 2)) - 1) * ((across > 0).sum(axis=(1, 2)) - 1), 1)
+        return seen, expected, chi_squared - freedom > _DEPENDENCE * np.sqrt(2 * freedom)
+
+    def _scores(self, names: Sequence[Name]) -> Floats:
+        """Ranks with mean 0 and variance 1, of shape (rows, names)."""
+        scores = np.column_stack([self._ranks[name] for name in names])
+        scores -= self._shares @ scores
+        scores /= np.sqrt(self._shares @ scores**2) + 1e-12
+        return scores
+
+    @cached_property
+    def _guesses(self) -> dict[Name, list[tuple[tuple[Name, ...], Bins]]]:
+        """For features that several others explain much better than any one does: those others, and the guess."""
+        names = [name for name in self._inputs if self.bins(name).edges is not None and np.ptp(self._ranks[name]) > 0]
+        if not 2 < len(names) < self.n_rows / 4:
+            return {}
+        scores = self._scores(names)
+        correlation = np.einsum("ri,rj->ij", scores * self._shares[:, None], scores)
+        precision = np.linalg.inv(correlation + 1e-3 * np.eye(len(names)))
+        explained = 1 - self.n_rows / (self.n_rows - len(names)) / np.diag(precision)
+        best_single = ((correlation - np.eye(len(names))) ** 2).max(axis=0)
+        guesses = {}
+        for j in np.flatnonzero(explained > np.maximum(0.6, best_single + 0.05)):
+            slopes = -precision[j] / precision[j, j] * (np.arange(len(names)) != j)
+            main = [names[k] for k in np.argsort(-np.abs(slopes)) if abs(slopes[k]) > 0.25 * np.abs(slopes).max()]
+            guess, _ = by_weight(Column("number", scores @ slopes), self._shares, self._n_bins, _SLOTS)
+            guesses[names[j]] = [(tuple(main), guess)]
+        return guesses
+
+
+def _voids(seen: Floats, expected: Floats, first: Bins, second: Bins) -> Bools:
+    is_bare = (expected >= 2) & (seen <= _VOID_RATIO * expected)
+    absent = expected * is_bare
+    for axis, bins in enumerate((first, second)):
+        if bins.is_ordered:
+            own = absent.swapaxes(0, axis)
+            own[:-2] += np.pad(own[1:-2], ((0, 1), (0, 0))) + np.pad(own[:-3], ((1, 0), (0, 0)))
+    return np.asarray(is_bare & (absent >= _LEAST_EXPECTED))
