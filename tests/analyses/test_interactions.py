@@ -77,3 +77,29 @@ def test_a_black_box_is_screened_and_says_so():
 def test_bad_input(model, rows, message):
     with pytest.raises(paribus.ParibusError, match=message):
         interactions(model, rows, max_rows=None)
+
+
+class Logistic:
+    classes_ = (0, 1)
+
+    def predict_proba(self, t):
+        chance = 1 / (1 + np.exp(-3 * (t["a"] + t["b"]).to_numpy()))
+        return np.column_stack([1 - chance, chance])
+
+
+@pytest.mark.parametrize("model", [Logistic(), lambda t: Logistic().predict_proba(t)[:, 1]])
+def test_a_classifier_without_a_known_link_says_that_its_scale_makes_interactions(model, tmp_path):
+    result = interactions(model, ROWS)
+    assert result.total > 0.05
+    assert "even an additive model" in repr(result)
+    assert "link='logit'" in result.notes[0]
+    result.save(tmp_path / "saved.json")
+    assert paribus.load(tmp_path / "saved.json").notes == result.notes
+    named = interactions(paribus.Model(model, link="logit"), ROWS)
+    assert (named.total < 1e-12, named.notes) == (True, ())
+
+
+def test_so_does_a_known_link_that_is_passed_over_but_no_plain_regression():
+    counts = PoissonRegressor(alpha=0).fit(ROWS, np.exp(ROWS["a"] + ROWS["b"]))
+    assert "scale='link'" in interactions(counts, ROWS, scale="response").notes[0]
+    assert interactions(lambda t: t["a"] * t["b"], ROWS).notes == ()

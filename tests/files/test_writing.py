@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from paribus._cli import writing
 from paribus._errors import InputError
+from paribus._files import writing
 from paribus._files.writing import curves_csv, write_curves
 
 FORMULAS = ["=A1", "+x", "-x", "@x", "\t=1", "-1+2", "＝A1"]
@@ -60,3 +60,11 @@ def test_a_failure_leaves_the_old_file(tmp_path, monkeypatch):
         write_curves(table([1]), tmp_path / "absent" / "out.xlsx")
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "Not a standard error"), ("ko", "표준오차가 아니")])
+def test_a_workbook_says_what_stderr_is_not(tmp_path, language, words):
+    write_curves(table([1, 2]).assign(stderr=0.0), tmp_path / "out.xlsx", language)
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert words in dict(book["about"].values)["stderr"]
+    assert (book.active["D1"].value, words in book.active["D1"].comment.text) == ("stderr", True)

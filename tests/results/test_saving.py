@@ -95,3 +95,33 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     with pytest.raises(paribus.ParibusError, match="No space left"):
         effects().save(tmp_path / "saved.json")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tied_rows_of_a_summary_keep_their_order(tmp_path, seed):
+    rows = pd.DataFrame(np.random.default_rng(seed).random((90, 2)), columns=["a", "b"])
+
+    def two_classes(t):
+        return np.column_stack([t["a"] ** 2 * t["b"], 1 - t["a"] ** 2 * t["b"]])
+
+    for result in (paribus.partial_dependence(two_classes, rows, ["a", ("a", "b")]), paribus.ale(two_classes, rows)):
+        result.save(tmp_path / "saved.json")
+        assert result.summary()["output"].tolist() == [0, 1, 0, 1]
+        pd.testing.assert_frame_equal(
+            paribus.load(tmp_path / "saved.json").summary(), result.summary(), check_exact=True
+        )
+
+
+def test_numbers_and_levels_go_to_one_parquet_file(tmp_path):
+    rows = pd.DataFrame({"x": [0.5, np.nan], 7: ["a", "b"], "day": pd.to_datetime(["2024-01-31"] * 2), "on": True})
+    result = paribus.partial_dependence(lambda t: t["x"].fillna(2), rows, [*rows, ("x", 7)], by=[1, None])
+    result.to_parquet(tmp_path / "curves.parquet")
+    whole = pd.read_parquet(tmp_path / "curves.parquet")
+    assert_array_equal(whole["effect"], result.to_frame()["effect"])
+    read = whole[whole["group"] == "(missing)"].head(6)
+    assert read["feature"].tolist() == ["x", "x", "7", "7", "day", "on"]
+    assert_array_equal(read["value"], [0.5, *[np.nan] * 5])
+    assert read["value_text"].fillna("").tolist() == ["", "", "a", "b", "2024-01-31 00:00:00", "True"]
+    for other in (paribus.observed(mixed_model, X, y), paribus.interactions(mixed_model, X.head(20))):
+        other.to_parquet(tmp_path / "other.parquet")
+        assert len(pd.read_parquet(tmp_path / "other.parquet")) == len(other.to_frame())

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from paribus._data.grids import own_axis
 from paribus._engines.choose import Method
 from paribus._engines.predict import predict_rows
 from paribus._errors import InputError, warn
+from paribus._models.links import IDENTITY
 from paribus._models.predictor import Predictor
 from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._types import Floats, Ints, Name, Scale
@@ -63,7 +64,8 @@ def interactions(
     found = sorted(measure.in_pairs(pairs), key=lambda pair: -pair.strength)
     ranked = tuple(sorted(((name, overall[name]) for name in asked), key=lambda item: -item[1]))
     track = study.tracks([", ".join(measure.methods)], [1])[0]
-    return Interactions(InteractionsData(track, predictor.scale, total, ranked, tuple(found), tuple(left_out)))
+    bent_by = measure.bent_by if total else None
+    return Interactions(InteractionsData(track, predictor.scale, total, ranked, tuple(found), tuple(left_out), bent_by))
 
 
 def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:
@@ -71,6 +73,17 @@ def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:
     for a, b in pairs:
         first.setdefault(frozenset((a, b)), (a, b))
     return list(first.values())
+
+
+def _bent_by(predictor: Predictor, predictions: Floats) -> Literal["link", "unknown link"] | None:
+    """A sum of curves is no sum once a link has bent it, and whatever keeps probabilities within 0 and 1 bends."""
+    link = predictor.adapter.link
+    if predictor.scale == "link":
+        return None
+    if link not in (None, IDENTITY):
+        return "link"
+    may_be_probability = link is None and predictions.min() >= 0 and predictions.max() <= 1
+    return "unknown link" if predictor.adapter.gives == "probability" or may_be_probability else None
 
 
 class _Measure:
@@ -86,6 +99,7 @@ class _Measure:
             raise InputError(
                 f"`interactions` explains one output, and the model has {predictions.shape[1]}. Pass `output`."
             )
+        self.bent_by = _bent_by(predictor, predictions)
         self._rounding = float(predictor.gauge(self._rows.table, self._shares)[1][0])
         # An offset column is a term of its own, and no part of what the features explain.
         is_own_term = predictor.offset is not None and predictor.offset not in predictor.derived

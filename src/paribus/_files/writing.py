@@ -13,12 +13,30 @@ import pandas as pd
 
 from paribus._errors import InputError
 from paribus._paths import replacing
-from paribus._text import label
+from paribus._text import Language, Text, label
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_CHARACTERS = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_MEANINGS = {
+    "value": Text(
+        "What the feature is set to in every row. Empty stands for a missing value.",
+        "모든 행에서 그 변수에 넣은 값입니다. 빈 칸은 결측값을 뜻합니다.",
+    ),
+    "effect": Text("The model's average prediction at that value.", "그 값에서 모델이 내놓는 예측의 평균입니다."),
+    "stderr": Text(
+        "Not a standard error of the effect, and no confidence interval. It is only the error from averaging over a "
+        "sample of the rows, and is 0 when every row is used. A 0 does not mean that the effect is certain.",
+        "효과의 표준오차가 아니며 신뢰구간도 아닙니다. 일부 행만 뽑아 평균할 때 생기는 계산 오차일 뿐이어서, "
+        "모든 행을 쓰면 0입니다. 0이라고 해서 효과가 확실하다는 뜻은 아닙니다.",
+    ),
+    "lower": Text(
+        "The lower edge of the band that shows the curve's uncertainty.",
+        "곡선의 불확실성을 나타내는 띠의 아래 끝입니다.",
+    ),
+    "upper": Text("The upper edge of that band.", "그 띠의 위 끝입니다."),
+}
 
 
 def curves_csv(frame: Any) -> str:
@@ -27,7 +45,7 @@ def curves_csv(frame: Any) -> str:
     return "".join(",".join(row) + "\n" for row in cells)
 
 
-def write_curves(frame: Any, path: str | os.PathLike[str]) -> None:
+def write_curves(frame: Any, path: str | os.PathLike[str], language: Language = "en") -> None:
     """Write the table as CSV or xlsx, by the suffix. An existing file is replaced only by a whole one."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".xlsx"):
@@ -40,7 +58,7 @@ def write_curves(frame: Any, path: str | os.PathLike[str]) -> None:
         if suffix == ".csv":  # without the byte-order mark, Excel takes the system's code page
             scratch.write_bytes(curves_csv(frame).encode("utf-8-sig"))
         else:
-            scratch.write_bytes(_workbook(frame))
+            scratch.write_bytes(_workbook(frame, language))
 
 
 def _rows(frame: Any) -> list[list[object]]:
@@ -76,7 +94,7 @@ def _as_text(value: object) -> str:
     return str(value) if has_fraction else label(value)
 
 
-def _workbook(frame: Any) -> bytes:
+def _workbook(frame: Any, language: Language) -> bytes:
     import xlsxwriter
 
     if len(frame) >= _EXCEL_ROWS:
@@ -102,8 +120,19 @@ def _workbook(frame: Any) -> bytes:
                 sheet.write_string(row, column, _as_text(value)[:_EXCEL_CHARACTERS])
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, len(frame.columns), 19)
+    _explain_columns(book, sheet, list(frame.columns), language)
     book.close()
     return buffer.getvalue()
+
+
+def _explain_columns(book: Any, sheet: Any, names: list[str], language: Language) -> None:
+    """On a sheet of its own, and in a note on each header: a workbook travels without the manual."""
+    about, wrapped = book.add_worksheet("about"), book.add_format({"text_wrap": True, "valign": "top"})
+    about.set_column(0, 0, 14, wrapped)
+    about.set_column(1, 1, 100, wrapped)
+    for row, name in enumerate(name for name in names if name in _MEANINGS):
+        about.write_row(row, 0, [name, _MEANINGS[name].say(language)])
+        sheet.write_comment(0, names.index(name), _MEANINGS[name].say(language), {"x_scale": 2.5, "y_scale": 1.5})
 
 
 def _fits_a_number_cell(value: object) -> bool:

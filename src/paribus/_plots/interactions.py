@@ -20,6 +20,7 @@ from paribus._text import Language, Text
 MOST_BARS = 15
 _TOTAL = Text("interactions make up {:.1%} of the variance", "상호작용이 분산의 {:.1%}를 차지")
 _OVERALL = Text("H² with all other features", "다른 모든 변수와의 H²")
+_BENT = Text(" (on this scale, additive models have some too)", "(이 척도에서는 가법 모델도 0이 아님)")
 _STRENGTH = Text("strength, in units of {}", "상호작용의 크기({} 단위)")
 _PAIRS = Text("pairs", "변수 쌍")
 _TOP = Text("; the top {} of {:,}", ". {1:,}개 중 상위 {0}개")
@@ -34,6 +35,8 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
     names = shortened([feature_title(name) for name, _ in data.overall[:MOST_BARS]], 120, SMALL_SIZE)
     panel = _bars(axes[0], names, [h2 for _, h2 in data.overall], n_bars, 1e-3, language)
     panel.title, panel.x_label = _TOTAL.say(language).format(data.total) + panel.title, _OVERALL.say(language)
+    if data.bent_by is not None:
+        panel.x_label += _BENT.say(language)
     if data.pairs:
         members = list(dict.fromkeys(name for pair in data.pairs[:MOST_BARS] for name in pair.names))
         short = dict(zip(members, shortened(list(map(feature_title, members)), 95, SMALL_SIZE), strict=True))

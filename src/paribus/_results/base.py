@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from paribus._errors import UnknownKeyError, suggestion
+from paribus._paths import replacing
 from paribus._results.saving import write_result
-from paribus._results.tables import as_html, as_text
+from paribus._results.tables import as_html, as_text, with_one_type_a_column
 
 V = TypeVar("V")
 
@@ -22,12 +23,21 @@ class Result(ABC):
     def summary(self) -> Any:
         """The findings, as a pandas table."""
 
+    def to_frame(self) -> Any:
+        """All of the numbers, as a pandas table."""
+        return self.summary()
+
     @abstractmethod
     def _heading(self) -> str: ...
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one JSON file, without the model, that `paribus.load` opens."""
         write_result(type(self).__name__, self._data, path)
+
+    def to_parquet(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_frame()`. Parquet takes one type a column, so levels and dates go from `value` to `value_text`."""
+        with replacing(path) as scratch:
+            with_one_type_a_column(self.to_frame()).to_parquet(scratch, index=False)
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n{as_text(self.summary())}"

@@ -53,6 +53,8 @@ class EffectData:
     def __post_init__(self) -> None:
         for field in fields(self):
             if isinstance(array := getattr(self, field.name), np.ndarray):
+                # Sums round by the layout in memory, and a loaded result must round as this one does.
+                object.__setattr__(self, field.name, array := np.ascontiguousarray(array))
                 array.flags.writeable = False
 
     @property

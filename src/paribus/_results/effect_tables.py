@@ -9,7 +9,7 @@ from paribus._data.axis import Axis, object_points
 from paribus._data.column import objects
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import Track, shared_method
-from paribus._results.tables import table_of, table_of_rows
+from paribus._results.tables import largest_first, table_of, table_of_rows
 from paribus._types import Array
 
 
@@ -45,7 +45,7 @@ def summary_table(effects: Sequence[EffectData]) -> Any:
                     "note": " ".join(notes(effect)) or None,
                 }
             )
-    return table_of_rows(sorted(rows, key=lambda row: -row["importance"]))
+    return table_of_rows(largest_first(rows, "importance"))
 
 
 def notes(effect: EffectData) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from paribus._errors import UnknownKeyError
 from paribus._results.base import ByFeature, Result
@@ -15,6 +15,12 @@ from paribus._types import Name, Scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_BENT = "On this scale even an additive model, such as a logistic regression, shows interactions."
+_WAYS_OUT = {
+    "link": "Pass scale='link' for those that the model itself has.",
+    "unknown link": "The model's link is not known. If it has one, name it: paribus.Model(model, link='logit').",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class InteractionsData:
     overall: tuple[tuple[Name, float], ...]  # largest first
     pairs: tuple[Pair, ...]  # strongest first
     left_out: tuple[tuple[Name, Name], ...]
+    bent_by: Literal["link", "unknown link"] | None = None  # what makes an additive model interact on this scale
 
 
 class _ByPair(ByFeature[float]):
@@ -99,6 +106,16 @@ class Interactions(Result):
     def n_rows(self) -> int:
         return self._data.track.n_rows
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know before trusting the numbers, in sentences."""
+        said = [] if self._data.bent_by is None else [f"{_BENT} {_WAYS_OUT[self._data.bent_by]}"]
+        if self.left_out:
+            kept = {name for pair in self._data.pairs for name in pair.names}
+            weak = ", ".join(feature_title(name) for name, _ in self._data.overall if name not in kept)
+            said.append(f"{len(self.left_out):,} pairs were left out: those with {weak}, which interact least overall.")
+        return tuple(said)
+
     def to_frame(self) -> Any:
         """Every pair, strongest first; then each feature against all others, with a null `feature_2`."""
         return self._table(self._data.pairs)
@@ -122,8 +139,4 @@ class Interactions(Result):
             f"Interactions make up {self.total:.1%} of the variance of {self.quantity} "
             f"({self.n_rows:,} rows, {self.method} engine)."
         )
-        if not self.left_out:
-            return text
-        kept = {name for pair in self._data.pairs for name in pair.names}
-        weak = ", ".join(feature_title(name) for name, _ in self._data.overall if name not in kept)
-        return f"{text} {len(self.left_out):,} pairs were left out: those with {weak}, which interact least overall."
+        return " ".join([text, *self.notes])

@@ -11,7 +11,7 @@ from paribus._results.base import ByFeature, Result
 from paribus._results.effect import Curve
 from paribus._results.effect_data import EffectData
 from paribus._results.series import Series, matching, shared_quantity
-from paribus._results.tables import stacked, table_of, table_of_rows
+from paribus._results.tables import largest_first, stacked, table_of, table_of_rows
 from paribus._text import Language, number
 from paribus._types import Array, Floats
 
@@ -119,7 +119,7 @@ class Observed(Result, ByFeature[Bins]):
     def summary(self) -> Any:
         """For each feature and series, the mean absolute gap between observed and predicted; largest first."""
         rows = [_summary_row(one, i) for one in self._data for i in range(len(one.effect.tracks))]
-        return table_of_rows(sorted(rows, key=lambda row: -row["gap"]))
+        return table_of_rows(largest_first(rows, "gap"))
 
     def to_frame(self) -> Any:
         return stacked([bins.to_frame() for bins in self.values()])

@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from paribus._text import label
 
-_LABELS = ("feature", "feature_2", "value", "value_2", "model", "group", "output", "direction", "form", "start", "end")
+_GRID_VALUES = ("value", "value_2", "start", "end")
+_LABELS = ("feature", "feature_2", "model", "group", "output", "direction", "form", *_GRID_VALUES)
 
 
 def table_of(columns: dict[str, Any]) -> Any:
@@ -20,6 +22,23 @@ def table_of(columns: dict[str, Any]) -> Any:
 
 def table_of_rows(rows: Sequence[dict[str, Any]]) -> Any:
     return table_of({name: [row[name] for row in rows] for name in rows[0]})
+
+
+def largest_first(rows: Sequence[dict[str, Any]], column: str) -> list[dict[str, Any]]:
+    """Rows that tie but for rounding, as a classifier's two classes do, keep their order."""
+    return sorted(rows, key=lambda row: -float(f"{row[column]:.10g}"))
+
+
+def with_one_type_a_column(table: Any) -> Any:
+    """Grid values are split into numbers and text, and other labels become text."""
+    columns = {}
+    for name, cells in table.items():
+        if name in _GRID_VALUES:
+            is_number = cells.map(lambda cell: isinstance(cell, Real) and not isinstance(cell, bool)).astype(bool)
+            columns[name] = cells.where(is_number).astype(float)
+            name, cells = f"{name}_text", cells.mask(is_number)
+        columns[name] = cells.map(str, na_action="ignore").astype("string") if cells.dtype == object else cells
+    return pd.DataFrame(columns)
 
 
 def stacked(tables: Sequence[Any]) -> Any:

@@ -66,5 +66,5 @@ def _write(effects: Effects, out: Path | None, voice: Voice) -> None:
     if out.suffix.lower() == ".json":
         effects.save(out)
     else:
-        write_curves(effects.to_frame(), out)
+        write_curves(effects.to_frame(), out, voice.language)
     voice.step(f"Wrote {out}", f"저장했습니다: {out}")
