@@ -99,16 +99,19 @@ class Support:
         if not is_empty.any() and not self._voids.are_dependent(*sweep.names):
             return is_empty
         reach = max(_NEAR, 2.2 / np.sqrt(self._voids.n_rows))
-        columns = [read_input(self.rows, name) for name in sweep.names]
-        near = [_are_near(*one, self._tally(one[0].name), reach) for one in zip(sweep.axes, columns, strict=True)]
-        is_map = first.is_numeric and second.is_numeric
+        columns, is_map = [read_input(self.rows, name) for name in sweep.names], first.is_numeric and second.is_numeric
+        sides = list(zip(sweep.axes, columns, strict=True))
+        distances = [_distances(axis, column, self._tally(axis.name)) for axis, column in sides]
         if is_map:
             down, across = len(first.points), len(second.points)
-            is_empty[:down, :across] |= ~_share_a_row(near[0][:down], near[1][:across])
+            is_empty[:down, :across] |= ~_share_a_row(distances[0][:down] <= reach, distances[1][:across] <= reach)
         # No cell is empty that has a row in it or, on a map, just beside it.
-        for own, axis, column in zip(near, sweep.axes, columns, strict=True):
-            own &= np.abs(axis.locate(column) - np.arange(axis.size)[:, None]) <= is_map
-        return is_empty & ~_share_a_row(*near)
+        offsets = (np.abs(axis.locate(column) - np.arange(axis.size)[:, None]) for axis, column in sides)
+        held = (
+            (far <= reach) & (offset == 0) | (far <= reach / 2) & (offset == 1) & is_map
+            for far, offset in zip(distances, offsets, strict=True)
+        )
+        return is_empty & ~_share_a_row(*held)
 
     def _culprits(self, names: Sequence[Name]) -> tuple[Name, ...]:
         blame = []
@@ -150,16 +153,13 @@ def _range_of(tally: Tally) -> float:
     return float(np.ptp(as_numbers(tally.quantiles(np.array([0.01, 0.99]))))) if len(tally.values) else 0.0
 
 
-def _are_near(axis: Axis, column: Column, tally: Tally, reach: float) -> Bools:
-    """Of shape (positions, rows): whether the row has that level, or a value within a share `reach` of the range."""
-    near: Bools = axis.locate(column) == np.arange(axis.size)[:, None]
-    if axis.is_numeric:
-        near[: len(axis.points)] = np.abs(axis.coordinates[:, None] - as_numbers(column.values)) <= reach * _range_of(
-            tally
-        )
-        if column.missing is not None:
-            near[: len(axis.points), column.missing] = False
-    return near
+def _distances(axis: Axis, column: Column, tally: Tally) -> Floats:
+    """From each position to each row, as a share of the feature's range. Between levels, they are 0 or infinite."""
+    distances = np.where(axis.locate(column) == np.arange(axis.size)[:, None], 0, np.inf)
+    if axis.is_numeric and (span := _range_of(tally)):
+        values = np.where(False if column.missing is None else column.missing, np.inf, as_numbers(column.values))
+        distances[: len(axis.points)] = np.abs(axis.coordinates[:, None] - values) / span
+    return distances
 
 
 def _share_a_row(first: Bools, second: Bools) -> Bools:
