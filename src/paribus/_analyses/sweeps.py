@@ -35,7 +35,6 @@ class Gridder:
         entries: Sequence[Entry],
         skip: bool,
         rule: AxisRule = default_axis,
-        check: Callable[[Name, Tally], None] | None = None,
         size: int = 50,
     ) -> list[Sweep]:
         """With `skip`, a column that can't be varied gets a warning instead of an error."""
@@ -43,8 +42,6 @@ class Gridder:
         sweeps, problems = [], []
         for entry in entries:
             try:
-                if check is not None:
-                    check(entry[0], self._tally(entry[0]))
                 points = size if len(entry) == 1 else min(size, _PAIR_POINTS)
                 sweeps.append(_checked(Sweep(tuple(self._axis(name, points, rule) for name in entry))))
             except UnusableColumnError as error:

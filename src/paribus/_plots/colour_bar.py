@@ -20,8 +20,7 @@ _GAP, _THICKNESS = 6, 7  # points
 def colour_scale(data: EffectData, in_steps: bool) -> ScalarMappable:
     """From dark to light; or, about a base, from blue through white to red."""
     low, high = float(data.values.min()), float(data.values.max())
-    if data.shift is not None:
-        base = float(data.shift.kind == "ratio")
+    if (base := data.base) is not None:
         reach = max(high - base, base - low)
         low, high = base - reach, base + reach
     if high - low <= max(1e-12 * abs(high), *(track.rounding for track in data.tracks)):
@@ -31,7 +30,7 @@ def colour_scale(data: EffectData, in_steps: bool) -> ScalarMappable:
     else:
         steps = np.asarray(MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(low, high))
         steps[0], steps[-1] = min(steps[0], low), max(steps[-1], high)
-    colours = colormaps["viridis" if data.shift is None else "RdBu_r"]
+    colours = colormaps["viridis" if base is None else "RdBu_r"]
     return ScalarMappable(BoundaryNorm(steps, colours.N) if in_steps else Normalize(low, high), colours)
 
 

@@ -132,7 +132,7 @@ def _layer(data: EffectData, traces: list[Trace], mass: Floats, language: Langua
         traces,
         words.effect_quantity(data, language),
         mass=mass if mass.any() and len(mass) > 1 else None,
-        reference=None if data.shift is None else float(data.shift.kind == "ratio"),
+        reference=data.base,
         is_probability=is_probability(data) and data.statistic == "partial dependence",
     )
 

@@ -51,7 +51,7 @@ class SurfacePanel(Panel):
         self.x, self.y = self._rulers[0]
         self.x_label, self.y_label = (ruler.title for ruler in self._rulers[0])
         if self._masked.any():
-            self.key[words.MASKED.say(language)] = Patch(**_VEIL)
+            self.key[(words.EMPTY if data.is_second_order else words.MASKED).say(language)] = Patch(**_VEIL)
         self.fit_ticks()
 
     def fit_ticks(self) -> float:
@@ -88,11 +88,13 @@ class SurfacePanel(Panel):
             contours.set(edgecolor="face", linewidth=0.2, gid="contours")  # no seams in a PDF
             is_cell[: len(first.points), : len(second.points)] = False
         sides, floors = _cell_edges(x, first), _cell_edges(y, second)
-        corners = np.stack(np.broadcast_arrays(sides[:, None, [0, 0, 1, 1]], floors[None, :, [0, 1, 1, 0]]), axis=-1)
+        corners = _corners(sides, floors)
         if is_cell.any():
             look |= {"edgecolors": "white" if as_levels else "face", "linewidths": 0.6 if as_levels else 0.2}
             ax.add_collection(PolyCollection(list(corners[is_cell]), array=values[is_cell], gid="cells", **look))
         if self._masked.any():
+            if self._data.is_second_order:
+                corners = _corners(_bin_edges(x, first), _bin_edges(y, second))
             outline = Path.make_compound_path_from_polys(corners[self._masked])
             ax.add_artist(PathPatch(outline, zorder=3, snap=False, gid="masked", **_VEIL))
         ax.set(xlim=(sides.min(), sides.max()), ylim=(floors.min(), floors.max())[:: -1 if as_levels else 1])
@@ -132,6 +134,18 @@ def _cell_edges(ruler: Ruler, grid: Axis) -> Floats:
         edges = np.concatenate([points[:1], (points[:-1] + points[1:]) / 2, points[-1:]])
         starts[:n_points], ends[:n_points] = edges[which], edges[which + 1]
     return np.column_stack([ruler.unflat(starts), ruler.unflat(ends)])
+
+
+def _bin_edges(ruler: Ruler, grid: Axis) -> Floats:
+    """The same for ALE, where a number stands for the bin that ends at it."""
+    edges, points = _cell_edges(ruler, grid), ruler.places(grid)[: len(grid.points)]
+    if not ruler.has_levels:
+        edges[: len(points)] = np.column_stack([np.append(points[0], points[:-1]), points])
+    return edges
+
+
+def _corners(sides: Floats, floors: Floats) -> Floats:
+    return np.stack(np.broadcast_arrays(sides[:, None, [0, 0, 1, 1]], floors[None, :, [0, 1, 1, 0]]), axis=-1)
 
 
 def _facet_grid(n_series: int) -> tuple[int, int]:

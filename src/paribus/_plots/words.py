@@ -21,6 +21,8 @@ SAMPLING_ERROR = Text("sampling error of the average (±2 SE)", "평균의 표�
 REFITS = Text("middle {:.0%} of refits", "재학습한 모델의 가운데 {:.0%}")
 CONFIDENCE = Text("{:.4g}% confidence interval", "{:.4g}% 신뢰구간")
 FADED = Text("faded: few such rows in the data", "흐린 부분: 비슷한 데이터가 드묾")
+SECOND_ORDER = Text("second-order ALE", "2차 ALE")
+EMPTY = Text("hatched: no rows in the cell", "빗금: 데이터가 없는 칸")
 MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
 
 _GENERAL = {
@@ -63,6 +65,8 @@ def effect_quantity(data: EffectData, language: Language) -> str:
     elif shift is not None:
         base = base_in_words(shift.at).ko or shift.base or "평균"
         text = one_line(f"{text}, {base} 대비 {'비율' if shift.kind == 'ratio' else '차이'}")
+    if data.is_second_order:
+        return f"{text} ({SECOND_ORDER.say(language)})"
     return text if data.statistic == "partial dependence" else f"{text} (ALE)"
 
 

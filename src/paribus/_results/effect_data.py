@@ -62,6 +62,18 @@ class EffectData:
         return " × ".join(feature_title(axis.name) for axis in self.axes)
 
     @property
+    def is_second_order(self) -> bool:
+        """Whether the values are only what a pair adds to its features' own effects."""
+        return self.statistic == "accumulated local effect" and len(self.axes) > 1
+
+    @property
+    def base(self) -> float | None:
+        """The value that stands for no effect, if there is one."""
+        if self.shift is not None:
+            return float(self.shift.kind == "ratio")
+        return 0.0 if self.is_second_order else None
+
+    @property
     def quantity(self) -> str:
         quantity = shared_quantity(self.tracks)
         if self.shift is None:

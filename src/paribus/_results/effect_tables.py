@@ -51,7 +51,9 @@ def summary_table(effects: Sequence[EffectData]) -> Any:
 def notes(effect: EffectData) -> list[str]:
     """What a reader should know before trusting the effect."""
     said = [*effect.remarks, *(left_out_note(axis) for axis in effect.axes if axis.levels_left_out)]
-    if effect.doubt is not None and effect.partners:
+    if effect.is_second_order:
+        said.append(_second_order_note(effect))
+    elif effect.doubt is not None and effect.partners:
         names = ", ".join(map(feature_title, effect.partners))
         said.append(
             f"Correlated with {names}: {effect.doubt:.0%} of the averaged rows are unlike any in the data. "
@@ -60,6 +62,15 @@ def notes(effect: EffectData) -> list[str]:
     elif effect.doubt is not None:
         said.append("Much of the grid lies where the data has no such rows.")
     return said
+
+
+def _second_order_note(effect: EffectData) -> str:
+    assert effect.unsupported is not None
+    cells = effect.unsupported[
+        tuple(slice(int(axis.is_numeric and len(axis.points) > 1), None) for axis in effect.axes)
+    ]
+    empty = f" {cells.sum():,.0f} of its {cells.size:,} cells have no rows, and borrow from their neighbours."
+    return "Second-order effect: only what the pair adds to its two features' own effects." + empty * bool(cells.any())
 
 
 def left_out_note(axis: Axis) -> str:
@@ -71,6 +82,8 @@ def long_table(effect: EffectData) -> Any:
     numbers = {"effect": effect.values, "stderr": effect.stderr}
     if (band := effect.band) is not None:
         numbers |= {"lower": band[0], "upper": band[1]}
+    if effect.is_second_order and effect.unsupported is not None:
+        numbers["unsupported"] = np.broadcast_to(effect.unsupported[..., None], effect.values.shape)
     labels = position_labels(effect.axes, effect.tracks)
     blank = np.full(effect.values.size, None)
     names = ("feature", "value", "feature_2", "value_2", "model", "group", "output")

@@ -74,6 +74,8 @@ def _check_ratio(data: EffectData, base: Floats, description: str | None) -> Non
         raise InputError("Ratios need scale='response'. On the link scale, use `center` for differences.")
     if data.shift is not None and data.shift.kind == "difference":
         raise InputError("Ratios need the predictions themselves, but these are already differences from a base.")
+    if data.is_second_order:
+        raise InputError("Ratios need the predictions themselves, but a pair's ALE is only what the pair adds.")
     if (base <= 0).any():
         raise InputError(
             f"Ratios need a positive base, but {data.title} has {base.min():g} at {description or 'its mean'}. "
