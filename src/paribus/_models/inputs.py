@@ -36,8 +36,9 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
 
 
 def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
-    # Boosters store names as text, and LightGBM turns their spaces into underscores.
+    # Boosters store names as text. LightGBM turns their spaces into underscores, and XGBoost joins their levels.
     spelled: dict[Name, Name] = {str(name).replace(" ", "_"): name for name in names}
+    spelled |= {" ".join(map(str, name)): name for name in names if isinstance(name, tuple)}
     spelled |= {str(name): name for name in names} | {name: name for name in names}
     if absent := [name for name in wanted if name not in spelled]:
         raise InputError(

@@ -112,7 +112,7 @@ class Predictor:
     def caveat(self) -> str | None:
         """What a reader of this model's predictions might not expect."""
         if self.offset is not None or not self.adapter.was_offset:
-            return None
+            return self.adapter.caveat
         return (
             "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
             "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."

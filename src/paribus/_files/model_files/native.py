@@ -43,6 +43,8 @@ def _catboost(path: Path, form: str) -> Any:
     import catboost
 
     model = catboost.CatBoost().load_model(str(path), format=form)
+    if "output_options" not in model.get_metadata():  # a sum of models
+        return model
     loss = model.get_all_params().get("loss_function", "RMSE")
     if catboost.core.is_classification_objective(loss):
         return catboost.CatBoostClassifier().load_model(str(path), format=form)

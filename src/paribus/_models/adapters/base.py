@@ -30,7 +30,9 @@ class Adapter:
     gives: Literal["prediction", "probability", "decision score"] = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
+    caveat: str | None = None  # what a reader of its predictions might not expect
     adds_in_float32 = False
+    score_factor = 1  # `score` is so many times what a `decision_function` returns
     moves_threshold = False  # the label that it predicts need not be the class with the highest score
     batch_rows = 2**15  # enough to hide the cost of a call, and few enough to bound the model's own memory
 

@@ -1,5 +1,6 @@
 """CatBoost's models."""
 
+import json
 from typing import Any
 
 import catboost
@@ -24,15 +25,15 @@ class CatBoostAdapter(Adapter):
             raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
         self.fitted = fitted
         self.names, self.width = real_names(fitted.feature_names_, ""), len(fitted.feature_names_)
-        loss = str(fitted.get_all_params().get("loss_function", "")).partition(":")[0]
+        loss = _loss(fitted)
         if isinstance(fitted, catboost.CatBoostClassifier) or loss in _CLASSIFIER_LINKS:
             self.gives, self.link = "probability", _CLASSIFIER_LINKS.get(loss, links.SCORE)
             if loss not in ("MultiLogloss", "MultiCrossEntropy"):
                 self.classes = fitted.classes_.tolist() or [0, 1]
         elif isinstance(fitted, catboost.CatBoostRegressor):
-            self.link = {"Poisson": links.LOG, "Tweedie": links.LOG, "RMSEWithUncertainty": links.SCORE}.get(
-                loss, links.IDENTITY
-            )
+            # It goes by the loss that the object was made with, which a converted model lacks.
+            kind = fitted._get_default_prediction_type()
+            self.link = {"Exponent": links.LOG, "RawFormulaVal": links.IDENTITY}.get(kind, links.SCORE)
         else:
             self.link = links.IDENTITY  # the base class predicts raw values, whatever its loss
 
@@ -48,6 +49,14 @@ class CatBoostAdapter(Adapter):
 
     def _predict(self, x: Any, **options: str) -> Any:
         return self.fitted.predict(to_pandas(x), **options, **thread_option("thread_count"))
+
+
+def _loss(fitted: Any) -> str:
+    """A sum of models has no parameters, but keeps their loss. A model from another format may have neither."""
+    stored = dict(fitted.get_metadata())
+    if {"params", "output_options"} <= set(stored):
+        return str(fitted.get_all_params().get("loss_function", "")).partition(":")[0]
+    return str(json.loads(stored.get("loss_function", "{}")).get("type", ""))
 
 
 adapt = CatBoostAdapter

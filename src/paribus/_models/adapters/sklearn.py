@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from paribus._errors import InputError
 from paribus._models import adapters
 from paribus._models.adapters.base import Adapter
-from paribus._models.composition import Composition
+from paribus._models.composition import Composition, affine
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, SOFTMAX, Link
 from paribus._models.structure import Reading, unknown_kind
 from paribus._types import Floats
@@ -69,16 +69,21 @@ class EstimatorAdapter(Adapter):
             raise InputError("A decision score is needed for each class. Set decision_function_shape='ovr'.")
         if self.gives == "probability" and hasattr(fitted, "decision_function") and not by_pairs:
             self.link = _classifier_link(fitted, len(self.classes or ()))
+            # The softmax of a score and its negative.
+            is_doubled = len(self.classes or ()) == 2 and _multi_class(fitted) == "multinomial"
+            self.score_factor = 2 if is_doubled else 1
         elif is_regressor(fitted):
             self.link = _regressor_link(fitted)
 
     def _additive(self, x: Any) -> Any:
-        return self.fitted.decision_function(x) if self.gives == "probability" else super()._additive(x)
+        if self.gives != "probability":
+            return super()._additive(x)
+        return self.fitted.decision_function(x) * self.score_factor
 
     def read(self, feed: "Feed") -> Composition:
         if self.link is None or self.gives != "probability":
             return self._read_wrapper(feed) or super().read(feed)
-        return self._read_wrapper(feed, "decision_function") or super().read(feed)
+        return self._read_wrapper(feed, "decision_function") or affine(super().read(feed), self.score_factor)
 
     def read_response(self, feed: "Feed") -> Composition:
         return self._read_wrapper(feed) or super().read_response(feed)
@@ -112,7 +117,7 @@ class PipelineAdapter(Adapter):
         first = Adapter(self.steps[0]) if self.steps else self.final
         self.names, self.width = first.names, first.width
         self.classes, self.gives, self.link = self.final.classes, self.final.gives, self.final.link
-        self.moves_threshold = self.final.moves_threshold
+        self.moves_threshold, self.score_factor = self.final.moves_threshold, self.final.score_factor
 
     def transform(self, x: Any) -> Any:
         for step in self.steps:
@@ -132,13 +137,18 @@ class PipelineAdapter(Adapter):
         return self.final.read_response(feed.through(self.steps))
 
 
+def _multi_class(fitted: Any) -> Any:
+    """Since version 1.8 it is no parameter, and is ignored in a model that was saved with it."""
+    return fitted.get_params(deep=False).get("multi_class") if "LogisticRegression" in class_names(fitted) else None
+
+
 def _classifier_link(fitted: Any, n_classes: int) -> Link:
     kinds, loss = class_names(fitted), getattr(fitted, "loss", "log_loss")
     if n_classes == 2 and "GradientBoostingClassifier" in kinds and loss == "exponential":
         return replace(LOGIT, factor=2.0)
     if n_classes == 2 and loss == "log_loss" and kinds & {*_LOGISTIC, "SGDClassifier"}:
         return LOGIT
-    one_against_rest = getattr(fitted, "multi_class", None) == "ovr" or getattr(fitted, "solver", "") == "liblinear"
+    one_against_rest = _multi_class(fitted) == "ovr" or getattr(fitted, "solver", "") == "liblinear"
     return SOFTMAX if n_classes > 2 and loss == "log_loss" and kinds & _LOGISTIC and not one_against_rest else SCORE
 
 

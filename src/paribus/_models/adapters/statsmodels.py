@@ -15,6 +15,11 @@ from paribus._types import Floats
 
 _FAMILY_LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LOGIT}
 _LINK_SIGNS = {"probit": 1, "cauchy": 1, "cloglog": 1, "loglog": 1, "logc": -1}  # powers turn, or have a pole
+_NUDGE = 0.01  # more than a numerical derivative moves a constant
+_LOST_NAMES = (
+    "The model was saved without its data, and its columns' names went with it: the columns are taken in the order "
+    "given. To keep the names, call `summary()` before `save`."
+)
 _COUNT_MODELS = {"Poisson", "NegativeBinomial", "NegativeBinomialP", "GeneralizedPoisson"}
 _PLAIN_MODELS = {"RegressionModel", "RLM", "MixedLM"}
 
@@ -23,34 +28,57 @@ class StatsmodelsAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
         if not hasattr(fitted, "params") or not hasattr(fitted, "model"):
             raise InputError(f"The model must be fitted: pass what this {type(fitted).__name__}'s `fit()` returns.")
-        self.fitted, model = fitted, fitted.model
+        self.fitted, model, self.params = fitted, fitted.model, np.asarray(fitted.params, float)
         kinds = {base.__name__ for base in type(model).__mro__}
         self.has_formula = getattr(model, "formula", None) is not None
         self.constant: int | None = None  # where the column that `add_constant` made goes
+        self.n_columns = _design_width(model, len(self.params))
         if self.has_formula:
             self.names = _formula_columns(model)
-        elif isinstance(model.data.orig_exog, pd.DataFrame):
-            self.names = model.data.orig_exog.columns.tolist()
-            if "const" in self.names and (model.data.orig_exog["const"] == 1).all():
-                self.constant = self.names.index("const")
-                self.names.remove("const")
+        elif self.n_columns:
+            self.names = _design_names(model, self.n_columns)
+            self.constant = _constant_position(model, self.names)
+            if self.names is not None and self.constant is not None:
+                del self.names[self.constant]
+            if self.names is None and model.exog is None and _was_given_tables(model):
+                self.caveat = _LOST_NAMES
         self.was_offset = any(getattr(model, name, None) is not None for name in ("offset", "exposure"))
-        self.target = model.endog_names if isinstance(model.endog_names, str) else None
+        self.was_offset |= getattr(model, "_has_offset", False)
+        targets = getattr(model, "endog_names", None)
+        self.target = targets if isinstance(targets, str) else None
         self.link = _link(model, kinds)
         if "MNLogit" in kinds:
             self.gives, self.classes = "probability", [_class_label(n) for n in model._ynames_map.values()]
         elif "BinaryModel" in kinds:
             self.gives, self.classes = "probability", [0, 1]
-        elif "GLM" in kinds and type(model.family).__name__ == "Binomial" and np.isin(model.data.endog, [0, 1]).all():
-            self.gives, self.classes = "probability", _binomial_classes(model.endog_names)
+        elif "GLM" in kinds and type(model.family).__name__ == "Binomial" and _has_yes_or_no(model):
+            self.gives, self.classes = "probability", _binomial_classes(targets)
 
     def design(self, x: Any) -> Any:
-        """The table as `predict` takes it."""
+        """The table as `predict` takes it. Count models would use whichever parameters match its width."""
         x = to_pandas(x)
-        if self.constant is not None and isinstance(x, pd.DataFrame):
-            x = x.copy(deep=False)
-            x.insert(self.constant, "const", 1.0)
-        return x if self.has_formula else np.asarray(x, dtype=float)
+        if self.has_formula:
+            return x
+        matrix = np.asarray(x, dtype=float)
+        width = matrix.shape[1]
+        if self.constant is not None and width + 1 == self.n_columns:
+            return np.insert(matrix, self.constant, 1.0, axis=1)
+        if self.n_columns and width != self.n_columns:
+            raise InputError(
+                "The model was fitted on {n_columns} columns, but is given {width}. Pass just those, in order.",
+                "모델은 열 {n_columns}개로 학습했는데 {width}개를 받았습니다. 학습할 때의 열만 그 순서대로 두세요.",
+                n_columns=self.n_columns,
+                width=width,
+            )
+        if self.constant is not None and not np.allclose(matrix[:, self.constant], 1, rtol=_NUDGE):
+            raise InputError(
+                "The model was fitted with a constant in column {position}, but is given other numbers there. "
+                "Pass just the columns of fitting, in order, with or without the constant.",
+                "모델은 {position}번 열을 상수로 두고 학습했는데 그 자리에 다른 값이 있습니다. "
+                "학습할 때의 열만 그 순서대로 두세요.",
+                position=self.constant,
+            )
+        return matrix
 
     def response(self, x: Any) -> Any:
         return self.fitted.predict(self.design(x))
@@ -62,6 +90,45 @@ class StatsmodelsAdapter(Adapter):
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         return read_statsmodels(self, width)
+
+
+def _design_width(model: Any, n_params: int) -> int | None:
+    """None for a model without inputs."""
+    if model.exog is not None:
+        return int(np.shape(model.exog)[1])
+    if model.endog is not None:
+        return None
+    # The data was removed. Parameters that aren't slopes, such as a dispersion, are counted apart.
+    return int(getattr(model, "k_exog", n_params - getattr(model, "k_extra", 0)))
+
+
+def _design_names(model: Any, width: int) -> list[Any] | None:
+    table = model.data.orig_exog
+    if table is not None:
+        return table.columns.tolist() if isinstance(table, pd.DataFrame) else None
+    # The names outlive the data only if something, such as `summary`, had asked for them.
+    names, first = getattr(model, "exog_names", None), getattr(model, "k_inflate", 0)
+    return list(names[first : first + width]) if names and _was_given_tables(model) else None
+
+
+def _was_given_tables(model: Any) -> bool:
+    return type(model.data).__name__ == "PandasData"
+
+
+def _constant_position(model: Any, names: list[Any] | None) -> int | None:
+    if names is not None:
+        position = names.index("const") if "const" in names else None
+    else:
+        position = getattr(model.data, "const_idx", None)
+    if position is None or model.exog is None:
+        return position if position == getattr(model.data, "const_idx", None) else None
+    return int(position) if (model.exog[:, position] == 1).all() else None
+
+
+def _has_yes_or_no(model: Any) -> bool:
+    """Whether a binomial target is no proportion. One that was removed is taken to be of this usual kind."""
+    target = model.data.orig_endog if model.data.endog is None else model.data.endog
+    return target is None or bool(np.isin(target, [0, 1]).all())
 
 
 def _formula_columns(model: Any) -> list[str]:
@@ -84,7 +151,7 @@ def _link(model: Any, kinds: set[str]) -> links.Link | None:
     return links.IDENTITY if kinds & _PLAIN_MODELS else None
 
 
-def _binomial_classes(targets: str | list[str]) -> list[Any]:
+def _binomial_classes(targets: str | list[str] | None) -> list[Any]:
     """A formula turns a text target into one column a class, and the model then predicts the first."""
     if isinstance(targets, list) and all(name.endswith("]") for name in targets):
         return [_class_label(name) for name in reversed(targets)]

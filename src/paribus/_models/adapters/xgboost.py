@@ -71,7 +71,17 @@ class XGBoostAdapter(Adapter):
         if self.fitted is self.booster:
             matrix = xgboost.DMatrix(x, base_margin=offset, enable_categorical=True)
             return self.booster.predict(matrix, output_margin=output_margin, validate_features=self._has_names(matrix))
-        return self.fitted.predict(x, output_margin=output_margin, base_margin=offset)
+        if offset is None:
+            return self.fitted.predict(x, output_margin=output_margin)
+        # A wrapper predicts in place, where dart mishandles the margin. This is what it does otherwise.
+        missing, types = self.fitted.missing, self.fitted.feature_types
+        matrix = xgboost.DMatrix(x, base_margin=offset, missing=missing, feature_types=types, enable_categorical=True)
+        return self.booster.predict(
+            matrix,
+            output_margin=output_margin,
+            iteration_range=self.fitted._get_iteration_range(None),
+            validate_features=self._has_names(matrix),
+        )
 
     def _has_names(self, matrix: Any) -> bool:
         return self.names is not None and matrix.feature_names is not None

@@ -43,7 +43,7 @@ def read_wrapper(fitted: Any, method: Method, feed: Feed) -> Composition | None:
 def _member(estimator: Any, method: Method, feed: Feed) -> Composition:
     adapter = adapt(estimator)
     if method == "decision_function":
-        return adapter.read(feed)
+        return affine(adapter.read(feed), 1 / adapter.score_factor)
     if adapter.classes is None:
         return adapter.read_response(feed)
     if method == "predict":
@@ -154,7 +154,9 @@ def _stacking(fitted: Any, method: Method, feed: Feed) -> Composition:
         members.append(feed.structure(final, replace(reading, core=core, sources=np.arange(len(passed)))))
         slopes.append(np.eye(passed.shape[1]))
     scores = Sum(tuple(members), tuple(slopes), reading.core.intercept)
-    return scores if method == "decision_function" else through_link(scores, final.known_link())
+    if method == "decision_function":
+        return scores
+    return through_link(affine(scores, final.score_factor), final.known_link())
 
 
 def _stacked(fitted: Any, feed: Feed) -> list[Composition]:

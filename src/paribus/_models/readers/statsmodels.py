@@ -29,9 +29,9 @@ def read_statsmodels(adapter: Any, width: int) -> Reading[Linear]:
         sources, courses = formula_sources(model, adapter.names)
     else:
         sources = np.arange(width)
-        if adapter.constant is not None and width == len(adapter.names):
+        if adapter.constant is not None and width + 1 == adapter.n_columns:
             sources = np.insert(sources, adapter.constant, -1)
-    slopes = np.asarray(adapter.fitted.params, dtype=float)[: len(sources), None]
+    slopes = adapter.params[: len(sources), None]
     return Reading(Linear(slopes, np.zeros(1)), partial(_design_matrix, adapter), sources, courses=courses)
 
 
