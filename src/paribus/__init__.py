@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from paribus._analyses.observed import observed
     from paribus._analyses.partial_dependence import partial_dependence
     from paribus._analyses.refit_bands import refit_bands
+    from paribus._analyses.regions import regions
+    from paribus._analyses.slopes import slopes
+    from paribus._analyses.what_if import what_if
     from paribus._data.distribution import Distribution
     from paribus._models.model import Model
     from paribus._report import Report, report
+    from paribus._results.changes import Slopes, WhatIf
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
     from paribus._results.estimate import Estimate
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
     from paribus._results.loading import load
     from paribus._results.monotonicity import Monotonicity
     from paribus._results.observed import Observed
+    from paribus._results.regions import Regions
     from paribus._results.series import Series
     from paribus._results.verdict import Verdict
 
@@ -40,10 +45,13 @@ __all__ = [
     "Observed",
     "ParibusError",
     "ParibusWarning",
+    "Regions",
     "Report",
     "Series",
+    "Slopes",
     "Surface",
     "Verdict",
+    "WhatIf",
     "__version__",
     "ale",
     "check_monotone",
@@ -52,7 +60,10 @@ __all__ = [
     "observed",
     "partial_dependence",
     "refit_bands",
+    "regions",
     "report",
+    "slopes",
+    "what_if",
 ]
 
 _HOMES = {
@@ -62,6 +73,12 @@ _HOMES = {
     "observed": "_analyses.observed",
     "partial_dependence": "_analyses.partial_dependence",
     "refit_bands": "_analyses.refit_bands",
+    "regions": "_analyses.regions",
+    "slopes": "_analyses.slopes",
+    "what_if": "_analyses.what_if",
+    "Regions": "_results.regions",
+    "Slopes": "_results.changes",
+    "WhatIf": "_results.changes",
     "Distribution": "_data.distribution",
     "Model": "_models.model",
     "Report": "_report",

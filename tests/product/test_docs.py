@@ -30,8 +30,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
     assert names["paribus"] is paribus
 
 
-def test_the_docstring_example_runs():
-    outcome = doctest.testmod(inspect.getmodule(paribus.partial_dependence))
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name in paribus.__all__
+        if ">>>" in inspect.getsource(inspect.getmodule(getattr(paribus, name)) or paribus)
+    ],
+)
+def test_docstring_examples_run(name):
+    outcome = doctest.testmod(inspect.getmodule(getattr(paribus, name)))
     assert (outcome.failed, outcome.attempted > 0) == (0, True)
 
 

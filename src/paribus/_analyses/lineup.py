@@ -52,14 +52,14 @@ class Lineup:
             raise InputError(f"{statistic} takes one model; got a dict of {len(self.labels)}. Call it for each.")
         return self.predictors[0]
 
-    def entries(self, features: Any, aside: Sequence[Name] = ()) -> list[Entry]:
+    def entries(self, features: Any, aside: Sequence[Name] = (), argument: str = "features") -> list[Entry]:
         """What was asked for; or else every input, less columns `aside` that the model isn't known to read."""
         check_names("grid", self._options.given_grids, self._names)
         check_names("categorical", self._options.categorical_names, self._names)
         if features is None:
             is_read = any(one.adapter.names is not None or one.adapter.width for one in self.predictors)
             return [(name,) for name in self.features if is_read or name not in aside]
-        entries = read_entries(features, [*self._names, *self._derived] if self._derived else self._names)
+        entries = read_entries(features, [*self._names, *self._derived] if self._derived else self._names, argument)
         if derived := [name for entry in entries for name in entry if name in self._derived]:
             raise InputError(
                 f"{derived[0]!r} is a derived column, which is computed from others and can't be set. "

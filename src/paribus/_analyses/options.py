@@ -85,12 +85,12 @@ def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> 
     return [known[name] for name in wanted]
 
 
-def read_entries(features: Any, names: Sequence[Name]) -> list[Entry]:
+def read_entries(features: Any, names: Sequence[Name], argument: str = "features") -> list[Entry]:
     """A name, a pair, or a list of them."""
     entries = []
     for item in [features] if isinstance(features, tuple) else as_list(features):
         is_pair = isinstance(item, tuple) and item not in names
-        entry = tuple(check_names("features", item if is_pair else [item], names))
+        entry = tuple(check_names(argument, item if is_pair else [item], names))
         if not 1 <= len(entry) <= 2 or len(set(entry)) < len(entry):
             raise InputError(
                 f"A tuple in `features` is a pair of two different features; got {item!r}. "

@@ -56,12 +56,15 @@ class Study:
         *,
         keep_weightless: bool = False,
         single: str | None = None,
+        argument: str = "features",
     ) -> None:
-        """`single` names an analysis that takes no pairs."""
+        """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
         source = open_source(X)
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
-        self.entries = self.lineup.entries(features, [one.name for one in (weights, outcomes) if one is not None])
+        self.entries = self.lineup.entries(
+            features, [one.name for one in (weights, outcomes) if one is not None], argument
+        )
         if single and (pairs := [entry for entry in self.entries if len(entry) > 1]):
             raise InputError(f"`{single}` takes single features; got the pair {pairs[0]!r}. Use a list of names.")
         self.asked_for_all = features is None

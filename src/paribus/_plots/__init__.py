@@ -1,11 +1,13 @@
 """Matplotlib pictures, drawn from results alone."""
 
 from paribus._plots.bins import plot_bins, plot_observed
+from paribus._plots.changes import plot_slopes, plot_what_if
 from paribus._plots.effects import lines_along, plot_effect, plot_effects
 from paribus._plots.figures import chart_bytes, new_chart
 from paribus._plots.interactions import plot_interactions
 from paribus._plots.monotonicity import plot_monotonicity
 from paribus._plots.panel import x_positions, y_positions
+from paribus._plots.regions import plot_partition, plot_regions
 
 __all__ = [
     "chart_bytes",
@@ -17,6 +19,10 @@ __all__ = [
     "plot_interactions",
     "plot_monotonicity",
     "plot_observed",
+    "plot_partition",
+    "plot_regions",
+    "plot_slopes",
+    "plot_what_if",
     "x_positions",
     "y_positions",
 ]

@@ -23,6 +23,10 @@ def heading(effects: Sequence[EffectData]) -> str:
     )
 
 
+def rows_in_words(n_rows: int, table_rows: int) -> str:
+    return f"{n_rows:,} rows" if n_rows == table_rows else f"a sample of {n_rows:,} of {table_rows:,} rows"
+
+
 def rows_averaged(tracks: Sequence[Track]) -> int:
     return sum({track.series.group: track.n_rows for track in tracks}.values())
 

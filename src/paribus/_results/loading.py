@@ -9,6 +9,16 @@ from typing import Any
 
 from paribus._data.axis import Axis
 from paribus._errors import InputError, InputTypeError
+from paribus._results.changes import (
+    AverageChange,
+    Averaging,
+    Difference,
+    SlopeData,
+    Slopes,
+    SlopesData,
+    WhatIf,
+    WhatIfData,
+)
 from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect import Curve, Surface
@@ -21,11 +31,27 @@ from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
 from paribus._results.observed import BinsData, Observed
 from paribus._results.provenance import Fitting, Noise, Provenance
+from paribus._results.regions import Partition, PartitionData, RegionData, Regions
 from paribus._results.saving import FORMAT_VERSION, checksum, decode
 from paribus._results.scores import Score
 from paribus._results.series import Series, Track
 
-_RESULTS = {kind.__name__: kind for kind in (Effects, Curve, Surface, Observed, Interactions, Monotonicity, Findings)}
+_RESULTS = {
+    kind.__name__: kind
+    for kind in (
+        Effects,
+        Curve,
+        Surface,
+        Observed,
+        Interactions,
+        Monotonicity,
+        Findings,
+        Slopes,
+        WhatIf,
+        Regions,
+        Partition,
+    )
+}
 
 
 def _track(**saved: Any) -> Track:
@@ -40,6 +66,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
     for kind in (
         *(Axis, Series, Shift, EffectData, BinsData, Estimate, CoefficientInterval),
         *(FindingsData, FindingData, Conclusion, CurveDraws, Residuals, Pairing, Provenance, Fitting, Noise, Score),
+        *(Averaging, AverageChange, Difference, SlopeData, SlopesData, WhatIfData, PartitionData, RegionData),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
     )
 } | {"Track": _track}

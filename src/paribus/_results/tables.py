@@ -47,7 +47,7 @@ def stacked(tables: Sequence[Any]) -> Any:
 
 def as_text(table: Any) -> str:
     """Aligned columns, with sentences in full and notes below. Hangul and other wide letters take two cells."""
-    noted = table.dropna(subset="note") if "note" in table else table[:0].assign(note="")
+    noted = table.dropna(subset="note") if "note" in table else {"feature": (), "note": ()}
     notes = dict.fromkeys(f"{feature}: {note}" for feature, note in zip(noted["feature"], noted["note"], strict=True))
     shown = _shown(table.drop(columns="note", errors="ignore"))
     lines = [list(shown.columns), *shown.to_numpy().tolist()]

@@ -172,7 +172,7 @@ def _far_from_data(axis: Axis, tally: Tally) -> Bools:
         return np.ones(len(axis.points), bool)
     if tally.has_levels:
         seen = set(tally.values[tally.weights > 0])
-        return np.array([point not in seen and not tally.thinned for point in axis.points])
+        return np.array([point not in seen and not tally.thinned for point in axis.points], bool)
     values, points = as_numbers(tally.values), as_numbers(axis.points)
     above = np.searchsorted(values, points)
     distance = np.minimum(*(np.abs(values[np.clip(i, 0, len(values) - 1)] - points) for i in (above - 1, above)))

@@ -1,0 +1,91 @@
+"""The average difference between two versions of every row: what `slopes` and `what_if` both come down to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from paribus._analyses.study import Study
+from paribus._data.block import Block
+from paribus._data.table import Changes, Table
+from paribus._engines.predict import batch_rows, predict_rows
+from paribus._errors import InputError
+from paribus._models.covariance import Covariance, covariance_of
+from paribus._models.predictor import Predictor
+from paribus._results.changes import AverageChange, Averaging
+from paribus._types import Floats
+
+_GAUGED_ROWS = 16  # a series' spread plays no part here, and predictions may be slow
+
+
+class Sums(NamedTuple):
+    """Weighted sums over rows, for one model. Arrays end in the outputs."""
+
+    n_rows: int
+    weight: float
+    differences: Floats
+    squares: Floats
+    deviations: Floats  # along each direction in which the coefficients may be off
+
+
+@dataclass(frozen=True)
+class Contrast:
+    predictor: Predictor
+    covariance: Covariance | None
+
+    def of(self, block: Block, before: Changes, after: Changes, spans: Floats | None = None) -> tuple[Sums, Floats]:
+        """The sums, and each row's difference for each unit of its span. A row whose span is NaN is left out."""
+        spans = np.ones(len(block)) if spans is None else spans
+        scales, weights = np.nan_to_num(1 / spans), block.row_weights * ~np.isnan(spans)
+        start, end = (predict_rows(self.predictor, block.table, changes) for changes in (before, after))
+        differences = (end - start) * scales[:, None]
+        moved = [self._deviations(block.table, changes, weights * scales) for changes in (before, after)]
+        totals = weights @ differences, weights @ differences**2, moved[1] - moved[0]
+        return Sums(int(np.count_nonzero(weights)), float(weights.sum()), *totals), differences
+
+    def _deviations(self, rows: Table, changes: Changes, weights: Floats) -> Floats:
+        if self.covariance is None:
+            return np.zeros((0, 1))
+        batches = np.array_split(np.arange(len(rows)), -(-len(rows) // batch_rows(self.predictor, rows)))
+        parts = [
+            self.covariance.deviations(
+                rows.take(batch, [(axis, at[batch]) for axis, at in changes]), weights[None, batch]
+            )
+            for batch in batches
+        ]
+        return np.asarray(np.sum(parts, axis=0)[:, 0])
+
+    def average(self, sums: Sums, unseen: float, level: float) -> Floats:
+        """The mean, its lower and upper ends (NaN without a covariance) and its sampling error, on a first axis."""
+        mean = sums.differences / sums.weight
+        sampling = np.maximum(sums.squares / sums.weight - mean**2, 0) * unseen / max(sums.n_rows - 1, 1)
+        critical = np.nan if self.covariance is None else self.covariance.critical(level)
+        reach = critical * np.sqrt(((sums.deviations / sums.weight) ** 2).sum(axis=0) + sampling)
+        return np.stack([mean, mean - reach, mean + reach, np.sqrt(sampling)])
+
+
+def contrasts_of(study: Study, analysis: str) -> list[Contrast]:
+    """One for each model."""
+    if study.options.method == "exact":
+        raise InputError(
+            f"`{analysis}` gives each row a value of its own, which no exact engine does: it calls the model. "
+            "Leave out method='exact'."
+        )
+    return [Contrast(one, covariance_of(one, study.rows.probe)) for one in study.lineup.predictors]
+
+
+def average_change(study: Study, contrasts: Sequence[Contrast], sums: Sequence[Sums], level: float) -> AverageChange:
+    """The series run through the models, then the outputs."""
+    unseen = float(study.unseen[0])
+    by_model = [contrast.average(own, unseen, level) for contrast, own in zip(contrasts, sums, strict=True)]
+    return AverageChange(*np.concatenate(by_model, axis=1))
+
+
+def averaging(study: Study, sums: Sequence[Sums], level: float, remarks: Sequence[str]) -> Averaging:
+    widths = [len(one.differences) for one in sums]
+    gauged = replace(study.typical.slice(0, _GAUGED_ROWS), weights=None)
+    tracks = study.lineup.tracks(["predict"] * len(sums), widths, {None: study.n_rows}, gauged)
+    unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.lineup.needs)
+    said = (*study.lineup.caveats, *remarks, *unread)
+    return Averaging(tracks, study.lineup.has_series_axis(tracks), level, study.rows.n_rows, said)

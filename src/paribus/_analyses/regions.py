@@ -1,0 +1,167 @@
+"""The few plain rules under which a feature's effect is alike, and one curve for each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import Average, assemble, in_chunks
+from paribus._analyses.options import Options, check_count
+from paribus._analyses.region_search import Leaf, Search
+from paribus._analyses.study import Study
+from paribus._data.axis import Sweep
+from paribus._data.block import Block
+from paribus._engines.choose import Method
+from paribus._engines.protocol import Advance, Engine
+from paribus._models.links import apply_link
+from paribus._models.predictor import Predictor
+from paribus._results.effect_data import EffectData
+from paribus._results.regions import PartitionData, RegionData, Regions, rule_in_words
+from paribus._results.series import Track
+from paribus._types import Floats, Ints, Scale
+
+MOST_DEPTH = 5
+_VALUES_AT_ONCE = 2**24
+_SUREST = 0.01  # how near to 0 or 1 a share of votes may come on the log-odds scale
+
+
+def regions(
+    model: Any,
+    X: Any,
+    features: Any = None,
+    depth: int = 2,
+    *,
+    grid: Any = 50,
+    weights: Any = None,
+    scale: Scale = "response",
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = 100_000,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Regions:
+    """For each feature, rules on the others that split the rows into regions within which its effect is alike.
+
+    Rules are looked for on the link scale where the model has one, so that the bend of a probability is not taken
+    for an interaction. Curves are on `scale`. A rule has at most `depth` conditions. The other arguments are those
+    of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"hour": list(range(24)) * 2, "workday": ["NO"] * 24 + ["YES"] * 24})
+    >>> rentals = lambda t: t["hour"].where(t["workday"] == "YES", -t["hour"])
+    >>> [(region.rule, region.curve.verdict.direction) for region in paribus.regions(rentals, X)["hour"]]
+    [('workday = NO', 'decreasing'), ('workday = YES', 'increasing')]
+    """
+    check_count("depth", depth, least=0, most=MOST_DEPTH)
+    options = Options(grid, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
+    return Regions(partitions_of(model, X, features, options, depth))
+
+
+def partitions_of(model: Any, X: Any, features: Any, options: Options, depth: int) -> list[PartitionData]:
+    def study_on(scale: Scale | None) -> Study:
+        return Study(model, X, features, replace(options, scale=scale), keep_weightless=True, single="regions")
+
+    on_link = study_on(None)
+    predictor = on_link.lineup.only("regions")
+    study = on_link if predictor.scale == options.scale else study_on(options.scale)
+    sweeps, rows = study.gridder.sweeps(study.entries, study.asked_for_all), study.sample().rows
+    search, partitions = Search(rows, predictor.features, options.categorical_names), []
+    tracks: tuple[Track, ...] = ()
+    batches = _batches(sweeps, len(rows))
+    with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
+        for batch in batches:
+            (engine,) = study.engines(batch)
+            shown = _curves(engine, rows, bar.advance)
+            searched = shown if study is on_link else _curves(on_link.engines(batch)[0], rows, bar.advance)
+            tracks = tracks or study.tracks([engine.name], [shown[0].shape[-1]])
+            for sweep, curves, additive in zip(batch, shown, searched, strict=True):
+                (axis,) = sweep.axes
+                places = axis.locate(rows.table.column(axis.name))
+                mass = _mass(places, rows.row_weights, axis.size)
+                versions = (_vectors(one, mass, rows) for one in _scales(predictor, additive))
+                found = [search.leaves(axis.name, vectors, depth) for vectors in versions]
+                leaves, explained = min(found, key=lambda one: len(one[0]))
+                own = tuple(_region(study, sweep, tracks, rows, curves, places, leaf) for leaf in leaves)
+                partitions.append(PartitionData(own, explained, study.n_rows, study.rows.n_rows))
+    return partitions
+
+
+def _batches(sweeps: Sequence[Sweep], n_rows: int) -> list[Sequence[Sweep]]:
+    size = max(_VALUES_AT_ONCE // (n_rows * max(sweep.n_cells for sweep in sweeps)), 1)
+    return [sweeps[start : start + size] for start in range(0, len(sweeps), size)]
+
+
+def _curves(engine: Engine, rows: Block, advance: Advance) -> list[Floats]:
+    """For each sweep, every row's own curve."""
+    curves: list[Floats] = []
+    start = 0
+    for chunk, values in in_chunks(engine, rows):
+        curves = curves or [np.empty((len(rows), *one.shape[1:])) for one in values]
+        for whole, part in zip(curves, values, strict=True):
+            whole[start : start + len(chunk)] = part
+        start += len(chunk)
+        advance(len(chunk))
+    return curves
+
+
+def _scales(predictor: Predictor, curves: Floats) -> Iterator[Floats]:
+    """The curves; and as log-odds too if they may be probabilities whose link the model doesn't tell."""
+    yield curves
+    if predictor.adapter.link is not None or curves.min() < 0 or curves.max() > 1:
+        return
+    shares = curves if 0 < curves.min() <= curves.max() < 1 else curves.clip(_SUREST, 1 - _SUREST)
+    if curves.shape[-1] > 2 and np.allclose(curves[0].sum(axis=-1), 1):
+        yield np.log(shares) - np.log(shares).mean(axis=-1, keepdims=True)
+    else:
+        yield apply_link("logit", shares)
+
+
+def _mass(places: Ints, weights: Floats, n_cells: int) -> Floats:
+    return np.asarray(np.bincount(places + 1, weights, n_cells + 1)[1:] / weights.sum())
+
+
+def _vectors(curves: Floats, mass: Floats, rows: Block) -> Floats:
+    """Each row's centred curve, scaled so that its squared length is its share of the predictions' variance."""
+    shares, weights = mass / mass.sum() if mass.any() else mass + 1 / len(mass), rows.row_weights
+    weights = weights / weights.sum()
+    levels = np.einsum("rck,c->rk", curves, shares)
+    vectors = curves - levels[:, None]
+    variance = (
+        shares @ np.einsum("rck,rck,r->ck", vectors, vectors, weights) + weights @ (levels - weights @ levels) ** 2
+    )
+    variance = np.maximum(variance, (1e-10 * np.abs(levels).max(axis=0)) ** 2 + 1e-300)  # or rounding would count
+    vectors *= np.sqrt(shares[:, None] / variance / len(variance))
+    return np.asarray(vectors.reshape(len(vectors), -1))
+
+
+def _region(
+    study: Study, sweep: Sweep, tracks: Sequence[Track], rows: Block, curves: Floats, places: Ints, leaf: Leaf
+) -> RegionData:
+    weights, own = rows.row_weights[leaf.rows], curves if len(leaf.rows) == len(curves) else curves[leaf.rows]
+    mean = np.tensordot(weights / weights.sum(), own, 1)
+    noise = _noise(own - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
+    mass = _mass(places[leaf.rows], weights, sweep.n_cells)
+    tracks = tuple(replace(track, n_rows=len(leaf.rows)) for track in tracks)
+    effect = assemble(study.lineup, sweep, tracks, [Average(mean[None], noise)], mass[None])
+    if leaf.conditions:
+        remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")
+        effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)
+    share = float(weights.sum() / rows.row_weights.sum())
+    return RegionData(leaf.conditions, np.unique(rows.positions[leaf.rows]), share, effect)
+
+
+def _noise(offsets: Floats, unseen: float) -> Floats:
+    """A factor of the covariance of a sample's mean curve."""
+    flat = offsets.reshape(len(offsets), -1)
+    sizes, directions = np.linalg.eigh(flat.T @ flat * unseen / (len(flat) * (len(flat) - 1)))
+    return np.asarray((directions * np.sqrt(sizes.clip(0))).T.reshape(-1, *offsets.shape[1:]))
+
+
+def _beyond(effect: EffectData, mass: Floats) -> Floats:
+    """1 at the levels that none of a region's rows has, and outside the range of their numbers."""
+    axis, is_held = effect.axes[0], mass > 0
+    if axis.is_numeric and (held := axis.coordinates[is_held[: len(axis.points)]]).size:
+        is_held[: len(axis.points)] = (axis.coordinates >= held.min()) & (axis.coordinates <= held.max())
+    return np.asarray(~is_held, float)

@@ -1,0 +1,92 @@
+"""The average change in the prediction when some columns change in every row."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import add_up
+from paribus._analyses.contrasts import Contrast, Sums, average_change, averaging, contrasts_of
+from paribus._analyses.options import Options, check_level
+from paribus._analyses.study import Study
+from paribus._analyses.support import Support
+from paribus._data.block import Block
+from paribus._data.new_values import NewValues, new_values
+from paribus._engines.choose import Method
+from paribus._engines.protocol import Advance
+from paribus._errors import InputError, InputTypeError
+from paribus._results.changes import WhatIf, WhatIfData
+from paribus._types import Floats, Ints, Scale
+
+MOST_KEPT = 1_000_000  # rows of a table beyond memory whose own changes are kept
+
+
+def what_if(
+    model: Any,
+    X: Any,
+    changes: Mapping[Any, Any],
+    *,
+    level: float = 0.95,
+    weights: Any = None,
+    scale: Scale = "response",
+    output: Any = None,
+    categorical: Any = None,
+    max_rows: int | None = None,
+    method: Method = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+) -> WhatIf:
+    """How much the average prediction, and each row's, would change if these columns changed at once.
+
+    Args:
+        changes: For each column, its new value (None for missing), or a function of the whole column.
+        level: Of the interval, which a statsmodels result gets from its own covariance.
+
+    The other arguments are those of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"income": [100.0, 300.0], "debt": [5.0, 1.0]})
+    >>> change = paribus.what_if(lambda t: t["income"] - t["debt"], X, {"income": lambda v: v * 1.5, "debt": 0})
+    >>> change.value, change.individual
+    (103.0, array([ 55., 151.]))
+    """
+    if not isinstance(changes, Mapping):
+        raise InputTypeError(f"`changes` must map columns to values or functions; got {changes!r:.80}.")
+    if not changes:
+        raise InputError("`changes` must name at least one column, but is empty.")
+    level = check_level(level)
+    options = Options(50, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
+    study = Study(model, X, list(changes), options, keep_weightless=True, single="what_if", argument="changes")
+    contrasts, names = contrasts_of(study, "what_if"), [name for (name,) in study.entries]
+    settings = [new_values(name, changes[name], study.rows.source, study.rows.tally(name)) for name in names]
+    kept = None
+    if study.rows.source.n_rows is None and study.draw is None and study.n_rows > MOST_KEPT:
+        kept = np.sort(np.random.default_rng([seed, 2]).choice(study.n_rows, MOST_KEPT, replace=False))
+    with study.progress("What if") as bar:
+        parts, rows, individual = zip(*study.scan(partial(_change, contrasts, settings, kept), bar), strict=True)
+    sums, support = add_up(parts), Support(study)
+    positions = np.unique(study.typical.positions)  # of the rows that support is judged on
+    moved = support.rows.take(np.arange(len(positions)), [one.at(positions) for one in settings])
+    unsupported, partners = support.of_moved(moved, names)
+    data = WhatIfData(
+        averaging(study, sums, level, ()),
+        tuple(names),
+        average_change(study, contrasts, sums, level),
+        np.concatenate(individual),
+        np.concatenate(rows),
+        unsupported,
+        partners,
+    )
+    return WhatIf(data)
+
+
+def _change(
+    contrasts: Sequence[Contrast], settings: Sequence[NewValues], kept: Ints | None, block: Block, advance: Advance
+) -> tuple[list[Sums], Ints, Floats]:
+    """Each model's sums; and the positions and own changes of the rows that are kept."""
+    changes = [one.at(block.positions) for one in settings]
+    sums, individual = zip(*(contrast.of(block, (), changes) for contrast in contrasts), strict=True)
+    chosen = slice(None) if kept is None else np.isin(block.positions, kept)
+    advance(len(block))
+    return list(sums), block.positions[chosen], np.hstack(individual)[chosen]

@@ -1,0 +1,102 @@
+"""Slopes as dots with their intervals, and the spread of rows' own changes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from paribus._plots import words
+from paribus._plots.curves import joined
+from paribus._plots.figures import new_figure
+from paribus._plots.fonts import quietly
+from paribus._plots.lettering import one_line, plain, shortened
+from paribus._plots.page import Room, finish, new_grid
+from paribus._plots.panel import Panel
+from paribus._plots.style import BLUE, GREY, PALE, SMALL_SIZE, nth_pen
+from paribus._results.changes import DOUBTFUL_ABOVE, Averaging, SlopeData, SlopesData, WhatIfData
+from paribus._results.effect_data import feature_title
+from paribus._text import Language, Text, label, number
+
+MOST_SLOPES = 25
+_BINS = 41
+_FOR_A_DEVIATION = Text("change in {} for one standard deviation", "표준편차 1만큼 늘 때 {}의 변화")
+_SLOPES = Text("average slopes", "평균 기울기")
+_FOR_A_UNIT = Text("; in brackets, for one unit", ". 괄호 안은 1단위당 변화")
+_TOP = Text("; the largest {} of {:,}", ". {1:,}개 중 상위 {0}개")
+_LINES = Text("; lines are {:.4g}% confidence intervals", ". 선은 {:.4g}% 신뢰구간")
+_CHANGE = Text("change in {}", "{}의 변화")
+_ROWS = Text("rows", "행 수")
+_OWN = Text("rows' own changes", "행별 변화")
+_AVERAGE = Text("average", "평균")
+_ENDS = Text(" ({} to {})", "({}~{})")
+_UNSUPPORTED = Text(
+    "; {:.0%} of the changed rows are unlike any in the data", ". 바뀐 행의 {:.0%}는 비슷한 데이터가 없음"
+)
+
+
+@quietly
+def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
+    averaging, names = data.averaging, _series_names(data.averaging, language)
+    shown = sorted(data.slopes, key=lambda one: -np.abs(one.change.value).max() * one.deviation)[:MOST_SLOPES]
+    ax = new_figure(5.6, 0.9 + max(len(shown), 3) * (0.16 + 0.08 * len(names))).add_subplot()
+    panel, lane = Panel(ax, language), 0.7 / len(names)
+    sizes = np.array([[one.change.value, one.change.lower, one.change.upper] for one in shown])
+    sizes *= np.array([one.deviation for one in shown])[:, None, None]
+    for series, name in enumerate(names):
+        pen, heights = nth_pen(series, len(names)), np.arange(len(shown)) + (series - (len(names) - 1) / 2) * lane
+        ax.hlines(heights, sizes[:, 1, series], sizes[:, 2, series], color=pen.colour, linewidth=1.4)
+        ax.plot(sizes[:, 0, series], heights, linestyle="", color=pen.colour, **pen.dots())
+        panel.key |= {name: pen.sample(has_line=False, has_dots=True)} if name else {}
+    ax.axvline(0, color=GREY, linewidth=0.6, zorder=1)
+    titles = _slope_titles(shown)
+    ax.set_yticks(range(len(shown)), titles, **plain("".join(titles), SMALL_SIZE))
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(len(shown) - 0.5, -0.5)
+    panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.tracks, language))
+    panel.title = (
+        _SLOPES.say(language)
+        + _FOR_A_UNIT.say(language) * (len(names) == 1)
+        + _TOP.say(language).format(len(shown), len(data.slopes)) * (len(shown) < len(data.slopes))
+        + _LINES.say(language).format(100 * averaging.level) * shown[0].change.has_interval
+    )
+    return finish(ax)
+
+
+def _slope_titles(slopes: Sequence[SlopeData]) -> list[str]:
+    titles = shortened([feature_title(one.feature) for one in slopes], 120, SMALL_SIZE)
+    if len(slopes[0].change.value) > 1:
+        return titles
+    return [f"{title} ({number(one.change.value[0])})" for title, one in zip(titles, slopes, strict=True)]
+
+
+@quietly
+def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
+    averaging, change = data.averaging, data.change
+    axes = new_grid([Room()] * len(averaging.tracks))
+    for series, (ax, name) in enumerate(zip(axes, _series_names(averaging, language), strict=True)):
+        panel, own = Panel(ax, language), data.individual[:, series]
+        value, lower, upper = (float(part[series]) for part in (change.value, change.lower, change.upper))
+        middle, reach = float(own.max() + own.min()) / 2, float(np.ptp(own)) / 2
+        if reach <= 1e-9 * abs(middle):  # all rows move alike, but for rounding
+            reach = abs(middle) or 1
+        ax.hist(own, _BINS, range=(middle - 1.001 * reach, middle + 1.001 * reach), color=PALE)
+        ax.axvline(0, color=GREY, linewidth=0.6)
+        panel.key = {_OWN.say(language): Patch(facecolor=PALE), _AVERAGE.say(language): nth_pen(0).sample(True, False)}
+        ax.axvline(value, color=BLUE, linewidth=1.8)
+        if not np.isnan(lower):
+            ax.axvspan(lower, upper, color=BLUE, alpha=0.2, linewidth=0)
+            panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(facecolor=BLUE, alpha=0.2)
+        panel.title = f"{name}: " * bool(name) + f"{_AVERAGE.say(language)} {number(value)}"
+        panel.title += _ENDS.say(language).format(number(lower), number(upper)) * (not np.isnan(lower))
+        panel.title += _UNSUPPORTED.say(language).format(data.unsupported) * (data.unsupported > DOUBTFUL_ABOVE)
+        panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.tracks[series]], language))
+        panel.y_label = _ROWS.say(language)
+    return finish(axes[0])
+
+
+def _series_names(averaging: Averaging, language: Language) -> list[str]:
+    has_outputs = len({track.series.output for track in averaging.tracks}) > 1
+    models = ("" if track.series.model is None else one_line(label(track.series.model)) for track in averaging.tracks)
+    outputs = (words.quantity([track], language) * has_outputs for track in averaging.tracks)
+    return list(map(joined, models, outputs))

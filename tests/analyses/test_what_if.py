@@ -1,0 +1,135 @@
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import paribus
+from paribus._analyses import what_if
+from paribus._data import source
+
+random, N = np.random.default_rng(0), 600
+X = pd.DataFrame(
+    {
+        "income": random.uniform(10, 90, N),
+        "kids": random.integers(0, 4, N),
+        "job": random.choice(["fixed", "none"], N),
+        "w": random.integers(0, 3, N).astype(float),
+    },
+    index=random.permutation(N),
+)
+
+
+def model(t):
+    income, kids, job = (np.asarray(t[name]) for name in ("income", "kids", "job"))
+    return np.log(income) * (1 + kids) - 2 * (job == "none")
+
+
+@pytest.fixture(params=["pandas", "polars", "pyarrow", "parquet", "lazy", "dask"])
+def table(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_MOST_PART_ROWS", 250)
+    plain = X.reset_index(drop=True)
+    plain.to_parquet(path := tmp_path / "rows.parquet", row_group_size=250)
+    makers = {
+        "pandas": lambda: X,
+        "polars": lambda: pl.from_pandas(plain),
+        "pyarrow": lambda: pa.Table.from_pandas(plain),
+        "parquet": lambda: path,
+        "lazy": lambda: pl.scan_parquet(path),
+        "dask": lambda: dd.from_pandas(plain, npartitions=3),
+    }
+    return makers[request.param]()
+
+
+def test_every_kind_of_table_gives_the_definition(table):
+    changes = {"income": lambda v: v * 1.1 + v.mean(), "kids": lambda v: v + 0.5, "job": "none"}
+    changed = X.assign(income=X["income"] * 1.1 + X["income"].mean(), kids=X["kids"] + 0.5, job="none")
+    found = paribus.what_if(model, table, changes, weights="w")
+    assert_allclose(found.individual, model(changed) - model(X))
+    assert float(found) == pytest.approx(np.average(model(changed) - model(X), weights=X["w"]))
+    assert isinstance(found, paribus.Estimate)
+    assert (found.lower, found.upper) == (None, None)
+    slope = paribus.slopes(model, table, weights="w")["income"]
+    assert slope.value == pytest.approx(np.average((1 + X["kids"]) / X["income"], weights=X["w"]))
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
+def test_arrays_of_whole_numbers(kind):
+    rows = random.integers(0, 3, (50, 2))
+    found = paribus.what_if(lambda t: t @ [1, 10], kind(rows), {1: lambda v: v * 1.25, 0: 0})
+    assert_allclose(found.individual, 2.5 * rows[:, 1] - rows[:, 0])
+
+
+def test_a_function_may_write_to_its_column_or_reorder_it():
+    def doubled(column):
+        column *= 2
+        return column.sort_values()
+
+    before = X.copy()
+    assert_allclose(paribus.what_if(lambda t: t["income"], X, {"income": doubled}).individual, before["income"])
+    pd.testing.assert_frame_equal(X, before)
+
+
+def test_missing_values_dates_and_levels_of_the_dtype():
+    table = X.assign(job=pd.Categorical(X["job"], ["fixed", "none", "own"]), day=pd.Timestamp("2024-01-01"))
+
+    def read(t):
+        return t["job"].cat.codes + 10 * t["income"].isna() + 100 * t["day"].dt.day
+
+    def change(**changes):
+        return paribus.what_if(read, table, changes).individual
+
+    codes = table["job"].cat.codes
+    assert_array_equal(change(job="own"), 2 - codes)
+    assert_array_equal(change(job=None, income=None), 9 - codes)
+    assert_array_equal(change(income=lambda v: v.mask(v > 50)), 10 * (X["income"] > 50))
+    assert set(change(day="2024-01-03")) == set(change(day=lambda v: v + pd.Timedelta(days=2))) == {200}
+
+
+def test_samples_are_stated(monkeypatch, tmp_path):
+    own = model(X.assign(kids=0)) - model(X)
+    found = paribus.what_if(model, X, {"kids": 0}, max_rows=100)
+    assert_allclose(found.individual, own[found.rows])
+    assert "a sample of 100 of 600 rows" in repr(found)
+    assert found.summary()["stderr"][0] == pytest.approx(found.individual.std(ddof=1) / 10 * (5 / 6) ** 0.5)
+    monkeypatch.setattr(what_if, "MOST_KEPT", 50)
+    X.to_parquet(tmp_path / "rows.parquet", index=False)
+    found = paribus.what_if(model, tmp_path / "rows.parquet", {"kids": 0})
+    assert_allclose(found.individual, own[found.rows])
+    assert found.value == pytest.approx(own.mean())
+    assert "sample of 50 rows" in repr(found)
+
+
+def test_it_says_when_rows_go_where_the_data_has_none():
+    table = X.assign(tax=X["income"] / 4 + random.normal(0, 0.5, N))
+
+    def notes(**changes):
+        return " ".join(paribus.what_if(model, table, changes).notes)
+
+    assert notes(income=lambda v: v * 1.02) == notes(kids=0, job="none") == ""
+    assert notes(income=lambda v: 100 - v, tax=lambda v: 25 - v) == ""
+    assert "don't go with tax" in notes(income=lambda v: 100 - v)
+    assert "moves 100% of the rows to where the data has nothing alike" in notes(kids=12)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"incom": 1}, "'incom' in `changes`.*Did you mean 'income'"),
+        ({"job": "fixd"}, "no level 'fixd'. Did you mean 'fixed'"),
+        ({"job": lambda v: v.str.upper()}, "no level 'FIXED'"),
+        ({"income": "high"}, "must give finite numbers"),
+        ({"income": lambda v: v[:5]}, "one value for each of the 600 rows"),
+        ({"income": lambda v: None}, "returned None"),
+        ({"income": lambda v: v.nothing}, "failed with AttributeError"),
+        ({"income": [1, 2]}, "one value, or a function"),
+        ({}, "at least one column"),
+        (["income"], "must map columns"),
+    ],
+)
+def test_bad_input(changes, message):
+    with pytest.raises(paribus.ParibusError, match=message):
+        paribus.what_if(model, X, changes)
