@@ -110,5 +110,5 @@ def test_parquet_folder(tmp_path, monkeypatch):
 
 def test_damaged_parquet(tmp_path):
     (tmp_path / "data.parquet").write_bytes(b"PAR1 and nothing more")
-    with pytest.raises(InputError, match="as Parquet"):
+    with pytest.raises(InputError, match=r"Can't read .*data\.parquet"):
         read_table(tmp_path / "data.parquet")

@@ -11,13 +11,14 @@ from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
-from paribus._data.block import Block, join_blocks, read_per_row
+from paribus._data.block import Block, join_blocks, read_per_row, read_weights
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
 from paribus._data.sampling import Draw
+from paribus._data.source import Part, Source
 from paribus._data.survey import Surveyor
 from paribus._engines.protocol import Advance, Engine, unwatched
-from paribus._errors import InputError
+from paribus._errors import InputError, ParibusError
 from paribus._progress import Progress
 from paribus._results.series import Track
 from paribus._text import Text
@@ -45,6 +46,21 @@ def _no_sums(_: Block) -> Any:
     return ()
 
 
+def _is_usable(model: Any, source: Source, options: Options, y: Any) -> bool:
+    """Whether the first rows can be predicted and weighed. A folder's keys are categories, where a model or the
+    weights may need the numbers that were written.
+    """
+    try:
+        (weights, outcomes, _), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
+        head = source.head(2)
+        read_weights(weights, Part(0, head))
+        for predictor in Lineup(model, source, options, aside, outcomes and outcomes.name).predictors:
+            predictor.predict(head.select(predictor.needs))
+    except ParibusError:
+        return False
+    return True
+
+
 class Study:
     def __init__(
         self,
@@ -60,6 +76,8 @@ class Study:
     ) -> None:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
         source = open_source(X)
+        if (written := source.as_written()) and not _is_usable(model, source, options, y):
+            source = written
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
         self.entries = self.lineup.entries(

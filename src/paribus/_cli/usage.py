@@ -31,7 +31,7 @@ def _complaint(error: Any) -> str:
 
 def _allowed(parameter: Any, context: Any) -> str:
     if parameter.metavar not in ("N", "X"):
-        return "읽을 수 있는 경로" if parameter.metavar else str(parameter.make_metavar(context))
+        return "읽을 수 있는 경로" if parameter.metavar else str(parameter.get_help_record(context)[0])
     limits = getattr(parameter, "type", parameter)
     least, most = getattr(limits, "min", None), getattr(limits, "max", None)
     words = [f"{limit:,} {side}" for limit, side in ((least, "이상"), (most, "이하")) if limit is not None]

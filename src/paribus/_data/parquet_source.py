@@ -1,24 +1,36 @@
-"""A Parquet file or folder, streamed as pandas tables."""
+"""A Parquet file or folder, streamed as the pandas table that `pandas.read_parquet` makes of it."""
 
+import copy
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset
 import pyarrow.parquet
 
 from paribus._data.pandas_table import PandasTable
+from paribus._data.parquet_keys import Keys, folder_keys
 from paribus._data.source import NO_ROWS, Part, Source, T, check_distinct, naming, part_rows, run_job
 from paribus._data.table import Table
-from paribus._errors import InputError, warn
+from paribus._errors import InputError
+from paribus._text import Text
 from paribus._types import Name
 
-_NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 _READ_BUFFER = 2**20  # without one, a column of a huge row group is read whole
+
+_LATER_ROWS = Text("{file}, counting from its row {start:,}", "{file} 파일의 {start:,}번 행부터")
+_LACKS = Text("it lacks the column {name!r}", "{name!r} 열이 없습니다")
+_ADDS = Text("it adds the column {name!r}", "{name!r} 열이 더 있습니다")
+_OTHER_TYPE = Text(
+    "its column {name!r} is {own}, not {usual}", "{name!r} 열의 자료형이 {own}입니다(다른 파일은 {usual})"
+)
+_OTHER_KEYS = Text(
+    "its folders name the columns {own}, not {usual}", "폴더 이름의 열이 {own}입니다(다른 파일은 {usual})"
+)
 
 
 class ParquetSource(Source):
@@ -30,120 +42,160 @@ class ParquetSource(Source):
             raise InputError(
                 f"X must be a table, or the path of a Parquet file or folder; {str(path)!r} doesn't exist."
             )
-        files = _files_in(root) if root.is_dir() else [root]
-        self._schemas = {file: schema for file in files if (schema := _schema_if_any_rows(file)) is not None}
-        if not self._schemas:
-            raise InputError(NO_ROWS if files else f"The folder {str(path)!r} holds no Parquet files.")
-        self._types = _common_types(self._schemas)
-        first = next(iter(self._schemas.values()))
-        written = {column["field_name"]: column for column in (first.pandas_metadata or {}).get("columns", [])}
-        index = (first.pandas_metadata or {}).get("index_columns", [])
-        self._keys = _partition_keys(root, list(self._schemas), first.names, written)
-        names = [name for name in [*first.names, *self._keys] if name not in index]
-        check_distinct(names)
-        # Partitioning takes columns out of the files, but pandas has noted where they stood.
-        self.names = sorted(names, key=list(written).index) if set(names) <= set(written) else names
+        self._lengths, schemas = _footers(root)
+        self._stored = _common_schema(schemas)
+        noted = self._stored.pandas_metadata or {}
+        self._written = {column["field_name"]: column for column in noted.get("columns", [])}
+        index = noted.get("index_columns", [])
+        self.index_columns = [name for name in index if name in self._stored.names]
+        self.length = sum(self._lengths.values())
+        ranges = (pd.RangeIndex(one["start"], one["stop"], one["step"]) for one in index if isinstance(one, dict))
+        self._range = next((one for one in ranges if len(one) == self.length), pd.RangeIndex(self.length))
+        self._keys = _keys(root, list(schemas), self._written)
+        self.names = [name for name in [*self._stored.names, *self._keys.columns] if name not in self.index_columns]
+
+    def as_written(self) -> Self | None:
+        if not self._keys.columns:
+            return None
+        other = copy.copy(self)
+        other._keys = copy.copy(self._keys)
+        other._keys.restore_types()
+        if set(self.names) <= set(self._written):
+            other.names = sorted(self.names, key=list(self._written).index)
+        return other
 
     def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
+        self._warn_of_losses(columns)
         for number, (origin, table) in enumerate(self._tables(columns, part_rows(8 * max(len(columns), 1)))):
             yield run_job(job, Part(number, table, origin))
 
     def head(self, n: int) -> Table:
         return next(self._tables(self.names, n))[1]
 
-    def _tables(self, columns: Sequence[Name], size: int) -> Iterator[tuple[str, Table]]:
-        stored = [name for name in columns if name not in self._keys]
-        for position, file in enumerate(self._schemas):
-            start, origin = 0, repr(str(file))
+    def whole(self) -> Any:
+        self._warn_of_losses(self.names)
+        parts = [rows for _, _, rows in self._batches(self.names, max(self._lengths.values()))]
+        files = pd.RangeIndex(len(self._lengths)).repeat(list(self._lengths.values()))
+        return self._frame(pa.concat_tables(parts), files, 0, self.names)
+
+    def _warn_of_losses(self, columns: Sequence[Name]) -> None:
+        for name in (name for name in columns if name in self._keys.columns):
+            self._keys.warn_of_losses(name)
+
+    def _tables(self, columns: Sequence[Name], size: int) -> Iterator[tuple[Text | str, Table]]:
+        start = 0
+        for file, origin, rows in self._batches(columns, size):
+            yield (
+                origin,
+                PandasTable(self._frame(rows, pd.RangeIndex(file, file + 1).repeat(len(rows)), start, columns)),
+            )
+            start += len(rows)
+
+    def _batches(self, columns: Sequence[Name], size: int) -> Iterator[tuple[int, Text | str, Any]]:
+        """File by file, since a dataset's scanner reads ahead by whole row groups, however large they are."""
+        stored = list(dict.fromkeys(name for name in [*columns, *self.index_columns] if name not in self._keys.columns))
+        schema = pa.schema(map(self._stored.field, stored), self._stored.metadata)
+        for position, file in enumerate(self._lengths):
+            start = 0
             with (
-                naming(origin),
+                naming(repr(file)),
                 pyarrow.parquet.ParquetFile(file, buffer_size=_READ_BUFFER, pre_buffer=False) as reader,
             ):
                 for batch in reader.iter_batches(size, columns=stored):
-                    frame = self._frame(pa.Table.from_batches([batch]), stored)
-                    for name in (name for name in columns if name in self._keys):
-                        frame[name] = self._keys[name].array.take([position]).repeat(len(batch))
-                    rows = f"{origin}, counting from its row {start:,}" if start else origin
-                    yield rows, PandasTable(frame).select(columns)
+                    rows = pa.Table.from_batches([batch]).select(stored)
+                    origin = _LATER_ROWS.format(file=repr(file), start=start) if start else repr(file)
+                    yield position, origin, rows.cast(schema) if stored else rows
                     start += len(batch)
 
-    def _frame(self, table: Any, stored: Sequence[Name]) -> Any:
-        for i, field in enumerate(table.schema):
-            if pa.types.is_null(field.type):
-                table = table.set_column(i, field.name, pa.nulls(len(table), self._types[field.name]))
-        frame = table.to_pandas().reset_index(drop=True) if stored else pd.DataFrame(index=range(len(table)))
-        frame.columns = table.schema.names
+    def _frame(self, rows: Any, files: Any, start: int, columns: Sequence[Name]) -> Any:
+        """`files` gives each row's file, and `start` is the first row's position in the whole table."""
+        frame = self._to_pandas(rows) if rows.num_columns else pd.DataFrame(index=range(len(files)))
+        if not self.index_columns:
+            frame.index = self._range[start : start + len(files)]
+        for name in (name for name in columns if name in self._keys.columns):
+            frame[name] = self._keys.columns[name].array.take(files)
+        return frame[list(columns)]
+
+    def _to_pandas(self, rows: Any) -> Any:
+        frame = rows.to_pandas()
+        frame.columns = [name for name in rows.schema.names if name not in self.index_columns]
         return frame
 
 
-def _files_in(root: Path) -> list[Path]:
-    """Like Arrow and Spark, pass over names that start with a dot or an underscore."""
-    files = (file for file in root.rglob("*") if file.is_file())
-    return sorted(
-        (file for file in files if not any(part[0] in "._" for part in file.relative_to(root).parts)), key=str
-    )
+def _footers(root: Path) -> tuple[dict[str, int], dict[str, Any]]:
+    """The length and the schema of each file that has rows."""
+    with naming(repr(str(root))):
+        files = pyarrow.dataset.dataset(root, format="parquet", schema=pa.schema([])).files
+    lengths, schemas = {}, {}
+    for file in files:
+        with naming(repr(file)), pyarrow.parquet.ParquetFile(file) as reader:
+            if reader.metadata.num_rows:
+                lengths[file], schemas[file] = reader.metadata.num_rows, reader.schema_arrow
+    if not files:
+        raise InputError(
+            "The folder {path!r} holds no Parquet files. Name a data file.",
+            "{path!r} 폴더에 Parquet 파일이 없습니다. 자료 파일을 지정하세요.",
+            path=str(root),
+        )
+    if not lengths:
+        raise InputError(NO_ROWS)
+    return lengths, schemas
 
 
-def _schema_if_any_rows(file: Path) -> Any:
-    with naming(repr(str(file))), pyarrow.parquet.ParquetFile(file) as reader:
-        return reader.schema_arrow if reader.metadata.num_rows else None
-
-
-def _common_types(schemas: dict[Path, Any]) -> dict[str, Any]:
-    """Each column's type. The schema that most files have is taken as right, so that the odd file is named."""
+def _common_schema(schemas: dict[str, Any]) -> Any:
+    """Arrow would take the first file's. Here the one that most files have is right, so that the odd file is named."""
     usual_names = Counter(frozenset(schema.names) for schema in schemas.values()).most_common(1)[0][0]
     for file, schema in schemas.items():
         check_distinct(schema.names)
         if odd := sorted(usual_names.symmetric_difference(schema.names)):
-            raise _other_schema(file, f"it {'lacks' if odd[0] in usual_names else 'adds'} the column {odd[0]!r}")
-    types = {}
-    for name in usual_names:
+            raise _other_schema(file, (_LACKS if odd[0] in usual_names else _ADDS).format(name=odd[0]))
+    first, fields = next(iter(schemas.values())), []
+    for name in first.names:
         own = {file: kind for file, schema in schemas.items() if not pa.types.is_null(kind := schema.field(name).type)}
         usual = Counter(map(_meaning, own.values())).most_common(1)
         for file, kind in own.items():
             if _meaning(kind) != usual[0][0]:
-                raise _other_schema(file, f"its column {name!r} is {_meaning(kind)}, not {usual[0][0]}")
-        types[name] = next(iter(own.values()), pa.float64())
-    return types
+                raise _other_schema(file, _OTHER_TYPE.format(name=name, own=_meaning(kind), usual=usual[0][0]))
+        fields.append(pa.field(name, _widest(list(dict.fromkeys(own.values())) or [pa.float64()])))
+    return pa.schema(fields, first.metadata)
 
 
 def _meaning(kind: Any) -> str:
     """A type, without the details of storage that differ between writers."""
     if pa.types.is_dictionary(kind):
         return f"category of {_meaning(kind.value_type)}"
-    return "integer" if pa.types.is_integer(kind) else str(kind).removeprefix("large_").removesuffix("_view")
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return "number"
+    return str(kind).removeprefix("large_").removesuffix("_view")
 
 
-def _other_schema(file: Path, how: str) -> InputError:
-    return InputError(f"All parts must have one schema, but {str(file)!r} has another: {how}. Rewrite or remove it.")
+def _widest(kinds: list[Any]) -> Any:
+    try:
+        return pa.unify_schemas([pa.schema({"": kind}) for kind in kinds], promote_options="permissive").types[0]
+    except pa.ArrowException:  # text as views and as plain strings, say, which a cast does convert
+        return kinds[0]
 
 
-def _partition_keys(root: Path, files: list[Path], stored: list[str], written: dict[str, Any]) -> dict[Name, Any]:
-    """For each `name=value` in the folders' names that the files don't hold, a Series with every file's value."""
-    folders = [[part.split("=", 1) for part in file.relative_to(root).parts[:-1] if "=" in part] for file in files]
-    found = [
-        {unquote(name): unquote(value) for name, value in pairs if unquote(name) not in stored} for pairs in folders
-    ]
-    for file, own in zip(files, found, strict=True):
-        if own.keys() != found[0].keys():
-            raise _other_schema(file, f"its folders name the columns {list(own)}, not {list(found[0])}")
-    texts = {name: [None if own[name] == _NULL_KEY else own[name] for own in found] for name in found[0]}
-    return {name: _typed_keys(name, pd.Series(one, dtype=object), written.get(name)) for name, one in texts.items()}
+def _other_schema(file: str, how: Text) -> InputError:
+    return InputError(
+        "All parts must have one schema, but {file!r} has another: {how}. Rewrite or remove it.",
+        "모든 파일의 열 구성이 같아야 하는데 {file!r} 파일은 다릅니다: {how}. 다시 저장하거나 지우세요.",
+        file=file,
+        how=how,
+    )
 
 
-def _typed_keys(name: str, texts: Any, written: dict[str, Any] | None) -> Any:
-    """In the type that pandas noted. Without a note, whole numbers stay so and the rest are categories."""
-    kind = "categorical" if written is None else written["pandas_type"]
-    if kind == "bool":
-        return texts.str.lower().map({"true": True, "false": False}).astype("boolean" if texts.hasnans else bool)
-    if kind.startswith("date"):
-        return pd.to_datetime(texts, format="ISO8601")
-    if kind.startswith(("float", "int", "uint")):
-        return pd.to_numeric(texts).astype(float) if kind.startswith("float") else pd.to_numeric(texts)
-    if kind != "categorical":
-        return pd.Series(texts.tolist())
-    if written and (written.get("metadata") or {}).get("ordered"):
-        warn(f"Folder names don't keep the order of the levels of {name!r}, so they are read as unordered.")
-    if texts.dropna().str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
-        return pd.to_numeric(texts).astype("category") if written else pd.to_numeric(texts)
-    return pd.Series(texts.tolist(), dtype="category")
+def _keys(root: Path, files: list[str], written: dict[str, Any]) -> Keys:
+    hive = pyarrow.dataset.HivePartitioning.discover(infer_dictionary=True) if root.is_dir() else None
+    with naming(repr(str(root))):
+        try:
+            dataset = pyarrow.dataset.dataset(root, format="parquet", partitioning=hive)
+        except pa.ArrowTypeError:  # the files hold their keys too, with their types, as polars writes them
+            dataset = pyarrow.dataset.dataset(root, format="parquet")
+    by_path = {fragment.path: fragment for fragment in dataset.get_fragments()}
+    named = {file: sorted(folder_keys(by_path[file])) for file in files}
+    usual = max(named.values(), key=len)
+    for file, own in named.items():
+        if own != usual:
+            raise _other_schema(file, _OTHER_KEYS.format(own=str(own), usual=str(usual)))
+    return Keys(dataset.partitioning, [by_path[file] for file in files], written)

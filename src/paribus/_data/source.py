@@ -26,7 +26,7 @@ _PART_BYTES = 2**26
 class Part:
     number: int
     table: Table
-    origin: str | None = None  # how errors name the part
+    origin: Text | str | None = None  # how errors name the part
     start: int = 0  # its first row's position, for a table in memory
 
 
@@ -45,6 +45,10 @@ class Source(ABC):
     @abstractmethod
     def head(self, n: int) -> Table:
         """Up to `n` rows from the start, with every column."""
+
+    def as_written(self) -> "Source | None":
+        """The table with the types that it had before it was saved, if saving lost some."""
+        return None
 
 
 class MemorySource(Source):

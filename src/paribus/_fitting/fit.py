@@ -39,7 +39,7 @@ class Fit:
         return _ROWS_IF_READ if self.recipe.is_read_exactly(self.task) else _ROWS_IF_CALLED
 
     def save(self, path: Path, categorical: list[str]) -> None:
-        record = Record(self.task.target, self.task.is_logged, categorical, self.usual_rows)
+        record = Record(self.task.target, self.task.is_logged, categorical, self.usual_rows, self.task.inputs.dates)
         save_model(self.model, record, self.task.X.iloc[:2], path)
 
 

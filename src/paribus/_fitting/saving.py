@@ -15,6 +15,7 @@ class Record:
     is_logged: bool = False
     categorical: list[str] = field(default_factory=list)
     max_rows: int | None = None
+    dates: list[str] = field(default_factory=list)
 
 
 def save_model(model: Any, record: Record, rows: Any, path: Path) -> None:
@@ -41,4 +42,6 @@ def _in_own_units(model: Any, rows: Any) -> Any:
 def record_of(model: Any) -> Record | None:
     """None for a model that `save_model` didn't write."""
     saved = getattr(model, "__dict__", {}).get("paribus_")
-    return None if saved is None else Record(**{one.name: saved[one.name] for one in fields(Record)})
+    return (
+        None if saved is None else Record(**{one.name: saved[one.name] for one in fields(Record) if one.name in saved})
+    )

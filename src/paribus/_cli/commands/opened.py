@@ -10,7 +10,7 @@ import pandas as pd
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
-from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, count_missing, large_parquet
+from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, gaps_and_ends, large_parquet
 from paribus._cli.commands.subject import Subject, note_rows_without_target
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
@@ -18,7 +18,9 @@ from paribus._data.inputs import open_source
 from paribus._errors import InputError
 from paribus._files.model_files import align_all, can_share, model_columns, open_model, recoding
 from paribus._files.model_files.labels import positions
-from paribus._files.reading import ReadOptions, Sheet, read_table
+from paribus._files.reading import ReadOptions, Sheet, read_table, with_digit_dates
+from paribus._files.reading.digit_dates import digits_left_as_numbers
+from paribus._files.suspicions import censored_times, codes_as_quantities, missing_codes_at
 from paribus._fitting.inputs import with_plain_types
 from paribus._fitting.saving import record_of
 from paribus._models.model import Model
@@ -47,9 +49,11 @@ class Opening:
 
     def __init__(self, request: Request, voice: Voice, keeps_target: bool = False) -> None:
         options = ReadOptions(**request.reading)
-        large = None if options.sheet else large_parquet(request.data)
+        large = large_parquet(request.data, options)
         sheet = (
-            Sheet(large[0].head(HEAD_ROWS).native) if large else read_table(request.data, options, digit_dates=False)
+            Sheet(large.head(HEAD_ROWS).native, large.notes)
+            if large
+            else read_table(request.data, options, digit_dates=False)
         )
         self._known = list(sheet.frame.columns)
         self._columns = columns = find_named(request, self._known)
@@ -66,16 +70,22 @@ class Opening:
         voice.note(sheet.notes)
         if keeps_target and columns.target in taken:
             voice.warn([_TARGET_AS_INPUT.format(name=repr(columns.target))])
-        self.n_rows = large[1] if large else len(sheet.frame)
+        self.n_rows = large.length if large else len(sheet.frame)
+        gaps, extremes = gaps_and_ends(large or open_source(sheet.frame), used)
         if columns.target is not None:
-            gaps = count_missing(large[0], columns.target) if large else sheet.frame[columns.target].isna().sum()
-            note_rows_without_target(columns.target, int(gaps), self.n_rows, voice)
-            self.n_rows -= int(gaps)
+            note_rows_without_target(columns.target, gaps[columns.target], self.n_rows, voice)
+            self.n_rows -= gaps[columns.target]
+            voice.warn(censored_times(sheet.frame, columns.target))
+        quantities = [name for name in used if name not in (*columns.categorical, *recorded)]
+        voice.warn(missing_codes_at({name: extremes[name] for name in quantities}))
+        self._dates = [name for record in self.records if record for name in record.dates if name in used]
+        self._date_order = options.date_order
+        voice.note(digits_left_as_numbers(sheet.frame[[name for name in quantities if name not in self._dates]]))
         self._aligned = list(self.models.values())
         if len(self.models) > 1:
             self._recode_if_at_odds(self._usable(sheet.frame[used]), voice)
         if large:
-            self.X: Any = PreparedSource(large[0], used, self._prepare, sheet.frame)
+            self.X: Any = PreparedSource(large, used, self._prepare, sheet.frame)
         else:
             self.X, notes = self._prepare(sheet.frame[used])
             voice.note(notes)
@@ -154,7 +164,7 @@ class Opening:
     def _usable(self, frame: Any) -> Any:
         target = self._columns.target
         if any(self.records):
-            frame = with_plain_types(frame)
+            frame = with_plain_types(frame).assign(**with_digit_dates(frame[self._dates], self._date_order)[0])
         if target is not None and frame[target].hasnans:
             frame = frame[frame[target].notna()]
         if target is not None and self._classes is not None:
@@ -176,6 +186,8 @@ def _as_argument(models: dict[str, Any]) -> Any:
 
 def opened_subject(request: Request, voice: Voice, keeps_target: bool) -> Subject:
     opening = Opening(request, voice, keeps_target)
+    shown = [name for name in opening.columns.features if name not in opening.columns.categorical]
+    voice.note(codes_as_quantities(open_source(opening.X).head(HEAD_ROWS).native, shown))
     subject = Subject(
         opening.model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows
     )

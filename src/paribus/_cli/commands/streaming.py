@@ -1,19 +1,19 @@
 """A large Parquet table, made ready for the model one part at a time."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.dataset
-
 from paribus._data.pandas_table import PandasTable
-from paribus._data.parquet_source import ParquetSource
 from paribus._data.source import Part, Source, T, run_job
 from paribus._data.table import Table
 from paribus._errors import InputError, warn
+from paribus._files.reading import ReadOptions
+from paribus._files.reading.parquet import ParquetSheet, is_parquet
+from paribus._files.suspicions import Ends, ends
 from paribus._text import Text
 from paribus._types import Name
 
@@ -23,20 +23,23 @@ HEAD_ROWS = 100_000
 Preparation = Callable[[Any], tuple[Any, list[Text]]]
 
 
-def large_parquet(path: Path) -> tuple[ParquetSource, int] | None:
-    """The table and its number of rows; None for anything else, which `read_table` reads or refuses."""
+def large_parquet(path: Path, options: ReadOptions) -> ParquetSheet | None:
+    """None for anything else, which `read_table` reads or refuses."""
     try:
-        if not (path.expanduser().is_file() or path.expanduser().is_dir()):
-            return None
-        dataset = pyarrow.dataset.dataset(path.expanduser(), format="parquet")
-        n_rows = dataset.count_rows()
-    except (pa.ArrowException, OSError):
+        source = ParquetSheet(path, options) if not options.sheet and is_parquet(path.expanduser()) else None
+    except OSError:
         return None
-    return (ParquetSource(path), n_rows) if n_rows * len(dataset.schema) > STREAMED_ABOVE else None
+    return source if source and source.length * len(source.names) > STREAMED_ABOVE else None
 
 
-def count_missing(source: Source, name: str) -> int:
-    return sum(source.map(lambda part: int(part.table.native[name].isna().sum()), [name]))
+def gaps_and_ends(source: Source, columns: Sequence[str]) -> tuple[Counter[str], dict[str, Ends]]:
+    """Each column's number of missing values, and its extremes, in one pass."""
+    gaps, extremes = Counter[str](), {name: Ends() for name in columns}
+    for frame in source.map(lambda part: part.table.native, columns):
+        for name in columns:
+            gaps[name] += int(frame[name].isna().sum())
+            extremes[name] += ends(frame[name])
+    return gaps, extremes
 
 
 class PreparedSource(Source):
@@ -61,11 +64,16 @@ class PreparedSource(Source):
         for note in notes:
             if (kind := re.sub(r"\(.*\)", "", note.en)) not in self._said:  # the same, but for its counts
                 self._said.add(kind)
-                warn(f"{note.en} (First seen in {part.origin}; counts are for that part.)")
+                warn(
+                    "{note} (First seen in {part}; counts are for that part.)",
+                    "{note} (처음 나온 곳: {part}. 개수는 그 부분만 센 것입니다.)",
+                    note=note,
+                    part=part.origin,
+                )
         for (name, column), stored in zip(frame.items(), part.table.native.dtypes, strict=False):
             if column.dtype.name == "category" and stored.name != "category":
                 self._check_levels(name, column)
-        return replace(part, table=PandasTable(frame.reset_index(drop=True)))
+        return replace(part, table=PandasTable(frame))
 
     def _check_levels(self, name: str, column: Any) -> None:
         """A model that keeps no labels goes by the order of the levels, so each part must give the same."""

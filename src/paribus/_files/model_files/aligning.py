@@ -125,7 +125,9 @@ def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
 def _as_numbers(column: Any, notes: list[Text]) -> Any:
     """Months written 01 to 12 were read as codes, but pandas gave the model numbers."""
     name, values = column.name, column.dropna().unique()
-    if column.dtype.name == "category" or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
+    # A folder's keys are categories, whatever was written.
+    has_own_levels = column.dtype.name == "category" and (column.cat.ordered or column.cat.categories.dtype != "int32")
+    if has_own_levels or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
         raise InputError(
             "The model takes numbers for {name!r}, but the file has {values}. "
             "Give the numbers that it was trained on, or save a pipeline that includes the encoding.",

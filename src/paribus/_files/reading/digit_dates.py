@@ -36,6 +36,12 @@ _SPOILT = Text(
     "{name!r} 열은 대부분 날짜 같지만 날짜가 아닌 값({digits})이 있어 날짜로 읽지 않았습니다. "
     "그런 셀을 고치거나 {--missing=digits} 옵션을 쓰세요.",
 )
+_FOR_THE_MODEL = Text(
+    "{name!r} looks like dates written as digits, but a saved model gets them as they are. Its grid may hold days "
+    "that don't exist; for only those in the file, give {--categorical=names}.",
+    "{name!r} 열은 숫자로 적은 날짜 같지만 저장된 모델에는 그대로 넣었습니다. 곡선에 없는 날짜가 나올 수 있으니, "
+    "파일에 있는 날짜만 보려면 {--categorical=names} 옵션을 쓰세요.",
+)
 
 
 def with_digit_dates(frame: Any, order: DateOrder | None = None) -> tuple[Any, list[Text]]:
@@ -50,6 +56,13 @@ def with_digit_dates(frame: Any, order: DateOrder | None = None) -> tuple[Any, l
                 frame[name] = pd.DatetimeIndex(dates).as_unit("us").take(codes, fill_value=pd.NaT)
             notes += [note] if note else []
     return frame, notes
+
+
+def digits_left_as_numbers(frame: Any) -> list[Text]:
+    """A note on each such column, for a model that was fitted on the digits."""
+    dated = with_digit_dates(frame)[0]
+    changed = [name for name in frame if dated[name].dtype.kind == "M" and frame[name].dtype.kind != "M"]
+    return [_FOR_THE_MODEL.format(name=name, names=[name]) for name in changed]
 
 
 def _may_be_digits(column: Any) -> bool:

@@ -10,7 +10,6 @@ import numpy as np
 from paribus._errors import InputError
 from paribus._files.reading.cells import in_ascii
 from paribus._files.reading.names import find_column
-from paribus._text import Text
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,17 @@ def codes_by_column(items: Iterable[str] | None, columns: Sequence[str]) -> dict
     return {name: Codes(tuple(own)) for name, own in texts.items()}
 
 
-def without_codes(frame: Any, codes: dict[str, Codes]) -> tuple[Any, list[Text]]:
+def without_codes(frame: Any, codes: dict[str, Codes]) -> Any:
     """For a table that has its types already."""
-    frame, touched = frame.copy(deep=False), []
+    frame = frame.copy(deep=False)
     for name, column in frame.items():
         if not codes[name].texts or column.dtype.kind in "bMm":
             continue
         # In the column's own precision: a float32's -999.9 is not the double's.
         numbers = np.array(codes[name].numbers, np.float32 if column.dtype.name.lower() == "float32" else float)
-        found = column.isin(numbers if column.dtype.kind in "iuf" else [*codes[name].texts, *numbers])
-        if found.any():
-            is_category = column.dtype.name == "category"
-            frame[name] = column.cat.remove_categories(list(set(column[found]))) if is_category else column.mask(found)
-            touched.append(name)
-    note = Text("Read the codes of --missing as missing in {names}.", "--missing 값을 결측으로 처리한 열: {names}.")
-    return frame, [note.format(names=[name]) for name in touched]
+        coded = numbers if column.dtype.kind in "iuf" else [*codes[name].texts, *numbers]
+        if column.dtype.name == "category":
+            frame[name] = column.cat.remove_categories([level for level in column.cat.categories if level in coded])
+        else:
+            frame[name] = column.mask(column.isin(coded))
+    return frame

@@ -1,32 +1,44 @@
-"""A Parquet file or folder, with its own types."""
+"""A Parquet file or folder, with the columns that a spreadsheet of it would have."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.dataset
 
-from paribus._errors import InputError
-from paribus._files.reading.options import check_shape
+from paribus._data.parquet_source import ParquetSource
+from paribus._files.reading.missing import codes_by_column, without_codes
+from paribus._files.reading.options import ReadOptions
+from paribus._text import Text
+from paribus._types import Name
+
+_CODES = Text("Read {codes} as missing (--missing).", "다음 값을 결측으로 처리했습니다(--missing): {codes}.")
 
 
-def read_parquet(path: Path) -> Any:
-    try:
-        dataset = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
-        if not dataset.files:
-            raise InputError(f"The folder {str(path)!r} holds no Parquet files. Name a data file.")
-        check_shape(dataset.count_rows(), len(dataset.schema), "parquet")
-        # Arrow would take the first file's columns, and drop those that only later files have.
-        schemas = [dataset.schema, *(part.physical_schema for part in dataset.get_fragments())]
-        table = dataset.replace_schema(pa.unify_schemas(schemas)).to_table()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"Can't read {str(path)!r} as Parquet: {str(error).splitlines()[0]} "
-            "Name one data file, or a folder that holds only the Parquet files of one table."
-        ) from error
-    for position, field in enumerate(table.schema):
-        if pa.types.is_decimal(field.type):  # pandas would hold Python objects, which act as levels
-            table = table.set_column(position, field.name, table[position].cast(pa.float64()))
-    frame = table.to_pandas(date_as_object=False)
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return (frame.reset_index(named) if named else frame).reset_index(drop=True).rename(columns=str)
+def is_parquet(path: Path) -> bool:
+    if not path.is_file():
+        return path.is_dir()
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+class ParquetSheet(ParquetSource):
+    """A named index is a column, and decimals and days have the types that pandas computes with."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path)
+        self.names = [name for name in self.index_columns if not name.startswith("__index_level_")] + self.names
+        self.index_columns = []
+        self._codes = codes_by_column(options.missing, list(map(str, self.names)))
+        self.notes = [_CODES.format(codes=list(options.missing))] if options.missing else []
+
+    def _frame(self, rows: Any, files: Any, start: int, columns: Sequence[Name]) -> Any:
+        return without_codes(super()._frame(rows, files, start, columns), self._codes)
+
+    def _to_pandas(self, rows: Any) -> Any:
+        for position, field in enumerate(rows.schema):
+            if pa.types.is_decimal(field.type):  # pandas would hold Python objects, which act as levels
+                rows = rows.set_column(position, field.name, rows[position].cast(pa.float64()))
+        frame = rows.to_pandas(date_as_object=False)
+        index = [name for name in rows.schema.names if name in frame.index.names and name not in frame]
+        return (frame.reset_index(index) if index else frame).rename(columns=str)

@@ -12,9 +12,8 @@ from paribus._files.reading.columns import read_columns
 from paribus._files.reading.delimited import read_delimited
 from paribus._files.reading.digit_dates import with_digit_dates
 from paribus._files.reading.layout import find_table
-from paribus._files.reading.missing import codes_by_column, without_codes
-from paribus._files.reading.options import ReadOptions
-from paribus._files.reading.parquet import read_parquet
+from paribus._files.reading.options import ReadOptions, check_shape
+from paribus._files.reading.parquet import ParquetSheet, is_parquet
 from paribus._files.reading.summaries import computed_summaries, kept_note, leave_out
 from paribus._files.reading.workbook import read_workbook
 from paribus._paths import os_reason
@@ -72,7 +71,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
     """
     source, options = Path(path).expanduser(), options or ReadOptions()
     try:
-        start = b"PAR1" if source.is_dir() else _first_bytes(source)
+        start = b"" if source.is_dir() else _first_bytes(source)
         if options.sheet is not None and start not in _WORKBOOK_STARTS:
             raise InputError(
                 "--sheet is for workbooks, and {file!r} is not one. Leave it out.",
@@ -80,7 +79,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
                 file=source.name,
             )
         reader = read_workbook if start in _WORKBOOK_STARTS else read_delimited
-        sheet = _parquet_sheet(source, options) if start == b"PAR1" else _text_sheet(reader, source, options)
+        sheet = _parquet_sheet(source, options) if is_parquet(source) else _text_sheet(reader, source, options)
     except OSError as error:
         raise InputError(
             "Can't read {path!r}: {reason}. Check the path.",
@@ -111,8 +110,9 @@ def _first_bytes(path: Path) -> bytes:
 
 
 def _parquet_sheet(path: Path, options: ReadOptions) -> Sheet:
-    frame = read_parquet(path)
-    return Sheet(*without_codes(frame, codes_by_column(options.missing, list(frame.columns))))
+    source = ParquetSheet(path, options)
+    check_shape(source.length, len(source.names), "parquet")
+    return Sheet(source.whole(), source.notes)
 
 
 def _text_sheet(reader: Callable[..., Cells], path: Path, options: ReadOptions) -> Sheet:

@@ -82,8 +82,9 @@ def _subtotals(body: Cells, position: int) -> Bools:
         if parts := _OF_A_GROUP.fullmatch(texts[code]):
             group[code] = code_of.get(parts[1] or parts[2], -1)
     is_label = group[codes] >= 0
-    rows, members = np.flatnonzero(is_label), np.flatnonzero(~is_label & (codes != code_of.get("", -1)))
-    if not len(rows):
+    is_other = matches(encoded.dictionary, f"|{_OF_ALL}(?:{_ANY})|{_TOTAL}")[codes]
+    rows, members = np.flatnonzero(is_label), np.flatnonzero(~is_label & ~is_other)
+    if not len(rows) or not len(members):
         return found
     after = np.searchsorted(members, rows)
     neighbours = codes[members[np.clip([after - 1, after], 0, len(members) - 1)]]
