@@ -267,7 +267,9 @@ def test_other_columns_settle_the_decimal_mark(read):
 
 
 def test_notes_count_cells_and_give_the_borrowed_limit(column):
-    text = said(column(["0.4", "ND", "ND", "1,200", "-"]))
+    sheet = column(["0.4", "ND", "ND", "1,200", "-"])
+    assert (sheet.below_limit, sheet.below_limit_rule) == ((("x", 2),), "half")
+    text = said(sheet)
     assert "Read 2 cells below the detection limit as half the limit" in text
     assert "limit to be 0.4, the column's smallest positive value" in text
     assert "thousands separators in 1 cell" in text

@@ -46,19 +46,21 @@ def _no_sums(_: Block) -> Any:
     return ()
 
 
-def _is_usable(model: Any, source: Source, options: Options, y: Any) -> bool:
-    """Whether the first rows can be predicted and weighed. A folder's keys are categories, where a model or the
-    weights may need the numbers that were written.
-    """
+def _suited(source: Source, model: Any, options: Options, y: Any) -> Source:
+    """A folder's keys are categories, as in pandas, unless the model or the weights need what was written."""
+    if (written := source.as_written()) is None:
+        return source
     try:
         (weights, outcomes, _), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         head = source.head(2)
         read_weights(weights, Part(0, head))
         for predictor in Lineup(model, source, options, aside, outcomes and outcomes.name).predictors:
+            if any(name in predictor.adapter.numeric for name in source.keys):
+                return written
             predictor.predict(head.select(predictor.needs))
     except ParibusError:
-        return False
-    return True
+        return written
+    return source
 
 
 class Study:
@@ -75,9 +77,7 @@ class Study:
         argument: str = "features",
     ) -> None:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
-        source = open_source(X)
-        if (written := source.as_written()) and not _is_usable(model, source, options, y):
-            source = written
+        source = _suited(open_source(X), model, options, y)
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
         self.entries = self.lineup.entries(

@@ -52,10 +52,11 @@ class ParquetSource(Source):
         ranges = (pd.RangeIndex(one["start"], one["stop"], one["step"]) for one in index if isinstance(one, dict))
         self._range = next((one for one in ranges if len(one) == self.length), pd.RangeIndex(self.length))
         self._keys = _keys(root, list(schemas), self._written)
-        self.names = [name for name in [*self._stored.names, *self._keys.columns] if name not in self.index_columns]
+        self.keys = list(self._keys.columns)
+        self.names = [name for name in [*self._stored.names, *self.keys] if name not in self.index_columns]
 
     def as_written(self) -> Self | None:
-        if not self._keys.columns:
+        if not self.keys:
             return None
         other = copy.copy(self)
         other._keys = copy.copy(self._keys)
@@ -79,7 +80,7 @@ class ParquetSource(Source):
         return self._frame(pa.concat_tables(parts), files, 0, self.names)
 
     def _warn_of_losses(self, columns: Sequence[Name]) -> None:
-        for name in (name for name in columns if name in self._keys.columns):
+        for name in (name for name in columns if name in self.keys):
             self._keys.warn_of_losses(name)
 
     def _tables(self, columns: Sequence[Name], size: int) -> Iterator[tuple[Text | str, Table]]:
@@ -93,7 +94,7 @@ class ParquetSource(Source):
 
     def _batches(self, columns: Sequence[Name], size: int) -> Iterator[tuple[int, Text | str, Any]]:
         """File by file, since a dataset's scanner reads ahead by whole row groups, however large they are."""
-        stored = list(dict.fromkeys(name for name in [*columns, *self.index_columns] if name not in self._keys.columns))
+        stored = list(dict.fromkeys(name for name in [*columns, *self.index_columns] if name not in self.keys))
         schema = pa.schema(map(self._stored.field, stored), self._stored.metadata)
         for position, file in enumerate(self._lengths):
             start = 0
@@ -112,7 +113,7 @@ class ParquetSource(Source):
         frame = self._to_pandas(rows) if rows.num_columns else pd.DataFrame(index=range(len(files)))
         if not self.index_columns:
             frame.index = self._range[start : start + len(files)]
-        for name in (name for name in columns if name in self._keys.columns):
+        for name in (name for name in columns if name in self.keys):
             frame[name] = self._keys.columns[name].array.take(files)
         return frame[list(columns)]
 

@@ -35,6 +35,7 @@ class Source(ABC):
 
     names: list[Name]
     n_rows: int | None = None  # known only for a table in memory
+    keys: Sequence[Name] = ()  # the columns that are held in the names of folders
     is_named = True
     is_remote = False  # jobs run in other processes
 

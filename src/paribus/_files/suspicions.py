@@ -24,14 +24,14 @@ _CODE_NAME = re.compile(
 )
 _QUANTITY_NAME = re.compile(
     r"(^| )(n|num|number|no(?= )|count|per|total|size|age|years?|yrs?|months?|weeks?|days?|hours?|time|period|wave"
-    r"|visits?|trial|dose|score|rating|rank|grade|level|scale|stage|children|kids|rooms|bedrooms|floors?)( |$)"
-    r"|[(\[]|(수|량|도|률|율|급|령|년|월|일|차|시간|기간|나이)$"
+    r"|quarter|decade|round|visits?|trial|dose|score|rating|rank|grade|level|scale|stage"
+    r"|children|kids|rooms|bedrooms|floors?)( |$)|[(\[]|(수|량|도|률|율|급|령|년|월|일|차|시간|기간|나이)$"
 )
 _MOST_UNNAMED_CODES = 12
 
 _TIME_NAME = re.compile(
-    r"time|dur|surv|follow|tenure|lifespan|(^| )(t|os|pfs|dfs|rfs|fu|stop|days?|weeks?|months?|years?)( |$)"
-    r"|기간|시간|일수|개월|생존|수명"
+    r"time|dur|surv|follow|tenure|lifespan|(^|[ (])(os|pfs|dfs|rfs|fu|days|weeks|months|years)([ )]|$)"
+    r"|^(t|t2|stop|day|week)$|기간|시간|일수|개월|생존|수명"
 )
 _EVENT_NAME = re.compile(
     r"cens|fustat|(^| )(event|dead|death|died|deceased|delta|failed|failure|fail|relapsed?|churn(ed)?|arrest)( |$)"

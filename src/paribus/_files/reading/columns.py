@@ -1,7 +1,7 @@
 """Deciding what each column is: numbers, dates, true and false, or levels."""
 
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -45,10 +45,14 @@ _LIMITS_AS_LEVELS = Text(
 )
 
 
-def read_columns(
-    positions: dict[str, int], body: Cells, options: ReadOptions
-) -> tuple[Any, dict[str, Text], list[Text]]:
-    """The frame, the problems of columns that were left as text, and the notes."""
+class Typed(NamedTuple):
+    frame: Any
+    problems: dict[str, Text]  # of columns that were left as text
+    notes: list[Text]
+    below_limit: tuple[tuple[str, int], ...]
+
+
+def read_columns(positions: dict[str, int], body: Cells, options: ReadOptions) -> Typed:
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [Numbers(Column(name, body, position), codes[name]) for name, position in positions.items()]
     marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
@@ -61,7 +65,7 @@ def read_columns(
         except ColumnError as error:
             values[name] = _as_levels(numbers.column, numbers.missing)
             problems[name] = _PROBLEM.format(name=name, error=error.text)
-    return pd.DataFrame(values, copy=False), problems, reader.assumptions.notes()
+    return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), tuple(reader.below_limit))
 
 
 class _Reader:
@@ -70,6 +74,7 @@ class _Reader:
         self.file_mark = file_mark
         self.separator = separator
         self.assumptions = Assumptions()
+        self.below_limit: list[tuple[str, int]] = []
 
     def read(self, numbers: Numbers) -> Any:
         column, missing = numbers.column, numbers.missing
@@ -89,6 +94,8 @@ class _Reader:
             values = _as_levels(column, missing)
         elif numbers.are_most():
             values = numbers.read(self._mark(numbers), self.options.below_limit, self.assumptions)
+            if count := column.count(numbers.below | numbers.not_detected):
+                self.below_limit.append((column.name, count))
         else:
             missing = self._missing_among_words(numbers)
             values = _as_levels(column, missing)

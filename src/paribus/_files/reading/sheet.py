@@ -12,7 +12,7 @@ from paribus._files.reading.columns import read_columns
 from paribus._files.reading.delimited import read_delimited
 from paribus._files.reading.digit_dates import with_digit_dates
 from paribus._files.reading.layout import find_table
-from paribus._files.reading.options import ReadOptions, check_shape
+from paribus._files.reading.options import BelowLimit, ReadOptions, check_shape
 from paribus._files.reading.parquet import ParquetSheet, is_parquet
 from paribus._files.reading.summaries import computed_summaries, kept_note, leave_out
 from paribus._files.reading.workbook import read_workbook
@@ -43,6 +43,8 @@ class Sheet:
     notes: list[Text] = field(default_factory=list)
     problems: dict[str, Text] = field(default_factory=dict)
     likely_cause: Text | None = None  # of the problems
+    below_limit: tuple[tuple[str, int], ...] = ()  # each column's number of cells below a detection limit
+    below_limit_rule: BelowLimit = "half"
 
     def require(self, columns: Iterable[str], categorical: Iterable[str] = (), roles: Iterable[object] = ()) -> None:
         """Refuse all of these columns that have a problem, but those wanted as levels.
@@ -118,14 +120,14 @@ def _parquet_sheet(path: Path, options: ReadOptions) -> Sheet:
 def _text_sheet(reader: Callable[..., Cells], path: Path, options: ReadOptions) -> Sheet:
     notes: list[Text] = []
     positions, body, fault = find_table(reader(path, options, notes), options.header_row, notes)
-    frame, problems, assumed = read_columns(positions, body, options)
+    frame, problems, assumed, below_limit = read_columns(positions, body, options)
     if fault:
         raise _refusal([fault, *problems.values()])
     if (computed := computed_summaries(body, frame)).any():
         body = leave_out(body, computed, notes)
-        frame, problems, assumed = read_columns(positions, body, options)
+        frame, problems, assumed, below_limit = read_columns(positions, body, options)
     first = body.rows(0, 1)[0]
     n_words = sum(is_word(first[positions[name]]) for name in problems)
     is_header = n_words > sum(column.dtype.kind in "ifM" for _, column in frame.items())
     cause = _SECOND_HEADER.format(place=body.place(0), line=int(body.lines[0])) if is_header else None
-    return Sheet(frame, notes + kept_note(body) + assumed, problems, cause)
+    return Sheet(frame, notes + kept_note(body) + assumed, problems, cause, below_limit, options.below_limit)

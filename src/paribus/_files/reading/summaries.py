@@ -42,9 +42,10 @@ def _label(words: str) -> str:
 _ANY = f"{_SUBTOTAL}|{_TOTAL}|{_STATISTIC}|{_IN_COMPANY}"
 _SUMMARY = re.compile(_label(f"{_TOTAL}|{_STATISTIC}") + f"|{_OF_ALL}(?:{_IN_COMPANY})")
 _ANY_SUMMARY = re.compile(_label(_ANY))
-_OF_A_GROUP = re.compile(rf"(.+?)(?: - | )?(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
+_OF_A_GROUP = re.compile(rf"(.+?)(?: - | |(?<=[가-힣0-9]))(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
 _MAY_BE_TOTAL = rf"{_label(f'{_SUBTOTAL}|{_TOTAL}')}|.+ (?:{_SUBTOTAL}|{_TOTAL})"
-_MAY_ADD_UP = rf"{_label(_ANY)}|.+ (?:{_ANY})|(?:{_ANY}):? .+|(?i:all|overall)|전체|전국"
+_SUM_OR_MEAN = f"{_SUBTOTAL}|{_TOTAL}|(?i:average|avg)"
+_MAY_ADD_UP = rf"{_label(_SUM_OR_MEAN)}|.+ (?:{_SUM_OR_MEAN})|(?:{_SUM_OR_MEAN}):? .+|(?i:all|overall)|전체|전국"
 
 
 def labelled_summaries(body: Cells, width: int) -> Bools:
@@ -95,7 +96,7 @@ def _subtotals(body: Cells, position: int) -> Bools:
     is_firm = matches(column.take(rows), rf".+(?:{_SUBTOTAL}| (?:{_TOTAL})|[합총]계)|(?:{_SUBTOTAL}|{_TOTAL}):? .+")
     is_single = np.bincount(codes)[codes[rows]] == 1
     is_of_each_group = len(set(group[codes[rows]])) == len(set(codes[members])) > 1
-    sure = is_placed & (is_sparse | is_of_each_group | (is_firm & is_single))
+    sure = is_placed & ((is_sparse & (is_firm | (is_placed.sum() > 1))) | is_of_each_group | (is_firm & is_single))
     found[rows[~np.isin(codes[rows], codes[rows[~sure]])]] = True
     return found
 
@@ -138,7 +139,9 @@ def computed_summaries(body: Cells, frame: Any) -> Bools:
     is_suspect = np.any([found, *(rows for rows, _ in suspects)], axis=0)
     for rows, is_labelled in suspects:
         if rows.any() and 3 * rows.sum() <= len(body):
-            fits = [_fits(one.to_numpy(float), rows, is_suspect) for one in numbers if one[rows].notna().any()]
+            fits = [
+                _fits(one.to_numpy(float), rows, is_suspect, is_labelled) for one in numbers if one[rows].notna().any()
+            ]
             found |= rows & (sum(fits) >= max(len(fits) / 2 if is_labelled else len(fits), 1))
     found[-1] |= _ends_in_sums(numbers, ~found)
     return found
@@ -148,7 +151,9 @@ def _suspects(body: Cells, frame: Any) -> Iterator[tuple[Bools, bool]]:
     """Sets of rows that stand or fall together, and whether they have a label."""
     for column in body.columns:
         if (labelled := _having(column, _MAY_ADD_UP)).any():
-            kinds = pc.extract_regex(column.filter(labelled), rf"(?:^| )(?P<kind>{_ANY})(?:$|[: (])").field("kind")
+            kinds = pc.extract_regex(column.filter(labelled), rf"(?:^| )(?P<kind>{_SUM_OR_MEAN})(?:$|[: (])").field(
+                "kind"
+            )
             codes = np.full(len(body), -1)
             codes[labelled] = np.asarray(pc.fill_null(kinds, "").dictionary_encode().indices)
             yield from ((codes == code, True) for code in range(codes.max() + 1))
@@ -156,7 +161,7 @@ def _suspects(body: Cells, frame: Any) -> Iterator[tuple[Bools, bool]]:
         yield np.all(words, axis=0), False
 
 
-def _fits(values: Floats, rows: Bools, is_suspect: Bools) -> bool:
+def _fits(values: Floats, rows: Bools, is_suspect: Bools, is_labelled: bool) -> bool:
     """Whether each of these rows holds the sum, or each the mean, of the block above it, below it, or of all."""
     block = np.cumsum(is_suspect & ~np.r_[False, is_suspect[:-1]])  # a run of suspects starts the block below it
     counted = ~is_suspect & ~np.isnan(values)
@@ -167,9 +172,11 @@ def _fits(values: Floats, rows: Bools, is_suspect: Bools) -> bool:
     stated, own = values[rows], block[rows]
     sides: Ints = np.array([own - 1, own, np.full(len(own), -2)])
     means = sums / np.maximum(counts, 1)
-    is_telling = (counts >= _LEAST_SUMMED) & (squares > 1.000001 * sums * means)  # and not all one number
-    for computed, tolerance in ((sums, 1e-3), (means, 3e-3)):
-        agrees = np.isclose(computed[sides], stated, rtol=tolerance, atol=0)
+    spreads = np.sqrt(np.maximum(squares / np.maximum(counts, 1) - means**2, 0))
+    is_telling = (counts >= _LEAST_SUMMED) & (spreads > 1e-6 * abs(means))
+    rounding = 0.02 if is_labelled else 0.001  # of the spread, within which a sample may lie by chance
+    for computed, tolerance in ((sums, 1e-3 * abs(sums)), (means, rounding * spreads + 1e-9 * abs(means))):
+        agrees = abs(computed[sides] - stated) <= tolerance[sides]
         if agrees.any(axis=0).all() and (agrees & is_telling[sides] & (stated != 0)).any():
             return True
     return False

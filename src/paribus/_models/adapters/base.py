@@ -25,6 +25,7 @@ class Adapter:
 
     names: list[str] | None = None  # the columns it was fitted on, if it records them
     width: int | None = None  # or else their number
+    numeric: tuple[str, ...] = ()  # columns fitted as numbers, where it would take a category's codes without a word
     classes: list[Any] | None = None
     target: str | None = None
     gives: Literal["prediction", "probability", "decision score"] = "prediction"
