@@ -14,6 +14,7 @@ from paribus._analyses.lineup import Lineup
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column
+from paribus._data.excerpt import Excerpt
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
 from paribus._results.effect_data import EffectData
@@ -25,6 +26,7 @@ Sums = TypeVar("Sums")  # an array, or a list or named tuple of sums
 
 MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
+_EXCERPT_VALUES = 2**25  # each piece of an excerpt costs as much as its whole table
 _BUCKETS = 64
 
 
@@ -39,6 +41,8 @@ class Average:
 
 def group_sums(engine: Engine, n_groups: int, block: Block, advance: Advance) -> list[Floats]:
     """For each sweep, sums of shape (groups, cells, outputs)."""
+    if isinstance(block.table, Excerpt) and n_groups > 1:  # one prediction of the whole table serves all groups
+        return add_up(_sums_by_group(chunk, values, n_groups, advance) for chunk, values in in_chunks(engine, block))
     totals: list[Floats] = []
     for group, rows in block.by_group():
         sums = engine.sums(rows.table, rows.weights, advance)
@@ -46,6 +50,12 @@ def group_sums(engine: Engine, n_groups: int, block: Block, advance: Advance) ->
         for total, one in zip(totals, sums, strict=True):
             total[group] = one
     return totals
+
+
+def _sums_by_group(block: Block, values: Sequence[Floats], n_groups: int, advance: Advance) -> list[Floats]:
+    weights = (block.row_groups == np.arange(n_groups)[:, None]) * block.row_weights
+    advance(len(block))
+    return [np.tensordot(weights, one, 1) for one in values]
 
 
 def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[Floats]:
@@ -88,12 +98,13 @@ def _add(first: Any, second: Any) -> Any:
 
 def in_chunks(engine: Engine, block: Block) -> Iterator[tuple[Block, list[Floats]]]:
     """Row values in bounded pieces. The first ones are small, so that a slow model is noticed early."""
-    start, size = 0, max(min(64, _CHUNK_VALUES // sum(sweep.n_cells for sweep in engine.sweeps)), 1)
+    first, most = (len(block), _EXCERPT_VALUES) if isinstance(block.table, Excerpt) else (64, _CHUNK_VALUES)
+    start, size = 0, max(min(first, most // sum(sweep.n_cells for sweep in engine.sweeps)), 1)
     while start < len(block):
         chunk = block.slice(start, start + size)
         values = engine.row_values(chunk.table)
         yield chunk, values
-        start, size = start + size, max(min(8 * size, _CHUNK_VALUES // sum(one[0].size for one in values)), 1)
+        start, size = start + size, max(min(8 * size, most // sum(one[0].size for one in values)), 1)
 
 
 def row_by_row(
@@ -201,7 +212,7 @@ def assemble(
         noise=as_series(noises, sweep.shape) if noises[0].size else None,
         individual=as_series(own, sweep.shape) if own else None,
         remarks=(
-            *lineup.caveats,
+            *lineup.notes,
             *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
         ),
     )

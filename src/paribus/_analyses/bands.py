@@ -17,6 +17,7 @@ from paribus._data.survey import PROBE_ROWS
 from paribus._engines.predict import batch_rows
 from paribus._models.covariance import Covariance, covariance_of
 from paribus._models.links import LOG
+from paribus._models.model import dummies_of
 from paribus._models.predictor import Predictor
 from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.effect_data import EffectData
@@ -35,7 +36,7 @@ def with_bands(effects: Sequence[EffectData], study: Study, level: float) -> lis
 def with_expected_bands(
     effects: Sequence[EffectData], model: Any, X: Distribution, options: Options, level: float
 ) -> list[EffectData]:
-    known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by)
+    known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by, dummies_of(model))
     rows = known.draw(_ROWS, (options.seed, 4))
     return _banded(effects, Lineup(model, rows.table, options), rows, level)
 

@@ -7,24 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.averages import Average, assemble, row_by_row
+from paribus._analyses.averages import Average, assemble, check_individual_size, row_by_row
 from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
+from paribus._data.excerpt import Excerpt
 from paribus._data.known_rows import KnownRows
 from paribus._data.nodes import REPLICATES, Nodes
 from paribus._data.survey import PROBE_ROWS
 from paribus._engines.protocol import Engine, unwatched
 from paribus._errors import InputError, listing, warn
+from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
-from paribus._types import Floats
+from paribus._types import Floats, Name
 
 _POINTS = (1024, 4096, 16384)  # a replicate; tried in turn until the error is small enough
 _SMALL_ENOUGH = 1e-4  # of the curve's size
 _MOST_PREDICTIONS = 50_000_000  # a finer try stops here, and `stderr` tells what was reached
+_MOST_DRAWN = 100_000_000  # numbers in a sample
+_MIXED_ROWS = 10_000
 
 
 def expected_effects(
@@ -34,12 +38,8 @@ def expected_effects(
         raise InputError("A Distribution carries its own weights, as probabilities. Leave out `weights`.")
     if n_kept is None and options.max_rows is None:
         raise InputError("A Distribution has no rows of its own. Say how many to draw, as in individual=100.")
-    expectation = _Expectation(model, X, options, n_kept)
-    lineup, known = expectation.lineup, expectation.known
-    entries = lineup.entries(features)
-    _check_lawless(known, lineup, entries)
-    sweeps = Gridder(known.tally, lineup, expectation.probe, options).sweeps(entries, features is None)
-    effects = []
+    expectation = _Expectation(model, X, features, options, n_kept)
+    sweeps, effects = expectation.sweeps, []
     with Progress("Partial dependence", len(sweeps), options.progress) as progress:
         for sweep in sweeps:
             effects.append(expectation.effect(sweep))
@@ -48,13 +48,41 @@ def expected_effects(
 
 
 class _Expectation:
-    def __init__(self, model: Any, X: Distribution, options: Options, n_kept: int | None) -> None:
-        self.known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by)
+    def __init__(self, model: Any, X: Distribution, features: Any, options: Options, n_kept: int | None) -> None:
+        self.known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by, dummies_of(model))
         self._typical = self.known.draw(512, (options.seed, 1))
         self.probe = self._typical.table.slice(0, PROBE_ROWS)
-        self.lineup, self._options = Lineup(model, self._typical.table, options), options
-        self._sample = self.known.draw(options.max_rows or n_kept or 0, (options.seed, 0))
+        self.lineup = Lineup(model, self._typical.table, options)
+        entries = self.lineup.entries(features)
+        _check_lawless(self.known, self.lineup, entries)
+        self._examine([name for entry in entries for name in entry])
+        self.sweeps = Gridder(self.known.tally, self.lineup, self.probe, options).sweeps(entries, features is None)
+        if self.lineup.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
+            options = replace(options, max_rows=options.max_rows or max(n_kept or 0, _MIXED_ROWS))
+        self._options, n_drawn = options, options.max_rows or n_kept or 0
+        self._check_size(n_drawn, n_drawn if n_kept is None else min(n_kept, n_drawn))
+        self._sample = self.known.draw(n_drawn, (options.seed, 0))
+        if self.lineup.mixes_rows:
+            self._sample = replace(self._sample, table=Excerpt(self._sample.table))
         self._kept = None if n_kept == 0 else np.arange(len(self._sample))[:n_kept]
+
+    def _examine(self, varied: Sequence[Name]) -> None:
+        self.lineup.examine(
+            lambda: [self._typical.table.slice(PROBE_ROWS, 2 * PROBE_ROWS), self._typical.table], varied
+        )
+        if any(one.conduct.reads_index and one.conduct.warning is None for one in self.lineup.predictors):
+            raise InputError(
+                "The model looks rows up by their index, and a Distribution has no rows of its own. "
+                "Make what it looks up a column, and give that an entry."
+            )
+
+    def _check_size(self, n_drawn: int, n_kept: int) -> None:
+        check_individual_size(n_kept * len(self.known.groups) * sum(sweep.n_cells for sweep in self.sweeps))
+        if (count := n_drawn * len(self.probe.names)) > _MOST_DRAWN:
+            raise InputError(
+                f"{n_drawn:,} rows would take {count:,} numbers, past the limit of {_MOST_DRAWN:,} that are drawn "
+                "from a Distribution. Lower `max_rows` or `individual`."
+            )
 
     def effect(self, sweep: Sweep) -> EffectData:
         rules = [Nodes(laws, sweep.names) for laws in self.known.laws_by_group]

@@ -1,6 +1,6 @@
 """The model, or the models being compared, and the series that they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._engines.choose import Job, choose_engine
 from paribus._engines.protocol import Engine
-from paribus._errors import InputError, ModelError
+from paribus._errors import InputError, ModelError, warn
+from paribus._models.model import Model
 from paribus._models.predictor import Predictor
 from paribus._results.series import Series, Track
 from paribus._types import Name, Scale
@@ -34,10 +35,24 @@ class Lineup:
         self.predictors = [
             Predictor(one, head, options.scale, options.output, aside, outcome) for one in models.values()
         ]
+        if any(isinstance(one, Model) and one.output is not None for one in models.values()):
+            _share_namings(self.predictors)
         self.features = list(dict.fromkeys(name for one in self.predictors for name in one.features))
         self.needs = list(dict.fromkeys(name for one in self.predictors for name in one.needs))
         self._derived = [name for one in self.predictors for name in one.derived]
-        self._names, self._options = head.names, options
+        self._names, self._dummies, self._options = head.names, head.dummies, options
+
+    def examine(self, tables: Callable[[], Iterable[Table]], varied: Sequence[Name]) -> None:
+        """Find out how each model may be called, and warn where that changes what results mean."""
+        for predictor in self.predictors:
+            predictor.examine(tables(), varied)
+        for warning in dict.fromkeys(one.conduct.warning for one in self.predictors):
+            if warning is not None:
+                warn(warning)
+
+    @property
+    def mixes_rows(self) -> bool:
+        return any(one.conduct.mixes_rows for one in self.predictors)
 
     @property
     def scale(self) -> Scale:
@@ -46,6 +61,10 @@ class Lineup:
     @property
     def caveats(self) -> list[str]:
         return list(dict.fromkeys(one.caveat for one in self.predictors if one.caveat))
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for one in self.predictors for note in one.notes))
 
     def only(self, statistic: str) -> Predictor:
         if self.is_comparison:
@@ -65,6 +84,11 @@ class Lineup:
                 f"{derived[0]!r} is a derived column, which is computed from others and can't be set. "
                 "Vary the columns that it comes from."
             )
+        for feature, members in self._dummies.items():
+            if asked := [name for entry in entries for name in entry if name in members]:
+                raise InputError(
+                    f"{asked[0]!r} is one of the dummies of {feature!r}. Vary {feature!r}, which sets them all."
+                )
         return entries
 
     def engines(self, sweeps: Sequence[Sweep], probe: Table, n_rows: int) -> list[Engine]:
@@ -81,7 +105,16 @@ class Lineup:
             outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
             target = predictor.adapter.target
             tracks += [
-                Track(Series(output, group, label), *predictor.quantity(output), method, int(n), spread, error, target)
+                Track(
+                    Series(output, group, label),
+                    *predictor.quantity(output),
+                    method,
+                    int(n),
+                    spread,
+                    error,
+                    target,
+                    predictor.position_of(output),
+                )
                 for group, n in group_rows.items()
                 for output, spread, error in outputs
             ]
@@ -89,6 +122,14 @@ class Lineup:
 
     def has_series_axis(self, tracks: Sequence[Track]) -> bool:
         return self.is_comparison or self._options.by is not None or len(tracks) > 1
+
+
+def _share_namings(predictors: Sequence[Predictor]) -> None:
+    """Outcomes can then be spelled as any one of the models spells them."""
+    chosen = [(one, classes, one.outputs(len(classes))) for one in predictors if (classes := one.adapter.classes)]
+    single = [(one, classes, outputs[0]) for one, classes, outputs in chosen if len(outputs) == 1]
+    for one, _, _ in single:
+        one.namings = [(classes, output) for _, classes, output in single]
 
 
 def _gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:

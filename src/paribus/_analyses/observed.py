@@ -102,6 +102,12 @@ def _sums(
 def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     """What the model's outputs estimate: `y` itself, or whether it is each class."""
     classes = predictor.adapter.classes
+    if predictor.times is not None:
+        raise InputError("Outcomes can't be compared with chances of survival, since some are censored. Leave out `y`.")
+    if classes is not None and not set(y.tolist()) <= set(classes):
+        for rivals, output in predictor.namings:
+            if set(y.tolist()) <= set(rivals):
+                return np.asarray(y == output, float)[:, None]
     if classes is not None:
         if unknown := list(set(y.tolist()) - set(classes)):
             raise InputError(

@@ -22,12 +22,14 @@ from paribus._engines.choose import Method
 from paribus._engines.protocol import unwatched
 from paribus._errors import InputError
 from paribus._models.adapters.base import Adapter
+from paribus._models.conduct import Conduct
 from paribus._models.inputs import model_columns
 from paribus._models.refit import Recipe
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effects
 from paribus._results.series import Track
+from paribus._threads import Inheriting
 from paribus._types import Floats, Ints, Name, Scale
 
 MOST_REFITS = 10_000
@@ -79,14 +81,23 @@ def refit_bands(
         model_columns(known, names, rows.table.is_named, aside) if known.width else [n for n in names if n not in aside]
     )
     assert rows.outcomes is not None
-    model = recipe.fit(rows.table.copy(), columns, rows.outcomes, rows.weights, seed)
+    model = recipe.fit_first(rows.table, columns, rows.outcomes, rows.weights, seed)
     study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
     effects = effects_of(study, sweeps)
     averaged = study.sample().rows
     labels = column_of(rows.outcomes) if study.lineup.predictors[0].adapter.classes is not None else None
     refit = _Refit(
-        recipe, rows, columns, level_keepers(rows.table, columns, labels), averaged, sweeps, options, aside, outcome
+        recipe,
+        rows,
+        columns,
+        level_keepers(rows.table, columns, labels),
+        averaged,
+        sweeps,
+        options,
+        aside,
+        outcome,
+        study.lineup.predictors[0].conduct,
     )
     results = _run(refit, refits, n_jobs, progress)
     return Effects(_with_band(effect, i, results, level) for i, effect in enumerate(effects)).center()
@@ -106,6 +117,7 @@ class _Refit:
     options: Options
     aside: Sequence[Name]
     outcome: Name
+    conduct: Conduct  # of the first fit
 
     def __call__(self, number: int) -> _Curves:
         random = np.random.default_rng([self.options.seed, 3, number])
@@ -115,6 +127,7 @@ class _Refit:
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
         rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
+        lineup.predictors[0].conduct = self.conduct
         engines = lineup.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
         means = [one / weights[:, None, None] for one in group_sums(engines[0], len(weights), rows, unwatched)]
@@ -134,11 +147,11 @@ def _run(refit: _Refit, count: int, n_jobs: int | None, progress: bool | None) -
     from joblib import Parallel, delayed
 
     start = time.monotonic()
-    results = [refit(0)]
+    results, work = [refit(0)], Inheriting(refit)
     if n_jobs is None:
         n_jobs = -1 if (time.monotonic() - start) * count > _WORTH_PROCESSES else 1
     with Progress("Refitting", count - 1, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
-        for result in Parallel(n_jobs, return_as="generator")(delayed(refit)(number) for number in range(1, count)):
+        for result in Parallel(n_jobs, return_as="generator")(delayed(work)(number) for number in range(1, count)):
             results.append(result)
             bar.advance(1)
     return results

@@ -1,7 +1,9 @@
 """What every analysis of rows starts from: the models, the surveyed rows and the grids."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,23 +14,32 @@ from paribus._analyses.options import Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks, read_per_row, read_weights
+from paribus._data.column import UnusableColumnError
+from paribus._data.dummies import dummies_note, source_with_dummies, undeclared_dummies
+from paribus._data.excerpt import Excerpt
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
 from paribus._data.sampling import Draw
-from paribus._data.source import Part, Source
+from paribus._data.source import MemorySource, Part, Source
 from paribus._data.survey import Surveyor
+from paribus._data.table import Table
 from paribus._engines.protocol import Advance, Engine, unwatched
-from paribus._errors import InputError, ParibusError
+from paribus._errors import InputError, ParibusError, warn
+from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.series import Track
 from paribus._text import Text
-from paribus._types import Floats
+from paribus._types import Floats, Name
 
 T = TypeVar("T")
 Keep = Callable[[Block], object]
 
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
+_FEWEST_TRIED, _MOST_TRIED, _MOST_GAPS = 32, 512, 8  # rows on which a model's conduct is tried
+_SEARCHED_ROWS, _SEARCHED_COLUMNS = 10_000, 64  # for gaps
+# For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
+MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
 _ADVICE = Text(
     "To average over a sample of the rows, pass {--max-rows=count}, say.",
     "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요.",
@@ -77,7 +88,7 @@ class Study:
         argument: str = "features",
     ) -> None:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
-        source = _suited(open_source(X), model, options, y)
+        source = source_with_dummies(_suited(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
         self.entries = self.lineup.entries(
@@ -89,12 +100,53 @@ class Study:
         varied = list(dict.fromkeys(name for entry in self.entries for name in entry))
         read = {*self.lineup.needs, *varied, *aside}
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
-        self.rows = Population(source, [name for name in source.names if name in read], surveyor, outcomes)
+        columns = [name for name in source.names if name in read]
+        self.rows = Population(source, columns, surveyor, outcomes)
+        self.lineup.examine(self._tables_to_try, varied)
+        if self.lineup.mixes_rows and (whole := self._whole_table()) is not None:
+            self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.lineup, self.rows.probe, options)
         self._n_wide = min(max(_WIDE_CELLS // max(len(read), 1), _TYPICAL_ROWS), _WIDE_ROWS)
         self._samples: list[Block] = []
         self.draw = self._plan_sample()
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
+
+    def _tables_to_try(self) -> Iterator[Table]:
+        """A few rows; then every row, for a model that takes no fewer. Rows beyond memory aren't read again."""
+        n_all = self.rows.source.n_rows
+        if n_all is None:
+            yield self.rows.probe
+            return
+        size = int(np.clip(min(self.rows.n_rows, self.options.max_rows or n_all) // 32, _FEWEST_TRIED, _MOST_TRIED))
+        draw = self.rows.draw(size, (0, 5), by_group=False, by_weight=False)
+        parts = list(self.rows.scan(lambda block: block.slice(0, _SEARCHED_ROWS), [draw]))
+        blocks = [_rows_with_gaps(parts[0][0]), *(drawn for _, (drawn,) in parts)]
+        rows = join_blocks([Block(block.table, block.positions) for block in blocks])
+        yield rows.table.take(np.sort(np.unique(rows.positions, return_index=True)[1]))
+        if len(rows) < n_all <= MOST_GATHERED:
+            yield self.rows.whole()
+
+    def _whole_table(self) -> Table | None:
+        """For a model that mixes rows; None if a sample is to stand for it."""
+        n_rows = self.rows.n_rows
+        if n_rows > max(self.options.max_rows or n_rows, MOST_AROUND_SAMPLE):
+            warn(
+                "The model is shown the sample as its whole table, since there are more than {most:,} rows.",
+                "행이 {most:,}개를 넘어서, 뽑은 표본을 표 전체로 삼아 모델에 넘깁니다.",
+                most=MOST_AROUND_SAMPLE,
+            )
+            return None
+        if self.rows.source.n_rows is None and n_rows > MOST_GATHERED:
+            raise InputError(
+                "A model that mixes rows needs them all in memory, and the limit for reading them in is {most:,}; "
+                "got {count:,}. {advice}",
+                "행을 섞어 쓰는 모델은 모든 행을 메모리에 올려야 하는데, "
+                "한도는 {most:,}행이고 자료는 {count:,}행입니다. {advice}",
+                most=MOST_GATHERED,
+                count=n_rows,
+                advice=_ADVICE,
+            )
+        return self.rows.whole()
 
     def _plan_sample(self) -> Draw | None:
         size, n_groups = self.options.max_rows, len(self.rows.groups)
@@ -126,6 +178,15 @@ class Study:
         group_rows = dict(zip(self.rows.groups, self.group_rows, strict=True))
         return self.lineup.tracks(methods, widths, group_rows, self.typical)
 
+    def notes(self, sweep: Sweep) -> list[str]:
+        """What the rows themselves say against varying these features."""
+        flags = {axis.name for axis in sweep.axes if axis.size <= 2}
+        return [dummies_note(members) for members in self._undeclared_dummies if flags & {*members}] if flags else []
+
+    @cached_property
+    def _undeclared_dummies(self) -> list[list[Name]]:
+        return undeclared_dummies(self.typical.table, self.lineup.features)
+
     def progress(self, title: str, passes: float = 1) -> Progress:
         return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE)
 
@@ -148,7 +209,10 @@ class Study:
         """The rows that are averaged, in memory; and from the same pass, any sums over every row."""
         picks: list[Block] = []
         sums = add_up(self._pass(summing, self.draw or self.rows.draw(self.n_rows, (0, 0)), picks.append))
-        return Pass(join_blocks(picks), sums)
+        rows = join_blocks(picks)
+        if self.lineup.mixes_rows and not isinstance(rows.table, Excerpt):
+            rows = replace(rows, table=Excerpt(rows.table))
+        return Pass(rows, sums)
 
     def scan(self, job: Callable[[Block, Advance], T], progress: Progress) -> Iterator[T]:
         """The job's results on the rows that are averaged, part by part, in one pass."""
@@ -183,6 +247,16 @@ class Study:
                 keep(block)
             yield result
         self._samples = [join_blocks(parts) for parts in zip(*picks, strict=True)]
+
+
+def _rows_with_gaps(block: Block) -> Block:
+    """A few rows with missing values, which a model may fill in from the other rows."""
+    found = set()
+    for name in block.table.names[:_SEARCHED_COLUMNS]:
+        with suppress(UnusableColumnError):
+            if (missing := block.table.column(name).missing) is not None:
+                found.add(int(missing.argmax()))
+    return block.take(np.array(sorted(found)[:_MOST_GAPS], np.int64))
 
 
 def _counted(job: Callable[[Block, Advance], T], advance: Advance, block: Block) -> tuple[T, int]:

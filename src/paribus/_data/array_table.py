@@ -46,8 +46,8 @@ class ArrayTable(Table):
         names = self.names if name in self._place else [*self.names, name]
         return type(self)(self._set(self.native.copy(), names.index(name), np.asarray(values)), names)
 
-    def append(self, others: Sequence[Self]) -> Self:
-        return type(self)(np.vstack([table.native for table in (self, *others)]), self.names)
+    def append(self, others: Sequence[Table]) -> Self:
+        return type(self)(np.vstack([self.native, *(table.native for table in others)]), self.names)
 
     def _rows(self, rows: Ints) -> Any:
         return copy_rows(self.native, rows)
@@ -75,10 +75,10 @@ class SparseTable(ArrayTable):
     def column(self, name: Name) -> Column:
         return column_of(self._by_column[:, [self._place[name]]].toarray().ravel(), name)
 
-    def append(self, others: Sequence[Self]) -> Self:
+    def append(self, others: Sequence[Table]) -> Self:
         from scipy import sparse
 
-        return type(self)(sparse.vstack([table.native for table in (self, *others)], "csr"), self.names)
+        return type(self)(sparse.vstack([self.native, *(table.native for table in others)], "csr"), self.names)
 
     def _rows(self, rows: Ints) -> Any:
         return self.native[rows]

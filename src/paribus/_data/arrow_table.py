@@ -57,8 +57,8 @@ class ArrowTable(Table):
             series = nw.new_series(str(name), np.asarray(values), backend=frame.implementation)
         return self._wrap(frame.with_columns(series.alias(str(name))))
 
-    def append(self, others: Sequence[Self]) -> Self:
-        return self._wrap(nw.concat([table._frame for table in (self, *others)]))
+    def append(self, others: Sequence[Table]) -> Self:
+        return self._wrap(nw.concat([self._frame, *(nw.from_native(table.native) for table in others)]))
 
     def _typed_points(self, axis: Axis) -> Any:
         """Every position of the axis, as a native column of the same type."""

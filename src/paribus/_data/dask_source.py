@@ -17,7 +17,7 @@ from paribus._data.pandas_table import PandasTable
 from paribus._data.source import NO_ROWS, Part, Source, T, check_distinct, naming, run_job
 from paribus._data.table import Table
 from paribus._errors import InputError
-from paribus._threads import limit_threads
+from paribus._threads import Inheriting, limit_threads
 from paribus._types import Name
 
 
@@ -32,7 +32,9 @@ class DaskSource(Source):
         frame = self._frame[list(columns)]
         kinds = {name: _kind(dtype) for name, dtype in frame.dtypes.items()}
         # One task holds the job, so each worker fetches it once, and it can be made again if its worker dies.
-        shared = dask.delayed(pickle.loads)(cloudpickle.dumps(job), dask_key_name=f"paribus-job-{uuid.uuid4().hex}")
+        shared = dask.delayed(pickle.loads)(
+            cloudpickle.dumps(Inheriting(job)), dask_key_name=f"paribus-job-{uuid.uuid4().hex}"
+        )
         with naming("the Dask DataFrame"):
             partitions = frame.to_delayed()
         tasks = [dask.delayed(_run)(shared, number, part, kinds) for number, part in enumerate(partitions)]

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.level_order import merged_order
-from paribus._data.pandas_table import PandasTable
 from paribus._data.table import Table
 from paribus._types import Name
 
@@ -19,7 +18,7 @@ class CommonTypes:
         self._differing: set[Name] = set()
 
     def add(self, table: Table) -> None:
-        if not isinstance(table, PandasTable) or not len(table):
+        if not isinstance(table.native, pd.DataFrame) or not len(table):
             return
         for name, dtype in table.native.dtypes.items():
             known = self._types.setdefault(name, dtype)

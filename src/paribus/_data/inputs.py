@@ -37,6 +37,8 @@ def open_source(X: Any) -> Source:
 
 
 def as_table(X: Any) -> Table:
+    if isinstance(X, Table):
+        return X
     library = library_of(X)
     if isinstance(X, pd.DataFrame):
         check_distinct(X.columns.tolist())

@@ -11,10 +11,13 @@ import pandas as pd
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block, join_blocks
 from paribus._data.column import Column, objects
+from paribus._data.dummies import BASE, DummyTable
 from paribus._data.grids import given_axis, levels_in_order
 from paribus._data.laws import Law, Listed
 from paribus._data.nodes import given, random_rows
+from paribus._data.pandas_table import PandasTable
 from paribus._data.survey import check_groups
+from paribus._data.table import Dummies
 from paribus._data.tally import Tally
 from paribus._errors import InputError, listing
 from paribus._types import Floats, Name
@@ -26,9 +29,13 @@ class KnownRows:
         lawless: Features that have only a grid, whose points then count as equally likely.
     """
 
-    def __init__(self, laws: Sequence[Law], grids: Mapping[Name, Any], categorical: Collection[Name], by: Any) -> None:
+    def __init__(
+        self, laws: Sequence[Law], grids: Mapping[Name, Any], categorical: Collection[Name], by: Any, dummies: Dummies
+    ) -> None:
         self.lawless = [name for name in grids if not any(name in law.names for law in laws)]
         all_laws = [*laws, *(_even_law(name, grids[name]) for name in self.lawless)]
+        for name, members in dummies.items():
+            all_laws = _with_dummies(all_laws, name, members)
         self._laws = [_with_categories(law, categorical) for law in all_laws]
         if not self._laws:
             raise InputError("The Distribution has no entries. Give at least one column a law.")
@@ -69,6 +76,28 @@ def _even_law(name: Name, values: Any) -> Listed:
     points = given_axis(name, None, values).points
     column = pd.Series(points.tolist() if points.dtype == object else points)
     return Listed((name,), [column], np.full(len(points), 1 / len(points)))
+
+
+def _with_dummies(laws: Sequence[Law], name: Name, members: Sequence[Name]) -> list[Law]:
+    """One entry gives either the feature or all of its dummies, and gains the other."""
+    owners = [law for law in laws if {name, *members} & {*law.names}]
+    law = owners[0] if len(owners) == 1 and isinstance(owners[0], Listed) else None
+    given = set() if law is None else {name, *members} & {*law.names}
+    if law is None or given not in ({name}, {*members}):
+        raise InputError(
+            f"The dummies of {name!r} are not independent, so the Distribution must have one entry for them: "
+            f"{name!r}, with a probability for each of its levels ({listing([BASE, *members])})."
+        )
+    columns = dict(zip(law.names, law.columns, strict=True))
+    if name not in columns:
+        table = DummyTable(PandasTable(pd.DataFrame(columns)), {name: members})
+        columns[name] = pd.Series(table.column(name).labels())
+    elif odd := [level for level in columns[name] if level != BASE and level not in members]:
+        raise InputError(f"The levels of {name!r} are {listing([BASE, *members])}; got {listing(odd)}.")
+    else:
+        columns |= {member: (columns[name] == member).astype(int) for member in members}
+    joint = replace(law, names=tuple(columns), columns=list(columns.values()), dummies={**law.dummies, name: members})
+    return [joint if one is law else one for one in laws]
 
 
 def _with_categories(law: Law, categorical: Collection[Name]) -> Law:

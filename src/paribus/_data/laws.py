@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.column import column_of
+from paribus._data.table import Dummies
 from paribus._data.tally import Tally, tally_of
 from paribus._errors import InputError, InputTypeError
 from paribus._types import Floats, Name
 
 _NEGLIGIBLE = 1e-30  # a probability too small to matter, even under a model that grows exponentially
 _MOST_LISTED = 5_000
+_MOST_SEARCHED = 100_000  # values of a law whose quantiles take a sum over all that come before
+_FAR_SCORE, _FAR_SHARE = 7.0, 1e-12  # about the same place in a tail
 _SHARES = np.arange(1, 10_001) / 10_000  # includes the 1st and 99th percentile
 
 
@@ -54,6 +57,7 @@ class Listed(Law):
     columns: list[Any]
     probabilities: Floats
     is_cut_short: bool = False  # an endless tail was left off
+    dummies: Dummies = field(default_factory=dict)  # which of the names are features made of others
 
     def at(self, scores: Floats) -> list[Any]:
         from scipy.special import ndtr
@@ -118,7 +122,9 @@ class Drawn(Law):
 
     def at(self, scores: Floats) -> list[Any]:
         random = np.random.default_rng(np.ascontiguousarray(scores[:4, 0]).view(np.uint32))
-        return list(np.reshape(self.law.rvs(size=len(scores), random_state=random), (len(scores), -1)).T)
+        drawn = self.law.rvs(size=len(scores), random_state=random)
+        parts = drawn if isinstance(drawn, tuple) else [drawn]  # some laws give an array for each variable
+        return [column for part in parts for column in np.reshape(part, (len(scores), -1)).T]
 
 
 def read_law(key: Name, entry: Any) -> Law:
@@ -140,7 +146,11 @@ def read_law(key: Name, entry: Any) -> Law:
             f"The law of {key!r} must be a {{value: probability}} table or a SciPy distribution with its "
             f"parameters; got {entry!r}."
         )
-    if (width := len(law.at(np.zeros((2, law.n_scores))))) != len(names):
+    try:
+        width = len(law.at(np.zeros((3, law.n_scores))))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The law of {key!r} must be one distribution that can be sampled, but: {error}") from error
+    if width != len(names):
         raise InputError(f"The law of {key!r} has {width} dimensions, so its key must be a tuple of {width} names.")
     return law
 
@@ -161,7 +171,7 @@ def _univariate(key: Name, names: tuple[Name, ...], entry: Any) -> Law:
     law = Univariate(names, entry)
     try:
         ends = np.array(entry.support(), float)
-        far = law.at(np.array([[-7.0], [7.0]]))[0]
+        far = ends if _has_only_masses(entry) else law.at(np.array([[-_FAR_SCORE], [_FAR_SCORE]]))[0]
     except (TypeError, ValueError):
         ends = far = np.full(2, np.nan)
     if len(names) != 1 or ends.shape != (2,) or np.isnan(ends).any():
@@ -169,7 +179,9 @@ def _univariate(key: Name, names: tuple[Name, ...], entry: Any) -> Law:
             f"The law of {key!r} must be one distribution with valid parameters, for one name, "
             "such as stats.gamma(4, scale=100)."
         )
-    if not _is_discrete(entry) or not far[1] - far[0] < _MOST_LISTED:
+    if _has_only_masses(entry):
+        far = _far_values(key, entry, ends)
+    elif not _is_discrete(entry) or not far[1] - far[0] < _MOST_LISTED:
         return law
     margin = 2 * (far[1] - far[0]) + 20
     values = np.arange(max(ends[0], far[0] - margin), min(ends[1], far[1] + margin) + 0.5)
@@ -178,6 +190,29 @@ def _univariate(key: Name, names: tuple[Name, ...], entry: Any) -> Law:
         return law
     kept = probabilities > _NEGLIGIBLE
     return Listed(names, [pd.Series(_whole(values[kept]))], probabilities[kept], law.has_tails)
+
+
+def _has_only_masses(entry: Any) -> bool:
+    """Whether SciPy finds each quantile by adding up masses, which in a long tail takes more memory than there is."""
+    from scipy.stats import rv_discrete
+
+    kind = type(getattr(entry, "dist", entry))
+    return issubclass(kind, rv_discrete) and kind._cdf is rv_discrete._cdf and kind._ppf is rv_discrete._ppf
+
+
+def _far_values(key: Name, entry: Any, ends: Floats) -> Floats:
+    """The values beyond which next to no probability lies."""
+    first = max(ends[0], np.floor(np.nan_to_num(entry.mean(), posinf=0)) - _MOST_SEARCHED // 2)
+    values = np.arange(first, min(ends[1] + 1, first + _MOST_SEARCHED))
+    masses = entry.pmf(values)
+    # Where a law is bounded, what is left out can't carry the mean, and its masses may be rounded more coarsely.
+    if not 1 - masses.sum() < (_FAR_SHARE if np.isinf(ends).any() else 1e-9):
+        raise InputError(
+            f"The law of {key!r} has too long a tail: it spreads over more than the limit of {_MOST_SEARCHED:,} "
+            "values. Cut it off, as stats.zipfian(2.5, 1000) does, or give a {value: probability} table."
+        )
+    is_inside = np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1]) > _FAR_SHARE
+    return np.asarray(values[is_inside][[0, -1]])
 
 
 def _is_discrete(law: Any) -> bool:

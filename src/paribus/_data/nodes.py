@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.block import Block
+from paribus._data.dummies import with_dummies
 from paribus._data.laws import Law, Listed
 from paribus._data.pandas_table import PandasTable
+from paribus._data.table import Table
 from paribus._types import Floats, Name
 
 _MOST_SUMMED = 1_000_000
@@ -101,10 +103,12 @@ def _columns(laws: Sequence[Law], scores: Floats, rows: Any) -> dict[Name, Any]:
     return columns
 
 
-def _table(laws: Sequence[Law], columns: dict[Name, Any]) -> PandasTable:
-    names: list[Any] = [name for law in laws for name in law.names]
+def _table(laws: Sequence[Law], columns: dict[Name, Any]) -> Table:
+    dummies = {name: members for law in laws if isinstance(law, Listed) for name, members in law.dummies.items()}
+    names: list[Any] = [name for law in laws for name in law.names if name not in dummies]
     are_positions = all(isinstance(name, int) for name in names)
-    return PandasTable(pd.DataFrame({name: columns[name] for name in (sorted(names) if are_positions else names)}))
+    frame = pd.DataFrame({name: columns[name] for name in (sorted(names) if are_positions else names)})
+    return with_dummies(PandasTable(frame), dummies)
 
 
 def _size(laws: Sequence[Listed]) -> int:

@@ -16,23 +16,34 @@ _FLOATS_ALONE = ({np.dtype(np.float64)}, {np.dtype(np.float32)})
 
 
 class PandasTable(Table):
-    def __init__(self, frame: Any, names: list[Name] | None = None) -> None:
+    def __init__(self, frame: Any, names: list[Name] | None = None, labels: Any = None) -> None:
         self.native = frame
         self.names = frame.columns.tolist() if names is None else names
+        self._labels = frame.index if labels is None else labels
+
+    @property
+    def labels(self) -> Any:
+        return self._labels
+
+    def labelled(self) -> Self:
+        return type(self)(self.native.set_axis(self._labels), self.names)
+
+    def renumbered(self) -> Self:
+        return type(self)(self.native.reset_index(drop=True), self.names)
 
     def column(self, name: Name) -> Column:
         return read_column(self.native[name], name)
 
     def select(self, names: Sequence[Name]) -> Self:
-        return self if list(names) == self.names else type(self)(self.native[list(names)])
+        return self if list(names) == self.names else type(self)(self.native[list(names)], None, self._labels)
 
     def slice(self, start: int, stop: int) -> Self:
-        return type(self)(self.native.iloc[start:stop])
+        return type(self)(self.native.iloc[start:stop], None, self._labels[start:stop])
 
     def take(self, rows: Ints, changes: Changes = ()) -> Self:
         if changes and 8 * len(rows) >= len(self) and self._matrix is not None:
             frame = pd.DataFrame(self._take_floats(rows, changes), columns=self.native.columns, copy=False)
-            return type(self)(frame, self.names)
+            return type(self)(frame, self.names, self._labels.take(rows))
         frame = self.native.take(rows)
         if np.array_equal(rows, np.arange(len(self))):
             frame = frame.copy()  # pandas answers a take of every row with a view
@@ -40,7 +51,7 @@ class PandasTable(Table):
         for axis, positions in changes:
             values = _typed_points(axis, frame[axis.name].dtype).take(positions)
             frame[axis.name] = pd.Series(values, dtype=values.dtype, copy=False)
-        return type(self)(frame, self.names)
+        return type(self)(frame, self.names, self._labels.take(rows))
 
     @cached_property
     def _matrix(self) -> Array | None:
@@ -60,10 +71,11 @@ class PandasTable(Table):
         if isinstance(values, pd.Series) and _is_reordering(values.index, frame.index):
             values = values.reindex(frame.index)
         frame[name] = as_series(values).set_axis(frame.index)
-        return type(self)(frame)
+        return type(self)(frame, None, self._labels)
 
-    def append(self, others: Sequence[Self]) -> Self:
-        return type(self)(pd.concat([table.native for table in (self, *others)], ignore_index=True))
+    def append(self, others: Sequence[Table]) -> Self:
+        frame = pd.concat([self.native, *(table.native for table in others)], ignore_index=True)
+        return type(self)(frame, None, self._labels.append([table.labels for table in others]))
 
 
 def _is_reordering(index: Any, own: Any) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from paribus._data.grids import axis_at, levels_in_order
 from paribus._data.sampling import Draw, plan_draw
 from paribus._data.source import NO_ROWS, Part, Source
 from paribus._data.survey import PartSurvey, Surveyor, check_groups
+from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._errors import InputError
 from paribus._text import THE_TARGET
@@ -81,6 +83,14 @@ class Population:
         if isinstance(tally, UnusableColumnError):
             raise tally
         return tally
+
+    def whole(self) -> Table:
+        """Every row in one table, those without weight too."""
+        if self.source.n_rows is not None:
+            return self.source.head(self.source.n_rows).select(self._columns)
+        parts = self.source.map(attrgetter("table"), self._columns)
+        first, *others = (self._reader.types.conform(table) for table in parts if len(table))
+        return first.append(others)
 
     def draw(self, size: int, seed: tuple[int, int], by_group: bool = True, by_weight: bool = True) -> Draw:
         return plan_draw(self._counts, self._totals if self.is_weighted and by_weight else None, size, seed, by_group)

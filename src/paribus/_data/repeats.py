@@ -16,15 +16,16 @@ _WORTHWHILE = 0.8  # distinct rows, as a share of all
 
 
 class Repeats:
-    def __init__(self, rows: Table) -> None:
-        self._rows = rows
+    def __init__(self, rows: Table, are_alike: bool = True) -> None:
+        """`are_alike` says whether rows with equal values have equal predictions."""
+        self._rows, self._may_merge = rows, are_alike and not isinstance(rows, SparseTable)
         self._codes: dict[Name, Ints | None] = {}
 
     def outside(self, names: Collection[Name]) -> tuple[Ints, Ints | None]:
         """One row of each kind; and for every row, which of those it equals (None if all rows are kept)."""
         n_rows = len(self._rows)
         others = [name for name in self._rows.names if name not in names]
-        if n_rows < _FEWEST_ROWS or len(others) > _MOST_COLUMNS or isinstance(self._rows, SparseTable):
+        if n_rows < _FEWEST_ROWS or len(others) > _MOST_COLUMNS or not self._may_merge:
             return np.arange(n_rows), None
         kinds = np.zeros(n_rows, np.int64)
         for name in others:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from paribus._data.table import Table
+from paribus._data.table import Dummies, Table
 from paribus._errors import InputError, ParibusError
 from paribus._text import THE_DATA, Either, Text
 from paribus._types import Name
@@ -36,6 +36,7 @@ class Source(ABC):
     names: list[Name]
     n_rows: int | None = None  # known only for a table in memory
     keys: Sequence[Name] = ()  # the columns that are held in the names of folders
+    dummies: Dummies = Table.dummies
     is_named = True
     is_remote = False  # jobs run in other processes
 
@@ -53,12 +54,13 @@ class Source(ABC):
 
 
 class MemorySource(Source):
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: Table, in_one_part: bool = False) -> None:
+        self._table, self.dummies = table, table.dummies
+        self._part_rows = len(table) if in_one_part else part_rows(table.row_bytes)
         self.names, self.n_rows, self.is_named = table.names, len(table), table.is_named
 
     def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
-        size = part_rows(self._table.row_bytes)
+        size = self._part_rows
         for number, start in enumerate(range(0, len(self._table), size)):
             yield job(Part(number, self._table.slice(start, start + size).select(columns), start=start))
 

@@ -1,8 +1,9 @@
 """What every kind of table in memory can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from paribus._errors import InputError, listing
 from paribus._types import Array, Ints, Name
 
 Changes: TypeAlias = Sequence[tuple[Axis, Ints]]  # for each feature, every row's position on its axis
+Dummies: TypeAlias = Mapping[Name, Sequence[Name]]  # for each feature, the 0/1 columns that it is made of
 
 
 class Table(ABC):
@@ -19,6 +21,7 @@ class Table(ABC):
 
     native: Any
     names: list[Name]
+    dummies: Dummies = MappingProxyType({})
 
     def __len__(self) -> int:
         return int(self.native.shape[0])
@@ -33,31 +36,76 @@ class Table(ABC):
         """Roughly what a copy of one row takes."""
         return 8 * max(len(self.names), 1)
 
+    @property
+    def labels(self) -> Any:
+        """The rows' own index in X, if its kind of table has one. A copy's `native` is numbered afresh."""
+        return None
+
+    def labelled(self) -> "Table":
+        """The same rows, with `labels` as the index of `native`."""
+        return self
+
+    def renumbered(self) -> "Table":
+        """The same rows, as if their index had always run from 0."""
+        return self
+
     @abstractmethod
     def column(self, name: Name) -> Column: ...
 
     @abstractmethod
-    def select(self, names: Sequence[Name]) -> Self: ...
+    def select(self, names: Sequence[Name]) -> "Table": ...
 
     @abstractmethod
-    def slice(self, start: int, stop: int) -> Self:
+    def slice(self, start: int, stop: int) -> "Table":
         """Consecutive rows, without a copy."""
 
     @abstractmethod
-    def take(self, rows: Ints, changes: Changes = ()) -> Self:
+    def take(self, rows: Ints, changes: Changes = ()) -> "Table":
         """A copy of these rows, with features set to grid values. Dtypes stay unless a value doesn't fit."""
 
-    def copy(self) -> Self:
+    def copy(self) -> "Table":
         """For code that may write to its input."""
         return self.take(np.arange(len(self)))
 
     @abstractmethod
-    def with_column(self, name: Name, values: Any) -> Self:
+    def with_column(self, name: Name, values: Any) -> "Table":
         """The table with one column replaced or added."""
 
     @abstractmethod
-    def append(self, others: Sequence[Self]) -> Self:
+    def append(self, others: Sequence["Table"]) -> "Table":
         """These rows, then the others'."""
+
+
+class TableView(Table):
+    """Another table's rows, with something more known about them."""
+
+    inner: Table
+
+    @property
+    def native(self) -> Any:
+        return self.inner.native
+
+    @property
+    def is_named(self) -> bool:
+        return self.inner.is_named
+
+    @property
+    def row_bytes(self) -> int:
+        return self.inner.row_bytes
+
+    @property
+    def labels(self) -> Any:
+        return self.inner.labels
+
+    def labelled(self) -> Table:
+        return self._around(self.inner.labelled())
+
+    def renumbered(self) -> Table:
+        return self._around(self.inner.renumbered())
+
+    @abstractmethod
+    def _around(self, inner: Table) -> Table:
+        """What still holds of the view, once the inner table has changed."""
 
 
 def copy_rows(array: Array, rows: Ints) -> Array:

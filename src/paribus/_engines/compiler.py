@@ -2,13 +2,14 @@
 
 import hashlib
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from paribus._threads import compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,7 +17,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 _ready: set[Path] = set()  # the folders whose kernels have run in this process
-_first_call = threading.Lock()
 
 
 def step(function: Function) -> Function:
@@ -29,25 +29,59 @@ def step(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, or load it from the disk cache. It runs without the GIL."""
-    import numba
+    return cast(Function, _Kernel(function))
 
-    folder = Path(function.__code__.co_filename).parent
-    # Numba notices changes to the kernel's own file only. Cache files are named after this, which covers its steps.
-    function.__qualname__ += f"_{_fingerprint(folder)}"
-    try:
-        compiled = numba.njit(function, cache=True, **_FLAGS)
-    except RuntimeError:  # no folder for the cache can be written to
-        compiled = numba.njit(function, **_FLAGS)
 
-    def call(*arguments: Any) -> Any:
-        if not compiled.signatures:
-            with _first_call, _announcing(folder not in _ready):
-                compiled.compile(tuple(map(numba.typeof, arguments)))
-                _ready.add(folder)
-        return compiled(*arguments)
+class _Kernel:
+    def __init__(self, function: Any) -> None:
+        import numba
 
-    call.__dict__["compiled"] = compiled
-    return cast(Function, call)
+        self._folder = Path(function.__code__.co_filename).parent
+        # Numba notices changes to the kernel's own file only. Cache files are named after this, which covers its steps.
+        function.__qualname__ += f"_{_fingerprint(self._folder)}"
+        self._name, self._uncached = function.__qualname__, numba.njit(function, **_FLAGS)
+        try:
+            self.compiled = numba.njit(function, cache=True, **_FLAGS)
+        except RuntimeError:  # no folder for the cache can be written to
+            self.compiled = self._uncached
+
+    def __call__(self, *arguments: Any) -> Any:
+        if not self.compiled.signatures:
+            import numba
+
+            with compiling, _announcing(self._folder not in _ready):
+                self._compile(tuple(map(numba.typeof, arguments)))
+                _ready.add(self._folder)
+        return self.compiled(*arguments)
+
+    def _compile(self, signature: Any) -> None:
+        if self.compiled is not self._uncached and not self.compiled.signatures:
+            # Numba passes on whatever reading or writing its files raises. A kernel's own fault recurs below.
+            with suppress(Exception), _checked_files(Path(self.compiled.stats.cache_path), self._name):
+                self.compiled.compile(signature)
+        if not self.compiled.signatures:
+            self.compiled = self._uncached
+            self.compiled.compile(signature)
+
+
+@contextmanager
+def _checked_files(folder: Path, name: str) -> Iterator[None]:
+    """Remove a kernel's cache files unless they are as they were written. Numba would run damaged machine code."""
+    seal = folder / f"{name}.sha256"
+
+    def files() -> list[Path]:
+        return sorted(folder.glob(f"*.{name}-*.nb[ic]"))
+
+    def digest() -> bytes:
+        return hashlib.sha256(b"".join(path.read_bytes() for path in files())).digest()
+
+    sealed = seal.read_bytes() if seal.exists() else None
+    if sealed != digest():
+        for path in files():
+            path.unlink(missing_ok=True)
+    yield
+    if sealed != (written := digest()):
+        seal.write_bytes(written)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from paribus._data.axis import Sweep
+from paribus._data.excerpt import in_context
 from paribus._data.repeats import Repeats
 from paribus._data.table import Changes, Table
 from paribus._engines.protocol import Advance, unwatched
@@ -24,7 +25,7 @@ class PredictEngine:
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         weights = np.ones(len(rows)) if weights is None else weights
-        repeats, all_cells = Repeats(rows), sum(sweep.n_cells for sweep in self.sweeps)
+        repeats, all_cells = self._repeats(rows), sum(sweep.n_cells for sweep in self.sweeps)
         totals = []
         for sweep in self.sweeps:
             distinct, copy_of = repeats.outside(sweep.names)
@@ -40,7 +41,7 @@ class PredictEngine:
         return totals
 
     def row_values(self, rows: Table) -> list[Floats]:
-        repeats, results = Repeats(rows), []
+        repeats, results = self._repeats(rows), []
         for sweep in self.sweeps:
             distinct, copy_of = repeats.outside(sweep.names)
             result = None
@@ -51,8 +52,24 @@ class PredictEngine:
             results.append(result if copy_of is None else result[copy_of])
         return results
 
+    def _repeats(self, rows: Table) -> Repeats:
+        return Repeats(rows, self.predictor.conduct.is_ordinary)
+
     def _batches(self, rows: Table, chosen: Ints, sweep: Sweep) -> Iterator[tuple[slice, slice, Floats]]:
         """Slices of the chosen rows and of the cells, with their values, of shape (cells, rows, outputs)."""
+        if self.predictor.conduct.mixes_rows:
+            return self._cell_by_cell(rows, sweep)
+        return self._stacked(rows, chosen, sweep)
+
+    def _cell_by_cell(self, rows: Table, sweep: Sweep) -> Iterator[tuple[slice, slice, Floats]]:
+        whole, places = in_context(rows)
+        everyone = np.arange(len(whole))
+        for cell, point in enumerate(zip(*sweep.positions, strict=True)):
+            changes = [(axis, np.full(len(whole), at)) for axis, at in zip(sweep.axes, point, strict=True)]
+            values = predict_changed(self.predictor, whole, everyone, changes, places)
+            yield slice(None), slice(cell, cell + 1), values[None]
+
+    def _stacked(self, rows: Table, chosen: Ints, sweep: Sweep) -> Iterator[tuple[slice, slice, Floats]]:
         size, positions = batch_rows(self.predictor, rows), sweep.positions
         for members in _even_slices(len(chosen), size):
             batch = chosen[members]
@@ -64,6 +81,8 @@ class PredictEngine:
 
 
 def batch_rows(predictor: Predictor, rows: Table) -> int:
+    if predictor.conduct.mixes_rows:
+        return len(rows)
     return max(min(predictor.adapter.batch_rows, _BATCH_BYTES // rows.row_bytes), 1)
 
 
@@ -75,10 +94,12 @@ def predict_rows(predictor: Predictor, rows: Table, changes: Changes = ()) -> Fl
     )
 
 
-def predict_changed(predictor: Predictor, rows: Table, chosen: Ints, changes: Changes) -> Floats:
+def predict_changed(
+    predictor: Predictor, rows: Table, chosen: Ints, changes: Changes, wanted: Ints | slice = np.s_[:]
+) -> Floats:
     """Finite predictions for the changed rows, or an error that names the grid point at fault."""
     try:
-        values = predictor.predict(rows.take(chosen, changes))
+        values = predictor.predict(rows.take(chosen, changes))[wanted]
     except ModelError as error:
         culprit = _first_failure(predictor, rows, chosen, changes)
         raise ModelError(join([_where(changes, culprit), error.text], "")) from (error.__cause__ or error)

@@ -124,7 +124,7 @@ def _ales(pool: Pool, effects: Sequence[EffectData]) -> dict[Name, EffectData]:
         return {}
     grid = {name: _edges(one) for name, one in doubtful.items()}
     keywords = pool.keywords(grid=grid, max_rows=min(pool.limits.checked, _ALE_ROWS))
-    found = ale(pool.model, pool.table.native, list(doubtful), **keywords)
+    found = ale(pool.model, pool.table, list(doubtful), **keywords)
     return {name: _at_mean_of(doubtful[name], curve._data) for name, curve in found.items()}
 
 
@@ -161,7 +161,7 @@ def _pairings(pool: Pool, leading: Sequence[FindingData], known: Strengths | Non
     strengths: dict[tuple[Name, ...], float | None] = dict.fromkeys(pool.pairs)
     if known is None and len(leading) > 1:
         keywords = pool.keywords(output=output, max_rows=pool.limits.pairing, method=pool.limits.pair_method)
-        measured = interactions(model, pool.table.native, [one.name for one in leading], **keywords)._data
+        measured = interactions(model, pool.table, [one.name for one in leading], **keywords)._data
         spread = measured.track.spread
         known = {
             pair.names: pair.strength / spread for pair in measured.pairs if pair.strength > _NOTABLE_PAIR * spread > 0
@@ -171,7 +171,7 @@ def _pairings(pool: Pool, leading: Sequence[FindingData], known: Strengths | Non
     if not strengths:
         return ()
     keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces, method=pool.limits.pair_method)
-    surfaces = partial_dependence(model, pool.table.native, list(strengths), **keywords)._data
+    surfaces = partial_dependence(model, pool.table, list(strengths), **keywords)._data
     series = replace(surfaces[0].tracks[0].series, model=pool.lineup.labels[0])
     named = [replace(one.only([0]), tracks=(replace(one.tracks[0], series=series),)) for one in surfaces]
     return tuple(Pairing(*one) for one in zip(named, strengths.values(), strict=True))

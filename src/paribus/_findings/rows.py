@@ -62,7 +62,7 @@ class Pool:
         self.limits = replace(limits[0], curves=options.max_rows or min(one.curves for one in limits))
 
     def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
-        return Study(self.model, self.table.native, features, replace(self.options, max_rows=max_rows, grid=grid), y)
+        return Study(self.model, self.table, features, replace(self.options, max_rows=max_rows, grid=grid), y)
 
     def keywords(self, **changes: Any) -> dict[str, Any]:
         """The keywords that every analysis takes."""

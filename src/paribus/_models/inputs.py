@@ -1,14 +1,18 @@
 """Which columns of X a model reads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from paribus._data.column import as_series
+from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, suggestion
 from paribus._models.adapters.base import Adapter
+from paribus._models.conduct import Index
 from paribus._text import THE_DATA, Either
 from paribus._types import Name
+
+_HEAD_ROWS = 256
 
 
 def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside: Sequence[Name]) -> list[Name]:
@@ -51,32 +55,50 @@ def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
     return [spelled[name] for name in wanted]
 
 
-def derive(derived: Mapping[Name, Callable[[Any], Any]], rows: Table) -> Table:
+def derive(derived: Mapping[Name, Callable[[Any], Any]], rows: Table, index: Index = "fresh") -> Table:
+    """A copy of some rows as the model is to see it: with the derived columns, and with that index."""
+    rows = rows if index == "fresh" else rows.labelled()
     for name, function in derived.items():
         try:
             rows = rows.with_column(name, function(rows.native))
         except Exception as error:
             raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
-    return rows
+    return rows.renumbered() if index == "own for derived" else rows
 
 
-def columns_read(derived: Mapping[Name, Callable[[Any], Any]], rows: Table) -> list[Name]:
+def columns_read(derived: Mapping[Name, Callable[[Any], Any]], head: Table | Source) -> list[Name]:
     """The columns that derived columns come from: those without which they fail or come out otherwise."""
-    own = [name for name in rows.names if name not in derived]
-    if not derived or not rows.is_named:
+    real = [name for name in head.names if name not in head.dummies]
+    own = [name for name in real if name not in derived]
+    if not derived or not head.is_named:
         return own if derived else []
 
-    def computed(names: Sequence[Name]) -> list[Any]:
-        table = derive(derived, rows.select(names).copy())
+    def computed(rows: Table, names: Sequence[Name]) -> list[Any]:
+        table = derive(derived, rows.select(names).copy(), "own")
         return [as_series(table.native[name]) for name in derived]
 
-    expected = computed(rows.names)
-
-    def is_read(name: Name) -> bool:
+    def is_read(rows: Table, expected: list[Any], name: Name) -> bool:
         try:
-            found = computed([other for other in rows.names if other != name])
+            found = computed(rows, [other for other in real if other != name])
         except InputError:
             return True
         return not all(a.equals(b) for a, b in zip(expected, found, strict=True))
 
-    return [name for name in own if is_read(name)]
+    failures = []
+    for rows in _ways_to_derive(head):
+        try:
+            expected = computed(rows, real)
+        except ModelError as error:
+            failures.append(error)
+            continue
+        return [name for name in own if is_read(rows, expected, name)]
+    raise failures[0]
+
+
+def _ways_to_derive(head: Table | Source) -> Iterator[Table]:
+    """A function may count on a fresh index, on the rows' own, or on getting every row."""
+    rows = head if isinstance(head, Table) else head.head(_HEAD_ROWS)
+    yield rows.renumbered()
+    yield rows
+    if isinstance(head, Source) and head.n_rows is not None:
+        yield head.head(head.n_rows)

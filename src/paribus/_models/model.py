@@ -1,9 +1,15 @@
 """What a fitted model can't tell about itself."""
 
-from collections.abc import Callable, Hashable, Mapping
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from numbers import Real
 from typing import Any, Literal
 
-from paribus._errors import InputError, InputTypeError
+import numpy as np
+
+from paribus._data.table import Dummies, Table
+from paribus._errors import InputError, InputTypeError, listing
 
 
 class Model:
@@ -15,7 +21,24 @@ class Model:
             in order, from the changed rows before each prediction.
         offset: The column that holds each row's offset, on the link scale. It is not passed as a feature.
         link: The link of a model that doesn't tell its own, such as a plain function.
+        dummies: For each feature that was turned into 0/1 columns, those columns. Its levels are their names, and
+            "(base)" for rows with none set.
+        times: For a survival model: one output for each time, the probability of surviving past it.
+        output: This model's class or target, in place of the analysis's own `output`.
+
+    >>> import pandas as pd, paribus
+    >>> X = pd.DataFrame({"site_hill": [0, 1, 0], "site_port": [0, 0, 1]})
+    >>> odour = lambda t: 10 + 2 * t["site_hill"] + 5 * t["site_port"]
+    >>> model = paribus.Model(odour, dummies={"site": ["site_hill", "site_port"]})
+    >>> curve = paribus.partial_dependence(model, X)["site"]
+    >>> dict(zip(curve.grid, curve.values.tolist()))
+    {'(base)': 10.0, 'site_hill': 12.0, 'site_port': 15.0}
     """
+
+    # For a model that was pickled without them.
+    dummies: Dummies = Table.dummies
+    times: list[float] | None = None
+    output: Any = None
 
     def __init__(
         self,
@@ -24,6 +47,9 @@ class Model:
         derived: Mapping[Any, Callable[[Any], Any]] | None = None,
         offset: Hashable = None,
         link: Literal["identity", "log", "logit"] | None = None,
+        dummies: Mapping[Any, Iterable[Any]] | None = None,
+        times: float | Iterable[float] | None = None,
+        output: Any = None,
     ) -> None:
         if isinstance(fitted, Model | Mapping):
             raise InputTypeError(f"paribus.Model wraps one fitted model; got a {type(fitted).__name__}.")
@@ -33,10 +59,56 @@ class Model:
             raise InputTypeError(f"`offset` must be the name of a column of X; got a {type(offset).__name__}.")
         if link not in (None, "identity", "log", "logit"):
             raise InputError(f"`link` must be 'log', 'logit' or 'identity'; got {link!r}.")
+        if times is not None and offset is not None:
+            raise InputError("A survival model with `times` takes no `offset`. Leave one of them out.")
         self.fitted = fitted
         self.derived = dict(derived or {})
         self.offset = offset
         self.link = link
+        self.dummies = {} if dummies is None else _read_dummies(dummies)
+        self.times = None if times is None else _read_times(times)
+        self.output = output
 
     def __repr__(self) -> str:
-        return f"Model({self.fitted!r}, derived={list(self.derived)}, offset={self.offset!r}, link={self.link!r})"
+        more = {"dummies": self.dummies or None, "times": self.times, "output": self.output}
+        rest = "".join(f", {name}={value!r}" for name, value in more.items() if value is not None)
+        return f"Model({self.fitted!r}, derived={list(self.derived)}, offset={self.offset!r}, link={self.link!r}{rest})"
+
+
+def dummies_of(model: Any) -> Dummies:
+    """What a model, or any of a dict of them, declares. Dummies are a fact about X, so they hold for all."""
+    models = model.values() if isinstance(model, Mapping) else [model]
+    declared: dict[Any, Any] = {}
+    for name, members in (item for one in models if isinstance(one, Model) for item in one.dummies.items()):
+        declared[name] = list(dict.fromkeys([*declared.get(name, ()), *members]))
+    return _read_dummies(declared)
+
+
+def _read_dummies(dummies: Any) -> Dummies:
+    if not isinstance(dummies, Mapping) or not all(map(_is_list, dummies.values())):
+        raise InputTypeError(f"`dummies` must map each feature to a list of its 0/1 columns; got {dummies!r:.80}.")
+    read = {name: [_plain(member) for member in members] for name, members in dummies.items()}
+    for name, members in read.items():
+        if not members or not all(isinstance(member, Hashable) for member in members):
+            raise InputError(f"`dummies` must name at least one column for {name!r}; got {members!r:.80}.")
+    counts = Counter(member for members in read.values() for member in members)
+    if repeated := [member for member, count in counts.items() if count > 1]:
+        raise InputError(f"A column can be in `dummies` only once, but {listing(repeated)} is there again.")
+    return read
+
+
+def _read_times(times: Any) -> list[float]:
+    read = [_plain(time) for time in (times if _is_list(times) else [times])]
+    if not read or not all(isinstance(t, Real) and not isinstance(t, bool) and 0 <= float(t) < math.inf for t in read):
+        raise InputError(f"`times` must be numbers from 0 up, in the units of the durations; got {times!r:.80}.")
+    if len(set(read)) < len(read):
+        raise InputError(f"`times` must be distinct; got {listing(read)}.")
+    return read
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,23 +1,27 @@
 """A model bound to X's columns, a scale and an output: a function from rows to numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from paribus._data.excerpt import Excerpt
 from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import StatedLink
+from paribus._models.adapters.survival import adapt_survival
+from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, Trial, is_known_ordinary, rounds
 from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY, Link
 from paribus._models.model import Model
-from paribus._text import Text
+from paribus._text import Text, label
 from paribus._types import Array, Floats, Name, Scale
 
-# By the bytes in a float: what a sum of some hundred terms can be off by.
-_RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
+_LABEL_ROWS = 2_000  # looked at where a few rows all have the same label
 
 
 class Predictor:
@@ -26,6 +30,8 @@ class Predictor:
         columns: What the model is handed, in order. Derived columns are among them.
         needs: The columns of X that a prediction needs.
         features: The columns whose effects are of interest.
+        conduct: How the model may be called. It is taken to be ordinary until `examine` finds otherwise.
+        namings: The classes of the models that it is compared with, each with what it calls this model's output.
     """
 
     def __init__(
@@ -39,12 +45,11 @@ class Predictor:
     ) -> None:
         """Without a `scale`, use the link if there is one. `outcome` is a column that no model is shown unasked."""
         spec = model if isinstance(model, Model) else Model(model)
-        self.adapter, self.derived, self.offset, self.output = (
-            adapt(spec.fitted),
-            spec.derived,
-            spec.offset,
-            output,
-        )
+        self.adapter = adapt(spec.fitted) if spec.times is None else adapt_survival(spec.fitted, spec.times)
+        self.derived, self.offset, self.times = spec.derived, spec.offset, spec.times
+        self.output = output if spec.output is None else spec.output
+        self.conduct = Conduct()
+        self.namings: list[tuple[list[Any], Any]] = []
         own = self.adapter.link
         if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
             self.adapter = StatedLink(self.adapter, spec.link)
@@ -55,19 +60,76 @@ class Predictor:
         self._bind(head, aside, outcome)
 
     def _bind(self, head: Table | Source, aside: Sequence[Name], outcome: Name) -> None:
-        available = [*head.names, *(name for name in self.derived if name not in head.names)]
+        self._feature_of = {member: name for name, members in head.dummies.items() for member in members}
+        available = [
+            *(name for name in head.names if name not in head.dummies),
+            *(name for name in self.derived if name not in head.names),
+        ]
         if self.offset is not None and self.offset not in available:
             raise InputError(f"`offset` names no column of X: {self.offset!r}. {suggestion(self.offset, available)}")
         if self.adapter.names is None or not head.is_named:
             available = [name for name in available if name not in (self.offset, outcome)]
         self.columns = model_columns(self.adapter, available, head.is_named, aside)
-        self.derived_from: list[Name] = []
-        if self.derived:
-            rows = head if isinstance(head, Table) else head.head(256)
-            self.derived_from = columns_read(self.derived, rows)
-        read = dict.fromkeys([*(name for name in self.columns if name not in self.derived), *self.derived_from])
-        self.features = list(read)
-        self.needs = list(head.names) if self.derived else [*read, *[self.offset] * (self.offset is not None)]
+        self.derived_from = list(dict.fromkeys(map(self.feature_of, columns_read(self.derived, head))))
+        given = [name for name in self.columns if name not in self.derived]
+        self.features = list(dict.fromkeys([*map(self.feature_of, given), *self.derived_from]))
+        needs = [*given, *self.features, *[self.offset] * (self.offset is not None)]
+        self.needs = list(head.names if self.derived else dict.fromkeys(needs))
+
+    def feature_of(self, column: Name) -> Name:
+        """The column itself, unless it is one of a feature's dummies."""
+        return self._feature_of.get(column, column)
+
+    def examine(self, tables: Iterable[Table], varied: Sequence[Name] = ()) -> None:
+        """Learn the model's conduct and outputs from the first of these tables that it takes."""
+        if not self.derived and is_known_ordinary(self.adapter.fitted):
+            return
+        features = list(dict.fromkeys([*varied, *self.features]))
+        for rows in (tables := iter(tables)):
+            trial = Trial(self._as_returned, rows, features, bool(self.derived))
+            with np.errstate(all="ignore"):
+                if (conduct := trial.conduct()) is not None:
+                    self.conduct = conduct
+                    self._check_formula(trial, varied)
+                    names, labels = self._names_given(trial), self._gives_labels(trial, tables)
+                    self.conduct = replace(conduct, output_names=names, gives_labels=labels)
+                    return
+
+    def _check_formula(self, trial: Trial, varied: Sequence[Name]) -> None:
+        """A fitted formula means the training rows' mean, so the definition would not give the fitted curve."""
+        if not self.conduct.mixes_rows or self.derived or not getattr(self.adapter, "has_formula", False):
+            return
+        for name in varied:
+            if name in self.features and trial.is_mixed(name, self.conduct.index):
+                raise ModelError(
+                    "The model's formula computes something from all the rows of {name!r}, such as their mean, and "
+                    "would do so again from the changed rows. Write center({name}) or standardize({name}), which "
+                    "remember the training rows, or put the number itself in the formula. Then fit it again.",
+                    "모델 식이 {name!r} 열 전체에서 평균 같은 값을 계산하므로, 행을 바꾸면 그 값도 바뀝니다. "
+                    "학습 자료를 기억하는 center({name})나 standardize({name})를 쓰거나, "
+                    "그 값을 숫자로 적어 다시 적합하세요.",
+                    name=name,
+                )
+
+    def _names_given(self, trial: Trial) -> tuple[Any, ...] | None:
+        """The columns of a table that the model returns."""
+        width = trial.expected(self.conduct.index).shape[1]
+        if self.adapter.classes is not None or self.times is not None or (width == 1 and self.output is None):
+            return None
+        table = self.adapter.response(self.inputs(trial.rows.copy())[0])
+        names = tuple(getattr(table, "column_names", None) or getattr(table, "columns", ()))
+        # A name that is also another output's position would make `output` ambiguous.
+        is_clear = all(name == j or name not in range(width) for j, name in enumerate(names))
+        return names if is_clear and len(set(names)) == width else None
+
+    def _gives_labels(self, trial: Trial, larger: Iterator[Table]) -> bool:
+        if self.scale == "link" or self.times is not None:
+            return False
+        values = trial.expected(self.conduct.index)
+        if np.isin(values, (-1, 0, 1)).all() and not np.ptp(values) and (more := next(larger, None)) is not None:
+            with suppress(ModelError):
+                values = self._as_returned(more.take(np.arange(0, len(more), -(-len(more) // _LABEL_ROWS))))
+        return values.shape[1] == 1 and set(np.unique(values).tolist()) in ({0, 1}, {-1, 1})
 
     def _check_link(self) -> None:
         link, name = self.adapter.link, type(self.adapter.fitted).__name__
@@ -98,11 +160,11 @@ class Predictor:
     def row_rounding(self, rows: Table) -> tuple[float, float]:
         """One row's rounding error: as a share of its own values, and at least. A few huge rows don't raise it."""
         own = self._as_returned(rows.copy())
-        sizes, relative = np.abs(own[np.isfinite(own)]).astype(float), _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
+        sizes, relative = np.abs(own[np.isfinite(own)]).astype(float), RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
         if not sizes.size:
             return relative, 0.0
         usual = 1.0 if self._gives_probability else float(np.median(sizes))
-        return relative, max(relative * usual, _RELATIVE_ROUNDING[8] * float(sizes.max()))
+        return relative, max(relative * usual, RELATIVE_ROUNDING[8] * float(sizes.max()))
 
     @property
     def _gives_probability(self) -> bool:
@@ -118,6 +180,15 @@ class Predictor:
             "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
         )
 
+    @property
+    def notes(self) -> list[str]:
+        """What to know before trusting any of this model's effects."""
+        labels = (
+            "The model returns just two values, which look like class labels, not probabilities. Their average is "
+            "a share of votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one."
+        )
+        return [str(one) for one in (self.conduct.warning, self.caveat, self.conduct.gives_labels and labels) if one]
+
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
         own = self._as_returned(rows.copy())
@@ -132,16 +203,26 @@ class Predictor:
         variance = np.average((values - np.average(values, 0, weights)) ** 2, 0, weights)
         # The other class of a binary classifier is one minus what the model returned, and rounds like it.
         size = np.abs(own[finite] if own.shape[1] == values.shape[1] else values).max(axis=0).astype(float)
-        return np.sqrt(variance), size * _RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
+        return np.sqrt(variance), size * RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
 
-    def inputs(self, rows: Table) -> tuple[Any, Floats | None]:
-        """The table that the model is handed, and the rows' offsets."""
-        rows = self.derive(rows)
+    def inputs(self, rows: Table, conduct: Conduct | None = None) -> tuple[Any, Floats | None]:
+        """What the adapter is handed for a copy of some rows: the model's own kind of table, and the offsets."""
+        rows = derive(self.derived, rows, (conduct or self.conduct).index)
         return rows.select(self.columns).native, self.offsets(rows)
 
-    def _as_returned(self, rows: Table) -> Array:
+    def _as_returned(self, rows: Table, conduct: Conduct | None = None) -> Array:
         """All outputs, in the model's own precision."""
-        x, offsets = self.inputs(rows)
+        conduct = conduct or self.conduct
+        if conduct.mixes_rows and isinstance(rows, Excerpt):
+            return self._call(rows.whole.copy(), conduct)[rows.places]
+        if conduct.mixes_rows or not conduct.reads_index or conduct.takes_repeated_labels or rows.labels.is_unique:
+            return self._call(rows, conduct)
+        turns = rounds(rows.labels)
+        values = np.concatenate([self._call(rows.take(turn), conduct) for turn in turns])
+        return values[np.argsort(np.concatenate(turns))]
+
+    def _call(self, rows: Table, conduct: Conduct) -> Array:
+        x, offsets = self.inputs(rows, conduct)
         try:
             if self.scale == "response" and offsets is None:
                 return _as_matrix(self.adapter.response(x), len(rows))
@@ -180,12 +261,25 @@ class Predictor:
         classes = self.adapter.classes
         if classes is not None:
             return [classes[position] for position in self._chosen(len(classes))]
+        if self._output_names is not None:
+            return [self._output_names[position] for position in self._chosen(len(self._output_names))]
         return [self.output] if count == 1 else list(range(count))
+
+    @property
+    def _output_names(self) -> Sequence[Any] | None:
+        return self.times or self.conduct.output_names
+
+    def position_of(self, output: Any) -> int | None:
+        """For an output with a name of its own, the position that stands for it too."""
+        return None if self._output_names is None else self._output_names.index(output)
 
     def quantity(self, output: Any) -> tuple[str, str]:
         """An axis label for one output, and one that all outputs can share."""
         link, target, gives = self.adapter.link, self.adapter.target, self.adapter.gives
-        subject = output if self.adapter.classes is not None or output is None else f"target {output}"
+        is_labelled = self.adapter.classes is not None or output is None or isinstance(output, str)
+        subject = output if is_labelled else f"target {output}"
+        if self.times is not None:
+            subject = f"survival past {label(output)}"
         if self.scale == "link" and link is not None and link.name != "identity":
             is_plain = link.factor == 1 and link.name in ("log", "logit")
             general = "raw score" if not is_plain else "log-odds" if link.name == "logit" else "log prediction"
@@ -216,21 +310,27 @@ class Predictor:
         classes = self.adapter.classes
         if self.output is None:
             return [1] if classes is not None and width == 2 else list(range(width))
-        options = list(range(width)) if classes is None else classes
-        if np.ndim(self.output) or self.output not in options:
-            what = (
-                Text("the position of one of the model's targets", "모델의 목표 번호")
-                if classes is None
-                else Text("one of the model's classes", "모델의 클래스")
-            )
-            raise InputError(
-                "{--output} must be {what} ({options}); got {output!r}.",
-                "{--output} 값은 {what}({options}) 중 하나여야 하는데 {output!r}입니다.",
-                what=what,
-                options=list(options),
-                output=self.output,
-            )
-        return [options.index(self.output)]
+        positions = list(range(width))
+        spellings, what = [positions], Text("the position of one of the model's targets", "모델의 목표 번호")
+        if classes is not None:
+            spellings, what = [classes], Text("one of the model's classes", "모델의 클래스")
+        elif self._output_names is not None:
+            spellings, what = [list(self._output_names), positions], Text("one of the model's outputs", "모델의 출력")
+        for options in spellings:
+            if not np.ndim(self.output) and self.output in options:
+                return [options.index(self.output)]
+        raise InputError(
+            "{--output} must be {what} ({options}); got {output!r}.",
+            "{--output} 값은 {what}({options}) 중 하나여야 하는데 {output!r}입니다.",
+            what=what,
+            options=list(spellings[0]),
+            output=self.output,
+        )
+
+
+def _column_names(result: Any) -> list[Any]:
+    """Of a table from any library; none for an array."""
+    return list(getattr(result, "column_names", None) or getattr(result, "columns", ()))
 
 
 def _as_matrix(result: Any, n_rows: int) -> Array:

@@ -1,14 +1,21 @@
 """Training a copy of an estimator again."""
 
+import copy
 import inspect
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from paribus._data.table import Table
 from paribus._errors import InputError, InputTypeError, ModelError
+from paribus._models.conduct import Index
 from paribus._models.inputs import derive
 from paribus._models.model import Model
+from paribus._models.predictor import Predictor
 from paribus._types import Array, Floats, Name
+
+_TRIED_ROWS = 128
 
 
 class Recipe:
@@ -29,10 +36,28 @@ class Recipe:
                 f"got a {type(self._spec.fitted).__name__}. For a booster, use its scikit-learn wrapper."
             ) from error
         self.original = self._spec.fitted
+        self._index: Index = "fresh"
 
     @property
     def derived(self) -> Mapping[Name, Any]:
         return self._spec.derived
+
+    def fit_first(self, rows: Table, columns: list[Name], y: Array, weights: Floats | None, seed: int) -> Model:
+        """Fit to the rows as they are, and find out which index this and later fits need."""
+        try:
+            model = self.fit(rows.copy(), columns, y, weights, seed)
+        except ModelError:
+            if rows.labels is None:
+                raise
+            self._index = "own"
+            return self.fit(rows.copy(), columns, y, weights, seed)
+        inputs = rows if self.derived else rows.select(columns)
+        predictor = Predictor(model, inputs, "response", None, [name for name in rows.names if name not in columns])
+        predictor.examine([inputs.take(np.arange(0, len(rows), -(-len(rows) // _TRIED_ROWS)))])
+        if not predictor.conduct.reads_index or predictor.conduct.mixes_rows:
+            return model
+        self._index = predictor.conduct.index
+        return self.fit(rows.copy(), columns, y, weights, seed)
 
     def fit(self, rows: Table, columns: list[Name], y: Array, weights: Floats | None, seed: int) -> Model:
         """`rows` must be a copy. Random states that the caller left open are seeded."""
@@ -44,10 +69,12 @@ class Recipe:
         extra = {} if weights is None else {_weight_keyword(fresh): weights}
         labels = y.tolist() if y.dtype == object else y.copy()  # so that the estimator sees the labels' own type
         try:
-            fresh.fit(derive(self.derived, rows).select(columns).native, labels, **extra)
+            fresh.fit(derive(self.derived, rows, self._index).select(columns).native, labels, **extra)
         except Exception as error:
             raise ModelError(f"Fitting the estimator failed with {type(error).__name__}: {error}") from error
-        return Model(fresh, derived=self.derived, link=self._spec.link)
+        model = copy.copy(self._spec)
+        model.fitted = fresh
+        return model
 
 
 def _weight_keyword(estimator: Any) -> str:

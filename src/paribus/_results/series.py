@@ -32,6 +32,7 @@ class Track:
     spread: float  # the standard deviation of the model's predictions
     rounding: float  # the size of the model's floating-point error
     target: str | None = None  # the name of what is predicted, if known
+    position: int | None = None  # of an output with a name, which it can be chosen by too
 
 
 def shared_quantity(tracks: Sequence[Track]) -> str:
@@ -58,7 +59,8 @@ def matching(tracks: Sequence[Track], **wanted: Any) -> list[int]:
         if value is None:
             continue
         known = _distinct(getattr(tracks[i].series, field) for i in kept)
-        kept = [i for i in kept if getattr(tracks[i].series, field) == value]
+        by_position = [i for i in kept if field == "output" and tracks[i].position == value]
+        kept = [i for i in kept if getattr(tracks[i].series, field) == value] or by_position
         if not kept:
             choice = "This result has none to choose." if known == [None] else f"Choose from {listing(known)}."
             raise InputError(f"No series has {field} {value!r}. {choice}")

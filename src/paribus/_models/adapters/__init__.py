@@ -14,6 +14,8 @@ _PREDICTING = ("predict", "decision_function", "transform")
 def adapt(fitted: Any) -> Adapter:
     if isinstance(fitted, type):
         raise InputTypeError(f"The model must be fitted; got the class {fitted.__name__}. Make one and call `fit`.")
+    if hasattr(fitted, "predict_survival_function") and not hasattr(fitted, "predict"):
+        raise InputTypeError("A survival model needs the times to survive past: paribus.Model(model, times=[...]).")
     if not callable(fitted) and not any(hasattr(fitted, m) for m in ("predict", "predict_proba", "decision_function")):
         raise InputTypeError(
             "The model must have `predict`, `predict_proba` or `decision_function`, or be a function of a table; "

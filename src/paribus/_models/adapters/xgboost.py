@@ -6,7 +6,7 @@ from typing import Any
 import xgboost
 
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, thread_option
+from paribus._models.adapters.base import Adapter
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.readers import trees_xgboost
 from paribus._models.readers.trees import known_format
@@ -46,13 +46,7 @@ class XGBoostAdapter(Adapter):
             if int(sizes.get("num_target", 1)) == 1:
                 self.classes = list(range(max(int(sizes["num_class"]), 2)))
 
-    def _limit_threads(self) -> None:
-        # XGBoost has no such argument to `predict`. A limit is set on workers only, whose model is their own copy.
-        if option := thread_option("nthread"):
-            self.booster.set_param(option)
-
     def response(self, x: Any) -> Any:
-        self._limit_threads()
         if self.gives == "decision score":
             return self.score(x, None)
         if hasattr(self.fitted, "predict_proba"):
@@ -62,7 +56,6 @@ class XGBoostAdapter(Adapter):
         return self._predict(x, None, output_margin=False)
 
     def score(self, x: Any, offset: Floats | None) -> Any:
-        self._limit_threads()
         return self._predict(x, offset, output_margin=True)
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:

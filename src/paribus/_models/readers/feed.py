@@ -29,6 +29,8 @@ class Feed:
 
     @classmethod
     def of(cls, predictor: Predictor, probe: Table) -> "Feed":
+        if not predictor.conduct.is_ordinary:
+            raise DeclinedError("its predictions depend on more than each row's own values")
         origins = [Origin(position) for position in range(len(predictor.columns))]
         return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None)
 
@@ -46,7 +48,9 @@ class Feed:
         columns: dict[Name, list[int]] = {}
         for column, origin in enumerate(origins):
             if origin.position >= 0:
-                columns.setdefault(self.predictor.columns[origin.position], []).append(column)
+                columns.setdefault(self.predictor.feature_of(self.predictor.columns[origin.position]), []).append(
+                    column
+                )
         encode = _Encoder(self.predictor, self.steps, len(self.origins), final, reading)
         encode(self.probe)
         loses_zeros = reading.absent_is_missing and hasattr(encode.preprocessed(self.probe), "toarray")

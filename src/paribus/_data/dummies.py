@@ -1,0 +1,197 @@
+"""0/1 columns that are one feature: a column of levels that is read from them, and written to them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, Generic
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.column import Column, column_of, objects
+from paribus._data.grids import own_axis
+from paribus._data.source import Part, Source, T
+from paribus._data.table import Changes, Dummies, Table, TableView, level_codes
+from paribus._errors import InputError, listing, suggestion
+from paribus._types import Bools, Ints, Name
+
+BASE = "(base)"
+
+_MOST_SEARCHED = 500  # columns
+# How many rows would have two set, were the columns independent, before it counts that none has.
+_SHUNNED, _SHUNNED_BY_NAMESAKES = 10.0, 2.0
+
+
+class DummyTable(TableView):
+    """`native` holds the 0/1 columns as they are, so a model needs to know nothing of this."""
+
+    def __init__(self, inner: Table, dummies: Dummies) -> None:
+        self.inner, self.dummies, self.names = inner, dummies, [*inner.names, *dummies]
+
+    def column(self, name: Name) -> Column:
+        if name not in self.dummies:
+            return self.inner.column(name)
+        return Column("levels", self.codes(name), levels=objects([BASE, *self.dummies[name]]), own_order=True)
+
+    def codes(self, name: Name, first_row: int = 0) -> Ints:
+        """0 for the base, and 1 for the first dummy."""
+        members, codes = self.dummies[name], np.zeros(len(self), np.int64)
+        for code, member in enumerate(members, 1):
+            is_set = _is_set(self.inner.column(member), member, first_row)
+            if (twice := np.flatnonzero(is_set & (codes > 0))).size:
+                raise InputError(
+                    "At most one of the dummies of {name!r} may be 1 in a row, but row {row:,} has both {a!r} and "
+                    "{b!r}. Mend such rows, or leave out of `dummies` the columns of other features.",
+                    "{name!r}의 더미 열은 한 행에서 하나만 1이어야 하는데, {row:,}행은 {a!r}, {b!r} 모두 1입니다. "
+                    "그런 행을 고치거나, 다른 변수의 열을 `dummies`에서 빼세요.",
+                    name=name,
+                    row=first_row + twice[0],
+                    a=members[codes[twice[0]] - 1],
+                    b=member,
+                )
+            codes[is_set] = code
+        return codes
+
+    def select(self, names: Sequence[Name]) -> Table:
+        kept = {name: self.dummies[name] for name in names if name in self.dummies}
+        real = dict.fromkeys(
+            [*(name for name in names if name not in kept), *(one for members in kept.values() for one in members)]
+        )
+        return with_dummies(self.inner.select(list(real)), kept)
+
+    def slice(self, start: int, stop: int) -> Table:
+        return self._around(self.inner.slice(start, stop))
+
+    def take(self, rows: Ints, changes: Changes = ()) -> Table:
+        spelled = [(part, positions) for axis, positions in changes for part in self._spelled_out(axis)]
+        return self._around(self.inner.take(rows, spelled))
+
+    def with_column(self, name: Name, values: Any) -> Table:
+        if name in self.dummies:
+            return self.take(np.arange(len(self)), [own_axis(name, column_of(values, name))])
+        return self._around(self.inner.with_column(name, values))
+
+    def append(self, others: Sequence[Table]) -> Table:
+        return self._around(self.inner.append([other.select(self.inner.names) for other in others]))
+
+    def _around(self, inner: Table) -> Table:
+        return DummyTable(inner, self.dummies)
+
+    def _spelled_out(self, axis: Axis) -> list[Axis]:
+        """For each real column, its value at each position of the axis."""
+        if axis.name not in self.dummies:
+            return [axis]
+        members = self.dummies[axis.name]
+        if axis.has_missing:
+            raise InputError(
+                f"{axis.name!r} is made of dummies, so it can't be missing. Use {BASE!r} for none of them."
+            )
+        codes = level_codes(axis, [BASE, *members])
+        return [Axis(member, "boolean", codes == code) for code, member in enumerate(members, 1)]
+
+
+def with_dummies(table: Table, dummies: Dummies) -> Table:
+    return DummyTable(table, dummies) if dummies else table
+
+
+def _is_set(column: Column, name: Name, first_row: int) -> Bools:
+    values = column.labels()
+    is_set, is_clear = np.asarray(values == 1), np.asarray(values == 0)
+    is_odd = ~(is_set | is_clear) | (False if column.missing is None else column.missing)
+    if is_odd.any():
+        row = int(is_odd.argmax())
+        raise InputError(
+            "The dummy {name!r} must be 0 or 1 in every row, but row {row:,} has {value!r}.",
+            "더미 열 {name!r}의 값은 모두 0이나 1이어야 하는데, {row:,}행의 값은 {value!r}입니다.",
+            name=name,
+            row=first_row + row,
+            value=None if column.missing is not None and column.missing[row] else objects(values[row : row + 1])[0],
+        )
+    return is_set
+
+
+def source_with_dummies(source: Source, dummies: Dummies) -> Source:
+    """Rows of an earlier analysis have theirs already."""
+    new = {name: members for name, members in dummies.items() if name not in source.dummies}
+    return _DummySource(source, new) if new else source
+
+
+class _DummySource(Source):
+    def __init__(self, inner: Source, dummies: Dummies) -> None:
+        check_dummies(dummies, inner.names)
+        self._inner, self.dummies, self.names = inner, dummies, [*inner.names, *dummies]
+        self.n_rows, self.is_named, self.is_remote = inner.n_rows, inner.is_named, inner.is_remote
+
+    def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
+        kept = {name: members for name, members in self.dummies.items() if name in columns}
+        read = {*columns, *(member for members in kept.values() for member in members)}
+        return self._inner.map(_WithDummies(job, kept), [name for name in self._inner.names if name in read])
+
+    def head(self, n: int) -> Table:
+        return DummyTable(self._inner.head(n), self.dummies)
+
+
+@dataclass(frozen=True)
+class _WithDummies(Generic[T]):
+    job: Callable[[Part], T]
+    dummies: Dummies
+
+    def __call__(self, part: Part) -> T:
+        table = DummyTable(part.table, self.dummies)
+        for name in self.dummies:
+            table.codes(name, part.start)  # refuses impossible rows, whatever is being varied
+        return self.job(replace(part, table=table))
+
+
+def undeclared_dummies(rows: Table, names: Sequence[Name]) -> list[list[Name]]:
+    """Sets of 0/1 columns of which no row has two set, where chance won't explain that."""
+    flags = {}
+    for name in names[:_MOST_SEARCHED]:
+        with suppress(InputError):
+            flags[name] = _is_set(rows.column(name), name, 0)
+    if len(flags) < 2:
+        return []
+    found, matrix = list(flags), np.array(list(flags.values()), np.float32)
+    together, sets = matrix @ matrix.T, list[list[int]]()
+    counts = together.diagonal()
+
+    def belongs(new: int, members: list[int]) -> bool:
+        are_namesakes = _stem([found[j] for j in (new, *members)]) != ""
+        expected = counts[new] * counts[members].sum() / len(rows)
+        is_telling = expected >= (_SHUNNED_BY_NAMESAKES if are_namesakes else _SHUNNED)
+        return not together[new, members].any() and (is_telling or (are_namesakes and len(members) > 1))
+
+    for j in np.argsort(-counts, kind="stable").tolist():
+        if (home := next((members for members in sets if belongs(j, members)), None)) is None:
+            sets.append([j])
+        else:
+            home.append(j)
+    return [[found[j] for j in sorted(members)] for members in sets if len(members) > 1]
+
+
+def dummies_note(members: Sequence[Name]) -> str:
+    return (
+        f"{listing(members)} look like dummies of one feature: no row has two of them set. Varying one alone makes "
+        f"rows that can't exist. Pass paribus.Model(model, dummies={{{_stem(members) or 'name'!r}: [...]}}), "
+        "with these columns, to vary them together."
+    )
+
+
+def _stem(names: Sequence[Name]) -> str:
+    """What "site_hill" and "site_port" share, or "site[T.hill]" and "site[T.port]"."""
+    letters = takewhile(lambda each: len(set(each)) == 1, zip(*map(str, names), strict=False))
+    match = re.match(r"([^\[]+)[_=\[ .:-]", "".join(each[0] for each in letters))
+    return match[1] if match else ""
+
+
+def check_dummies(dummies: Dummies, names: Sequence[Name]) -> None:
+    for name, members in dummies.items():
+        if absent := [member for member in members if member not in names]:
+            raise InputError(f"`dummies` names no column of X: {absent[0]!r}. {suggestion(absent[0], names)}")
+        if name in names:
+            raise InputError(
+                f"`dummies` makes a feature {name!r}, but X has a column of that name too. "
+                "Drop the column, or give the feature another name."
+            )

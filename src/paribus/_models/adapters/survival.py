@@ -1,0 +1,62 @@
+"""Survival models, whose outputs are the chances of surviving past some times."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from paribus._errors import InputError, InputTypeError
+from paribus._models.adapters.base import Adapter
+from paribus._types import Floats
+
+# Each has a module of the same name here.
+_LIBRARIES = ("sksurv", "lifelines")
+
+
+def adapt_survival(fitted: Any, times: Sequence[float]) -> Adapter:
+    """The model may be the last step of a pipeline, or the best of a search."""
+    outer, (steps, fitted) = fitted, _unwrapped(fitted)
+    packages = (base.__module__.partition(".")[0] for base in type(fitted).__mro__)
+    library = next((package for package in packages if package in _LIBRARIES), None)
+    if library is None or not hasattr(fitted, "predict_survival_function"):
+        raise InputTypeError(
+            "`times` needs a fitted model of scikit-survival or lifelines that has `predict_survival_function`; "
+            f"got a {type(fitted).__name__}. Leave out `times` to explain what it predicts."
+        )
+    adapter: Adapter = import_module(f"{__package__}.{library}").adapt(outer, steps, fitted, np.array(times, float))
+    return adapter
+
+
+def _unwrapped(fitted: Any) -> tuple[list[Any], Any]:
+    """The steps that come before the estimator, and the estimator."""
+    if hasattr(fitted, "steps"):
+        *before, last = (step for _, step in fitted.steps)
+        steps, estimator = _unwrapped(last)
+        return [*(step for step in before if hasattr(step, "transform")), *steps], estimator
+    inner = "estimator_" if type(fitted).__module__ == "sksurv.metrics" else "best_estimator_"
+    return _unwrapped(getattr(fitted, inner)) if hasattr(fitted, inner) else ([], fitted)
+
+
+class SurvivalAdapter(Adapter):
+    gives = "probability"
+
+    def __init__(self, fitted: Any, steps: Sequence[Any], estimator: Any, times: Floats) -> None:
+        self.fitted, self.estimator, self.times, self._steps = fitted, estimator, times, steps
+        if not self._is_fitted():
+            raise InputError(f"The model must be fitted, but this {type(estimator).__name__} is not. Call `fit`.")
+        first = Adapter(steps[0] if steps else estimator)
+        self.names, self.width = first.names, first.width
+
+    def response(self, x: Any) -> Any:
+        for step in self._steps:
+            x = step.transform(x)
+        return self._survival(x)
+
+    @abstractmethod
+    def _is_fitted(self) -> bool: ...
+
+    @abstractmethod
+    def _survival(self, x: Any) -> Floats:
+        """Shape (rows, times)."""
