@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from paribus._analyses.slopes import slopes
     from paribus._analyses.what_if import what_if
     from paribus._data.distribution import Distribution
+    from paribus._findings.entry import findings
     from paribus._models.model import Model
     from paribus._report import Report, report
     from paribus._results.changes import Slopes, WhatIf
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
     from paribus._results.estimate import Estimate
+    from paribus._results.findings import Finding, Findings
     from paribus._results.interactions import Interactions
     from paribus._results.loading import load
     from paribus._results.monotonicity import Monotonicity
@@ -39,6 +41,8 @@ __all__ = [
     "Distribution",
     "Effects",
     "Estimate",
+    "Finding",
+    "Findings",
     "Interactions",
     "Model",
     "Monotonicity",
@@ -55,6 +59,7 @@ __all__ = [
     "__version__",
     "ale",
     "check_monotone",
+    "findings",
     "interactions",
     "load",
     "observed",
@@ -80,6 +85,9 @@ _HOMES = {
     "Slopes": "_results.changes",
     "WhatIf": "_results.changes",
     "Distribution": "_data.distribution",
+    "findings": "_findings.entry",
+    "Finding": "_results.findings",
+    "Findings": "_results.findings",
     "Model": "_models.model",
     "Report": "_report",
     "report": "_report",

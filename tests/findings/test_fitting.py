@@ -12,11 +12,13 @@ import paribus as library
 from paribus._errors import InputError
 from paribus._files.reading import read_table
 from paribus._fitting import families
-from paribus._fitting.comparing import cross_validate, log_helps
+from paribus._fitting.additive.model import log_helps
+from paribus._fitting.comparing import cross_validate
 from paribus._fitting.families import Recipe
-from paribus._fitting.fit import fit_best, fit_notes, set_task
+from paribus._fitting.fit import fit_best, fit_notes
 from paribus._fitting.leaks import leak_warnings
 from paribus._fitting.roles import Columns
+from paribus._fitting.setting import set_task
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +27,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def task_of(table, target="Risk", **columns):
-    return set_task(table, Columns(target=target, **columns), 0)[0]
+    return set_task(table, Columns(target=target, **columns), None, 0).task
 
 
 def curves_of(table, *arguments):
@@ -47,7 +49,7 @@ def test_identifiers_constants_dates_and_free_text_are_left_out():
         dose=np.arange(n),
         paid=np.random.default_rng(1).permutation(10 * n)[:n],
     )
-    task, notes = set_task(table, Columns(target="Risk"), 0)
+    task, _, notes, *_ = set_task(table, Columns(target="Risk"), None, 0)
     assert task.inputs.names == ["Debt", "Income", "Region", "year", "dose", "paid"]
     assert all(repr(name) in " ".join(note.en for note in notes) for name in table.columns[4:11])
     assert {"counter", "when"} <= set(task_of(table, features=["counter", "when"]).inputs.names)
@@ -84,14 +86,18 @@ def test_tables_that_cant_be_fitted(change, message):
 )
 def test_columns_that_give_the_target_away(added, target, flag):
     warnings = leak_warnings(task_of(loans().assign(**added), target))
-    assert [warning.en.partition("run again with ")[2] for warning in warnings] == ([flag] if flag else [])
+    assert [warning.on_command_line.en.partition("run again with ")[2] for warning in warnings] == (
+        [flag] if flag else []
+    )
 
 
 @pytest.mark.parametrize("name", ["bike-rentals.csv", "bike-rentals-raw.csv"])
 def test_the_bike_tables_identifier_and_leak(real_data, name):
     task = task_of(read_table(real_data / name).frame, "cnt")
     assert "instant" not in task.inputs.names
-    assert [warning.en.endswith("--exclude casual,registered") for warning in leak_warnings(task)] == [True]
+    assert [warning.on_command_line.en.endswith("--exclude casual,registered") for warning in leak_warnings(task)] == [
+        True
+    ]
 
 
 def test_the_log_is_taken_where_errors_multiply_and_not_where_they_add():
@@ -120,7 +126,8 @@ def test_a_saved_model_is_plain_and_gives_the_same_curves(family):
     table = loans(60).assign(Risk=lambda t: np.exp(t["Risk"] / 8), Code=np.arange(60) % 3)
     table.loc[:4, "Income"] = table.loc[3:8, "Region"] = np.nan
     first = curves_of(table, "--target", "Risk", "--categorical", "Code", "--fit", family, "--save-model", "m.joblib")
-    pd.testing.assert_frame_equal(first.table, curves_of(table, "--model", "m.joblib").table)
+    bands = ["lower", "upper"] * (family == "additive")
+    pd.testing.assert_frame_equal(first.table.drop(columns=bands), curves_of(table, "--model", "m.joblib").table)
     stream = zlib.decompress(Path("m.joblib").read_bytes())
     assert b"sklearn." in stream
     assert b"paribus." not in stream
@@ -176,7 +183,7 @@ def test_a_large_table_is_sampled_with_every_class_and_a_note(monkeypatch):
     monkeypatch.setattr("paribus._fitting.comparing._MOST_ROWS", 500)
     monkeypatch.setitem(families._MOST_ROWS, "linear", 1000)
     table = loans(5000).assign(Risk=lambda t: np.where(t.index < 6, 2, t["Risk"] > 38))
-    fit = fit_best(task_of(table, categorical=["Risk"]), "linear", rivals=())
+    fit = fit_best(task_of(table, categorical=["Risk"]), family="linear", rivals=(), has_additive=False)
     assert list(fit.model.classes_) == [0, 1, 2]
     assert 500 <= len(fit.comparison.task.y) <= 506
     assert sum("of the 5,000 rows" in note.en for note in fit_notes(fit)) == 2

@@ -29,6 +29,13 @@ RequiredModel = Annotated[list[Path], Option(metavar="FILE", help=_MODEL)]
 Features = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs to show. By default, all.")]
 Pair = Annotated[list[str] | None, Option(metavar="A,B", help="Two inputs to vary together. May be repeated.")]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Each row's weight.")]
+Groups = Annotated[str | None, Option(metavar="COLUMN", help="Which rows share a subject, site or batch.")]
+Time = Annotated[
+    str | None, Option(metavar="COLUMN", help="The rows' order in time. By default, the only date column.")
+]
+By = Annotated[str | None, Option(metavar="COLUMN", help="Also each level of this column by itself.")]
+Exposure = Annotated[str | None, Option(metavar="COLUMN", help="For counts: the time or size at risk.")]
+Limit = Annotated[float | None, Option(metavar="VALUE", help="Say where each curve passes this value of the target.")]
 Exclude = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that are not inputs.")]
 Categorical = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to take as levels, such as codes.")]
 Output = Annotated[str | None, Option(metavar="CLASS", help="The class to explain. Of two, by default the second.")]
@@ -46,7 +53,7 @@ Increasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that
 Decreasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never raise a prediction.")]
 Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way that passes.")]
 
-Fit = Annotated[Families | None, Option(help="The family to use. By default, the best.")]  # type: ignore[valid-type]
+Fit = Annotated[Families | None, Option(help="The family to use. By default additive, unless another clearly wins.")]  # type: ignore[valid-type]
 LogTarget = Annotated[
     bool | None,
     Option("--log-target/--no-log-target", help="Fit the target's log. By default, if it is skewed and that helps."),

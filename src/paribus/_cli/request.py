@@ -19,6 +19,11 @@ class Request:
     features: Sequence[str] = ()
     pair: Sequence[str] = ()
     weights: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    by: str | None = None
+    exposure: str | None = None
+    limit: float | None = None
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     output: str | None = None

@@ -1,22 +1,30 @@
-"""Seeded cross-validation of the families, and of the target's scale."""
+"""Seeded cross-validation of the additive model beside its rivals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
+from scipy import special
 
-from paribus._fitting.families import NAMES, Recipe, Trainer, recipes, rows_allowed
-from paribus._fitting.inputs import is_skewed
+from paribus._fitting.additive.model import Additive
+from paribus._fitting.families import ADDITIVE, NAMES, Recipe, Trainer, recipes, rows_allowed
+from paribus._fitting.folds import Folds, folds_of
 from paribus._fitting.roles import Family
 from paribus._fitting.task import Task
 from paribus._progress import Progress
+from paribus._results.provenance import CLEAR_GAIN, CLEAR_STANDARD_ERRORS
 from paribus._results.scores import AVERAGE, SHARES, Metric, Score
 from paribus._types import Floats
 
 _MOST_ROWS = 5_000
-_NEARLY_THE_SKILL, _NEARLY_THE_LOSS = 0.93, 1.6  # of the best model's
 _BY_CHANCE = 6  # the best of these models seldom explains more than this many rows' worth of pure noise
+_METRICS: dict[str, Metric] = {
+    "quantity": "r2",
+    "log": "log r2",
+    "counts": "deviance explained",
+    "classes": "brier skill",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +35,12 @@ class Trial:
     task: Task
     predicted: Floats
 
-    @property
+    @cached_property
     def errors(self) -> Floats:
-        return np.asarray(((self.predicted - self.task.truth) ** 2).sum(axis=1))
+        truth = self.task.truth
+        if self.task.response == "counts":
+            return np.asarray(2 * special.kl_div(truth, np.maximum(self.predicted, 0.01 * self.task.mean))[:, 0])
+        return np.asarray(((self.predicted - truth) ** 2).sum(axis=1))
 
     @property
     def loss(self) -> float:
@@ -37,7 +48,7 @@ class Trial:
 
     @property
     def skill(self) -> float:
-        """R²; for probabilities, that is the Brier skill score."""
+        """R²; for probabilities, that is the Brier skill score; for counts, the share of the deviance."""
         variance = Trial(None, self.task, self.task.mean).loss
         return 1 - self.loss / variance if variance else 0.0
 
@@ -51,41 +62,42 @@ class Trial:
 class Comparison:
     trials: dict[Recipe, Trial]  # each family's best, best first
     baseline: Trial
+    folds: Folds
 
     @property
     def task(self) -> Task:
         return self.baseline.task
 
+    def best_of(self, family: Family) -> Recipe:
+        return next(recipe for recipe in self.trials if recipe.family == family)
+
     def beats_baseline(self, recipe: Recipe) -> bool:
-        return self.trials[recipe].skill > _BY_CHANCE / self._effective_rows
+        weights = self.task.weights
+        n_rows = len(self.task.y) if weights is None else float(weights.sum() ** 2 / (weights**2).sum())
+        return self.trials[recipe].skill > _BY_CHANCE / n_rows
+
+    def clearly_beats(self, recipe: Recipe, other: Recipe) -> bool:
+        """By a margin that matters, and that is beyond chance."""
+        weights = np.ones(len(self.task.y)) if self.task.weights is None else self.task.weights
+        shares, gains = weights / weights.sum(), self.trials[other].errors - self.trials[recipe].errors
+        gain = float(shares @ gains)
+        by_unit = np.bincount(self.folds.units, shares * (gains - gain))
+        error = float(np.sqrt(by_unit @ by_unit * len(by_unit) / max(len(by_unit) - 3, 0.1)))
+        # Of a model that is all but perfect, halving the error changes no curve.
+        margin = CLEAR_GAIN * max(self.trials[other].loss, 0.02 * self.baseline.loss)
+        return bool(gain > max(CLEAR_STANDARD_ERRORS * error, margin) and self.beats_baseline(recipe))
 
     @property
-    def choice(self) -> Recipe:
-        """The best. An SVM must be clearly so, since its curves bend where the data is thin."""
-        best, *others = self.trials
-        return others[0] if best.family == "svm" and others and self._ties_with_best(others[0]) else best
-
-    @property
-    def good(self) -> list[Recipe]:
-        """Those that score nearly as well as the best, or that the rows can't tell from it."""
-        best = next(iter(self.trials.values()))
-        return [
-            recipe
-            for recipe, trial in self.trials.items()
-            if (trial.skill >= _NEARLY_THE_SKILL * best.skill and trial.loss <= _NEARLY_THE_LOSS * best.loss)
-            or self._ties_with_best(recipe)
-        ]
-
-    def _ties_with_best(self, recipe: Recipe) -> bool:
-        """Whether it is within one standard error."""
-        best, trial = next(iter(self.trials.values())), self.trials[recipe]
-        return bool(trial.loss - best.loss <= np.std(trial.errors - best.errors) / np.sqrt(self._effective_rows))
+    def winner(self) -> Recipe | None:
+        """The best rival that clearly beats the additive model. A line is one of that model's own forms."""
+        rivals = [one for one in self.trials if one.family not in ("additive", "linear")]
+        return next((one for one in rivals if ADDITIVE in self.trials and self.clearly_beats(one, ADDITIVE)), None)
 
     def scores(self, chosen: Recipe) -> list[Score]:
-        metrics: dict[str, Metric] = {"skill": "brier skill", "accuracy": "accuracy"}
-        baseline = SHARES
-        if self.task.classes is None:
-            baseline, metrics = AVERAGE, {"skill": "log r2" if self.task.is_logged else "r2"}
+        metrics = {"skill": _METRICS[self.task.response]}
+        baseline = AVERAGE
+        if self.task.classes is not None:
+            baseline, metrics["accuracy"] = SHARES, "accuracy"
         return [
             Score(
                 NAMES[trial.recipe.family] if trial.recipe else baseline,
@@ -98,55 +110,40 @@ class Comparison:
             for measure, metric in metrics.items()
         ]
 
-    @property
-    def _effective_rows(self) -> float:
-        weights = self.task.weights
-        return len(self.task.y) if weights is None else float(weights.sum() ** 2 / (weights**2).sum())
 
-
-def comparison_rows(task: Task) -> Task:
-    return task.take(task.sample(rows_allowed(_MOST_ROWS, task)))
-
-
-def n_folds(task: Task) -> int:
-    return 5 if len(task.y) <= 2_000 else 3
-
-
-def compare(task: Task, families: Sequence[Family]) -> Comparison:
-    task = comparison_rows(task)
-    candidates = [recipe for family in families for recipe in recipes(family, task)]
-    best: dict[Family, tuple[Recipe, Trial]] = {}
-    with Progress("Comparing models", len(candidates), None) as progress:
+def compare(task: Task, additive: Additive | None, rivals: Sequence[Family], asked: Family | None) -> Comparison:
+    """On a bounded sample of the task's rows, which must be those that the additive model was fitted on."""
+    rows = task.sample(rows_allowed(_MOST_ROWS, task))
+    task = task.take(rows)
+    folds = folds_of(task)
+    candidates = [recipe for family in rivals for recipe in recipes(family, task, as_rival=family != asked)]
+    trials = []
+    with Progress("Comparing models", len(candidates) + 1, None) as progress:
+        if additive is not None:
+            predicted = np.empty_like(task.truth)
+            for training, held_out in folds.splits():
+                predicted[held_out] = additive.held_out(rows[training], rows[held_out])
+            trials.append(Trial(ADDITIVE, task, predicted))
         for recipe in candidates:
-            trial = cross_validate(recipe, task)
-            if recipe.family not in best or trial.loss < best[recipe.family][1].loss:
-                best[recipe.family] = recipe, trial
             progress.advance(1)
-    return Comparison(dict(sorted(best.values(), key=lambda pair: pair[1].loss)), cross_validate(None, task))
+            trials.append(cross_validate(recipe, task))
+    best: dict[Family, tuple[Recipe, Trial]] = {}
+    for trial in sorted(trials, key=lambda one: one.loss):
+        assert trial.recipe is not None
+        best.setdefault(trial.recipe.family, (trial.recipe, trial))
+    return Comparison(dict(best.values()), cross_validate(None, task), folds)
 
 
 def cross_validate(recipe: Recipe | None, task: Task) -> Trial:
-    order, folds = task.shuffled(), n_folds(task)
     trainer, predicted = Trainer(recipe, task) if recipe else None, np.empty_like(task.truth)
-    for fold in range(folds):
-        held_out, rest = order[fold::folds], np.delete(order, slice(fold, None, folds))
-        if trainer is None:
-            predicted[held_out] = task.take(rest).mean
+    for training, held_out in folds_of(task).splits():
+        # Whole groups or stretches of time may hold nearly all the rows of a class.
+        lacks_a_class = task.classes is not None and task.truth[training].sum(axis=0).min() < 2
+        if trainer is None or lacks_a_class or len(training) < 3:
+            predicted[held_out] = task.take(training).mean
         else:
-            model, matrix = trainer.estimator(rest), trainer.matrix[held_out]
+            model, matrix = trainer.estimator(training), trainer.matrix[held_out]
             predicted[held_out] = (
                 model.predict(matrix)[:, None] if task.classes is None else model.predict_proba(matrix)
             )
     return Trial(recipe, task, predicted)
-
-
-def log_helps(task: Task) -> bool:
-    """Whether held-out rows are likelier under a model of the log: Box and Cox's criterion, out of sample."""
-    if task.classes is not None or not is_skewed(pd.Series(task.y)):
-        return False
-    plain = comparison_rows(task)
-    logged = plain.logged()
-    candidates = [*recipes("linear", task), Recipe("boosting")]
-    plain_loss, log_loss = (min(cross_validate(one, rows).loss for one in candidates) for rows in (plain, logged))
-    # An error in the log, times the geometric mean, is an error in the target's units.
-    return bool(log_loss * np.exp(2 * np.average(logged.y, weights=logged.weights)) < plain_loss)

@@ -1,4 +1,4 @@
-"""The four kinds of model, as plain scikit-learn pipelines whose steps work column by column."""
+"""The additive model's four rivals, as plain scikit-learn pipelines whose steps work column by column."""
 
 import warnings
 from dataclasses import dataclass
@@ -21,12 +21,19 @@ from paribus._text import Text
 from paribus._types import Ints
 
 NAMES: dict[Family, Text] = {
+    "additive": Text("additive model", "가법 모델"),
     "linear": Text("linear model", "선형 모델"),
     "forest": Text("random forest", "랜덤 포레스트"),
     "boosting": Text("boosted trees", "부스팅 트리"),
     "svm": Text("RBF SVM", "RBF SVM"),
 }
-_MOST_ROWS: dict[Family, int] = {"linear": 200_000, "forest": 25_000, "boosting": 200_000, "svm": 2_500}
+_MOST_ROWS: dict[Family, int] = {
+    "additive": 500_000,
+    "linear": 200_000,
+    "forest": 25_000,
+    "boosting": 200_000,
+    "svm": 2_500,
+}
 _USUAL_WIDTH = 25  # wider tables get fewer rows
 
 
@@ -70,8 +77,13 @@ class Trainer:
         return Pipeline([("prepare", self._preparation), ("model", self.estimator(rows))])
 
 
-def recipes(family: Family, task: Task) -> list[Recipe]:
+ADDITIVE = Recipe("additive")
+
+
+def recipes(family: Family, task: Task, as_rival: bool = False) -> list[Recipe]:
     """The settings of one family that cross-validation chooses among."""
+    if family == "boosting" and as_rival:
+        return [Recipe(family, is_flexible=True)]  # stumps add up, so they are no rival to the additive model
     has_one_setting = family == "forest" or (family == "linear" and task.classes is None)
     may_log = family in ("linear", "svm") and bool(task.inputs.skewed)
     return [
@@ -104,12 +116,12 @@ def _preparation(task: Task, recipe: Recipe) -> Any:
         ("numbers", numbers(), [name for name in inputs.numbers if name not in logged]),
         ("logs", numbers(FunctionTransformer(np.log)), logged),
         ("levels", levels, inputs.levels),
-        *((f"date {i}", numbers(*_days(task.X[name])), [name]) for i, name in enumerate(inputs.dates)),
+        *((f"date {i}", numbers(*days_of(task.X[name])), [name]) for i, name in enumerate(inputs.dates)),
     ]
     return ColumnTransformer([branch for branch in branches if branch[2]])
 
 
-def _days(dates: Any) -> list[Any]:
+def days_of(dates: Any) -> list[Any]:
     """Steps from dates to days, in any time unit. pandas' own methods let a saved model load without paribus."""
     return [
         FunctionTransformer(pd.DataFrame.sub, kw_args={"other": pd.Timestamp(0, tz=dates.dt.tz)}),

@@ -1,33 +1,60 @@
-"""From a table and a target to the model that cross-validates best."""
+"""From a task to the model in use: the additive one, unless a rival clearly wins or was asked for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from paribus._errors import InputError, listing
-from paribus._fitting.comparing import Comparison, compare, log_helps, n_folds
-from paribus._fitting.families import Recipe, one_thread
-from paribus._fitting.inputs import MOST_LEVELS, choose_inputs, is_number
-from paribus._fitting.leaks import leak_warnings
-from paribus._fitting.roles import FAMILIES, Columns, Family
-from paribus._fitting.saving import Record, save_model
-from paribus._fitting.task import Task, check_target, common_rows, is_classes, labels_of
+from paribus._fitting.additive.model import Additive, log_helps
+from paribus._fitting.additive.pipeline import as_pipeline
+from paribus._fitting.comparing import Comparison, compare
+from paribus._fitting.families import ADDITIVE, NAMES, Recipe, one_thread
+from paribus._fitting.inputs import MOST_LEVELS
+from paribus._fitting.roles import RIVALS, Family
+from paribus._fitting.saving import Record, in_own_units, save_model
+from paribus._fitting.task import Task
 from paribus._text import Text
-from paribus._types import Floats
 
-_FEW_ROWS = 50
-_ROWS_IF_READ, _ROWS_IF_CALLED = 25_000, 500
+_ROWS_IF_READ, _ROWS_IF_QUICK, _ROWS_IF_CALLED = 25_000, 2_000, 500
+
+_WON = Text(
+    "The {rival} predicts clearly better than the additive model, so inputs act together in ways that it misses "
+    "(interactions). {curves}, intervals span both models, and a claim stands only if both make it.",
+    "{rival}의 예측이 가법 모델보다 뚜렷이 낫습니다. 가법 모델이 놓친 변수 사이의 상호작용이 있다는 뜻입니다. "
+    "{curves}, 구간은 두 모델을 모두 포함하며, 두 모델이 일치하는 결론만 적었습니다.",
+)
+_NO_SKILL = Text(
+    "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen.",
+    "학습에 쓰지 않은 행에서, 이 모델은 어떤 변수도 쓰지 않는 기준 모델보다 예측이 낫지 않습니다.",
+)
+_WORSE = Text(
+    "The {used} (--fit) scores clearly worse than the {best}, so its curves may mislead.",
+    "--fit으로 지정한 {used}의 점수가 {best}보다 뚜렷이 낮아 곡선을 믿기 어렵습니다.",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    model: Any  # it predicts the log of the target if `task.is_logged`
-    recipe: Recipe
     task: Task
+    recipe: Recipe  # of the model in use
     comparison: Comparison
+    additive: Additive | None  # None if only one rival's curves are wanted
+    is_log_asked: bool
+    is_family_asked: bool
+
+    @cached_property
+    def model(self) -> Any:
+        """Plain scikit-learn. It predicts the log of the target if the task is logged."""
+        return self._fitted(self.recipe)
+
+    @cached_property
+    def rival(self) -> tuple[Recipe, Any] | None:
+        """The model that the additive one's claims must hold in too."""
+        if self.recipe != ADDITIVE:
+            return self.recipe, self.model
+        winner = self.comparison.winner
+        return None if winner is None else (winner, self._fitted(winner))
 
     @property
     def beats_baseline(self) -> bool:
@@ -36,88 +63,73 @@ class Fit:
     @property
     def usual_rows(self) -> int:
         """How many rows to average over. A model that no exact engine reads gets few."""
+        if self.additive is not None and self.recipe == ADDITIVE:
+            return _ROWS_IF_QUICK if self.additive.pairs_in_use or self.task.inputs.dates else _ROWS_IF_READ
         return _ROWS_IF_READ if self.recipe.is_read_exactly(self.task) else _ROWS_IF_CALLED
 
-    def save(self, path: Path, categorical: list[str]) -> None:
-        record = Record(self.task.target, self.task.is_logged, categorical, self.usual_rows, self.task.inputs.dates)
-        save_model(self.model, record, self.task.X.iloc[:2], path)
+    @property
+    def rival_rows(self) -> int:
+        return _ROWS_IF_READ if self.rival and self.rival[0].is_read_exactly(self.task) else _ROWS_IF_CALLED
 
+    @cached_property
+    def whole_model(self) -> Any:
+        """In the target's own units, with what a later run needs to draw the same curves."""
+        task = self.task
+        categorical = [name for name in task.columns.categorical if name in task.inputs.names]
+        record = Record(task.target, task.is_logged, categorical, self.usual_rows, task.inputs.dates)
+        return in_own_units(self.model, record, task.X.iloc[:2])
 
-def set_task(frame: Any, columns: Columns, seed: int) -> tuple[Task, list[Text]]:
-    """Every check that needs no fitting, and notes on what was left out."""
-    assert columns.target is not None
-    rows = frame
-    notes: list[Text] = []
-    if columns.weights is not None:
-        rows = rows[_weights(frame[columns.weights]) > 0]
-        weightless = Text(
-            "Left out the rows of weight 0 (rows: {count:,}).", "가중치가 0인 행 {count:,}개는 제외했습니다."
-        )
-        notes += [weightless.format(count=len(frame) - len(rows))] * (len(rows) < len(frame))
-    as_classes = is_classes(rows[columns.target], columns.target in columns.categorical)
-    check_target(rows[columns.target], as_classes)
-    if as_classes:
-        common, rare = common_rows(rows[columns.target])
-        rows, notes = rows[common], notes + rare
-    offered = [name for name in frame.columns if name not in columns.aside]
-    inputs, left_out = choose_inputs(rows, offered, columns.named, columns.categorical)
-    y = labels_of(rows[columns.target]) if as_classes else rows[columns.target].to_numpy(float)
-    weights = None if columns.weights is None else rows[columns.weights].to_numpy(float)
-    task = Task(rows[inputs.names], y, weights, columns.target, np.unique(y) if as_classes else None, inputs, seed)
-    return task, left_out + notes
+    def save(self, path: Path) -> None:
+        save_model(self.whole_model, path)
 
-
-def _weights(column: Any) -> Floats:
-    if not is_number(column):
-        raise InputError(f"--weights must name a column of numbers, but {column.name!r} holds {column.tolist()[0]!r}.")
-    weights: Floats = column.to_numpy(float)
-    if len(bad := weights[~np.isfinite(weights) | (weights < 0)]):
-        found = "an empty cell" if np.isnan(bad[0]) else f"{bad[0]:g}"
-        raise InputError(f"--weights must be zero or more in every row, but {column.name!r} has {found}. Correct it.")
-    if not weights.any():
-        raise InputError(f"--weights must be above zero in some rows, but {column.name!r} is all zeros.")
-    return weights
-
-
-def task_warnings(task: Task) -> list[Text]:
-    few = Text(
-        "There are only {count} rows, so scores and shapes may change much with a few more.",
-        "행이 {count}개뿐이어서, 자료가 조금만 늘어도 점수와 곡선의 모양이 크게 달라질 수 있습니다.",
-    )
-    return leak_warnings(task) + [few.format(count=len(task.y))] * (len(task.y) < _FEW_ROWS)
+    def _fitted(self, recipe: Recipe) -> Any:
+        with one_thread():
+            return as_pipeline(self.additive) if self.additive and recipe == ADDITIVE else recipe.fit(self.task)
 
 
 def fit_best(
-    task: Task, family: Family | None = None, log_target: bool | None = None, rivals: Sequence[Family] = FAMILIES
+    task: Task,
+    log_target: bool | None = None,
+    family: Family | None = None,
+    output: Any = None,
+    rivals: Sequence[Family] = RIVALS,
+    has_additive: bool = True,
 ) -> Fit:
-    """The model of `family`, or else the best of the `rivals`, which are scored in any case."""
-    if log_target and (task.classes is not None or task.y.min() <= 0):
-        found = "classes" if task.classes is not None else f"{task.y.min():g}"
-        raise InputError(f"--log-target needs numbers above zero, but {task.target!r} has {found}. Leave it out.")
+    """`output` is the class of two that the additive model is to explain."""
     with one_thread():
-        if log_helps(task) if log_target is None else log_target:
+        if log_target is None and task.response == "quantity" and log_helps(task):
             task = task.logged()
-        comparison = compare(task, [one for one in FAMILIES if one == family or one in rivals])
-        recipe = next((one for one in comparison.trials if one.family == family), comparison.choice)
-        return Fit(recipe.fit(task), recipe, task, comparison)
+        sample = task.take(ADDITIVE.rows(task))
+        additive = Additive(sample, output) if has_additive else None
+        comparison = compare(sample, additive, [one for one in RIVALS if one == family or one in rivals], family)
+    recipe = comparison.best_of(family) if family else comparison.winner or ADDITIVE
+    return Fit(task, recipe, comparison, additive, log_target is not None, family is not None)
+
+
+def fit_warnings(fit: Fit) -> list[Text]:
+    comparison, used = fit.comparison, NAMES[fit.recipe.family]
+    if not fit.beats_baseline:
+        return [_NO_SKILL]
+    if fit.rival is not None and fit.rival[0] == comparison.winner:
+        curves = Text("Curves are those of the {used}", "곡선은 {used}의 것이고").format(used=used)
+        return [_WON.format(rival=NAMES[fit.rival[0].family], curves=curves)]
+    best = next(iter(comparison.trials))
+    is_worse = fit.is_family_asked and comparison.clearly_beats(best, fit.recipe)
+    return [_WORSE.format(used=used, best=NAMES[best.family])] * is_worse
 
 
 def fit_notes(fit: Fit) -> list[Text]:
     """What was done to the rows and columns on the way to this model."""
-    task, inputs = fit.task, fit.task.inputs
+    task, inputs, is_additive = fit.task, fit.task.inputs, fit.recipe == ADDITIVE
     total, compared, used = len(task.y), len(fit.comparison.task.y), len(fit.recipe.rows(task))
     gappy = [name for name in inputs.names if name not in inputs.levels and task.X[name].hasnans]
     crowded = [name for name in inputs.levels if task.X[name].nunique() > MOST_LEVELS]
     logged = inputs.skewed if fit.recipe.logs_inputs else []
-    facts = {"total": total, "compared": compared, "used": used, "folds": n_folds(fit.comparison.task)}
-    facts |= {"most": MOST_LEVELS - 1}
-    names = {"gappy": listing(gappy), "crowded": listing(crowded), "logged": listing(logged)}
+    outliers = sum(one.working.n_outliers for one in fit.additive.posteriors) if fit.additive else 0
+    facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number}
+    facts |= {"most": MOST_LEVELS - (not is_additive), "outliers": outliers}
+    names = {"gappy": gappy, "crowded": crowded, "logged": logged}
     notes = {
-        Text(
-            "The SVM's lead is within chance, so the next model is used: an SVM's curves bend where data is thin.",
-            "SVM의 점수가 가장 높지만 그 차이가 우연의 범위여서 다음 모델을 사용했습니다. "
-            "SVM의 곡선은 자료가 드문 구간에서 쉽게 휩니다.",
-        ): fit.recipe == fit.comparison.choice != fit.comparison.good[0],
         Text(
             "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
             "An SVM is fitted on at most 2,500 rows.",
@@ -136,10 +148,18 @@ def fit_notes(fit: Fit) -> list[Text]:
         Text(
             "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}.",
             "결측값은 그 열의 중앙값으로 채우고, 결측이었다는 표시를 함께 모델에 넣었습니다: {gappy}.",
-        ): bool(gappy),
+        ): bool(gappy) and not is_additive,
+        Text(
+            "Rows with a missing number are kept, and being missing has an effect of its own: {gappy}.",
+            "결측값이 있는 행도 사용했으며, 결측 자체의 효과를 따로 추정했습니다: {gappy}.",
+        ): bool(gappy) and is_additive,
         Text(
             "The model tells apart the {most} most frequent levels, and takes the rest as one: {crowded}.",
             "빈도가 높은 범주 {most}개만 구분하고 나머지는 하나로 묶어 학습했습니다: {crowded}.",
         ): bool(crowded),
+        Text(
+            "Outliers, far from the additive model's fit, count for less in it (rows: {outliers:,}).",
+            "가법 모델의 예측에서 크게 벗어난 이상값 {outliers:,}개는 가중치를 낮추었습니다.",
+        ): bool(outliers),
     }
     return [note.format(**facts, **names) for note, applies in notes.items() if applies]

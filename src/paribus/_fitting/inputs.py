@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
 from paribus._files.reading.names import UNIT_AT_END
-from paribus._text import Text
+from paribus._text import Text, join
 
 MOST_INPUTS = 300
 MOST_LEVELS = 30
@@ -22,24 +22,30 @@ _IDENTIFIER_NAME = re.compile(
 _QUANTITY_NAME = re.compile(r"(?i)year|month|week|day|hour|time|age|dose|^[xt]$|연도|년|월|일|시간|나이")
 
 _IDENTIFIER = Text(
-    "Left out of the model, as row identifiers: {names}. To use one, name it in --features.",
-    "행을 구분하는 식별자로 보고 모델에서 제외했습니다: {names}. 사용하려면 --features에 지정하세요.",
+    "Left out of the model, as row identifiers: {names}. To use one, name it in {--features}.",
+    "행을 구분하는 식별자로 보고 모델에서 제외했습니다: {names}. 사용하려면 {--features}에 지정하세요.",
 )
 _CONSTANT = Text(
     "Left out of the model, since they never vary: {names}.",
     "값이 모두 같거나 비어 있어 모델에서 제외했습니다: {names}.",
 )
 _FREE_TEXT = Text(
-    "Left out of the model, as text that seldom repeats: {names}. To use one, name it in --features.",
-    "같은 값이 거의 반복되지 않는 문자 열이어서 모델에서 제외했습니다: {names}. 사용하려면 --features에 지정하세요.",
+    "Left out of the model, as text that seldom repeats: {names}. To use one, name it in {--features}.",
+    "같은 값이 거의 반복되지 않는 문자 열이어서 모델에서 제외했습니다: {names}. 사용하려면 {--features}에 지정하세요.",
 )
 _DATE = Text(
-    "Left out of the model, as dates: {names}. To fit a trend over time, name one in --features.",
-    "날짜 열은 모델에서 제외했습니다: {names}. 시간에 따른 추세를 보려면 --features에 지정하세요.",
+    "Left out of the model, as dates: {names}. To fit a trend over time, name one in {--features}.",
+    "날짜 열은 모델에서 제외했습니다: {names}. 시간에 따른 추세를 보려면 {--features}에 지정하세요.",
 )
 _UNUSABLE = Text(
     "Left out of the model, since they hold neither numbers nor levels: {names}.",
     "숫자도 범주도 아닌 값이 들어 있어 모델에서 제외했습니다: {names}.",
+)
+_NO_TARGET = Text(
+    "Left out the rows that have no {name!r} (rows: {count:,}).", "{name!r} 값이 없는 행 {count:,}개는 제외했습니다."
+)
+_NO_INPUTS = Text(
+    "A model needs at least one input, and none is left.", "모델에 쓸 입력 변수가 하나도 남지 않았습니다."
 )
 
 
@@ -62,8 +68,22 @@ def with_plain_types(frame: Any) -> Any:
     for name, column in frame.items():
         if getattr(column.dtype, "na_value", None) is pd.NA or column.dtype == object:
             values = column.astype(object).where(column.notna(), np.nan)
-            plain[name] = values.infer_objects() if column.dtype.kind in "iufb" else values
+            kind = pd.api.types.infer_dtype(values)
+            if kind in ("date", "datetime"):
+                values = pd.to_datetime(values, utc=kind == "datetime")
+            is_plain = kind in ("integer", "floating", "mixed-integer-float", "decimal")
+            plain[name] = pd.to_numeric(values) if is_plain else values.infer_objects() if kind == "boolean" else values
     return plain
+
+
+def rows_without_target(target: str, count: int, n_rows: int) -> list[Text]:
+    if count == n_rows:
+        raise InputError(
+            "The target {name!r} is empty in every row. Choose another column.",
+            "목표 변수 {name!r} 열이 모든 행에서 비어 있습니다. 다른 열을 고르세요.",
+            name=target,
+        )
+    return [_NO_TARGET.format(name=target, count=count)] * bool(count)
 
 
 def screen(
@@ -75,7 +95,11 @@ def screen(
         column = frame[name]
         reason = _UNUSABLE if _is_unusable(column) else _CONSTANT if column.nunique(dropna=False) < 2 else None
         if reason and name in wanted:
-            raise InputError(f"{name!r} holds no numbers or levels that vary, so it has no curve. Leave it out.")
+            raise InputError(
+                "{name!r} holds no numbers or levels that vary, so it has no curve. Leave it out.",
+                "{name!r} 열에는 변하는 숫자나 범주가 없어 곡선을 그릴 수 없습니다. 이 열을 빼세요.",
+                name=name,
+            )
         if not reason and name not in wanted and name not in categorical:
             reason = _reason_against(column, is_first=name == frame.columns[0])
         reasons.append(reason)
@@ -87,17 +111,21 @@ def choose_inputs(
 ) -> tuple[Inputs, list[Text]]:
     reasons = dict(zip(names, screen(frame, names, wanted, categorical), strict=True))
     notes = [
-        reason.format(names=listing(name for name in names if reasons[name] == reason))
+        reason.format(names=[name for name in names if reasons[name] == reason])
         for reason in dict.fromkeys(reasons.values())
         if reason
     ]
     kept = [name for name in names if not reasons[name]]
     if not kept:
-        raise InputError(" ".join(["A model needs at least one input, and none is left.", *(one.en for one in notes)]))
+        raise InputError(join([_NO_INPUTS, *notes]))
     if len(kept) > MOST_INPUTS:
         raise InputError(
-            f"A model is fitted on at most {MOST_INPUTS} inputs, and the file has {len(kept):,}. "
-            "Keep fewer columns, or fit the model yourself and give it with --model."
+            "A model is fitted on at most {most} inputs, and the table has {count:,}. "
+            "Keep fewer columns, or fit a model yourself and ask about that.",
+            "입력 변수는 {most}개까지 쓸 수 있는데 표에 {count:,}개가 있습니다. "
+            "열을 줄이거나, 직접 학습한 모델을 쓰세요.",
+            most=MOST_INPUTS,
+            count=len(kept),
         )
     dates = [name for name in kept if frame[name].dtype.kind == "M"]
     levels = [name for name in kept if name not in dates and (name in categorical or not is_number(frame[name]))]
@@ -118,7 +146,12 @@ def is_skewed(column: Any) -> bool:
 
 def require_finite(column: Any) -> None:
     if count := int((column.abs() > np.finfo(np.float32).max).sum()):
-        raise InputError(f"{column.name!r} has infinite or enormous values (cells: {count:,}). Correct or empty them.")
+        raise InputError(
+            "{name!r} has infinite or enormous values (cells: {count:,}). Correct or empty them.",
+            "{name!r} 열에 무한대이거나 지나치게 큰 값이 {count:,}개 있습니다. 고치거나 비우세요.",
+            name=column.name,
+            count=count,
+        )
 
 
 def _is_unusable(column: Any) -> bool:

@@ -1,53 +1,45 @@
 """Columns that give the target away."""
 
-import shlex
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paribus._errors import listing
 from paribus._fitting.inputs import Inputs
 from paribus._fitting.task import Task
-from paribus._text import Text
+from paribus._text import Text, join
 from paribus._types import Floats
 
 _ROWS = 5_000
 _NEARLY_ALL = 0.999  # of the target's variance
 _MOST_TERMS = 12
 
+_ALONE = Text(
+    "{names} alone gives {target!r} away: it fixes the target almost exactly.",
+    "{names} 열 하나만으로 {target!r} 값이 거의 그대로 정해집니다.",
+)
+_TOGETHER = Text(
+    "{names} give {target!r} away: it is their sum or difference.",
+    "{target!r} 값은 {names} 열의 합 또는 차와 같습니다.",
+)
+_WHAT_TO_DO = Text(
+    "The score then means little, and the other inputs' effects are hidden. "
+    "Unless that is intended, run again with {--exclude=names}",
+    "이런 열이 있으면 점수는 의미가 없고 다른 변수의 효과가 가려집니다. "
+    "의도한 것이 아니라면 다음을 덧붙여 다시 실행하세요: {--exclude=names}",
+)
+
 
 def leak_warnings(task: Task) -> list[Text]:
     rows = task.sample(_ROWS)
     X, y = task.X.iloc[rows], task.y[rows]
-    warnings = []
-    if alone := [name for name in task.inputs.names if _tells(X[name], y, task)]:
-        warnings.append(
-            _warning(
-                alone,
-                f"{listing(alone)} alone gives {task.target!r} away: it fixes the target almost exactly.",
-                f"{listing(alone)} 열 하나만으로 {task.target!r} 값이 거의 그대로 정해집니다.",
-            )
-        )
-    if task.classes is None and (terms := _terms(X.drop(columns=alone), y, task.inputs)):
-        warnings.append(
-            _warning(
-                terms,
-                f"{listing(terms)} give {task.target!r} away: it is their sum or difference.",
-                f"{task.target!r} 값은 {listing(terms)} 열의 합 또는 차와 같습니다.",
-            )
-        )
-    return warnings
-
-
-def _warning(names: list[str], english: str, korean: str) -> Text:
-    flag = f"--exclude {shlex.quote(','.join(names))}"
-    return Text(
-        f"{english} The score then means little, and the other inputs' effects are hidden. "
-        f"Unless that is intended, run again with {flag}",
-        f"{korean} 이런 열이 있으면 점수는 의미가 없고 다른 변수의 효과가 가려집니다. "
-        f"의도한 것이 아니라면 다음을 덧붙여 다시 실행하세요: {flag}",
-    )
+    alone = [name for name in task.inputs.names if _tells(X[name], y, task)]
+    terms = [] if task.classes is not None else _terms(X.drop(columns=alone), y, task.inputs)
+    return [
+        join([cause.format(names=names, target=task.target), _WHAT_TO_DO.format(names=names)])
+        for cause, names in ((_ALONE, alone), (_TOGETHER, terms))
+        if names
+    ]
 
 
 def _tells(column: Any, y: Any, task: Task) -> bool:

@@ -18,16 +18,21 @@ class Record:
     dates: list[str] = field(default_factory=list)
 
 
-def save_model(model: Any, record: Record, rows: Any, path: Path) -> None:
+def in_own_units(model: Any, record: Record, rows: Any) -> Any:
+    """The model as users get it. One of a log is wrapped, so that it predicts the target itself."""
+    whole = _exponentiated(model, rows) if record.is_logged else model
+    whole.paribus_ = asdict(record)
+    return whole
+
+
+def save_model(model: Any, path: Path) -> None:
     import joblib
 
-    saved = _in_own_units(model, rows) if record.is_logged else model
-    saved.paribus_ = asdict(record)
     with replacing(path) as scratch:
-        joblib.dump(saved, scratch, compress=3)
+        joblib.dump(model, scratch, compress=3)
 
 
-def _in_own_units(model: Any, rows: Any) -> Any:
+def _exponentiated(model: Any, rows: Any) -> Any:
     import numpy as np
     from sklearn.base import clone
     from sklearn.compose import TransformedTargetRegressor
@@ -40,7 +45,7 @@ def _in_own_units(model: Any, rows: Any) -> Any:
 
 
 def record_of(model: Any) -> Record | None:
-    """None for a model that `save_model` didn't write."""
+    """None for a model that paribus didn't fit."""
     saved = getattr(model, "__dict__", {}).get("paribus_")
     return (
         None if saved is None else Record(**{one.name: saved[one.name] for one in fields(Record) if one.name in saved})

@@ -6,33 +6,62 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus._errors import InputError, listing
-from paribus._fitting.inputs import Inputs, is_number, require_finite
-from paribus._text import Text
-from paribus._types import Array, Bools, Floats, Ints
+from paribus._fitting.inputs import Inputs
+from paribus._fitting.roles import Columns
+from paribus._results.curve_draws import Link
+from paribus._results.provenance import Response
+from paribus._types import Array, Floats, Ints
 
-FEWEST_ROWS = 10
 FEWEST_IN_CLASS = 6  # enough for a fold, or for half of the rows, to calibrate an SVM on
-MOST_CLASSES = 20
+_FEWEST_FOR_CLAIMS, _SPARE_ROWS = 20, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     X: Any
-    y: Array  # logs, if `is_logged`
-    weights: Floats | None
-    target: str
+    y: Array  # as the response says: logs for "log", and for "counts" with an exposure, rates
+    response: Response
+    columns: Columns
     classes: Array | None
     inputs: Inputs
     seed: int
-    is_logged: bool = False
+    given_weights: Floats | None = None
+    exposure: Floats | None = None
+    groups: Ints | None = None  # codes, of which some may have no rows
+    time: Floats | None = None
+
+    @property
+    def target(self) -> str:
+        return str(self.columns.target)
+
+    @property
+    def is_logged(self) -> bool:
+        return self.response == "log"
+
+    @property
+    def link(self) -> Link:
+        """From what the model predicts to the scale on which its effects add up."""
+        return "logit" if self.response == "classes" else "log" if self.response == "counts" else "identity"
+
+    @property
+    def weights(self) -> Floats | None:
+        """How much each row counts in an average."""
+        if self.exposure is None or self.given_weights is None:
+            return self.given_weights if self.exposure is None else self.exposure
+        return self.exposure * self.given_weights
+
+    @property
+    def has_enough_rows(self) -> bool:
+        """For any claim at all."""
+        return len(self.y) >= max(_FEWEST_FOR_CLAIMS, len(self.inputs.names) + _SPARE_ROWS)
 
     def logged(self) -> "Task":
-        return replace(self, y=np.log(self.y), is_logged=True)
+        return replace(self, y=np.log(self.y), response="log")
 
     def take(self, rows: Ints) -> "Task":
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, X=self.X.iloc[rows], y=self.y[rows], weights=weights)
+        names = ("y", "given_weights", "exposure", "groups", "time")
+        taken = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
+        return replace(self, X=self.X.iloc[rows], **taken)
 
     def shuffled(self, round_: int = 0) -> Ints:
         """The rows in a seeded order that keeps each class together, so that every k-th row is a fair sample."""
@@ -59,50 +88,3 @@ class Task:
     @property
     def mean(self) -> Floats:
         return np.asarray(np.average(self.truth, axis=0, weights=self.weights))
-
-
-def is_classes(target: Any, categorical: bool) -> bool:
-    return categorical or not is_number(target) or target.nunique() == 2
-
-
-def check_target(target: Any, as_classes: bool) -> None:
-    name, distinct = target.name, target.nunique()
-    if len(target) < FEWEST_ROWS:
-        raise InputError(
-            f"Fitting a model takes at least {FEWEST_ROWS} rows with a target, and there are {len(target)}."
-        )
-    if target.dtype.kind in "mM":
-        raise InputError(f"The target must hold numbers or classes, but {name!r} holds dates or times. Choose another.")
-    if distinct < 2:
-        raise InputError(f"The target must vary, but {name!r} is {target.tolist()[0]!r} in every row. Choose another.")
-    if not as_classes:
-        require_finite(target)
-    elif distinct > MOST_CLASSES:
-        raise InputError(
-            f"A target may have at most {MOST_CLASSES} classes, but {name!r} has {distinct:,}, such as "
-            f"{listing(target.unique()[:3].tolist())}. Merge them, or choose another target."
-        )
-
-
-def common_rows(target: Any) -> tuple[Bools, list[Text]]:
-    """The rows whose class is frequent enough to learn."""
-    counts = target.astype(object).value_counts()
-    rare = counts[counts < FEWEST_IN_CLASS]
-    if len(counts) - len(rare) < 2:
-        raise InputError(
-            f"A model needs two classes of at least {FEWEST_IN_CLASS} rows, but {target.name!r} has fewer of "
-            f"{listing(rare.index.tolist())}. Merge classes, or add rows."
-        )
-    note = Text(
-        "Left out the classes of under {least} rows: {names} (rows: {count:,}).",
-        "행이 {least}개 미만인 범주는 제외했습니다: {names} (행 {count:,}개).",
-    ).format(least=FEWEST_IN_CLASS, names=listing(rare.index.tolist()), count=rare.sum())
-    return ~target.isin(rare.index).to_numpy(), [note] if len(rare) else []
-
-
-def labels_of(target: Any) -> Array:
-    """Classes as scikit-learn takes them: it refuses fractions, and 1.0 reads better as 1."""
-    plain = target.astype(object).infer_objects()
-    if plain.dtype.kind == "f":
-        plain = plain.astype(str if (plain % 1).any() else int)
-    return np.asarray(plain.to_numpy())

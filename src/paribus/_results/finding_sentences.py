@@ -6,7 +6,7 @@ from typing import Any
 from paribus._data.axis import Axis
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Conclusion, FindingData
-from paribus._results.provenance import Provenance
+from paribus._results.provenance import Provenance, Response
 from paribus._results.verdict import FORM_NAMES
 from paribus._results.words import name_list
 from paribus._text import Text, join, label, number
@@ -91,9 +91,10 @@ def state(finding: FindingData, series: int, context: Provenance) -> Text:
         said: list[Text | None] = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
     else:
         factor: Text | str = ""
+        response = context.fitting.response if context.fitting else "quantity"
         if finding.draws.link == "log":
             factor = _FACTOR.format(ratio=with_interval(finding.draws.ratio(*found.span, series)))
-        opening = _shape(finding, found) if found.status == "effect" else _UNSETTLED
+        opening = _shape(finding, found, response) if found.status == "effect" else _UNSETTLED
         said = [opening, _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
     if found.missing_matters:
         gap = finding.draws.change(found.span[0], None, series)
@@ -142,9 +143,9 @@ def value_in_words(axis: Axis, value: Any) -> Text | str:
     )
 
 
-def _shape(finding: FindingData, found: Conclusion) -> Text | None:
+def _shape(finding: FindingData, found: Conclusion, response: Response) -> Text | None:
     """None where the size says it all."""
-    axis, link = finding.draws.axis, finding.draws.link
+    axis = finding.draws.axis
     if not axis.is_numeric or len(axis.points) < 3:
         return None
     moves = _MOVES.get(found.direction or "")
@@ -155,6 +156,6 @@ def _shape(finding: FindingData, found: Conclusion) -> Text | None:
         text = _NO_WAY if found.direction is None else _TURNS if found.direction == "mixed" else _ONE_WAY
         return text.format(moves=moves, chances=chances)
     text = _FORMS[found.form]
-    if found.form == "linear" and link != "identity":
-        text = _LOG_LINEAR if link == "log" else _LOGIT_LINEAR
+    if found.form == "linear" and response != "quantity":
+        text = _LOGIT_LINEAR if response == "classes" else _LOG_LINEAR
     return text.format(moves=moves or Text("changes", "변화"), at=found.at and place_in_words(axis, found.at))

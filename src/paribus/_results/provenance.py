@@ -9,6 +9,12 @@ from paribus._text import Text
 
 Response = Literal["quantity", "log", "counts", "classes"]
 
+# The chances from which a claim is made.
+EFFECT_CHANCE, DIRECTION_CHANCE, FORM_CHANCE, NO_EFFECT_CHANCE = 0.95, 0.85, 0.75, 0.5
+NO_EFFECT_BOUND = 0.35  # the most that the size of "no effect" may be, in standard deviations of the target
+# What a rival must gain on the additive model: a share of its held-out loss, and standard errors.
+CLEAR_GAIN, CLEAR_STANDARD_ERRORS = 0.05, 2.5
+
 
 @dataclass(frozen=True)
 class Noise:

@@ -3,33 +3,34 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.preparing import prepare, save_any_model
+from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, printable
+from paribus._cli.terminal import Voice, printable, tell
 from paribus._errors import warn
 from paribus._files.writing import curves_csv, write_curves
+from paribus._findings.judge import judge_curve
 from paribus._results.effect_data import EffectData
 from paribus._results.effect_tables import left_out_note
 from paribus._results.effects import Effects
+from paribus._results.finding_sentences import crossing_in_words
+from paribus._results.findings import Findings
+from paribus._text import join
 
 
 def run_curves(request: Request, out: Path | None) -> None:
     check_file("-o", out, (".csv", ".xlsx", ".json"), request)
     voice = Voice(request.language)
     subject = prepare(request, voice, for_report=False)
-    if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
-        subject = replace(subject, max_rows=subject.usual_rows)
-        voice.step(
-            f"Averaging over a sample of {subject.max_rows:,} of the {subject.n_rows:,} rows (--max-rows).",
-            f"{subject.n_rows:,}개 행 중 {subject.max_rows:,}개를 뽑아 평균합니다(--max-rows).",
-        )
-    entries = [*subject.columns.features, *subject.columns.pairs]
-    effects = partial_dependence(subject.model, subject.X, entries, **subject.keywords)
+    effects = Effects(_effects(subject, voice))
+    if request.limit is not None:
+        _tell_crossings(subject, effects, request.limit, voice)
     for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):
         warn(left_out_note(axis))
     if subject.log_of is None:
@@ -43,7 +44,44 @@ def run_curves(request: Request, out: Path | None) -> None:
             f"이 모델은 {subject.log_of}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
         )
     save_any_model(subject, request, voice)
-    _write(effects, out, voice)
+    # Each group has a grid of its own, which only findings can hold.
+    is_grouped = subject.found is not None and subject.found.groups
+    _write(Findings(subject.found) if subject.found and is_grouped and _is_json(out) else effects, out, voice)
+
+
+def _effects(subject: Subject, voice: Voice) -> list[EffectData]:
+    """Of a logged target, the values are logs; the draws behind a band are in its own units."""
+    columns = subject.columns
+    entries: list[Any] = [*columns.features, *columns.pairs]
+    banded = []
+    if (found := subject.found) is not None:
+        entries = list(columns.pairs)
+        for name in columns.features:
+            whole = [one for one in found.findings if one.name == name]
+            for one in (*whole, *(own for _, own in found.within_groups(name))):
+                shown = one.shown(found.units)
+                banded.append(replace(one.effect, refits=shown.refits, level=shown.level))
+    if not entries:
+        return banded
+    if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
+        subject = replace(subject, max_rows=subject.usual_rows)
+        voice.step(
+            f"Averaging over a sample of {subject.max_rows:,} of the {subject.n_rows:,} rows (--max-rows).",
+            f"{subject.n_rows:,}개 행 중 {subject.max_rows:,}개를 뽑아 평균합니다(--max-rows).",
+        )
+    return [*banded, *partial_dependence(subject.model, subject.X, entries, by=columns.by, **subject.keywords)._data]
+
+
+def _tell_crossings(subject: Subject, effects: Effects, limit: float, voice: Voice) -> None:
+    if (found := subject.found) is not None:
+        findings = [one for data in (found, *(own for _, own in found.groups)) for one in data.findings]
+    else:
+        curves = [one for one in effects._data if len(one.axes) == 1]
+        findings = [judge_curve(one, subject.n_rows, None, subject.log_of is not None, True) for one in curves]
+    for finding in findings:
+        for i, track in enumerate(finding.effect.tracks):
+            if (said := crossing_in_words(finding, i, limit)) is not None:
+                tell(voice.say(join([finding.effect.title, str(track.series) or None, said], ": ")))
 
 
 def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
@@ -58,12 +96,16 @@ def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
     return replace(effect, values=values, noise=noise, tracks=tracks)
 
 
-def _write(effects: Effects, out: Path | None, voice: Voice) -> None:
+def _is_json(out: Path | None) -> bool:
+    return out is not None and out.suffix.lower() == ".json"
+
+
+def _write(effects: Effects | Findings, out: Path | None, voice: Voice) -> None:
     if out is None:
         text = curves_csv(effects.to_frame())
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
         return
-    if out.suffix.lower() == ".json":
+    if _is_json(out):
         effects.save(out)
     else:
         write_curves(effects.to_frame(), out, voice.language)

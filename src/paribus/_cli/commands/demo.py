@@ -1,6 +1,5 @@
 """`paribus demo`: the defining example, then real data, with no file and no network."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,8 @@ from paribus._cli.terminal import Voice, show
 from paribus._data.distribution import Distribution
 from paribus._files.reading import Sheet
 from paribus._paths import replacing
-from paribus._plots import chart_bytes, plot_effects
-from paribus._results.effect_data import EffectData
+from paribus._plots import chart_bytes
+from paribus._results.findings import Findings
 from paribus._results.provenance import Provenance
 
 _ACETIC_ACID = {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}
@@ -32,23 +31,15 @@ def run_demo(out: Path, command: str) -> None:
     frame = load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": "progression"})
     voice = Voice("en")
     request = Request(Path(), target="progression", categorical=["sex"])
-    # Trees score lower on this data, and leaving them out spares a first run the compiling of their kernels.
-    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice, rivals=("linear", "svm"))
-    effects = partial_dependence(subject.model, subject.X, subject.columns.features, **subject.keywords)
-    show()
-    ranked = [effects[name] for name in effects.summary()["feature"]]
-    for curve in ranked:
-        show(f"   {curve.feature:<4} {curve.verdict}")
-    show()
+    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice)
+    assert subject.found is not None
+    found = Findings(subject.found)
+    show(f"\n{found}\n")
     report = report_on(subject, voice, Provenance(data_name=_DATA_NAME, command=command))
     with replacing(picture) as scratch:
-        scratch.write_bytes(chart_bytes(plot_effects([_labelled(curve._data) for curve in ranked]), "png"))
+        scratch.write_bytes(chart_bytes(found.plot(), "png"))
     report.save(out)
     show(f"\nWrote the figure {picture} and the report {out}. Open the report in a browser.")
-
-
-def _labelled(effect: EffectData) -> EffectData:
-    return replace(effect, tracks=(replace(effect.tracks[0], quantity="predicted progression"),))
 
 
 def _show_the_definition() -> None:

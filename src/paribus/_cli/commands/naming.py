@@ -8,7 +8,7 @@ from paribus._cli.request import Request
 from paribus._errors import InputError
 from paribus._files.model_files.labels import as_written, positions
 from paribus._files.reading import find_column, find_columns
-from paribus._fitting.roles import Columns
+from paribus._fitting.roles import ROLES, Columns
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
 
@@ -44,28 +44,13 @@ def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:
 
 def find_named(request: Request, known: Sequence[str]) -> Columns:
     columns = Columns(
-        target=_name("--target", request.target, known),
-        weights=_name("--weights", request.weights, known),
+        **{role: _name(f"--{role}", getattr(request, role), known) for role in ROLES},
         features=names_in("--features", request.features, known),
         pairs=list(dict.fromkeys(_pair(text, known) for text in request.pair)),
         exclude=names_in("--exclude", request.exclude, known),
         categorical=names_in("--categorical", request.categorical, known),
     )
-    if columns.target is not None and columns.target == columns.weights:
-        raise InputError(
-            "{name!r} can't be both --target and --weights. Choose another column for one.",
-            "{name!r} 열을 --target과 --weights에 함께 쓸 수 없습니다. 한쪽에는 다른 열을 지정하세요.",
-            name=columns.target,
-        )
-    for name in columns.named:
-        if name == columns.target or name in columns.exclude:
-            flag = "--target" if name == columns.target else "--exclude"
-            raise InputError(
-                "{name!r} is in {flag}, so it is no input. Leave it out of --features and --pair.",
-                "{name!r} 열은 {flag}에 지정되어 입력 변수가 아닙니다. --features와 --pair에서 빼세요.",
-                name=name,
-                flag=flag,
-            )
+    columns.check(is_fitted=not request.model)
     return columns
 
 

@@ -11,7 +11,7 @@ from paribus._analyses.lineup import Lineup
 from paribus._analyses.options import Options
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
 from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, gaps_and_ends, large_parquet
-from paribus._cli.commands.subject import Subject, note_rows_without_target
+from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._data.inputs import open_source
@@ -21,7 +21,7 @@ from paribus._files.model_files.labels import positions
 from paribus._files.reading import ReadOptions, Sheet, read_table, with_digit_dates
 from paribus._files.reading.digit_dates import digits_left_as_numbers
 from paribus._files.suspicions import censored_times, codes_as_quantities, missing_codes_at
-from paribus._fitting.inputs import with_plain_types
+from paribus._fitting.inputs import rows_without_target, with_plain_types
 from paribus._fitting.saving import record_of
 from paribus._models.model import Model
 from paribus._text import Text, join
@@ -73,7 +73,7 @@ class Opening:
         self.n_rows = large.length if large else len(sheet.frame)
         gaps, extremes = gaps_and_ends(large or open_source(sheet.frame), used)
         if columns.target is not None:
-            note_rows_without_target(columns.target, gaps[columns.target], self.n_rows, voice)
+            voice.note(rows_without_target(columns.target, gaps[columns.target], self.n_rows))
             self.n_rows -= gaps[columns.target]
             voice.warn(censored_times(sheet.frame, columns.target))
         quantities = [name for name in used if name not in (*columns.categorical, *recorded)]
@@ -111,7 +111,7 @@ class Opening:
         self._renamed = dict(
             zip((name for name in used if name not in self._dropped), map(str, source.names), strict=True)
         )
-        aside = [name for name in (columns.target, columns.weights) if name is not None]
+        aside = [name for name in (columns.target, columns.weights, columns.by) if name is not None]
         lineup = Lineup(self.model, source, Options(output=self.output), aside)
         self._inputs = [str(name) for name in lineup.features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
@@ -124,6 +124,7 @@ class Opening:
             columns,
             target=self._renamed.get(columns.target or ""),
             weights=self._renamed.get(columns.weights or ""),
+            by=self._renamed.get(columns.by or ""),
             features=self._as_inputs("--features", features),
             pairs=[(a, b) for a, b in (self._as_inputs("--pair", pair) for pair in columns.pairs)],
             categorical=[new for old, new in self._renamed.items() if old in columns.categorical or new in recorded],
@@ -150,7 +151,7 @@ class Opening:
 
     def _used(self, taken: list[str]) -> list[str]:
         columns = self._columns
-        used = {*taken, columns.target, columns.weights}
+        used = {*taken, columns.target, columns.weights, columns.by}
         for model in (one for one in self.models.values() if isinstance(one, Model)):
             used |= {
                 str(model.offset),

@@ -1,5 +1,7 @@
 """The model for `report` and `curves`: opened, or else fitted. Only fitting loads all of scikit-learn."""
 
+import math
+
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import opened_subject
 from paribus._cli.commands.subject import Subject
@@ -7,25 +9,35 @@ from paribus._cli.request import Request
 from paribus._cli.terminal import Voice
 from paribus._errors import InputError
 from paribus._files.reading import ReadOptions, read_table
-from paribus._fitting.roles import FAMILIES
+from paribus._fitting.roles import RIVALS
 
 
 def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
+    if request.limit is not None and not math.isfinite(request.limit):
+        raise InputError("--limit must be a finite number.", "--limit 값은 유한한 숫자여야 합니다.")
     if request.model:
-        fitting = {"--fit": request.fit, "--log-target": request.log_target, "--save-model": request.save_model}
-        if given := [flag for flag, value in fitting.items() if value is not None]:
-            raise InputError(f"{given[0]} is about fitting a model, and --model gives one. Leave out one of them.")
+        fitting = ["fit", "log_target", "save_model", "groups", "time", "exposure", *["by"] * for_report]
+        if given := [name for name in fitting if getattr(request, name) is not None]:
+            raise InputError(
+                "{flag} is about fitting a model, and --model gives one. Leave out one of them.",
+                "{flag} 옵션은 모델을 학습할 때 쓰는데, --model로 이미 모델을 지정했습니다. 둘 중 하나를 빼세요.",
+                flag="--" + given[0].replace("_", "-"),
+            )
         return opened_subject(request, voice, keeps_target=for_report)
     if request.target is None:
-        raise InputError("Name the column to predict with --target, or a saved model with --model.")
+        raise InputError(
+            "Name the column to predict with --target, or a saved model with --model.",
+            "예측할 열을 --target으로, 또는 저장한 모델을 --model로 지정하세요.",
+        )
     check_file("--save-model", request.save_model, (".joblib", ".pkl"), request)
     sheet = read_table(request.data, ReadOptions(**request.reading))
     from paribus._cli.commands.fitted import fitted_subject
 
-    return fitted_subject(sheet, request, voice, rivals=FAMILIES if for_report or request.fit is None else ())
+    asks_of_data = any(getattr(request, name) is not None for name in ("groups", "time", "by", "limit"))
+    return fitted_subject(sheet, request, voice, for_report or asks_of_data or request.fit not in RIVALS)
 
 
 def save_any_model(subject: Subject, request: Request, voice: Voice) -> None:
     if request.save_model is not None and (fit := subject.fit) is not None:
-        fit.save(request.save_model, subject.keywords["categorical"] or [])
+        fit.save(request.save_model)
         voice.step(f"Saved the model as {request.save_model}", f"모델을 저장했습니다: {request.save_model}")

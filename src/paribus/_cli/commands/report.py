@@ -23,11 +23,15 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
     if figures is not None:
         check_folder("--figures", figures)
     elif figure_format is not None:
-        raise InputError("--figure-format is for the charts that --figures writes. Add --figures DIR.")
+        raise InputError(
+            "--figure-format is for the charts that --figures writes. Add --figures DIR.",
+            "--figure-format은 --figures로 저장하는 그림의 형식입니다. --figures 폴더를 함께 지정하세요.",
+        )
     voice = Voice(request.language)
     subject = prepare(request, voice, for_report=True)
     name = join(model_files(request), ", ") if request.model else None
-    report = report_on(subject, voice, Provenance(data_name=request.data.name, model_name=name, command=command))
+    context = Provenance(data_name=request.data.name, model_name=name, command=command, limit=request.limit)
+    report = report_on(subject, voice, context)
     save_any_model(subject, request, voice)
     if figures is not None:
         report.save_figures(figures, figure_format or "svg")
@@ -39,9 +43,16 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
 
 
 def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
+    """`context` holds what only the command knows."""
+    voice.step("Drawing the report ...", "보고서를 만드는 중 ...")
+    if (found := subject.found) is not None:
+        own = found.context
+        said = {
+            name: tuple(text.on_command_line for text in getattr(own, name)) for name in ("assumptions", "warnings")
+        }
+        own = replace(own, data_name=context.data_name, command=context.command, limit=context.limit, **said)  # type: ignore[arg-type]
+        return Report(replace(found, context=own), voice.language)
     columns = subject.columns
-    if subject.fit is not None:
-        context = _with_fit(context, subject, voice)
     context = replace(
         context,
         target=columns.target or subject.log_of,
@@ -50,7 +61,6 @@ def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
         excluded=tuple(columns.exclude),
         log_target=subject.log_of is not None,
     )
-    voice.step("Drawing the report ...", "보고서를 만드는 중 ...")
     return build_report(
         subject.model,
         subject.X,
@@ -61,18 +71,4 @@ def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
         progress=None,
         context=context,
         **subject.keywords,
-    )
-
-
-def _with_fit(context: Provenance, subject: Subject, voice: Voice) -> Provenance:
-    from paribus._fitting.families import NAMES
-
-    fit = subject.fit
-    assert fit is not None
-    return replace(
-        context,
-        model_name=NAMES[fit.recipe.family],
-        scores=tuple(fit.comparison.scores(fit.recipe)),
-        beats_baseline=fit.beats_baseline,
-        is_cross_validated=True,
     )

@@ -1,0 +1,268 @@
+"""The findings of a fitted table."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paribus._analyses.options import Options
+from paribus._analyses.partial_dependence import partial_dependence
+from paribus._data.column import as_numbers, read_column
+from paribus._data.level_order import level_order
+from paribus._errors import InputError
+from paribus._findings.comparing_groups import effects_differ
+from paribus._findings.conclusions import Evidence, span_in
+from paribus._findings.content import Strengths, curves_of, illustrated
+from paribus._findings.rivalry import held_against, spanning
+from paribus._findings.rows import Pool
+from paribus._fitting.families import ADDITIVE, NAMES
+from paribus._fitting.fit import Fit, fit_best, fit_notes, fit_warnings
+from paribus._fitting.setting import Setting, set_task
+from paribus._results.curve_draws import CurveDraws, unlinked
+from paribus._results.effect_data import EffectData
+from paribus._results.findings import Findings, for_output
+from paribus._results.findings_data import FindingData, FindingsData, Residuals
+from paribus._results.provenance import Fitting, Provenance
+from paribus._text import Text, label
+from paribus._types import Floats
+
+_MOST_RESIDUALS = 600
+
+_GROUP_LEFT_OUT = Text(
+    "There are no findings for {by} = {level}: {why}", "{by} = {level} 집단의 결과는 없습니다: {why}"
+)
+
+
+class Asked(NamedTuple):
+    """What is wanted of a fit, beyond its task."""
+
+    level: float = 0.95
+    output: Any = None
+    max_rows: int | None = None
+    progress: bool | None = None
+
+
+def judge_table(setting: Setting, fit: Fit, asked: Asked, context: Provenance) -> Findings:
+    """`context` holds what only the caller knows, such as the rows that were read."""
+    groups, left_out = _fitted_groups(setting, fit, asked)
+    whole = _Judge(fit, asked)
+    context = replace(
+        context,
+        excluded=tuple(
+            name for name in setting.rows if name not in (*fit.task.inputs.names, *fit.task.columns.roles.values())
+        ),
+        assumptions=(*setting.notes, *fit_notes(fit), *left_out),
+        warnings=(*setting.warnings, *fit_warnings(fit)),
+    )
+    data = whole.findings(context, setting.n_read)
+    own = []
+    for level, one in groups.items():
+        said = replace(context, assumptions=tuple(fit_notes(one)), warnings=tuple(fit_warnings(one)))
+        own.append((level, _in_group(_Judge(one, asked).findings(said, len(one.task.y)), level)))
+    data = replace(data, groups=tuple(own))
+    data = replace(data, findings=tuple(whole.with_differences(one, data) for one in data.findings))
+    if asked.output is not None and len(whole.evidence) > 1:
+        data = for_output(data, asked.output)
+    return Findings(data, fit.whole_model, tuple(one.whole_model for one in groups.values()))
+
+
+class _Judge:
+    def __init__(self, fit: Fit, asked: Asked) -> None:
+        assert fit.additive is not None
+        self._fit, self._additive, self._level = fit, fit.additive, asked.level
+        self._task = task = fit.additive.task
+        self.evidence = [Evidence(one, asked.level, task.seed) for one in fit.additive.posteriors]
+        columns, outputs = task.columns, fit.additive.outputs
+        self._options = Options(
+            weights=task.weights,
+            output=outputs[0] if len(outputs) == 1 else None,
+            categorical=[name for name in columns.categorical if name in task.inputs.names],
+            max_rows=asked.max_rows,
+            seed=task.seed,
+            progress=asked.progress,
+        )
+        y = np.exp(task.y) if task.is_logged else task.y
+        features = list(columns.features or task.inputs.names)
+        self._pool = Pool(fit.model, task.X, y, features, list(columns.pairs), self._options)
+
+    def findings(self, context: Provenance, n_read: int) -> FindingsData:
+        fit, names = self._fit, self._task.inputs.names
+        findings = [self._finding(effect, names.index(str(effect.axes[0].name))) for effect in curves_of(self._pool)]
+        pairs: Strengths | None = None
+        if fit.recipe == ADDITIVE:
+            strongest = sorted((one for own in self.evidence for one in own.pairs.items()), key=lambda one: one[1])
+            pairs = dict(reversed({(names[a], names[b]): size for (a, b), size in strongest}.items()))
+        data = illustrated(self._pool, findings, self._provenance(context, n_read), pairs)
+        return replace(data, findings=tuple(self._on_one_curve(one) for one in data.findings))
+
+    def with_differences(self, finding: FindingData, data: FindingsData) -> FindingData:
+        conclusions = []
+        for track, found, evidence in zip(finding.effect.tracks, finding.conclusions, self.evidence, strict=True):
+            draws = [
+                one.draws.only([i])
+                for _, one in data.within_groups(finding.name)
+                for i, own in enumerate(one.effect.tracks)
+                if own.series.output == track.series.output and one.conclusions[i].chances and one.n_rows >= 20
+            ]
+            conclusions.append(
+                replace(found, differs=effects_differ(finding.effect, draws, self._task.link, evidence.spread))
+            )
+        return replace(finding, conclusions=tuple(conclusions))
+
+    def _finding(self, effect: EffectData, j: int) -> FindingData:
+        """The library's curve lends its grid, its rows' mass and its support."""
+        task, fit, name = self._task, self._fit, effect.axes[0].name
+        draws = self._additive.draws(j, self._level)
+        own, others = self._on(effect, draws), []
+        if fit.rival is not None:
+            recipe, model = fit.rival
+            rival_draws = replace(draws, link="identity", centre=self._rival_curve(model, draws), deviations=None)
+            rival = replace(own, values=rival_draws.on(effect.axes[0])[0])
+            draws = spanning(draws, rival_draws.centre, fit.recipe == recipe, task.link)
+            others = [(NAMES["additive"], own) if fit.recipe == recipe else (NAMES[recipe.family], rival)]
+        shown = self._on(effect, draws)
+        fine = replace(
+            shown, axes=(draws.axis,), values=draws.centre, mass=self._mass(j, len(self.evidence)), unsupported=None
+        )
+        conclusions = []
+        for i, evidence in enumerate(self.evidence):
+            span = span_in(task.X[name], fine, i, task.weights is not None)
+            found = evidence.conclude(j, span, task.has_enough_rows)
+            if fit.rival is not None:
+                found = held_against(found, own, rival, i, NAMES[fit.rival[0].family], task.link, evidence.spread)
+            conclusions.append(found)
+        return FindingData(
+            shown, draws, tuple(conclusions), len(task.y), residuals=self._residuals(draws), others=tuple(others)
+        )
+
+    def _mass(self, j: int, n_series: int) -> Floats:
+        knots = self._additive.features.knots[j]
+        return np.tile(knots.mass[: knots.axis.size, None], n_series)
+
+    def _predictions(self, draws: CurveDraws, values: Floats) -> Floats:
+        """What the model in use gives: logs for a logged target."""
+        return values if self._task.is_logged else unlinked(draws.link, values)
+
+    def _on(self, effect: EffectData, draws: CurveDraws) -> EffectData:
+        """The effect with the draws' centre for its values. Those of the additive model average every row."""
+        values = self._predictions(draws, replace(draws, deviations=None).on(effect.axes[0])[0])
+        if self._fit.recipe != ADDITIVE:
+            return replace(effect, values=values)
+        tracks = tuple(replace(track, n_rows=len(self._task.y)) for track in effect.tracks)
+        return replace(effect, values=values, noise=None, tracks=tracks)
+
+    def _on_one_curve(self, finding: FindingData) -> FindingData:
+        if finding.bins is None:
+            return finding
+        return replace(finding, bins=replace(finding.bins, effect=self._on(finding.bins.effect, finding.draws)))
+
+    def _rival_curve(self, model: Any, draws: CurveDraws) -> Floats:
+        pool, axis = self._pool, draws.axis
+        grid = {axis.name: axis.points}
+        keywords = pool.keywords(grid=grid, max_rows=min(pool.limits.curves, self._fit.rival_rows))
+        effect = partial_dependence(model, pool.table.native, [axis.name], **keywords)._data[0]
+        # A sample of the rows may lack the few that are missing.
+        return np.vstack([effect.values, self._predictions(draws, draws.centre[len(effect.values) :])])[: axis.size]
+
+    def _residuals(self, draws: CurveDraws) -> Residuals | None:
+        task = self._task
+        if task.link != "identity":
+            return None
+        rows, axis = task.sample(_MOST_RESIDUALS), draws.axis
+        column = read_column(task.X[axis.name].iloc[rows])
+        if axis.is_numeric:
+            positions = np.where(task.X[axis.name].iloc[rows].isna(), np.nan, as_numbers(column.values))
+            curve = np.interp(positions, axis.coordinates, draws.centre[: len(axis.points), 0])
+        else:
+            found = axis.locate(column)
+            positions, curve = (
+                np.where((found < 0) | (found >= len(axis.points)), np.nan, found),
+                draws.centre[found, 0],
+            )
+        is_missing = task.X[axis.name].iloc[rows].isna().to_numpy()
+        curve = np.where(is_missing, draws.centre[-1, 0], curve)
+        kept = is_missing | ~np.isnan(positions)
+        return Residuals(positions[kept], (curve + self._errors)[kept])
+
+    @property
+    def _errors(self) -> Floats:
+        if not hasattr(self, "_known_errors"):
+            rows = self._task.sample(_MOST_RESIDUALS)
+            self._known_errors: Floats = self._task.y[rows] - self._fit.model.predict(self._task.X.iloc[rows])
+        return self._known_errors
+
+    def _provenance(self, context: Provenance, n_read: int) -> Provenance:
+        fit, task, columns = self._fit, self._fit.task, self._task.columns
+        first = self._additive.posteriors[0]
+        fitting = Fitting(
+            task.response,
+            fit.is_log_asked,
+            fit.recipe.family,
+            fit.is_family_asked,
+            fit.comparison.folds.number,
+            fit.comparison.folds.by,
+            n_read=n_read,
+            n_fitted=len(self._task.y),
+            n_compared=len(fit.comparison.task.y),
+            n_draws=len(first.coefficients),
+            level=self._level,
+            noise=first.noise,
+            groups=columns.groups,
+            n_groups=0 if task.groups is None else len(np.unique(task.groups)),
+            time=columns.time,
+            by=columns.by,
+            exposure=columns.exposure,
+        )
+        return replace(
+            context,
+            model_name=NAMES[fit.recipe.family],
+            model_settings=None if fit.recipe == ADDITIVE else " ".join(repr(fit.model[-1]).split()),
+            target=task.target,
+            scores=tuple(fit.comparison.scores(fit.recipe)),
+            is_cross_validated=True,
+            log_target=task.is_logged,
+            n_all=len(task.y),
+            is_weighted=task.given_weights is not None,
+            fitting=fitting,
+        )
+
+
+def _fitted_groups(setting: Setting, fit: Fit, asked: Asked) -> tuple[dict[Any, Fit], list[Text]]:
+    """Each level of `by` is fitted alone, on the scale and by the family of the whole."""
+    task, fits, left_out = fit.task, {}, []
+    if (by := task.columns.by) is None:
+        return {}, []
+    levels = setting.rows[by].dropna().unique().tolist()
+    rivals = [] if fit.rival is None else [fit.rival[0].family]
+    for level in (levels[i] for i in level_order(levels, False)):
+        rows = setting.rows[setting.rows[by] == level]
+        varied = [name for name in task.inputs.names if name != by and rows[name].nunique(dropna=False) > 1]
+        roles: dict[str, Any] = {
+            role: None
+            for role in ("groups", "time")
+            if role in task.columns.roles and rows[task.columns.roles[role]].nunique() < 2
+        }
+        shown = [name for name in task.columns.features or varied if name in varied]
+        others = [name for name in rows.columns if name not in varied]
+        columns = replace(task.columns, by=None, pairs=(), exclude=others, features=varied, **roles)
+        try:
+            own = set_task(
+                rows, columns, True if task.is_logged else None if task.link != "identity" else False, task.seed
+            ).task
+            if (own.response != task.response and "classes" in (own.response, task.response)) or not shown:
+                raise InputError("Too little varies within it.", "이 집단 안에서는 변하는 값이 너무 적습니다.")
+        except InputError as error:
+            left_out.append(_GROUP_LEFT_OUT.format(by=by, level=label(level), why=error.text))
+            continue
+        own = replace(own, response=task.response, columns=replace(own.columns, features=shown))
+        output = asked.output if own.classes is not None and asked.output in own.classes.tolist() else None
+        fits[level] = fit_best(own, task.is_logged, fit.recipe.family if fit.is_family_asked else None, output, rivals)
+    return fits, left_out
+
+
+def _in_group(data: FindingsData, level: Any) -> FindingsData:
+    def named(effect: EffectData) -> EffectData:
+        tracks = tuple(replace(one, series=replace(one.series, group=level)) for one in effect.tracks)
+        return replace(effect, tracks=tracks)
+
+    return replace(data, findings=tuple(replace(one, effect=named(one.effect)) for one in data.findings))
