@@ -52,7 +52,9 @@ def judge_table(setting: Setting, fit: Fit, asked: Asked, context: Provenance) -
             name for name in setting.rows if name not in (*fit.task.inputs.names, *fit.task.columns.roles.values())
         ),
         assumptions=(*setting.notes, *fit_notes(fit), *left_out),
-        warnings=(*setting.warnings, *fit_warnings(fit)),
+        warnings=(*fit_warnings(fit), *setting.warnings)
+        if not fit.beats_baseline
+        else (*setting.warnings, *fit_warnings(fit)),
     )
     data = whole.findings(context, setting.n_read)
     own = []

@@ -142,12 +142,12 @@ def _usable_rows(frame: Any, columns: Columns) -> tuple[Any, list[Text]]:
 
 
 def _amounts(column: Any, role: str) -> Floats:
-    facts = {"role": argument(role), "name": column.name}
     if not is_number(column):
         raise InputError(
             "{role} must name a column of numbers, but {name!r} holds {found!r}.",
             "{role}에는 숫자 열을 지정해야 하는데, {name!r} 열에는 {found!r} 같은 값이 있습니다.",
-            **facts,
+            role=argument(role),
+            name=column.name,
             found=column.tolist()[0],
         )
     amounts: Floats = column.to_numpy(float)
@@ -155,14 +155,16 @@ def _amounts(column: Any, role: str) -> Floats:
         raise InputError(
             "{role} must be zero or more in every row, but {name!r} has {found}. Correct it.",
             "{role} 값은 모든 행에서 0 이상이어야 하는데, {name!r} 열에 그렇지 않은 값({found})이 있습니다. 고치세요.",
-            **facts,
+            role=argument(role),
+            name=column.name,
             found=Text("an empty cell", "빈 칸") if np.isnan(bad[0]) else f"{bad[0]:g}",
         )
     if not amounts.any():
         raise InputError(
             "{role} must be above zero in some rows, but {name!r} is all zeros.",
             "{role} 값은 일부 행에서라도 0보다 커야 하는데, {name!r} 열은 모두 0입니다.",
-            **facts,
+            role=argument(role),
+            name=column.name,
         )
     return amounts
 

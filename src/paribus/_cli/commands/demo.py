@@ -15,7 +15,7 @@ from paribus._data.distribution import Distribution
 from paribus._files.reading import Sheet
 from paribus._paths import replacing
 from paribus._plots import chart_bytes
-from paribus._results.findings import Findings
+from paribus._results.findings import Finding, Findings
 from paribus._results.provenance import Provenance
 
 _ACETIC_ACID = {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}
@@ -34,12 +34,25 @@ def run_demo(out: Path, command: str) -> None:
     subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice)
     assert subject.found is not None
     found = Findings(subject.found)
-    show(f"\n{found}\n")
+    show()
+    for name, finding in found.items():
+        show(f"   {name:<4} {_in_brief(finding)}")
+    show("\n   A change is from the input's first quartile to its third, with its 95% interval.\n")
     report = report_on(subject, voice, Provenance(data_name=_DATA_NAME, command=command))
     with replacing(picture) as scratch:
         scratch.write_bytes(chart_bytes(found.plot(), "png"))
     report.save(out)
     show(f"\nWrote the figure {picture} and the report {out}. Open the report in a browser.")
+
+
+def _in_brief(finding: Finding) -> str:
+    moves = {"increasing": "rises", "decreasing": "falls"}.get(finding.direction or "", "matters")
+    claims = {
+        "effect": f"{moves}, {finding.form or 'form not settled'}",
+        "none": "no effect",
+        "unsettled": "can't tell",
+    }
+    return f"{claims[finding.status]:<24} change: {finding.size}"
 
 
 def _show_the_definition() -> None:

@@ -100,7 +100,8 @@ def log_helps(task: Task) -> bool:
 
     def typical_error(y: Floats) -> float:
         errors = rough_residuals(features, Likelihood.of("identity", y, task.given_weights, None), task.seed)
-        return float(np.mean(np.log(np.abs(errors) + np.median(np.abs(errors)) + 1e-12 * y.std())))
+        squares = np.minimum(errors**2, np.quantile(errors**2, 0.97))
+        return float(np.log(squares.mean() + 1e-12 * y.var()) / 2)
 
     # An error in the log, times the geometric mean, is an error in the target's units.
     return bool(typical_error(logs) + logs.mean() < typical_error(np.exp(logs)))

@@ -1,0 +1,75 @@
+"""How often findings are right on synthetic studies, and how long they take.
+
+    findings.py [STUDIES [FIRST_SEED [CONDITION ...]]]
+
+The method's rules were tuned on seeds below 1,000.
+"""
+
+import sys
+from collections import Counter
+
+import joblib
+import numpy as np
+from synthetic_studies import CONDITIONS, study
+from timing import fastest
+
+import paribus
+
+
+def tally(found, truths):
+    counts = Counter()
+    for name, truth in truths.items():
+        one = found[name]
+        counts["sizes"] += 1
+        counts["sizes held"] += one.size.lower <= truth.size <= one.size.upper
+        if truth.form == "flat":
+            counts.update({"idle": 1, "false effects": one.status == "effect", "called none": one.status == "none"})
+            continue
+        counts.update({"effects": 1, "found": one.status == "effect", "denied": one.status == "none"})
+        counts.update({"true form": one.form == truth.form, "wrong form": one.form not in (None, truth.form)})
+        if one.form == truth.form and one.at is not None:
+            counts.update({"places": 1, "places held": one.at.lower <= truth.at <= one.at.upper})
+    return counts
+
+
+def one_study(seed, condition, n_rows=200):
+    table, keywords, truths = study(seed, condition, n_rows)
+    return tally(paribus.findings(table, "y", **keywords), truths)
+
+
+SHARES = {
+    "found": "effects",
+    "denied": "effects",
+    "true form": "effects",
+    "wrong form": "effects",
+    "false effects": "idle",
+    "called none": "idle",
+    "sizes held": "sizes",
+    "places held": "places",
+}
+
+
+def accuracy(seeds, conditions):
+    print("| noise | " + " | ".join(SHARES) + " |\n" + "|---" * (len(SHARES) + 1) + "|")
+    for condition in conditions:
+        counts = Counter()
+        for one in joblib.Parallel(n_jobs=2)(joblib.delayed(one_study)(seed, condition) for seed in seeds):
+            counts.update(one)
+        cells = [f"{counts[name] / max(counts[whole], 1):.0%} of {counts[whole]}" for name, whole in SHARES.items()]
+        print(f"| {condition} | " + " | ".join(cells) + " |", flush=True)
+
+
+def timings():
+    print("\n| rows × 6 | seconds | over 200 rows |\n|---|---|---|")
+    times = []
+    for n_rows in (200, 2_000, 20_000, 200_000):
+        table = study(1_000, n_rows=n_rows).table
+        times.append(fastest(lambda table=table: paribus.findings(table, "y"), repeats=2 if n_rows == 200 else 1))
+        print(f"| {n_rows:,} | {times[-1]:.1f} | {times[-1] / times[0]:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    count, first = (int(one) for one in [*sys.argv[1:3], *("30", "1000")[len(sys.argv[1:3]) :]])
+    accuracy(np.arange(first, first + count).tolist(), sys.argv[3:] or CONDITIONS)
+    if len(sys.argv) == 1:
+        timings()
