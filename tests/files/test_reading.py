@@ -357,6 +357,11 @@ def test_decomposed_hangul_is_one_level(column):
     assert levels(column(["서울", unicodedata.normalize("NFD", "서울")])) == ["서울", "서울"]
 
 
+def test_wide_letters_and_spaces_make_no_second_level(column):
+    sheet = column(["NEAR\u00a0BAY", "NEAR BAY", "ＮＥＡＲ BAY", "NEAR BAY", "ＳＥＡ"])
+    assert (levels(sheet), sheet.notes) == (["NEAR BAY"] * 4 + ["ＳＥＡ"], [])
+
+
 def test_truth_values(column):
     assert column(["TRUE", "false"]).frame["x"].dtype == bool
     assert levels(column(["TRUE", "", "False"])) == [True, None, False]

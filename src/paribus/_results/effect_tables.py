@@ -10,6 +10,7 @@ from paribus._data.column import objects
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import Track, shared_method
 from paribus._results.tables import largest_first, table_of, table_of_rows
+from paribus._text import Text
 from paribus._types import Array
 
 
@@ -54,7 +55,7 @@ def summary_table(effects: Sequence[EffectData]) -> Any:
 
 def notes(effect: EffectData) -> list[str]:
     """What a reader should know before trusting the effect."""
-    said = [*effect.remarks, *(left_out_note(axis) for axis in effect.axes if axis.levels_left_out)]
+    said = [*effect.remarks, *(left_out_note(axis).en for axis in effect.axes if axis.levels_left_out)]
     if effect.is_second_order:
         said.append(_second_order_note(effect))
     elif effect.doubt is not None and effect.partners:
@@ -77,8 +78,9 @@ def _second_order_note(effect: EffectData) -> str:
     return "Second-order effect: only what the pair adds to its two features' own effects." + empty * bool(cells.any())
 
 
-def left_out_note(axis: Axis) -> str:
-    return f"{axis.levels_left_out:,} rarer levels of {feature_title(axis.name)} are left out."
+def left_out_note(axis: Axis) -> Text:
+    note = Text("{count:,} rarer levels of {name} are left out.", "{name}의 드문 범주 {count:,}개는 뺐습니다.")
+    return note.format(count=axis.levels_left_out, name=feature_title(axis.name))
 
 
 def long_table(effect: EffectData) -> Any:

@@ -12,6 +12,7 @@ from paribus._files.model_files import boosters
 from paribus._files.model_files.labels import as_written, is_text, positions
 from paribus._files.model_files.trained import Levels, encoder_levels, library_of, receiver
 from paribus._files.reading.names import candidates
+from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
@@ -44,11 +45,17 @@ def align(model: Any, frame: Any, others: Iterable[str] = ()) -> tuple[Any, list
         levels = _BOOSTER_LEVELS[library](inner, aligned.reindex(columns=inputs))
     else:
         levels = dict(encoder_levels(inner, inputs))
+    problems = []
     for name in (name for name in inputs if name in aligned):
-        if name in levels:
-            aligned[name] = _with_levels(aligned[name], levels[name], notes)
-        elif library and is_text(aligned[name]):
-            aligned[name] = _as_numbers(aligned[name], notes)
+        try:
+            if name in levels:
+                aligned[name] = _with_levels(aligned[name], levels[name], notes)
+            elif library and is_text(aligned[name]):
+                aligned[name] = _as_numbers(aligned[name], notes)
+        except InputError as error:
+            problems.append(error.text)
+    if problems:
+        raise refusal(problems)
     return aligned, notes + (boosters.xgboost_notes(inner) if library == "xgboost" else [])
 
 

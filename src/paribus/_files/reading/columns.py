@@ -15,7 +15,7 @@ from paribus._files.reading.missing import codes_by_column
 from paribus._files.reading.numbers import Numbers
 from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
-from paribus._types import Array, Bools
+from paribus._types import Array, Bools, Ints
 
 _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
@@ -141,15 +141,23 @@ def _codes(numbers: Numbers) -> Bools:
 
 def _lookalikes(column: Column, present: Bools) -> Bools:
     """The rarer spellings of what may be one level. They aren't merged: aa and Aa are two genotypes."""
-    keys = pc.replace_substring_regex(pc.utf8_lower(column.forms), r" |\.$", "").dictionary_encode().indices
+    keys = pc.replace_substring_regex(pc.utf8_lower(column.forms), r" |\.$", "")
+    differs: Bools = _commonest_alike(keys, column) != _commonest_alike(column.forms, column)
+    return present & differs
+
+
+def _commonest_alike(keys: Any, column: Column) -> Ints:
+    """For each text, the position of the commonest with the same key."""
+    codes = np.asarray(keys.dictionary_encode().indices)
     commonest_first = np.argsort(-column.counts, kind="stable")
-    found = present.copy()
-    found[commonest_first[np.unique(np.asarray(keys)[commonest_first], return_index=True)[1]]] = False
+    found: Ints = commonest_first[np.unique(codes[commonest_first], return_index=True)[1]][codes]
     return found
 
 
 def _as_levels(column: Column, missing: Bools) -> Array:
     # macOS writes Hangul in separate letters, which look the same and would make a second level.
     levels = np.array([unicodedata.normalize("NFC", text) for text in column.texts.to_pylist()], dtype=object)
+    # So would a no-break space or a full-width letter: such a twin takes the commoner spelling.
+    levels = levels[_commonest_alike(column.forms, column)]
     levels[missing] = np.nan
     return column.spread(levels)

@@ -1,4 +1,4 @@
-"""Dates written as bare digits, such as 20180131, which would pass for quantities."""
+"""Dates written as bare digits, such as 20180131 or Excel's 43131, which would pass for quantities."""
 
 import re
 from typing import Any
@@ -18,6 +18,8 @@ _BY_ORDER = {
 _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(date|datum|day|dt|dob|month|period|y+m+d*)(?![a-z]))|Date|날짜|일자|일시|[연년]월|일$"
 )
+_SURELY_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum)(?![a-z]))|Date|날짜|일자|일시")
+_SERIALS = (29_221, 54_788)  # Excel's numbers for the days of 1980 to 2049
 _LEAST_UNNAMED_MONTHS = 6
 
 _READ = Text(
@@ -83,6 +85,8 @@ def _read(name: str, digits: Any, counts: Any, order: DateOrder | None) -> tuple
     width = int(np.bincount(digits.str.len(), counts).argmax())
     width += width % 2  # a number has lost the zero of 01022018
     dates = _parse(digits, width, _YEAR_FIRST.get(width, "%Y"))
+    if _SURELY_DATE_NAME.search(name) and (days := pd.to_numeric(digits)).between(*_SERIALS).all():
+        dates = pd.to_datetime(days, unit="D", origin="1899-12-30") if digits.str.len().max() == 5 else dates
     if width == 6 and not is_named and len(digits) < _LEAST_UNNAMED_MONTHS:
         return None, None
     if dates.hasnans and is_named:

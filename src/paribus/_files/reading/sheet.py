@@ -55,10 +55,11 @@ class Sheet:
         if bad := [name for name in columns if name in self.problems and name not in waived]:
             optional = [name for name in bad if name not in needed]
             advice = [self.likely_cause, _WAYS_ROUND.format(names=optional) if optional else None]
-            raise _refusal([self.problems[name] for name in bad], advice)
+            raise refusal([self.problems[name] for name in bad], advice)
 
 
-def _refusal(problems: list[Text], advice: Sequence[Text | None] = ()) -> InputError:
+def refusal(problems: list[Text], advice: Sequence[Text | None] = ()) -> InputError:
+    """One error for all of them, so that one run shows all that must be mended."""
     if len(problems) == 1:
         return InputError(join([*problems, *advice]))
     items = [join(["-", problem]) for problem in problems[:_MOST_PROBLEMS]]
@@ -122,7 +123,7 @@ def _text_sheet(reader: Callable[..., Cells], path: Path, options: ReadOptions) 
     positions, body, fault = find_table(reader(path, options, notes), options.header_row, notes)
     frame, problems, assumed, below_limit = read_columns(positions, body, options)
     if fault:
-        raise _refusal([fault, *problems.values()])
+        raise refusal([fault, *problems.values()])
     if (computed := computed_summaries(body, frame)).any():
         body = leave_out(body, computed, notes)
         frame, problems, assumed, below_limit = read_columns(positions, body, options)

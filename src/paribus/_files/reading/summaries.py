@@ -42,7 +42,7 @@ def _label(words: str) -> str:
 _ANY = f"{_SUBTOTAL}|{_TOTAL}|{_STATISTIC}|{_IN_COMPANY}"
 _SUMMARY = re.compile(_label(f"{_TOTAL}|{_STATISTIC}") + f"|{_OF_ALL}(?:{_IN_COMPANY})")
 _ANY_SUMMARY = re.compile(_label(_ANY))
-_OF_A_GROUP = re.compile(rf"(.+?)(?: - | |(?<=[가-힣0-9]))(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
+_OF_A_GROUP = re.compile(rf"(.+?)(?: - | |(?=[가-힣]))(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
 _MAY_BE_TOTAL = rf"{_label(f'{_SUBTOTAL}|{_TOTAL}')}|.+ (?:{_SUBTOTAL}|{_TOTAL})"
 _SUM_OR_MEAN = f"{_SUBTOTAL}|{_TOTAL}|(?i:average|avg)"
 _MAY_ADD_UP = rf"{_label(_SUM_OR_MEAN)}|.+ (?:{_SUM_OR_MEAN})|(?:{_SUM_OR_MEAN}):? .+|(?i:all|overall)|전체|전국"
@@ -70,7 +70,7 @@ def _having(column: Any, pattern: str) -> Bools:
 def _subtotals(body: Cells, position: int) -> Bools:
     """`Subtotal`, and Excel's `East Total` next to the rows of East."""
     column = body.columns[position]
-    labelled = _having(column, rf".*(?:{_ANY}):?|(?:{_ANY}):? .+")
+    labelled = _having(column, rf"(?:.* )?{_label(_ANY)}|.+(?:[소합총]계|평균)|(?:{_ANY}):? .+")
     found = np.zeros(len(body), dtype=bool)
     if not labelled.any():
         return found
