@@ -82,6 +82,7 @@ def report(
     output: flags.Output = None,
     figures: flags.Figures = None,
     figure_format: flags.FigureFormat = None,
+    panels: flags.Panels = None,
     fit: flags.Fit = None,
     log_target: flags.LogTarget = None,
     save_model: flags.SaveModel = None,
@@ -100,7 +101,7 @@ def report(
     request = _request(locals())
     from paribus._cli.commands.report import run_report
 
-    run_report(request, out, figures, figure_format and str(figure_format), context.obj)
+    run_report(request, out, figures, figure_format and str(figure_format), panels or [], context.obj)
 
 
 @app.command()

@@ -46,7 +46,10 @@ Language = Annotated[Languages, Option(help="English or Korean.")]  # type: igno
 ReportFile = Annotated[Path, Option("-o", metavar="FILE.html", help="Where to write the report.")]
 CurvesFile = Annotated[Path | None, Option("-o", metavar="FILE", help="A .csv, .xlsx or .json file to write.")]
 EvidenceFile = Annotated[Path | None, Option("-o", metavar="FILE.json", help="Where to write the evidence.")]
-Figures = Annotated[Path | None, Option(metavar="DIR", help="Also write each chart to this folder.")]
+Figures = Annotated[
+    Path | None, Option(metavar="DIR", help="Also write the charts, and a figure and tables for a paper.")
+]
+Panels = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs in the figure for a paper, in order.")]
 FigureFormat = Annotated[Formats | None, Option(help="For --figures. By default, svg.")]  # type: ignore[valid-type]
 
 Increasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never lower a prediction.")]

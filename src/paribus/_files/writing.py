@@ -5,6 +5,8 @@ import io
 import math
 import os
 import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -95,38 +97,43 @@ def _as_text(value: object) -> str:
 
 
 def _workbook(frame: Any, language: Language) -> bytes:
+    return workbook({"curves": _rows(frame)}, partial(_explain_columns, names=list(frame.columns), language=language))
+
+
+def workbook(sheets: Mapping[str, Sequence[Sequence[object]]], finish: Callable[[Any], None] | None = None) -> bytes:
+    """Each sheet's first row is its header. `finish` may add to the book. The same cells give the same bytes."""
     import xlsxwriter
 
-    if len(frame) >= _EXCEL_ROWS:
-        raise InputError(
-            "A sheet holds {most:,} rows, and there are {count:,}. Write .csv.",
-            "시트 하나에는 {most:,}행까지 들어가는데 {count:,}행입니다. .csv로 저장하세요.",
-            most=_EXCEL_ROWS - 1,
-            count=len(frame),
-        )
     buffer = io.BytesIO()
     book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
-    sheet = book.add_worksheet("curves")
+    book.set_properties({"created": datetime.datetime(2000, 1, 1)})
     day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
-    for row, values in enumerate(_rows(frame)):
-        for column, value in enumerate(values):
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif _fits_a_number_cell(value):
-                sheet.write_number(row, column, value)
-            elif isinstance(value, datetime.date) and value.year > 1900:  # Excel has no earlier dates
-                sheet.write_datetime(row, column, value, moment if " " in label(value) else day)
-            elif value is not None:
-                sheet.write_string(row, column, _as_text(value)[:_EXCEL_CHARACTERS])
-    sheet.freeze_panes(1, 0)
-    sheet.set_column(0, len(frame.columns), 19)
-    _explain_columns(book, sheet, list(frame.columns), language)
+    prose = book.add_format({"text_wrap": True, "valign": "top"})
+    for name, rows in sheets.items():
+        sheet = book.add_worksheet(name)
+        for row, values in enumerate(rows):
+            for column, value in enumerate(map(_plain, values)):
+                if isinstance(value, bool):
+                    sheet.write_boolean(row, column, value)
+                elif _fits_a_number_cell(value):
+                    sheet.write_number(row, column, value)
+                elif isinstance(value, datetime.date) and value.year > 1900:  # Excel has no earlier dates
+                    sheet.write_datetime(row, column, value, moment if " " in label(value) else day)
+                elif value is not None:
+                    sheet.write_string(row, column, _as_text(value)[:_EXCEL_CHARACTERS])
+        sheet.freeze_panes(1, 0)
+        for column, values in enumerate(zip(*rows, strict=True)):
+            is_prose = any(isinstance(value, str) and len(value) > 60 for value in values)
+            sheet.set_column(column, column, *((100, prose) if is_prose else (19,)))
+    if finish is not None:
+        finish(book)
     book.close()
     return buffer.getvalue()
 
 
-def _explain_columns(book: Any, sheet: Any, names: list[str], language: Language) -> None:
+def _explain_columns(book: Any, names: list[str], language: Language) -> None:
     """On a sheet of its own, and in a note on each header: a workbook travels without the manual."""
+    (sheet,) = book.worksheets()
     about, wrapped = book.add_worksheet("about"), book.add_format({"text_wrap": True, "valign": "top"})
     about.set_column(0, 0, 14, wrapped)
     about.set_column(1, 1, 100, wrapped)

@@ -19,8 +19,8 @@ _ALE_CONFIRMS = 0.33  # the least share of the curve's size that ALE must find
 
 _NO_SKILL = Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다.")
 _ONE_VALUE = Text("It has only one value in these rows.", "이 데이터에서는 값이 하나뿐입니다.")
-_MODELS_DIFFER = Text("The models disagree about it.", "모델마다 결과가 다릅니다.")
-_ALE_DIFFERS = Text(
+MODELS_DIFFER = Text("The models disagree about it.", "모델마다 결과가 다릅니다.")
+ALE_DIFFERS = Text(
     "ALE, a curve that stays close to the data, shows something else.",
     "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
 )
@@ -36,8 +36,8 @@ def judge_curve(effect: EffectData, n_rows: int, ale: EffectData | None, is_log:
     doubts = {
         _NO_SKILL: not has_skill,
         _ONE_VALUE: effect.axes[0].size < 2,
-        _MODELS_DIFFER: bool(moving) and not (set(rivals) <= set(moving) and _move_together(effect, rivals, lead)),
-        _ALE_DIFFERS: bool(moving) and ale_agrees is False,
+        MODELS_DIFFER: bool(moving) and not (set(rivals) <= set(moving) and _move_together(effect, rivals, lead)),
+        ALE_DIFFERS: bool(moving) and ale_agrees is False,
     }
     reason = next((text for text, applies in doubts.items() if applies), None)
     # Unordered levels, and a yes or no, have no form to doubt.

@@ -4,6 +4,7 @@ from paribus._plots.bins import plot_bins, plot_observed
 from paribus._plots.changes import plot_slopes, plot_what_if
 from paribus._plots.effects import lines_along, plot_effect, plot_effects
 from paribus._plots.figures import chart_bytes, new_chart
+from paribus._plots.findings import has_log_axis, plot_finding, plot_findings
 from paribus._plots.interactions import plot_interactions
 from paribus._plots.monotonicity import plot_monotonicity
 from paribus._plots.panel import x_positions, y_positions
@@ -11,11 +12,14 @@ from paribus._plots.regions import plot_partition, plot_regions
 
 __all__ = [
     "chart_bytes",
+    "has_log_axis",
     "lines_along",
     "new_chart",
     "plot_bins",
     "plot_effect",
     "plot_effects",
+    "plot_finding",
+    "plot_findings",
     "plot_interactions",
     "plot_monotonicity",
     "plot_observed",

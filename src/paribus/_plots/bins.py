@@ -29,10 +29,16 @@ _WEIGHT = Text("weight in each bin", "구간별 비중")
 
 @quietly
 def plot_bins(
-    data: BinsData, ax: Axes | None = None, *, language: Language = "en", log_y: bool = False, on_page: bool = False
+    data: BinsData,
+    ax: Axes | None = None,
+    *,
+    language: Language = "en",
+    log_y: bool = False,
+    may_be_log_x: bool = True,
+    on_page: bool = False,
 ) -> Axes:
     ax = axes_for(ax, _room(data))
-    CurvePanel.on(ax, language).add(_layer(data, language, on_page), log_y).frame()
+    CurvePanel.on(ax, language).add(replace(_layer(data, language, on_page), may_be_log=may_be_log_x), log_y).frame()
     finish(ax)
     return ax
 

@@ -17,7 +17,7 @@ from paribus._plots.figures import Chart
 from paribus._plots.panel import Panel, panel_of
 from paribus._plots.ruler import Ruler
 from paribus._plots.strip import draw_strip
-from paribus._plots.style import GREY, PALE, nth_pen
+from paribus._plots.style import GREY, PALE, Pen, nth_pen
 from paribus._plots.ticks import Marking, mark
 from paribus._plots.traces import Trace, Tracer, without_details
 from paribus._results.verdict import Verdict
@@ -39,6 +39,8 @@ class Layer:
     mass_name: Text = words.SHARE_OF_DATA
     strip: float = 0.11  # the share of the panel's height for `mass`
     reference: float | None = None
+    reference_name: str = ""
+    may_be_log: bool = True  # the feature's axis, if the feature is skewed
     least_span: float = 0.0  # so that a flat curve looks flat
     is_probability: bool = False
     key_title: str = ""  # if given, the names hold for this panel only
@@ -64,7 +66,8 @@ class CurvePanel(Panel):
         if isinstance(figure := self.ax.figure, Chart) and not figure.has_details:
             layer = replace(layer, traces=without_details(layer.traces))
         layers = [*self._layers, layer]
-        self.x = ruler = Ruler(self.ax.xaxis, [trace.axis for one in layers for trace in one.traces], self.language)
+        grids = [trace.axis for one in layers for trace in one.traces]
+        self.x = ruler = Ruler(self.ax.xaxis, grids, self.language, may_be_log=all(one.may_be_log for one in layers))
         self._layers = layers
         for artist in set(self._artists) & set(self.ax.get_children()):
             artist.remove()
@@ -131,6 +134,8 @@ class CurvePanel(Panel):
             ax.set_axisbelow(True)
         for level in {layer.reference for layer in self._layers if layer.reference is not None}:
             self._artists.append(ax.axhline(level, color=GREY, linewidth=0.6, zorder=1.2, gid="reference"))
+        if last.reference_name:
+            self.key[last.reference_name] = Pen(GREY, width=0.6).sample(has_line=True, has_dots=False)
         for layer in [one for one in self._layers if one.mass is not None and one.mass.any()][:1]:
             assert layer.mass is not None
             self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))

@@ -140,6 +140,8 @@ def _layer(data: EffectData, traces: list[Trace], mass: Floats, language: Langua
 def _band(data: EffectData, language: Language) -> tuple[Floats | None, str]:
     if data.interval is not None:
         return data.band, words.CONFIDENCE.say(language).format(100 * data.interval.level)
+    if data.is_posterior and data.level is not None:
+        return data.band, words.POSTERIOR.say(language).format(100 * data.level)
     if (band := data.band) is not None:
         return band, words.REFITS.say(language).format(data.level)
     error = 2 * data.stderr

@@ -3,7 +3,7 @@
 import io
 import logging
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -25,6 +25,13 @@ class Chart(Figure):
     is_lone = False  # one panel, whose margins we set without a layout engine
     note = ""  # above that panel, in place of the verdict
     has_details = True  # whether to draw what a page shows only for one class alone
+
+    @classmethod
+    def detached(cls, width: float, height: float) -> Self:
+        """One that pyplot doesn't know."""
+        figure = cls(figsize=(width, height))
+        FigureCanvasAgg(figure)
+        return figure
 
     def savefig(self, fname: Any, **kwargs: Any) -> None:
         if matplotlib.rcParams["savefig.dpi"] == "figure":
@@ -65,10 +72,9 @@ def new_figure(width: float, height: float) -> Chart:
 
 def new_chart(width: float, height: float, note: str = "", has_details: bool = True) -> Axes:
     """Axes in a figure that pyplot doesn't know. In inches; a subtitle, a key and slanted labels add to the height."""
-    figure = Chart(figsize=(width, height))
+    figure = Chart.detached(width, height)
     figure.set_layout_engine("none")
     figure.is_lone, figure.note, figure.has_details = True, note, has_details
-    FigureCanvasAgg(figure)
     return figure.add_subplot()
 
 
@@ -78,12 +84,14 @@ def embed_fonts(figure: Figure) -> None:
         vars(figure)["savefig"] = partial(_save, partial(type(figure).savefig, figure))
 
 
-def chart_bytes(figure: Figure, format: Literal["svg", "pdf", "png"], text_as_text: bool = False) -> bytes:
+def chart_bytes(
+    figure: Figure, format: Literal["svg", "pdf", "png"], text_as_text: bool = False, **options: Any
+) -> bytes:
     """The same bytes for the same chart. With `text_as_text`, an SVG leaves the fonts to its viewer."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}[format]
     file = io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "none" if text_as_text else "path", "svg.hashsalt": "paribus"}):
-        figure.savefig(file, format=format, metadata=undated)
+        figure.savefig(file, format=format, metadata=undated, **options)
     return file.getvalue()
 
 

@@ -25,6 +25,7 @@ from paribus._plots.style import SMALL_SIZE
 MOST_PANELS = 120
 _PANEL = (3.3, 2.45)  # inches, in a grid
 _ALONE = (5.2, 3.3)
+_NARROWEST, _LEVELS_IN_NARROWEST = 1.6, 8  # in a figure for a paper
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,27 @@ def new_grid(rooms: Sequence[Room]) -> list[Axes]:
     cells, heights = _packed(rooms, n_columns)
     figure = new_figure(_PANEL[0] * n_columns, _PANEL[1] * sum(heights))
     figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
+    return _subplots(figure, rooms, cells, heights, n_columns)
+
+
+def paper_grid(axes: Sequence[Axis], width: float, in_pyplot: bool) -> list[Axes]:
+    """A panel along each axis, in a figure of exactly this many inches across. Panels keep their order."""
+    most = max(int(width / _NARROWEST), 1)
+    spans = [1 if axis.is_numeric else min(math.ceil(axis.size / _LEVELS_IN_NARROWEST), most) for axis in axes]
+    total = sum(spans)
+    is_stacked = most <= 2 and total <= 3
+    n_columns = 1 if is_stacked else max(min(2 if total == 4 else total, most, 3 if total <= 9 else 4), *spans)
+    rooms = [Room(min(span, n_columns)) for span in spans]
+    cells, heights = _packed(rooms, n_columns, keeps_order=True)
+    row = min(0.5 * width / n_columns + 0.55, 3.0)
+    figure = (new_figure if in_pyplot else Chart.detached)(width, row * len(heights))
+    figure.set_layout_engine("constrained")
+    return _subplots(figure, rooms, cells, heights, n_columns)
+
+
+def _subplots(
+    figure: Figure, rooms: Sequence[Room], cells: Sequence[tuple[int, slice]], heights: Sequence[float], n_columns: int
+) -> list[Axes]:
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
     return [
         figure.add_subplot(grid[cell] if room.is_aligned else grid[cell].subgridspec(1, 1)[0])
@@ -70,11 +92,13 @@ def new_grid(rooms: Sequence[Room]) -> list[Axes]:
     ]
 
 
-def _packed(rooms: Sequence[Room], n_columns: int) -> tuple[list[tuple[int, slice]], list[float]]:
+def _packed(
+    rooms: Sequence[Room], n_columns: int, keeps_order: bool = False
+) -> tuple[list[tuple[int, slice]], list[float]]:
     """Each panel in the first row that has room for it; and the rows' heights."""
-    cells, used, heights = [], [0] * len(rooms), [0.0] * len(rooms)
+    cells, used, heights, row = [], [0] * len(rooms), [0.0] * len(rooms), 0
     for room in rooms:
-        row = next(row for row, taken in enumerate(used) if taken + room.columns <= n_columns)
+        row = next(at for at in range(row * keeps_order, len(used)) if used[at] + room.columns <= n_columns)
         cells.append((row, slice(used[row], used[row] + room.columns)))
         used[row], heights[row] = used[row] + room.columns, max(heights[row], room.height)
     return cells, [height for height in heights if height]

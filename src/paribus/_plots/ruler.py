@@ -12,7 +12,7 @@ from paribus._data.axis import Axis
 from paribus._errors import InputError
 from paribus._plots import words
 from paribus._plots.lettering import LINE, height, one_line, plain, shortened, width, wrapped
-from paribus._plots.style import GREY, SMALL_SIZE
+from paribus._plots.style import GREY, LEAST_SIZE, SMALL_SIZE
 from paribus._plots.ticks import Marking, dates, mark
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, label
@@ -24,7 +24,9 @@ LONGEST_LEVEL = 150.0  # points
 class Ruler:
     """Serves every grid drawn on one side. Lengths are "flat": measured after the logarithm, if there is one."""
 
-    def __init__(self, side: Any, grids: Sequence[Axis], language: Language, as_levels: bool = False) -> None:
+    def __init__(
+        self, side: Any, grids: Sequence[Axis], language: Language, as_levels: bool = False, may_be_log: bool = True
+    ) -> None:
         if len({(grid.is_numeric, grid.kind == "date") for grid in grids}) > 1:
             kinds = " and ".join(dict.fromkeys(f"{grid.name!r} ({grid.kind})" for grid in grids))
             raise InputError(f"Numbers, dates and levels can't share axes; got {kinds}. Give each its own axes.")
@@ -32,7 +34,7 @@ class Ruler:
         self.has_missing = any(grid.has_missing for grid in grids)
         self._levels: dict[Any, int] = {}
         if grids[0].is_numeric and not as_levels and len(np.unique(np.hstack([g.coordinates for g in grids]))) > 1:
-            self._lay_out_numbers(np.unique(np.hstack([_numbers(grid) for grid in grids])))
+            self._lay_out_numbers(np.unique(np.hstack([_numbers(grid) for grid in grids])), may_be_log)
         else:
             self._lay_out_levels()
 
@@ -49,6 +51,15 @@ class Ruler:
         """The data coordinate of each of a grid's positions, missing included."""
         points = np.array([self._levels[point] for point in grid.points], float) if self._levels else _numbers(grid)
         return np.append(points, self.unflat([self._missing_at] * grid.has_missing))
+
+    def at(self, grid: Axis, coordinates: Any) -> Floats:
+        """The data coordinates of any values, given as the grid's `coordinates` are; NaN is the missing level."""
+        coordinates, places = np.asarray(coordinates, float), self.places(grid)
+        if self._levels:
+            known = np.interp(coordinates, grid.coordinates, places[: len(grid.points)])
+        else:
+            known = coordinates + (_numbers(grid)[0] - grid.coordinates[0])
+        return np.where(np.isnan(coordinates), places[-1] if grid.has_missing else np.nan, known)
 
     def flat(self, places: Any) -> Floats:
         return np.asarray(self._side.get_transform().transform(np.asarray(places, float)))
@@ -74,7 +85,7 @@ class Ruler:
         else:
             texts, angle = shortened(texts, longest, SMALL_SIZE), 0
         is_stacked = angle == 90 or self._side.axis_name == "y"
-        size = min(SMALL_SIZE, max(room / LINE, 5)) if is_stacked else SMALL_SIZE
+        size = min(SMALL_SIZE, max(room / LINE, LEAST_SIZE)) if is_stacked else SMALL_SIZE
         stride = math.ceil(size * LINE / room - 1e-6) if is_stacked else 1
         kept = slice((len(texts) - 1) % stride, None, stride)
         look = plain("".join(texts), size)
@@ -94,9 +105,9 @@ class Ruler:
         if self._side.get_scale() != "linear":
             self._set_scale("linear")
 
-    def _lay_out_numbers(self, points: Floats) -> None:
+    def _lay_out_numbers(self, points: Floats, may_be_log: bool) -> None:
         first = self._grids[0]
-        if first.kind != "date" and _is_skewed(points):
+        if may_be_log and first.kind != "date" and _is_skewed(points):
             # Zero has no logarithm, so the axis is linear up to the small values.
             small = 10.0 ** math.floor(math.log10(np.quantile(points[points > 0], 0.1, method="lower")))
             self._set_scale(*(("log", {}) if points[0] > 0 else ("symlog", {"linthresh": small, "linscale": 0.4})))
@@ -135,6 +146,11 @@ def level_names(points: Sequence[Any]) -> list[str]:
 
 def _numbers(grid: Axis) -> Floats:
     return grid.coordinates + (float(dates.date2num(np.datetime64("1970-01-01"))) if grid.kind == "date" else 0.0)
+
+
+def is_skewed(grid: Axis) -> bool:
+    """Whether the grid would get a logarithmic axis."""
+    return grid.kind in ("number", "integer") and _is_skewed(np.unique(grid.coordinates))
 
 
 def _is_skewed(points: Floats) -> bool:

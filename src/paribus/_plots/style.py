@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 
 LABEL_SIZE = 9.5
 SMALL_SIZE = 8.5
+LEAST_SIZE = 7.0  # that journals accept
 
 INK = "#222222"
 GREY = "#6b6b6b"

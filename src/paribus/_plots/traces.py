@@ -14,12 +14,23 @@ from matplotlib.patches import Patch
 from paribus._data.axis import Axis
 from paribus._plots import words
 from paribus._plots.ruler import Ruler
-from paribus._plots.style import FADED, Pen
+from paribus._plots.style import FADED, GREY, INK, Pen
 from paribus._text import Language
 from paribus._types import Bools, Floats
 
 _FEW_POINTS = 12
-_BAND_ALPHA = 0.16
+_BAND_ALPHA = 0.2
+_POINTS: dict[str, Any] = {"color": GREY, "alpha": 0.45, "linestyle": "none", "marker": "o", "ms": 2.2, "mew": 0}
+
+
+@dataclass(frozen=True)
+class Place:
+    """A value of the feature to point out, as the axis's `coordinates` give it."""
+
+    name: str
+    value: float
+    ends: tuple[float, float] | None  # of its interval
+    height: float | None = None  # None for a line up the whole panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +47,26 @@ class Trace:
     rows_name: str = ""
     rows_colour: str | None = None  # if not the pen's
     faded: Bools | None = None
+    places: Sequence[Place] = ()
+    points: tuple[Floats, Floats] | None = None  # single observations, across as the axis's `coordinates`, and up
+    points_name: str = ""
     role: str = ""  # what kind of line it is, where `name` says whose
     output: int | None = None  # which class it belongs to, on a page that can show one alone
     is_detail: bool = False  # shown only with that class alone
 
     @property
     def heights(self) -> Floats:
-        """Everything that must be in view."""
-        heights = np.hstack([part.ravel() for part in (self.values, self.band, self.rows) if part is not None])
+        """Everything that must be in view. A few wild observations would flatten the curve, so they need not be."""
+        points = None if self.points is None or not len(self.points[1]) else np.quantile(self.points[1], [0.01, 0.99])
+        parts = (self.values, self.band, self.rows, points)
+        heights = np.hstack([part.ravel() for part in parts if part is not None])
         return np.asarray(heights[np.isfinite(heights)])
 
 
 def without_details(traces: Sequence[Trace]) -> list[Trace]:
     """What a page shows while no class is chosen."""
     kept = [trace for trace in traces if trace.output is None or not trace.is_detail]
-    return [trace if trace.output is None else replace(trace, rows=None, output=None) for trace in kept]
+    return [trace if trace.output is None else replace(trace, rows=None, places=(), output=None) for trace in kept]
 
 
 def part_id(output: int | None, is_detail: bool) -> str:
@@ -78,10 +94,10 @@ class Tracer:
         self._is_dotted = n_points <= _FEW_POINTS and trace.pen.width > 1
 
     def draw(self) -> list[Artist]:
-        trace, own, rows = self.trace, [*self._line(), *self._dots(), *self._band()], list(self._rows())
+        trace, own, rows = self.trace, [*self._line(), *self._dots(), *self._band()], [*self._rows(), *self._places()]
         for artist in [*own, *rows] if trace.output is not None else ():
             artist.set_gid(part_id(trace.output, trace.is_detail or artist in rows))
-        return own + rows
+        return [*own, *rows, *self._points()]
 
     def sample(self, colour: str | None = None) -> Line2D:
         """In another colour, it stands for every series' trace of this kind."""
@@ -102,6 +118,11 @@ class Tracer:
             key[trace.rows_name].set(alpha=0.6, gid=None if trace.output is None else part_id(None, True))
         if trace.band is not None:
             key[trace.band_name] = Patch(facecolor=colour, alpha=_BAND_ALPHA, linewidth=0)
+        if trace.points is not None:
+            key[trace.points_name] = Line2D([], [], **_POINTS)
+        for place in trace.places:
+            key[place.name] = Line2D([], [], **self._place_look(place, colour))
+            key[place.name].set_gid(None if trace.output is None else part_id(None, True))
         if self._faded.any():
             key[words.FADED.say(language)] = Pen(colour).sample(len(self._along) > 0, not len(self._along))
             key[words.FADED.say(language)].set_alpha(FADED)
@@ -161,3 +182,33 @@ class Tracer:
             spread = np.linspace(-0.3, 0.3, len(rows) + 2)[1:-1, None] * self._lane[1] * ruler.slot
             x = ruler.unflat((ruler.flat(self._x[self._apart]) + spread).ravel())
             yield self._ax.scatter(x, rows[:, self._apart].ravel(), s=5, linewidths=0, **look)
+
+    def _points(self) -> Iterator[Artist]:
+        if self.trace.points is None:
+            return
+        ruler, axis, (across, up) = self._ruler, self.trace.axis, self.trace.points
+        is_on_grid = ~((across < axis.coordinates.min()) | (across > axis.coordinates.max()))
+        across, up = across[is_on_grid], up[is_on_grid]
+        # Rows that share a level, or one of a few numbers, are spread out.
+        reach = np.where(np.isnan(across) | ruler.has_levels, 0.25, 0.12 * (len(axis.points) <= _FEW_POINTS))
+        spread = np.random.default_rng(0).uniform(-1, 1, len(across)) * reach * ruler.slot
+        x = ruler.unflat(ruler.flat(ruler.at(axis, across)) + spread)
+        yield self._ax.add_artist(Line2D(x, up, zorder=1.5, gid="points", in_layout=False, **_POINTS))
+
+    def _place_look(self, place: Place, colour: str) -> dict[str, Any]:
+        colour = colour if self.trace.name else INK
+        line = {"linestyle": "none" if place.ends is None else "-", "linewidth": 1.0, "color": colour, "zorder": 5}
+        return line | {"marker": "v" if place.height is None else "X", "markersize": 5.5, "markeredgewidth": 0}
+
+    def _places(self) -> Iterator[Artist]:
+        """A mark on a bar for its interval. One without a height hangs at the top, on a dotted line."""
+        ax, axis = self._ax, self.trace.axis
+        for place in self.trace.places:
+            lower, upper = place.ends or (place.value, place.value)
+            ends = np.clip([lower, place.value, upper], axis.coordinates.min(), axis.coordinates.max())
+            x, look = self._ruler.at(axis, ends), self._place_look(place, self.trace.pen.colour)
+            if (y := place.height) is None:
+                y, look["transform"] = 0.975, ax.get_xaxis_transform()
+                dotted: dict[str, Any] = {"linestyle": (0, (1, 2)), "marker": "none", "linewidth": 0.8, "zorder": 2}
+                yield ax.add_artist(Line2D(x[[1, 1]], [0, y], gid="place line", **look | dotted))
+            yield ax.add_artist(Line2D(x, [y] * 3, markevery=[1], gid="place", **look))

@@ -1,8 +1,8 @@
 """Which charts a report holds, and where their points lie."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -11,17 +11,39 @@ from matplotlib.axes import Axes
 
 from paribus._data.axis import Axis
 from paribus._errors import ParibusWarning
-from paribus._plots import chart_bytes, lines_along, new_chart, plot_bins, plot_effect, x_positions, y_positions
+from paribus._plots import (
+    chart_bytes,
+    has_log_axis,
+    lines_along,
+    new_chart,
+    plot_bins,
+    plot_effect,
+    plot_finding,
+    x_positions,
+    y_positions,
+)
 from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers
+from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
+from paribus._results.observed import BinsData
 from paribus._results.words import join, name_list
-from paribus._text import Language, Text
+from paribus._text import Language, Text, label
 from paribus._types import Floats
 
 # In inches: text stays legible across a phone, and two fit across a page.
 _SIZE, _SIZE_IN_COLOUR = (4.1, 2.7), (4.7, 3.2)
 
-_VERDICT = Text("Verdict: {sentence}.", "판정: {sentence}.")
+_LOG_AXIS = Text(
+    "The horizontal axis is logarithmic, to spread out the small values. The form is named in plain units, "
+    "so a curve that levels off can look straight here.",
+    "작은 값을 펼쳐 보이려고 가로축을 로그 눈금으로 그렸습니다. 모양의 이름은 원래 단위 기준이므로, "
+    "완만해지는 곡선이 여기서는 직선처럼 보일 수 있습니다.",
+)
+_BY_GROUP = Text("Each group by itself", "집단별로 따로 본 곡선")
+_GROUPS_NOTE = Text(
+    "Groups' curves differ by chance too. The results table has their intervals.",
+    "집단별 곡선은 우연으로도 달라집니다. 집단별 구간은 결과표에 있습니다.",
+)
 _CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
 _OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
 _NO_EVIDENCE = Text(
@@ -42,7 +64,7 @@ _DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지
 
 @dataclass(frozen=True)
 class Chart:
-    kind: Literal["curve", "observed", "pair"]
+    kind: Literal["curve", "observed", "groups", "pair"]
     name: str
     plot: Callable[[Axes], Axes]
     across: Axis
@@ -88,44 +110,48 @@ def all_charts(content: FindingsData, language: Language) -> Iterator[Chart]:
 
 
 def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[Chart]:
-    charts, units = [_curve_chart(content, finding, language)], content.units
-    if (bins := finding.bins) is not None:
-        plot = partial(plot_bins, units.shown_bins(bins), language=language, log_y=units.is_log, on_page=True)
-        name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
-        numbers = bin_numbers(bins, units, content.context.is_weighted)
-        note = None if finding.status == "effect" else _NO_EVIDENCE
-        charts.append(Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note))
-    return charts
+    charts = [_curve_chart(content, finding, language)]
+    if finding.bins is not None:
+        charts.append(_observed_chart(content, finding, finding.bins, language))
+    outputs = [track.series.output for track in finding.effect.tracks]
+    groups = {
+        join([content.context.fitting and content.context.fitting.by, label(group)], " = "): own.effect
+        for group, own in content.within_groups(finding.name)
+        if [track.series.output for track in own.effect.tracks] == outputs
+    }
+    return [*charts, _groups_chart(content, finding, groups, language)] if groups else charts
 
 
 def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> Chart:
-    effect, units, ale = finding.effect, content.units, finding.ale
-    # Other models' curves are the evidence for a doubt; where there is none they would only crowd the chart.
-    others = dict(finding.others) if finding.status != "none" and finding.conclusion.form is None else {}
-    # As many lines for three series as for one.
-    rows = None if effect.individual is None else effect.individual[:: len(effect.tracks)]
-    plot = partial(
-        plot_effect,
-        units.shown(replace(effect, individual=rows)),
-        language=language,
-        ale=None if ale is None else units.shown(ale),
-        others={name.say(language): units.shown(other) for name, other in others.items()},
-        on_page=True,
-        log_y=units.is_log,
-    )
+    plot = partial(plot_finding, finding, content.context, language=language, on_page=True)
+    band = finding.shown(content.units).band
+    numbers = curve_numbers(finding.effect, finding.ale, finding.doubting_others, content.units, band)
     warning = _NOT_FINDINGS.get(finding.status)
-    numbers = curve_numbers(effect, ale, others, units)
-    caption, note = warning if warning and finding.status == "unsettled" else _CURVE, _verdict(finding, units.is_log)
+    caption = warning if warning and finding.status == "unsettled" else _CURVE
+    note = _LOG_AXIS if has_log_axis(finding) and finding.status == "effect" else None
     flag = warning.say(language) if warning else ""
-    return Chart("curve", effect.title, plot, effect.axes[0], None, numbers, caption, note, flag)
+    return Chart("curve", finding.effect.title, plot, finding.effect.axes[0], None, numbers, caption, note, flag)
 
 
-def _verdict(finding: FindingData, is_log: bool) -> Text | None:
-    """The verdict's own sentence, unless it would quote logs or claim a form that is not settled."""
-    verdict = finding.verdicts[0]
-    if verdict is None or is_log or finding.conclusion.form is None or len(finding.verdicts) > 1:
-        return None
-    return _VERDICT.format(sentence=Text(verdict.sentence("en"), verdict.sentence("ko")))
+def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData, language: Language) -> Chart:
+    units = content.units
+    look: dict[str, Any] = {"log_y": units.is_log, "may_be_log_x": has_log_axis(finding), "on_page": True}
+    plot = partial(plot_bins, units.shown_bins(bins), language=language, **look)
+    name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
+    numbers = bin_numbers(bins, units, content.context.is_weighted)
+    note = None if finding.status == "effect" else _NO_EVIDENCE
+    return Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note)
+
+
+def _groups_chart(
+    content: FindingsData, finding: FindingData, groups: Mapping[Text, EffectData], language: Language
+) -> Chart:
+    effect, units = finding.effect, content.units
+    others = {name.say(language): units.shown(own) for name, own in groups.items()}
+    plot = partial(plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_log)
+    name = join([effect.title, Text("by group", "집단별")]).say(language)
+    numbers = curve_numbers(effect, None, groups, units)
+    return Chart("groups", name, plot, effect.axes[0], None, numbers, _BY_GROUP, _GROUPS_NOTE)
 
 
 def pair_charts(content: FindingsData, language: Language) -> list[Chart]:
@@ -139,7 +165,7 @@ def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> 
     across, up = surface.axes[lines or 0], surface.axes[1] if lines is None else None
     names = [axis.name for axis in surface.axes]
     doubted = [one.name for one in content.findings if one.name in names and one.status != "effect"]
-    size = _ASKED if pairing.strength is None else _STRENGTH.format(share=f"{pairing.strength:.0%}")
+    size = _ASKED if pairing.strength is None else _STRENGTH.format(share=f"{pairing.strength:z.0%}")
     note = join([size, _DOUBTED.format(names=name_list(doubted)) if doubted else None])
     numbers = surface_numbers(surface, lines or 0, units)
     return Chart("pair", surface.title, plot, across, up, numbers, surface.title, note)

@@ -2,8 +2,10 @@
 
 import html
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
@@ -11,6 +13,8 @@ from paribus._paths import os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
 from paribus._text import Language, Text
+
+_FORMATS = ("svg", "pdf", "png")
 
 
 class Report:
@@ -35,24 +39,23 @@ class Report:
         """Write each chart to a file of its own, as "svg", "pdf" or "png", and return the paths."""
         from paribus._report.charts import all_charts
 
-        check_choice("format", format, ("svg", "pdf", "png"))
-        folder = Path(folder).expanduser()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                "Can't make the folder {folder!r}: {reason}. Name another.",
-                "{folder!r} 폴더를 만들 수 없습니다: {reason}. 다른 폴더를 지정하세요.",
-                folder=str(folder),
-                reason=os_reason(error),
-            ) from error
-        paths: list[Path] = []
+        check_choice("format", format, _FORMATS)
         taken: set[str] = set()
-        for chart in all_charts(self._content, self._language):
-            paths.append(folder / f"{safe_file_name(chart.name, taken)}.{format}")
-            with replacing(paths[-1]) as scratch:
-                scratch.write_bytes(chart.as_file(format))
-        return paths
+        charts = all_charts(self._content, self._language)
+        return _write(folder, ((f"{safe_file_name(one.name, taken)}.{format}", one.as_file(format)) for one in charts))
+
+    def save_for_paper(self, folder: str | os.PathLike[str], format: str = "svg", features: Any = None) -> list[Path]:
+        """Write what a manuscript needs, and return the paths.
+
+        That is one figure at 85 and 175 mm, its caption, the methods paragraph, and a workbook of the results.
+
+        Args:
+            features: The figure's panels, in order. By default the first 12 features.
+        """
+        from paribus._report.paper import paper_files
+
+        check_choice("format", format, _FORMATS)
+        return _write(folder, paper_files(self._content, self._content.panels(features), format, self._language))
 
     @cached_property
     def _page(self) -> str:
@@ -69,3 +72,21 @@ class Report:
             f'<iframe title="paribus" srcdoc="{html.escape(self._page)}" sandbox="allow-scripts allow-downloads" '
             'style="width: 100%; height: 720px; border: 1px solid #dfe3e8"></iframe>'
         )
+
+
+def _write(folder: str | os.PathLike[str], files: Iterable[tuple[str, bytes]]) -> list[Path]:
+    folder, paths = Path(folder).expanduser(), []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            "Can't make the folder {folder!r}: {reason}. Name another.",
+            "{folder!r} 폴더를 만들 수 없습니다: {reason}. 다른 폴더를 지정하세요.",
+            folder=str(folder),
+            reason=os_reason(error),
+        ) from error
+    for name, content in files:
+        paths.append(folder / name)
+        with replacing(paths[-1]) as scratch:
+            scratch.write_bytes(content)
+    return paths

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
 from paribus._results.findings_data import FindingsData
-from paribus._results.scores import METRIC_NAMES, Score
+from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Score
 from paribus._results.words import join, name_list
 from paribus._text import Text
 
@@ -34,9 +34,14 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Data", "데이터"), context.data_name),
         (Text("Target", "목표 변수"), context.target),
         (Text("Model", "모델"), context.model_name),
+        (Text("Settings", "모델 설정"), context.model_settings),
+        (Text("Columns left out", "제외한 열"), ", ".join(context.excluded)),
         (Text("Rows", "행"), _rows(content)),
         (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.log_target else None])),
-        (Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"), name_list(content.skipped)),
+        (
+            Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"),
+            name_list(content.skipped, len(content.skipped)),
+        ),
         (Text("Random seed", "난수 시드"), str(content.context.seed)),
         (Text("Versions", "버전"), ", ".join(" ".join(one) for one in context.versions)),
     ]
@@ -58,9 +63,12 @@ def _rows(content: FindingsData) -> Text:
 
 
 def score_note(content: FindingsData) -> Text:
-    if content.context.is_cross_validated:
-        return _CROSS_VALIDATED
-    return join([_SCORED_HERE.format(count=f"{content.context.n_checked:,}"), NOT_CROSS_VALIDATED])
+    context = content.context
+    metrics = dict.fromkeys(one.metric for one in context.scores)
+    meanings = [join([METRIC_NAMES[metric], METRIC_MEANINGS[metric]], ": ") for metric in metrics]
+    if context.is_cross_validated:
+        return join([_CROSS_VALIDATED, *meanings])
+    return join([_SCORED_HERE.format(count=f"{context.n_checked:,}"), NOT_CROSS_VALIDATED, *meanings])
 
 
 def score_table(scores: Sequence[Score]) -> tuple[list[Text], list[tuple[Score, list[str]]]]:

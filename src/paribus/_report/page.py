@@ -1,5 +1,6 @@
 """The HTML page."""
 
+import base64
 import itertools
 from functools import partial
 from typing import Any
@@ -9,11 +10,14 @@ from markupsafe import Markup
 
 from paribus._paths import safe_file_name
 from paribus._report import method
+from paribus._report.cautions import cautions
 from paribus._report.charts import Chart, feature_charts, pair_charts
-from paribus._report.ranking import ranking
-from paribus._report.sentences import cautions, describe
+from paribus._report.paragraph import methods_paragraph
+from paribus._report.results import results_table
+from paribus._report.sentences import describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
+from paribus._report.workbook import results_workbook
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.words import join
 from paribus._text import Language, Text, label
@@ -60,7 +64,10 @@ def render(content: FindingsData, language: Language) -> str:
             title=_title(content),
             byline=_byline(content),
             summary=summarise(content),
-            ranking=ranking(content.findings, content.units),
+            results=results_table(content),
+            workbook=base64.b64encode(results_workbook(content, language)).decode(),
+            anchors={one.name: f"feature-{n}" for n, one in enumerate(content.charted, 1)},
+            paragraph=methods_paragraph(content),
             features=[_feature(content, one, language) for one in content.charted],
             pairs=pair_charts(content, language),
             pairs_note=_pairs_note(content),
@@ -90,11 +97,11 @@ def _byline(content: FindingsData) -> Text:
 
 
 def _feature(content: FindingsData, finding: FindingData, language: Language) -> dict[str, Any]:
-    said = cautions(finding)
+    said = cautions(finding, content.units)
     return {
         "title": finding.effect.title,
         "status": finding.status,
-        "sentence": describe(finding, content.context),
+        "sentences": describe(finding, content.context),
         "cautions": join(said) if said else None,
         "outputs": list(dict.fromkeys(label(track.series.output) for track in finding.effect.tracks)),
         "charts": feature_charts(content, finding, language),

@@ -1,17 +1,24 @@
 """One feature's finding in plain words, in the target's own units."""
 
+from typing import Any
+
 import numpy as np
 
-from paribus._results.finding_sentences import crossing_in_words, state
+from paribus._data.axis import Axis
+from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER, is_sloped
+from paribus._results.finding_sentences import crossing_in_words, state, value_in_words, with_interval
 from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import Verdict
-from paribus._results.words import join, name_list, position_label
+from paribus._results.words import join, position_label
 from paribus._text import Text, label, number
+from paribus._types import Floats
 
-_MOST_SERIES = 3
-_FEW_ROWS = 10
+FEW_ROWS = 10
+_MOST_SERIES = 4
+_FEW_POINTS = 12
+_TALL_STAIR = 0.25  # of the curve's range
 
 _ONE_WAY = Text(
     "As it goes from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.",
@@ -31,6 +38,7 @@ _LEVELS = Text(
     "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
 )
 _RARE = Text("Few rows have ‘{level}’, so its value is uncertain.", "‘{level}’인 행은 몇 개 없어 그 값은 불확실합니다.")
+_RARE_MISSING = Text("Few rows lack it, so that is uncertain.", "그런 행은 몇 개 없어 이 값은 불확실합니다.")
 _MISSING = Text("Where it is missing, {subject} is {value}.", "값이 비어 있으면 {subject}은 {value}입니다.")
 _FORMS = {
     "linear": Text("The change is roughly a straight line.", "변화는 대체로 직선입니다."),
@@ -58,45 +66,93 @@ _NO_EFFECT = Text(
     "No effect was found. Don't read anything into the small movements of the curve.",
     "뚜렷한 영향을 찾지 못했습니다. 곡선의 작은 오르내림에는 의미를 두지 마세요.",
 )
-_CORRELATED = Text(
-    "It goes together with {partners}. Changing it alone makes {share} of the rows unlike any in the data, "
-    "and there the model is guessing.",
-    "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share}가 데이터에 없는 조합이 되고, "
-    "그런 곳의 예측은 모델의 추측일 뿐입니다.",
+_OFF_THE_DATA = Text(
+    "The model moves with it mostly where the data has no such rows. Don't read the curve as a finding.",
+    "모델의 예측은 주로 실제 데이터에 없는 조합에서만 이 변수에 따라 변합니다. 아래 곡선을 결론으로 읽지 마세요.",
 )
-_SPARSE = Text(
-    "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
+_FLAT = Text("It hardly moves {subject}.", "{subject}은 거의 변하지 않습니다.")
+_NOT_MOVED = Text("No clear effect on {names}.", "뚜렷한 영향이 없는 것: {names}.")
+_ALSO_MOVED = Text("It also moves {names}.", "그 밖에 영향을 받는 것: {names}.")
+_JUMP = Text(
+    "The pace is uneven: {share:.0%} of the change comes in one jump, between {start} and {end}.",
+    "변하는 속도는 고르지 않아, 변화의 {share:.0%}가 {start} ~ {end} 구간에서 한 번에 일어납니다.",
 )
-_ALE_AGREES = Text(
-    "ALE, a curve that stays close to the data, finds an effect too.",
-    "실제 데이터 근처만 보는 곡선(ALE)에서도 영향이 확인됩니다.",
-)
-_LEFT_OUT = Text("{count} rarer levels are left out.", "드문 범주 {count}개는 표시하지 않았습니다.")
+_CHANGE = Text("{subject} changes by {size}", "{subject}의 변화는 {size}")
+_CHANGES = Text("From {start} to {end}, {changes}.", "{start}에서 {end}까지 {changes}입니다.")
 
 
-def describe(finding: FindingData, context: Provenance, most_series: int = _MOST_SERIES) -> Text:
-    """Sentences that follow the feature's name."""
+def describe(finding: FindingData, context: Provenance) -> list[Text]:
+    """Sentences that follow the feature's name: one text for each class or model."""
+    series, reason = range(len(finding.conclusions)), finding.conclusion.reason
     if finding.has_intervals:
-        return join(state(finding, series, context) for series in (finding.moving or [finding.lead])[:most_series])
+        return [_named(finding, i, state(finding, i, context), by_output=True) for i in finding.order]
+    if reason == MODELS_DIFFER:
+        return [reason, *(_about_series(finding, i, context.units) for i in series)]
     if finding.status != "effect":
-        return _UNSETTLED if finding.status == "unsettled" else _NO_EFFECT
-    order = sorted(finding.moving, key=lambda i: i not in finding.rivals)  # models side by side
-    said = [_about_series(finding, series, context.units) for series in order[:most_series]]
-    crossing = crossing_in_words(finding, finding.lead, context.limit)
-    return join([*said, _NO_SHAPE if _hides_form(finding) else None, crossing])
+        return [_NO_EFFECT if finding.status == "none" else _OFF_THE_DATA if reason == ALE_DIFFERS else _UNSETTLED]
+    order = sorted(series, key=lambda i: (i not in finding.rivals, finding.order.index(i)))  # models side by side
+    *said, last = (
+        join([_about_series(finding, i, context.units), crossing_in_words(finding, i, context.limit)]) for i in order
+    )
+    return [*said, join([last, _NO_SHAPE if _hides_form(finding) else None])]
 
 
-def cautions(finding: FindingData) -> list[Text]:
-    """What to know before trusting the curve."""
-    effect, said = finding.effect, [finding.conclusion.reason]
-    if effect.doubt is not None and finding.status != "none":
-        correlated = _CORRELATED.format(partners=name_list(effect.partners, 2), share=f"{effect.doubt:.0%}")
-        said.append(correlated if effect.partners else _SPARSE)
-    if finding.ale_agrees and finding.status == "effect":
-        said.append(_ALE_AGREES)
-    if count := effect.axes[0].levels_left_out:
-        said.append(_LEFT_OUT.format(count=f"{count:,}"))
-    return [text for text in said if text is not None]
+def in_brief(finding: FindingData, context: Provenance) -> Text:
+    """For the opening. Of several classes or models, each gets one clause or sentence."""
+    if len(finding.conclusions) == 1:
+        return describe(finding, context)[0]
+    moving = sorted(finding.moving, key=lambda i: i not in finding.rivals)
+    told, untold = moving[:_MOST_SERIES], moving[_MOST_SERIES:]
+    if finding.has_intervals:
+        said = _changes(finding, told, context.units)
+    else:
+        said = [_about_series(finding, i, context.units, is_brief=True) for i in told]
+    for text, which in ((_ALSO_MOVED, untold), (_NOT_MOVED, [i for i in finding.order if i not in moving])):
+        names = ", ".join(f"‘{finding.effect.tracks[i].series}’" for i in which)
+        said += [text.format(names=names)] if which else []
+    return join(said)
+
+
+def extremes(finding: FindingData, series: int, units: Units) -> tuple[int, int]:
+    """Where the curve is lowest and highest: at its ends if they read the same. Missing counts only by itself."""
+    verdict, values = finding.verdicts[series], finding.effect.values[:, series]
+    count = len(finding.effect.axes[0].points) if is_sloped(verdict) else len(values)
+    shown = units.numbers(values)
+    low, high = (
+        next(at for at in (0, count - 1, int(most)) if shown[at] == shown[most])
+        for most in (values[:count].argmin(), values[:count].argmax())
+    )
+    return low, high
+
+
+def rows_at(finding: FindingData, position: int, series: int) -> int:
+    return round(float(finding.effect.mass[position, series]) * finding.n_rows)
+
+
+def place_of(finding: FindingData, at: Any) -> str:
+    axis = finding.effect.axes[0]
+    if axis.kind == "integer" and isinstance(at, float):
+        return f"{at:.1f}".removesuffix(".0")
+    return label(at, float(np.ptp(axis.coordinates)) / 10)
+
+
+def _named(finding: FindingData, series: int, text: Text, by_output: bool = False) -> Text:
+    labels = finding.effect.tracks[series].series
+    name = labels.output if by_output and len(finding.conclusions) > 1 else labels.model
+    return text if name is None else join([f"[{label(name)}]", text])
+
+
+def _changes(finding: FindingData, series: list[int], units: Units) -> list[Text]:
+    """The sizes, in one sentence for each span that they are taken over."""
+    by_span: dict[tuple[Any, Any], list[Text]] = {}
+    for i in series:
+        subject, size = units.subject(finding.effect.tracks[i]), with_interval(finding.size(i), "+")
+        by_span.setdefault(finding.conclusions[i].span, []).append(_CHANGE.format(subject=subject, size=size))
+    ends = {span: [value_in_words(finding.draws.axis, value) for value in span] for span in by_span}
+    return [
+        _CHANGES.format(start=ends[span][0], end=ends[span][1], changes=join(own, "; "))
+        for span, own in by_span.items()
+    ]
 
 
 def _hides_form(finding: FindingData) -> bool:
@@ -104,29 +160,30 @@ def _hides_form(finding: FindingData) -> bool:
     return finding.conclusion.form is None and verdict is not None and verdict.form != "flat"
 
 
-def _about_series(finding: FindingData, series: int, units: Units) -> Text:
+def _about_series(finding: FindingData, series: int, units: Units, is_brief: bool = False) -> Text:
     effect, verdict = finding.effect, finding.verdicts[series]
-    track, parts = effect.tracks[series], []
+    subject, parts = units.subject(effect.tracks[series]), []
     if verdict is not None and verdict.form != "flat":
         parts += _course(finding, series, verdict, units)
+    # What a handful of rows say is left to the chart and its caution, unless it is all that there is.
     if finding.conclusions[series].missing_matters:
-        parts.append(_MISSING.format(subject=units.subject(track), value=units.numbers(effect.values[:, series])[-1]))
-    text = join(Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts)
-    return text if track.series.model is None else join([f"[{track.series.model}]", text])
+        is_rare = rows_at(finding, -1, series) < FEW_ROWS
+        missing = _MISSING.format(subject=subject, value=units.numbers(effect.values[:, series])[-1])
+        parts += [missing] if not is_rare else [] if parts else [join([missing, _RARE_MISSING])]
+    parts = (parts[:1] if is_brief else parts) or [_FLAT.format(subject=subject)]
+    return _named(finding, series, join(Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts))
 
 
 def _course(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
-    axis, subject = finding.effect.axes[0], units.subject(finding.effect.tracks[series])
-    values = finding.effect.values[: len(axis.points), series]
-    shown, low, high = units.numbers(values), int(values.argmin()), int(values.argmax())
     if verdict.direction in ("increasing", "decreasing"):
         return _one_way(finding, series, verdict, units)
+    axis, subject = finding.effect.axes[0], units.subject(finding.effect.tracks[series])
+    shown, (low, high) = units.numbers(finding.effect.values[:, series]), extremes(finding, series, units)
     lowest, highest = position_label(axis, low), position_label(axis, high)
     facts = {"subject": subject, "low": shown[low], "high": shown[high], "lowest": lowest, "highest": highest}
     if not axis.is_numeric:
-        rows = finding.effect.mass[:, series] * finding.n_rows
-        rare = [_RARE.format(level=position_label(axis, i)) for i in (high, low) if rows[i] < _FEW_ROWS]
-        return [_LEVELS.format(**facts), *rare]
+        rare = [position_label(axis, i) for i in (high, low) if rows_at(finding, i, series) < FEW_ROWS]
+        return [join([_LEVELS.format(**facts), *(_RARE.format(level=level) for level in rare)])]
     if finding.conclusions[series].form is None or verdict.form == "irregular":
         return [_VARIES.format(**facts)]
     top, extreme, other = (
@@ -134,37 +191,43 @@ def _course(finding: FindingData, series: int, verdict: Verdict, units: Units) -
         if verdict.form == "peak"
         else (low, Text("lowest", "낮고"), Text("higher", "높아집니다"))
     )
-    return [_TURN.format(subject=subject, at=_place(finding, verdict), top=shown[top], extreme=extreme, other=other)]
+    at = place_of(finding, verdict.at)
+    return [_TURN.format(subject=subject, at=at, top=shown[top], extreme=extreme, other=other)]
 
 
 def _one_way(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
-    axis = finding.effect.axes[0]
-    values = finding.effect.values[: len(axis.points), series]
-    shown, rises = units.numbers(values), verdict.direction == "increasing"
-    span = float(np.ptp(axis.coordinates))
+    axis, values = finding.effect.axes[0], finding.effect.values[:, series]
+    shown, (start, end) = units.numbers(values), sorted(extremes(finding, series, units))
+    rises, span = values[end] > values[start], float(np.ptp(axis.coordinates))
     sentence = _ONE_WAY.format(
         subject=units.subject(finding.effect.tracks[series]),
-        start=label(axis.points[0], span),
-        end=label(axis.points[-1], span),
-        first=shown[0],
-        last=shown[-1],
+        start=label(axis.points[start], span),
+        end=label(axis.points[end], span),
+        first=shown[start],
+        last=shown[end],
         goes="커지면" if axis.kind in ("number", "integer") else "가면",
         moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
-        factor=_FACTOR.format(factor=_factor(values[-1] - values[0])) if units.is_log and rises else "",
+        factor=_FACTOR.format(factor=_factor(values[end] - values[start])) if units.is_log and rises else "",
     )
-    if finding.conclusions[series].form is None or verdict.form not in _FORMS or len(values) < 3:
+    if finding.conclusions[series].form is None or verdict.form not in _FORMS or len(axis.points) < 3:
         return [sentence]
     form = _LOG_LINEAR if units.is_log and verdict.form == "linear" else _FORMS[verdict.form]
-    return [sentence, form.format(at=_place(finding, verdict))]
+    jump = None if verdict.form == "step" else _jump(axis, units.own(values[: len(axis.points)]))
+    return [sentence, jump or form.format(at=place_of(finding, verdict.at))]
+
+
+def _jump(axis: Axis, values: Floats) -> Text | None:
+    """Trees' curves are stairs, and a smooth form's words would hide one tall stair."""
+    if not axis.is_numeric or len(values) < _FEW_POINTS:
+        return None
+    moves = np.abs(np.diff(values)) / np.ptp(values)
+    paces, at = moves / np.diff(axis.coordinates).clip(1e-300), int(moves.argmax())
+    beside = [paces[i] for i in (at - 2, at + 2) if 0 <= i < len(paces)]
+    if moves[at] < _TALL_STAIR or paces[at] < 5 * max(beside):
+        return None
+    return _JUMP.format(share=min(moves[at], 1), start=position_label(axis, at), end=position_label(axis, at + 1))
 
 
 def _factor(change_in_log: float) -> str:
     factor = float(np.exp(change_in_log))
     return number(round(factor, 2 if factor < 2 else 1))
-
-
-def _place(finding: FindingData, verdict: Verdict) -> str:
-    axis = finding.effect.axes[0]
-    if axis.kind == "integer" and isinstance(verdict.at, float):
-        return f"{verdict.at:.1f}".removesuffix(".0")
-    return label(verdict.at, float(np.ptp(axis.coordinates)) / 10)

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from paribus._report.sentences import describe
+from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER
+from paribus._report.comparison import differences
+from paribus._report.sentences import in_brief
 from paribus._results.findings_data import FindingData, FindingsData
-from paribus._results.scores import METRIC_NAMES, Metric
+from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Metric
 from paribus._results.words import join, name_list
 from paribus._text import Text, number
 
-_MOST_DESCRIBED = 5
+_MOST_DESCRIBED, _MOST_COMPARED = 5, 3
 _SHARES_OF_VARIANCE = ("r2", "log r2")
 
 _NO_SKILL = Text(
@@ -37,6 +39,37 @@ _UNSETTLED_MEANS = Text(
     "{names}. The data doesn't show whether there is an effect, or which way it goes.",
     "{names}. 영향이 있는지, 어느 방향인지 이 데이터로는 알 수 없습니다.",
 )
+_UNSETTLED_BECAUSE: dict[Text | None, Text] = {
+    MODELS_DIFFER: Text(
+        "{names}. The models disagree: one finds no effect, or their curves run different ways.",
+        "{names}. 한 모델에서는 영향이 없거나 곡선의 흐름이 달라, 모델끼리 결과가 맞지 않습니다.",
+    ),
+    ALE_DIFFERS: Text(
+        "{names}. The model moves with these mostly where the data has no such rows.",
+        "{names}. 모델의 예측이 주로 실제 데이터에 없는 조합에서만 변합니다.",
+    ),
+}
+_ALIKE = Text(
+    "Apart from their average levels, the models draw much the same curves.",
+    "평균 수준의 차이를 빼면 모델들의 곡선은 거의 같습니다.",
+)
+_DIFFER = Text(
+    "The models differ on {count} of the {total} features. Most of all:",
+    "변수 {total}개 중 {count}개에서 모델의 곡선이 서로 다릅니다. 차이가 큰 순서입니다.",
+)
+_DIFFER_ON = Text("They differ on {name}. {how}", "차이가 나는 변수 {name}: {how}")
+_IN_EVERY_MODEL = Text("{subject} in every model", "모든 모델에서 {subject}")
+_SCALES = {
+    "counts": Text(
+        "Forms are those of the log of the rate; sizes are in the rate itself.",
+        "곡선의 모양은 로그 척도 기준이며, 크기는 원래 단위입니다.",
+    ),
+    "classes": Text(
+        "Forms are those of the log-odds; sizes are in probability.",
+        "곡선의 모양은 로그 오즈 기준이며, 크기는 확률입니다.",
+    ),
+}
+_INTERVALS = Text("Ranges in brackets are {level:g}% intervals.", "괄호 안의 범위는 {level:g}% 구간입니다.")
 _NONE = Text("No effect found", "영향을 찾지 못함")
 _ON_NEW_ROWS = Text("On rows that it had not seen", "학습에 쓰지 않은 행에서")
 _ON_THESE_ROWS = Text("On these rows", "이 데이터에서")
@@ -44,7 +77,10 @@ _EXPLAINS = Text(
     "{where}, the model explains {share} of the variation in {target} (R² = {own}; baseline {baseline}).",
     "{where} 모델은 {target} 변동의 {share}를 설명합니다(R² = {own}, 기준 모델 {baseline}).",
 )
-_SCORES = Text("{where}, {metric}: {own}; baseline {baseline}.", "{where} {metric}: {own}, 기준 모델 {baseline}.")
+_SCORES = Text(
+    "{where}, {metric}: {own}; baseline {baseline}. {meaning}",
+    "{where} {metric}: {own}, 기준 모델 {baseline}. {meaning}",
+)
 NOT_CROSS_VALIDATED = Text(
     "This is not cross-validated: it flatters a model that was fitted on the same rows.",
     "교차 검증한 값이 아니므로, 같은 행으로 학습한 모델이라면 실제보다 좋게 나옵니다.",
@@ -82,19 +118,28 @@ class Summary:
     groups: Sequence[tuple[Text, Text]]  # a label, and the features that it covers
     quality: Text | None
     limits: Text
+    comparison: Text | None = None  # of several models, with the features on which they differ most
+    differences: Sequence[tuple[FindingData, Text]] = ()
 
     def lines(self) -> list[Text]:
         effects = [join([finding.effect.title, text], ": ") for finding, text in self.effects]
         groups = [join(group, ": ") for group in self.groups]
-        lines = [self.failure, *self.warnings, self.lead, *effects, *groups, self.quality]
+        unlike = [_DIFFER_ON.format(name=finding.effect.title, how=text) for finding, text in self.differences]
+        lines = [self.failure, *self.warnings, self.comparison, *unlike, self.lead, *effects, *groups, self.quality]
         return [line for line in lines if line is not None]
 
 
 def summarise(content: FindingsData) -> Summary:
     context, tracks = content.context, content.findings[0].effect.tracks
-    is_compared = context.fitting is not None or len({track.series.model for track in tracks}) > 1
-    log = scale_note(content) if context.log_target else None
-    limits = join([_NOT_CAUSES, None if is_compared else _ONE_MODEL, log])
+    n_models, fitting = len({track.series.model for track in tracks}), context.fitting
+    limits = join(
+        [
+            fitting and _INTERVALS.format(level=100 * fitting.level),
+            _NOT_CAUSES,
+            None if fitting or n_models > 1 else _ONE_MODEL,
+            None if (scale := scale_note(content)) == OWN_SCALE else scale,
+        ]
+    )
     if context.beats_baseline is False:
         return Summary(_NO_SKILL, context.warnings, None, [], [], _quality(content), limits)
     effects = [one for one in content.findings if one.status == "effect"]
@@ -102,25 +147,42 @@ def summarise(content: FindingsData) -> Summary:
     subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
     count, total = len(effects), len(content.findings)
     lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(
-        subject=subject, count=count, total=total, all="Both" if total == 2 else f"All {total}"
+        subject=_IN_EVERY_MODEL.format(subject=subject) if n_models > 1 else subject,
+        count=count,
+        total=total,
+        all="Both" if total == 2 else f"All {total}",
     )
-    described = [(one, describe(one, content.context, most_series=2)) for one in effects[:_MOST_DESCRIBED]]
-    return Summary(None, context.warnings, lead, described, _groups(content, effects), _quality(content), limits)
+    most = _MOST_DESCRIBED if len(tracks) == 1 else _MOST_COMPARED
+    described = [(one, in_brief(one, context)) for one in effects[:most]]
+    summary = Summary(
+        None, context.warnings, lead, described, _groups(content, effects[most:]), _quality(content), limits
+    )
+    if n_models == 1:
+        return summary
+    unlike = differences(content)
+    comparison = _DIFFER.format(count=len(unlike), total=total) if unlike else _ALIKE
+    return replace(summary, comparison=comparison, differences=unlike[:_MOST_COMPARED])
 
 
 def scale_note(content: FindingsData) -> Text:
-    return LOG_SCALE.format(target=_target(content)) if content.context.log_target else OWN_SCALE
+    if content.context.log_target:
+        return LOG_SCALE.format(target=_target(content))
+    return _SCALES.get(content.context.fitting.response if content.context.fitting else "", OWN_SCALE)
 
 
 def _target(content: FindingsData) -> Text | str:
     return content.context.target or Text("the target", "목표 변수")
 
 
-def _groups(content: FindingsData, effects: Sequence[FindingData]) -> list[tuple[Text, Text]]:
+def _groups(content: FindingsData, smaller: Sequence[FindingData]) -> list[tuple[Text, Text]]:
     plain = Text("{names}.", "{names}.")
+    unsettled: dict[Text, list[FindingData]] = {}
+    for one in content.findings:
+        if one.status == "unsettled":
+            unsettled.setdefault(_UNSETTLED_BECAUSE.get(one.conclusion.reason, _UNSETTLED_MEANS), []).append(one)
     groups = [
-        (_SMALLER, plain, effects[_MOST_DESCRIBED:]),
-        (_UNSETTLED, _UNSETTLED_MEANS, [one for one in content.findings if one.status == "unsettled"]),
+        (_SMALLER, plain, smaller),
+        *((_UNSETTLED, why, own) for why, own in unsettled.items()),
         (_NONE, plain, [one for one in content.findings if one.status == "none"]),
     ]
     return [(name, text.format(names=name_list([one.name for one in own]))) for name, text, own in groups if own]
@@ -149,6 +211,7 @@ def _quality(content: FindingsData) -> Text | None:
     ).format(
         where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:z.0%}",
+        meaning=METRIC_MEANINGS[metric],
         target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.log_target else target,
         metric=METRIC_NAMES[metric],
         own=join(own, ", "),

@@ -51,17 +51,23 @@ def _exact(column: TableColumn) -> list[str]:
 
 
 def curve_numbers(
-    effect: EffectData, ale: EffectData | None, others: Mapping[Text, EffectData], units: Units
+    effect: EffectData,
+    ale: EffectData | None,
+    others: Mapping[Text, EffectData],
+    units: Units,
+    band: Floats | None = None,
 ) -> NumberTable:
+    """Unlike the curves, `band` is in the target's units already."""
     axis, columns = effect.axes[0], []
     beside = {**({} if ale is None else {Text("ALE", "ALE"): ale}), **others}
     for i, (track, output) in enumerate(zip(effect.tracks, output_numbers(effect.tracks), strict=True)):
         series = str(track.series) if len(effect.tracks) > 1 else None
         columns.append(_column(units.series_name(track), effect.values[:, i], units, output))
-        details = {name: values_on(axis, other, i) for name, other in beside.items() if i < len(other.tracks)}
-        if (band := effect.band) is not None:
-            details = {_LOWER: band[0, :, i], _UPPER: band[1, :, i]} | details
-        columns += [_column(join([name, series], ": "), one, units, output, True) for name, one in details.items()]
+        for name, edge in () if band is None else zip((_LOWER, _UPPER), band[..., i], strict=True):
+            columns.append(_column(join([name, series], ": "), edge, replace(units, is_log=False), output, True))
+        for name, other in beside.items():
+            if i < len(other.tracks):
+                columns.append(_column(join([name, series], ": "), values_on(axis, other, i), units, output, True))
     columns.append(_percentages(Text("share of the data", "데이터 비율"), effect.mass[:, 0], 1))
     if effect.unsupported is not None and effect.unsupported.any():
         columns.append(_percentages(Text("rows unlike the data", "데이터에 없는 조합"), effect.unsupported, 0))

@@ -49,6 +49,7 @@ class EffectData:
     shift: Shift | None = None
     remarks: tuple[str, ...] = ()
     interval: CoefficientInterval | None = None
+    is_posterior: bool = False  # `refits` holds draws from a Bayesian model
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from paribus._errors import InputError, listing
@@ -110,7 +111,10 @@ class Finding:
         return " ".join(text.say(language) for text in said if text is not None)
 
     def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
-        return self.curve.plot(ax, language=language)
+        """The curve with its band, threshold and partial residuals."""
+        from paribus import _plots
+
+        return _plots.plot_finding(self._data, self._context, ax, language=language)
 
     def __repr__(self) -> str:
         return f"{self._data.effect.title}: {self.sentence()}"
@@ -163,10 +167,18 @@ class Findings(Result, ByFeature[Finding]):
         wholes = (self._data, *(own for _, own in self._data.groups))
         return stacked([effect_tables.long_table(one.shown(data.units)) for data in wholes for one in data.findings])
 
-    def plot(self, *, language: Language = "en") -> "Figure":
+    def plot(self, features: Any = None, *, width: float = 175, language: Language = "en") -> "Figure":
+        """The figure for a paper: lettered panels with bands, thresholds and partial residuals, and no verdicts.
+
+        Args:
+            features: The panels, in order. By default the first 12 features.
+            width: In millimetres. Journals' columns are about 85 wide, and their pages 175.
+        """
         from paribus import _plots
 
-        return _plots.plot_effects([one.shown(self._data.units) for one in self._data.charted], language=language)
+        if not isinstance(width, Real) or not 50 <= float(width) <= 500:
+            raise InputError(f"`width` is in millimetres, from 50 to 500, such as 85 or 175; got {width!r}.")
+        return _plots.plot_findings(self._data.panels(features), self._data.context, float(width), language)
 
     def report(self, *, language: Language = "en", title: str | None = None) -> "Report":
         """One HTML page, in English ("en") or Korean ("ko")."""

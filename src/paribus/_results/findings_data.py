@@ -1,11 +1,13 @@
 """Everything that findings say, and that a report draws. It holds no model and no table."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from paribus._errors import InputError, suggestion
 from paribus._results.curve_draws import CurveDraws, unlinked
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
@@ -20,6 +22,7 @@ from paribus._types import Floats, Name
 Status = Literal["effect", "unsettled", "none"]
 STATUSES: tuple[Status, ...] = ("effect", "unsettled", "none")
 MOST_CHARTED = 30
+_PANELS, _MOST_PANELS = 12, 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +110,11 @@ class FindingData:
     def importance(self) -> float:
         return float(self.effect.importance[self.lead])
 
+    @property
+    def doubting_others(self) -> dict[Text, EffectData]:
+        """Other models' curves are the evidence for a doubt; where there is none they would only crowd a chart."""
+        return dict(self.others) if self.status != "none" and self.conclusion.form is None else {}
+
     def size(self, series: int) -> Estimate:
         return self.draws.change(*self.conclusions[series].span, series)
 
@@ -116,7 +124,7 @@ class FindingData:
         if not self.has_intervals:
             return effect
         drawn = unlinked(self.draws.link, self.draws.on(effect.axes[0])[1:])
-        return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level)
+        return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level, is_posterior=True)
 
     def only(self, series: list[int]) -> "FindingData":
         return replace(
@@ -152,6 +160,19 @@ class FindingsData:
     @property
     def charted(self) -> tuple[FindingData, ...]:
         return self.findings[:MOST_CHARTED]
+
+    def panels(self, features: Any) -> list[FindingData]:
+        """The findings in a figure for a paper: those named, or the first."""
+        if features is None:
+            return list(self.findings[:_PANELS])
+        known = {one.name: one for one in self.findings}
+        names = list(features) if isinstance(features, Iterable) and not isinstance(features, str) else [features]
+        for name in names:
+            if not isinstance(name, Hashable) or name not in known:
+                raise InputError(f"These findings have no feature {name!r}. {suggestion(name, known)}")
+        if not 1 <= len(set(names)) <= _MOST_PANELS:
+            raise InputError(f"A figure has 1 to {_MOST_PANELS} lettered panels; got {len(set(names))} features.")
+        return [known[name] for name in dict.fromkeys(names)]
 
     def within_groups(self, name: Name) -> list[tuple[Any, FindingData]]:
         """One feature's finding in each group where it varies."""

@@ -66,6 +66,7 @@ class Provenance:
         n_checked: Those behind the observed values, and behind scores that are not cross-validated.
         fitting: None for a model that was given.
         limit: A value of the target whose crossings are wanted.
+        below_limit: The columns with cells below a detection limit, and how many each has.
     """
 
     title: str | None = None
@@ -88,6 +89,8 @@ class Provenance:
     versions: tuple[tuple[str, str], ...] = ()
     fitting: Fitting | None = None
     limit: float | None = None
+    below_limit: tuple[tuple[str, int], ...] = ()
+    below_limit_rule: Literal["half", "zero", "limit", "missing"] = "half"
 
     @property
     def units(self) -> Units:

@@ -52,12 +52,13 @@ class Units:
             what = Text("the prediction", "예측값")
         return what
 
-    def series_name(self, track: Track) -> Text:
+    def quantity(self, track: Track) -> Text:
         """What a series is, for a heading."""
         what = self.subject(track, with_target=True)
-        is_probability = track.general == "probability"
-        short = Text(track.quantity if is_probability else what.en.removeprefix("the "), what.ko)
-        return join([track.series.model, short], ": ")
+        return Text(track.quantity if track.general == "probability" else what.en.removeprefix("the "), what.ko)
+
+    def series_name(self, track: Track) -> Text:
+        return join([track.series.model, self.quantity(track)], ": ")
 
     def shown(self, effect: EffectData) -> EffectData:
         """The effect as it is drawn: in the target's units, and with its name."""

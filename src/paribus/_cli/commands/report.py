@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from paribus._cli.commands.destinations import check_file, check_folder
+from paribus._cli.commands.naming import names_in
 from paribus._cli.commands.opened import model_files
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.commands.subject import Subject
@@ -18,14 +19,17 @@ from paribus._text import join
 PAGE_SUFFIXES = (".html", ".htm")
 
 
-def run_report(request: Request, out: Path, figures: Path | None, figure_format: Any, command: str) -> None:
+def run_report(
+    request: Request, out: Path, figures: Path | None, figure_format: Any, panels: list[str], command: str
+) -> None:
     check_file("-o", out, PAGE_SUFFIXES, request)
     if figures is not None:
         check_folder("--figures", figures)
-    elif figure_format is not None:
+    elif figure_format is not None or panels:
         raise InputError(
-            "--figure-format is for the charts that --figures writes. Add --figures DIR.",
-            "--figure-format은 --figures로 저장하는 그림의 형식입니다. --figures 폴더를 함께 지정하세요.",
+            "{flag} is for the charts that --figures writes. Add --figures DIR.",
+            "{flag} 옵션은 --figures로 저장하는 그림에 적용됩니다. --figures DIR도 지정하세요.",
+            flag="--panels" if panels else "--figure-format",
         )
     voice = Voice(request.language)
     subject = prepare(request, voice, for_report=True)
@@ -34,11 +38,16 @@ def run_report(request: Request, out: Path, figures: Path | None, figure_format:
     report = report_on(subject, voice, context)
     save_any_model(subject, request, voice)
     if figures is not None:
+        chosen = names_in("--panels", panels, [one.effect.title for one in report._content.findings])
+        report.save_for_paper(figures, figure_format or "svg", chosen or None)
         report.save_figures(figures, figure_format or "svg")
     report.save(out)
     show("\n" + "\n".join(f"- {finding}" for finding in report.findings) + "\n")
     if figures is not None:
-        voice.step(f"Wrote the charts to {figures}", f"그림을 저장했습니다: {figures}")
+        voice.step(
+            f"Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}",
+            f"그림과 논문용 그림, 방법 문단, results.xlsx를 저장했습니다: {figures}",
+        )
     voice.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
 
 

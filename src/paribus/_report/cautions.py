@@ -1,0 +1,104 @@
+"""What to know before trusting a curve, and what to do about it."""
+
+import numpy as np
+
+from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER, is_sloped
+from paribus._report.sentences import FEW_ROWS, rows_at
+from paribus._results.effect_data import FADED_ABOVE, EffectData
+from paribus._results.findings_data import FindingData
+from paribus._results.units import Units
+from paribus._results.verdict import DIRECTION_NAMES
+from paribus._results.words import name_list, position_label
+from paribus._text import Text, join
+
+_CORRELATED = Text(
+    "It goes together with {partners}. Changing it alone makes {share:.0%} of the rows unlike any in the data, "
+    "and for those the model is guessing.",
+    "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share:.0%}가 데이터에 없는 조합이 되고, "
+    "그런 행의 예측은 모델의 추측일 뿐입니다.",
+)
+_SPARSE = Text(
+    "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
+)
+_RELY_ON_RANGE = Text(
+    "Rely on the curve from {start} to {end}, and not where it is faded.",
+    "{start} ~ {end} 구간의 곡선만 믿고, 흐리게 그린 부분은 근거로 쓰지 마세요.",
+)
+_RELY_ON_LEVELS = Text(
+    "Rely on the values for {levels}, and not on those that are faded.",
+    "진하게 그린 값({levels})만 믿고, 흐리게 그린 값은 근거로 쓰지 마세요.",
+)
+_RELY_ON_DIRECTION = Text(
+    "Rely on its direction more than on its size, and name those features when you report it.",
+    "크기보다는 방향을 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
+)
+_RELY_ON_NONE = Text(
+    "No stretch of it is safe to quote. Compare whole rows, or leave one of these features out and fit again.",
+    "그대로 인용할 만한 구간이 없습니다. 실제 행끼리 비교하거나, 함께 변하는 변수 하나를 빼고 다시 학습하세요.",
+)
+_RELY_ON_ALE = Text(
+    "No stretch of it is safe to quote: quote ALE.", "그대로 인용할 만한 구간이 없으니 ALE를 인용하세요."
+)
+_ALE_AGREES = Text(
+    "ALE, a curve that stays close to the data, finds an effect too.",
+    "실제 데이터 근처만 보는 곡선(ALE)에서도 영향이 확인됩니다.",
+)
+_ALE_FINDS = Text(
+    "ALE, a curve that stays close to the data, {finds}: for {subject} it stays between {low} and {high}, where this "
+    "curve runs from {own_low} to {own_high}. For rows like those in the data, believe ALE.",
+    "실제 데이터 근처만 보는 곡선(ALE)에서는 {finds}. {subject}이 ALE에서는 {low} ~ {high}, 이 곡선에서는 "
+    "{own_low} ~ {own_high}입니다. 실제 데이터와 비슷한 행에 대해서는 ALE를 믿으세요.",
+)
+_NO_EFFECT = Text("finds no effect", "영향이 없습니다")
+_LESS = Text("finds a much smaller effect", "영향이 훨씬 작습니다")
+_OPPOSITE = Text("goes the other way ({direction})", "방향이 반대입니다({direction})")
+_FEW_MISSING = Text(
+    "It is missing in only {count}, so don't rely on the figure for ‘missing’.",
+    "값이 비어 있는 행은 {count}뿐이므로 ‘결측’의 값은 믿지 마세요.",
+)
+_LEFT_OUT = Text("{count:,} rarer levels are left out.", "드문 범주 {count:,}개는 표시하지 않았습니다.")
+
+
+def cautions(finding: FindingData, units: Units) -> list[Text]:
+    effect, reason = finding.effect, finding.conclusion.reason
+    said = [None if reason in (ALE_DIFFERS, MODELS_DIFFER) else reason]  # those two are told in full
+    if effect.doubt is not None and finding.status != "none":
+        correlated = _CORRELATED.format(partners=name_list(effect.partners), share=effect.doubt)
+        said.append(correlated if effect.partners else _SPARSE)
+        said.append(None if reason == ALE_DIFFERS else _advice(effect, finding.ale is not None))
+    if finding.ale is not None and reason == ALE_DIFFERS:
+        said.append(_what_ale_finds(finding, finding.ale, units))
+    elif finding.ale_agrees and finding.status == "effect":
+        said.append(_ALE_AGREES)
+    if effect.axes[0].has_missing and 0 < (count := rows_at(finding, -1, finding.lead)) < FEW_ROWS:
+        said.append(_FEW_MISSING.format(count=Text(f"{count} row{'s' * (count > 1)}", f"{count}개")))
+    if count := effect.axes[0].levels_left_out:
+        said.append(_LEFT_OUT.format(count=count))
+    return [text for text in said if text is not None]
+
+
+def _advice(effect: EffectData, has_ale: bool) -> Text:
+    """Where the curve is not faded: for a number, the stretch that holds most rows."""
+    axis = effect.axes[0]
+    assert effect.unsupported is not None
+    solid = np.flatnonzero(effect.unsupported[: len(axis.points)] <= FADED_ABOVE)
+    if len(solid) == len(axis.points):
+        return _RELY_ON_DIRECTION
+    if len(solid) and (not axis.is_numeric or len(axis.points) < 3):
+        return _RELY_ON_LEVELS.format(levels=join((join(["‘", position_label(axis, i), "’"], "") for i in solid), ", "))
+    best = max(np.split(solid, np.flatnonzero(np.diff(solid) > 1) + 1), key=lambda run: effect.mass[run].sum())
+    if len(best) < 2:
+        return _RELY_ON_ALE if has_ale else _RELY_ON_NONE
+    return _RELY_ON_RANGE.format(start=position_label(axis, best[0]), end=position_label(axis, best[-1]))
+
+
+def _what_ale_finds(finding: FindingData, ale: EffectData, units: Units) -> Text:
+    series = int(finding.effect.importance.argmax())
+    own, local = finding.verdicts[series], ale.verdict(series)
+    finds = _LESS if is_sloped(local) else _NO_EFFECT
+    if own and local and local.direction and {own.direction, local.direction} == {"increasing", "decreasing"}:
+        finds = _OPPOSITE.format(direction=DIRECTION_NAMES[local.direction])
+    curves = [one.values[: len(one.axes[0].points), series] for one in (ale, finding.effect)]
+    low, high, own_low, own_high = units.numbers(np.array([end(one) for one in curves for end in (np.min, np.max)]))
+    subject = units.subject(finding.effect.tracks[series])
+    return _ALE_FINDS.format(finds=finds, subject=subject, low=low, high=high, own_low=own_low, own_high=own_high)

@@ -1,0 +1,223 @@
+"""A paragraph for a manuscript's methods, which says only what this run did. It cites nothing."""
+
+from paribus._report.summary import score_label
+from paribus._results.findings_data import FindingsData
+from paribus._results.provenance import Fitting, Provenance
+from paribus._results.scores import METRIC_NAMES
+from paribus._results.words import name_list
+from paribus._text import Text, join, number
+
+_ROWS = Text("The analysis used {rows:,} rows{source}.", "분석에는 {source}{rows:,}행을 사용하였다.")
+_SOURCE = Text(" of {name}", "{name}의 ")
+_LEFT_OUT = Text(
+    "Another {count:,} were left out, for lack of a usable target, weight, exposure, group or time.",
+    "목표 변수, 가중치, 노출량, 집단 또는 시간 값을 쓸 수 없는 {count:,}행은 제외하였다.",
+)
+_WEIGHTED = Text("Rows were weighted.", "각 행에는 가중치를 적용하였다.")
+_BELOW_LIMIT = Text(
+    "Values below a detection limit ({cells}) were {rule}.", "검출한계 미만의 값({cells})은 {rule} 처리하였다."
+)
+_CELLS = Text("{count:,} in {name}", "{name} {count:,}개")
+_RULES = {
+    "half": Text("replaced by half of the limit", "한계값의 절반으로"),
+    "zero": Text("replaced by zero", "0으로"),
+    "limit": Text("replaced by the limit", "한계값으로"),
+    "missing": Text("treated as missing", "결측으로"),
+}
+_INPUTS = Text(
+    "The target was {target}, and the inputs were {names}.", "목표 변수는 {target}, 입력 변수는 {names}이다."
+)
+_EXCLUDED = Text("Not used as inputs: {names}.", "입력 변수로 쓰지 않은 열은 {names}이다.")
+_LOGGED = {
+    True: Text(
+        "The target was modelled on the log scale, by choice.", "목표 변수는 분석자의 선택에 따라 로그 변환하였다."
+    ),
+    False: Text(
+        "The target was modelled on the log scale, since it is positive and its log was predicted better in "
+        "cross-validation.",
+        "목표 변수는 모두 양수이고 교차 검증에서 로그 척도의 예측이 더 나았으므로 로그 변환하였다.",
+    ),
+}
+_ADDITIVE = Text(
+    "Effects were estimated with a Bayesian additive model{link}, in which each input takes no term or one of a set "
+    "of shapes (line, bend, S-curve, step or turn) with an optional smooth departure, and pairs may interact. "
+    "It was fitted to {rows} by Gibbs sampling ({draws:,} draws).",
+    "각 변수의 영향은 베이지안 가법 모형{link}으로 추정하였다. 이 모형에서 각 입력 변수는 항이 없거나 직선, 굽이, "
+    "S자, 계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차와 두 변수의 상호작용이 더해질 수 있다. "
+    "모형은 {rows}에 깁스 표집(표본 {draws:,}개)으로 적합하였다.",
+)
+_LINKS = {
+    "counts": Text(" for counts (log link)", "(계수 자료, 로그 연결 함수)"),
+    "classes": Text(" for each class against the rest (logit link)", "(각 범주 대 나머지, 로짓 연결 함수)"),
+}
+_ALL, _SAMPLE = Text("all rows", "전체 행"), Text("a random sample of {n:,} rows", "무작위로 뽑은 {n:,}행")
+_EXPOSURE = Text("Counts were taken as rates for each unit of {name}.", "계수는 {name} 1단위당 발생률로 다루었다.")
+_DISPERSION = Text(
+    "Overdispersion was allowed for (variance {times} times Poisson's).",
+    "과산포를 반영하였다(포아송 분산의 {times}배).",
+)
+_GROUPED = Text(
+    "Rows with the same {name} ({count:,} groups) shared a random intercept, which made up {share:z.0%} of the "
+    "errors' variance.",
+    "{name} 값이 같은 행({count:,}개 집단)에는 임의 절편을 두었으며, 이는 오차 분산의 {share:z.0%}를 차지하였다.",
+)
+_DRIFTING = Text(
+    "Errors could drift along {name} as a first-order autoregression, which made up {share:z.0%} of their variance.",
+    "오차가 {name} 순서에 따라 1차 자기회귀로 변하는 것을 허용하였으며, 이는 오차 분산의 {share:z.0%}를 차지하였다.",
+)
+_UNEVEN = Text(
+    "The errors' spread was uneven, so rows were weighted by a fitted variance function.",
+    "오차의 분산이 고르지 않아 추정한 분산 함수로 행에 가중치를 주었다.",
+)
+_OUTLIERS = Text("Outlying rows ({count:,}) were down-weighted.", "이상치 {count:,}행은 가중치를 낮추었다.")
+_INDEPENDENT = Text("Rows were taken to be independent.", "각 행은 서로 독립이라고 가정하였다.")
+_BY = Text(
+    "The analysis was repeated within each level of {name}, and the levels' effects were compared.",
+    "{name}의 각 수준에서 분석을 반복하고 수준 간의 영향을 비교하였다.",
+)
+_VALIDATED = Text(
+    "Models were scored by {folds}-fold cross-validation on {rows}, {folded} ({metric}: {scores}).",
+    "모형의 성능은 {rows}에 대한 {folds}겹 교차 검증({folded})으로 평가하였다({metric}: {scores}).",
+)
+_FOLDS = {
+    "rows": Text("with rows assigned to folds at random", "행을 무작위로 배정"),
+    "groups": Text("with each {groups} kept within one fold", "{groups} 값이 같은 행은 같은 겹에 배정"),
+    "time": Text("with folds made of stretches of {time}", "{time} 순서의 구간별로 배정"),
+}
+_KEPT = Text(
+    "No other model predicted clearly better, so the additive model was used.",
+    "뚜렷하게 더 잘 예측하는 다른 모형이 없어 가법 모형을 사용하였다.",
+)
+_ASKED = Text("The additive model was used by choice.", "분석자의 선택에 따라 가법 모형을 사용하였다.")
+_RIVAL = Text(
+    "The curves are those of another model ({model}), {why}; intervals span both models, and only claims that both "
+    "make are reported.",
+    "곡선은 {why} 다른 모형({model})의 것이며, 구간은 두 모형을 모두 포함하고 두 모형이 일치하는 결론만 보고하였다.",
+)
+_WHY = {
+    True: Text("used by choice", "분석자가 선택한"),
+    False: Text("which predicted clearly better", "예측이 뚜렷하게 더 나은"),
+}
+_CURVES = Text(
+    "Each input's effect is shown as its partial dependence: the average prediction{mean} over {rows} when that input "
+    "is set to one value and the others are left as observed.",
+    "각 변수의 영향은 부분 의존도, 즉 다른 변수는 관측값 그대로 두고 그 변수만 한 값으로 고정했을 때 {rows}의 평균 "
+    "예측값{mean}으로 나타냈다.",
+)
+_GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
+_CLAIMS = Text(
+    "Sizes are changes between an input's quartiles, or between its lowest and highest level. Intervals are central "
+    "{level:g}% credible intervals, without adjustment for the number of inputs. An effect or a direction was claimed "
+    "at a posterior probability of {effect:.0%} or more, and a form at {form:.0%} or more.",
+    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이(범주형은 가장 낮은 범주와 가장 높은 범주 사이)의 변화이다. "
+    "구간은 {level:g}% 중심 신용구간이며 변수의 개수에 대한 보정은 하지 않았다. 영향과 방향은 사후 확률이 "
+    "{effect:.0%} 이상일 때, 모양은 {form:.0%} 이상일 때 확정하였다.",
+)
+_GIVEN = Text(
+    "The analysis describes what was fitted beforehand ({model}), and fitted nothing again, so it has no intervals.",
+    "미리 학습한 모형({model})을 다시 학습하지 않고 그대로 분석하였으므로 구간 추정은 없다.",
+)
+_GIVEN_LOG = Text("The model predicts the log of the target.", "이 모형은 목표 변수의 로그를 예측한다.")
+_VARIED = Text("The inputs examined were {names}.", "살펴본 입력 변수는 {names}이다.")
+_ALE = Text(
+    "Where that made many rows unlike the data ({names}), the curve was checked against the accumulated local effect.",
+    "이때 실제 데이터와 다른 조합이 많이 생기는 변수({names})는 누적 국소 효과(ALE)와 비교하였다.",
+)
+_SCORED = Text(
+    "Predictions of {target} were scored on {rows:,} of these rows, without cross-validation ({metric}: {scores}).",
+    "{target}의 예측 성능은 이 가운데 {rows:,}행에서 교차 검증 없이 평가하였다({metric}: {scores}).",
+)
+_SOFTWARE = Text(
+    "The software was {versions}, with random seed {seed}.",
+    "사용한 소프트웨어는 {versions}이며, 난수 시드는 {seed}이다.",
+)
+_THE_TARGET = Text("the target", "목표 변수")
+
+
+def methods_paragraph(content: FindingsData) -> Text:
+    context, fitting = content.context, content.context.fitting
+    versions = ", ".join(" ".join(one) for one in context.versions)
+    analysis = _given(content) if fitting is None else _fitted(content, fitting)
+    return join([*_data(context), *analysis, _SOFTWARE.format(versions=versions, seed=context.seed)])
+
+
+def _data(context: Provenance) -> list[Text | None]:
+    source = _SOURCE.format(name=context.data_name) if context.data_name else ""
+    left_out = context.fitting.n_read - context.n_all if context.fitting else 0
+    cells = join((_CELLS.format(name=name, count=count) for name, count in context.below_limit), ", ")
+    return [
+        _ROWS.format(rows=context.n_all, source=source),
+        _LEFT_OUT.format(count=left_out) if left_out > 0 else None,
+        _WEIGHTED if context.is_weighted else None,
+        _BELOW_LIMIT.format(cells=cells, rule=_RULES[context.below_limit_rule]) if context.below_limit else None,
+    ]
+
+
+def _given(content: FindingsData) -> list[Text | None]:
+    context = content.context
+    checked = [one.name for one in content.findings if one.ale is not None]
+    target = context.target or _THE_TARGET
+    return [
+        _GIVEN.format(model=context.model_settings or context.model_name),
+        _GIVEN_LOG if context.log_target else None,
+        _VARIED.format(names=_inputs(content)),
+        _curves(content),
+        _ALE.format(names=name_list(checked)) if checked else None,
+        _SCORED.format(target=target, rows=context.n_checked, **_scores(context)) if context.scores else None,
+    ]
+
+
+def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
+    context = content.context
+    folded = _FOLDS[fitting.folded_by].format(groups=fitting.groups, time=fitting.time)
+    compared = _rows(fitting.n_compared, context)
+    rival = _RIVAL.format(model=context.model_name, why=_WHY[fitting.is_family_asked])
+    return [
+        _INPUTS.format(target=context.target, names=_inputs(content)),
+        _EXCLUDED.format(names=name_list(context.excluded)) if context.excluded else None,
+        _LOGGED[fitting.is_log_asked] if context.log_target else None,
+        _ADDITIVE.format(
+            link=_LINKS.get(fitting.response, ""), rows=_rows(fitting.n_fitted, context), draws=fitting.n_draws
+        ),
+        *_errors(fitting),
+        _VALIDATED.format(folds=fitting.n_folds, rows=compared, folded=folded, **_scores(context)),
+        rival if fitting.family != "additive" else _ASKED if fitting.is_family_asked else _KEPT,
+        _curves(content),
+        _CLAIMS.format(level=100 * fitting.level, effect=0.95, form=0.8),
+        _BY.format(name=fitting.by) if content.groups else None,
+    ]
+
+
+def _errors(fitting: Fitting) -> list[Text | None]:
+    noise = fitting.noise
+    shared, drift = noise.group_share, noise.drift_share
+    return [
+        _EXPOSURE.format(name=fitting.exposure) if fitting.exposure else None,
+        _DISPERSION.format(times=number(noise.dispersion)) if noise.dispersion else None,
+        None if shared is None else _GROUPED.format(name=fitting.groups, count=fitting.n_groups, share=shared),
+        None if drift is None else _DRIFTING.format(name=fitting.time, share=drift),
+        _INDEPENDENT if shared is None and drift is None else None,
+        _UNEVEN if noise.is_uneven else None,
+        _OUTLIERS.format(count=noise.n_outliers) if noise.n_outliers else None,
+    ]
+
+
+def _curves(content: FindingsData) -> Text:
+    rows = _rows(content.findings[0].effect.tracks[0].n_rows, content.context)
+    return _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.log_target else "")
+
+
+def _inputs(content: FindingsData) -> Text:
+    return name_list([one.name for one in content.findings], most=30)
+
+
+def _rows(count: int, context: Provenance) -> Text:
+    return _ALL if count >= context.n_all else _SAMPLE.format(n=count)
+
+
+def _scores(context: Provenance) -> dict[str, Text]:
+    metric = context.scores[0].metric
+    own = [one for one in context.scores if one.metric == metric]
+    names = [Text("baseline", "기준 모형") if one.is_baseline else one.name for one in own]
+    scores = (join([name, score_label(one.value, metric)]) for name, one in zip(names, own, strict=True))
+    return {"metric": METRIC_NAMES[metric], "scores": join(scores, ", ")}

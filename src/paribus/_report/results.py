@@ -1,0 +1,200 @@
+"""The results table: a row for each feature, and for each of its classes, models and groups."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from paribus._findings.judge import MODELS_DIFFER
+from paribus._report.sentences import extremes, place_of
+from paribus._results.estimate import Estimate
+from paribus._results.finding_sentences import place_in_words, value_in_words, with_interval
+from paribus._results.findings_data import Conclusion, FindingData, FindingsData
+from paribus._results.series import Series
+from paribus._results.units import Units
+from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
+from paribus._text import Text, join, label
+
+Cell = Text | str | None
+
+STATUS_NAMES = {
+    "effect": Text("effect", "영향 있음"),
+    "unsettled": Text("not settled", "확정할 수 없음"),
+    "none": Text("no effect found", "영향을 찾지 못함"),
+}
+FEATURE, STATUS = Text("Feature", "변수"), Text("Status", "판정")
+DIRECTION, FORM, THRESHOLD = Text("Direction", "방향"), Text("Form", "모양"), Text("Threshold", "임계값")
+TYPICAL_SIZE, RATIO = Text("Typical size", "영향의 크기"), Text("Ratio", "배율")
+_MODELS_DIFFER = Text("models differ", "모델마다 다름")
+_HYPHEN_FOR_MINUS = re.compile(r"(?<![^ (])-(?=\d)")
+_ALL_ROWS = Text("all", "전체")
+_FROM_TO = Text("{start} to {end}", "{start} ~ {end}")
+_WITH_LEVEL = Text("{head} ({level:g}% interval)", "{head}({level:g}% 구간)")
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    finding: FindingData
+    series: int
+    group: Any = None
+
+    @property
+    def found(self) -> Conclusion:
+        return self.finding.conclusions[self.series]
+
+    @property
+    def labels(self) -> Series:
+        return self.finding.effect.tracks[self.series].series
+
+    @property
+    def status(self) -> Text:
+        return _MODELS_DIFFER if self.found.reason == MODELS_DIFFER else STATUS_NAMES[self.found.status]
+
+    @property
+    def direction(self) -> Cell:
+        return DIRECTION_NAMES[self.found.direction] if self.found.direction else None
+
+    @property
+    def form(self) -> Cell:
+        found = self.found
+        if found.status != "effect":
+            return None
+        if found.form is not None:
+            return FORM_NAMES[found.form]
+        is_only_missing = found.missing_matters and found.direction is None
+        return Text("missing or not", "결측 여부") if is_only_missing else Text("not settled", "불확실")
+
+    @property
+    def has_size(self) -> bool:
+        """Without an interval, the size of a curve that is no finding would only mislead."""
+        return self.finding.has_intervals or self.found.status == "effect" or self.found.reason == MODELS_DIFFER
+
+    @property
+    def importance(self) -> float:
+        return float(self.finding.effect.importance[self.series])
+
+    @property
+    def threshold(self) -> Estimate | None:
+        return self.found.at if self.finding.draws.axis.is_numeric else None
+
+    def crossing(self, limit: float | None) -> Estimate | None:
+        can_cross = limit is not None and self.finding.draws.axis.is_numeric and self.found.status == "effect"
+        return self.finding.draws.crossing(limit, self.series) if can_cross and limit is not None else None
+
+    def ratio(self) -> Estimate | None:
+        draws = self.finding.draws
+        return draws.ratio(*self.found.span, self.series) if draws.link == "log" else None
+
+
+def results(content: FindingsData) -> list[Result]:
+    return [
+        Result(own, series, group)
+        for finding in content.findings
+        for group, own in ((None, finding), *content.within_groups(finding.name))
+        for series in range(len(own.conclusions))
+    ]
+
+
+def label_columns(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+    """What tells a feature's rows apart."""
+    tracks, fitting = content.findings[0].effect.tracks, content.context.fitting
+    columns: dict[Text, Callable[[Result], Cell]] = {}
+    if content.groups and fitting:
+        columns[join([fitting.by])] = lambda row: _ALL_ROWS if row.group is None else label(row.group)
+    if len({track.series.model for track in tracks}) > 1:
+        columns[Text("Model", "모델")] = lambda row: label(row.labels.model)
+    if len({track.series.output for track in tracks}) > 1:
+        is_target = tracks[0].general == "prediction"
+        head = Text("Target", "목표 변수") if is_target else Text("Class", "범주")
+        columns[head] = lambda row: label(row.labels.output)
+    return columns
+
+
+def unit_of(content: FindingsData) -> Text:
+    """What sizes are measured in."""
+    tracks = content.findings[0].effect.tracks
+    if len({track.series.output for track in tracks}) == 1:
+        return content.units.quantity(tracks[0])
+    is_probability = all(track.general == "probability" for track in tracks)
+    return Text("probability", "확률") if is_probability else Text("prediction", "예측값")
+
+
+def crossing_head(limit: float) -> Text:
+    return Text("Passes {limit} at", "{limit} 도달 지점").format(limit=f"{limit:,.10g}")
+
+
+@dataclass(frozen=True)
+class ResultsTable:
+    """In words, for the page. Every row has its feature and status; these are the other cells."""
+
+    label_heads: Sequence[Text]
+    heads: Sequence[Text]
+    rows: Sequence[tuple[Result, list[Cell], list[Cell]]]
+    largest: float
+
+
+def results_table(content: FindingsData) -> ResultsTable:
+    rows, labels = results(content), label_columns(content)
+    columns: dict[Text, Callable[[Result], Cell]] = {DIRECTION: lambda row: row.direction, FORM: lambda row: row.form}
+    columns |= _estimates(content) if content.findings[0].has_intervals else _readings(content)
+    cells = {head: [_with_minus(column(row)) for row in rows] for head, column in columns.items()}
+    kept = {head: own for head, own in cells.items() if any(own)}
+    return ResultsTable(
+        list(labels),
+        list(kept),
+        [(row, [of(row) for of in labels.values()], [own[i] for own in kept.values()]) for i, row in enumerate(rows)],
+        max((row.importance for row in rows if row.has_size), default=0.0) or 1.0,
+    )
+
+
+def _estimates(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+    limit = content.context.limit
+
+    def head(name: Text) -> Text:
+        return _WITH_LEVEL.format(head=name, level=100 * content.findings[0].draws.level)
+
+    def span(row: Result) -> Text:
+        start, end = (value_in_words(row.finding.draws.axis, value) for value in row.found.span)
+        return _FROM_TO.format(start=start, end=end)
+
+    def place(row: Result, at: Estimate | None) -> Cell:
+        return at and place_in_words(row.finding.draws.axis, at)
+
+    change = Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
+    return {
+        Text("As it goes from", "비교 구간"): span,
+        head(change): lambda row: with_interval(row.finding.size(row.series)),
+        head(RATIO): lambda row: (ratio := row.ratio()) and with_interval(ratio),
+        head(THRESHOLD): lambda row: place(row, row.threshold),
+        head(crossing_head(limit or 0)): lambda row: place(row, row.crossing(limit)),
+    }
+
+
+def _readings(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+    """A model that was given has no intervals. Its range is the one that its sentences quote."""
+    units, limit = content.units, content.context.limit
+
+    def place(row: Result, at: Estimate | None) -> Cell:
+        return at and place_of(row.finding, at.value)
+
+    return {
+        TYPICAL_SIZE: lambda row: units.size(row.importance) if row.has_size else None,
+        Text("Lowest to highest {unit}", "{unit} 최저~최고").format(unit=unit_of(content)): lambda row: _range(
+            row, units
+        ),
+        THRESHOLD: lambda row: place(row, row.threshold),
+        crossing_head(limit or 0): lambda row: place(row, row.crossing(limit)),
+    }
+
+
+def _range(row: Result, units: Units) -> Cell:
+    if not row.has_size:
+        return None
+    shown = units.numbers(row.finding.effect.values[:, row.series])
+    low, high = extremes(row.finding, row.series, units)
+    return _FROM_TO.format(start=shown[low], end=shown[high])
+
+
+def _with_minus(cell: Cell) -> Cell:
+    """The printer's minus sign, which a spreadsheet doesn't take for the start of a formula."""
+    return cell and Text(*(_HYPHEN_FOR_MINUS.sub("−", words) for words in join([cell])))
