@@ -80,7 +80,7 @@ def test_an_unsettled_feature_reads_as_a_finding_nowhere(tmp_path):
     other = paribus.partial_dependence(lambda t: -growth(t), X, "dose")["dose"]._data
     doubt = {"status": "unsettled", "direction": None, "form": None, "reason": Text("Refits differ.", ".")}
     page = Page(reconsidered(paribus.report(growth, X), "dose", [(Text("rival", "."), other)], **doubt), tmp_path)
-    assert re.search(r"1 age .* decreasing .* dose not settled No feature", page.text("ranking"))
+    assert re.search(r"age effect decreasing .* dose not settled Copy table", page.text("ranking"))
     assert all(words in page.text("feature-2") for words in ("Refits differ.", "rival", "not a finding"))
     assert not re.search("rises|increasing", page.text())
 
@@ -129,7 +129,8 @@ def test_the_rows_used_are_stated_and_charts_are_small(tmp_path):
     model = lambda t: np.sin(t["a"]) + t["b"]  # noqa: E731
     page = Page(paribus.report(model, X, model(X), max_rows=300), tmp_path)
     assert "a random sample of 300 of the 5,000 rows" in page.text("method")
-    assert len(page.html.encode()) < 2 * 80_000  # so that 20 features and 3 pairs stay under 2 MB
+    charts = page.html[page.html.index("<main>") : page.html.index("</main>")]
+    assert len(charts.encode()) < 2 * 80_000  # so that 20 features, 3 pairs and the script stay under 2 MB
 
 
 def test_many_classes_and_models_name_their_series(tmp_path):

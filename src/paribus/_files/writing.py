@@ -97,6 +97,13 @@ def _as_text(value: object) -> str:
 
 
 def _workbook(frame: Any, language: Language) -> bytes:
+    if len(frame) >= _EXCEL_ROWS:
+        raise InputError(
+            "A sheet holds {most:,} rows, and there are {count:,}. Write .csv.",
+            "시트 하나에는 {most:,}행까지 들어가는데 {count:,}행입니다. .csv로 저장하세요.",
+            most=_EXCEL_ROWS - 1,
+            count=len(frame),
+        )
     return workbook({"curves": _rows(frame)}, partial(_explain_columns, names=list(frame.columns), language=language))
 
 

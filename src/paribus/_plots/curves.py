@@ -55,16 +55,15 @@ def with_companions(
     """Beside the curve, its ALE at the same mean, and other models' curves."""
     if ale is None and not others:
         return layer
-    # Dashes say one thing only: the second way in which series differ if there is one, else the kind of line.
-    is_colour_enough = len({trace.pen.colour for trace in layer.traces}) == len(layer.traces)
-    own = [replace(one, pen=replace(one.pen, dashes="-")) if is_colour_enough else one for one in layer.traces]
+    own = list(layer.traces)
+    is_colour_enough = all(trace.pen.dashes == "-" for trace in own)
     more = []
     for i, trace in enumerate(own if ale is not None else ()):
         assert ale is not None
         colour = INK if len(own) == 1 else trace.pen.colour
         dashes = (0, (3, 1.5)) if is_colour_enough else trace.pen.dashes
         pen = Pen(colour, dashes, "D", 1.2 if is_colour_enough else 0.7, not is_colour_enough, is_hollow=True, size=4)
-        values, role = _at_same_mean(ale, data, i, log_y), words.ALE.say(language)
+        values, role = _at_same_mean(ale, data, i, log_y), words.ALE_IN_BRIEF.say(language)
         more.append(Trace(ale.axes[0], values, trace.name, pen, role=role, output=trace.output, is_detail=True))
     for n, (name, other) in enumerate(others.items(), 1):
         for i, trace in enumerate(own[: len(other.tracks)]):
@@ -78,6 +77,9 @@ def with_companions(
 def for_page(layer: Layer, data: EffectData) -> Layer:
     """With no verdict, a key to every mark, and marks that say which class they belong to."""
     traces = [replace(trace, output=n) for trace, n in zip(layer.traces, output_numbers(data.tracks), strict=True)]
+    # Dashes say one thing only: the second way in which series differ if there is one, else the kind of line.
+    if len({trace.pen.colour for trace in traces}) == len(traces):
+        traces = [replace(trace, pen=replace(trace.pen, dashes="-")) for trace in traces]
     return replace(layer, traces=traces, verdicts=(), has_full_key=True)
 
 

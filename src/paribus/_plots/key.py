@@ -13,6 +13,7 @@ from matplotlib.transforms import ScaledTranslation
 from paribus._plots.lettering import height, plain, shortened, width, wrapped
 from paribus._plots.panel import Panel, size_of
 from paribus._plots.style import SMALL_SIZE
+from paribus._plots.traces import part_id
 
 _HANDLE = 4.4 * SMALL_SIZE  # points beside each text
 _ROW = 1.42 * SMALL_SIZE
@@ -46,6 +47,8 @@ def key_at_foot(panel: Panel) -> float:
     """Across the foot of a figure that holds only this panel. Returns its height in points."""
     if not (key := panel.own_key | panel.key):
         return 0.0
+    # A page hides these at first, and they leave no gap at the end.
+    key = dict(sorted(key.items(), key=lambda entry: entry[1].get_gid() == part_id(None, is_detail=True)))
     figure = panel.ax.figure.figure
     look = {"loc": "lower center", "frameon": False, "borderaxespad": 0}
     look |= {"bbox_to_anchor": (0.5, 0), "bbox_transform": figure.transFigure}

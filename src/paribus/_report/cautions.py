@@ -37,7 +37,7 @@ _RELY_ON_NONE = Text(
     "그대로 인용할 만한 구간이 없습니다. 실제 행끼리 비교하거나, 함께 변하는 변수 하나를 빼고 다시 학습하세요.",
 )
 _RELY_ON_ALE = Text(
-    "No stretch of it is safe to quote: quote ALE.", "그대로 인용할 만한 구간이 없으니 ALE를 인용하세요."
+    "No stretch of it is safe, so rely on the dashed curve (ALE).", "믿을 만한 구간이 없으니 점선(ALE)을 근거로 쓰세요."
 )
 _ALE_AGREES = Text(
     "ALE, a curve that stays close to the data, finds an effect too.",
@@ -85,7 +85,9 @@ def _advice(effect: EffectData, has_ale: bool) -> Text:
     if len(solid) == len(axis.points):
         return _RELY_ON_DIRECTION
     if len(solid) and (not axis.is_numeric or len(axis.points) < 3):
-        return _RELY_ON_LEVELS.format(levels=join((join(["‘", position_label(axis, i), "’"], "") for i in solid), ", "))
+        return _RELY_ON_LEVELS.format(
+            levels=join((join(["‘", position_label(axis, i), "’"], "") for i in solid.tolist()), ", ")
+        )
     best = max(np.split(solid, np.flatnonzero(np.diff(solid) > 1) + 1), key=lambda run: effect.mass[run].sum())
     if len(best) < 2:
         return _RELY_ON_ALE if has_ale else _RELY_ON_NONE

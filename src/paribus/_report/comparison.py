@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from paribus._findings.judge import is_sloped
-from paribus._results.difference import difference
+from paribus._results.differences import difference
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.units import Units

@@ -12,7 +12,7 @@ from paribus._results.finding_sentences import place_in_words, value_in_words, w
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData
 from paribus._results.series import Series
 from paribus._results.units import Units
-from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
+from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
 from paribus._text import Text, join, label
 
 Cell = Text | str | None
@@ -52,11 +52,14 @@ class Result:
 
     @property
     def direction(self) -> Cell:
-        return DIRECTION_NAMES[self.found.direction] if self.found.direction else None
+        direction = self._own.direction if self._own else self.found.direction
+        return DIRECTION_NAMES[direction] if direction else None
 
     @property
     def form(self) -> Cell:
         found = self.found
+        if self._own is not None:
+            return FORM_NAMES[self._own.form]
         if found.status != "effect":
             return None
         if found.form is not None:
@@ -75,11 +78,19 @@ class Result:
 
     @property
     def threshold(self) -> Estimate | None:
-        return self.found.at if self.finding.draws.axis.is_numeric else None
+        at = self.found.at if self._own is None or self._own.at is None else Estimate(self._own.at)
+        return at if self.finding.draws.axis.is_numeric else None
+
+    @property
+    def _own(self) -> Verdict | None:
+        """Models side by side each have their own shape, whether or not they agree on it."""
+        verdict = self.finding.verdicts[self.series] if self.labels.model is not None and self.has_size else None
+        return None if verdict is None or (verdict.form == "flat" and self.found.missing_matters) else verdict
 
     def crossing(self, limit: float | None) -> Estimate | None:
-        can_cross = limit is not None and self.finding.draws.axis.is_numeric and self.found.status == "effect"
-        return self.finding.draws.crossing(limit, self.series) if can_cross and limit is not None else None
+        if limit is None or not self.finding.draws.axis.is_numeric or self.found.status != "effect":
+            return None
+        return self.finding.draws.crossing(limit, self.series)
 
     def ratio(self) -> Estimate | None:
         draws = self.finding.draws
@@ -158,7 +169,7 @@ def _estimates(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
         return _FROM_TO.format(start=start, end=end)
 
     def place(row: Result, at: Estimate | None) -> Cell:
-        return at and place_in_words(row.finding.draws.axis, at)
+        return None if at is None else place_in_words(row.finding.draws.axis, at)
 
     change = Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
     return {
@@ -175,7 +186,7 @@ def _readings(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
     units, limit = content.units, content.context.limit
 
     def place(row: Result, at: Estimate | None) -> Cell:
-        return at and place_of(row.finding, at.value)
+        return None if at is None else place_of(row.finding, at.value)
 
     return {
         TYPICAL_SIZE: lambda row: units.size(row.importance) if row.has_size else None,

@@ -57,6 +57,7 @@ _FORMS = {
 _LOG_LINEAR = Text(
     "Equal steps change it by about the same percentage.", "같은 양만큼 변할 때마다 거의 같은 비율로 변합니다."
 )
+_SHAPES_DIFFER = Text("The models differ on its exact shape.", "정확한 모양은 모델마다 다릅니다.")
 _NO_SHAPE = Text("The exact shape is not settled.", "정확한 모양은 이 데이터로 확정할 수 없습니다.")
 _UNSETTLED = Text(
     "The data doesn't settle whether it matters, or which way. Don't read the curve as a finding.",
@@ -91,10 +92,12 @@ def describe(finding: FindingData, context: Provenance) -> list[Text]:
     if finding.status != "effect":
         return [_NO_EFFECT if finding.status == "none" else _OFF_THE_DATA if reason == ALE_DIFFERS else _UNSETTLED]
     order = sorted(series, key=lambda i: (i not in finding.rivals, finding.order.index(i)))  # models side by side
-    *said, last = (
+    said = [
         join([_about_series(finding, i, context.units), crossing_in_words(finding, i, context.limit)]) for i in order
-    )
-    return [*said, join([last, _NO_SHAPE if _hides_form(finding) else None])]
+    ]
+    if not _hides_form(finding):
+        return said
+    return [*said, _SHAPES_DIFFER] if len(finding.rivals) > 1 else [*said[:-1], join([said[-1], _NO_SHAPE])]
 
 
 def in_brief(finding: FindingData, context: Provenance) -> Text:

@@ -57,6 +57,7 @@ _DIFFER = Text(
     "The models differ on {count} of the {total} features. Most of all:",
     "변수 {total}개 중 {count}개에서 모델의 곡선이 서로 다릅니다. 차이가 큰 순서입니다.",
 )
+_BEST = Text("On these rows, ‘{name}’ predicts best.", "이 데이터에서는 ‘{name}’ 모델이 가장 잘 예측합니다.")
 _DIFFER_ON = Text("They differ on {name}. {how}", "차이가 나는 변수 {name}: {how}")
 _IN_EVERY_MODEL = Text("{subject} in every model", "모든 모델에서 {subject}")
 _SCALES = {
@@ -161,7 +162,14 @@ def summarise(content: FindingsData) -> Summary:
         return summary
     unlike = differences(content)
     comparison = _DIFFER.format(count=len(unlike), total=total) if unlike else _ALIKE
-    return replace(summary, comparison=comparison, differences=unlike[:_MOST_COMPARED])
+    return replace(summary, comparison=join([_best(content), comparison]), differences=unlike[:_MOST_COMPARED])
+
+
+def _best(content: FindingsData) -> Text | None:
+    """The first metric of a model that was given is one where higher is better."""
+    scores = content.context.scores
+    own = sorted((one for one in scores if one.is_chosen and one.metric == scores[0].metric), key=lambda one: one.value)
+    return _BEST.format(name=own[-1].name) if own and own[-1].value > own[-2].value + 0.005 else None
 
 
 def scale_note(content: FindingsData) -> Text:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REFERENCE = re.compile(r"url\(#([^)]+)\)|^#(.+)$")
 _EXCESS_DIGITS = re.compile(r"(\.\d\d)\d+")
+_FINE_DETAIL = re.compile(r"(?<=\.\d)\d|L ")  # of a long line: hundredths of a point, and a command that is implied
 # The page's own font takes their place. Before 3.10, matplotlib wrote "font: 9px 'A', 'B'".
 _FAMILIES, _FONT = re.compile(r"font-family: [^;]*(; )?"), re.compile(r"font: [^;]*?([\d.]+px)[^;]*")
 _HREF = "xlink:href"  # drawing programs and Word know no plain href
@@ -61,3 +62,5 @@ def _shrink(element: ElementTree.Element) -> None:
         element.set("style", _FONT.sub(r"font-size: \1", _FAMILIES.sub("", element.attrib["style"])))
     for name in element.attrib.keys() & {"d", "x", "y"}:
         element.set(name, _EXCESS_DIGITS.sub(r"\1", " ".join(element.attrib[name].split())))
+    if "C" not in (path := element.get("d", "C")) and "Q" not in path and path.count("L") > 10:
+        element.set("d", _FINE_DETAIL.sub("", path))
