@@ -1,5 +1,6 @@
 """Measuring and printing, for every benchmark."""
 
+import resource
 import threading
 import time
 import tracemalloc
@@ -15,6 +16,12 @@ def fastest(call, repeats=3):
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def processor_seconds():
+    """Those used so far by the processes that this one has started."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def peak_megabytes(call):

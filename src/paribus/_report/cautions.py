@@ -10,6 +10,7 @@ from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES
 from paribus._results.words import name_list, position_label
 from paribus._text import Text, join
+from paribus._types import Ints
 
 _CORRELATED = Text(
     "It goes together with {partners}. Changing it alone makes {share:.0%} of the rows unlike any in the data, "
@@ -32,15 +33,17 @@ _RELY_ON_DIRECTION = Text(
     "Rely on its direction more than on its size, and name those features when you report it.",
     "크기보다는 방향을 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
 )
+_AT_BEST = Text(
+    "It is best supported from {start} to {end}, but faded even there.",
+    "가장 믿을 만한 곳은 {start} ~ {end} 구간이지만, 여기서도 비슷한 데이터는 드뭅니다.",
+)
 _RELY_ON_NONE = Text(
-    "No stretch of it is safe to quote. Compare whole rows, or leave one of these features out and fit again.",
-    "그대로 인용할 만한 구간이 없습니다. 실제 행끼리 비교하거나, 함께 변하는 변수 하나를 빼고 다시 학습하세요.",
+    "Report these features together, or leave one of them out and fit again.",
+    "이 변수들을 함께 묶어 보고하거나, 그중 하나를 빼고 다시 학습하세요.",
 )
-_RELY_ON_ALE = Text(
-    "No stretch of it is safe, so rely on the dashed curve (ALE).", "믿을 만한 구간이 없으니 점선(ALE)을 근거로 쓰세요."
-)
+_RELY_ON_ALE = Text("For the size, rely on the dashed curve (ALE).", "크기는 점선(ALE)을 근거로 쓰세요.")
 _ALE_AGREES = Text(
-    "ALE, a curve that stays close to the data, finds an effect too.",
+    "ALE, which stays close to the data, finds an effect too.",
     "실제 데이터 근처만 보는 곡선(ALE)에서도 영향이 확인됩니다.",
 )
 _ALE_FINDS = Text(
@@ -81,17 +84,25 @@ def _advice(effect: EffectData, has_ale: bool) -> Text:
     """Where the curve is not faded: for a number, the stretch that holds most rows."""
     axis = effect.axes[0]
     assert effect.unsupported is not None
-    solid = np.flatnonzero(effect.unsupported[: len(axis.points)] <= FADED_ABOVE)
+    unsupported, is_line = effect.unsupported[: len(axis.points)], axis.is_numeric and len(axis.points) > 2
+    solid = np.flatnonzero(unsupported <= FADED_ABOVE)
     if len(solid) == len(axis.points):
         return _RELY_ON_DIRECTION
-    if len(solid) and (not axis.is_numeric or len(axis.points) < 3):
-        return _RELY_ON_LEVELS.format(
-            levels=join((join(["‘", position_label(axis, i), "’"], "") for i in solid.tolist()), ", ")
-        )
-    best = max(np.split(solid, np.flatnonzero(np.diff(solid) > 1) + 1), key=lambda run: effect.mass[run].sum())
-    if len(best) < 2:
-        return _RELY_ON_ALE if has_ale else _RELY_ON_NONE
-    return _RELY_ON_RANGE.format(start=position_label(axis, best[0]), end=position_label(axis, best[-1]))
+    if len(solid) and not is_line:
+        levels = (join(["‘", position_label(axis, i), "’"], "") for i in solid.tolist())
+        return _RELY_ON_LEVELS.format(levels=join(levels, ", "))
+    if stretch := _fullest_stretch(effect, solid):
+        return _RELY_ON_RANGE.format(**stretch)
+    best = is_line and _fullest_stretch(effect, np.flatnonzero(unsupported <= np.median(unsupported)))
+    return join([_AT_BEST.format(**best) if best else None, _RELY_ON_ALE if has_ale else _RELY_ON_NONE])
+
+
+def _fullest_stretch(effect: EffectData, positions: Ints) -> dict[str, Text | str]:
+    """The ends of the unbroken run that holds most rows; none if it is one point."""
+    runs = np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1)
+    run = max(runs, key=lambda run: effect.mass[run].sum()).tolist()
+    axis = effect.axes[0]
+    return {"start": position_label(axis, run[0]), "end": position_label(axis, run[-1])} if len(run) > 1 else {}
 
 
 def _what_ale_finds(finding: FindingData, ale: EffectData, units: Units) -> Text:
