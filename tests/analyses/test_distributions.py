@@ -137,3 +137,25 @@ def test_averaging_over_a_feature_without_a_law_is_announced():
 def test_bad_laws(entries, message):
     with pytest.raises(paribus.ParibusError, match=message):
         Distribution(entries)
+
+
+def test_a_law_that_draws_each_variable_apart():
+    law = {("m", "s"): stats.normal_inverse_gamma(mu=5, lmbda=1, a=6, b=10)}
+    assert_allclose(along_v(lambda t: t["v"] * t["m"] + t["s"], law).values, 5 * V + 10 / (6 - 1), rtol=0.01)
+
+
+@pytest.mark.parametrize("law", [stats.zipf(4), stats.zipf(7, loc=3), stats.logser(0.9), stats.betabinom(20_000, 2, 3)])
+def test_laws_that_give_only_their_masses(law):
+    assert_allclose(along_v(lambda t: t["v"] * t["k"], {"k": law}).values, V * law.mean(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("law", [stats.zipf(2.5), stats.zipf(1.1), stats.betanbinom(5, 1.5, 2)])
+def test_a_tail_too_long_to_sum_is_refused(law):
+    with pytest.raises(paribus.ParibusError, match="too long a tail"):
+        Distribution({"k": law})
+
+
+@pytest.mark.parametrize("size", [{"individual": 10**9}, {"max_rows": 10**9}, {"max_rows": 10**9, "individual": True}])
+def test_too_many_draws_are_refused_before_any_is_made(size):
+    with pytest.raises(paribus.ParibusError, match="limit"):
+        along_v(lambda t: t["v"] * t["aca"], {"aca": ACA}, **size)

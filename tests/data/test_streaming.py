@@ -178,6 +178,33 @@ class TestFaults:
             paribus.partial_dependence(BOOSTER, folder, weights=X["w"])
 
 
+def test_workers_have_the_callers_scikit_learn_settings(request):
+    import sklearn
+
+    def model(t):
+        return t["x"] * (sklearn.get_config()["transform_output"] == "pandas")
+
+    for _ in ("threads", "processes"):
+        with sklearn.config_context(transform_output="pandas"):
+            curve = paribus.partial_dependence(model, dd.from_pandas(X, npartitions=3), "x", grid=3)["x"]
+        assert_allclose(curve.values, curve.grid)
+        request.getfixturevalue("client")
+
+
+@pytest.mark.parametrize("booster", ["gbtree", "gblinear"])
+def test_threads_share_a_booster_and_leave_it_alone(booster, monkeypatch):
+    import dask
+    import xgboost
+
+    rows = X[["x", "count"]]
+    model = xgboost.XGBRegressor(n_estimators=5, booster=booster, n_jobs=2).fit(rows, X["y"])
+    expected = [model.predict(rows.assign(x=x)).mean() for x in (0, 1)]
+    monkeypatch.setattr(xgboost.Booster, "set_param", lambda self, *_: pytest.fail("the booster was changed"))
+    with dask.config.set(num_workers=8):
+        found = paribus.partial_dependence(model, dd.from_pandas(rows, 16), "x", grid={"x": [0, 1]}, method="predict")
+    assert_allclose(found["x"].values, expected, rtol=1e-5)
+
+
 class TestCluster:
     def test_the_model_reaches_each_worker_once_and_uses_one_thread(self, client, tmp_path):
         home = os.getpid()

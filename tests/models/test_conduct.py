@@ -154,6 +154,18 @@ class TestEveryAnalysis:
         steps = model(X.assign(a=np.where(is_low, 0.0, 9.0))) - model(X.assign(a=np.where(is_low, -9.0, 0.0)))
         assert_allclose(np.diff(curve.values), [steps[is_low].mean(), steps[~is_low].mean()])
 
+    def test_what_if_and_slopes(self, model):
+        moved = paribus.what_if(model, X, {"b": lambda v: v * 1.1})
+        assert_allclose(moved.individual, model(X.assign(b=X["b"] * 1.1)) - model(X))
+        assert paribus.what_if(model, X, {"b": lambda v: v}, max_rows=50).value == 0
+        rise = model(X.assign(c=X["c"] + 0.5)) - model(X.assign(c=X["c"] - 0.5))
+        assert paribus.slopes(model, X, "c", step=1)["c"].value == pytest.approx(rise.mean())
+
+    def test_regions(self, model):
+        own = own_curves(model, X, "a", GRID["a"])
+        for region in paribus.regions(model, X, "a", depth=1, grid=GRID)["a"]:
+            assert_allclose(region.curve.values, own[region.rows].mean(axis=0))
+
     def test_interactions(self, model):
         rows = X.iloc[:30]
         alone = sum(definition(model, rows, name, rows[name]) for name in "ab")

@@ -8,6 +8,7 @@ import numpy as np
 
 from paribus._analyses.study import Study
 from paribus._data.block import Block
+from paribus._data.excerpt import on_their_own
 from paribus._data.table import Changes, Table
 from paribus._engines.predict import batch_rows, predict_rows
 from paribus._errors import InputError
@@ -38,7 +39,8 @@ class Contrast:
         """The sums, and each row's difference for each unit of its span. A row whose span is NaN is left out."""
         spans = np.ones(len(block)) if spans is None else spans
         scales, weights = np.nan_to_num(1 / spans), block.row_weights * ~np.isnan(spans)
-        start, end = (predict_rows(self.predictor, block.table, changes) for changes in (before, after))
+        rows = on_their_own(block.table)  # a model that mixes rows must see the same ones before and after
+        start, end = (predict_rows(self.predictor, rows, changes) for changes in (before, after))
         differences = (end - start) * scales[:, None]
         moved = [self._deviations(block.table, changes, weights * scales) for changes in (before, after)]
         totals = weights @ differences, weights @ differences**2, moved[1] - moved[0]
@@ -87,5 +89,5 @@ def averaging(study: Study, sums: Sequence[Sums], level: float, remarks: Sequenc
     gauged = replace(study.typical.slice(0, _GAUGED_ROWS), weights=None)
     tracks = study.lineup.tracks(["predict"] * len(sums), widths, {None: study.n_rows}, gauged)
     unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.lineup.needs)
-    said = (*study.lineup.caveats, *remarks, *unread)
+    said = (*study.lineup.notes, *remarks, *unread)
     return Averaging(tracks, study.lineup.has_series_axis(tracks), level, study.rows.n_rows, said)

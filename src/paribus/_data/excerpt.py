@@ -34,10 +34,14 @@ class Excerpt(TableView):
         return self.inner.with_column(name, values)
 
     def append(self, others: Sequence[Table]) -> Table:
-        return self.inner.append([other.inner if isinstance(other, Excerpt) else other for other in others])
+        return self.inner.append([on_their_own(other) for other in others])
 
     def _around(self, inner: Table) -> Table:
         return inner
+
+
+def on_their_own(rows: Table) -> Table:
+    return on_their_own(rows.inner) if isinstance(rows, Excerpt) else rows
 
 
 def in_context(rows: Table) -> tuple[Table, Ints]:

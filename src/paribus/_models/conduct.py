@@ -24,6 +24,7 @@ Index = Literal["fresh", "own", "own for derived"]  # the last: the model itself
 # By the bytes in a float: what a sum of some hundred terms can be off by.
 RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
 _BATCH_ROUNDING = 2e-5  # of the spread: a network in float32 adds in another order for another number of rows
+_METHODS = ("fit", "predict", "predict_proba", "decision_function", "transform", "get_params")
 _STRANGERS, _MOST_SWAPPED_COLUMNS = 24, 32
 
 _RANDOM = Text(
@@ -71,12 +72,12 @@ def is_known_ordinary(value: Any) -> bool:
     """Whether a model, with every step and setting inside it, is code of a library that treats each row alone."""
     if isinstance(value, list | tuple | Mapping):
         return all(map(is_known_ordinary, value.values() if isinstance(value, Mapping) else value))
-    is_code = callable(value) or any(hasattr(value, name) for name in ("fit", "predict", "transform", "get_params"))
+    is_code = callable(value) or any(hasattr(value, name) for name in _METHODS)
     if not is_code or isinstance(value, type | np.ufunc):
-        return not hasattr(value, "predict_proba") and not hasattr(value, "decision_function")
+        return True
     library = own_library(value)
     if library == "statsmodels":
-        return getattr(value.model, "formula", None) is None
+        return hasattr(value, "model") and getattr(value.model, "formula", None) is None
     if library == "sklearn":
         draws = type(value).__module__ == "sklearn.dummy" or getattr(value, "sample_posterior", False)
         return not draws and (not hasattr(value, "get_params") or is_known_ordinary(value.get_params(deep=False)))

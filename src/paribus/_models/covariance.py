@@ -72,7 +72,7 @@ class Covariance:
 def covariance_of(predictor: Predictor, probe: Table) -> Covariance | None:
     """None unless the model has a usable covariance, of coefficients that give its own predictions for these rows."""
     adapter: Any = predictor.adapter.inner if isinstance(predictor.adapter, StatedLink) else predictor.adapter
-    if not hasattr(adapter.fitted, "cov_params") or not hasattr(adapter, "design"):
+    if not hasattr(adapter.fitted, "cov_params") or not hasattr(adapter, "design") or predictor.conduct.mixes_rows:
         return None
     fitted = adapter.fitted
     freedom = getattr(fitted, "df_resid_inference", fitted.df_resid) if fitted.use_t else np.inf
