@@ -273,6 +273,8 @@ def test_only_models_with_code_of_the_users_own_are_tried():
     assert is_known_ordinary(make_pipeline(StandardScaler(), FunctionTransformer(np.log1p), LinearRegression()))
     assert not is_known_ordinary(make_pipeline(FunctionTransformer(scale), LinearRegression()))
     assert not is_known_ordinary(DummyClassifier(strategy="stratified"))
+    assert is_known_ordinary(smf.ols("c ~ center(a) + I(b**2 / 2.5) + C(kind):np.exp(a)", X).fit())
+    assert not is_known_ordinary(smf.ols("c ~ I(a / np.std(a))", X).fit())
 
 
 @pytest.mark.parametrize("least", [0.0, 2.4])

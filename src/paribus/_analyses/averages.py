@@ -196,7 +196,12 @@ def _average(by_group: Sequence[_Moments], unseen: Floats, individual: Floats | 
 
 
 def assemble(
-    lineup: Lineup, sweep: Sweep, tracks: tuple[Track, ...], averages: Sequence[Average], mass: Floats
+    lineup: Lineup,
+    sweep: Sweep,
+    tracks: tuple[Track, ...],
+    averages: Sequence[Average],
+    mass: Floats,
+    notes: Sequence[str] = (),
 ) -> EffectData:
     """An effect from each model's average, and each group's share of rows in each cell."""
     noises = [np.zeros(0) if one.noise is None else one.noise for one in averages]
@@ -213,6 +218,7 @@ def assemble(
         individual=as_series(own, sweep.shape) if own else None,
         remarks=(
             *lineup.notes,
+            *notes,
             *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
         ),
     )

@@ -102,8 +102,9 @@ def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) ->
     effects = []
     for sweep, mass, *by_model in zip(sweeps, masses, *averages, strict=True):
         unsupported, partners = support.of(sweep)
-        effect = assemble(study.lineup, sweep, tracks, by_model, mass / study.rows.group_weights[:, None])
-        effect = replace(effect, remarks=(*effect.remarks, *study.notes(sweep)))
+        effect = assemble(
+            study.lineup, sweep, tracks, by_model, mass / study.rows.group_weights[:, None], study.notes(sweep)
+        )
         effects.append(replace(effect, by=study.rows.by, rows=rows, unsupported=unsupported, partners=partners))
     return effects
 

@@ -4,7 +4,9 @@ Rows are stacked, cut into batches and numbered afresh before a model sees them.
 model treats each row alone, ignores the index, and gives the same answer twice. A few small calls tell.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -24,8 +26,9 @@ Index = Literal["fresh", "own", "own for derived"]  # the last: the model itself
 # By the bytes in a float: what a sum of some hundred terms can be off by.
 RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
 _BATCH_ROUNDING = 2e-5  # of the spread: a network in float32 adds in another order for another number of rows
+_ROW_WISE_CALLS = re.compile(r"(?<![\w.])(?:[CIQ]|Treatment|center|standardize|bs|cr|np\.(?:log|log1p|exp|sqrt))\(")
 _METHODS = ("fit", "predict", "predict_proba", "decision_function", "transform", "get_params")
-_STRANGERS, _MOST_SWAPPED_COLUMNS = 24, 32
+_STRANGERS, _MOST_KEYS, _MOST_SEARCHED_COLUMNS = 24, 8, 64
 
 _RANDOM = Text(
     "The model is random: it gave the same rows different predictions in two calls, so results hold its noise. "
@@ -77,11 +80,16 @@ def is_known_ordinary(value: Any) -> bool:
         return True
     library = own_library(value)
     if library == "statsmodels":
-        return hasattr(value, "model") and getattr(value.model, "formula", None) is None
+        return hasattr(value, "model") and _is_row_wise_formula(str(getattr(value.model, "formula", None)))
     if library == "sklearn":
         draws = type(value).__module__ == "sklearn.dummy" or getattr(value, "sample_posterior", False)
         return not draws and (not hasattr(value, "get_params") or is_known_ordinary(value.get_params(deep=False)))
     return library in ("lightgbm", "xgboost", "catboost")
+
+
+def _is_row_wise_formula(formula: str) -> bool:
+    """Whether it has nothing but arithmetic, and functions that go value by value or remember the training rows."""
+    return not re.search(r"[\w.]\s*\(|\.[^\W\d]|[\[@]", _ROW_WISE_CALLS.sub(" ", formula.partition("~")[2]))
 
 
 class Trial:
@@ -171,11 +179,11 @@ class Trial:
         return True
 
     def _among_strangers(self, index: Index) -> Array | None:
-        """The rows' predictions when shuffled, after copies of some in which half of the values are other rows'."""
+        """The rows' predictions when shuffled, after copies of some that have moved to other rows' groups."""
         random = np.random.default_rng(1)
         chosen = np.append(random.integers(len(self.rows), size=_STRANGERS), self._order)
         changes = []
-        for axis, positions in self._own_axes():
+        for axis, positions in self._possible_keys():
             givers = chosen.copy()
             swapped = np.flatnonzero(random.random(_STRANGERS) < 0.5)
             givers[swapped] = random.integers(len(self.rows), size=len(swapped))
@@ -188,14 +196,16 @@ class Trial:
             values = self._call(self.rows.take(chosen), index)
         return None if values is None else values[_STRANGERS:][np.argsort(self._order)]
 
-    def _own_axes(self) -> list[tuple[Axis, Ints]]:
-        axes = []
-        for name in self._features[:_MOST_SWAPPED_COLUMNS]:
-            try:
-                axes.append(own_axis(name, self.rows.column(name)))
-            except UnusableColumnError:
-                continue
-        return axes
+    def _possible_keys(self) -> list[tuple[Axis, Ints]]:
+        """Columns that may group the rows so finely that no two of these share a group."""
+        keys = []
+        for name in self._features[:_MOST_SEARCHED_COLUMNS]:
+            with suppress(UnusableColumnError):
+                column = self.rows.column(name)
+                is_measured = column.kind == "number" and (column.values % 1 > 0).any()
+                if not is_measured and len(np.unique(column.values)) > len(self.rows) / 4:
+                    keys.append(own_axis(name, column))
+        return keys[:_MOST_KEYS]
 
     def _call(self, rows: Table, index: Index) -> Array | None:
         try:

@@ -77,7 +77,7 @@ def ale(
         else:
             averages = [second_order(sweep, own, weight) for own in steps]
             unsupported = empty_cells(sweep, steps[0], weight).astype(float)
-        effect = assemble(study.lineup, sweep, tracks, averages, mass)
+        effect = assemble(study.lineup, sweep, tracks, averages, mass, study.notes(sweep))
         effects.append(replace(effect, statistic="accumulated local effect", by=study.rows.by, unsupported=unsupported))
     return Effects(effects)
 
