@@ -74,7 +74,7 @@ def _may_be_digits(column: Any) -> bool:
         values = column.dropna()
         is_text = is_named and column.dtype.name != "category" and pd.api.types.infer_dtype(values) == "string"
         return bool(is_text and len(values) and values.str.fullmatch(r"[0-9]{6}|[0-9]{8}").all())
-    first = column[:10_000].dropna()[:50] if column[:10_000].notna().any() else column.dropna()[:50]
+    first = column.dropna().iloc[:50]
     pattern = r"\d{5,14}" if is_named else r"(19|20)\d\d[01]\d(\d\d){0,4}"
     fitting = sum(bool(re.fullmatch(pattern, f"{value:.0f}")) for value in first)
     return bool(2 * fitting > len(first) and (column.dropna() % 1 == 0).all())
