@@ -57,7 +57,10 @@ def observed(
 def bins_of(study: Study, averaged: Study) -> list[BinsData]:
     """The partial dependence, which costs far more a row, comes from `averaged`: it may have fewer rows."""
     if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.lineup.predictors):
-        raise InputError("Observed shares can't be compared with decision scores. Use a model with probabilities.")
+        raise InputError(
+            "Observed shares can't be compared with decision scores. Use a model with probabilities.",
+            "관측된 비율은 결정 점수와 비교할 수 없습니다. 확률을 내놓는 모델을 쓰세요.",
+        )
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     with study.progress("Observed against predicted") as bar:
         totals = add_up(study.scan(partial(_sums, study.lineup.predictors, sweeps, len(study.rows.groups)), bar))
@@ -103,7 +106,11 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     """What the model's outputs estimate: `y` itself, or whether it is each class."""
     classes = predictor.adapter.classes
     if predictor.times is not None:
-        raise InputError("Outcomes can't be compared with chances of survival, since some are censored. Leave out `y`.")
+        raise InputError(
+            "Outcomes can't be compared with chances of survival, since some are censored. Leave out {y}.",
+            "중도절단된 값이 있어 관측값을 생존 확률과 비교할 수 없습니다. {y} 옵션을 빼세요.",
+            y=THE_TARGET,
+        )
     if classes is not None and not set(y.tolist()) <= set(classes):
         for rivals, output in predictor.namings:
             if set(y.tolist()) <= set(rivals):

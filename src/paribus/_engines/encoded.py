@@ -73,7 +73,10 @@ def finish_sums(finisher: Finisher, additive: Floats, weight: float) -> Floats:
 
 def checked(values: Floats) -> Floats:
     if not np.isfinite(values).all():
-        raise ModelError("The model returned NaN or infinity, which can't be averaged.")
+        raise ModelError(
+            "The model returned NaN or infinity, which can't be averaged.",
+            "모델이 평균을 낼 수 없는 값(NaN이나 무한대)을 내놓았습니다.",
+        )
     return values
 
 

@@ -253,7 +253,11 @@ class Predictor:
             return None
         column = rows.column(self.offset)
         if column.kind not in ("number", "integer") or column.missing is not None or np.isinf(column.values).any():
-            raise InputError(f"The offset {self.offset!r} must be a finite number in every row. Drop the other rows.")
+            raise InputError(
+                "The offset {name!r} must be a finite number in every row. Drop the other rows.",
+                "오프셋 열({name!r})은 모든 행에서 유한한 수여야 합니다. 그렇지 않은 행은 지우세요.",
+                name=self.offset,
+            )
         return column.values.astype(float)
 
     def outputs(self, count: int) -> list[Any]:
@@ -339,12 +343,17 @@ def _as_matrix(result: Any, n_rows: int) -> Array:
         values = values if values.dtype.kind == "f" else values.astype(float, casting=_casting(values))
     except (TypeError, ValueError):
         raise ModelError(
-            f"The model must return numbers, but returned values such as {np.ravel(np.asarray(result, object))[0]!r}. "
-            "For a classifier, pass the model itself or its `predict_proba`."
+            "The model must return numbers, but returned values such as {value!r}. "
+            "For a classifier, pass the model itself or its `predict_proba`.",
+            "모델은 숫자를 내놓아야 하는데 {value!r} 같은 값을 내놓았습니다. 분류 모델이라면 모델 자체를 저장하세요.",
+            value=np.ravel(np.asarray(result, object))[0],
         ) from None
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
         raise ModelError(
-            f"The model must return one prediction a row, but gave shape {values.shape} for {n_rows:,} rows."
+            "The model must return one prediction a row, but gave shape {shape} for {count:,} rows.",
+            "모델은 행마다 예측 하나를 내놓아야 하는데, {count:,}행에 대해 {shape} 모양을 내놓았습니다.",
+            shape=values.shape,
+            count=n_rows,
         )
     return values.reshape(n_rows, -1)
 

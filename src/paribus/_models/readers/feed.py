@@ -109,4 +109,9 @@ def _as_model_error() -> Iterator[None]:
     except (DeclinedError, ModelError):
         raise
     except Exception as error:
-        raise ModelError(f"The model failed with {type(error).__name__}: {error}") from error
+        raise ModelError(
+            "The model failed with {kind}: {error}",
+            "모델이 예측하다가 오류를 냈습니다. {kind}: {error}",
+            kind=type(error).__name__,
+            error=error,
+        ) from error
