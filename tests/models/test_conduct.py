@@ -189,12 +189,15 @@ class TestEveryAnalysis:
 
 
 def test_a_report_keeps_the_index():
-    from paribus._analyses.options import Options
-    from paribus._findings.rows import Pool
+    rows = X[["a", "b"]]
+    assert "R² = 1.000" in str(paribus.report(exposed, rows, exposed(rows), features="a"))
 
-    pool = Pool(exposed, X, None, "a", None, Options())
-    curve = partial_dependence(exposed, pool.table, "a", grid=GRID)["a"]
-    assert_allclose(curve.values, definition(exposed, X, "a", GRID["a"]))
+
+def test_a_report_warns_once_and_on_its_page():
+    with mixing() as caught:
+        found = paribus.report(ranked, X.iloc[:40], features="a")
+    assert len(caught) == 1
+    assert "mixes rows" in str(found)
 
 
 @pytest.mark.parametrize("rows", [X.to_numpy(), pl.from_pandas(X), pl.from_pandas(X).lazy()], ids=type)

@@ -13,9 +13,10 @@ from paribus._data.table import Table
 from paribus._engines.choose import Job, choose_engine
 from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError, warn
-from paribus._models.model import Model
+from paribus._models.model import Model, with_conduct
 from paribus._models.predictor import Predictor
 from paribus._results.series import Series, Track
+from paribus._text import Text
 from paribus._types import Name, Scale
 
 _GAUGE_ROWS = 512
@@ -31,7 +32,7 @@ class Lineup:
         models = model if self.is_comparison else {None: model}
         if not models:
             raise InputError("A dict of models must hold at least one, but is empty.")
-        self.labels = list(models)
+        self.labels, self._models = list(models), list(models.values())
         self.predictors = [
             Predictor(one, head, options.scale, options.output, aside, outcome) for one in models.values()
         ]
@@ -44,11 +45,20 @@ class Lineup:
 
     def examine(self, tables: Callable[[], Iterable[Table]], varied: Sequence[Name]) -> None:
         """Find out how each model may be called, and warn where that changes what results mean."""
-        for predictor in self.predictors:
-            predictor.examine(tables(), varied)
-        for warning in dict.fromkeys(one.conduct.warning for one in self.predictors):
-            if warning is not None:
+        if untried := [one for one in self.predictors if not one.was_examined]:
+            for predictor in untried:
+                predictor.examine(tables(), varied)
+            for warning in self.warnings:
                 warn(warning)
+
+    @property
+    def warnings(self) -> list[Text]:
+        return list(dict.fromkeys(one.conduct.warning for one in self.predictors if one.conduct.warning))
+
+    def examined(self) -> Any:
+        """The model, or the dict of them, for more analyses of the same rows."""
+        known = [with_conduct(model, one.conduct) for model, one in zip(self._models, self.predictors, strict=True)]
+        return dict(zip(self.labels, known, strict=True)) if self.is_comparison else known[0]
 
     @property
     def mixes_rows(self) -> bool:

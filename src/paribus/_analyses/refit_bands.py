@@ -24,6 +24,7 @@ from paribus._errors import InputError
 from paribus._models.adapters.base import Adapter
 from paribus._models.conduct import Conduct
 from paribus._models.inputs import model_columns
+from paribus._models.model import with_conduct
 from paribus._models.refit import Recipe
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
@@ -126,8 +127,8 @@ class _Refit:
         model = self.recipe.fit(
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
+        model = with_conduct(model, self.conduct)
         rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
-        lineup.predictors[0].conduct = self.conduct
         engines = lineup.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
         means = [one / weights[:, None, None] for one in group_sums(engines[0], len(weights), rows, unwatched)]

@@ -49,6 +49,7 @@ _WEAK = Text(
 def judge_model(pool: Pool, context: Provenance) -> FindingsData:
     """The findings about a model that was given."""
     y = _outcomes(pool, context.log_target)
+    context = replace(context, warnings=(*pool.lineup.warnings, *context.warnings))
     if y is not None and not context.is_cross_validated:
         context = _with_scores(pool, y, context)
     effects = curves_of(pool, _ICE_ROWS)

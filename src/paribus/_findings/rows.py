@@ -47,7 +47,7 @@ class Pool:
     def __init__(self, model: Any, X: Any, y: Any, features: Any, pairs: Any, options: Options) -> None:
         size = max(POOL_ROWS, options.max_rows or 0)
         study = Study(model, X, features, replace(options, max_rows=size), y)
-        self.model, self.lineup, self.n_all = model, study.lineup, study.rows.n_rows
+        self.model, self.lineup, self.n_all = study.lineup.examined(), study.lineup, study.rows.n_rows
         self.block: Block = study.sample().rows
         self.is_weighted, self.asked_for_all = study.rows.is_weighted, study.asked_for_all
         entries = [*study.entries, *_read_pairs(study, pairs, self.block.table)]

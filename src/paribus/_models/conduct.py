@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from paribus._data.axis import Axis
 from paribus._data.column import UnusableColumnError
@@ -81,10 +82,19 @@ def is_known_ordinary(value: Any) -> bool:
     library = own_library(value)
     if library == "statsmodels":
         return hasattr(value, "model") and _is_row_wise_formula(str(getattr(value.model, "formula", None)))
+    if library == "sklearn" and type(value).__name__ == "FunctionTransformer" and _is_row_wise_call(value):
+        return True
     if library == "sklearn":
         draws = type(value).__module__ == "sklearn.dummy" or getattr(value, "sample_posterior", False)
         return not draws and (not hasattr(value, "get_params") or is_known_ordinary(value.get_params(deep=False)))
     return library in ("lightgbm", "xgboost", "catboost")
+
+
+def _is_row_wise_call(step: Any) -> bool:
+    options = step.kw_args or {}
+    if step.func in (pd.DataFrame.sub, pd.DataFrame.truediv):
+        return bool(pd.api.types.is_scalar(options.get("other", ())))
+    return step.func is np.interp or (step.func is np.prod and options.get("axis") == 1)
 
 
 def _is_row_wise_formula(formula: str) -> bool:
@@ -105,6 +115,7 @@ class Trial:
         self._labels_repeat = rows.labels is not None and not rows.labels.is_unique
         self._order = np.random.default_rng(0).permutation(len(rows))
         self._answers: dict[Index, Array | None] = {}
+        self._elsewhere: dict[Index, tuple[Array | None, dict[int, Array | None]]] = {}  # among others, and alone
         self._noise = 0.0
 
     def conduct(self) -> Conduct | None:
@@ -113,11 +124,13 @@ class Trial:
         if first is None:
             return None
         expected = self.expected(first)
-        if self._is_row_wise("fresh", expected, is_strict=True):
-            self._answers["fresh"] = expected
-            return Conduct()
-        again = self._call(self.rows.copy(), first)
+        is_plain = self._is_row_wise("fresh", expected)
+        is_exact = is_plain and self._is_row_wise("fresh", expected, is_strict=True)
+        again = None if is_exact else self._call(self.rows.copy(), first)
         is_random = again is not None and not self._agree(expected, again, is_strict=True)
+        if is_plain:
+            self._answers["fresh"] = expected
+            return Conduct(is_random=is_random)
         if is_random and again is not None and again.shape == expected.shape:
             gaps = np.abs(again - expected)
             self._noise = 3 * float(gaps[np.isfinite(gaps)].max(initial=0))
@@ -165,18 +178,17 @@ class Trial:
         return found is None or not self._agree(expected[self._order], found)
 
     def _is_row_wise(self, index: Index, expected: Array, is_strict: bool = False) -> bool:
-        among = self._among_strangers(index)
-        if among is None or not self._agree(expected, among, is_strict):
-            return False
-        # Only a row alone shows a model that reads its column's least or greatest value.
-        farthest = int(np.nan_to_num(np.abs(expected - expected[0]).sum(axis=1)).argmax())
-        for row in {0, farthest}:
-            alone, found = self._call(self.rows.take(np.array([row])), index), expected.copy()
-            if alone is not None and alone.shape[1] == found.shape[1]:  # many a sound model fails on one row
-                found[row] = alone[0]
-            if not self._agree(expected, found, is_strict):
-                return False
-        return True
+        if index not in self._elsewhere:
+            # Only a row alone shows a model that reads its column's least or greatest value.
+            farthest = int(np.nan_to_num(np.abs(expected - expected[0]).sum(axis=1)).argmax())
+            among = self._among_strangers(index)
+            alone = {row: self._call(self.rows.take(np.array([row])), index) for row in {0, farthest}}
+            self._elsewhere[index] = among, alone
+        (among, alone), found = self._elsewhere[index], expected.copy()
+        for row, values in alone.items():
+            if values is not None and values.shape[1] == found.shape[1]:  # many a sound model fails on one row
+                found[row] = values[0]
+        return among is not None and all(self._agree(expected, one, is_strict) for one in (among, found))
 
     def _among_strangers(self, index: Index) -> Array | None:
         """The rows' predictions when shuffled, after copies of some that have moved to other rows' groups."""

@@ -1,5 +1,6 @@
 """What a fitted model can't tell about itself."""
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -10,6 +11,7 @@ import numpy as np
 
 from paribus._data.table import Dummies, Table
 from paribus._errors import InputError, InputTypeError, listing
+from paribus._models.conduct import Conduct
 
 
 class Model:
@@ -39,6 +41,7 @@ class Model:
     dummies: Dummies = Table.dummies
     times: list[float] | None = None
     output: Any = None
+    _conduct: Conduct | None = None  # found by an earlier step of the same analysis
 
     def __init__(
         self,
@@ -73,6 +76,13 @@ class Model:
         more = {"dummies": self.dummies or None, "times": self.times, "output": self.output}
         rest = "".join(f", {name}={value!r}" for name, value in more.items() if value is not None)
         return f"Model({self.fitted!r}, derived={list(self.derived)}, offset={self.offset!r}, link={self.link!r}{rest})"
+
+
+def with_conduct(model: Any, conduct: Conduct) -> Model:
+    """A model that need not be tried again."""
+    known = copy.copy(model) if isinstance(model, Model) else Model(model)
+    known._conduct = conduct
+    return known
 
 
 def dummies_of(model: Any) -> Dummies:

@@ -48,7 +48,7 @@ class Predictor:
         self.adapter = adapt(spec.fitted) if spec.times is None else adapt_survival(spec.fitted, spec.times)
         self.derived, self.offset, self.times = spec.derived, spec.offset, spec.times
         self.output = output if spec.output is None else spec.output
-        self.conduct = Conduct()
+        self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
         self.namings: list[tuple[list[Any], Any]] = []
         own = self.adapter.link
         if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
