@@ -25,7 +25,7 @@ _LEAST_ROWS, _LEAST_WEIGHT = 5, 0.02  # of a region
 _LEAST_OF_ALL = 0.02  # the share of all rows' variance that any split must remove
 
 # A split is real if it removes this share of its rows' variance, at this size beside the predictions' spread.
-# What boosters learn from noise is either small or spread over many features. See benchmarks/regions.py.
+# What boosters learn from noise is either small or spread over many features. See benchmarks/region_rates.py.
 _SHARES, _SIZES = (0.15, 0.3, 0.5, 0.7, 0.9, 0.99), (0.22, 0.15, 0.11, 0.06, 0.03, 0.01)
 
 
