@@ -1,6 +1,6 @@
 """A small tree on the other features, whose leaves hold rows with alike curves (Herbinger et al. 2022).
 
-Curves come in as one vector a row, in which squared distance is variance. A split then removes
+Each row's centred curve is a vector, in which squared distance is variance. A split then removes
 |sum of one side|² × weight / (one side's weight × the other's) of it, so running sums score every split at once.
 """
 
@@ -56,22 +56,47 @@ class Search:
             self._features.append((_Levels if is_levels else _Numbers)(name, column, self._weights))
         self._codes = np.array([one.codes for one in self._features], np.uint8).reshape(-1, len(block)).T.copy()
 
-    def leaves(self, name: Name, curves: Floats, depth: int) -> tuple[list[Leaf], float]:
+    def leaves(self, name: Name, curves: Floats, shares: Floats, depth: int) -> tuple[list[Leaf], float]:
         """The regions of a feature, and the share of variance that they remove.
 
-        `curves` are in units of the predictions' spread, and are changed.
+        `curves` has shape (rows, cells, outputs), and `shares` weigh the cells.
         """
-        curves -= self._weights @ curves
-        covariance = (curves.T * self._weights) @ curves
+        offsets, measure, covariance = self._measured(curves, shares)
         total, everyone = float(np.trace(covariance)), Leaf((), np.arange(len(curves)))
-        if total <= _SIZES[-1] ** 2:
-            return [everyone], 0.0
         variances, directions = np.linalg.eigh(covariance)
-        scores = curves @ directions[:, -_DIRECTIONS:]
+        if not _is_real(variances[-1], total):  # no split removes more than the main direction holds
+            return [everyone], 0.0
+        scores = offsets @ (measure @ directions[:, -_DIRECTIONS:])
         leaves = list(self._grow(name, everyone, scores, float(variances[:-_DIRECTIONS].sum()), total, depth))
-        sums = ((self._weights[leaf.rows], curves[leaf.rows]) for leaf in leaves if len(leaves) > 1)
-        removed = sum(((weights @ own) ** 2).sum() / weights.sum() for weights, own in sums)
-        return leaves, min(removed / total, 1.0)
+        if len(leaves) == 1:
+            return leaves, 0.0
+        weights = self.weights_within(leaves)
+        apart = ((weights / weights.sum(axis=1, keepdims=True) - self._weights) @ offsets) @ measure
+        return leaves, min(float(weights.sum(axis=1) @ (apart**2).sum(axis=1)) / total, 1.0)
+
+    def weights_within(self, leaves: Sequence[Leaf]) -> Floats:
+        """Of shape (leaves, rows). They add up to 1 over all."""
+        weights = np.zeros((len(leaves), len(self._weights)))
+        for own, leaf in zip(weights, leaves, strict=True):
+            own[leaf.rows] = self._weights[leaf.rows]
+        return weights
+
+    def _measured(self, curves: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
+        """The curves as flat offsets from one of them; the matrix that centres those and scales them, so that squared
+        length is a share of the predictions' variance; and their covariance after it.
+
+        All is worked out from one product of the rows, since any pass over them costs as much as the model's trees.
+        """
+        offsets, width = (curves - curves[0]).reshape(len(curves), -1), curves.shape[2]
+        weighted = offsets if np.ptp(self._weights) == 0 else offsets * np.sqrt(len(curves) * self._weights)[:, None]
+        mean = self._weights @ offsets
+        raw = weighted.T @ weighted / len(curves) - np.outer(mean, mean)
+        average = curves[0] + mean.reshape(-1, width)
+        variance = shares @ (np.diag(raw).reshape(-1, width) + (average - shares @ average) ** 2)
+        variance = np.maximum(variance, (1e-10 * np.abs(average).max(axis=0)) ** 2 + 1e-300)  # or rounding would count
+        centring = (np.eye(len(shares)) - shares[:, None]) * np.sqrt(shares)
+        measure = np.kron(centring, np.diag((width * variance) ** -0.5))
+        return offsets, measure, measure.T @ raw @ measure
 
     def _grow(self, name: Name, leaf: Leaf, scores: Floats, rest: float, total: float, depth: int) -> Iterator[Leaf]:
         """`rest` is the variance along the directions that `scores` leave out."""
@@ -80,10 +105,12 @@ class Search:
             weights, own = self._weights[leaf.rows], scores[leaf.rows]
             own -= weights @ own / weights.sum()
             amounts = np.column_stack([own * weights[:, None], weights, weights > 0])
-            variance = float(np.vdot(amounts[:, :-2], own) + rest * weights.sum())
+            variances = np.linalg.eigvalsh(amounts[:, :-2].T @ own)
+            variance = float(variances.sum() + rest * weights.sum())
             least = max(_SHARES[0] * variance, _LEAST_OF_ALL * total)
-            split = self._best(name, leaf.rows, amounts, variance, least) if variance >= least else None
-        if split is None or np.sqrt(split.gain) < np.interp(split.gain / variance, _SHARES, _SIZES):
+            if variances[-1] >= least and _is_real(variances[-1], variance):
+                split = self._best(name, leaf.rows, amounts, variance, least)
+        if split is None or not _is_real(split.gain, variance):
             yield leaf
             return
         for side, condition in zip((split.goes_left, ~split.goes_left), split.sides, strict=True):
@@ -104,6 +131,10 @@ class Search:
         hopeful = [j for j in np.argsort(-rough, kind="stable")[:2] if rough[j] > 0.7 * max(least, rough.max())]
         splits = [self._features[j].split(rows, amounts, sums[j], variance) for j in hopeful]
         return max((one for one in splits if one.gain >= least), key=lambda one: one.gain, default=None)
+
+
+def _is_real(gain: float, variance: float) -> bool:
+    return variance > 0 and gain >= _SHARES[0] * variance and gain >= np.interp(gain / variance, _SHARES, _SIZES) ** 2
 
 
 def _gains(lefts: Floats, whole: Floats) -> Floats:

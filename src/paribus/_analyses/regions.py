@@ -80,10 +80,11 @@ def partitions_of(model: Any, X: Any, features: Any, options: Options, depth: in
                 (axis,) = sweep.axes
                 places = axis.locate(rows.table.column(axis.name))
                 mass = _mass(places, rows.row_weights, axis.size)
-                versions = (_vectors(one, mass, rows) for one in _scales(predictor, additive))
-                found = [search.leaves(axis.name, vectors, depth) for vectors in versions]
+                shares = mass / mass.sum() if mass.any() else np.full(axis.size, 1 / axis.size)
+                found = [search.leaves(axis.name, one, shares, depth) for one in _scales(predictor, additive)]
                 leaves, explained = min(found, key=lambda one: len(one[0]))
-                own = tuple(_region(study, sweep, tracks, rows, curves, places, leaf) for leaf in leaves)
+                weighed = zip(leaves, search.weights_within(leaves), strict=True)
+                own = tuple(_region(study, sweep, tracks, rows, curves, places, *one) for one in weighed)
                 partitions.append(PartitionData(own, explained, study.n_rows, study.rows.n_rows))
     return partitions
 
@@ -95,6 +96,9 @@ def _batches(sweeps: Sequence[Sweep], n_rows: int) -> list[Sequence[Sweep]]:
 
 def _curves(engine: Engine, rows: Block, advance: Advance) -> list[Floats]:
     """For each sweep, every row's own curve."""
+    if engine.name != "predict":  # too quick to be worth watching
+        advance(len(rows))
+        return engine.row_values(rows.table)
     curves: list[Floats] = []
     start = 0
     for chunk, values in in_chunks(engine, rows):
@@ -122,34 +126,27 @@ def _mass(places: Ints, weights: Floats, n_cells: int) -> Floats:
     return np.asarray(np.bincount(places + 1, weights, n_cells + 1)[1:] / weights.sum())
 
 
-def _vectors(curves: Floats, mass: Floats, rows: Block) -> Floats:
-    """Each row's centred curve, scaled so that its squared length is its share of the predictions' variance."""
-    shares, weights = mass / mass.sum() if mass.any() else mass + 1 / len(mass), rows.row_weights
-    weights = weights / weights.sum()
-    levels = np.einsum("rck,c->rk", curves, shares)
-    vectors = curves - levels[:, None]
-    variance = (
-        shares @ np.einsum("rck,rck,r->ck", vectors, vectors, weights) + weights @ (levels - weights @ levels) ** 2
-    )
-    variance = np.maximum(variance, (1e-10 * np.abs(levels).max(axis=0)) ** 2 + 1e-300)  # or rounding would count
-    vectors *= np.sqrt(shares[:, None] / variance / len(variance))
-    return np.asarray(vectors.reshape(len(vectors), -1))
-
-
 def _region(
-    study: Study, sweep: Sweep, tracks: Sequence[Track], rows: Block, curves: Floats, places: Ints, leaf: Leaf
+    study: Study,
+    sweep: Sweep,
+    tracks: Sequence[Track],
+    rows: Block,
+    curves: Floats,
+    places: Ints,
+    leaf: Leaf,
+    weights: Floats,
 ) -> RegionData:
-    weights, own = rows.row_weights[leaf.rows], curves if len(leaf.rows) == len(curves) else curves[leaf.rows]
-    mean = np.tensordot(weights / weights.sum(), own, 1)
-    noise = _noise(own - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
-    mass = _mass(places[leaf.rows], weights, sweep.n_cells)
+    """`weights` are shares of all rows' weight, and 0 outside the region."""
+    mean = np.einsum("r,rck->ck", weights / weights.sum(), curves)  # unlike BLAS, it keeps a flat curve exactly flat
+    noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
+    mass = _mass(places, weights, sweep.n_cells)
     tracks = tuple(replace(track, n_rows=len(leaf.rows)) for track in tracks)
     effect = assemble(study.lineup, sweep, tracks, [Average(mean[None], noise)], mass[None])
     if leaf.conditions:
         remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")
         effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)
-    share = float(weights.sum() / rows.row_weights.sum())
-    return RegionData(leaf.conditions, np.unique(rows.positions[leaf.rows]), share, effect)
+    positions = rows.positions[leaf.rows]  # in order; a sample by weight may repeat some
+    return RegionData(leaf.conditions, positions[np.diff(positions, prepend=-1) > 0], float(weights.sum()), effect)
 
 
 def _noise(offsets: Floats, unseen: float) -> Floats:
