@@ -36,17 +36,31 @@ def regions(n_rows):
 
 
 def changes(name, estimator):
-    X, y = synthetic(4_000)
+    X, y = synthetic(2_000)
     X = pd.DataFrame(X, columns=list("abcdefghij"))
-    model, moves = estimator.fit(X, y), {"a": lambda v: v * 1.1, "b": 0}
-    predict = fastest(lambda: model.predict(X))
-    slopes, what_if = fastest(lambda: paribus.slopes(model, X), 1), fastest(lambda: paribus.what_if(model, X, moves))
-    return [name, f"{predict:.2f} s", f"{slopes / predict / 10:.2f}", f"{what_if / predict:.2f}"]
+    model, counts = estimator.fit(X, y), []
+
+    def counting(table):
+        counts.append(len(table))
+        return model.predict(table)
+
+    def cost(call, each):
+        counts.clear()
+        call(counting)
+        seconds = fastest(lambda: call(model), 2)
+        return f"{seconds / fastest(lambda: model.predict(X)) / each:.2f} ({sum(counts) / len(X) / each:.2f})"
+
+    slopes = cost(lambda model: paribus.slopes(model, X, list("abcd")), 4)
+    return [name, slopes, cost(lambda model: paribus.what_if(model, X, {"a": lambda v: v * 1.1, "b": 0}), 1)]
 
 
 if __name__ == "__main__":
     header = ["rows", "paribus", "in predicts", "effector, in predicts", "faster by"]
     print_table("Regions of 10 features, LightGBM, depth 2", header, map(regions, (1_000, 5_000)))
     slow = {"support vectors": SVR(), "random forest": RandomForestRegressor(200, max_features=3, random_state=0)}
-    header = ["model", "one predict", "`slopes`, predicts a feature", "`what_if`, predicts"]
-    print_table("Slopes and what-if, 4,000 rows", header, (changes(*one) for one in slow.items()))
+    header = ["model", "`slopes`, predicts a feature", "`what_if`, predicts"]
+    print_table(
+        "Slopes and what-if, 2,000 rows: by time, and in brackets by rows predicted",
+        header,
+        (changes(*one) for one in slow.items()),
+    )

@@ -115,6 +115,12 @@ def test_no_interaction_is_one_region():
         assert_allclose(found["a"][0].curve.values, paribus.partial_dependence(model, inputs, "a", grid=10)["a"].values)
 
 
+def test_curves_that_differ_by_no_single_rule_are_not_called_alike():
+    found = paribus.regions(lambda t: t["a"] * np.sign(t["b"] - 0.5) * np.where(t["day"].dt.day > 10, 1, -1), X, "a")
+    assert "no plain rule sorts them" in repr(found)
+    assert "no plain rule" not in repr(paribus.regions(lambda t: t["a"] + t["b"], X, "a"))
+
+
 def test_a_fitted_classifier_is_split_on_its_link_and_drawn_as_probabilities():
     inputs = X[["a", "b", "flag"]]
     labels = np.random.default_rng(1).random(N) < expit(3 * inputs["a"] * np.where(inputs["flag"], 1, -1))

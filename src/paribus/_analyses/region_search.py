@@ -35,6 +35,12 @@ class Leaf:
     rows: Ints
 
 
+class Found(NamedTuple):
+    leaves: list[Leaf]
+    explained: float  # the share of the variance of the rows' centred curves that the split removes
+    scatter: float  # their standard deviation before it, beside that of the predictions
+
+
 class _Split(NamedTuple):
     gain: float
     goes_left: Bools
@@ -56,23 +62,20 @@ class Search:
             self._features.append((_Levels if is_levels else _Numbers)(name, column, self._weights))
         self._codes = np.array([one.codes for one in self._features], np.uint8).reshape(-1, len(block)).T.copy()
 
-    def leaves(self, name: Name, curves: Floats, shares: Floats, depth: int) -> tuple[list[Leaf], float]:
-        """The regions of a feature, and the share of variance that they remove.
-
-        `curves` has shape (rows, cells, outputs), and `shares` weigh the cells.
-        """
+    def leaves(self, name: Name, curves: Floats, shares: Floats, depth: int) -> Found:
+        """`curves` has shape (rows, cells, outputs), and `shares` weigh the cells."""
         offsets, measure, covariance = self._measured(curves, shares)
-        total, everyone = float(np.trace(covariance)), Leaf((), np.arange(len(curves)))
+        total, everyone = max(float(np.trace(covariance)), 0.0), Leaf((), np.arange(len(curves)))
         variances, directions = np.linalg.eigh(covariance)
         if not _is_real(variances[-1], total):  # no split removes more than the main direction holds
-            return [everyone], 0.0
+            return Found([everyone], 0.0, total**0.5)
         scores = offsets @ (measure @ directions[:, -_DIRECTIONS:])
         leaves = list(self._grow(name, everyone, scores, float(variances[:-_DIRECTIONS].sum()), total, depth))
         if len(leaves) == 1:
-            return leaves, 0.0
+            return Found(leaves, 0.0, total**0.5)
         weights = self.weights_within(leaves)
         apart = ((weights / weights.sum(axis=1, keepdims=True) - self._weights) @ offsets) @ measure
-        return leaves, min(float(weights.sum(axis=1) @ (apart**2).sum(axis=1)) / total, 1.0)
+        return Found(leaves, min(float(weights.sum(axis=1) @ (apart**2).sum(axis=1)) / total, 1.0), total**0.5)
 
     def weights_within(self, leaves: Sequence[Leaf]) -> Floats:
         """Of shape (leaves, rows). They add up to 1 over all."""

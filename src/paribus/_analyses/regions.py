@@ -22,6 +22,7 @@ from paribus._results.series import Track
 from paribus._types import Floats, Ints, Scale
 
 MOST_DEPTH = 5
+_RUNS = 10  # people try other depths and features, which repays loading compiled kernels for a small table
 _VALUES_AT_ONCE = 2**24
 _SUREST = 0.01  # how near to 0 or 1 a share of votes may come on the log-odds scale
 
@@ -56,12 +57,19 @@ def regions(
     """
     check_count("depth", depth, least=0, most=MOST_DEPTH)
     options = Options(grid, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
-    return Regions(partitions_of(model, X, features, options, depth))
+    return Regions(partitions_of(model, X, features, options, depth, _RUNS))
 
 
-def partitions_of(model: Any, X: Any, features: Any, options: Options, depth: int) -> list[PartitionData]:
+def partitions_of(
+    model: Any, X: Any, features: Any, options: Options, depth: int, runs: int = 1
+) -> list[PartitionData]:
+    """Engines are chosen as for `runs` times the work."""
+
     def study_on(scale: Scale | None) -> Study:
         return Study(model, X, features, replace(options, scale=scale), keep_weightless=True, single="regions")
+
+    def engine_for(study: Study, batch: Sequence[Sweep]) -> Engine:
+        return study.lineup.engines(batch, study.rows.probe, runs * study.n_rows)[0]
 
     on_link = study_on(None)
     predictor = on_link.lineup.only("regions")
@@ -72,9 +80,9 @@ def partitions_of(model: Any, X: Any, features: Any, options: Options, depth: in
     batches = _batches(sweeps, len(rows))
     with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
         for batch in batches:
-            (engine,) = study.engines(batch)
+            engine = engine_for(study, batch)
             shown = _curves(engine, rows, bar.advance)
-            searched = shown if study is on_link else _curves(on_link.engines(batch)[0], rows, bar.advance)
+            searched = shown if study is on_link else _curves(engine_for(on_link, batch), rows, bar.advance)
             tracks = tracks or study.tracks([engine.name], [shown[0].shape[-1]])
             for sweep, curves, additive in zip(batch, shown, searched, strict=True):
                 (axis,) = sweep.axes
@@ -82,10 +90,10 @@ def partitions_of(model: Any, X: Any, features: Any, options: Options, depth: in
                 mass = _mass(places, rows.row_weights, axis.size)
                 shares = mass / mass.sum() if mass.any() else np.full(axis.size, 1 / axis.size)
                 found = [search.leaves(axis.name, one, shares, depth) for one in _scales(predictor, additive)]
-                leaves, explained = min(found, key=lambda one: len(one[0]))
+                leaves, explained, scatter = min(found, key=lambda one: (len(one.leaves), one.scatter))
                 weighed = zip(leaves, search.weights_within(leaves), strict=True)
                 own = tuple(_region(study, sweep, tracks, rows, curves, places, *one) for one in weighed)
-                partitions.append(PartitionData(own, explained, study.n_rows, study.rows.n_rows))
+                partitions.append(PartitionData(own, explained, scatter, study.n_rows, study.rows.n_rows))
     return partitions
 
 

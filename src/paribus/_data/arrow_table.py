@@ -83,6 +83,8 @@ def _arrow_points(axis: Axis, like: Any) -> Any:
         return pa.DictionaryArray.from_arrays(indices, levels, ordered=kind.ordered)
     if pa.types.is_integer(kind):
         kind = pa.from_numpy_dtype(dtype_that_holds(axis.points, np.dtype(kind.to_pandas_dtype())))
+    if axis.points.dtype.kind == "f" and not axis.has_missing:  # there may be one for each row
+        return pa.array(axis.points).cast(kind, safe=False)
     points = object_points(axis).tolist()
     if axis.has_missing and not pa.types.is_floating(kind):
         points[-1] = None

@@ -13,6 +13,7 @@ from paribus._analyses.observed import bins_of
 from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
 from paribus._findings.judge import judge_curve
+from paribus._findings.regions import with_regions
 from paribus._findings.rows import Pool
 from paribus._findings.scoring import score
 from paribus._results.effect_data import EffectData
@@ -69,7 +70,7 @@ def illustrated(
     pool: Pool, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
 ) -> FindingsData:
     """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
-    order, y = ranked(findings), _outcomes(pool, context.log_target)
+    order, y = ranked(with_regions(pool, findings, context)), _outcomes(pool, context.log_target)
     charted = [one.name for one in order[:MOST_CHARTED]]
     bins = {} if y is None else _bins(pool, y, charted, order[0].effect)
     leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]

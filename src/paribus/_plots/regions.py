@@ -17,6 +17,7 @@ from paribus._text import Language, Text
 
 _KEY = Text("regions (share of the rows)", "영역(행의 비율)")
 _ONE = Text("one region: the average speaks for all rows", "영역 1개: 평균 곡선이 모든 행을 대표")
+_UNSORTED = Text("rows' curves differ, but by no plain rule", "행별 곡선이 서로 다르지만 간단한 규칙은 없음")
 _SEVERAL = Text(
     "{} regions explain {:.0%} of how the rows' curves differ", "영역 {}개가 행별 곡선 차이의 {:.0%}를 설명"
 )
@@ -54,7 +55,7 @@ def _panel(ax: Axes, data: PartitionData, language: Language, log_y: bool = Fals
         )
         for one in data.regions
     ]
-    layer, title = layers[0], _ONE.say(language)
+    layer, title = layers[0], (_UNSORTED if data.is_unsorted else _ONE).say(language)
     if len(layers) > 1:
         places = [(region, series) for region, own in enumerate(layers) for series in range(len(own.traces))]
         traces = [replace(layers[i].traces[j], pen=pen) for (i, j), pen in zip(places, pens_for(places), strict=True)]

@@ -219,7 +219,9 @@ class WhatIf(_Changes, Estimate):
         if data.unsupported > DOUBTFUL_ABOVE:
             partners = ", ".join(map(feature_title, data.partners))
             advice = (
-                f"Their new values don't go with {partners}: change that too." if partners else "Try a smaller change."
+                f"Their new values don't go with {partners}: change that too."
+                if partners
+                else "Stay closer to the values in X."
             )
             said.append(
                 f"The change moves {data.unsupported:.0%} of the rows to where the data has nothing alike, so the "

@@ -13,6 +13,7 @@ from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.observed import BinsData
 from paribus._results.provenance import Provenance
+from paribus._results.regions import PartitionData
 from paribus._results.units import Units
 from paribus._results.verdict import Verdict
 from paribus._results.verdict_forms import Direction, Form
@@ -63,6 +64,7 @@ class FindingData:
     bins: BinsData | None = None
     residuals: Residuals | None = None
     others: tuple[tuple[Text, EffectData], ...] = ()  # the curves of other models that the claims were held against
+    regions: PartitionData | None = None  # of one output, where they matter
 
     @property
     def name(self) -> Name:
@@ -127,6 +129,7 @@ class FindingData:
         return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level, is_posterior=True)
 
     def only(self, series: list[int]) -> "FindingData":
+        outputs = [self.effect.tracks[i].series.output for i in series]
         return replace(
             self,
             effect=self.effect.only(series),
@@ -135,6 +138,7 @@ class FindingData:
             ale=self.ale and self.ale.only(series),
             bins=self.bins and self.bins.only(series),
             others=tuple((name, other.only(series)) for name, other in self.others),
+            regions=self.regions if self.regions and self.regions.output in outputs else None,
         )
 
 

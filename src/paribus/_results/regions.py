@@ -33,6 +33,8 @@ _WORDS = {
 }
 _BETWEEN = Text("{low} < {name} ≤ {high}", "{low} < {name} ≤ {high}")
 _OPPOSITES = {"==": "!=", "in": "not in", "is missing": "is not missing"}
+_WIDE_SCATTER = 1 / 3
+_UNSORTED = "The rows' curves differ widely, but no plain rule sorts them. See them with partial_dependence(..., individual=100)."
 _ALL_ROWS = Text("all rows", "모든 행")
 
 
@@ -89,12 +91,28 @@ class PartitionData:
 
     regions: tuple[RegionData, ...]
     explained: float
+    scatter: float  # of the rows' centred curves, beside the spread of the predictions
     n_rows: int
     table_rows: int  # of which those may be a sample
 
     @property
     def feature(self) -> Name:
         return self.regions[0].effect.axes[0].name
+
+    @property
+    def output(self) -> Any:
+        """The first, if there are several."""
+        return self.regions[0].effect.tracks[0].series.output
+
+    @property
+    def is_unsorted(self) -> bool:
+        """Whether there is one region only because no rule was found for curves that do differ."""
+        return len(self.regions) == 1 and self.scatter > _WIDE_SCATTER
+
+    @property
+    def partners(self) -> tuple[Name, ...]:
+        """The features that the rules are about."""
+        return tuple(dict.fromkeys(name for one in self.regions for name, _, _ in one.conditions))
 
     @property
     def size(self) -> float:
@@ -126,7 +144,7 @@ class Region:
 
 
 class Partition(Result, Sequence[Region]):
-    """One feature's regions. A single one means that the average curve speaks for all rows."""
+    """One feature's regions. A single one means that the average curve speaks for all rows, unless a note says not."""
 
     _data: PartitionData
 
@@ -205,6 +223,7 @@ def _summary(partitions: Iterable[PartitionData]) -> Any:
                 "explained": one.explained,
                 "output": track.series.output,
                 "verdict": (verdict := region.effect.verdict(series)) and str(verdict),
+                "note": _UNSORTED if one.is_unsorted else None,
             }
             for one in partitions
             for region in one.regions
