@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TIMINGS = ["tree_engine", "smooth_engines", "predict_engine", "large_tables", "commands", "reports"]
+TIMINGS = ["tree_engine", "smooth_engines", "proofs", "predict_engine", "large_tables", "commands", "reports"]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TIMINGS:

@@ -1,5 +1,7 @@
 import json
+from itertools import pairwise
 
+import dask.dataframe
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -136,3 +138,53 @@ def test_infinite_values_are_not_tried_so_a_pass_is_no_proof():
     model = booster(monotone_constraints=[1, 0]).fit(X, BAD)
     claim = check_monotone(model, X.assign(Debt=X["Debt"].mask(X.index == 0, -np.inf)), RISING)["Debt"]
     assert (claim.holds, claim.exhaustive, "infinite" in repr(claim)) == (True, False, True)
+
+
+def test_a_count_that_may_miss_rows_says_so():
+    model = booster().fit(X, BAD)
+    whole, coarse = (repr(check_monotone(model, X, RISING, grid=grid)) for grid in (None, 30))
+    assert ("lower bound" in whole, "lower bound" in coarse, "at least" in coarse) == (False, True, True)
+
+
+def test_a_grid_past_the_limit_is_refused():
+    with pytest.raises(paribus.ParibusError, match="limit of 100,000"):
+        check_monotone(lambda t: t["Debt"], X, RISING, grid={"Debt": np.arange(100_001)})
+
+
+@pytest.mark.parametrize("over", ["rows", "all"])
+@pytest.mark.filterwarnings("ignore::paribus.ParibusWarning")
+def test_a_random_model_gets_no_verdict(over):
+    with pytest.raises(paribus.ParibusError, match="random"):
+        check_monotone(lambda t: t["Debt"] + random.normal(size=len(t)), X, RISING, over=over)
+
+
+@pytest.mark.parametrize("over", ["rows", "all"])
+def test_a_model_that_mixes_rows_is_checked_by_the_definition(over):
+    def model(t):
+        return (t["Debt"] + 1e3 * t["Income"]).rank(pct=True) - 1e-3 * t["Debt"].mean()
+
+    with pytest.warns(paribus.ParibusWarning, match="mixes rows"):
+        falling, rising = (check_monotone(model, X, {"Debt": way}, over=over) for way in ("decreasing", "increasing"))
+    assert (falling.outcome, len(rising["Debt"].violating_rows)) == ("undecided", len(X))
+    assert rising["Debt"].worst.change == pytest.approx(-1e-3 * np.ptp(X["Debt"].to_numpy()))
+
+
+def test_hashes_do_not_depend_on_how_the_table_is_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr("paribus._analyses.evidence._RUN", 64)
+    rows = X.assign(Job=np.where(X.index < 40, None, "fixed"), Years=X.index % 7)
+
+    def hashes(table, **options):
+        found = check_monotone(
+            lambda t: t[["Debt", "Income", "Years"]] @ [0.1, 0.7, 1], table, RISING, grid=2, **options
+        )
+        return found.evidence["data_sha256"], found.evidence["predictions_sha256"]
+
+    for name, edges in {"few": [0, 128, 500], "many": [0, 30, 31, 64, 300, 499, 500]}.items():
+        (tmp_path / name).mkdir()
+        for i, (start, stop) in enumerate(pairwise(edges)):
+            rows[start:stop].to_parquet(tmp_path / name / f"{i}.parquet", index=False)
+        parts = dask.dataframe.read_parquet(tmp_path / name)
+        assert hashes(parts) == hashes(rows)
+        assert hashes(parts, max_rows=100) == hashes(rows, max_rows=100)
+    assert not set(hashes(rows[::-1])) & set(hashes(rows))
+    assert not set(hashes(rows.assign(Years=rows["Years"] + (rows.index == 499)))) & set(hashes(rows))

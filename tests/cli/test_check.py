@@ -1,10 +1,17 @@
+import hashlib
 import re
+from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from command_line import loans, paribus
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 
 import paribus as library
@@ -80,3 +87,42 @@ def test_output_names_a_class_of_any_type(table, bad, good):
 def test_a_mistake_is_not_a_failed_check(table, arguments, message):
     model = LogisticRegression(max_iter=1000).fit(table[INPUTS], np.digitize(table["Risk"], [33, 42]))
     assert message in check(model, *arguments.split()).error
+
+
+def test_all_inputs_have_three_exit_statuses(table):
+    rows = table[INPUTS]
+    line = LinearRegression().fit(rows, table["Risk"])
+    bowl = make_pipeline(make_column_transformer((PolynomialFeatures(), ["Debt"])), LinearRegression())
+    bowl.fit(rows, (table["Debt"] + 3) ** 2)
+    smooth = make_pipeline(Normalizer(), LinearRegression()).fit(rows, table["Risk"])
+    assert check(bowl, "--increasing", "Debt").status == 0
+    results = [check(model, "--increasing", "Debt", "--all-inputs") for model in (line, bowl)]
+    results.append(check(smooth, "--increasing", "Debt", "--within", "debt=0..9", "--within", "Income=50,60"))
+    assert [result.status for result in results] == [0, 1, 4]
+    assert [re.search(r"increasing: (\w+)", result.out)[1] for result in results] == ["PROVED", "REFUTED", "UNDECIDED"]
+    assert "Debt from 0 to 9; Income only 50.0, 60.0" in results[2].out
+    assert check(bowl, "--increasing", "Debt", "--within", "Debt=-3..").status == 0
+    assert "Age=18..100" in check(line, "--increasing", "Debt", "--within", "Debt=low..9").error
+
+
+@pytest.mark.parametrize(("language", "outcome"), [("en", "REFUTED"), ("ko", "반례 있음")])
+def test_the_auditors_page(table, language, outcome):
+    rows = table[INPUTS].rename(columns={"Income": "<b>Income"})
+    rows.to_csv("loans.csv", index=False)
+    model = DecisionTreeRegressor(max_depth=5, random_state=0).fit(rows, np.sin(table["Risk"]))
+    result = check(model, "--increasing", "Debt", "--all-inputs", "-o", "audit.html", "--language", language)
+    assert (result.status, outcome in result.out) == (1, True)
+    page = Path("audit.html").read_text()
+    expected = library.check_monotone(model, rows, {"Debt": "increasing"}, over="all")
+    assert page.count(outcome) == 3
+    assert ("<svg" in page, "<b>Income" in page) == (True, False)
+    cells = re.findall(
+        r'<th scope="row">(?:Debt|&lt;b&gt;Income)</th><td class="figure">(.*?)</td><td class="figure">(.*?)<', page
+    )
+    before, after = model.predict(pd.DataFrame(np.array(cells[:2], float).T, columns=rows.columns))
+    assert after - before == pytest.approx(expected["Debt"].worst.change)
+    for fact in (*list(expected.evidence.values())[5:7], hashlib.sha256(Path("model.joblib").read_bytes()).hexdigest()):
+        assert len(fact) == 64
+        assert fact in page
+    assert f"scikit-learn {sklearn.__version__}" in page
+    assert "paribus check loans.csv --model model.joblib --increasing Debt --all-inputs" in page

@@ -4,12 +4,16 @@ import hashlib
 import json
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from paribus._data.block import Block, join_blocks
 from paribus._data.column import UnusableColumnError
+from paribus._data.population import Population
 from paribus._data.table import Table
 from paribus._engines.predict import batch_rows
 from paribus._models.predictor import Predictor
@@ -18,29 +22,56 @@ from paribus._types import Name
 _LIBRARIES = (
     *("paribus", "numpy", "scipy", "pandas", "polars", "pyarrow", "numba"),
     *("sklearn", "lightgbm", "xgboost", "catboost", "statsmodels"),
+    *("interpret", "optbinning", "category_encoders", "feature_engine", "imblearn", "glum", "pygam"),
 )
+_RUN = 2**14  # rows that are hashed, and predicted, together
+_KEPT_BITS = 24  # of a prediction. Its last bits depend on the processor, and on how the rows lie in memory.
 
 
 class Hashes(NamedTuple):
-    """SHA-256 digests of one part."""
+    """SHA-256 digests of one run of rows."""
 
     data: bytes
     predictions: bytes
 
-    @classmethod
-    def of(cls, predictor: Predictor, rows: Table) -> "Hashes":
-        data, predictions, size = hashlib.sha256(), hashlib.sha256(), batch_rows(predictor, rows)
-        for name in predictor.needs:
-            data.update(json.dumps(str(name)).encode() + _column_bytes(rows, name))
-        for start in range(0, len(rows), size):
-            batch = rows.take(np.arange(start, min(start + size, len(rows))))
-            predictions.update(predictor.predict(batch).astype("<f8").tobytes())
-        return cls(data.digest(), predictions.digest())
+
+def fingerprints(predictor: Predictor, rows: Population, n_predicted: int) -> tuple[str, str]:
+    """Of the columns that the model reads, and of its predictions for the first `n_predicted` rows.
+
+    Runs begin at fixed positions in X, so the hashes don't depend on how X is cut into parts.
+    """
+    hash_run, data, predictions = partial(_hashes, predictor, n_predicted), hashlib.sha256(), hashlib.sha256()
+    unfinished: list[Block] = []
+    for runs, _ in rows.scan(partial(_runs, hash_run)):
+        for run in runs:
+            if isinstance(run, Block):
+                unfinished.append(run)
+                if (run.positions[-1] + 1) % _RUN and run.positions[-1] + 1 < rows.n_rows:
+                    continue
+                run, unfinished = hash_run(join_blocks(unfinished)), []
+            data.update(run.data)
+            predictions.update(run.predictions)
+    return data.hexdigest(), predictions.hexdigest()
 
 
-def fingerprints(parts: Sequence[Hashes]) -> tuple[str, str]:
-    data, predictions = (hashlib.sha256(b"".join(digests)).hexdigest() for digests in zip(*parts, strict=True))
-    return data, predictions
+def _runs(hash_run: Callable[[Block], Hashes], part: Block) -> list[Hashes | Block]:
+    """The hashes of the runs that lie within the part, and the rows of those that don't."""
+    edges = np.union1d([0, len(part)], np.flatnonzero(part.positions % _RUN == 0))
+    runs = (part.take(np.arange(start, stop)) for start, stop in pairwise(edges))
+    return [hash_run(run) if len(run) == _RUN else run for run in runs]
+
+
+def _hashes(predictor: Predictor, n_predicted: int, run: Block) -> Hashes:
+    data = hashlib.sha256()
+    for name in predictor.needs:
+        data.update(json.dumps(str(name)).encode() + _column_bytes(run.table, name))
+    chosen = np.flatnonzero(run.positions < n_predicted)
+    if not len(chosen):
+        return Hashes(data.digest(), b"")
+    batches = np.array_split(chosen, -(-len(chosen) // batch_rows(predictor, run.table)))
+    shares, powers = np.frexp(np.concatenate([predictor.predict(run.table.take(batch)) for batch in batches]))
+    rounded = np.ldexp(np.rint(np.ldexp(shares, _KEPT_BITS)), powers - _KEPT_BITS) + 0.0
+    return Hashes(data.digest(), hashlib.sha256(rounded.astype("<f8").tobytes()).digest())
 
 
 def versions(predictor: Predictor) -> tuple[tuple[str, str], ...]:
@@ -59,6 +90,8 @@ def _column_bytes(rows: Table, name: Name) -> bytes:
     except UnusableColumnError:
         return b""
     missing = np.zeros(len(rows), bool) if column.missing is None else column.missing
+    if missing.all():  # they show no type
+        return missing.tobytes()
     present = column.at(~missing)
     if present.levels is not None:
         body = json.dumps(list(map(str, present.labels()))).encode()

@@ -24,6 +24,10 @@ class CheckFailedError(Exception):
     """A claim doesn't hold, and the counterexamples have been printed."""
 
 
+class UndecidedError(Exception):
+    """A claim about all inputs has neither a proof nor a counterexample."""
+
+
 def _request(arguments: dict[str, Any]) -> Request:
     """The shared flags among a command's arguments."""
     given = {name: value.value if isinstance(value, Enum) else value for name, value in arguments.items()}
@@ -145,12 +149,16 @@ def curves(
 
 @app.command()
 def check(
+    context: typer.Context,
     data: flags.Data,
     model: flags.RequiredModel,
     increasing: flags.Increasing = None,
     decreasing: flags.Decreasing = None,
     output: flags.Output = None,
     tolerance: flags.Tolerance = 0.0,
+    all_inputs: flags.AllInputs = False,
+    within: flags.Within = None,
+    seconds: flags.Seconds = 60,
     out: flags.EvidenceFile = None,
     language: flags.Language = "en",
     exclude: flags.Exclude = None,
@@ -166,9 +174,10 @@ def check(
     below_limit: flags.BelowLimit = "half",
     missing: flags.Missing = None,
 ) -> None:
-    """Check that a model is monotone for every row; exit 1 if not."""
+    """Check that a model is monotone for every row or for all inputs; exit 1 if not, and 4 if undecided."""
     request = _request(locals())
-    from paribus._cli.commands.check import run_check
+    from paribus._cli.commands.check import Claims, run_check
 
-    if not run_check(request, increasing or [], decreasing or [], tolerance, out):
-        raise CheckFailedError
+    claims = Claims(increasing or [], decreasing or [], tolerance, all_inputs, within or [], seconds)
+    if (outcome := run_check(request, claims, out, context.obj)) != "proved":
+        raise CheckFailedError if outcome == "refuted" else UndecidedError

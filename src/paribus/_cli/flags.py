@@ -45,15 +45,21 @@ Language = Annotated[Languages, Option(help="English or Korean.")]  # type: igno
 
 ReportFile = Annotated[Path, Option("-o", metavar="FILE.html", help="Where to write the report.")]
 CurvesFile = Annotated[Path | None, Option("-o", metavar="FILE", help="A .csv, .xlsx or .json file to write.")]
-EvidenceFile = Annotated[Path | None, Option("-o", metavar="FILE.json", help="Where to write the evidence.")]
 Figures = Annotated[
     Path | None, Option(metavar="DIR", help="Also write the charts, and a figure and tables for a paper.")
 ]
 Panels = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs in the figure for a paper, in order.")]
+EvidenceFile = Annotated[Path | None, Option("-o", metavar="FILE", help="Write the evidence: a .html page, or .json.")]
 FigureFormat = Annotated[Formats | None, Option(help="For --figures. By default, svg.")]  # type: ignore[valid-type]
 
 Increasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never lower a prediction.")]
 Decreasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never raise a prediction.")]
+AllInputs = Annotated[bool, Option("--all-inputs", help="Check every possible input, and not only the rows.")]
+Within = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=LIMIT", help="All inputs within a limit, as in Age=18..100 or Job=fixed,none. Repeatable."),
+]
+Seconds = Annotated[float, Option(metavar="N", help="How long the search through all inputs may take.")]
 Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way that passes.")]
 
 Fit = Annotated[Families | None, Option(help="The family to use. By default additive, unless another clearly wins.")]  # type: ignore[valid-type]

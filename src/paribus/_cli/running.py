@@ -11,14 +11,14 @@ from itertools import pairwise
 
 import typer.main
 
-from paribus._cli.app import CheckFailedError, app
+from paribus._cli.app import CheckFailedError, UndecidedError, app
 from paribus._cli.terminal import Voice
 from paribus._cli.usage import UsageError, usage_in_korean
 from paribus._errors import ParibusError, ParibusWarning
 from paribus._paths import os_reason
 from paribus._text import Text
 
-DONE, CHECK_FAILED, BAD_INPUT, CRASHED = 0, 1, 2, 3
+DONE, CHECK_FAILED, BAD_INPUT, CRASHED, UNDECIDED = 0, 1, 2, 3, 4
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 _CANT_WRITE = Text("Can't write the results: {reason}.", "결과를 쓸 수 없습니다: {reason}.")
@@ -72,6 +72,8 @@ def _status(arguments: Sequence[str], voice: Voice) -> int:
         return PIPE_CLOSED if end.code == 1 else end.code if isinstance(end.code, int) else CRASHED
     except CheckFailedError:
         return CHECK_FAILED
+    except UndecidedError:
+        return UNDECIDED
     except ParibusError as error:
         voice.refuse(error.text)
         return BAD_INPUT

@@ -1,10 +1,13 @@
 """Every value that a column's type can hold, numbered in order, so that a search among them ends exactly."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from paribus._types import Array, Floats, Ints
+from paribus._types import Array, Bools, Floats, Ints
 
 _GREATEST = 2**63 - 2**10  # leaves room for a search's arithmetic
+_SEARCH_POINTS = 2_048  # tried at once, since a call to a pipeline costs far more than a row
 
 
 class NumberLine:
@@ -42,3 +45,20 @@ class NumberLine:
         low, high = self.places(np.array([self.first, self.last]))
         inside = np.clip(places, low, high)
         return self.ranks(inside if self.dtype.kind == "f" else np.rint(inside))
+
+
+def changes_between(ranks: Ints, is_searched: Bools, bins_at: Callable[[Ints], Ints]) -> Ints:
+    """Every rank whose successor has other bins, within the searched gaps between the rising `ranks`.
+
+    Where two ranks' bins agree, so must those of all between them.
+    """
+    rows, found = ranks[None], list[Ints]()
+    while rows.size:
+        bins = bins_at(rows.ravel()).reshape(*rows.shape, -1)
+        differ = (bins[:, 1:] != bins[:, :-1]).any(axis=2) & (True if found else is_searched)
+        lows, lengths = rows[:, :-1][differ], np.diff(rows)[differ]
+        found.append(lows[lengths == 1])
+        lows, lengths = lows[lengths > 1, None], lengths[lengths > 1, None]
+        pieces = int(np.clip(_SEARCH_POINTS // max(len(lows), 1), 3, 256))
+        rows = lows + np.minimum(-(-lengths // pieces) * np.arange(pieces + 1), lengths)
+    return np.unique(np.concatenate(found))

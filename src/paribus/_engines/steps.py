@@ -11,7 +11,7 @@ from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._engines.choose import reason
 from paribus._engines.encoded import columns_of, encode_axis
-from paribus._engines.number_line import NumberLine
+from paribus._engines.number_line import NumberLine, changes_between
 from paribus._errors import ModelError
 from paribus._models.composition import leaves
 from paribus._models.forest import Forest
@@ -21,7 +21,6 @@ from paribus._models.structure import Course, DeclinedError, Structure
 from paribus._types import Array, Bools, Floats, Ints, Name
 
 _UNREAD_POINTS = 50  # for an effect whose steps can't be read, as through a derived column
-_SEARCH_POINTS = 2_048  # tried at once, since a call to a pipeline costs far more than a row
 _CHECKED_STEPS, _CHECKED_ROWS = 64, 4
 _FAR, _PAST_FLOAT32 = 3.4e38, 3.41e38  # CatBoost puts a split that only sets NaN apart between these
 _AROUND_ZERO = np.array([np.nextafter(0, -1), 0])
@@ -144,17 +143,10 @@ class _Search:
         return start
 
     def _cuts(self, ranks: Ints) -> Ints:
-        """Every rank whose successor is in another step. Where two ranks' bins agree, so do all between them."""
-        rows, cuts = ranks[None], []
-        while rows.size:
-            bins = self._bins(self._encode(rows.ravel()), self.monotone).reshape(*rows.shape, -1)
-            differ = (bins[:, 1:] != bins[:, :-1]).any(axis=2)
-            lows, lengths = rows[:, :-1][differ], np.diff(rows)[differ]
-            cuts.append(lows[lengths == 1])
-            lows, lengths = lows[lengths > 1, None], lengths[lengths > 1, None]
-            pieces = int(np.clip(_SEARCH_POINTS // max(len(lows), 1), 3, 256))
-            rows = lows + np.minimum(-(-lengths // pieces) * np.arange(pieces + 1), lengths)
-        return np.unique(np.concatenate(cuts))
+        def bins(ranks: Ints) -> Ints:
+            return self._bins(self._encode(ranks), self.monotone)
+
+        return changes_between(ranks, np.ones(len(ranks) - 1, bool), bins)
 
     def _inside(self, firsts: Ints, lasts: Ints) -> Ints:
         """A rank in each step: the median of its data, or else its middle, or for an outer step one near its edge."""

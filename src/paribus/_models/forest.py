@@ -40,6 +40,32 @@ class Forest:
         """For each node, whether it splits on a set of levels."""
         return np.asarray(np.diff(self.level_bounds) > 0)
 
+    def goes_left(self, nodes: Array | int, values: Floats) -> Bools:
+        """For nodes and values that broadcast together."""
+        goes_left: Bools = values <= self.threshold[nodes]
+        if len(self.level_words):
+            first = self.level_bounds[nodes]
+            is_known = (values > -1) & (np.abs(values) < 32 * (self.level_bounds[nodes + 1] - first))
+            level = np.where(is_known, values, 0).astype(np.int64)
+            is_member = self.level_words[np.where(is_known, first + level // 32, 0)] >> level % 32 & 1
+            goes_left = np.where(self.has_levels[nodes], is_known & (is_member == 1), goes_left)
+        is_missing = np.isnan(values)
+        if self.missing_bands:
+            bands = np.tile([1.0, 0.0], (max(self.column.max(), *self.missing_bands) + 1, 1))
+            bands[list(self.missing_bands)] = list(self.missing_bands.values())
+            is_missing |= (bands[self.column[nodes], 0] <= values) & (values <= bands[self.column[nodes], 1])
+        return np.where(is_missing, self.missing_left[nodes], goes_left) if is_missing.any() else goes_left
+
+    def values(self, matrix: Floats) -> Floats:
+        """Each row's additive values, found plainly: for a few rows only."""
+        nodes = np.tile(self.roots, (len(matrix), 1))
+        while (is_inner := self.column[nodes] >= 0).any():
+            inner = nodes[is_inner]
+            goes_left = self.goes_left(inner, matrix[is_inner.nonzero()[0], self.column[inner]])
+            nodes[is_inner] = np.where(goes_left, self.left[inner], self.right[inner])
+        adds_to = np.eye(len(self.intercept))[self.first_output[:, None] + np.arange(self.value.shape[1])]
+        return np.asarray(self.intercept + np.einsum("rtk,tko->ro", self.value[nodes], adds_to) / self.divisor)
+
     def splits_on_levels(self, column: int) -> bool:
         return bool((self.column[self.has_levels] == column).any())
 

@@ -6,7 +6,7 @@ from paribus._plots.effects import lines_along, plot_effect, plot_effects
 from paribus._plots.figures import chart_bytes, new_chart
 from paribus._plots.findings import has_log_axis, plot_finding, plot_findings
 from paribus._plots.interactions import plot_interactions
-from paribus._plots.monotonicity import plot_monotonicity
+from paribus._plots.monotonicity import plot_claim, plot_monotonicity
 from paribus._plots.panel import x_positions, y_positions
 from paribus._plots.regions import plot_partition, plot_regions
 
@@ -16,6 +16,7 @@ __all__ = [
     "lines_along",
     "new_chart",
     "plot_bins",
+    "plot_claim",
     "plot_effect",
     "plot_effects",
     "plot_finding",

@@ -1,8 +1,10 @@
-"""For each claim, the average curve and the rows that break it worst."""
+"""For each claim, the average curve and the inputs that break it worst."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from paribus._data.axis import object_points
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.fonts import quietly
@@ -10,11 +12,10 @@ from paribus._plots.page import Room, finish, new_grid
 from paribus._plots.style import RED, Pen
 from paribus._plots.traces import Trace
 from paribus._results.monotonicity import ClaimData, MonotonicityData
+from paribus._results.monotonicity_words import OUTCOMES, average_name, source_of, worst_name
 from paribus._results.verdict import DIRECTION_NAMES
 from paribus._text import Language, Text, number
 
-_AVERAGE = Text("average of all rows", "전체 행의 평균")
-_WORST = Text("worst row", "가장 크게 어긋난 행")
 _NEXT_WORST = Text("next worst rows", "그다음으로 어긋난 행")
 _MOVE = Text("its largest move the wrong way", "반대 방향의 최대 변화")
 _PROVED = Text("{direction}: holds, proved for all {rows:,} rows", "{direction}: 성립. {rows:,}행 모두에서 증명됨")
@@ -23,9 +24,11 @@ _HOLDS = Text(
     "{direction}: 시험한 값에서 {rows:,}행 모두 성립. 증명은 아님",
 )
 _FAILS = Text(
-    "{direction}: fails for {failing:,} of {rows:,} rows, by up to {change} (row {row})",
-    "{direction}: {rows:,}행 중 {failing:,}행에서 위반. 최대 {change}({row}번 행)",
+    "{direction}: fails for {bound}{failing:,} of {rows:,} rows, by up to {change} ({source})",
+    "{direction}: {rows:,}행 중 {bound}{failing:,}행에서 위반. 최대 {change}({source})",
 )
+_AT_LEAST = Text("at least ", "적어도 ")
+_FOR_INPUTS = Text("{direction}, for {scope}: {outcome}", "{direction}, {scope}: {outcome}")
 
 
 @quietly
@@ -33,33 +36,48 @@ def plot_monotonicity(data: MonotonicityData, *, language: Language = "en") -> F
     axes = new_grid([Room.along(claim.axis) for claim in data.claims])
     panels = []
     for ax, claim in zip(axes, data.claims, strict=True):
-        quantity, is_probability = words.quantity([data.track], language), data.track.general == "probability"
-        panel = CurvePanel(ax, language).add(Layer(_traces(claim, language), quantity, is_probability=is_probability))
-        panel.title = _outcome(claim, data.track.n_rows, language)
+        panel = CurvePanel(ax, language).add(_layer(claim, data, language))
+        panel.title = _outcome(claim, data).say(language)
         panels.append(panel)
     frame_all(panels, share_y=True)
     return finish(axes[0])
 
 
+@quietly
+def plot_claim(claim: ClaimData, data: MonotonicityData, ax: Axes, *, language: Language = "en") -> Axes:
+    CurvePanel.on(ax, language).add(_layer(claim, data, language)).frame()
+    finish(ax)
+    return ax
+
+
+def _layer(claim: ClaimData, data: MonotonicityData, language: Language) -> Layer:
+    quantity, is_probability = words.quantity([data.track], language), data.track.general == "probability"
+    return Layer(_traces(claim, language), quantity, is_probability=is_probability)
+
+
 def _traces(claim: ClaimData, language: Language) -> list[Trace]:
-    traces = [Trace(claim.axis, claim.average, _AVERAGE.say(language))]
+    traces = [Trace(claim.axis, claim.average, average_name(claim).say(language))]
     if not claim.counterexamples:
         return traces
-    worst, rest = claim.worst_curves[0], claim.worst_curves[1:]
+    worst, rest, example = claim.worst_curves[0], claim.worst_curves[1:], claim.counterexamples[0]
     pen, rows = Pen(RED, marker="s", width=1.2, size=4), rest if len(rest) else None
-    traces.append(Trace(claim.axis, worst, _WORST.say(language), pen, rows=rows, rows_name=_NEXT_WORST.say(language)))
-    rising = worst if claim.direction == "increasing" else -worst
-    end = int((np.maximum.accumulate(rising) - rising).argmax())
-    start = end - int(rising[end::-1].argmax())
-    move = np.where(np.isin(np.arange(len(worst)), [start, end]), worst, np.nan)
+    name, rows_name = worst_name(example).say(language), _NEXT_WORST.say(language)
+    traces.append(Trace(claim.axis, worst, name, pen, rows=rows, rows_name=rows_name))
+    move = np.where([point in (example.start, example.end) for point in object_points(claim.axis)], worst, np.nan)
     return [*traces, Trace(claim.axis, move, _MOVE.say(language), Pen(RED, "none", is_hollow=True, size=6.5))]
 
 
-def _outcome(claim: ClaimData, n_rows: int, language: Language) -> str:
-    facts = {"direction": DIRECTION_NAMES[claim.direction].say(language), "rows": n_rows}
+def _outcome(claim: ClaimData, data: MonotonicityData) -> Text:
+    facts = {"direction": DIRECTION_NAMES[claim.direction], "rows": data.track.n_rows}
+    if data.scope is not None:
+        return _FOR_INPUTS.format(scope=data.scope.words, outcome=OUTCOMES[claim.outcome], **facts)
     if not claim.counterexamples:
-        return (_HOLDS if claim.no_proof_because else _PROVED).say(language).format(**facts)
-    worst = claim.counterexamples[0]
-    return _FAILS.say(language).format(
-        failing=len(claim.violating_rows), change=number(abs(worst.change)), row=worst.row, **facts
+        return (_HOLDS if claim.no_proof_because else _PROVED).format(**facts)
+    worst, bound = claim.counterexamples[0], _AT_LEAST if claim.no_proof_because else ""
+    return _FAILS.format(
+        bound=bound,
+        failing=len(claim.violating_rows),
+        change=number(abs(worst.change)),
+        source=source_of(worst),
+        **facts,
     )

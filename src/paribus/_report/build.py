@@ -2,19 +2,24 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from paribus._analyses.monotonicity import check_claims
 from paribus._analyses.options import Options, check_choice
 from paribus._findings.content import judge_model
 from paribus._findings.rows import Pool
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
+from paribus._results.monotonicity import Monotonicity, MonotonicityData
 from paribus._results.provenance import Provenance
 from paribus._results.words import join
 from paribus._text import Language, Text
+
+_SEARCH_SECONDS = 10
 
 
 def report(
@@ -30,6 +35,7 @@ def report(
     max_rows: int | None = None,
     language: Language = "en",
     title: str | None = None,
+    monotone: Any = None,
     seed: int = 0,
     progress: bool | None = None,
 ) -> Report:
@@ -42,6 +48,7 @@ def report(
         max_rows: The rows that a curve averages over. By default a fixed rule bounds them, so that it is quick.
         language: "en" or "ko".
         title: The page's heading.
+        monotone: Claims to check, as `{feature: "increasing" or "decreasing"}`; or a result of `check_monotone`.
 
     The other arguments are those of `partial_dependence`.
     """
@@ -56,6 +63,7 @@ def report(
         categorical=categorical,
         max_rows=max_rows,
         language=language,
+        monotone=monotone,
         seed=seed,
         progress=progress,
         context=Provenance(title=title),
@@ -71,6 +79,7 @@ def build_report(
     pairs: Any = None,
     language: Language = "en",
     context: Provenance | None = None,
+    monotone: Any = None,
     **options: Any,
 ) -> Report:
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
@@ -83,7 +92,18 @@ def build_report(
         model_name=context.model_name or _model_name(model),
         model_settings=_settings(model),
     )
-    return Report(judge_model(pool, context), language)
+    checks = _checks(model, X, y if np.isscalar(y) else None, monotone, Options(**options))
+    return Report(judge_model(pool, context), language, checks)
+
+
+def _checks(model: Any, X: Any, target: Any, monotone: Any, options: Options) -> tuple[MonotonicityData, ...]:
+    """For the rows; and for all inputs, unless the rows have settled that."""
+    if monotone is None or isinstance(monotone, Monotonicity):
+        return () if monotone is None else (monotone._data,)
+    check = partial(check_claims, model, X, options=replace(options, grid={}, categorical=None), target=target)
+    of_rows = check(monotone)
+    passed = {claim.axis.name: claim.direction for claim in of_rows.claims if not claim.counterexamples}
+    return (of_rows, check(passed, over="all", seconds=_SEARCH_SECONDS)) if passed else (of_rows,)
 
 
 def _target_name(y: Any) -> str | None:

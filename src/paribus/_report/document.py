@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from paribus._errors import InputError
 from paribus._paths import os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
+from paribus._results.monotonicity import MonotonicityData
 from paribus._text import Language, Text
 
 _FORMATS = ("svg", "pdf", "png")
@@ -20,9 +21,9 @@ _FORMATS = ("svg", "pdf", "png")
 class Report:
     """One HTML page that works offline. A notebook shows it inline."""
 
-    def __init__(self, content: FindingsData, language: Language) -> None:
+    def __init__(self, content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> None:
         check_choice("language", language, Text._fields)
-        self._content, self._language = content, language
+        self._content, self._language, self._checks = content, language, checks
 
     @property
     def findings(self) -> tuple[str, ...]:
@@ -61,7 +62,7 @@ class Report:
     def _page(self) -> str:
         from paribus._report.page import render  # loads matplotlib and Jinja
 
-        return render(self._content, self._language)
+        return render(self._content, self._language, self._checks)
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)

@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from markupsafe import Markup
 
 from paribus._paths import safe_file_name
 from paribus._report import method
+from paribus._report.audit import Audit
 from paribus._report.cautions import cautions
 from paribus._report.charts import Chart, feature_charts, pair_charts
 from paribus._report.paragraph import methods_paragraph
@@ -19,6 +21,7 @@ from paribus._report.summary import summarise
 from paribus._report.svg import inline
 from paribus._report.workbook import results_workbook
 from paribus._results.findings_data import FindingData, FindingsData
+from paribus._results.monotonicity import MonotonicityData
 from paribus._results.words import join
 from paribus._text import Language, Text, label
 
@@ -53,13 +56,14 @@ def environment(language: Language) -> Environment:
     return pages
 
 
-def render(content: FindingsData, language: Language) -> str:
+def render(content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> str:
     metrics, scores = method.score_table(content.context.scores)
     return (
         environment(language)
         .get_template("page.html")
         .render(
             content=content,
+            audit=Audit(checks, language) if checks else None,
             context=content.context,
             title=_title(content),
             byline=_byline(content),

@@ -71,7 +71,7 @@ def curve_numbers(
     columns.append(_percentages(Text("share of the data", "데이터 비율"), effect.mass[:, 0], 1))
     if effect.unsupported is not None and effect.unsupported.any():
         columns.append(_percentages(Text("rows unlike the data", "데이터에 없는 조합"), effect.unsupported, 0))
-    return NumberTable([_positions(axis), *columns])
+    return NumberTable([position_column(axis), *columns])
 
 
 def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> NumberTable:
@@ -86,7 +86,7 @@ def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> NumberTable:
         columns.append(_column(name, bins.effect.values[:, i], units, output, True))
     name, weight = Text("weight", "가중치 합") if is_weighted else Text("rows", "행 수"), bins.weight[:, 0]
     weights = TableColumn(name, [number(one) for one in weight.tolist()], weight)
-    return NumberTable([_positions(bins.effect.axes[0]), *columns, weights])
+    return NumberTable([position_column(bins.effect.axes[0]), *columns, weights])
 
 
 def surface_numbers(surface: EffectData, down: int, units: Units) -> NumberTable:
@@ -98,7 +98,9 @@ def surface_numbers(surface: EffectData, down: int, units: Units) -> NumberTable
         TableColumn(position_label(second, j), cells[:, j].tolist(), units.own(values[:, j]))
         for j in range(second.size)
     ]
-    return NumberTable([_positions(first), *columns], feature_title(second.name), units.series_name(surface.tracks[0]))
+    return NumberTable(
+        [position_column(first), *columns], feature_title(second.name), units.series_name(surface.tracks[0])
+    )
 
 
 def values_on(axis: Axis, other: EffectData, series: int) -> Floats:
@@ -120,7 +122,7 @@ def _percentages(head: Text, shares: Floats, decimals: int) -> TableColumn:
     return TableColumn(head, [f"{share:z.{decimals}%}" for share in shares.tolist()], shares)
 
 
-def _positions(axis: Axis) -> TableColumn:
+def position_column(axis: Axis) -> TableColumn:
     is_number = axis.kind in ("number", "integer")
     values = np.append(axis.coordinates, [np.nan] * axis.has_missing) if is_number else None
     return TableColumn(feature_title(axis.name), [position_label(axis, i) for i in range(axis.size)], values)

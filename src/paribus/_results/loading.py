@@ -27,12 +27,14 @@ from paribus._results.effects import Effects
 from paribus._results.estimate import Estimate
 from paribus._results.findings import Findings
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData, Pairing, Residuals
+from paribus._results.input_rows import InputColumn, InputRows
 from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
 from paribus._results.observed import BinsData, Observed
 from paribus._results.provenance import Fitting, Noise, Provenance
 from paribus._results.regions import Partition, PartitionData, RegionData, Regions
 from paribus._results.saving import FORMAT_VERSION, checksum, decode
+from paribus._results.scope import Limit, Scope
 from paribus._results.scores import Score
 from paribus._results.series import Series, Track
 
@@ -68,6 +70,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
         *(FindingsData, FindingData, Conclusion, CurveDraws, Residuals, Pairing, Provenance, Fitting, Noise, Score),
         *(Averaging, AverageChange, Difference, SlopeData, SlopesData, WhatIfData, PartitionData, RegionData),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
+        *(InputRows, InputColumn, Scope, Limit),
     )
 } | {"Track": _track}
 

@@ -1,30 +1,50 @@
-"""Whether every row's prediction moves one way with a feature, and the evidence."""
+"""Whether the prediction moves one way with a feature, and the evidence."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from paribus._data.axis import Axis
 from paribus._results.base import ByFeature, Result
-from paribus._results.effect_data import feature_title
+from paribus._results.input_rows import InputRows
+from paribus._results.monotonicity_words import claim_line, heading
+from paribus._results.scope import Scope
 from paribus._results.series import Track
 from paribus._results.tables import table_of
-from paribus._text import Language, number
+from paribus._text import Language, Text
 from paribus._types import Floats, Ints, Name, Scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+Outcome = Literal["proved", "refuted", "undecided"]
+Proof = Literal["each term", "search"]
+
+
+def overall(outcomes: Iterable[Outcome]) -> Outcome:
+    return min(outcomes, key=("refuted", "undecided", "proved").index)
+
+
 @dataclass(frozen=True)
 class Counterexample:
-    """Row `row` of X, with the feature raised from `start` to `end`: the model's own prediction moves by `change`."""
+    """With the feature raised from `start` to `end`, the model's own prediction moves by `change`.
 
-    row: int
+    The other features are as in row `row` of X; or made up, if that is None.
+    """
+
+    row: int | None
     start: Any
     end: Any
     change: float
     before: float
     after: float
+    _rows: InputRows | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def inputs(self) -> Any:
+        """A table of two rows, before and after, that the model takes as it is. None if an early release saved it."""
+        return None if self._rows is None else self._rows.table()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +57,13 @@ class ClaimData:
     counterexamples: tuple[Counterexample, ...]  # worst first
     worst_curves: Floats  # (counterexamples, points)
     no_proof_because: str | None
+    doubt: Text | None = None  # the same in each language
+    proof: Proof | None = None  # how a claim about all inputs was proved
+    n_rows_tried: int | None = None  # of X, for a claim about all inputs
+
+    @property
+    def outcome(self) -> Outcome:
+        return "refuted" if self.counterexamples else "undecided" if self.no_proof_because else "proved"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,22 +77,34 @@ class MonotonicityData:
     data_sha256: str
     predictions_sha256: str
     versions: tuple[tuple[str, str], ...]
+    scope: Scope | None = None  # None if the claims are about X's rows
+    model: str | None = None  # its class
+    rounding: tuple[float, float] | None = None  # what passes beside the tolerance: a share of a value, and at least
+
+    @property
+    def outcome(self) -> Outcome:
+        return overall(claim.outcome for claim in self.claims)
 
 
 class Claim:
     """The check of one feature."""
 
-    def __init__(self, data: ClaimData, n_rows: int) -> None:
-        self._data, self._n_rows = data, n_rows
+    def __init__(self, data: ClaimData, check: MonotonicityData) -> None:
+        self._data, self._check = data, check
 
     @property
     def direction(self) -> str:
         return self._data.direction
 
     @property
+    def outcome(self) -> Outcome:
+        """For the rows or inputs that were checked: "proved", "refuted" or "undecided"."""
+        return self._data.outcome
+
+    @property
     def holds(self) -> bool:
-        """Whether no row moves the wrong way, beyond the tolerance and rounding."""
-        return not len(self._data.violating_rows)
+        """Whether nothing was found to move the wrong way, beyond the tolerance and rounding."""
+        return not self._data.counterexamples
 
     @property
     def average_holds(self) -> bool:
@@ -74,41 +113,29 @@ class Claim:
 
     @property
     def violating_rows(self) -> Ints:
-        """Positions in X."""
+        """Positions in X. Unless the check was exhaustive, there may be more."""
         return self._data.violating_rows
 
     @property
     def worst(self) -> Counterexample | None:
-        """The largest move the wrong way, between any two values; None if the claim holds."""
+        """The largest move the wrong way that was found, between any two values; None if the claim holds."""
         return next(iter(self._data.counterexamples), None)
 
     @property
     def counterexamples(self) -> tuple[Counterexample, ...]:
-        """The ten worst rows, worst first."""
+        """Up to ten, worst first."""
         return self._data.counterexamples
 
     @property
     def exhaustive(self) -> bool:
-        """Whether every step of the model was tried on every row, so that a pass is a proof for these rows."""
+        """Whether every case was covered, so that a pass is a proof: for these rows, or for all inputs."""
         return self._data.no_proof_because is None
 
     def __bool__(self) -> bool:
         return self.holds
 
     def __repr__(self) -> str:
-        data, worst = self._data, self.worst
-        tried = f"{len(data.axis.points):,} {'steps' if self.exhaustive else 'values'}"
-        claim = f"{feature_title(data.axis.name)}, {data.direction}:"
-        if worst is None and self.exhaustive:
-            return f"{claim} holds. Proved for these {self._n_rows:,} rows, on all {tried} of the model."
-        if worst is None:
-            return f"{claim} holds at {tried}. This is not a proof, because {data.no_proof_because}."
-        before, after = (number(value, worst.change) for value in (worst.before, worst.after))
-        return (
-            f"{claim} FAILS for {len(data.violating_rows):,} of {self._n_rows:,} rows ({tried} tried); the average "
-            f"{'holds' if data.average_holds else 'fails too'}. Worst: row {worst.row} goes from {before} to {after} "
-            f"as {feature_title(data.axis.name)} rises from {worst.start} to {worst.end}."
-        )
+        return claim_line(self._data, self._check).en
 
 
 class Monotonicity(Result, ByFeature[Claim]):
@@ -118,11 +145,16 @@ class Monotonicity(Result, ByFeature[Claim]):
 
     def __init__(self, data: MonotonicityData) -> None:
         self._data = data
-        self._entries = {claim.axis.name: Claim(claim, data.track.n_rows) for claim in data.claims}
+        self._entries = {claim.axis.name: Claim(claim, data) for claim in data.claims}
 
     @property
     def holds(self) -> bool:
         return self._data.holds
+
+    @property
+    def outcome(self) -> Outcome:
+        """It is "refuted" if any claim is, "proved" if all are, and else "undecided"."""
+        return self._data.outcome
 
     @property
     def method(self) -> str:
@@ -138,6 +170,7 @@ class Monotonicity(Result, ByFeature[Claim]):
         data = self._data
         hashes = {"data_sha256": data.data_sha256, "predictions_sha256": data.predictions_sha256}
         settings = {"quantity": data.track.quantity, "scale": data.scale, "tolerance": data.tolerance}
+        settings |= {"scope": "rows" if data.scope is None else data.scope.words.en, "model": data.model}
         return settings | hashes | {"versions": dict(data.versions)}
 
     def summary(self) -> Any:
@@ -149,6 +182,7 @@ class Monotonicity(Result, ByFeature[Claim]):
             | {name: [getattr(claim, name) for claim in claims] for name in flags}
             | {"violating_rows": [len(claim.violating_rows) for claim in claims]}
             | {"worst_change": [claim.worst.change if claim.worst else float("nan") for claim in claims]}
+            | {"outcome": [claim.outcome for claim in claims]}
         )
 
     def to_frame(self) -> Any:
@@ -172,5 +206,4 @@ class Monotonicity(Result, ByFeature[Claim]):
         return "\n".join([self._heading(), *map(repr, self.values())])
 
     def _heading(self) -> str:
-        outcome = "holds" if self.holds else "fails"
-        return f"Monotonicity of {self._data.track.quantity} {outcome} (tolerance {self._data.tolerance:g})."
+        return heading(self._data).en

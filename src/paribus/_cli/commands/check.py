@@ -1,24 +1,54 @@
-"""`paribus check`: whether every row's prediction moves the claimed way."""
+"""`paribus check`: whether the prediction moves the claimed way, for every row or for every possible input."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from paribus._analyses.monotonicity import check_monotone
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import Opening
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, show, tell
+from paribus._cli.terminal import Voice, show
+from paribus._data.inputs import open_source
 from paribus._errors import InputError
-from paribus._results.monotonicity import Claim
-from paribus._text import label, number
+from paribus._files.model_files.labels import positions
+from paribus._results.effect_data import feature_title
+from paribus._results.monotonicity import ClaimData, MonotonicityData, Outcome
+from paribus._results.monotonicity_words import claim_line, heading, input_value, source_of
+from paribus._results.scope import in_full
+from paribus._text import Text, join, number
 
 _SHOWN = 5
 
+_WORST_ROWS = Text(
+    "The worst rows for {name} (the first row of data is row 0):",
+    "{name} 위반이 가장 큰 행(자료의 첫 행이 0번입니다):",
+)
+_WORST_INPUTS = Text("Counterexamples for {name}:", "{name}의 반례:")
+_MOVE = Text(
+    "  {source}: {name} {start} -> {end} moves the prediction {before} -> {after}",
+    "  {source}: {name} {start} -> {end}, 예측값 {before} -> {after}",
+)
+_OTHERS = Text("    with {values}", "    다른 변수: {values}")
 
-def run_check(
-    request: Request, increasing: Sequence[str], decreasing: Sequence[str], tolerance: float, out: Path | None
-) -> bool:
-    if not increasing and not decreasing:
+
+@dataclass(frozen=True)
+class Claims:
+    """The flags that say what is claimed, as typed."""
+
+    increasing: Sequence[str]
+    decreasing: Sequence[str]
+    tolerance: float
+    all_inputs: bool
+    within: Sequence[str]
+    seconds: float
+
+
+def run_check(request: Request, claims: Claims, out: Path | None, command: str) -> Outcome:
+    """A pass on the rows counts as "proved" here, even where it is only a pass: no proof was asked for."""
+    if not claims.increasing and not claims.decreasing:
         raise InputError(
             "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age.",
             "검사할 변수를 --increasing이나 --decreasing으로 지정하세요. 예: --increasing Debt,Age",
@@ -28,39 +58,99 @@ def run_check(
             "`check` takes one --model. Run it for each.",
             "`check`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
         )
-    check_file("-o", out, (".json",), request)
-    opening = Opening(request, Voice(request.language))
-    rising, falling = opening.inputs_in("--increasing", increasing), opening.inputs_in("--decreasing", decreasing)
+    check_file("-o", out, (".html", ".json"), request)
+    voice = Voice(request.language)
+    opening = Opening(request, voice)
+    over: Any = dict(_limit(text, opening) for text in claims.within) or ("all" if claims.all_inputs else "rows")
+    result = check_monotone(
+        opening.model,
+        opening.X,
+        _directions(claims, opening),
+        claims.tolerance,
+        over=over,
+        seconds=claims.seconds,
+        output=opening.output,
+        max_rows=request.max_rows,
+        seed=request.seed,
+    )
+    if out is not None:
+        if out.suffix.lower() == ".json":
+            result.save(out)
+        else:
+            _write_page(result._data, out, request, voice, command)
+        voice.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
+    _show(result._data, voice)
+    return "proved" if over == "rows" and result.holds else result.outcome
+
+
+def _directions(claims: Claims, opening: Opening) -> dict[str, str]:
+    rising = opening.inputs_in("--increasing", claims.increasing)
+    falling = opening.inputs_in("--decreasing", claims.decreasing)
     if both := [name for name in rising if name in falling]:
         raise InputError(
             "{names} can't be both --increasing and --decreasing. Leave it out of one.",
             "--increasing과 --decreasing에 함께 적은 변수가 있습니다: {names}. 한쪽에서 빼세요.",
             names=both,
         )
-    directions = dict.fromkeys(rising, "increasing") | dict.fromkeys(falling, "decreasing")
-    result = check_monotone(
-        opening.model,
-        opening.X,
-        directions,
-        tolerance,
-        output=opening.output,
-        max_rows=request.max_rows,
-        seed=request.seed,
-    )
-    if out is not None:
-        result.save(out)
-        tell(f"Wrote the evidence to {out}")
-    show(repr(result))
-    for name, claim in result.items():
-        if not claim.holds:
-            _show_counterexamples(name, claim)
-    return result.holds
+    return dict.fromkeys(rising, "increasing") | dict.fromkeys(falling, "decreasing")
 
 
-def _show_counterexamples(name: str, claim: Claim) -> None:
-    show(f"\nThe worst rows for {name} (the first row of data is row 0):")
-    for example in claim.counterexamples[:_SHOWN]:
+def _limit(text: str, opening: Opening) -> tuple[str, Any]:
+    """From Age=18..100, Age=18.. or Job=fixed,none."""
+    typed, _, given = text.rpartition("=")
+    names = opening.inputs_in("--within", [typed]) if typed else []
+    try:
+        (name,) = names
+        column = open_source(opening.X).head(1_000).column(name)
+        is_range = ".." in given and column.kind != "levels"
+        values: list[Any] = [value.strip() or None for value in given.split(".." if is_range else ",")]
+        if column.levels is not None:
+            found = positions([value or "" for value in values], column.levels)
+            values = [own if at < 0 else column.levels[at] for own, at in zip(values, found, strict=True)]
+        elif column.kind != "date":
+            values = [None if value is None else float(value) for value in values]
+        if not given or (is_range and len(values) != 2):
+            raise ValueError(given)
+    except ValueError:
+        raise InputError(
+            "--within takes a range or some values, as in Age=18..100 or Job=fixed,none; got {text!r}.",
+            "--within에는 Age=18..100이나 Job=fixed,none처럼 범위나 값을 적어야 합니다: {text!r}",
+            text=text,
+        ) from None
+    return name, tuple(values) if is_range else values
+
+
+def _write_page(check: MonotonicityData, out: Path, request: Request, voice: Voice, command: str) -> None:
+    from paribus._report.audit import write_audit  # loads matplotlib and Jinja
+
+    (model,) = request.model
+    with model.expanduser().open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    sources = [
+        (Text("Data", "자료"), request.data.name),
+        (Text("Model file", "모델 파일"), model.name),
+        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), digest),
+    ]
+    write_audit(check, out, request.language, sources, [*voice.warnings, *voice.notes], command)
+
+
+def _show(check: MonotonicityData, voice: Voice) -> None:
+    for line in (heading(check), *(claim_line(claim, check) for claim in check.claims)):
+        show(voice.say(line))
+    for claim in check.claims:
+        if claim.counterexamples:
+            show("\n" + voice.say(join(_counterexamples(claim), "\n")))
+
+
+def _counterexamples(claim: ClaimData) -> list[Text]:
+    name, examples = feature_title(claim.axis.name), claim.counterexamples[:_SHOWN]
+    lines = [(_WORST_INPUTS if examples[0].row is None else _WORST_ROWS).format(name=name)]
+    for example in examples:
         before, after = (number(value, example.change) for value in (example.before, example.after))
-        # In full, since a rounded value may lie on the other side of a tree's split.
-        start, end = (value if isinstance(value, float) else label(value) for value in (example.start, example.end))
-        show(f"  row {example.row}: {name} {start} -> {end} moves the prediction {before} -> {after}")
+        ends = {"start": in_full(example.start), "end": in_full(example.end)}
+        lines.append(_MOVE.format(source=source_of(example), name=name, before=before, after=after, **ends))
+        others = [one for one in example._rows.columns if one.name != claim.axis.name] if example._rows else []
+        if example.row is None and others:
+            values = [join([feature_title(one.name), input_value(one.values[0])], " = ") for one in others]
+            lines.append(_OTHERS.format(values=join(values, ", ")))
+    return lines

@@ -102,7 +102,7 @@ def _regions(forest: Forest, columns: Ints, cells: Floats) -> _Regions:
     while len(nodes := nodes[forest.column[nodes] >= 0]):
         of_node[forest.left[nodes]] = of_node[forest.right[nodes]] = of_node[nodes]
         free = nodes[is_free[nodes]]
-        goes_left = _goes_left(forest, free[:, None], cells.T[place[forest.column[free]]])
+        goes_left = forest.goes_left(free[:, None], cells.T[place[forest.column[free]]])
         for children, goes in ((forest.left[free], goes_left), (forest.right[free], ~goes_left)):
             of_node[children] = np.arange(count, count := count + len(free))
             has_cell[of_node[children]] = has_cell[of_node[free]] & goes
@@ -119,24 +119,7 @@ def _reached(forest: Forest, is_free: Bools, matrix: Floats) -> tuple[Ints, Ints
         ends.append((rows[is_leaf], nodes[is_leaf]))
         rows, nodes = rows[~is_leaf], nodes[~is_leaf]
         both = is_free[nodes]
-        goes_left = both | _goes_left(forest, nodes, matrix[rows, forest.column[nodes]])
+        goes_left = both | forest.goes_left(nodes, matrix[rows, forest.column[nodes]])
         children = np.where(goes_left, forest.left[nodes], forest.right[nodes])
         rows, nodes = np.concatenate([rows, rows[both]]), np.concatenate([children, forest.right[nodes[both]]])
     return np.concatenate([rows for rows, _ in ends]), np.concatenate([leaves for _, leaves in ends])
-
-
-def _goes_left(forest: Forest, nodes: Array, values: Floats) -> Bools:
-    """The rule of `Forest`, for nodes and values that broadcast together."""
-    goes_left: Bools = values <= forest.threshold[nodes]
-    if len(forest.level_words):
-        first = forest.level_bounds[nodes]
-        is_known = (values > -1) & (np.abs(values) < 32 * (forest.level_bounds[nodes + 1] - first))
-        level = np.where(is_known, values, 0).astype(np.int64)
-        is_member = forest.level_words[np.where(is_known, first + level // 32, 0)] >> level % 32 & 1
-        goes_left = np.where(forest.has_levels[nodes], is_known & (is_member == 1), goes_left)
-    is_missing = np.isnan(values)
-    if forest.missing_bands:
-        bands = np.tile([1.0, 0.0], (max(forest.column.max(), *forest.missing_bands) + 1, 1))
-        bands[list(forest.missing_bands)] = list(forest.missing_bands.values())
-        is_missing |= (bands[forest.column[nodes], 0] <= values) & (values <= bands[forest.column[nodes], 1])
-    return np.where(is_missing, forest.missing_left[nodes], goes_left) if is_missing.any() else goes_left

@@ -18,13 +18,13 @@ _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.key
 
 
 def formula_matrix(model: Any, frame: Any) -> Floats:
-    (matrix,) = import_module("patsy").build_design_matrices([_design_info(model)], frame, NA_action="raise")
+    (matrix,) = import_module("patsy").build_design_matrices([design_info(model)], frame, NA_action="raise")
     return np.asarray(matrix, dtype=np.float64)
 
 
 def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, Course]]:
     """For each column of the design matrix: the position in `names` of the one that it reads, or -1; and its course."""
-    info = _design_info(model)
+    info = design_info(model)
     sources, courses = np.full(len(info.column_names), -1), dict[int, Course]()
     for term, columns in info.term_slices.items():
         read: set[str] = set()
@@ -41,7 +41,7 @@ def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, C
     return sources, courses
 
 
-def _design_info(model: Any) -> Any:
+def design_info(model: Any) -> Any:
     info = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)  # renamed in 0.15
     if not type(info).__module__.startswith("patsy."):
         raise DeclinedError("its formula was not built by patsy")

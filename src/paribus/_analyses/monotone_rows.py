@@ -1,0 +1,183 @@
+"""Whether every row's prediction moves one way as a feature rises."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus._analyses.averages import in_chunks
+from paribus._analyses.options import MOST_POINTS
+from paribus._analyses.study import Study
+from paribus._data.axis import Axis, Sweep, object_points
+from paribus._data.block import Block, join_blocks
+from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_order, quantile_axis
+from paribus._data.made_up import with_values
+from paribus._data.table import Table, level_codes
+from paribus._data.tally import Tally
+from paribus._engines.predict import PredictEngine
+from paribus._engines.protocol import Advance, Engine
+from paribus._engines.steps import step_points
+from paribus._errors import InputError
+from paribus._models.predictor import Predictor
+from paribus._models.structure import DeclinedError
+from paribus._proofs.trials import Allowance
+from paribus._results.input_rows import InputRows
+from paribus._results.monotonicity import ClaimData, Counterexample
+from paribus._text import Either, Text
+from paribus._types import Floats, Ints, Name
+
+WORST_ROWS = 10
+_POINTS = 100  # for a model whose steps aren't known: this many even points, and as many quantiles
+
+_GIVEN_GRID = Text("only the values of `grid` were tried", "`grid`에 준 값만 시험했습니다")
+_UNKNOWN_STEPS = Text("the model's steps are unknown: {reason}", "모델의 구간을 알 수 없습니다({reason})")
+_SAMPLE = Text("only a sample of the rows was checked", "행의 일부만 뽑아 검사했습니다")
+_INDIRECT = Text(
+    "the feature also acts through a derived column or the offset", "이 변수가 파생 열이나 오프셋을 통해서도 작용합니다"
+)
+_INFINITE = Text("the column holds infinite values, which were not tried", "열에 있는 무한대 값은 시험하지 않았습니다")
+_UNSEEN_LEVELS = Text("levels that no row has were not tried", "자료에 없는 범주는 시험하지 않았습니다")
+_HIDDEN_STEPS = Text(
+    "its preprocessing or its splits may hide steps that were not tried",
+    "전처리나 분할 방식 때문에 시험하지 못한 구간이 있을 수 있습니다",
+)
+
+
+def check_rows(
+    study: Study, predictor: Predictor, signs: Mapping[Name, float], allowance: Allowance
+) -> tuple[tuple[ClaimData, ...], str]:
+    """The claims, and the engines that were used."""
+    axes, doubts = zip(*(_values_to_try(study, predictor, name) for name in signs), strict=True)
+    engines = [study.engines([Sweep((axis,))])[0] for axis in axes]
+    checks = [_Check(engine, sign, allowance) for engine, sign in zip(engines, signs.values(), strict=True)]
+    with study.progress("Monotonicity", len(checks)) as bar:
+        parts = list(study.scan(partial(_check_block, checks), bar))
+    claims = tuple(
+        _claim(predictor, check, _merged(found), doubt)
+        for check, found, doubt in zip(checks, zip(*parts, strict=True), doubts, strict=True)
+    )
+    return claims, ", ".join(dict.fromkeys(engine.name for engine in engines))
+
+
+def twins(predictor: Predictor, rows: Table, row: int, axis: Axis, start: int, end: int) -> Table:
+    """One of the rows twice, with the columns that the model takes, at two positions of the axis."""
+    return with_values(rows, np.array([row, row]), [(axis, np.array([start, end]))]).select(predictor.needs)
+
+
+def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis, Text | None]:
+    """A rising axis without missing, and why trying it is no proof, if it isn't."""
+    tally, options = replace(study.rows.tally(name), missing=0.0), study.options
+    doubt: Text | None = _GIVEN_GRID
+    if name in options.given_grids:
+        points = given_axis(name, tally, options.given_grids[name]).points
+        if len(points) > MOST_POINTS:
+            raise InputError(
+                f"The grid of {name!r} has {len(points):,} points, past the limit of {MOST_POINTS:,}. Use fewer."
+            )
+        if tally.has_levels:
+            level_codes(axis_at(name, tally, points), tally.values.tolist())  # refuses unknown levels
+    elif isinstance(options.grid, str | Mapping):
+        try:
+            points, is_proof = step_points(predictor, study.rows.probe, name, tally)
+            doubt = None if is_proof and not tally.has_infinity else _why_steps_fall_short(predictor, name, tally)
+        except DeclinedError as reason:
+            points, doubt = _spanning(name, tally, _POINTS), _UNKNOWN_STEPS.format(reason=reason)
+    else:
+        points = _spanning(name, tally, int(options.grid))
+    rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
+    if len(rising) < 2 and doubt is not None:
+        raise InputError(
+            "Monotonicity compares values of {name!r}, but there is only one to try.{way_out}",
+            "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 하는데 하나뿐입니다.",
+            name=name,
+            way_out=Either(" Give more in `grid`.", ""),
+        )
+    axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
+    return axis, doubt if study.draw is None else _SAMPLE
+
+
+def _why_steps_fall_short(predictor: Predictor, name: Name, tally: Tally) -> Text:
+    if name in predictor.derived_from or name == predictor.offset:
+        return _INDIRECT
+    if tally.has_infinity:
+        return _INFINITE
+    return _UNSEEN_LEVELS if tally.has_levels else _HIDDEN_STEPS
+
+
+def _spanning(name: Name, tally: Tally, size: int) -> Any:
+    if tally.has_levels:
+        return levels_in_order(tally, None)
+    return np.concatenate([rule(name, tally, size).points for rule in (default_axis, quantile_axis)])
+
+
+@dataclass(frozen=True)
+class _Check:
+    engine: Engine
+    sign: float
+    allowance: Allowance
+
+    def worst_falls(self, curves: Floats) -> Floats:
+        """Each curve's largest move the wrong way; 0 where that is allowed."""
+        falls = _falls(self.sign * curves).max(axis=-1)
+        allowed = self.allowance.tolerance + self.allowance.rounding(np.abs(curves).max(axis=-1))
+        return np.where(falls > allowed, falls, 0)
+
+
+@dataclass(frozen=True)
+class _Found:
+    total: Floats  # the weighted sum of the rows' curves
+    weight: float
+    violating: Ints
+    worst: Block  # a few rows, worst first
+    falls: Floats  # theirs
+
+
+def _falls(curves: Floats) -> Floats:
+    """For each row and point, how far the curve is below its highest earlier value."""
+    return np.asarray(np.maximum.accumulate(curves, axis=-1) - curves)
+
+
+def _check_block(checks: Sequence[_Check], block: Block, advance: Advance) -> list[_Found]:
+    results = []
+    for check in checks:
+        total, falls = np.zeros(check.engine.sweeps[0].n_cells), []
+        for chunk, (values,) in in_chunks(check.engine, block):
+            total += np.einsum("r,rc->c", chunk.row_weights, values[..., 0])
+            falls.append(check.worst_falls(values[..., 0]))
+            advance(len(chunk))
+        fall = np.concatenate(falls)
+        worst = np.argsort(-fall, kind="stable")[:WORST_ROWS]
+        weight = float(block.row_weights.sum())
+        results.append(_Found(total, weight, block.positions[fall > 0], block.take(worst), fall[worst]))
+    return results
+
+
+def _merged(parts: Sequence[_Found]) -> _Found:
+    falls = np.concatenate([part.falls for part in parts])
+    worst = np.argsort(-falls, kind="stable")[:WORST_ROWS]
+    violating = np.unique(np.concatenate([part.violating for part in parts]))
+    rows = join_blocks([part.worst for part in parts]).take(worst)
+    total = np.sum([part.total for part in parts], axis=0)
+    return _Found(total, sum(part.weight for part in parts), violating, rows, falls[worst])
+
+
+def _claim(predictor: Predictor, check: _Check, found: _Found, doubt: Text | None) -> ClaimData:
+    """Counterexamples are taken from the model's own `predict`, whichever engine found them."""
+    (sweep,), count = check.engine.sweeps, int((found.falls > 0).sum())
+    rows, points, examples = found.worst.slice(0, count), object_points(sweep.axes[0]), []
+    curves = (
+        PredictEngine(predictor, [sweep]).row_values(rows.table)[0][..., 0] if count else np.zeros((0, len(points)))
+    )
+    for place, (row, curve) in enumerate(zip(rows.positions.tolist(), curves, strict=True)):
+        end = int(_falls(check.sign * curve).argmax())
+        start = end - int((check.sign * curve[: end + 1])[::-1].argmax())
+        before, after = curve[[start, end]].tolist()
+        inputs = InputRows.of(twins(predictor, rows.table, place, sweep.axes[0], start, end).native)
+        examples.append(Counterexample(row, points[start], points[end], after - before, before, after, inputs))
+    average = found.total / found.weight
+    average_holds = not check.worst_falls(average)
+    direction: Any = "increasing" if check.sign > 0 else "decreasing"
+    found_out = (average, average_holds, found.violating, tuple(examples), curves)
+    return ClaimData(sweep.axes[0], direction, *found_out, None if doubt is None else doubt.en, doubt)

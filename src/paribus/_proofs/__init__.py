@@ -1,0 +1,1 @@
+"""Deciding whether a model is monotone for every possible input. `prover.py` has the steps in order."""

@@ -1,0 +1,291 @@
+"""A feature's cells: finitely many of its values, which between them show all that the model does with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._data.made_up import with_levels, with_values
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._errors import ModelError
+from paribus._models.predictor import Predictor
+from paribus._models.readers.routes import Route, Stage, both_sides
+from paribus._models.structure import as_dense
+from paribus._proofs.parts import Core, Part
+from paribus._proofs.pieces import Pieces, UnknownPiecesError, accepted, bins_of
+from paribus._proofs.values import Numbers, Values, listed_values
+from paribus._results.scope import Limit
+from paribus._types import Array, Bools, Floats, Ints, Name
+
+_FEW = 64  # so many values are kept as they are, even if the model tells some of them not apart
+_SAMPLED_DIGITS, _ALL_DIGITS = 6, 38
+_FAR = 1e300
+_MOST_ENCODED = 2**22  # numbers in one matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Cell i holds value i, and any between it and the next. Trees and tables of scores are level in a cell."""
+
+    values: Values
+    columns: dict[Core, Floats] = field(default_factory=dict)  # (cells, the feature's columns in the core's matrix)
+    # For a part with slopes on the feature: in each cell, their term's value, least, greatest and size.
+    slopes: dict[Part, Floats] = field(default_factory=dict)
+    are_all: bool = False  # whether the cells hold every value in the claim's scope
+    keep_order: bool = False  # whether in each cell, every part's term is monotone up to the next value
+    agree: bool = False  # and all of them in the same direction
+
+    def without_missing(self) -> "Cells":
+        return self.only(np.arange(len(self.values.axis.points)))
+
+    def only(self, kept: Ints) -> "Cells":
+        columns = {core: own[kept] for core, own in self.columns.items()}
+        slopes = {part: own[kept] for part, own in self.slopes.items()}
+        return replace(self, values=self.values.only(kept), columns=columns, slopes=slopes)
+
+
+def thresholds_of(core: Core, column: int) -> Floats:
+    """Every t for which it matters to the trees or tables whether the column is above t."""
+    forest = core.forest
+    if forest is None:
+        tables = (zip(one.columns, one.scores.shape, strict=False) for one in core.structure.core.lookups)
+        return np.arange(
+            max((size for table in tables for own, size in table if own == column), default=0), dtype=float
+        )
+    found = [forest.thresholds(column)]
+    if forest.splits_on_levels(column):
+        n_levels = 32 * np.diff(forest.level_bounds)[forest.column == column].max()
+        found += [both_sides(np.arange(-1.0, n_levels + 1)), both_sides(np.array(forest.missing_bands.get(column, ())))]
+    if core.structure.encode_with_zeros:  # a zero is then left out of a sparse matrix, and counts as missing
+        found.append(both_sides(np.zeros(1)))
+    return np.unique(np.concatenate(found))
+
+
+class Cutter:
+    """Finds the cells of one feature. Without a model that has been read, they are just some values to try."""
+
+    def __init__(self, predictor: Predictor, model: Part | None, row: Table, name: Name) -> None:
+        """`row` is one that the model takes."""
+        self._predictor, self._row, self._name, self._is_read = predictor, row, name, model is not None
+        self._cores = [] if model is None else [core for core in model.cores if len(core.columns(name))]
+        self._routes: list[Route] = [
+            route for core in self._cores for column in core.columns(name) if (route := core.routes[column])
+        ]
+        self._slopes = (
+            {} if model is None else {part: own for part in model.parts() if (own := self._slopes_in(part)).any()}
+        )
+        # The columns of the cores lie side by side.
+        self._has_slope = np.any([np.zeros(len(self._routes), bool), *self._slopes.values()], axis=0)
+        self._thresholds = [thresholds_of(core, column) for core in self._cores for column in core.columns(name)]
+
+    def _slopes_in(self, part: Part) -> Floats:
+        slopes: list[Floats] = [np.zeros(0)]
+        for core in self._cores:
+            columns, is_linear = core.columns(self._name), core.forest is None and core in part.weights
+            slopes.append(
+                core.structure.core.slopes[columns] @ part.weights[core] if is_linear else np.zeros(len(columns))
+            )
+        return np.concatenate(slopes)
+
+    @property
+    def known_levels(self) -> list[Any] | None:
+        if self._name in self._row.dummies and self._is_read:
+            return []  # the table lists them all
+        if any(route.levels is None for route in self._routes) or not self._is_read:
+            return None
+        return list(dict.fromkeys(level for route in self._routes for level in route.levels or ()))
+
+    def cells(self, tally: Tally, limit: Limit | None) -> Cells:
+        is_listed = limit is not None and limit.values is not None
+        if tally.kind in ("number", "integer") and not is_listed:
+            numbers = Numbers(self._name, tally, limit, any(route.degree != 0 for route in self._sloped))
+            try:
+                return self._of_numbers(numbers)
+            except UnknownPiecesError:
+                ranks = numbers.samples(_SAMPLED_DIGITS)
+                return self._of_values(numbers.values(ranks, np.ones(len(ranks), bool)), are_all=False)
+        known = self.known_levels
+        values = listed_values(self._name, tally, limit, known or ())
+        if self._name in self._row.dummies:  # none of them set is a level, so it is never missing
+            values = values.only(np.arange(len(values.axis.points)))
+        self._row = with_levels(self._row, self._name, values.axis.points)
+        are_known = tally.has_levels and known is not None and not tally.thinned
+        return self._of_values(values, is_listed or are_known or tally.kind == "boolean" or not self._cores)
+
+    @property
+    def _sloped(self) -> list[Route]:
+        return [route for route, has_slope in zip(self._routes, self._has_slope, strict=True) if has_slope]
+
+    def _of_values(self, values: Values, are_all: bool) -> Cells:
+        """Each value is a cell of its own."""
+        positions = np.arange(values.axis.size)
+        if self._is_read and are_all:
+            # Missing goes alone, since it may change the column's type.
+            batches = np.split(positions, [len(values.axis.points)])
+            is_kept = np.concatenate([accepted(partial(self._encode, values.axis), own) for own in batches])
+            are_all = not self._is_taken(values.axis, positions[~is_kept]).any()
+        else:
+            is_kept = self._is_taken(values.axis, positions)
+            if self._cores:
+                is_kept[is_kept] = accepted(partial(self._encode, values.axis), positions[is_kept])
+        values = values.only(positions[is_kept])
+        matrix = self._matrix(values.axis)
+        return self._cells(values, matrix, np.zeros(len(matrix), bool), [], are_all and self._is_read)
+
+    def _of_numbers(self, numbers: Numbers) -> Cells:
+        if not self._is_read:
+            raise UnknownPiecesError
+        pieces = Pieces(numbers.line, numbers.first, numbers.last, numbers.data, partial(self._takes_ranks, numbers))
+        polynomials = self._cut(pieces, numbers)
+        samples = numbers.samples(_ALL_DIGITS if any(route.degree != 0 for route in self._sloped) else 0)
+        plain = np.union1d(samples[pieces.holding(samples) >= 0], numbers.inside(pieces.firsts, pieces.lasts))
+        ranks = np.unique(np.concatenate([plain, pieces.firsts, pieces.lasts]))
+        values, are_all = numbers.values(ranks, np.isin(ranks, plain)), True
+        if values.axis.has_missing and not accepted(partial(self._encode, values.axis), np.array([len(ranks)]))[0]:
+            are_all = not self._is_taken(values.axis, np.array([len(ranks)]))[0]
+            values = values.only(np.arange(len(ranks)))
+        try:
+            matrix = self._matrix(values.axis)
+        except Exception as error:  # the model refuses a value between two that it takes
+            raise UnknownPiecesError from error
+        is_joined = np.append(np.diff(pieces.holding(ranks)) == 0, [False] * (1 + values.axis.has_missing))
+        signatures = self._signatures(matrix)
+        differs = signatures[1:] != signatures[:-1]
+        should_be_level = ~self._has_slope | [route.degree == 0 for route in self._routes] if self._routes else []
+        if differs[is_joined[:-1]][:, should_be_level].any():
+            raise UnknownPiecesError
+        is_open = is_joined & np.append(np.diff(ranks) > 1, [False] * (1 + values.axis.has_missing))
+        cells = self._cells(values, matrix, is_open, polynomials, are_all)
+        return cells if len(ranks) <= _FEW else _merged(cells, differs.any(axis=1))
+
+    def _cut(self, pieces: Pieces, numbers: Numbers) -> list[Part]:
+        """Returns the parts whose terms are polynomials, and so are monotone on each piece by now."""
+        is_split = np.array([len(own) > 0 for own in self._thresholds], bool)
+        if any(not route.is_monotone and route.degree is None for route in self._chosen(is_split | self._has_slope)):
+            raise UnknownPiecesError
+        for stage in dict.fromkeys(stage for route in self._routes for stage in route.stages):
+            evaluate = partial(self._at_stage, stage, numbers)
+            pieces.drop_refused(evaluate)
+            pieces.cut_where(evaluate, [stage.thresholds])
+
+        def columns(ranks: Ints) -> Floats:
+            return self._encode(numbers.axis(ranks), np.arange(len(ranks)), with_zeros=True)
+
+        pieces.drop_refused(columns)
+        is_curved = is_split & np.array([not route.is_monotone for route in self._routes], bool)
+        functions = [np.eye(len(is_curved))[column] for column in np.flatnonzero(is_curved)]
+        polynomials = [part for part, own in self._slopes.items() if len(self._bases(own)) == 1]
+        for weights in [*functions, *(self._slopes[part] for part in polynomials)]:
+            degree, (base,) = max(route.degree or 0 for route in self._chosen(weights != 0)), self._bases(weights)
+            if degree > 1:
+                assert base is not None
+                # A polynomial is fitted on a short piece, where a turn near the data isn't lost beside far values.
+                pieces.cut_after(numbers.samples(_ALL_DIGITS))
+                pieces.cut_at_turns(
+                    partial(self._at_stage, base, numbers), partial(_weighted, columns, weights), degree
+                )
+        if is_split.any():
+            pieces.cut_where(lambda ranks: columns(ranks)[:, is_split], [own for own in self._thresholds if len(own)])
+        return polynomials
+
+    def _chosen(self, is_chosen: Bools) -> list[Route]:
+        return [self._routes[column] for column in np.flatnonzero(is_chosen)]
+
+    def _bases(self, weights: Floats) -> Sequence[Stage | None]:
+        """What the weighted columns are polynomials of. Two that are none count as different."""
+        routes = [route for route in self._chosen(weights != 0) if route.degree != 0]
+        bases = {(one.base.read, one.base.column): one.base for one in routes if one.degree is not None}
+        return [*bases.values(), *(None for route in routes if route.degree is None)]
+
+    def _cells(self, values: Values, matrix: Floats, is_open: Bools, polynomials: list[Part], are_all: bool) -> Cells:
+        """A cell is open if there are values between its own and the next."""
+        following, slopes, directions = np.arange(len(matrix)) + is_open, {}, [np.zeros(len(matrix))]
+        for part, weights in self._slopes.items():
+            terms = np.clip(matrix[:, weights != 0] * weights[weights != 0], -_FAR, _FAR)
+            total, changes = terms.sum(axis=1), terms[following] - terms
+            low, high = (extreme(total, total[following]) for extreme in (np.minimum, np.maximum))
+            direction = np.sign(total[following] - total)
+            if part not in polynomials and not all(route.is_monotone for route in self._chosen(weights != 0)):
+                low[is_open], high[is_open], direction[is_open] = -np.inf, np.inf, np.nan
+            elif part not in polynomials:
+                is_mixed = (changes > 0).any(axis=1) & (changes < 0).any(axis=1)
+                low, high = (extreme(terms, terms[following]).sum(axis=1) for extreme in (np.minimum, np.maximum))
+                direction[is_mixed] = np.nan
+            slopes[part] = np.column_stack([total, low, high, np.abs(terms).sum(axis=1)])
+            directions.append(direction)
+        signs = np.array(directions)
+        keep_order = not np.isnan(signs).any()
+        agree = keep_order and not ((signs > 0).any(axis=0) & (signs < 0).any(axis=0)).any()
+        ends = np.cumsum([len(core.columns(self._name)) for core in self._cores], dtype=int)
+        columns = dict(zip(self._cores, np.hsplit(matrix, ends), strict=False))
+        return Cells(values, columns, slopes, are_all, keep_order, agree)
+
+    def _signatures(self, matrix: Floats) -> Floats:
+        """Equal for two values that the model can't tell apart."""
+        is_read = [len(own) > 0 for own in self._thresholds]
+        return np.where(self._has_slope, matrix, bins_of(matrix, self._thresholds) * is_read)
+
+    def _matrix(self, axis: Axis) -> Floats:
+        batches = np.split(np.arange(axis.size), [len(axis.points)])
+        return np.concatenate(
+            [np.zeros((0, len(self._routes))), *(self._encode(axis, own) for own in batches if len(own))]
+        )
+
+    def _encode(self, axis: Axis, positions: Ints, with_zeros: bool = False) -> Floats:
+        """The feature's columns in each core's matrix."""
+        width, found = max((core.structure.width for core in self._cores), default=1), []
+        for batch in np.array_split(positions, len(positions) * width // _MOST_ENCODED + 1):
+            rows, matrices = self._rows(axis, batch), [np.zeros((len(batch), 0))]
+            for core in self._cores:
+                encode = (with_zeros and core.structure.encode_with_zeros) or core.structure.encode
+                matrices.append(as_dense(encode(rows)[:, core.columns(self._name)]))
+            found.append(np.hstack(matrices))
+        return np.concatenate(found)
+
+    def _at_stage(self, stage: Stage, numbers: Numbers, ranks: Ints) -> Floats:
+        rows = self._predictor.derive(self._rows(numbers.axis(ranks), np.arange(len(ranks))))
+        return stage(rows.select(self._predictor.columns).native)[:, None]
+
+    def _takes_ranks(self, numbers: Numbers, ranks: Ints) -> Bools:
+        return self._is_taken(numbers.axis(ranks), np.arange(len(ranks)))
+
+    def _is_taken(self, axis: Axis, positions: Ints) -> Bools:
+        """Whether the model itself gives a number. A value that the table can't hold is not the model's refusal."""
+        is_taken = np.zeros(axis.size, bool)
+
+        def predict(batch: Array) -> None:
+            is_taken[batch] = True
+            rows = self._rows(axis, batch)
+            try:
+                is_taken[batch] = np.isfinite(self._predictor.predict(rows)[:, 0])
+            except ModelError:
+                is_taken[batch] = False
+                raise
+
+        for batch in np.split(positions, [positions.searchsorted(len(axis.points))]):
+            accepted(predict, batch)
+        return is_taken[positions]
+
+    def _rows(self, axis: Axis, positions: Ints) -> Table:
+        return with_values(self._row, np.zeros(len(positions), np.int64), [(axis, positions)])
+
+
+def _weighted(columns: Any, weights: Floats, ranks: Ints) -> Floats:
+    terms = columns(ranks)[:, weights != 0] * weights[weights != 0]
+    return np.column_stack([terms.sum(axis=1), np.abs(terms).sum(axis=1)])
+
+
+def _merged(cells: Cells, differs: Bools) -> Cells:
+    """Each run of values that the model can't tell apart becomes one cell, with the most usual of them."""
+    starts = np.append(True, differs)
+    starts[len(cells.values.axis.points) :] = True
+    firsts = np.flatnonzero(starts)
+    merged = cells.only(np.lexsort([cells.values.strangeness, np.cumsum(starts)])[firsts])
+    for part, own in cells.slopes.items():
+        merged.slopes[part][:, 1] = np.minimum.reduceat(own[:, 1], firsts)
+        merged.slopes[part][:, 2] = np.maximum.reduceat(own[:, 2], firsts)
+    return merged

@@ -1,0 +1,271 @@
+"""Deciding claims about all inputs, by the cheapest means that will do.
+
+1. If every tree and term is monotone by itself, so is the model.
+2. Real rows, and a climb from made-up ones, refute most other claims.
+3. Branch and bound settles the rest: first for each part of the model alone, then for the whole.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from paribus._data.block import Block
+from paribus._data.column import UnusableColumnError
+from paribus._data.made_up import with_levels, with_values
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._errors import InputError
+from paribus._models.predictor import Predictor
+from paribus._proofs import doubts
+from paribus._proofs.assembly import Assembly
+from paribus._proofs.cells import Cells, Cutter
+from paribus._proofs.expression import Expression
+from paribus._proofs.parts import Part
+from paribus._proofs.search import OutOfTimeError, Search, Suspect, TooLargeError, check_time
+from paribus._proofs.terms import END, START, cells_in, first_cell
+from paribus._proofs.trials import Allowance, Curves, Trials
+from paribus._proofs.values import FAR_OUT, Values, is_within
+from paribus._results.monotonicity import Proof
+from paribus._results.scope import Limit
+from paribus._text import Text, number
+from paribus._types import Ints, Name
+
+_STEPS_TRIED, _STEPS_CLIMBED = 256, 64
+_PREDICTIONS, _PREDICTIONS_IF_PROVED, _FIRST_ROWS = 2**16, 2**12, 8  # that are spent on real rows
+_HASTY_SUSPECTS, _MOST_UNCONFIRMED = 4, 100
+_COMPARED = 128  # inputs on which the structure must agree with the model
+_BLIND_ROUNDS = 8  # of random inputs, for a model that can only be called
+
+
+@dataclass(frozen=True)
+class Decision:
+    """With neither a proof nor a failure, there is a doubt."""
+
+    on_rows: Curves  # of the first of the starting rows
+    proof: Proof | None = None
+    failure: Curves | None = None
+    doubt: Text | None = None
+
+
+class Prover:
+    """
+    Attributes:
+        starts: The rows that are tried first. Their positions are -1 if they had to be moved into the limits.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        model: Part | Text,
+        row: Table,
+        tally: Callable[[Name], Tally],
+        limits: Mapping[Name, Limit],
+        allowance: Allowance,
+    ) -> None:
+        """`model` is the model as read, or why it wasn't. `row` is one that it takes."""
+        self._predictor, self._row, self._tally, self._limits = predictor, row, tally, limits
+        self._model = model if isinstance(model, Part) else None
+        self._unread = model if isinstance(model, Text) else None
+        self._allowance, self._cells = allowance, dict[Name, Cells]()
+
+    def decide(
+        self, signs: Mapping[Name, float], rows: Block, most_rows: int, seconds: float, seed: int
+    ) -> list[Decision]:
+        """The quick steps for every claim come first. The claims that they leave open share the time that is left."""
+        end, self._random = time.monotonic() + seconds, np.random.default_rng(seed)
+        self.starts = self._within_limits(rows.take(self._random.permutation(len(rows))[:most_rows]))
+        decisions = {name: self._quickly(name, sign, end) for name, sign in signs.items()}
+        waiting = [name for name, own in decisions.items() if own.proof is None and own.failure is None]
+        for done, name in enumerate(waiting):
+            deadline = time.monotonic() + (end - time.monotonic()) / (len(waiting) - done)
+            try:
+                decisions[name] = self._thoroughly(name, signs[name], decisions[name], deadline)
+            except (OutOfTimeError, TooLargeError) as error:
+                why = doubts.TOO_LARGE if isinstance(error, TooLargeError) else doubts.OUT_OF_TIME
+                decisions[name] = replace(decisions[name], doubt=decisions[name].doubt or why.format(seconds=seconds))
+        return list(decisions.values())
+
+    def trials(self, sign: float) -> Trials:
+        return Trials(self._predictor, self._row, sign, self._allowance)
+
+    def _cells_of(self, name: Name) -> Cells:
+        if name not in self._cells:
+            model = None if name in self._predictor.derived_from else self._model
+            cutter = Cutter(self._predictor, model, self._row, name)
+            cells = self._cells[name] = cutter.cells(self._tally(name), self._limits.get(name))
+            if not cells.values.axis.size:
+                raise InputError(f"The model refuses every value of {name!r} that the claim covers. Widen `over`.")
+            self._row = with_levels(self._row, name, cells.values.axis.points)
+        return self._cells[name]
+
+    def _within_limits(self, rows: Block) -> Block:
+        is_kept = np.ones(len(rows), bool)
+        for name, limit in self._limits.items():
+            is_kept &= is_within(limit, self._tally(name), rows.table.column(name))
+        if is_kept.any():
+            return rows.take(np.flatnonzero(is_kept))
+        table, everyone = rows.table, np.arange(len(rows))
+        for name in self._limits:
+            values = self._cells_of(name).values
+            change = (values.axis, np.full(len(rows), values.most_usual()))
+            table = with_values(with_levels(table, name, values.axis.points), everyone, [change])
+        return Block(table, np.full(len(rows), -1), rows.weights)
+
+    def _quickly(self, name: Name, sign: float, deadline: float) -> Decision:
+        cells, trials = self._cells_of(name).without_missing(), self.trials(sign)
+        if not cells.values.axis.size:
+            raise InputError(f"Monotonicity compares values of {name!r}, but the model takes none that it covers.")
+        doubt, is_proved = self._doubt_about(name, cells), False
+        if self._model is not None and doubt is None:
+            assembly = Assembly(self._model, name, sign, {name: cells})
+            is_proved = all(terms.never_fall(assembly.sizes) for part in assembly.parts() for terms in part.terms)
+        tried = cells.values.only(cells.values.some(_STEPS_CLIMBED if is_proved else _STEPS_TRIED))
+        on_rows = self._on_rows(trials, tried, _PREDICTIONS_IF_PROVED if is_proved else _PREDICTIONS, deadline)
+        if trials.fails(on_rows):
+            return Decision(on_rows, failure=on_rows)
+        if is_proved and not self._is_faithful(trials, on_rows.rows, tried):
+            return Decision(on_rows, doubt=doubts.UNFAITHFUL)
+        return Decision(on_rows, "each term" if is_proved else None, doubt=doubt)
+
+    def _doubt_about(self, name: Name, cells: Cells) -> Text | None:
+        if self._unread is not None:
+            return self._unread
+        if name in self._predictor.derived_from:
+            return doubts.DERIVED.format(name=name)
+        if not cells.are_all:
+            return doubts.UNKNOWN_VALUES.format(names=[name])
+        return None if cells.keep_order else doubts.OPPOSED.format(name=name)
+
+    def _on_rows(self, trials: Trials, values: Values, n_predictions: int, deadline: float) -> Curves:
+        most, done, parts = min(max(n_predictions // values.axis.size, _FIRST_ROWS), len(self.starts)), 0, []
+        while done < most and (not done or time.monotonic() < deadline):
+            stop = min(max(4 * done, _FIRST_ROWS), most)
+            parts.append(trials.curves(self.starts.table.slice(done, stop), values).predictions)
+            done = stop
+        return Curves(self.starts.table.slice(0, done), values, np.concatenate(parts))
+
+    def _is_faithful(self, trials: Trials, rows: Table, claimed: Values) -> bool:
+        """Whether the structure gives the model's own predictions, for these rows at values of the claimed feature."""
+        assert self._model is not None
+        near = np.flatnonzero(claimed.remoteness <= max(FAR_OUT, claimed.remoteness.min()))
+        change = (claimed.axis, self._random.choice(near, _COMPARED))
+        inputs = with_values(rows, np.arange(_COMPARED) % len(rows), [change])
+        expected = trials.predict(inputs)
+        taken = np.flatnonzero(~np.isnan(expected))
+        try:
+            gaps = np.abs(self._model.predict(inputs.take(taken)) - expected[taken])
+        except Exception:  # whatever went wrong, there is no proof
+            return False
+        # A steep calibration magnifies the rounding of a sum in float32.
+        is_rough = any(core.structure.adds_in_float32 for core in self._model.cores)
+        slack = np.ptp(np.quantile(expected[taken], [0.1, 0.9])) * (1e-3 if is_rough else 1e-5) if len(taken) else 0
+        rounding = np.maximum(50 * self._allowance.rounding(expected[taken]), 1e-6 * np.abs(expected[taken]))
+        return bool(len(taken) and (gaps <= slack + rounding).all())
+
+    def _thoroughly(self, name: Name, sign: float, sofar: Decision, deadline: float) -> Decision:
+        cells = {name: self._cells_of(name).without_missing()} | dict(self._other_cells(name, deadline))
+        trials, claimed = self.trials(sign), cells[name].values
+        others = {other: own.values for other, own in cells.items() if other != name}
+        climbed = claimed.only(claimed.some(_STEPS_CLIMBED))
+        for _ in range(1 if sofar.doubt is None else _BLIND_ROUNDS):
+            check_time(deadline)
+            inputs = trials.random_inputs(others, self._random)
+            if failure := trials.climb(climbed, others, inputs, deadline):
+                return Decision(sofar.on_rows, failure=failure)
+        if self._model is None or name in self._predictor.derived_from:
+            return sofar
+        if not self._is_faithful(trials, trials.made_up(others, inputs), claimed):
+            return replace(sofar, doubt=doubts.UNFAITHFUL)
+        read = {other: own for other, own in cells.items() if other not in self._predictor.derived_from}
+        whole = {other: own for other, own in read.items() if own.are_all or other == name}
+        free = [one for core in self._model.cores for one in core.structure.columns if one not in whole]
+        contest = _Contest(trials, name, cells, self._allowance, deadline)
+        found = contest.hold(Assembly(self._model, name, sign, whole), is_real=not free)
+        if isinstance(found, Text) and free:
+            found = doubts.UNKNOWN_VALUES.format(names=list(dict.fromkeys(free)))
+            if len(read) > len(whole):  # the values that are known may still hold a counterexample
+                among_known = contest.hold(Assembly(self._model, name, sign, read), is_real=True)
+                found = among_known if isinstance(among_known, Curves) else found
+        if isinstance(found, Curves):
+            return Decision(sofar.on_rows, failure=found)
+        doubt = sofar.doubt or found
+        return Decision(sofar.on_rows, None if doubt else "search", doubt=doubt)
+
+    def _other_cells(self, claimed: Name, deadline: float) -> Iterator[tuple[Name, Cells]]:
+        offset = [] if self._predictor.offset is None else [self._predictor.offset]
+        for name in dict.fromkeys([*self._predictor.features, *offset]):
+            check_time(deadline)
+            try:
+                if name != claimed:
+                    yield name, self._cells_of(name)
+            except UnusableColumnError:
+                continue
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """The search names suspects, and the model's own `predict` judges them."""
+
+    trials: Trials
+    name: Name
+    cells: Mapping[Name, Cells]
+    allowance: Allowance
+    deadline: float
+
+    def hold(self, assembly: Assembly, is_real: bool) -> Curves | Text | None:
+        """A failure, or a doubt, or None if no input falls. `is_real` says that every cell is a possible input."""
+        found = self._never_falls(assembly, assembly.parts())
+        if found is not False:
+            return None if found is True else found
+        whole, agree = assembly.whole(), self.cells[self.name].agree
+        opposed = None if agree else doubts.OPPOSED.format(name=self.name)
+        if whole.maps and not self.allowance.tolerance:
+            found = self._never_falls(assembly, iter([whole]))
+            if found is not False:
+                return opposed if found is True else found
+        return self._within_allowance(assembly, whole, _MOST_UNCONFIRMED if is_real else 1) or opposed
+
+    def _never_falls(self, assembly: Assembly, expressions: Iterator[Expression]) -> Curves | bool:
+        """Only neighbouring cells need be compared for this, which is far quicker."""
+        for expression in expressions:
+            suspects, is_clear = Search(expression, assembly.sizes, 0.0, self.deadline).suspects(), True
+            for suspect in islice(suspects, _HASTY_SUSPECTS):
+                is_clear = False
+                if self.trials.fails(curves := self._curves(assembly, suspect)[0]):
+                    return curves
+            if not is_clear:
+                return False
+        return True
+
+    def _within_allowance(self, assembly: Assembly, whole: Expression, most_misses: int) -> Curves | Text | None:
+        tolerance, misses = self.allowance.tolerance, []
+        limit = max(tolerance + self.allowance.least_rounding, np.finfo(float).tiny)
+        try:
+            for suspect in Search(whole, assembly.sizes, limit, self.deadline).suspects():
+                curves, ends = self._curves(assembly, suspect)
+                if self.trials.fails(curves):
+                    return curves
+                # The structure and the model each round in their own way.
+                if not suspect.fall <= tolerance + 2 * self.allowance.rounding(curves.predictions[0, ends]).max():
+                    misses.append(suspect.fall)
+                if len(misses) == most_misses:
+                    break
+        except OutOfTimeError:
+            if not misses:
+                raise
+        return doubts.UNCONFIRMED.format(fall=number(max(misses))) if misses else None
+
+    def _curves(self, assembly: Assembly, suspect: Suspect) -> tuple[Curves, Ints]:
+        """The curve of the suspect's most usual input, and where its two ends are on it."""
+        others = {name: own.values for name, own in self.cells.items() if name != self.name}
+        chosen = [
+            values.most_usual(cells_in(suspect.masks[assembly.variables[name]]) if name in assembly.variables else None)
+            for name, values in others.items()
+        ]
+        claimed, ends = self.cells[self.name].values, [first_cell(suspect.masks[end]) for end in (START, END)]
+        positions = np.union1d(claimed.some(_STEPS_TRIED), ends)
+        rows = self.trials.made_up(others, np.array([chosen], np.int64))
+        return self.trials.curves(rows, claimed.only(positions)), positions.searchsorted(ends)

@@ -1,0 +1,177 @@
+"""Checks of monotonicity for an auditor: each claim, its scope and its outcome, and what they were run on."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from paribus._paths import replacing
+from paribus._plots import plot_claim, words
+from paribus._report.charts import Chart
+from paribus._report.tables import NumberTable, TableColumn, position_column
+from paribus._results.effect_data import feature_title
+from paribus._results.monotonicity import ClaimData, Counterexample, MonotonicityData, Outcome, overall
+from paribus._results.monotonicity_words import (
+    OUTCOMES,
+    average_name,
+    claim_title,
+    grounds,
+    input_value,
+    source_of,
+    worst_name,
+)
+from paribus._text import Language, Text, join, number
+
+Fact = tuple[Text, Text | str]
+
+_SHOWN = 3  # counterexamples of a claim
+
+_STATEMENTS = {
+    "increasing": Text("{quantity} never falls as {name} rises", "{name} 값이 커질 때 {quantity} 감소 없음"),
+    "decreasing": Text("{quantity} never rises as {name} rises", "{name} 값이 커질 때 {quantity} 증가 없음"),
+}
+_ROWS = Text("the {rows:,} rows checked", "검사한 {rows:,}행")
+_ROWS_MEANING = Text(
+    "Each row is checked with one feature changed and the others as they are. This says nothing about inputs that "
+    "are not among the rows.",
+    "각 행에서 변수 하나만 바꾸고 나머지는 그대로 둔 채 검사했습니다. 자료에 없는 입력에 대해서는 알 수 없습니다.",
+)
+_INPUTS_MEANING = Text(
+    "The claims are about every input that the model takes, whether or not it is in the data: any finite number, "
+    "every known level, and missing values of the other features.",
+    "자료에 있든 없든 모델이 받아들이는 모든 입력에 대한 주장입니다. 모든 유한한 수, 알려진 모든 범주, "
+    "다른 변수의 결측값을 포함합니다.",
+)
+_LIMITED = Text("Only the limits named under Scope narrow that.", "범위에 적은 조건만 이를 좁힙니다.")
+_WHOLE = Text("These columns hold whole numbers only: {names}.", "다음 열은 정수만 다룹니다: {names}.")
+_UNDECIDED = Text("An undecided claim has not passed.", "판정 불가는 통과가 아닙니다.")
+_CAPTION = Text("The prediction as only {name} changes", "{name}만 바꿀 때의 예측값")
+_ROUNDING = Text(
+    "{tolerance:g}, and for rounding {least:.2g} or {share:g} of the prediction, whichever is more",
+    "{tolerance:g}. 반올림 오차로 {least:.2g} 또는 예측값의 {share:g}배 중 큰 값까지 허용",
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    """One counterexample as a table: a row for each input, with its value before and after."""
+
+    source: Text
+    inputs: list[tuple[str, Text | str, Text | str, bool]]  # the last says whether it is the feature that rises
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: Text
+    statement: Text
+    scope: Text
+    outcome: Outcome
+    grounds: Text
+    chart: Chart
+    examples: list[Example]
+
+    @property
+    def verdict(self) -> Text:
+        return OUTCOMES[self.outcome]
+
+
+class Audit:
+    """What the page says of some checks, which are of one model and one table."""
+
+    def __init__(self, checks: Sequence[MonotonicityData], language: Language) -> None:
+        self._checks, self._language = checks, language
+        self.quantity = words.quantity([checks[0].track], language)
+        self.entries = [self._entry(claim, check) for check in checks for claim in check.claims]
+
+    @property
+    def outcome(self) -> Outcome:
+        return overall(entry.outcome for entry in self.entries)
+
+    @property
+    def tally(self) -> Text:
+        counts = {name: sum(entry.outcome == outcome for entry in self.entries) for outcome, name in OUTCOMES.items()}
+        said = join([join([name, count], ": ") for name, count in counts.items() if count], " · ")
+        return join([join([said, "."], ""), _UNDECIDED if counts[OUTCOMES["undecided"]] else None])
+
+    @property
+    def meanings(self) -> Iterator[Text]:
+        for scope in (check.scope for check in self._checks):
+            if scope is None:
+                yield _ROWS_MEANING
+                continue
+            whole = _WHOLE.format(names=[*map(feature_title, scope.whole_numbers)]) if scope.whole_numbers else None
+            yield join([_INPUTS_MEANING, _LIMITED if scope.limits else None, whole])
+
+    @property
+    def evidence(self) -> list[Fact]:
+        check = self._checks[0]
+        tolerance: Text | str = f"{check.tolerance:g}"
+        if check.rounding is not None:
+            tolerance = _ROUNDING.format(tolerance=check.tolerance, share=check.rounding[0], least=check.rounding[1])
+        facts = [
+            (Text("Kind of model", "모델 종류"), check.model),
+            (Text("Quantity", "검사한 값"), self.quantity),
+            (Text("Tolerance", "허용 오차"), tolerance),
+            (Text("SHA-256 of the data", "자료의 SHA-256"), check.data_sha256),
+            (Text("SHA-256 of the predictions", "예측값의 SHA-256"), check.predictions_sha256),
+            (Text("Versions", "버전"), ", ".join(map(" ".join, check.versions))),
+        ]
+        return [(name, value) for name, value in facts if value]
+
+    def _entry(self, claim: ClaimData, check: MonotonicityData) -> Entry:
+        name = feature_title(claim.axis.name)
+        return Entry(
+            title=claim_title(claim),
+            statement=_STATEMENTS[claim.direction].format(quantity=self.quantity, name=name),
+            scope=_ROWS.format(rows=check.track.n_rows) if check.scope is None else check.scope.words,
+            outcome=claim.outcome,
+            grounds=grounds(claim, check),
+            chart=self._chart(claim, check),
+            examples=[_example(one) for one in claim.counterexamples[:_SHOWN] if one._rows is not None],
+        )
+
+    def _chart(self, claim: ClaimData, check: MonotonicityData) -> Chart:
+        curves, step = {average_name(claim): claim.average}, None
+        if claim.counterexamples:
+            worst = claim.counterexamples[0]
+            curves[worst_name(worst)], step = claim.worst_curves[0], worst.change
+        columns = [TableColumn(head, [number(one, step) for one in own.tolist()], own) for head, own in curves.items()]
+        plot, name = partial(plot_claim, claim, check, language=self._language), feature_title(claim.axis.name)
+        numbers = NumberTable([position_column(claim.axis), *columns])
+        title = claim_title(claim).say(self._language)
+        return Chart("curve", title, plot, claim.axis, None, numbers, _CAPTION.format(name=name))
+
+
+def _example(example: Counterexample) -> Example:
+    assert example._rows is not None
+    inputs = []
+    for column in example._rows.columns:
+        old, new = map(input_value, column.values)
+        inputs.append((feature_title(column.name), old, new, old != new))
+    before, after = (number(value, example.change / 100) for value in (example.before, example.after))
+    return Example(source_of(example), inputs, before, after)
+
+
+def write_audit(
+    check: MonotonicityData,
+    path: str | os.PathLike[str],
+    language: Language,
+    sources: Sequence[Fact],
+    assumptions: Sequence[Text],
+    command: str,
+) -> None:
+    """A page of its own. `sources` name the files."""
+    from paribus._report.page import environment  # which draws on this module
+
+    page = environment(language).get_template("audit.html")
+    text = page.render(
+        title=Text("Check of monotonicity", "단조성 검사"),
+        audit=Audit([check], language),
+        sources=sources,
+        assumptions=assumptions,
+        command=command,
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,57 @@
+"""The inputs that a claim about all inputs covers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from paribus._results.effect_data import feature_title
+from paribus._text import Text, join, label, listed
+from paribus._types import Name
+
+_BETWEEN = Text("{name} from {low} to {high}", "{name} {low}~{high}")
+_AT_LEAST = Text("{name} from {low} up", "{name} {low} 이상")
+_AT_MOST = Text("{name} up to {high}", "{name} {high} 이하")
+_PRESENT = Text("{name} not missing", "{name} 결측 아님")
+_AMONG = Text("{name} only {values}", "{name} {values}만")
+_AMONG_OR_MISSING = Text("{name} only {values} or missing", "{name} {values} 또는 결측만")
+_ONLY_MISSING = Text("{name} missing", "{name} 결측")
+_ALL = Text("all inputs", "가능한 모든 입력")
+_ALL_WITHIN = Text("all inputs with {limits}", "다음 범위의 모든 입력({limits})")
+
+
+def in_full(value: Any) -> str:
+    """A rounded value may lie on the other side of a tree's split."""
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else label(value)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One feature's range, whose ends are in it and may be open; or else its values."""
+
+    name: Name
+    low: Any = None
+    high: Any = None
+    values: tuple[Any, ...] | None = None
+    with_missing: bool = False
+
+    @property
+    def words(self) -> Text:
+        name = feature_title(self.name)
+        if self.values is not None:
+            wording = _ONLY_MISSING if not self.values else _AMONG_OR_MISSING if self.with_missing else _AMONG
+            shown = [value if isinstance(value, str | int | float) else label(value) for value in self.values]
+            return wording.format(name=name, values=listed(shown, len(shown)))
+        wording = [[_BETWEEN, _AT_LEAST], [_AT_MOST, _PRESENT]][self.low is None][self.high is None]
+        return wording.format(name=name, low=in_full(self.low), high=in_full(self.high))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Every input that the model takes, within the limits."""
+
+    limits: tuple[Limit, ...]
+    whole_numbers: tuple[Name, ...]  # the features whose type holds no fractions
+    seconds: float
+
+    @property
+    def words(self) -> Text:
+        return _ALL_WITHIN.format(limits=join([one.words for one in self.limits], "; ")) if self.limits else _ALL
