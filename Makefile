@@ -9,7 +9,7 @@ SHARING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
 # Tests and benchmarks start many processes, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench test-lowest lock clean
+.PHONY: demo test lint bench test-heavy test-lowest lock clean
 .PRECIOUS: .venv-%/ready
 
 demo: .venv-demo/ready
@@ -23,6 +23,15 @@ lint: .venv-test/ready
 
 test: lint
 	$(SHARING) $(TEST)/$(PYTEST)
+
+# Models of libraries that are too large or slow for every run.
+test-heavy: .venv-heavy/torch
+	$(SHARING) .venv-heavy/bin/$(PYTEST) tests/libraries
+
+# With pip, which follows the machine's own settings for the build to take.
+.venv-heavy/torch: .venv-heavy/ready
+	.venv-heavy/bin/python -m pip install --quiet torch==2.13.0
+	touch $@
 
 # The same tests on the oldest versions that pyproject.toml allows.
 test-lowest: .venv-lowest/ready
@@ -42,6 +51,7 @@ lock:
 	$(COMPILE) requirements/test.in -o requirements/test.txt
 	$(COMPILE) -c requirements/test.txt -o requirements/demo.txt
 	$(COMPILE) requirements/bench.in -c requirements/test.txt -o requirements/bench.txt
+	$(COMPILE) requirements/heavy.in -o requirements/heavy.txt
 	$(COMPILE) requirements/lowest.in --resolution lowest-direct -o requirements/lowest.txt
 
 clean:

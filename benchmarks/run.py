@@ -4,7 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-TIMINGS = ["tree_engine", "smooth_engines", "proofs", "predict_engine", "large_tables", "commands", "reports"]
+TIMINGS = ["tree_engine", "smooth_engines", "composed_models", "predict_engine", "large_tables"]
+TIMINGS += ["proofs", "questions", "commands", "reports"]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TIMINGS:

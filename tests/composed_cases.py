@@ -2,7 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from exact_checks import assert_exact
+
+from paribus._data.inputs import as_table
+from paribus._models.composition import leaves
+from paribus._models.predictor import Predictor
+from paribus._models.readers import read_prediction
 
 
 def credit(n_rows=240, seed=0):
@@ -34,3 +40,21 @@ def assert_read(name, model, rows=ROWS, **options):
     """With the compiled tree engine, and with the one for small jobs."""
     for method in ("exact", "auto") if "trees" in name else ("exact",):
         assert_exact(name, model, rows, method=method, **options)
+
+
+def heavy(module):
+    return pytest.importorskip(module, reason=f"{module} is installed only for `make test-heavy`")
+
+
+def assert_cuts_hold(model, rows, expected=True):
+    """A column that is said to change only at its cuts has one value between any two of them."""
+    table = as_table(rows)
+    (leaf,) = leaves(read_prediction(Predictor(model, table, "response", None), table))
+    assert bool(leaf.cuts) == expected
+    for name, columns in leaf.columns.items():
+        for column in set(columns.tolist()) & set(leaf.cuts):
+            ends = np.concatenate([leaf.cuts[column][:1] - 1, leaf.cuts[column], leaf.cuts[column][-1:] + 1])
+            points = np.concatenate([np.nextafter(ends[:-1], np.inf), np.nextafter(ends[1:], -np.inf)])
+            if len(points):
+                changed = rows.iloc[[0] * len(points)].reset_index(drop=True).assign(**{name: points})
+                np.testing.assert_array_equal(*np.split(leaf.encode(as_table(changed))[:, column], 2))

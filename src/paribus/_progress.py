@@ -2,23 +2,34 @@
 
 import sys
 import time
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
 from paribus._errors import warn
-from paribus._text import Text
+from paribus._text import Text, join
 
 _QUIET_SECONDS = 1.0  # shorter work needs no bar
 _SETTLING_SECONDS = 2.0
-_SLOW_SECONDS = 60.0
+_SLOW_SECONDS, _SLOW_FALLBACK_SECONDS = 60.0, 15.0
 _BAR = 24
 
 
 class Progress:
-    """A bar on standard error, and one warning with `advice` if the work is going to be slow."""
+    """A bar on standard error, and one warning with `advice` if the work is going to be slow.
 
-    def __init__(self, title: str, total: float, show: bool | None, advice: Text | str | None = None) -> None:
-        self._title, self._total, self._advice = title, total, advice
+    `fallback` says why the work takes the slow way, if it does. The warning then comes sooner, and for less.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        total: float,
+        show: bool | None,
+        advice: Text | str | None = None,
+        fallback: Callable[[], Text | None] = lambda: None,
+    ) -> None:
+        self._title, self._total, self._advice, self._fallback = title, total, advice, fallback
         self._show = _is_watched() if show is None else show
         self._start = time.monotonic()
         self._next_drawing = self._start + (0 if show else _QUIET_SECONDS)
@@ -32,20 +43,27 @@ class Progress:
         since, done_then = self._first or (self._start, 0.0)
         self._first = self._first or (now, self._done)
         left = (now - since) / max(self._done - done_then, 1e-300) * max(self._total - self._done, 0)
-        if self._advice and done_then and now - since > _SETTLING_SECONDS and left > _SLOW_SECONDS:
-            self._draw("")
-            warn(
-                "{title} will take about {left} more. {advice}",
-                "앞으로 약 {left} 더 걸립니다. {advice}",
-                title=self._title,
-                left=_duration(left),
-                advice=self._advice,
-            )
-            self._advice = None
+        if self._advice:
+            why = self._fallback()
+            # Where the model is only called, nothing is compiled, and even one step tells the pace.
+            is_settled = now - self._start > _SETTLING_SECONDS if why else done_then and now - since > _SETTLING_SECONDS
+            if is_settled and left > (_SLOW_FALLBACK_SECONDS if why else _SLOW_SECONDS):
+                self._warn(left, join([why, self._advice]))
         if self._show and now >= self._next_drawing:
             share = min(self._done / self._total, 1)
             self._draw(f"{self._title} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}, {_duration(left)} left")
             self._next_drawing = now + 0.2
+
+    def _warn(self, left: float, advice: Text) -> None:
+        self._draw("")
+        self._advice = None
+        warn(
+            "{title} will take about {left} more. {advice}",
+            "앞으로 약 {left} 더 걸립니다. {advice}",
+            title=self._title,
+            left=_duration(left),
+            advice=advice,
+        )
 
     def _draw(self, line: str) -> None:
         if line or self._drawn:

@@ -11,6 +11,7 @@ from paribus._data.block import Block
 from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._engines.choose import Job, choose_engine
+from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError, warn
 from paribus._models.model import Model, with_conduct
@@ -20,6 +21,14 @@ from paribus._text import Text
 from paribus._types import Name, Scale
 
 _GAUGE_ROWS = 512
+_NOT_READ = Text(
+    "This {model} is called for every row at every grid point, since no exact engine can read it: {why}.",
+    "이 {model} 모델은 내부를 읽을 수 없어 모든 행과 모든 격자점에서 예측을 다시 합니다({why}).",
+)
+_ASKED_TO_CALL = Text(
+    "With method='predict' the model is called for every row at every grid point; 'auto' reads it if it can.",
+    "method='predict'에서는 모든 행과 모든 격자점에서 예측을 다시 합니다. 'auto'가 더 빠를 수 있습니다.",
+)
 
 
 class Lineup:
@@ -42,6 +51,7 @@ class Lineup:
         self.needs = list(dict.fromkeys(name for one in self.predictors for name in one.needs))
         self._derived = [name for one in self.predictors for name in one.derived]
         self._names, self._dummies, self._options = head.names, head.dummies, options
+        self._fallback: Text | None = None
 
     def examine(self, tables: Callable[[], Iterable[Table]], varied: Sequence[Name]) -> None:
         """Find out how each model may be called, and warn where that changes what results mean."""
@@ -102,7 +112,15 @@ class Lineup:
         return entries
 
     def engines(self, sweeps: Sequence[Sweep], probe: Table, n_rows: int) -> list[Engine]:
-        return [choose_engine(one, sweeps, Job(self._options.method, probe, n_rows)) for one in self.predictors]
+        engines = [choose_engine(one, sweeps, Job(self._options.method, probe, n_rows)) for one in self.predictors]
+        for engine in engines:
+            if isinstance(engine, PredictEngine):
+                self._fallback = _why_called(engine)
+        return engines
+
+    def fallback(self) -> Text | None:
+        """Why a model is called at every grid point, if one of the engines so far does that."""
+        return self._fallback
 
     def tracks(
         self, methods: Sequence[str], widths: Sequence[int], group_rows: Mapping[Name, int], sample: Block
@@ -140,6 +158,12 @@ def _share_namings(predictors: Sequence[Predictor]) -> None:
     single = [(one, classes, outputs[0]) for one, classes, outputs in chosen if len(outputs) == 1]
     for one, _, _ in single:
         one.namings = [(classes, output) for _, classes, output in single]
+
+
+def _why_called(engine: PredictEngine) -> Text:
+    if engine.why is None:
+        return _ASKED_TO_CALL
+    return _NOT_READ.format(model=type(engine.predictor.adapter.fitted).__name__, why=engine.why)
 
 
 def _gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:

@@ -41,8 +41,8 @@ _SEARCHED_ROWS, _SEARCHED_COLUMNS = 10_000, 64  # for gaps
 # For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
 MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
 _ADVICE = Text(
-    "To average over a sample of the rows, pass {--max-rows=count}, say.",
-    "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요.",
+    "To average over a sample of the rows, pass {--max-rows=count}, say. Fewer features or grid points help too.",
+    "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요. 변수나 격자점을 줄여도 빨라집니다.",
 ).format(count=1000)
 
 
@@ -188,7 +188,7 @@ class Study:
         return undeclared_dummies(self.typical.table, self.lineup.features)
 
     def progress(self, title: str, passes: float = 1) -> Progress:
-        return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE)
+        return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE, self.lineup.fallback)
 
     @property
     def typical(self) -> Block:

@@ -21,7 +21,7 @@ Formats = _choices("Formats", "svg", "pdf", "png")
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file.", show_default=False)]
 Target = Annotated[str | None, Option(metavar="COLUMN", help="What to predict. Without --model, a model is fitted.")]
 _MODEL = (
-    "A saved model: pickle, joblib, skops, LightGBM, XGBoost or CatBoost. "
+    "A saved model: pickle, joblib, skops, LightGBM, XGBoost, CatBoost or ONNX. "
     "Pickle and joblib files run code: open only those that you trust."
 )
 Model = Annotated[list[Path] | None, Option(metavar="FILE", help=f"{_MODEL} Give it twice to compare two.")]

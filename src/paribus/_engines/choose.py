@@ -47,7 +47,7 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
         if job.method == "auto":
             if isinstance(error, FaultyModelError):
                 warn(f"The model's own predictions may be wrong: {error}. Rename the levels, and fit it again.")
-            return plain
+            return PredictEngine(predictor, sweeps, why=reason(error))
         raise InputError(
             f"method='exact' needs a model that can be read, but this {type(predictor.adapter.fitted).__name__} "
             f"can't be: {reason(error)}. Use method='auto', which then calls the model."

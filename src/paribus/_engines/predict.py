@@ -20,8 +20,9 @@ _BATCH_BYTES = 2**25
 class PredictEngine:
     name = "predict"
 
-    def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep]) -> None:
-        self.predictor, self.sweeps = predictor, sweeps
+    def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep], why: str | None = None) -> None:
+        """`why` no exact engine took the model, as a clause; None if none was asked to."""
+        self.predictor, self.sweeps, self.why = predictor, sweeps, why
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         weights = np.ones(len(rows)) if weights is None else weights

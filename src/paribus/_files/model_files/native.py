@@ -1,4 +1,4 @@
-"""The boosters' own files. This also runs as a script, to try a file in a process that may crash."""
+"""The boosters' own files, and ONNX's. This also runs as a script, to try a file in a process that may crash."""
 
 import json
 import sys
@@ -11,6 +11,10 @@ def load(path: Path, kind: str) -> Any:
         return _lightgbm(path)
     if kind == "xgboost":
         return _xgboost(path)
+    if kind == "onnxruntime":
+        import onnxruntime
+
+        return onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])
     return _catboost(path, kind.split()[1])
 
 

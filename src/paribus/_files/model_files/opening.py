@@ -22,8 +22,14 @@ from paribus._text import Text
 # A pickle, or joblib's zlib, gzip, bz2, xz, lzma or lz4 round one.
 _PICKLE_START = re.compile(rb"\x80|x[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\]\x00|\x04\x22\x4d\x18")
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
-_CODE_FREE_SUFFIXES = (".skops", ".txt", ".json", ".ubj", ".cbm")
-_EXTRAS = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost", "skops": "skops"}
+_CODE_FREE_SUFFIXES = (".skops", ".txt", ".json", ".ubj", ".cbm", ".onnx")
+_EXTRAS = {
+    "lightgbm": "LightGBM",
+    "xgboost": "XGBoost",
+    "catboost": "CatBoost",
+    "skops": "skops",
+    "onnxruntime": "ONNX Runtime",
+}
 _TRUSTED_PACKAGES = ("sklearn", "numpy", "scipy", "lightgbm", "xgboost", "catboost", "paribus")
 # Those packages also have functions that open files and run code, so functions are trusted one by one.
 _TRUSTED_PARTS = re.compile(
@@ -34,7 +40,7 @@ _TRIAL_SECONDS = 300
 
 
 def open_model(path: str | os.PathLike[str]) -> Any:
-    """Load a pickle, joblib, skops, LightGBM, XGBoost or CatBoost file. The first two run code."""
+    """Load a pickle, joblib, skops, LightGBM, XGBoost, CatBoost or ONNX file. The first two run code."""
     source = Path(path).expanduser()
     try:
         kind = _kind(source)
@@ -76,6 +82,8 @@ def _kind(path: Path) -> str:
         return "xgboost"
     if re.match(rb'\{\s*"(ctr_data|features_info|model_info)"', start):
         return "catboost json"
+    if suffix == ".onnx" and not start.startswith(b"\x80"):  # the format has no mark of its own
+        return "onnxruntime"
     if _PICKLE_START.match(start) or suffix in _PICKLE_SUFFIXES:
         if suffix not in _CODE_FREE_SUFFIXES:
             return "pickle"
@@ -88,9 +96,9 @@ def _kind(path: Path) -> str:
                 file=path.name,
             )
     raise InputError(
-        "{file!r} is not a saved model. --model takes a pickle, joblib or skops file, or one written by "
+        "{file!r} is not a saved model. --model takes a pickle, joblib, skops or ONNX (.onnx) file, or one written by "
         "save_model in LightGBM (text), XGBoost (json, ubj) or CatBoost (cbm, json).",
-        "{file!r} 파일은 저장된 모델이 아닙니다. --model에는 pickle, joblib, skops 파일이나 "
+        "{file!r} 파일은 저장된 모델이 아닙니다. --model에는 pickle, joblib, skops, ONNX(.onnx) 파일이나 "
         "LightGBM(text), XGBoost(json, ubj), CatBoost(cbm, json)의 save_model로 저장한 파일을 지정하세요.",
         file=path.name,
     )

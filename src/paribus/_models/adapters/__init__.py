@@ -1,5 +1,6 @@
 """Finding the adapter that knows how to call a model."""
 
+import inspect
 from importlib import import_module
 from typing import Any
 
@@ -7,7 +8,11 @@ from paribus._errors import InputTypeError
 from paribus._models.adapters.base import Adapter
 
 # Each has a module of the same name here, imported only when one of its models turns up.
-_LIBRARIES = ("lightgbm", "xgboost", "catboost", "statsmodels", "sklearn")
+_LIBRARIES = (
+    *("lightgbm", "xgboost", "catboost", "statsmodels", "sklearn"),
+    *("imblearn", "feature_engine", "optbinning", "interpret", "glum", "pygam"),
+)
+_RUNTIMES = ("torch", "onnxruntime")  # likewise, but their models have no `predict`
 _PREDICTING = ("predict", "decision_function", "transform")
 
 
@@ -16,14 +21,22 @@ def adapt(fitted: Any) -> Adapter:
         raise InputTypeError(f"The model must be fitted; got the class {fitted.__name__}. Make one and call `fit`.")
     if hasattr(fitted, "predict_survival_function") and not hasattr(fitted, "predict"):
         raise InputTypeError("A survival model needs the times to survive past: paribus.Model(model, times=[...]).")
-    if not callable(fitted) and not any(hasattr(fitted, m) for m in ("predict", "predict_proba", "decision_function")):
-        raise InputTypeError(
-            "The model must have `predict`, `predict_proba` or `decision_function`, or be a function of a table; "
-            f"got a {type(fitted).__name__}."
-        )
-    library = own_library(fitted)
-    if library is None:
-        return Adapter(fitted)
+    if inspect.ismethod(fitted) and own_library(fitted.__self__) == "optbinning":
+        return _adapted("optbinning", fitted)
+    if any(hasattr(fitted, name) for name in ("predict", "predict_proba", "decision_function")):
+        library = own_library(fitted)
+    else:
+        packages = (base.__module__.partition(".")[0] for base in type(fitted).__mro__)
+        library = next((package for package in packages if package in _RUNTIMES), None)
+        if library is None and not callable(fitted):
+            raise InputTypeError(
+                "The model must have `predict`, `predict_proba` or `decision_function`, or be a function of a table; "
+                f"got a {type(fitted).__name__}."
+            )
+    return Adapter(fitted) if library is None else _adapted(library, fitted)
+
+
+def _adapted(library: str, fitted: Any) -> Adapter:
     adapter: Adapter = import_module(f"{__name__}.{library}").adapt(fitted)
     return adapter
 

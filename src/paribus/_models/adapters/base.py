@@ -149,6 +149,15 @@ def to_pandas(x: Any) -> Any:
     return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x
 
 
+def as_numbers(x: Any, whole: bool = False) -> Floats:
+    """For libraries that take only tensors, and would cut a fraction off without a word."""
+    x = to_pandas(x)
+    values: Floats = x.to_numpy(float, na_value=np.nan) if hasattr(x, "iloc") else np.asarray(x, float)
+    if whole and not (values == np.rint(values)).all():
+        raise ValueError("it takes whole numbers, and was given fractions or missing values")
+    return values
+
+
 def _has_several_targets(classifier: Any) -> bool:
     """Then `classes_` lists each target's classes, or numbers the targets."""
     binarizer = getattr(classifier, "_label_binarizer", getattr(classifier, "label_binarizer_", None))

@@ -1,5 +1,6 @@
 """scikit-learn's estimators, pipelines and search objects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -36,7 +37,7 @@ _LOGISTIC = {
 def adapt(fitted: Any) -> Adapter:
     kinds = class_names(fitted)
     if "Pipeline" in kinds:
-        return PipelineAdapter(fitted)
+        return PipelineAdapter(fitted, [step for _, step in fitted.steps])
     if "BaseThresholdClassifier" in kinds:  # its threshold moves only its labels, and may need no fitting
         inner = adapters.adapt(getattr(fitted, "estimator_", fitted.estimator))
         inner.moves_threshold = True
@@ -111,11 +112,13 @@ class EstimatorAdapter(Adapter):
 class PipelineAdapter(Adapter):
     """`steps` are the transformers, in order, and `final` is the adapter of the last step."""
 
-    def __init__(self, fitted: Any) -> None:
-        self.fitted, self.final = fitted, adapters.adapt(fitted.steps[-1][1])
-        self.steps = [step for _, step in fitted.steps[:-1] if step is not None and step != "passthrough"]
+    def __init__(self, fitted: Any, steps: Sequence[Any]) -> None:
+        self.fitted, self.final = fitted, adapters.adapt(steps[-1])
+        self.steps = [step for step in steps[:-1] if step is not None and step != "passthrough"]
         first = Adapter(self.steps[0]) if self.steps else self.final
         self.names, self.width = first.names, first.width
+        if type(first.fitted).__name__ == "BinningProcess":  # optbinning's, which has its own word for them
+            self.names = list(first.fitted.variable_names)
         self.classes, self.gives, self.link = self.final.classes, self.final.gives, self.final.link
         self.moves_threshold, self.score_factor = self.final.moves_threshold, self.final.score_factor
 

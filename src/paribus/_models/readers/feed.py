@@ -31,13 +31,11 @@ class Feed:
     def of(cls, predictor: Predictor, probe: Table) -> "Feed":
         if not predictor.conduct.is_ordinary:
             raise DeclinedError("its predictions depend on more than each row's own values")
-        origins = [Origin(position) for position in range(len(predictor.columns))]
+        origins = [Origin(position, label=name) for position, name in enumerate(predictor.columns)]
         return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None)
 
-    def through(self, steps: Sequence[Any], origins: Origins | None = None) -> "Feed":
-        """`origins` are those of the steps' output, for steps that no rule knows."""
-        origins = trace(steps, self.origins) if origins is None else origins
-        return replace(self, origins=origins, steps=(*self.steps, *steps))
+    def through(self, steps: Sequence[Any]) -> "Feed":
+        return replace(self, origins=trace(steps, self.origins), steps=(*self.steps, *steps))
 
     def for_members(self) -> "Feed":
         """An offset is added to what a wrapper gives, and never reaches the models inside it."""

@@ -1,12 +1,13 @@
 """What is known of each column that preprocessing makes: where it comes from, and how it follows its source."""
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from paribus._models.structure import Course
-from paribus._types import Floats
+from paribus._types import Floats, Name
 
 _INCREASING = ("positive", "exp", "exp2", "expm1", "cbrt", "arcsinh", "sinh", "tanh", "arctan")
 _STEPPING = ("floor", "ceil", "rint", "trunc", "sign")
@@ -23,9 +24,10 @@ class Origin(NamedTuple):
     course: Course = Course.SAME
     cuts: Floats | None = None  # as in `Structure`
     is_raw: bool = True  # every number is still that of the column; only gaps may have been filled
+    label: Name = None  # its name in a dataframe, as last known
 
     def then(self, course: Course) -> "Origin":
-        return Origin(self.position, max(self.course, course), self.cuts, self.is_raw and course == Course.SAME)
+        return self._replace(course=max(self.course, course), is_raw=self.is_raw and course == Course.SAME)
 
     def binned(self, cuts: Any, course: Course = Course.ANY) -> "Origin":
         """After a step whose output changes only at these values of its input."""
@@ -43,7 +45,18 @@ class Origin(NamedTuple):
 
 
 Origins: TypeAlias = list[Origin]
+Rule: TypeAlias = Callable[[Any, Origins], Origins]  # from a fitted step and its inputs to its outputs
 CONSTANT = Origin(-1)
+
+
+class OwnStep(ABC):
+    """A step that stands for what a model does to its columns itself."""
+
+    @abstractmethod
+    def transform(self, x: Any) -> Any: ...
+
+    @abstractmethod
+    def trace(self, origins: Origins) -> Origins: ...
 
 
 def course_of(function: Any) -> Course:

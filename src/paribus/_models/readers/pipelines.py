@@ -1,14 +1,15 @@
-"""Which input column each output column of scikit-learn's preprocessing comes from.
+"""Which input column each output column of preprocessing comes from.
 
 Only classes that are known to work column by column are read, and only from what they learned in fitting.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from paribus._models.readers.origins import Origin, Origins, course_of, picked, repeated, sign_of, then
+from paribus._models.readers import library_steps
+from paribus._models.readers.origins import Origin, Origins, OwnStep, Rule, course_of, picked, repeated, sign_of, then
 from paribus._models.structure import Course, DeclinedError
 
 
@@ -18,7 +19,9 @@ def trace(steps: Iterable[Any], origins: Origins) -> Origins:
         if step is None or (isinstance(step, str) and step == "passthrough"):
             continue
         kind = type(step)
-        rule = _RULES.get(kind.__name__) if kind.__module__.startswith("sklearn.") else None
+        rule = (
+            kind.trace if isinstance(step, OwnStep) else _RULES.get((kind.__module__.partition(".")[0], kind.__name__))
+        )
         if rule is None or "transform" in vars(step):
             raise DeclinedError(f"its step {kind.__name__} is not known to work column by column")
         origins = rule(step, origins)
@@ -118,12 +121,27 @@ def _union(step: Any, origins: Origins) -> Origins:
     return _side_by_side(step, [(name, own, origins) for name, own in step.transformer_list])
 
 
+def _pipeline(step: Any, origins: Origins) -> Origins:
+    return trace([own for _, own in step.steps if not hasattr(own, "fit_resample")], origins)  # samplers only fit
+
+
+def _on_some_columns(step: Any, origins: Origins) -> Origins:
+    """feature-engine's wrapper puts a transformer's columns in place or, if it makes new ones, last."""
+    inputs = dict(zip(step.feature_names_in_, origins, strict=True))
+    outputs = trace([step.transformer_], [inputs[name] for name in step.variables_])
+    if type(step.transformer_).__name__ in ("OneHotEncoder", "PolynomialFeatures"):
+        return [origin for name, origin in inputs.items() if name not in step.variables_] + outputs
+    if hasattr(step, "features_to_drop_"):
+        return [origin for name, origin in inputs.items() if name not in step.features_to_drop_]
+    return list((inputs | dict(zip(step.variables_, outputs, strict=True))).values())
+
+
 _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler", "PowerTransformer", "QuantileTransformer")
 _SELECTORS = (
     *("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFpr", "SelectFdr", "SelectFwe"),
     *("GenericUnivariateSelect", "SelectFromModel", "RFE", "RFECV", "SequentialFeatureSelector"),
 )
-_RULES: dict[str, Callable[[Any, Origins], Origins]] = {
+_SKLEARN_RULES: dict[str, Rule] = {
     **dict.fromkeys((*_SCALERS, "Binarizer"), _monotone),
     **dict.fromkeys(_SELECTORS, _selector),
     "SimpleImputer": _imputer,
@@ -137,6 +155,13 @@ _RULES: dict[str, Callable[[Any, Origins], Origins]] = {
     "FunctionTransformer": _function,
     "ColumnTransformer": _by_columns,
     "FeatureUnion": _union,
-    "Pipeline": lambda step, origins: trace([own for _, own in step.steps], origins),
+    "Pipeline": _pipeline,
     "FrozenEstimator": lambda step, origins: trace([step.estimator], origins),
+}
+# By package and class.
+_RULES: dict[tuple[str, str], Rule] = {
+    **{("sklearn", name): rule for name, rule in _SKLEARN_RULES.items()},
+    **{(package, name): rule for package, rules in library_steps.RULES.items() for name, rule in rules.items()},
+    **dict.fromkeys((("imblearn", "Pipeline"), ("feature_engine", "Pipeline")), _pipeline),
+    ("feature_engine", "SklearnTransformerWrapper"): _on_some_columns,
 }

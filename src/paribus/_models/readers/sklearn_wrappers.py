@@ -25,7 +25,7 @@ from paribus._models.composition import (
 )
 from paribus._models.linear import Linear
 from paribus._models.readers.feed import Feed
-from paribus._models.readers.origins import picked
+from paribus._models.readers.origins import Origins, OwnStep, picked
 from paribus._models.readers.sklearn_linear import read_linear
 from paribus._models.readers.sklearn_outputs import calibrated, inverse_transformed
 from paribus._models.structure import DeclinedError, Structure
@@ -106,7 +106,7 @@ def _voting(fitted: Any, method: Method, feed: Feed) -> Composition:
 
 
 @dataclass(frozen=True)
-class _Drawn:
+class _Drawn(OwnStep):
     """The columns that one member of a bagging ensemble is handed."""
 
     positions: Ints
@@ -114,11 +114,14 @@ class _Drawn:
     def transform(self, x: Any) -> Any:
         return check_array(x, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False)[:, self.positions]
 
+    def trace(self, origins: Origins) -> Origins:
+        return picked(origins, self.positions)
+
 
 def _bagging(fitted: Any, method: Method, feed: Feed) -> Composition:
     members = []
     for member, positions in zip(fitted.estimators_, fitted.estimators_features_, strict=True):
-        own = feed.through([_Drawn(positions)], picked(feed.origins, positions))
+        own = feed.through([_Drawn(positions)])
         model = _member(member, method if hasattr(member, method) else "predict", own)
         is_shares = method == "predict_proba"
         members.append(_among_classes(model, member.classes_, fitted.n_classes_) if is_shares else model)

@@ -1,0 +1,55 @@
+"""pygam's generalised additive models."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from paribus._errors import InputError
+from paribus._models import links
+from paribus._models.adapters.base import Adapter
+from paribus._models.linear import Linear
+from paribus._models.structure import Course, DeclinedError, Reading
+from paribus._types import Array
+
+_LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
+
+
+class PygamAdapter(Adapter):
+    def __init__(self, fitted: Any) -> None:
+        if not fitted._is_fitted:
+            raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
+        self.fitted, self.width = fitted, fitted.statistics_["m_features"]
+        if hasattr(fitted, "predict_proba"):
+            self.gives, self.classes = "probability", [0, 1]
+        link = _LINKS.get(type(fitted.link).__name__)
+        if link is None or (link == links.LOGIT and fitted.distribution.levels != 1):  # a count out of several trials
+            link = links.Link(str(fitted.link), partial(fitted.link.mu, dist=fitted.distribution))
+        self.link = link
+
+    def _additive(self, x: Any) -> Any:
+        return self.fitted._linear_predictor(np.asarray(x))
+
+    def prepared(self, x: Any) -> Any:
+        return np.asarray(x)
+
+    def response(self, x: Any) -> Any:
+        return super().response(self.prepared(x))
+
+    def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
+        sources, courses = list[int](), dict[int, Course]()
+        for term in self.fitted.terms:
+            if term.istensor or (not term.isintercept and getattr(term, "by", None) is not None):
+                raise DeclinedError(f"its term {term} reads more than one column")
+            if type(term).__name__ != "LinearTerm":
+                courses |= dict.fromkeys(range(len(sources), len(sources) + term.n_coefs), Course.ANY)
+            sources += [-1 if term.isintercept else term.feature] * term.n_coefs
+        core = Linear(np.asarray(self.fitted.coef_, float)[:, None], np.zeros(1))
+        return Reading(core, self._design_matrix, np.array(sources), courses=courses)
+
+    def _design_matrix(self, x: Any) -> Array:
+        matrix: Array = self.fitted._modelmat(x).tocsr()
+        return matrix
+
+
+adapt = PygamAdapter
