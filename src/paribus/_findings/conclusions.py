@@ -3,7 +3,6 @@
 Each drawn curve gets the verdict that any curve would, so that a form means the same everywhere and at any size.
 """
 
-import datetime
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -13,19 +12,21 @@ import numpy as np
 
 from paribus._findings.judge import span_of
 from paribus._fitting.additive.knots import Knots
-from paribus._fitting.additive.posterior import TWINS, Posterior
+from paribus._fitting.additive.posterior import DRAWS_A_SWEEP, TWINS, Posterior
 from paribus._results.curve_draws import CurveDraws, in_units, interval
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import Conclusion
 from paribus._results.provenance import DIRECTION_CHANCE, EFFECT_CHANCE, FORM_CHANCE, NO_EFFECT_BOUND, NO_EFFECT_CHANCE
-from paribus._results.verdict import judge
+from paribus._results.verdict import unit_curve, weights_of
+from paribus._results.verdict_axis import Axis as VerdictAxis
 from paribus._results.verdict_forms import Direction, Form
-from paribus._results.verdict_shape import FLAT_RANGE
+from paribus._results.verdict_shape import FLAT_RANGE, find_shape
 from paribus._results.words import name_list
 from paribus._text import Text
 from paribus._types import Bools, Floats
 
 _FREE_CURVES = 100  # the most that are judged one by one; a plain shape is judged once
+_FEW_CURVES = 20
 _SAME = 0.9999  # the likeness of two features that no data tells apart
 _NOTABLE_PAIR = 0.05  # of the spread of the predictions
 _PAIR_CHANCE = 0.9
@@ -186,22 +187,25 @@ class Evidence:
 
     def _chances(self, j: int) -> tuple[tuple[tuple[Form, float], ...], list[Reading]]:
         """The forms, likeliest first; and readings of the draws that are not flat."""
-        moving = np.flatnonzero(self._moves[j])
+        moving = np.flatnonzero(self._moves[j])[::DRAWS_A_SWEEP]
+        if self._moves[j].mean() < 0.5:  # then no form is claimed, and its chances need not be so exact
+            moving = moving[:: -(-len(moving) // _FEW_CURVES) or 1]
         knots, posterior = self._knots[j], self._posterior
         is_free = posterior.is_in((j,), "waves") | (knots.line.shape[1] > 1)
         moving = moving[:: max(-(-int(is_free[moving].sum()) // _FREE_CURVES), 1)]
         main = [t for t, term in enumerate(self._design.terms) if term.role == "main" and term.features == (j,)]
         shapes, random = self._design.features.dictionaries[j], np.random.default_rng([self._seed, j])
         known: dict[tuple[int, bool], Reading] = {}
-        readings = []
+        reader, readings = _Reader(knots), []
         for draw in moving.tolist():
             curve, choice = self._curves(j)[draw, knots.on_grid], int(posterior.choices[draw, main[0]])
             if is_free[draw]:
-                reading = _read(knots, curve, self.spread)
+                reading = reader.read(curve, self.spread)
             else:
                 key = choice, bool((curve - curve.mean()) @ shapes.columns[knots.on_grid, choice] > 0)
-                reading = known[key] = known.get(key) or _read(knots, curve, 0.0)
-            readings.append(_placed(reading, knots, shapes.cells[choice] if choice >= 0 else -1, random))
+                reading = known[key] = known.get(key) or reader.read(curve, 0.0)
+            cell = shapes.cells[choice] if choice >= 0 else -1
+            readings += [_placed(reading, knots, cell, random) for _ in range(DRAWS_A_SWEEP)]
         share = self._moves[j].mean() / max(len(readings), 1)
         chances = Counter({"flat": 1 - self._moves[j].mean()})
         for reading in readings:
@@ -235,15 +239,17 @@ def span_in(series: Any, effect: EffectData, position: int, is_weighted: bool) -
     return span_of(effect, position)
 
 
-def _read(knots: Knots, curve: Floats, spread: float) -> Reading:
-    grid = knots.grid
-    verdict = judge("", grid.kind, grid.points, curve, spread=spread, mass=knots.grid_mass)
-    if verdict is None:
-        return Reading("flat", "flat")
-    at = verdict.at
-    if isinstance(at, datetime.datetime):
-        at = at.replace(tzinfo=at.tzinfo or datetime.UTC).timestamp() / 86_400
-    return Reading(verdict.direction, verdict.form, at)
+class _Reader:
+    """Gives the verdict's direction, form and place for many curves on one grid, without its sentence."""
+
+    def __init__(self, knots: Knots) -> None:
+        self._grid, self._axis = knots.grid, VerdictAxis.of(knots.grid.points, knots.grid.kind)
+        self._weights = weights_of(self._axis, knots.grid_mass)
+
+    def read(self, curve: Floats, spread: float) -> Reading:
+        shape = find_shape(unit_curve(self._axis, curve, self._weights, spread))
+        at = None if shape.at is None else float(np.interp(shape.at, self._axis.positions, self._grid.coordinates))
+        return Reading(None if self._grid.kind == "levels" else shape.direction, shape.form, at)
 
 
 def _placed(reading: Reading, knots: Knots, cell: int, random: np.random.Generator) -> Reading:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, linear_model, svm
+from sklearn import config_context, ensemble, linear_model, svm
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -34,6 +34,7 @@ _MOST_ROWS: dict[Family, int] = {
     "boosting": 200_000,
     "svm": 2_500,
 }
+_FEW_ROWS = 1_000
 _USUAL_WIDTH = 25  # wider tables get fewer rows
 
 
@@ -42,6 +43,7 @@ class Recipe:
     family: Family
     is_flexible: bool = False  # the less regularised of a family's two settings
     logs_inputs: bool = False
+    is_light: bool = False  # with fewer trees
 
     def fit(self, task: Task) -> Any:
         sample = task.take(self.rows(task))
@@ -69,7 +71,7 @@ class Trainer:
         task = self._task.take(rows)
         build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.family]
         weights = None if task.weights is None else task.weights / task.weights.mean()
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore")  # a poor fit shows in the score
             return build(task, self._recipe).fit(self.matrix[rows], task.y, sample_weight=weights)
 
@@ -82,8 +84,9 @@ ADDITIVE = Recipe("additive")
 
 def recipes(family: Family, task: Task, as_rival: bool = False) -> list[Recipe]:
     """The settings of one family that cross-validation chooses among."""
-    if family == "boosting" and as_rival:
-        return [Recipe(family, is_flexible=True)]  # stumps add up, so they are no rival to the additive model
+    if as_rival and family != "linear":
+        # Only a flexible model can find what the additive one misses; and on few rows, few trees do.
+        return [Recipe(family, True, family == "svm" and bool(task.inputs.skewed), len(task.y) <= _FEW_ROWS)]
     has_one_setting = family == "forest" or (family == "linear" and task.classes is None)
     may_log = family in ("linear", "svm") and bool(task.inputs.skewed)
     return [
@@ -135,17 +138,20 @@ def _linear(task: Task, recipe: Recipe) -> Any:
     return linear_model.LogisticRegression(C=3 if recipe.is_flexible else 0.05, max_iter=300)
 
 
-def _forest(task: Task, _: Recipe) -> Any:
+def _forest(task: Task, recipe: Recipe) -> Any:
     kind = ensemble.RandomForestRegressor if task.classes is None else ensemble.RandomForestClassifier
     leaf = 3 if len(task.y) < 2_000 else 5
-    return kind(n_estimators=60, min_samples_leaf=leaf, max_features=0.6, random_state=task.seed)
+    return kind(
+        n_estimators=20 if recipe.is_light else 60, min_samples_leaf=leaf, max_features=0.6, random_state=task.seed
+    )
 
 
 def _boosting(task: Task, recipe: Recipe) -> Any:
     kind = ensemble.HistGradientBoostingRegressor if task.classes is None else ensemble.HistGradientBoostingClassifier
     n_rows = len(task.y)
     return kind(
-        max_iter=150,
+        max_iter=50 if recipe.is_light else 150,
+        learning_rate=0.2 if recipe.is_light else 0.1,
         max_leaf_nodes=int(np.clip(n_rows // 100, 4, 31)) if recipe.is_flexible else 2,
         min_samples_leaf=int(np.clip(n_rows // 20, 2, 20)),
         l2_regularization=1.0,

@@ -13,7 +13,7 @@ from paribus._results.verdict_shape import REVERSAL, Shape, UnitCurve, find_shap
 from paribus._text import Language, Text, number
 from paribus._types import Array, Floats, Kind
 
-__all__ = ["DIRECTION_NAMES", "FORM_NAMES", "Verdict", "judge"]
+__all__ = ["DIRECTION_NAMES", "FORM_NAMES", "Verdict", "judge", "unit_curve", "weights_of"]
 
 _ULPS = 8  # what averaging in float64 can leave behind
 
@@ -86,15 +86,7 @@ def judge(
         text = write("constant", None, facts | {"first": number(float(y[0]))})
         return Verdict(None if kind == "levels" else "flat", "flat", kind != "levels", None, None, text)
 
-    curve = UnitCurve(
-        t=axis.positions,
-        z=(y - y.min()) / height,
-        weights=_weights(axis, mass),
-        spread=spread / height,
-        noise=None if noise is None else noise[:, axis.chosen] / height,
-        has_distances=axis.has_distances,
-        has_order=kind != "levels",
-    )
+    curve = unit_curve(axis, y, weights_of(axis, mass), spread, noise)
     shape = find_shape(curve)
     direction = None if kind == "levels" else shape.direction
     reversal = _reversal(y, direction)
@@ -108,7 +100,21 @@ def judge(
     return Verdict(direction, shape.form, reversal <= tie, at, slope, text)
 
 
-def _weights(axis: Axis, mass: Floats | None) -> Floats:
+def unit_curve(axis: Axis, y: Floats, weights: Floats, spread: float, noise: Floats | None = None) -> UnitCurve:
+    """Of values at the axis's distinct points, which must not all be the same."""
+    height = float(np.ptp(y))
+    return UnitCurve(
+        t=axis.positions,
+        z=(y - y.min()) / height,
+        weights=weights,
+        spread=spread / height,
+        noise=None if noise is None else noise[:, axis.chosen] / height,
+        has_distances=axis.has_distances,
+        has_order=axis.kind != "levels",
+    )
+
+
+def weights_of(axis: Axis, mass: Floats | None) -> Floats:
     """Each point's say: the geometric mean of its share of the axis and its share of the data.
 
     By the axis alone, the thin tail of a skewed feature would decide; by the data alone, it would not count.

@@ -24,6 +24,7 @@ _TENSOR_SCALES = np.array([0.015, 0.05, 0.2])
 _MAIN, _WAVES, _ANY_PAIR, _ONE_PAIR = 0.5, 0.08, 0.4, 0.08
 _MANY_FEATURES = 10  # beyond which fewer of them are expected to matter
 _FEWEST_TO_IMPUTE = 8
+_ALL_SHAPES = 9_000  # over all features
 _COMPARED_ROWS = 5_000
 
 
@@ -53,7 +54,7 @@ class Features:
 
     @cached_property
     def dictionaries(self) -> list[Dictionary]:
-        return [dictionary_of(one) for one in self.knots]
+        return [dictionary_of(one, _ALL_SHAPES // len(self.knots)) for one in self.knots]
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -146,7 +147,10 @@ class Design:
         weighted = sparse.csr_array(hats.multiply(weights[rows, None])).T
         mixed = weighted @ dense
         dense *= np.sqrt(weights[rows, None])
-        return np.block([[(weighted @ hats).toarray(), mixed], [mixed.T, dense.T @ dense]])
+        gram, split, products = np.zeros((self.size + 1,) * 2), hats.shape[1], (weighted @ hats).tocoo()
+        gram[products.coords], gram[split:, split:] = products.data, dense.T @ dense
+        gram[:split, split:], gram[split:, :split] = mixed, mixed.T
+        return gram
 
     def sums(self, summing: Any, response: Floats) -> Any:
         """A sparse matrix times the columns and the response."""

@@ -22,12 +22,15 @@ class Dictionary:
     cells: Ints  # for a step, the point that it follows; else -1
 
 
-def dictionary_of(knots: Knots) -> Dictionary:
+def dictionary_of(knots: Knots, most: int) -> Dictionary:
+    """`most` bounds the smooth shapes."""
     if not knots.has_shape:
         return Dictionary(knots.line, np.ones(1), np.full(1, -1))
     t = knots.positions
     cells, widths = _step_cells(knots)
     families = _smooth_families(t, np.interp(np.linspace(0.06, 0.94, 17), knots.ranks, t))
+    stride = -(-sum(map(len, families.values())) // most)
+    families = {name: shapes[::stride] for name, shapes in families.items()}
     families["step"] = (np.arange(len(t)) > cells[:, None]).astype(float)
     weights = {name: np.ones(len(shapes)) for name, shapes in families.items()} | {"step": widths}
     prior = np.concatenate([_PRIOR[name] * own / (own.sum() or 1) for name, own in weights.items()])

@@ -14,8 +14,10 @@ from paribus._results.curve_draws import unlinked
 from paribus._results.provenance import Noise
 from paribus._types import Bools, Floats, Ints
 
-_CHAINS, _WARM_UP, _SWEEPS, _DRAWS = 4, 15, 80, 960
-_PILOT_SWEEPS = 16
+DRAWS_A_SWEEP = 3
+_CHAINS, _WARM_UP, _SWEEPS = 4, 12, 80
+_PILOT_SWEEPS, _ROUGH_SWEEPS = 12, 6
+_FREE_AT_START = 10
 _MOST_DOUBLINGS = 2
 _MIXED = 1.15  # the largest R-hat of chains that agree
 _ALL_PAIRS, _BEST_PAIRS, _SCREENED_FEATURES, _SCREENED_ROWS = 15, 8, 20, 4_000
@@ -77,7 +79,7 @@ class Posterior:
         """Predictions for some rows by a fresh, short chain on others. Only the noise model is kept."""
         random, likelihood = np.random.default_rng(seed), self.likelihood
         sampler = Sampler(self.design, _evidence(self.design, self.working, self.dependence, training))
-        mean = _pilot(Chain(sampler, random, _lines(self.design), self.variance))[0] * likelihood.unit
+        mean = _pilot(Chain(sampler, random, _lines(self.design), self.variance), _ROUGH_SWEEPS)[0] * likelihood.unit
         mean[self.design.unexplained] = 0
         return unlinked(likelihood.link, (likelihood.origin + self.design.times(mean, others)) * self.attenuation)
 
@@ -125,7 +127,7 @@ def rough_residuals(features: Features, likelihood: Likelihood, seed: int) -> Fl
     design, working = Design(features), likelihood.first()
     working = working._replace(response=(likelihood.y - likelihood.origin) / likelihood.unit)
     chain = Chain(Sampler(design, _evidence(design, working, None)), np.random.default_rng(seed), _lines(design), 0.5)
-    return np.asarray((working.response - design.times(_pilot(chain)[0])) * likelihood.unit)
+    return np.asarray((working.response - design.times(_pilot(chain, _ROUGH_SWEEPS)[0])) * likelihood.unit)
 
 
 def _lines(design: Design) -> Ints:
@@ -143,10 +145,10 @@ def _evidence(design: Design, working: Working, dependence: Dependence | None, r
     return Evidence(gram, n_rows, working.least_variance, working.is_variance_known, working.inflation)
 
 
-def _pilot(chain: Chain) -> tuple[Floats, Floats]:
+def _pilot(chain: Chain, n_sweeps: int = _PILOT_SWEEPS) -> tuple[Floats, Floats]:
     """The mean of the coefficients, and some draws."""
-    swept = [chain.sweep(3, is_thorough=i < 2) for i in range(_PILOT_SWEEPS)][_PILOT_SWEEPS // 3 :]
-    return np.mean([mean for mean, _ in swept], axis=0), np.vstack([draws for _, draws in swept])
+    swept = [chain.sweep(3, is_thorough=i < 2) for i in range(n_sweeps)]
+    return chain.sampler.coefficients(swept[n_sweeps // 3 :])
 
 
 def _estimate(dependence: Dependence, design: Design, mean: Floats, working: Working, groups: Ints | None) -> None:
@@ -217,24 +219,19 @@ def _run_chains(
 ) -> tuple[Floats, Floats, Ints, tuple[int, ...]]:
     """Chains from the pilot's state, from lines, and from free curves. They run longer until they agree."""
     design, lines = sampler.design, _lines(sampler.design)
-    free = np.array([LEFT_OUT if term.role == "pair" else 0 for term in design.terms], np.int64)
+    free = lines.copy()
+    free[random.permutation(sampler.roles["waves"])[:_FREE_AT_START]] = 0
     starts = [choices, lines, free, np.where(lines == 0, 0, choices)]
     chains = [Chain(sampler, random, start, variance) for start in starts]
     for chain, i in itertools.product(chains, range(_WARM_UP)):
-        chain.sweep(is_thorough=i < 3)
-    sweeps, per_sweep = _SWEEPS, _DRAWS // (_CHAINS * _SWEEPS)
+        chain.sweep(is_thorough=i < 2)
     for doubling in range(_MOST_DOUBLINGS + 1):
-        means, draws, drawn = [], [], []
-        for chain, i in itertools.product(chains, range(sweeps)):
-            mean, own = chain.sweep(per_sweep)
-            if i % 2**doubling == 0:
-                means.append(mean)
-                draws.append(own)
-                drawn.append(np.tile(chain.choices, (per_sweep, 1)))
-        if not (unmixed := _unmixed(design.features, np.vstack(draws))):
+        sweeps = itertools.product(chains, range(_SWEEPS * 2**doubling))
+        swept = [chain.sweep(DRAWS_A_SWEEP) for chain, _ in sweeps][:: 2**doubling]
+        mean, draws = sampler.coefficients(swept)
+        if not (unmixed := _unmixed(design.features, draws)):
             break
-        sweeps *= 2
-    return np.mean(means, axis=0), np.vstack(draws), np.vstack(drawn), unmixed
+    return mean, draws, np.repeat([one.choices for one in swept], DRAWS_A_SWEEP, axis=0), unmixed
 
 
 def _unmixed(features: Features, draws: Floats) -> tuple[int, ...]:
