@@ -10,7 +10,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, Ma
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 
-from paribus._engines import bumps, encoded, kernel
+from paribus._engines import encoded, kernel, rbf_sums
 from paribus._models.model import Model
 
 RNG = np.random.default_rng(0)
@@ -99,7 +99,7 @@ def test_unscaled_data(unscaled):
 
 
 def test_results_do_not_depend_on_the_size_of_blocks(monkeypatch):
-    monkeypatch.setattr(bumps, "_BLOCK", 300)
+    monkeypatch.setattr(rbf_sums, "_BLOCK", 300)
     monkeypatch.setattr(encoded, "_MOST_ENCODED", 4 * 70)
     monkeypatch.setattr(kernel, "_SWEEPS_AT_ONCE", 3)
     assert_exact("kernel", SVR(gamma=1).fit(X, Y), X)

@@ -22,7 +22,7 @@ from paribus import _plots
 from paribus._plots import fonts, lettering, words
 from paribus._plots.ticks import number_labels
 from paribus._results import loading, saving
-from paribus._results.series import Series, Track
+from paribus._results.series import Series, SeriesMetadata
 
 
 def effects_of(name, levels=("x", "y")):
@@ -136,9 +136,11 @@ def test_a_korean_chart_has_no_english(table):
     ],
 )
 def test_quantities_are_translated_around_the_users_words(english, general, output, korean):
-    track = Track(Series(output), english, general, "predict", 1, 0, 0, "predicted cost" if "cost" in english else None)
-    assert words.quantity([track], "ko") == korean
-    saved = saving.encode(track)
+    meta = SeriesMetadata(
+        Series(output), english, general, "predict", 1, 0, 0, "predicted cost" if "cost" in english else None
+    )
+    assert words.quantity([meta], "ko") == korean
+    saved = saving.encode(meta)
     del saved["target"]  # as the first release wrote it
     assert words.quantity([saving.decode(saved, loading._RECORDS)], "ko") == korean
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import paribus
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, judge
-from paribus._results.verdict_forms import Direction, Form
+from paribus._results.verdict.forms import Direction, Form
 
 T = np.linspace(0, 1, 50)
 RISING = {

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column
@@ -18,7 +18,7 @@ from paribus._data.excerpt import Excerpt
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
 from paribus._results.effect_data import EffectData
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Array, Floats, Ints
 
@@ -196,9 +196,9 @@ def _average(by_group: Sequence[_Moments], unseen: Floats, individual: Floats | 
 
 
 def assemble(
-    lineup: Lineup,
+    model_set: ModelSet,
     sweep: Sweep,
-    tracks: tuple[Track, ...],
+    metadata: tuple[SeriesMetadata, ...],
     averages: Sequence[Average],
     mass: Floats,
     notes: Sequence[str] = (),
@@ -209,17 +209,17 @@ def assemble(
     return EffectData(
         "partial dependence",
         sweep.axes,
-        tracks,
-        lineup.has_series_axis(tracks),
-        lineup.scale,
+        metadata,
+        model_set.has_series_axis(metadata),
+        model_set.scale,
         values=as_series([one.mean for one in averages], sweep.shape),
         mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
         noise=as_series(noises, sweep.shape) if noises[0].size else None,
         individual=as_series(own, sweep.shape) if own else None,
         remarks=(
-            *lineup.notes,
+            *model_set.notes,
             *notes,
-            *(f"The model doesn't read {name}." for name in sweep.names if name not in lineup.needs),
+            *(f"The model doesn't read {name}." for name in sweep.names if name not in model_set.needs),
         ),
     )
 

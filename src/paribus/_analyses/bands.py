@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
 from paribus._data.axis import Sweep
@@ -30,7 +30,7 @@ _NO_COVARIANCE = "There is no band for a model that doesn't know the covariance 
 def with_bands(effects: Sequence[EffectData], study: Study, level: float) -> list[EffectData]:
     draw = study.rows.draw(_ROWS, (study.options.seed, 4))
     rows = join_blocks([picked for _, (picked,) in study.rows.scan(len, [study.draw or draw])])
-    return _banded(effects, study.lineup, rows, level)
+    return _banded(effects, study.model_set, rows, level)
 
 
 def with_expected_bands(
@@ -38,28 +38,28 @@ def with_expected_bands(
 ) -> list[EffectData]:
     known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by, dummies_of(model))
     rows = known.draw(_ROWS, (options.seed, 4))
-    return _banded(effects, Lineup(model, rows.table, options), rows, level)
+    return _banded(effects, ModelSet(model, rows.table, options), rows, level)
 
 
-def _banded(effects: Sequence[EffectData], lineup: Lineup, rows: Block, level: float) -> list[EffectData]:
-    covariances = [covariance_of(one, rows.table.slice(0, PROBE_ROWS)) for one in lineup.predictors]
+def _banded(effects: Sequence[EffectData], model_set: ModelSet, rows: Block, level: float) -> list[EffectData]:
+    covariances = [covariance_of(one, rows.table.slice(0, PROBE_ROWS)) for one in model_set.predictors]
     remarks = (_NO_COVARIANCE,) if None in covariances else ()
     return [
-        replace(one, interval=_interval(one, lineup, covariances, rows, level), remarks=one.remarks + remarks)
+        replace(one, interval=_interval(one, model_set, covariances, rows, level), remarks=one.remarks + remarks)
         for one in effects
     ]
 
 
 def _interval(
-    effect: EffectData, lineup: Lineup, covariances: Sequence[Covariance | None], rows: Block, level: float
+    effect: EffectData, model_set: ModelSet, covariances: Sequence[Covariance | None], rows: Block, level: float
 ) -> CoefficientInterval | None:
     if not any(covariances):
         return None
     errors = np.zeros((max(one.root.shape[1] for one in covariances if one), *effect.values.shape))
-    critical = np.full(len(effect.tracks), np.nan)
+    critical = np.full(len(effect.metadata), np.nan)
     ranges: list[str | None] = []
-    for label, predictor, covariance in zip(lineup.labels, lineup.predictors, covariances, strict=True):
-        series = [i for i, track in enumerate(effect.tracks) if track.series.model == label]
+    for label, predictor, covariance in zip(model_set.labels, model_set.predictors, covariances, strict=True):
+        series = [i for i, meta in enumerate(effect.metadata) if meta.series.model == label]
         ranges += [_range(predictor)] * len(series)
         if covariance is not None:
             own, critical[series] = _deviations(covariance, Sweep(effect.axes), rows), covariance.critical(level)

@@ -20,7 +20,7 @@ from paribus._types import Floats
 _GAUGED_ROWS = 16  # a series' spread plays no part here, and predictions may be slow
 
 
-class Sums(NamedTuple):
+class ContrastSums(NamedTuple):
     """Weighted sums over rows, for one model. Arrays end in the outputs."""
 
     n_rows: int
@@ -35,7 +35,9 @@ class Contrast:
     predictor: Predictor
     covariance: Covariance | None
 
-    def of(self, block: Block, before: Changes, after: Changes, spans: Floats | None = None) -> tuple[Sums, Floats]:
+    def of(
+        self, block: Block, before: Changes, after: Changes, spans: Floats | None = None
+    ) -> tuple[ContrastSums, Floats]:
         """The sums, and each row's difference for each unit of its span. A row whose span is NaN is left out."""
         spans = np.ones(len(block)) if spans is None else spans
         scales, weights = np.nan_to_num(1 / spans), block.row_weights * ~np.isnan(spans)
@@ -44,7 +46,7 @@ class Contrast:
         differences = (end - start) * scales[:, None]
         moved = [self._deviations(block.table, changes, weights * scales) for changes in (before, after)]
         totals = weights @ differences, weights @ differences**2, moved[1] - moved[0]
-        return Sums(int(np.count_nonzero(weights)), float(weights.sum()), *totals), differences
+        return ContrastSums(int(np.count_nonzero(weights)), float(weights.sum()), *totals), differences
 
     def _deviations(self, rows: Table, changes: Changes, weights: Floats) -> Floats:
         if self.covariance is None:
@@ -58,7 +60,7 @@ class Contrast:
         ]
         return np.asarray(np.sum(parts, axis=0)[:, 0])
 
-    def average(self, sums: Sums, unseen: float, level: float) -> Floats:
+    def average(self, sums: ContrastSums, unseen: float, level: float) -> Floats:
         """The mean, its lower and upper ends (NaN without a covariance) and its sampling error, on a first axis."""
         mean = sums.differences / sums.weight
         sampling = np.maximum(sums.squares / sums.weight - mean**2, 0) * unseen / max(sums.n_rows - 1, 1)
@@ -74,20 +76,22 @@ def contrasts_of(study: Study, analysis: str) -> list[Contrast]:
             f"`{analysis}` gives each row a value of its own, which no exact engine does: it calls the model. "
             "Leave out method='exact'."
         )
-    return [Contrast(one, covariance_of(one, study.rows.probe)) for one in study.lineup.predictors]
+    return [Contrast(one, covariance_of(one, study.rows.probe)) for one in study.model_set.predictors]
 
 
-def average_change(study: Study, contrasts: Sequence[Contrast], sums: Sequence[Sums], level: float) -> AverageChange:
+def average_change(
+    study: Study, contrasts: Sequence[Contrast], sums: Sequence[ContrastSums], level: float
+) -> AverageChange:
     """The series run through the models, then the outputs."""
     unseen = float(study.unseen[0])
     by_model = [contrast.average(own, unseen, level) for contrast, own in zip(contrasts, sums, strict=True)]
     return AverageChange(*np.concatenate(by_model, axis=1))
 
 
-def averaging(study: Study, sums: Sequence[Sums], level: float, remarks: Sequence[str]) -> Averaging:
+def averaging(study: Study, sums: Sequence[ContrastSums], level: float, remarks: Sequence[str]) -> Averaging:
     widths = [len(one.differences) for one in sums]
     gauged = replace(study.typical.slice(0, _GAUGED_ROWS), weights=None)
-    tracks = study.lineup.tracks(["predict"] * len(sums), widths, {None: study.n_rows}, gauged)
-    unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.lineup.needs)
-    said = (*study.lineup.notes, *remarks, *unread)
-    return Averaging(tracks, study.lineup.has_series_axis(tracks), level, study.rows.n_rows, said)
+    metadata = study.model_set.metadata(["predict"] * len(sums), widths, {None: study.n_rows}, gauged)
+    unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.model_set.needs)
+    said = (*study.model_set.notes, *remarks, *unread)
+    return Averaging(metadata, study.model_set.has_series_axis(metadata), level, study.rows.n_rows, said)

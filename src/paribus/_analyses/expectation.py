@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import Average, assemble, check_individual_size, row_by_row
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
@@ -52,25 +52,25 @@ class _Expectation:
         self.known = KnownRows(X._laws, options.given_grids, options.categorical_names, options.by, dummies_of(model))
         self._typical = self.known.draw(512, (options.seed, 1))
         self.probe = self._typical.table.slice(0, PROBE_ROWS)
-        self.lineup = Lineup(model, self._typical.table, options)
-        entries = self.lineup.entries(features)
-        _check_lawless(self.known, self.lineup, entries)
+        self.model_set = ModelSet(model, self._typical.table, options)
+        entries = self.model_set.entries(features)
+        _check_lawless(self.known, self.model_set, entries)
         self._examine([name for entry in entries for name in entry])
-        self.sweeps = Gridder(self.known.tally, self.lineup, self.probe, options).sweeps(entries, features is None)
-        if self.lineup.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
+        self.sweeps = Gridder(self.known.tally, self.model_set, self.probe, options).sweeps(entries, features is None)
+        if self.model_set.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
             options = replace(options, max_rows=options.max_rows or max(n_kept or 0, _MIXED_ROWS))
         self._options, n_drawn = options, options.max_rows or n_kept or 0
         self._check_size(n_drawn, n_drawn if n_kept is None else min(n_kept, n_drawn))
         self._sample = self.known.draw(n_drawn, (options.seed, 0))
-        if self.lineup.mixes_rows:
+        if self.model_set.mixes_rows:
             self._sample = replace(self._sample, table=Excerpt(self._sample.table))
         self._kept = None if n_kept == 0 else np.arange(len(self._sample))[:n_kept]
 
     def _examine(self, varied: Sequence[Name]) -> None:
-        self.lineup.examine(
+        self.model_set.examine(
             lambda: [self._typical.table.slice(PROBE_ROWS, 2 * PROBE_ROWS), self._typical.table], varied
         )
-        if any(one.conduct.reads_index and one.conduct.warning is None for one in self.lineup.predictors):
+        if any(one.conduct.reads_index and one.conduct.warning is None for one in self.model_set.predictors):
             raise InputError(
                 "The model looks rows up by their index, and a Distribution has no rows of its own. "
                 "Make what it looks up a column, and give that an entry."
@@ -87,13 +87,13 @@ class _Expectation:
     def effect(self, sweep: Sweep) -> EffectData:
         rules = [Nodes(laws, sweep.names) for laws in self.known.laws_by_group]
         n_rows = self._options.max_rows or sum(rule.n_rows(_POINTS[0]) for rule in rules)
-        engines = self.lineup.engines([sweep], self.probe, n_rows)
+        engines = self.model_set.engines([sweep], self.probe, n_rows)
         averages, counts = zip(*(self._average(engine, rules) for engine in engines), strict=True)
         widths, methods = [one.mean.shape[-1] for one in averages], [engine.name for engine in engines]
-        tracks = self.lineup.tracks(
+        metadata = self.model_set.metadata(
             methods, widths, dict(zip(self.known.groups, counts[0], strict=True)), self._typical
         )
-        effect = assemble(self.lineup, sweep, tracks, averages, self.known.mass(sweep))
+        effect = assemble(self.model_set, sweep, metadata, averages, self.known.mass(sweep))
         return replace(effect, by=self._options.by, rows=self._kept)
 
     def _average(self, engine: Engine, rules: Sequence[Nodes]) -> tuple[Average, Sequence[int]]:
@@ -125,9 +125,9 @@ def _integrate(engine: Engine, rule: Nodes, seed: int) -> tuple[Floats, Floats, 
     return mean, noise, rule.n_rows(points)
 
 
-def _check_lawless(known: KnownRows, lineup: Lineup, entries: Sequence[Entry]) -> None:
+def _check_lawless(known: KnownRows, model_set: ModelSet, entries: Sequence[Entry]) -> None:
     """Features with a grid but no entry."""
-    has_no_names = any(one.adapter.names is None and one.adapter.width for one in lineup.predictors)
+    has_no_names = any(one.adapter.names is None and one.adapter.width for one in model_set.predictors)
     if has_no_names and not all(isinstance(name, int) for name in known.lawless):
         raise InputError(
             f"The model takes its columns by position, so the place of {listing(known.lawless)} is unknown. "

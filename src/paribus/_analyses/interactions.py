@@ -47,7 +47,7 @@ def interactions(
     """
     options = Options(50, weights, None, scale, output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options)
-    predictor = study.lineup.only("interactions")
+    predictor = study.model_set.only("interactions")
     if study.n_rows > MOST_ROWS:
         raise InputError(
             f"The work of `interactions` grows with the square of the rows, so its limit is {MOST_ROWS:,}; "
@@ -63,9 +63,9 @@ def interactions(
     left_out = _distinct([*pairs, *itertools.combinations(singles, 2)])[len(pairs) :]
     found = sorted(measure.in_pairs(pairs), key=lambda pair: -pair.strength)
     ranked = tuple(sorted(((name, overall[name]) for name in asked), key=lambda item: -item[1]))
-    track = study.tracks([", ".join(measure.methods)], [1])[0]
+    meta = study.metadata([", ".join(measure.methods)], [1])[0]
     bent_by = measure.bent_by if total else None
-    return Interactions(InteractionsData(track, predictor.scale, total, ranked, tuple(found), tuple(left_out), bent_by))
+    return Interactions(InteractionsData(meta, predictor.scale, total, ranked, tuple(found), tuple(left_out), bent_by))
 
 
 def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:

@@ -17,7 +17,7 @@ from paribus._models.predictor import Predictor
 from paribus._proofs import doubts
 from paribus._proofs.cells import Cutter
 from paribus._proofs.limits import read_limit
-from paribus._proofs.parts import Part, read_model
+from paribus._proofs.parts import Subexpression, read_model
 from paribus._proofs.prover import Decision, Prover
 from paribus._proofs.trials import Allowance, Curves, Trials, worst_moves
 from paribus._proofs.values import AMONG_DATA, NEAR_DATA
@@ -40,7 +40,7 @@ def check_inputs(
     row, tally = _taken_row(predictor, study.rows.probe), study.rows.tally
     with np.errstate(all="ignore"):
         model = _read(predictor, row, study.options.method)
-        read = model if isinstance(model, Part) else None
+        read = model if isinstance(model, Subexpression) else None
         limits = {
             name: read_limit(name, given, tally(name), Cutter(predictor, read, row, name).known_levels)
             for name, given in over.items()
@@ -66,7 +66,7 @@ def _taken_row(predictor: Predictor, probe: Table) -> Table:
     return probe.take(np.flatnonzero(is_taken)[:1])
 
 
-def _read(predictor: Predictor, row: Table, method: str) -> Part | Text:
+def _read(predictor: Predictor, row: Table, method: str) -> Subexpression | Text:
     """The model's structure, or why there is none."""
     if method == "predict":
         return doubts.NOT_ASKED

@@ -86,7 +86,7 @@ def check_claims(
     is_for_rows, limits = over == "rows", over if isinstance(over, Mapping) else {}
     study_of = partial(Study, model, X, options=options, y=target, keep_weightless=True, single="check_monotone")
     study = study_of(list(directions)) if is_for_rows else _with_every_input(study_of, list(directions), list(limits))
-    predictor, signs = study.lineup.only("check_monotone"), {name: _SIGNS[way] for name, way in directions.items()}
+    predictor, signs = study.model_set.only("check_monotone"), {name: _SIGNS[way] for name, way in directions.items()}
     _check_fit_to_check(study, predictor, list(signs), has_limits=bool(limits))
     rounding = predictor.row_rounding(study.rows.probe)
     allowance, scope = Allowance(float(tolerance), *rounding), None
@@ -98,7 +98,7 @@ def check_claims(
         claims, method_used, scope = check_inputs(study, predictor, signs, allowance, limits, float(seconds))
     counts = tuple((claim.axis.name, len(claim.violating_rows)) for claim in claims)
     holds = not any(claim.counterexamples for claim in claims)
-    checked = (claims, study.tracks([method_used], [1])[0], predictor.scale, float(tolerance), holds, counts)
+    checked = (claims, study.metadata([method_used], [1])[0], predictor.scale, float(tolerance), holds, counts)
     evidence = (*fingerprints(predictor, study.rows, study.n_rows), versions(predictor))
     return MonotonicityData(*checked, *evidence, scope, type(predictor.adapter.fitted).__name__, rounding)
 
@@ -133,7 +133,7 @@ def _with_every_input(study_of: Callable[[Any], Study], claimed: list[Name], lim
     """A claim about all inputs needs a survey of every column that the model reads."""
     study = study_of(None)
     check_names("over", limited, study.rows.source.names)
-    predictor, surveyed = study.lineup.only("check_monotone"), [name for (name,) in study.entries]
+    predictor, surveyed = study.model_set.only("check_monotone"), [name for (name,) in study.entries]
     wanted = [*claimed, *limited, *predictor.features, *[predictor.offset] * (predictor.offset is not None)]
     return study if all(name in surveyed for name in wanted) else study_of(wanted)
 

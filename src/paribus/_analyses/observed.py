@@ -56,15 +56,15 @@ def observed(
 
 def bins_of(study: Study, averaged: Study) -> list[BinsData]:
     """The partial dependence, which costs far more a row, comes from `averaged`: it may have fewer rows."""
-    if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.lineup.predictors):
+    if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.model_set.predictors):
         raise InputError(
             "Observed shares can't be compared with decision scores. Use a model with probabilities.",
             "관측된 비율은 결정 점수와 비교할 수 없습니다. 확률을 내놓는 모델을 쓰세요.",
         )
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     with study.progress("Observed against predicted") as bar:
-        totals = add_up(study.scan(partial(_sums, study.lineup.predictors, sweeps, len(study.rows.groups)), bar))
-    for caveat in study.lineup.caveats:
+        totals = add_up(study.scan(partial(_sums, study.model_set.predictors, sweeps, len(study.rows.groups)), bar))
+    for caveat in study.model_set.caveats:
         warn(caveat)
     if not study.rows.is_weighted and len(study.rows.groups) == 1:  # other samples carry weights of their own
         totals = [one * (study.rows.n_rows / study.n_rows) for one in totals]

@@ -97,13 +97,13 @@ def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) ->
     with study.progress("Partial dependence", len(engines)) as progress:
         average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
         averages, masses, rows = average(study, engines, n_kept, progress)
-    tracks = study.tracks([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
+    metadata = study.metadata([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
     support = Support(study)
     effects = []
     for sweep, mass, *by_model in zip(sweeps, masses, *averages, strict=True):
         unsupported, partners = support.of(sweep)
         effect = assemble(
-            study.lineup, sweep, tracks, by_model, mass / study.rows.group_weights[:, None], study.notes(sweep)
+            study.model_set, sweep, metadata, by_model, mass / study.rows.group_weights[:, None], study.notes(sweep)
         )
         effects.append(replace(effect, by=study.rows.by, rows=rows, unsupported=unsupported, partners=partners))
     return effects

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import as_series, group_sums
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.partial_dependence import effects_of
 from paribus._analyses.study import Study
@@ -25,11 +25,11 @@ from paribus._models.adapters.base import Adapter
 from paribus._models.conduct import Conduct
 from paribus._models.inputs import model_columns
 from paribus._models.model import with_conduct
-from paribus._models.refit import Recipe
+from paribus._models.refit import UnfittedEstimator
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effects
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._threads import Inheriting
 from paribus._types import Floats, Ints, Name, Scale
 
@@ -73,7 +73,7 @@ def refit_bands(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"`n_jobs` must be a number of processes, or -1 for every core; got {n_jobs!r}.")
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
-    recipe = Recipe(estimator)
+    recipe = UnfittedEstimator(estimator)
     rows, aside = training_rows(X, y, weights, seed)
     names = list(dict.fromkeys([*rows.table.names, *recipe.derived]))
     known, outcome = Adapter(recipe.original), y if np.isscalar(y) else None
@@ -87,7 +87,7 @@ def refit_bands(
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
     effects = effects_of(study, sweeps)
     averaged = study.sample().rows
-    labels = column_of(rows.outcomes) if study.lineup.predictors[0].adapter.classes is not None else None
+    labels = column_of(rows.outcomes) if study.model_set.predictors[0].adapter.classes is not None else None
     refit = _Refit(
         recipe,
         rows,
@@ -98,18 +98,18 @@ def refit_bands(
         options,
         aside,
         outcome,
-        study.lineup.predictors[0].conduct,
+        study.model_set.predictors[0].conduct,
     )
     results = _run(refit, refits, n_jobs, progress)
     return Effects(_with_band(effect, i, results, level) for i, effect in enumerate(effects)).center()
 
 
-_Curves = tuple[list[Floats], tuple[Track, ...]]
+_Curves = tuple[list[Floats], tuple[SeriesMetadata, ...]]
 
 
 @dataclass(frozen=True)
 class _Refit:
-    recipe: Recipe
+    recipe: UnfittedEstimator
     rows: Block
     columns: list[Name]
     keepers: list[Ints]
@@ -128,12 +128,14 @@ class _Refit:
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
         model = with_conduct(model, self.conduct)
-        rows, lineup = self.averaged, Lineup(model, self.averaged.table, self.options, self.aside, self.outcome)
-        engines = lineup.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
+        rows, model_set = self.averaged, ModelSet(model, self.averaged.table, self.options, self.aside, self.outcome)
+        engines = model_set.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)
         means = [one / weights[:, None, None] for one in group_sums(engines[0], len(weights), rows, unwatched)]
-        tracks = lineup.tracks([engines[0].name], [means[0].shape[-1]], dict.fromkeys(range(len(weights)), 0), rows)
-        return [as_series([mean], sweep.shape) for mean, sweep in zip(means, self.sweeps, strict=True)], tracks
+        metadata = model_set.metadata(
+            [engines[0].name], [means[0].shape[-1]], dict.fromkeys(range(len(weights)), 0), rows
+        )
+        return [as_series([mean], sweep.shape) for mean, sweep in zip(means, self.sweeps, strict=True)], metadata
 
     def _resample(self, random: np.random.Generator) -> Ints:
         """A level or class that the draw missed gets one of its rows back, or the curve would have a hole there."""
@@ -164,10 +166,10 @@ def _with_band(effect: EffectData, i: int, results: Sequence[_Curves], level: fl
         return banded
 
     def labels(data: EffectData) -> list[Any]:
-        return [(verdict.direction, verdict.form) for s in range(len(data.tracks)) if (verdict := data.verdict(s))]
+        return [(verdict.direction, verdict.form) for s in range(len(data.metadata)) if (verdict := data.verdict(s))]
 
     own = labels(effect)
-    others = (labels(replace(effect, values=curves[i], tracks=tracks)) for curves, tracks in results)
+    others = (labels(replace(effect, values=curves[i], metadata=metadata)) for curves, metadata in results)
     return replace(
         banded, agreement=np.mean([[a == b for a, b in zip(own, one, strict=True)] for one in others], axis=0)
     )

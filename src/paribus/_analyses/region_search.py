@@ -47,7 +47,7 @@ class _Split(NamedTuple):
     sides: tuple[Condition, Condition]
 
 
-class Search:
+class RegionSearch:
     """Bins the features once, for the curves of any of them."""
 
     def __init__(self, block: Block, names: Sequence[Name], categorical: Collection[Name]) -> None:
@@ -137,7 +137,9 @@ class Search:
 
 
 def _is_real(gain: float, variance: float) -> bool:
-    return variance > 0 and gain >= _SHARES[0] * variance and gain >= np.interp(gain / variance, _SHARES, _SIZES) ** 2
+    return bool(
+        variance > 0 and gain >= _SHARES[0] * variance and gain >= np.interp(gain / variance, _SHARES, _SIZES) ** 2
+    )
 
 
 def _gains(lefts: Floats, whole: Floats) -> Floats:

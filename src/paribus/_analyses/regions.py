@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._analyses.averages import Average, assemble, in_chunks
 from paribus._analyses.options import Options, check_count
-from paribus._analyses.region_search import Leaf, Search
+from paribus._analyses.region_search import Leaf, RegionSearch
 from paribus._analyses.study import Study
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
@@ -18,7 +18,7 @@ from paribus._models.links import apply_link
 from paribus._models.predictor import Predictor
 from paribus._results.effect_data import EffectData
 from paribus._results.regions import PartitionData, RegionData, Regions, rule_in_words
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._types import Floats, Ints, Scale
 
 MOST_DEPTH = 5
@@ -69,21 +69,21 @@ def partitions_of(
         return Study(model, X, features, replace(options, scale=scale), keep_weightless=True, single="regions")
 
     def engine_for(study: Study, batch: Sequence[Sweep]) -> Engine:
-        return study.lineup.engines(batch, study.rows.probe, runs * study.n_rows)[0]
+        return study.model_set.engines(batch, study.rows.probe, runs * study.n_rows)[0]
 
     on_link = study_on(None)
-    predictor = on_link.lineup.only("regions")
+    predictor = on_link.model_set.only("regions")
     study = on_link if predictor.scale == options.scale else study_on(options.scale)
     sweeps, rows = study.gridder.sweeps(study.entries, study.asked_for_all), study.sample().rows
-    search, partitions = Search(rows, predictor.features, options.categorical_names), []
-    tracks: tuple[Track, ...] = ()
+    search, partitions = RegionSearch(rows, predictor.features, options.categorical_names), []
+    metadata: tuple[SeriesMetadata, ...] = ()
     batches = _batches(sweeps, len(rows))
     with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
         for batch in batches:
             engine = engine_for(study, batch)
             shown = _curves(engine, rows, bar.advance)
             searched = shown if study is on_link else _curves(engine_for(on_link, batch), rows, bar.advance)
-            tracks = tracks or study.tracks([engine.name], [shown[0].shape[-1]])
+            metadata = metadata or study.metadata([engine.name], [shown[0].shape[-1]])
             for sweep, curves, additive in zip(batch, shown, searched, strict=True):
                 (axis,) = sweep.axes
                 places = axis.locate(rows.table.column(axis.name))
@@ -92,7 +92,7 @@ def partitions_of(
                 found = [search.leaves(axis.name, one, shares, depth) for one in _scales(predictor, additive)]
                 leaves, explained, scatter = min(found, key=lambda one: (len(one.leaves), one.scatter))
                 weighed = zip(leaves, search.weights_within(leaves), strict=True)
-                own = tuple(_region(study, sweep, tracks, rows, curves, places, *one) for one in weighed)
+                own = tuple(_region(study, sweep, metadata, rows, curves, places, *one) for one in weighed)
                 partitions.append(PartitionData(own, explained, scatter, study.n_rows, study.rows.n_rows))
     return partitions
 
@@ -137,7 +137,7 @@ def _mass(places: Ints, weights: Floats, n_cells: int) -> Floats:
 def _region(
     study: Study,
     sweep: Sweep,
-    tracks: Sequence[Track],
+    metadata: Sequence[SeriesMetadata],
     rows: Block,
     curves: Floats,
     places: Ints,
@@ -148,8 +148,8 @@ def _region(
     mean = np.einsum("r,rck->ck", weights / weights.sum(), curves)  # unlike BLAS, it keeps a flat curve exactly flat
     noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
     mass = _mass(places, weights, sweep.n_cells)
-    tracks = tuple(replace(track, n_rows=len(leaf.rows)) for track in tracks)
-    effect = assemble(study.lineup, sweep, tracks, [Average(mean[None], noise)], mass[None])
+    metadata = tuple(replace(meta, n_rows=len(leaf.rows)) for meta in metadata)
+    effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None])
     if leaf.conditions:
         remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")
         effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)

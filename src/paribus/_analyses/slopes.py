@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import add_up
-from paribus._analyses.contrasts import Contrast, Sums, average_change, averaging, contrasts_of
+from paribus._analyses.contrasts import Contrast, ContrastSums, average_change, averaging, contrasts_of
 from paribus._analyses.options import Options, check_level, check_names
 from paribus._analyses.smoothness import PROBED_ROWS, Prober, Smoothness
 from paribus._analyses.study import Study
@@ -122,7 +122,7 @@ class _Plan:
 
 def _sums(
     contrasts: Sequence[Contrast], plans: Sequence[Sequence[_Plan]], block: Block, advance: Advance
-) -> list[list[Sums]]:
+) -> list[list[ContrastSums]]:
     """By feature and model."""
     totals = []
     for by_model in plans:

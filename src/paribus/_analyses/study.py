@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from paribus._analyses.averages import add_up
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
@@ -27,7 +27,7 @@ from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import InputError, ParibusError, warn
 from paribus._models.model import dummies_of
 from paribus._progress import Progress
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._text import Text
 from paribus._types import Floats, Name
 
@@ -46,7 +46,7 @@ _ADVICE = Text(
 ).format(count=1000)
 
 
-class Pass(NamedTuple, Generic[T]):
+class ScanResult(NamedTuple, Generic[T]):
     """What one pass over X gave."""
 
     rows: Block
@@ -65,7 +65,7 @@ def _suited(source: Source, model: Any, options: Options, y: Any) -> Source:
         (weights, outcomes, _), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         head = source.head(2)
         read_weights(weights, Part(0, head))
-        for predictor in Lineup(model, source, options, aside, outcomes and outcomes.name).predictors:
+        for predictor in ModelSet(model, source, options, aside, outcomes and outcomes.name).predictors:
             if any(name in predictor.adapter.numeric for name in source.keys):
                 return written
             predictor.predict(head.select(predictor.needs))
@@ -90,22 +90,22 @@ class Study:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
         source = source_with_dummies(_suited(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
-        self.options, self.lineup = options, Lineup(model, source, options, aside, outcomes and outcomes.name)
-        self.entries = self.lineup.entries(
+        self.options, self.model_set = options, ModelSet(model, source, options, aside, outcomes and outcomes.name)
+        self.entries = self.model_set.entries(
             features, [one.name for one in (weights, outcomes) if one is not None], argument
         )
         if single and (pairs := [entry for entry in self.entries if len(entry) > 1]):
             raise InputError(f"`{single}` takes single features; got the pair {pairs[0]!r}. Use a list of names.")
         self.asked_for_all = features is None
         varied = list(dict.fromkeys(name for entry in self.entries for name in entry))
-        read = {*self.lineup.needs, *varied, *aside}
+        read = {*self.model_set.needs, *varied, *aside}
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         columns = [name for name in source.names if name in read]
         self.rows = Population(source, columns, surveyor, outcomes)
-        self.lineup.examine(self._tables_to_try, varied)
-        if self.lineup.mixes_rows and (whole := self._whole_table()) is not None:
+        self.model_set.examine(self._tables_to_try, varied)
+        if self.model_set.mixes_rows and (whole := self._whole_table()) is not None:
             self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
-        self.gridder = Gridder(self.rows.tally, self.lineup, self.rows.probe, options)
+        self.gridder = Gridder(self.rows.tally, self.model_set, self.rows.probe, options)
         self._n_wide = min(max(_WIDE_CELLS // max(len(read), 1), _TYPICAL_ROWS), _WIDE_ROWS)
         self._samples: list[Block] = []
         self.draw = self._plan_sample()
@@ -172,11 +172,11 @@ class Study:
         return np.ceil(share) if self.rows.is_weighted else share
 
     def engines(self, sweeps: Sequence[Sweep]) -> list[Engine]:
-        return self.lineup.engines(sweeps, self.rows.probe, self.n_rows)
+        return self.model_set.engines(sweeps, self.rows.probe, self.n_rows)
 
-    def tracks(self, methods: Sequence[str], widths: Sequence[int]) -> tuple[Track, ...]:
+    def metadata(self, methods: Sequence[str], widths: Sequence[int]) -> tuple[SeriesMetadata, ...]:
         group_rows = dict(zip(self.rows.groups, self.group_rows, strict=True))
-        return self.lineup.tracks(methods, widths, group_rows, self.typical)
+        return self.model_set.metadata(methods, widths, group_rows, self.typical)
 
     def notes(self, sweep: Sweep) -> list[str]:
         """What the rows themselves say against varying these features."""
@@ -185,10 +185,10 @@ class Study:
 
     @cached_property
     def _undeclared_dummies(self) -> list[list[Name]]:
-        return undeclared_dummies(self.typical.table, self.lineup.features)
+        return undeclared_dummies(self.typical.table, self.model_set.features)
 
     def progress(self, title: str, passes: float = 1) -> Progress:
-        return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE, self.lineup.fallback)
+        return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE, self.model_set.fallback)
 
     @property
     def typical(self) -> Block:
@@ -205,14 +205,14 @@ class Study:
             add_up(self._pass(_no_sums))
         return self._samples
 
-    def sample(self, summing: Callable[[Block], T] = _no_sums) -> Pass[T]:
+    def sample(self, summing: Callable[[Block], T] = _no_sums) -> ScanResult[T]:
         """The rows that are averaged, in memory; and from the same pass, any sums over every row."""
         picks: list[Block] = []
         sums = add_up(self._pass(summing, self.draw or self.rows.draw(self.n_rows, (0, 0)), picks.append))
         rows = join_blocks(picks)
-        if self.lineup.mixes_rows and not isinstance(rows.table, Excerpt):
+        if self.model_set.mixes_rows and not isinstance(rows.table, Excerpt):
             rows = replace(rows, table=Excerpt(rows.table))
-        return Pass(rows, sums)
+        return ScanResult(rows, sums)
 
     def scan(self, job: Callable[[Block, Advance], T], progress: Progress) -> Iterator[T]:
         """The job's results on the rows that are averaged, part by part, in one pass."""
@@ -220,12 +220,12 @@ class Study:
             return iter([job(self.sample().rows, progress.advance)])
         return self._watched_pass(job, progress)
 
-    def sum_and_keep(self, job: Callable[[Block, Advance], T], progress: Progress, n_kept: int) -> Pass[T]:
+    def sum_and_keep(self, job: Callable[[Block, Advance], T], progress: Progress, n_kept: int) -> ScanResult[T]:
         """The job's sums over every row, and from the same pass that many distinct rows."""
         picks: list[Block] = []
         draw = self.rows.draw(n_kept, (self.options.seed, 2), by_weight=False)
         sums = add_up(self._watched_pass(job, progress, draw, picks.append))
-        return Pass(join_blocks(picks), sums)
+        return ScanResult(join_blocks(picks), sums)
 
     def _watched_pass(
         self, job: Callable[[Block, Advance], T], progress: Progress, draw: Draw | None = None, keep: Keep = len

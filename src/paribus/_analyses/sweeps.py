@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import MOST_POINTS, Entry, Options
 from paribus._data.axis import Axis, Sweep
 from paribus._data.column import UnusableColumnError
@@ -26,8 +26,8 @@ AxisRule = Callable[[Name, Tally, int], Axis]
 class Gridder:
     """Makes each axis once, as the `grid` keyword asks."""
 
-    def __init__(self, tally: Callable[[Name], Tally], lineup: Lineup, probe: Table, options: Options) -> None:
-        self._tally, self._lineup, self._probe, self._options = tally, lineup, probe, options
+    def __init__(self, tally: Callable[[Name], Tally], model_set: ModelSet, probe: Table, options: Options) -> None:
+        self._tally, self._model_set, self._probe, self._options = tally, model_set, probe, options
         self._axes: dict[tuple[Name, int], Axis] = {}
 
     def sweeps(
@@ -65,7 +65,7 @@ class Gridder:
         if not isinstance(self._options.grid, str) or tally.has_levels or not len(tally.values):
             return rule(name, tally, size)
         try:
-            points = [step_points(one, self._probe, name, tally).points for one in self._lineup.predictors]
+            points = [step_points(one, self._probe, name, tally).points for one in self._model_set.predictors]
         except DeclinedError as reason:
             raise InputError(
                 f"grid='splits' needs a tree model that can be read, but {reason}. Use a number of points."

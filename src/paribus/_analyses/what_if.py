@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import add_up
-from paribus._analyses.contrasts import Contrast, Sums, average_change, averaging, contrasts_of
+from paribus._analyses.contrasts import Contrast, ContrastSums, average_change, averaging, contrasts_of
 from paribus._analyses.options import Options, check_level
 from paribus._analyses.study import Study
 from paribus._analyses.support import Support
@@ -83,7 +83,7 @@ def what_if(
 
 def _change(
     contrasts: Sequence[Contrast], settings: Sequence[NewValues], kept: Ints | None, block: Block, advance: Advance
-) -> tuple[list[Sums], Ints, Floats]:
+) -> tuple[list[ContrastSums], Ints, Floats]:
     """Each model's sums; and the positions and own changes of the rows that are kept."""
     changes = [one.at(block.positions) for one in settings]
     sums, individual = zip(*(contrast.of(block, (), changes) for contrast in contrasts), strict=True)

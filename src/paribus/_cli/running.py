@@ -12,7 +12,7 @@ from itertools import pairwise
 import typer.main
 
 from paribus._cli.app import CheckFailedError, UndecidedError, app
-from paribus._cli.terminal import Voice
+from paribus._cli.terminal import Terminal
 from paribus._cli.usage import UsageError, usage_in_korean
 from paribus._errors import ParibusError, ParibusWarning
 from paribus._paths import os_reason
@@ -37,16 +37,16 @@ def run(arguments: Sequence[str]) -> int:
         # Redirected results are UTF-8 whatever the system's code page, so that no name is lost.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     # Read from the bare arguments, since an error may be that they can't be parsed.
-    voice = Voice("ko" if "--language=ko" in arguments or ("--language", "ko") in pairwise(arguments) else "en")
+    terminal = Terminal("ko" if "--language=ko" in arguments or ("--language", "ko") in pairwise(arguments) else "en")
     try:
-        status = _status(arguments, voice)
+        status = _status(arguments, terminal)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         status = PIPE_CLOSED
     except OSError as error:
-        voice.refuse(_CANT_WRITE.format(reason=os_reason(error)))
+        terminal.refuse(_CANT_WRITE.format(reason=os_reason(error)))
         status = BAD_INPUT
     else:
         return status
@@ -54,16 +54,16 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
-def _status(arguments: Sequence[str], voice: Voice) -> int:
+def _status(arguments: Sequence[str], terminal: Terminal) -> int:
     typed = shlex.join(["paribus", *arguments])
     try:
         with warnings.catch_warnings():
-            _show_warnings_as_notes(voice)
+            _show_warnings_as_notes(terminal)
             command = typer.main.get_command(app)
             status = command.main(list(arguments) or ["--help"], "paribus", standalone_mode=False, obj=typed)
     except UsageError as error:
-        if voice.language == "ko":
-            voice.refuse(Text(error.format_message(), usage_in_korean(error)))
+        if terminal.language == "ko":
+            terminal.refuse(Text(error.format_message(), usage_in_korean(error)))
         else:
             error.show()
         return BAD_INPUT
@@ -75,24 +75,24 @@ def _status(arguments: Sequence[str], voice: Voice) -> int:
     except UndecidedError:
         return UNDECIDED
     except ParibusError as error:
-        voice.refuse(error.text)
+        terminal.refuse(error.text)
         return BAD_INPUT
     except MemoryError:
-        voice.refuse(_NO_MEMORY)
+        terminal.refuse(_NO_MEMORY)
         return BAD_INPUT
     except Exception:
         traceback.print_exc()
-        voice.refuse(_CRASH)
+        terminal.refuse(_CRASH)
         return CRASHED
     return status or DONE
 
 
-def _show_warnings_as_notes(voice: Voice) -> None:
+def _show_warnings_as_notes(terminal: Terminal) -> None:
     """Each of our own, once. Those of other libraries are about code that the user didn't write."""
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if isinstance(message, ParibusWarning) and message.text.on_command_line not in voice.notes:
-            voice.note([message.text])
+        if isinstance(message, ParibusWarning) and message.text.on_command_line not in terminal.notes:
+            terminal.note([message.text])
 
     warnings.simplefilter("ignore")
     warnings.simplefilter("always", ParibusWarning)

@@ -22,7 +22,7 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-class Voice:
+class Terminal:
     """Speaks in the user's language, and remembers what it said for the report."""
 
     def __init__(self, language: Language) -> None:

@@ -17,7 +17,7 @@ from paribus._models.composition import leaves
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_parts
-from paribus._models.structure import Course, DeclinedError, Structure
+from paribus._models.structure import DeclinedError, Structure, Trend
 from paribus._types import Array, Bools, Floats, Ints, Name
 
 _UNREAD_POINTS = 50  # for an effect whose steps can't be read, as through a derived column
@@ -75,8 +75,8 @@ class _Search:
         self.data = self.line.ranks(tally.values)
         self.encoded_data = self._encode(self.data)
         columns = [(structure, column) for structure in structures for column in columns_of(structure, [name]).tolist()]
-        self.courses = [
-            Course.ANY if structure.core.splits_on_levels(column) else structure.courses.get(column, Course.SAME)
+        self.trends = [
+            Trend.ANY if structure.core.splits_on_levels(column) else structure.trends.get(column, Trend.SAME)
             for structure, column in columns
         ]
         self.thresholds, self.skips_steps = [], False
@@ -90,12 +90,12 @@ class _Search:
             # Each of a column's levels may be a step of its own.
             levels = values if forest.splits_on_levels(column) else found[:0]
             self.thresholds.append(np.union1d(found[is_kept], levels))
-        self.monotone = [j for j, course in enumerate(self.courses) if course != Course.ANY and len(self.thresholds[j])]
+        self.monotone = [j for j, trend in enumerate(self.trends) if trend != Trend.ANY and len(self.thresholds[j])]
 
     def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
         """The points, and whether they are a proof, which is claimed only after a check against the predictor."""
         # Data outside a logarithm's domain reaches the trees as missing, which is in no order.
-        is_in_order = Course.ANY not in self.courses and not np.isnan(self.encoded_data).any()
+        is_in_order = Trend.ANY not in self.trends and not np.isnan(self.encoded_data).any()
         seen = self.data[:0] if is_in_order else self._among_data()
         try:
             firsts, lasts = self._steps()
@@ -110,7 +110,7 @@ class _Search:
 
     def _among_data(self) -> Ints:
         """A value for each run of the data's values that no split divides."""
-        bins = self._bins(self.encoded_data, list(range(len(self.courses))))
+        bins = self._bins(self.encoded_data, list(range(len(self.trends))))
         ends = np.flatnonzero((bins[1:] != bins[:-1]).any(axis=1))
         return self._inside(self.data[np.append(0, ends + 1)], self.data[np.append(ends, -1)])
 
@@ -124,7 +124,7 @@ class _Search:
             return np.array([low]), np.array([high])
         low, high = self._outward(low, self.line.first, high), self._outward(high, self.line.last, low)
         # An untouched column's thresholds are the answer already. Zero keeps the gaps' lengths within 64 bits.
-        direct = [self.line.nearest(self.thresholds[j]) for j in self.monotone if self.courses[j] == Course.SAME]
+        direct = [self.line.nearest(self.thresholds[j]) for j in self.monotone if self.trends[j] == Trend.SAME]
         hints = np.concatenate([[low, high, 0], defined, *(ranks + shift for ranks in direct for shift in (-1, 0, 1))])
         cuts = self._cuts(np.unique(np.clip(hints, low, high)))
         return np.append(low, cuts + 1), np.append(cuts, high)

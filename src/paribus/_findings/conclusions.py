@@ -18,9 +18,9 @@ from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import Conclusion
 from paribus._results.provenance import DIRECTION_CHANCE, EFFECT_CHANCE, FORM_CHANCE, NO_EFFECT_BOUND, NO_EFFECT_CHANCE
 from paribus._results.verdict import unit_curve, weights_of
-from paribus._results.verdict_axis import Axis as VerdictAxis
-from paribus._results.verdict_forms import Direction, Form
-from paribus._results.verdict_shape import FLAT_RANGE, find_shape
+from paribus._results.verdict.axis import UnitAxis
+from paribus._results.verdict.forms import Direction, Form
+from paribus._results.verdict.shape import FLAT_RANGE, find_shape
 from paribus._results.words import name_list
 from paribus._text import Text
 from paribus._types import Bools, Floats
@@ -45,7 +45,7 @@ _UNMIXED = Text(
 )
 
 
-class Reading(NamedTuple):
+class DrawVerdict(NamedTuple):
     """The verdict on one drawn curve. `at` is on the feature's number line."""
 
     direction: Direction | None
@@ -185,7 +185,7 @@ class Evidence:
             gaps = curves[:, knots.n_points] - np.clip(curves[:, knots.n_points].mean(), *ends)
         return bool(abs(gaps.mean()) > max(3.3 * gaps.std(), _NOTABLE_MISSING * self.spread))
 
-    def _chances(self, j: int) -> tuple[tuple[tuple[Form, float], ...], list[Reading]]:
+    def _chances(self, j: int) -> tuple[tuple[tuple[Form, float], ...], list[DrawVerdict]]:
         """The forms, likeliest first; and readings of the draws that are not flat."""
         moving = np.flatnonzero(self._moves[j])[::DRAWS_A_SWEEP]
         if self._moves[j].mean() < 0.5:  # then no form is claimed, and its chances need not be so exact
@@ -195,8 +195,8 @@ class Evidence:
         moving = moving[:: max(-(-int(is_free[moving].sum()) // _FREE_CURVES), 1)]
         main = [t for t, term in enumerate(self._design.terms) if term.role == "main" and term.features == (j,)]
         shapes, random = self._design.features.dictionaries[j], np.random.default_rng([self._seed, j])
-        known: dict[tuple[int, bool], Reading] = {}
-        reader, readings = _Reader(knots), []
+        known: dict[tuple[int, bool], DrawVerdict] = {}
+        reader, readings = _DrawJudge(knots), []
         for draw in moving.tolist():
             curve, choice = self._curves(j)[draw, knots.on_grid], int(posterior.choices[draw, main[0]])
             if is_free[draw]:
@@ -212,7 +212,7 @@ class Evidence:
             chances[reading.form] += share
         return tuple((form, float(chance)) for form, chance in chances.most_common()), readings  # type: ignore[misc]
 
-    def _with_shape(self, found: Conclusion, knots: Knots, readings: list[Reading]) -> Conclusion:
+    def _with_shape(self, found: Conclusion, knots: Knots, readings: list[DrawVerdict]) -> Conclusion:
         moves = 1 - dict(found.chances)["flat"]
         sloped = [one for one in readings if one.form != "flat"]
         if not sloped:
@@ -239,20 +239,20 @@ def span_in(series: Any, effect: EffectData, position: int, is_weighted: bool) -
     return span_of(effect, position)
 
 
-class _Reader:
+class _DrawJudge:
     """Gives the verdict's direction, form and place for many curves on one grid, without its sentence."""
 
     def __init__(self, knots: Knots) -> None:
-        self._grid, self._axis = knots.grid, VerdictAxis.of(knots.grid.points, knots.grid.kind)
+        self._grid, self._axis = knots.grid, UnitAxis.of(knots.grid.points, knots.grid.kind)
         self._weights = weights_of(self._axis, knots.grid_mass)
 
-    def read(self, curve: Floats, spread: float) -> Reading:
+    def read(self, curve: Floats, spread: float) -> DrawVerdict:
         shape = find_shape(unit_curve(self._axis, curve, self._weights, spread))
         at = None if shape.at is None else float(np.interp(shape.at, self._axis.positions, self._grid.coordinates))
-        return Reading(None if self._grid.kind == "levels" else shape.direction, shape.form, at)
+        return DrawVerdict(None if self._grid.kind == "levels" else shape.direction, shape.form, at)
 
 
-def _placed(reading: Reading, knots: Knots, cell: int, random: np.random.Generator) -> Reading:
+def _placed(reading: DrawVerdict, knots: Knots, cell: int, random: np.random.Generator) -> DrawVerdict:
     """A place is known only to within the cell that it lies in."""
     if reading.at is None:
         return reading

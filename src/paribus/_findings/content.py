@@ -14,7 +14,7 @@ from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
 from paribus._findings.judge import judge_curve
 from paribus._findings.regions import with_regions
-from paribus._findings.rows import Pool
+from paribus._findings.sample import BoundedSample
 from paribus._findings.scoring import score
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import MOST_CHARTED, FindingData, FindingsData, Pairing, ranked
@@ -47,52 +47,53 @@ _WEAK = Text(
 )
 
 
-def judge_model(pool: Pool, context: Provenance) -> FindingsData:
+def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
     """The findings about a model that was given."""
-    y = _outcomes(pool, context.log_target)
-    context = replace(context, warnings=(*pool.lineup.warnings, *context.warnings))
+    y = _outcomes(sample, context.log_target)
+    context = replace(context, warnings=(*sample.model_set.warnings, *context.warnings))
     if y is not None and not context.is_cross_validated:
-        context = _with_scores(pool, y, context)
-    effects = curves_of(pool, _ICE_ROWS)
-    ales, has_skill = _ales(pool, effects), context.beats_baseline is not False
+        context = _with_scores(sample, y, context)
+    effects = curves_of(sample, _ICE_ROWS)
+    ales, has_skill = _ales(sample, effects), context.beats_baseline is not False
     findings = [
-        judge_curve(one, len(pool.block), ales.get(one.axes[0].name), context.log_target, has_skill) for one in effects
+        judge_curve(one, len(sample.block), ales.get(one.axes[0].name), context.log_target, has_skill)
+        for one in effects
     ]
-    return illustrated(pool, findings, replace(context, n_all=pool.n_all, is_weighted=pool.is_weighted))
+    return illustrated(sample, findings, replace(context, n_all=sample.n_all, is_weighted=sample.is_weighted))
 
 
-def curves_of(pool: Pool, n_kept: int = 0) -> list[EffectData]:
-    study = pool.study(pool.features, pool.limits.curves)
-    return effects_of(study, study.gridder.sweeps(study.entries, pool.asked_for_all), n_kept)
+def curves_of(sample: BoundedSample, n_kept: int = 0) -> list[EffectData]:
+    study = sample.study(sample.features, sample.limits.curves)
+    return effects_of(study, study.gridder.sweeps(study.entries, sample.asked_for_all), n_kept)
 
 
 def illustrated(
-    pool: Pool, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
+    sample: BoundedSample, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
 ) -> FindingsData:
     """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
-    order, y = ranked(with_regions(pool, findings, context)), _outcomes(pool, context.log_target)
+    order, y = ranked(with_regions(sample, findings, context)), _outcomes(sample, context.log_target)
     charted = [one.name for one in order[:MOST_CHARTED]]
-    bins = {} if y is None else _bins(pool, y, charted, order[0].effect)
+    bins = {} if y is None else _bins(sample, y, charted, order[0].effect)
     leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]
     versions = [(name, sys.modules[module].__version__) for module, name in _LIBRARIES.items() if module in sys.modules]
     context = replace(
         context,
-        n_checked=min(len(pool.block), pool.limits.checked),
-        seed=pool.options.seed,
+        n_checked=min(len(sample.block), sample.limits.checked),
+        seed=sample.options.seed,
         versions=(("paribus", __version__), ("Python", platform.python_version()), *versions),
     )
     return FindingsData(
         context,
         tuple(replace(one, bins=bins.get(one.name)) for one in order),
-        _pairings(pool, leading, pairs),
+        _pairings(sample, leading, pairs),
         n_paired=len(leading),
-        skipped=tuple(name for name in pool.features if name not in {one.name for one in order}),
+        skipped=tuple(name for name in sample.features if name not in {one.name for one in order}),
     )
 
 
-def _outcomes(pool: Pool, is_log: bool) -> Array | None:
+def _outcomes(sample: BoundedSample, is_log: bool) -> Array | None:
     """`y` on the model's scale."""
-    y = pool.block.outcomes
+    y = sample.block.outcomes
     if y is None or not is_log:
         return y
     if not (y > 0).all():
@@ -100,11 +101,13 @@ def _outcomes(pool: Pool, is_log: bool) -> Array | None:
     return np.asarray(np.log(y.astype(float)))
 
 
-def _with_scores(pool: Pool, y: Array, context: Provenance) -> Provenance:
-    rows = pool.study(pool.features[:1], pool.limits.checked, y).sample().rows
+def _with_scores(sample: BoundedSample, y: Array, context: Provenance) -> Provenance:
+    rows = sample.study(sample.features[:1], sample.limits.checked, y).sample().rows
     lone = context.model_name or Text("The model", "모델")
-    names = [Text(str(name), str(name)) if pool.lineup.is_comparison else lone for name in pool.lineup.labels]
-    scorings = [score(predictor, rows, name) for predictor, name in zip(pool.lineup.predictors, names, strict=True)]
+    names = [Text(str(name), str(name)) if sample.model_set.is_comparison else lone for name in sample.model_set.labels]
+    scorings = [
+        score(predictor, rows, name) for predictor, name in zip(sample.model_set.predictors, names, strict=True)
+    ]
     weak = [_WEAK.format(name=name) for name, one in zip(names, scorings, strict=True) if not one.beats_baseline]
     beats = len(weak) < len(scorings)
     return replace(
@@ -115,7 +118,7 @@ def _with_scores(pool: Pool, y: Array, context: Provenance) -> Provenance:
     )
 
 
-def _ales(pool: Pool, effects: Sequence[EffectData]) -> dict[Name, EffectData]:
+def _ales(sample: BoundedSample, effects: Sequence[EffectData]) -> dict[Name, EffectData]:
     """For the curves that lean on rows unlike the data."""
     doubtful = {
         axis.name: one
@@ -125,8 +128,8 @@ def _ales(pool: Pool, effects: Sequence[EffectData]) -> dict[Name, EffectData]:
     if not doubtful:
         return {}
     grid = {name: _edges(one) for name, one in doubtful.items()}
-    keywords = pool.keywords(grid=grid, max_rows=min(pool.limits.checked, _ALE_ROWS))
-    found = ale(pool.model, pool.table, list(doubtful), **keywords)
+    keywords = sample.keywords(grid=grid, max_rows=min(sample.limits.checked, _ALE_ROWS))
+    found = ale(sample.model, sample.table, list(doubtful), **keywords)
     return {name: _at_mean_of(doubtful[name], curve._data) for name, curve in found.items()}
 
 
@@ -145,26 +148,26 @@ def _at_mean_of(effect: EffectData, other: EffectData) -> EffectData:
     return replace(other, values=other.values + gap)
 
 
-def _bins(pool: Pool, y: Array, names: list[Name], effect: EffectData) -> dict[Name, BinsData]:
-    if any(track.general == "decision score" for track in effect.tracks):
+def _bins(sample: BoundedSample, y: Array, names: list[Name], effect: EffectData) -> dict[Name, BinsData]:
+    if any(meta.general == "decision score" for meta in effect.metadata):
         return {}
     # A mean of a handful of rows is mostly chance.
-    size = int(np.clip(np.sqrt(min(len(y), pool.limits.checked)) * 0.8, 5, 20))
-    checked, averaged = pool.study(names, pool.limits.checked, y, size), pool.study(names, pool.limits.curves)
+    size = int(np.clip(np.sqrt(min(len(y), sample.limits.checked)) * 0.8, 5, 20))
+    checked, averaged = sample.study(names, sample.limits.checked, y, size), sample.study(names, sample.limits.curves)
     return {one.effect.axes[0].name: one for one in bins_of(checked, averaged)}
 
 
-def _pairings(pool: Pool, leading: Sequence[FindingData], known: Strengths | None) -> tuple[Pairing, ...]:
+def _pairings(sample: BoundedSample, leading: Sequence[FindingData], known: Strengths | None) -> tuple[Pairing, ...]:
     """The pairs asked for, then the strongest among the leading features; for one model and one output."""
-    model = next(iter(pool.model.values())) if pool.lineup.is_comparison else pool.model
-    output = pool.options.output
-    if leading and len({track.series.output for track in leading[0].effect.tracks}) > 1:
-        output = leading[0].effect.tracks[leading[0].lead].series.output
-    strengths: dict[tuple[Name, ...], float | None] = dict.fromkeys(pool.pairs)
+    model = next(iter(sample.model.values())) if sample.model_set.is_comparison else sample.model
+    output = sample.options.output
+    if leading and len({meta.series.output for meta in leading[0].effect.metadata}) > 1:
+        output = leading[0].effect.metadata[leading[0].lead].series.output
+    strengths: dict[tuple[Name, ...], float | None] = dict.fromkeys(sample.pairs)
     if known is None and len(leading) > 1:
-        keywords = pool.keywords(output=output, max_rows=pool.limits.pairing, method=pool.limits.pair_method)
-        measured = interactions(model, pool.table, [one.name for one in leading], **keywords)._data
-        spread = measured.track.spread
+        keywords = sample.keywords(output=output, max_rows=sample.limits.pairing, method=sample.limits.pair_method)
+        measured = interactions(model, sample.table, [one.name for one in leading], **keywords)._data
+        spread = measured.meta.spread
         known = {
             pair.names: pair.strength / spread for pair in measured.pairs if pair.strength > _NOTABLE_PAIR * spread > 0
         }
@@ -172,8 +175,8 @@ def _pairings(pool: Pool, leading: Sequence[FindingData], known: Strengths | Non
         strengths[names[::-1] if names[::-1] in strengths else names] = strength
     if not strengths:
         return ()
-    keywords = pool.keywords(output=output, max_rows=pool.limits.surfaces, method=pool.limits.pair_method)
-    surfaces = partial_dependence(model, pool.table, list(strengths), **keywords)._data
-    series = replace(surfaces[0].tracks[0].series, model=pool.lineup.labels[0])
-    named = [replace(one.only([0]), tracks=(replace(one.tracks[0], series=series),)) for one in surfaces]
+    keywords = sample.keywords(output=output, max_rows=sample.limits.surfaces, method=sample.limits.pair_method)
+    surfaces = partial_dependence(model, sample.table, list(strengths), **keywords)._data
+    series = replace(surfaces[0].metadata[0].series, model=sample.model_set.labels[0])
+    named = [replace(one.only([0]), metadata=(replace(one.metadata[0], series=series),)) for one in surfaces]
     return tuple(Pairing(*one) for one in zip(named, strengths.values(), strict=True))

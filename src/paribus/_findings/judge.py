@@ -27,7 +27,7 @@ ALE_DIFFERS = Text(
 
 
 def judge_curve(effect: EffectData, n_rows: int, ale: EffectData | None, is_log: bool, has_skill: bool) -> FindingData:
-    verdicts = [effect.verdict(i) for i in range(len(effect.tracks))]
+    verdicts = [effect.verdict(i) for i in range(len(effect.metadata))]
     order = np.argsort(-effect.importance, kind="stable").tolist()
     moving = [i for i in order if is_sloped(verdicts[i]) or missing_matters(effect, i)]
     lead = (moving or [0])[0]
@@ -56,11 +56,11 @@ def is_sloped(verdict: Verdict | None) -> bool:
 
 
 def missing_matters(effect: EffectData, series: int) -> bool:
-    axis, values, track = effect.axes[0], effect.values[:, series], effect.tracks[series]
+    axis, values, meta = effect.axes[0], effect.values[:, series], effect.metadata[series]
     if not axis.has_missing or not len(axis.points):
         return False
     usual = np.average(values[:-1], weights=effect.shares[:-1, series] + 1e-12)
-    return bool(abs(values[-1] - usual) > max(_MISSING_MATTERS * track.spread, track.rounding))
+    return bool(abs(values[-1] - usual) > max(_MISSING_MATTERS * meta.spread, meta.rounding))
 
 
 def span_of(effect: EffectData, series: int) -> tuple[Any, Any]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from paribus._analyses.regions import partitions_of
-from paribus._findings.rows import Pool
+from paribus._findings.sample import BoundedSample
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, ranked
 from paribus._results.provenance import Provenance
@@ -18,19 +18,19 @@ _MATTERS = 0.1  # of the spread of the predictions
 _FEWEST_ROWS = 100
 
 
-def with_regions(pool: Pool, findings: Sequence[FindingData], context: Provenance) -> list[FindingData]:
+def with_regions(sample: BoundedSample, findings: Sequence[FindingData], context: Provenance) -> list[FindingData]:
     """For one model, and for the output that leads the first of the features."""
-    is_worth_it = not pool.lineup.is_comparison and context.beats_baseline is not False
+    is_worth_it = not sample.model_set.is_comparison and context.beats_baseline is not False
     searched = (
-        _candidates(findings, context)[:_MOST_SEARCHED] if is_worth_it and len(pool.block) >= _FEWEST_ROWS else []
+        _candidates(findings, context)[:_MOST_SEARCHED] if is_worth_it and len(sample.block) >= _FEWEST_ROWS else []
     )
     if not searched:
         return list(findings)
-    track = searched[0].effect.tracks[searched[0].lead]
-    output = track.series.output if len(searched[0].effect.tracks) > 1 else pool.options.output
-    options = replace(pool.options, grid=_POINTS, output=output, max_rows=pool.limits.surfaces)
-    found = partitions_of(pool.model, pool.table, [one.name for one in searched], options, _DEPTH)
-    large = [one for one in found if len(one.regions) > 1 and one.size >= _MATTERS * track.spread]
+    meta = searched[0].effect.metadata[searched[0].lead]
+    output = meta.series.output if len(searched[0].effect.metadata) > 1 else sample.options.output
+    options = replace(sample.options, grid=_POINTS, output=output, max_rows=sample.limits.surfaces)
+    found = partitions_of(sample.model, sample.table, [one.name for one in searched], options, _DEPTH)
+    large = [one for one in found if len(one.regions) > 1 and one.size >= _MATTERS * meta.spread]
     shown = {one.feature: one for one in sorted(large, key=lambda one: -one.size)[:_MOST_SHOWN]}
     return [_with(one, shown[one.name]) if one.name in shown else one for one in findings]
 
@@ -50,15 +50,15 @@ def _scatter(effect: EffectData) -> float:
     centred = effect.individual - (effect.individual * effect.shares).sum(axis=1, keepdims=True)
     sizes = np.sqrt((centred.var(axis=0) * effect.shares).sum(axis=0))
     return max(
-        (size / track.spread for size, track in zip(sizes, effect.tracks, strict=True) if track.spread), default=0
+        (size / meta.spread for size, meta in zip(sizes, effect.metadata, strict=True) if meta.spread), default=0
     )
 
 
 def _with(finding: FindingData, regions: PartitionData) -> FindingData:
     """A given model's feature has an effect even if its regions cancel on average."""
     output, conclusions = regions.output, []
-    for found, track in zip(finding.conclusions, finding.effect.tracks, strict=True):
-        if not finding.has_intervals and (track.series.output == output or len(finding.conclusions) == 1):
+    for found, meta in zip(finding.conclusions, finding.effect.metadata, strict=True):
+        if not finding.has_intervals and (meta.series.output == output or len(finding.conclusions) == 1):
             status = "effect" if found.status == "none" else found.status
             found = replace(found, status=status, partners=regions.partners)
         conclusions.append(found)

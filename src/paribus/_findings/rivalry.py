@@ -50,7 +50,7 @@ def held_against(
         replace(one, values=linked(link, np.maximum(one.values, floor)), noise=None).only([series])
         for one in (own, rival)
     )
-    rival = replace(rival, tracks=(replace(rival.tracks[0], spread=spread, rounding=0.0),))
+    rival = replace(rival, metadata=(replace(rival.metadata[0], spread=spread, rounding=0.0),))
     verdict, size = rival.verdict(0), float(rival.importance[0])
     if found.status == "none" and size > _SMALL * spread:
         return replace(found, status="unsettled", reason=_ONLY_RIVAL.format(rival=name))

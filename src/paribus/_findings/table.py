@@ -14,7 +14,7 @@ from paribus._findings.comparing_groups import effects_differ
 from paribus._findings.conclusions import Evidence, span_in
 from paribus._findings.content import Strengths, curves_of, illustrated
 from paribus._findings.rivalry import held_against, spanning
-from paribus._findings.rows import Pool
+from paribus._findings.sample import BoundedSample
 from paribus._fitting.families import ADDITIVE, NAMES
 from paribus._fitting.fit import Fit, fit_best, fit_notes, fit_warnings
 from paribus._fitting.setting import Setting, set_task
@@ -85,26 +85,26 @@ class _Judge:
         )
         y = np.exp(task.y) if task.is_logged else task.y
         features = list(columns.features or task.inputs.names)
-        self._pool = Pool(fit.model, task.X, y, features, list(columns.pairs), self._options)
+        self._sample = BoundedSample(fit.model, task.X, y, features, list(columns.pairs), self._options)
 
     def findings(self, context: Provenance, n_read: int) -> FindingsData:
         fit, names = self._fit, self._task.inputs.names
-        findings = [self._finding(effect, names.index(str(effect.axes[0].name))) for effect in curves_of(self._pool)]
+        findings = [self._finding(effect, names.index(str(effect.axes[0].name))) for effect in curves_of(self._sample)]
         pairs: Strengths | None = None
         if fit.recipe == ADDITIVE:
             strongest = sorted((one for own in self.evidence for one in own.pairs.items()), key=lambda one: one[1])
             pairs = dict(reversed({(names[a], names[b]): size for (a, b), size in strongest}.items()))
-        data = illustrated(self._pool, findings, self._provenance(context, n_read), pairs)
+        data = illustrated(self._sample, findings, self._provenance(context, n_read), pairs)
         return replace(data, findings=tuple(self._on_one_curve(one) for one in data.findings))
 
     def with_differences(self, finding: FindingData, data: FindingsData) -> FindingData:
         conclusions = []
-        for track, found, evidence in zip(finding.effect.tracks, finding.conclusions, self.evidence, strict=True):
+        for meta, found, evidence in zip(finding.effect.metadata, finding.conclusions, self.evidence, strict=True):
             draws = [
                 one.draws.only([i])
                 for _, one in data.within_groups(finding.name)
-                for i, own in enumerate(one.effect.tracks)
-                if own.series.output == track.series.output and one.conclusions[i].chances and one.n_rows >= 20
+                for i, own in enumerate(one.effect.metadata)
+                if own.series.output == meta.series.output and one.conclusions[i].chances and one.n_rows >= 20
             ]
             conclusions.append(
                 replace(found, differs=effects_differ(finding.effect, draws, self._task.link, evidence.spread))
@@ -150,8 +150,8 @@ class _Judge:
         values = self._predictions(draws, replace(draws, deviations=None).on(effect.axes[0])[0])
         if self._fit.recipe != ADDITIVE:
             return replace(effect, values=values)
-        tracks = tuple(replace(track, n_rows=len(self._task.y)) for track in effect.tracks)
-        return replace(effect, values=values, noise=None, tracks=tracks)
+        metadata = tuple(replace(meta, n_rows=len(self._task.y)) for meta in effect.metadata)
+        return replace(effect, values=values, noise=None, metadata=metadata)
 
     def _on_one_curve(self, finding: FindingData) -> FindingData:
         if finding.bins is None:
@@ -159,10 +159,10 @@ class _Judge:
         return replace(finding, bins=replace(finding.bins, effect=self._on(finding.bins.effect, finding.draws)))
 
     def _rival_curve(self, model: Any, draws: CurveDraws) -> Floats:
-        pool, axis = self._pool, draws.axis
+        sample, axis = self._sample, draws.axis
         grid = {axis.name: axis.points}
-        keywords = pool.keywords(grid=grid, max_rows=min(pool.limits.curves, self._fit.rival_rows))
-        effect = partial_dependence(model, pool.table.native, [axis.name], **keywords)._data[0]
+        keywords = sample.keywords(grid=grid, max_rows=min(sample.limits.curves, self._fit.rival_rows))
+        effect = partial_dependence(model, sample.table.native, [axis.name], **keywords)._data[0]
         # A sample of the rows may lack the few that are missing.
         return np.vstack([effect.values, self._predictions(draws, draws.centre[len(effect.values) :])])[: axis.size]
 
@@ -264,7 +264,7 @@ def _fitted_groups(setting: Setting, fit: Fit, asked: Asked) -> tuple[dict[Any, 
 
 def _in_group(data: FindingsData, level: Any) -> FindingsData:
     def named(effect: EffectData) -> EffectData:
-        tracks = tuple(replace(one, series=replace(one.series, group=level)) for one in effect.tracks)
-        return replace(effect, tracks=tracks)
+        metadata = tuple(replace(one, series=replace(one.series, group=level)) for one in effect.metadata)
+        return replace(effect, metadata=metadata)
 
     return replace(data, findings=tuple(replace(one, effect=named(one.effect)) for one in data.findings))

@@ -28,7 +28,7 @@ _METRICS: dict[str, Metric] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HeldOut:
     """Each row's prediction by a model that was fitted without it. No recipe means the baseline."""
 
     recipe: Recipe | None
@@ -49,7 +49,7 @@ class Trial:
     @property
     def skill(self) -> float:
         """R²; for probabilities, that is the Brier skill score; for counts, the share of the deviance."""
-        variance = Trial(None, self.task, self.task.mean).loss
+        variance = HeldOut(None, self.task, self.task.mean).loss
         return 1 - self.loss / variance if variance else 0.0
 
     @property
@@ -60,8 +60,8 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    trials: dict[Recipe, Trial]  # each family's best, best first
-    baseline: Trial
+    trials: dict[Recipe, HeldOut]  # each family's best, best first
+    baseline: HeldOut
     folds: Folds
 
     @property
@@ -123,18 +123,18 @@ def compare(task: Task, additive: Additive | None, rivals: Sequence[Family], ask
             predicted = np.empty_like(task.truth)
             for training, held_out in folds.splits():
                 predicted[held_out] = additive.held_out(rows[training], rows[held_out])
-            trials.append(Trial(ADDITIVE, task, predicted))
+            trials.append(HeldOut(ADDITIVE, task, predicted))
         for recipe in candidates:
             progress.advance(1)
             trials.append(cross_validate(recipe, task))
-    best: dict[Family, tuple[Recipe, Trial]] = {}
+    best: dict[Family, tuple[Recipe, HeldOut]] = {}
     for trial in sorted(trials, key=lambda one: one.loss):
         assert trial.recipe is not None
         best.setdefault(trial.recipe.family, (trial.recipe, trial))
     return Comparison(dict(best.values()), cross_validate(None, task), folds)
 
 
-def cross_validate(recipe: Recipe | None, task: Task) -> Trial:
+def cross_validate(recipe: Recipe | None, task: Task) -> HeldOut:
     trainer, predicted = Trainer(recipe, task) if recipe else None, np.empty_like(task.truth)
     for training, held_out in folds_of(task).splits():
         # Whole groups or stretches of time may hold nearly all the rows of a class.
@@ -146,4 +146,4 @@ def cross_validate(recipe: Recipe | None, task: Task) -> Trial:
             predicted[held_out] = (
                 model.predict(matrix)[:, None] if task.classes is None else model.predict_proba(matrix)
             )
-    return Trial(recipe, task, predicted)
+    return HeldOut(recipe, task, predicted)

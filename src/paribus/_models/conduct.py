@@ -102,7 +102,7 @@ def _is_row_wise_formula(formula: str) -> bool:
     return not re.search(r"[\w.]\s*\(|\.[^\W\d]|[\[@]", _ROW_WISE_CALLS.sub(" ", formula.partition("~")[2]))
 
 
-class Trial:
+class ConductProbe:
     """Calls a model on a few rows: as they are, among other rows, and alone."""
 
     def __init__(

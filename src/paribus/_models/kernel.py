@@ -6,7 +6,7 @@ from paribus._types import Floats
 
 
 @dataclass(frozen=True)
-class Bumps:
+class RbfTerms:
     """The sum over centres of height * exp(-|(x - centre) / widths|²)."""
 
     centres: Floats  # (centres, columns)
@@ -16,7 +16,7 @@ class Bumps:
 
 @dataclass(frozen=True)
 class Kernel:
-    """The intercept plus all the bumps. Only a sum of RBF kernels has more than one set."""
+    """The intercept plus all the RBF terms. Only a sum of RBF kernels has more than one set."""
 
-    bumps: tuple[Bumps, ...]
+    terms: tuple[RbfTerms, ...]
     intercept: Floats  # (outputs,)

@@ -14,7 +14,7 @@ from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import StatedLink
 from paribus._models.adapters.survival import adapt_survival
-from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, Trial, is_known_ordinary, rounds
+from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, ConductProbe, is_known_ordinary, rounds
 from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY, Link
 from paribus._models.model import Model
@@ -86,7 +86,7 @@ class Predictor:
             return
         features = list(dict.fromkeys([*varied, *self.features]))
         for rows in (tables := iter(tables)):
-            trial = Trial(self._as_returned, rows, features, bool(self.derived))
+            trial = ConductProbe(self._as_returned, rows, features, bool(self.derived))
             with np.errstate(all="ignore"):
                 if (conduct := trial.conduct()) is not None:
                     self.conduct = conduct
@@ -95,7 +95,7 @@ class Predictor:
                     self.conduct = replace(conduct, output_names=names, gives_labels=labels)
                     return
 
-    def _check_formula(self, trial: Trial, varied: Sequence[Name]) -> None:
+    def _check_formula(self, trial: ConductProbe, varied: Sequence[Name]) -> None:
         """A fitted formula means the training rows' mean, so the definition would not give the fitted curve."""
         if not self.conduct.mixes_rows or self.derived or not getattr(self.adapter, "has_formula", False):
             return
@@ -111,7 +111,7 @@ class Predictor:
                     name=name,
                 )
 
-    def _names_given(self, trial: Trial) -> tuple[Any, ...] | None:
+    def _names_given(self, trial: ConductProbe) -> tuple[Any, ...] | None:
         """The columns of a table that the model returns."""
         width = trial.expected(self.conduct.index).shape[1]
         if self.adapter.classes is not None or self.times is not None or (width == 1 and self.output is None):
@@ -122,7 +122,7 @@ class Predictor:
         is_clear = all(name == j or name not in range(width) for j, name in enumerate(names))
         return names if is_clear and len(set(names)) == width else None
 
-    def _gives_labels(self, trial: Trial, larger: Iterator[Table]) -> bool:
+    def _gives_labels(self, trial: ConductProbe, larger: Iterator[Table]) -> bool:
         if self.scale == "link" or self.times is not None:
             return False
         values = trial.expected(self.conduct.index)

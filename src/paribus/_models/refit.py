@@ -18,7 +18,7 @@ from paribus._types import Array, Floats, Name
 _TRIED_ROWS = 128
 
 
-class Recipe:
+class UnfittedEstimator:
     """An estimator's settings, without what it has learnt. The caller's own object is never touched."""
 
     def __init__(self, estimator: Any) -> None:

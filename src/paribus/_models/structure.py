@@ -28,7 +28,7 @@ def unknown_kind(fitted: Any) -> DeclinedError:
     return DeclinedError(f"{type(fitted).__name__} is not a tree, linear or RBF model of a known kind")
 
 
-class Course(IntEnum):
+class Trend(IntEnum):
     """How a column of the matrix follows the feature that it comes from. A later member promises less."""
 
     SAME = 0
@@ -52,7 +52,7 @@ class Reading(Generic[Core]):
     encode: Callable[[Any], Array]  # from whatever the estimator's own `predict` takes to that matrix
     sources: Ints  # for each column of the matrix, the position of the input column that it comes from; -1 if none
     absent_is_missing: bool = False  # whether `encode` gives NaN for the zeros that a sparse matrix leaves out
-    courses: Mapping[int, Course] = field(default_factory=dict)  # as in `Structure`, from the estimator's own inputs
+    trends: Mapping[int, Trend] = field(default_factory=dict)  # as in `Structure`, from the estimator's own inputs
     cuts: Mapping[int, Floats] = field(default_factory=dict)  # likewise
 
 
@@ -66,7 +66,7 @@ class Structure(Generic[Core]):
     core: Core
     encode: Callable[[Table], Array]  # float32 or float64, in any layout; maybe a view of the caller's data
     columns: Mapping[Name, Ints]  # each feature's columns in the matrix; absent if the model ignores it
-    courses: Mapping[int, Course] = field(default_factory=dict)  # by column of the matrix; absent if SAME
+    trends: Mapping[int, Trend] = field(default_factory=dict)  # by column of the matrix; absent if SAME
     encode_with_zeros: Callable[[Table], Array] | None = None  # only where `encode` turns sparse zeros into NaN
     # By column, where known: the feature's values at which it may change. It is constant strictly between them.
     cuts: Mapping[int, Floats] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import is_probability, series_pens
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line
-from paribus._plots.page import Room, axes_for, finish, new_grid
+from paribus._plots.page import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import INK, Pen, nth_pen
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import EffectData
@@ -50,26 +50,26 @@ def plot_observed(datas: Sequence[BinsData], *, share_y: bool = True, language: 
     return finish(axes[0])
 
 
-def _room(data: BinsData) -> Room:
-    return Room.along(data.effect.axes[0], 3 * len(data.effect.tracks))
+def _room(data: BinsData) -> PanelSize:
+    return PanelSize.along(data.effect.axes[0], 3 * len(data.effect.metadata))
 
 
 def _quantity(effect: EffectData, language: Language) -> str:
     """The axis holds outcomes too, so it must not call them predictions."""
-    if any(track.general != "prediction" for track in effect.tracks):
-        return words.quantity(effect.tracks, language)
-    subject = words.subject_of(effect.tracks)
+    if any(meta.general != "prediction" for meta in effect.metadata):
+        return words.quantity(effect.metadata, language)
+    subject = words.subject_of(effect.metadata)
     return one_line((_MEAN if subject is None else _MEAN_OF.format(subject=subject)).say(language))
 
 
 def _layer(data: BinsData, language: Language, on_page: bool = False) -> Layer:
     effect, axis = data.effect, data.effect.axes[0]
-    outcomes = [(track.series.group, track.series.output) for track in effect.tracks]
+    outcomes = [(meta.series.group, meta.series.output) for meta in effect.metadata]
     firsts = [outcomes.index(outcome) for outcome in dict.fromkeys(outcomes)]  # models share what was observed
-    unnamed = tuple(replace(track, series=replace(track.series, model=None)) for track in effect.tracks)
-    outcome_names = words.series_names(replace(effect, tracks=unnamed), language)
+    unnamed = tuple(replace(meta, series=replace(meta.series, model=None)) for meta in effect.metadata)
+    outcome_names = words.series_names(replace(effect, metadata=unnamed), language)
     traces = []
-    outputs = output_numbers(effect.tracks) if on_page else [None] * len(effect.tracks)
+    outputs = output_numbers(effect.metadata) if on_page else [None] * len(effect.metadata)
     for i, (name, own) in enumerate(zip(words.series_names(effect, language), series_pens(effect), strict=True)):
         trace = partial(Trace, axis, output=outputs[i])
         is_colour_enough = len(firsts) in (1, len(outcomes))

@@ -11,7 +11,7 @@ from paribus._plots.curves import joined
 from paribus._plots.figures import new_figure
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line, plain, shortened
-from paribus._plots.page import Room, finish, new_grid
+from paribus._plots.page import PanelSize, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.style import BLUE, GREY, PALE, SMALL_SIZE, nth_pen
 from paribus._results.changes import DOUBTFUL_ABOVE, Averaging, SlopeData, SlopesData, WhatIfData
@@ -53,7 +53,7 @@ def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
     ax.set_yticks(range(len(shown)), titles, **plain("".join(titles), SMALL_SIZE))
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(shown) - 0.5, -0.5)
-    panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.tracks, language))
+    panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.metadata, language))
     panel.title = (
         _SLOPES.say(language)
         + _FOR_A_UNIT.say(language) * (len(names) == 1)
@@ -73,7 +73,7 @@ def _slope_titles(slopes: Sequence[SlopeData]) -> list[str]:
 @quietly
 def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
     averaging, change = data.averaging, data.change
-    axes = new_grid([Room()] * len(averaging.tracks))
+    axes = new_grid([PanelSize()] * len(averaging.metadata))
     for series, (ax, name) in enumerate(zip(axes, _series_names(averaging, language), strict=True)):
         panel, own = Panel(ax, language), data.individual[:, series]
         value, lower, upper = (float(part[series]) for part in (change.value, change.lower, change.upper))
@@ -90,13 +90,13 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
         panel.title = f"{name}: " * bool(name) + f"{_AVERAGE.say(language)} {number(value)}"
         panel.title += _ENDS.say(language).format(number(lower), number(upper)) * (not np.isnan(lower))
         panel.title += _UNSUPPORTED.say(language).format(data.unsupported) * (data.unsupported > DOUBTFUL_ABOVE)
-        panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.tracks[series]], language))
+        panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.metadata[series]], language))
         panel.y_label = _ROWS.say(language)
     return finish(axes[0])
 
 
 def _series_names(averaging: Averaging, language: Language) -> list[str]:
-    has_outputs = len({track.series.output for track in averaging.tracks}) > 1
-    models = ("" if track.series.model is None else one_line(label(track.series.model)) for track in averaging.tracks)
-    outputs = (words.quantity([track], language) * has_outputs for track in averaging.tracks)
+    has_outputs = len({meta.series.output for meta in averaging.metadata}) > 1
+    models = ("" if meta.series.model is None else one_line(label(meta.series.model)) for meta in averaging.metadata)
+    outputs = (words.quantity([meta], language) * has_outputs for meta in averaging.metadata)
     return list(map(joined, models, outputs))

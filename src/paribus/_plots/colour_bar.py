@@ -23,7 +23,7 @@ def colour_scale(data: EffectData, in_steps: bool) -> ScalarMappable:
     if (base := data.base) is not None:
         reach = max(high - base, base - low)
         low, high = base - reach, base + reach
-    if high - low <= max(1e-12 * abs(high), *(track.rounding for track in data.tracks)):
+    if high - low <= max(1e-12 * abs(high), *(meta.rounding for meta in data.metadata)):
         pad = 0.1 * abs(high) or 1.0
         low, high = low - pad, high + pad
         steps = np.array([low, high])  # one colour, so that rounding draws no pattern

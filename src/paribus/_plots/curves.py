@@ -40,7 +40,7 @@ def curve_layer(data: EffectData, language: Language, label: str | None = None) 
     ]
     verdicts = [data.verdict(i) for i in range(len(traces))]
     is_flat = all(verdict is None or verdict.form == "flat" for verdict in verdicts)
-    least_span = is_flat * max(track.spread for track in data.tracks)
+    least_span = is_flat * max(meta.spread for meta in data.metadata)
     return replace(_layer(data, traces, pooled(data), language), verdicts=verdicts, least_span=least_span)
 
 
@@ -66,7 +66,7 @@ def with_companions(
         values, role = _at_same_mean(ale, data, i, log_y), words.ALE_IN_BRIEF.say(language)
         more.append(Trace(ale.axes[0], values, trace.name, pen, role=role, output=trace.output, is_detail=True))
     for n, (name, other) in enumerate(others.items(), 1):
-        for i, trace in enumerate(own[: len(other.tracks)]):
+        for i, trace in enumerate(own[: len(other.metadata)]):
             pen = replace(nth_pen(n, len(others) + 3), width=0.9, size=3.5, is_marked=False)
             pen = pen if len(own) == 1 else replace(pen, colour=trace.pen.colour)
             values, role = other.values[:, i], one_line(name)
@@ -76,7 +76,7 @@ def with_companions(
 
 def for_page(layer: Layer, data: EffectData) -> Layer:
     """With no verdict, a key to every mark, and marks that say which class they belong to."""
-    traces = [replace(trace, output=n) for trace, n in zip(layer.traces, output_numbers(data.tracks), strict=True)]
+    traces = [replace(trace, output=n) for trace, n in zip(layer.traces, output_numbers(data.metadata), strict=True)]
     # Dashes say one thing only: the second way in which series differ if there is one, else the kind of line.
     if len({trace.pen.colour for trace in traces}) == len(traces):
         traces = [replace(trace, pen=replace(trace.pen, dashes="-")) for trace in traces]
@@ -106,7 +106,7 @@ def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
 
 
 def series_pens(data: EffectData) -> list[Pen]:
-    series = [track.series for track in data.tracks]
+    series = [meta.series for meta in data.metadata]
     if len({one.output for one in series}) > 1:
         return pens_for([(one.output, (one.model, one.group)) for one in series])
     return pens_for([(one.group, one.model) for one in series])
@@ -114,11 +114,11 @@ def series_pens(data: EffectData) -> list[Pen]:
 
 def pooled(data: EffectData) -> Floats:
     """The share of all groups' rows at each position."""
-    return np.asarray(np.average(data.mass, axis=-1, weights=[max(track.n_rows, 1) for track in data.tracks]))
+    return np.asarray(np.average(data.mass, axis=-1, weights=[max(meta.n_rows, 1) for meta in data.metadata]))
 
 
 def is_probability(data: EffectData) -> bool:
-    return data.shift is None and all(track.general == "probability" for track in data.tracks)
+    return data.shift is None and all(meta.general == "probability" for meta in data.metadata)
 
 
 def joined(*parts: str) -> str:
@@ -159,7 +159,7 @@ def _some_rows(data: EffectData, series: int) -> Floats | None:
         return None
     rows = data.individual[..., series]
     held = np.flatnonzero(~np.isnan(rows[:, 0]))
-    return np.asarray(rows[np.random.default_rng(0).permutation(held)[: max(MOST_ROWS // len(data.tracks), 3)]])
+    return np.asarray(rows[np.random.default_rng(0).permutation(held)[: max(MOST_ROWS // len(data.metadata), 3)]])
 
 
 def _at_same_mean(ale: EffectData, data: EffectData, series: int, log_y: bool) -> Floats:

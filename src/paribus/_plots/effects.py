@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from paribus._plots.curve_panel import CurvePanel, frame_all
 from paribus._plots.curves import curve_layer, for_page, lines_layer, with_companions
 from paribus._plots.fonts import quietly
-from paribus._plots.page import Room, axes_for, finish, new_grid
+from paribus._plots.page import PanelSize, axes_for, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.surfaces import SurfacePanel, surface_room
 from paribus._results.effect_data import EffectData
@@ -75,10 +75,10 @@ def lines_along(data: EffectData) -> int | None:
     return int(np.argmax(counts)) if min(counts) <= 2 and max(counts) > max(min(counts), 1) else None
 
 
-def _room(data: EffectData) -> Room:
+def _room(data: EffectData) -> PanelSize:
     if len(data.axes) == 1:
-        return Room.along(data.axes[0], len(data.tracks))
+        return PanelSize.along(data.axes[0], len(data.metadata))
     along = lines_along(data)
     if along is None:
         return surface_room(data)
-    return Room(2 if data.axes[1 - along].size * len(data.tracks) > 8 else 1)
+    return PanelSize(2 if data.axes[1 - along].size * len(data.metadata) > 8 else 1)

@@ -16,7 +16,7 @@ from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import curve_layer, for_page, with_companions
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import plain, wrapped
-from paribus._plots.page import Room, axes_for, finish, paper_grid
+from paribus._plots.page import PanelSize, axes_for, finish, paper_grid
 from paribus._plots.ruler import is_skewed
 from paribus._plots.style import LABEL_SIZE, nth_pen
 from paribus._plots.traces import Place, Trace
@@ -45,7 +45,7 @@ def plot_finding(
 ) -> Axes:
     """With `on_page`, also single rows, ALE and other models' curves, and a class can be shown alone."""
     units, effect = context.units, finding.effect
-    ax = axes_for(ax, Room.along(effect.axes[0], len(effect.tracks)))
+    ax = axes_for(ax, PanelSize.along(effect.axes[0], len(effect.metadata)))
     layer = _layer(finding, context, language, on_page)
     if on_page:
         shown, ale = units.shown(effect), finding.ale and units.shown(finding.ale)
@@ -88,7 +88,7 @@ def has_log_axis(finding: FindingData) -> bool:
 def _layer(finding: FindingData, context: Provenance, language: Language, with_rows: bool) -> Layer:
     shown = finding.shown(context.units)
     # As many rows' lines for three series as for one.
-    rows = shown.individual[:: len(shown.tracks)] if with_rows and shown.individual is not None else None
+    rows = shown.individual[:: len(shown.metadata)] if with_rows and shown.individual is not None else None
     layer = curve_layer(replace(shown, individual=rows), language)
     traces = [
         replace(trace, places=_places(finding, i, context.limit, language), role=words.AVERAGE.say(language))

@@ -42,10 +42,10 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
         short = dict(zip(members, shortened(list(map(feature_title, members)), 95, SMALL_SIZE), strict=True))
         names = [" × ".join(short[name] for name in pair.names) for pair in data.pairs[:MOST_BARS]]
         strengths = [pair.strength for pair in data.pairs]
-        panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.track.spread, language)
+        panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.meta.spread, language)
         screened = _SCREENED.say(language).format(len(data.left_out)) * bool(data.left_out)
         panel.title = _PAIRS.say(language) + panel.title + screened
-        panel.x_label = _STRENGTH.say(language).format(words.quantity([data.track], language))
+        panel.x_label = _STRENGTH.say(language).format(words.quantity([data.meta], language))
     return finish(axes[0])
 
 

@@ -8,7 +8,7 @@ from paribus._data.axis import object_points
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.fonts import quietly
-from paribus._plots.page import Room, finish, new_grid
+from paribus._plots.page import PanelSize, finish, new_grid
 from paribus._plots.style import RED, Pen
 from paribus._plots.traces import Trace
 from paribus._results.monotonicity import ClaimData, MonotonicityData
@@ -33,7 +33,7 @@ _FOR_INPUTS = Text("{direction}, for {scope}: {outcome}", "{direction}, {scope}:
 
 @quietly
 def plot_monotonicity(data: MonotonicityData, *, language: Language = "en") -> Figure:
-    axes = new_grid([Room.along(claim.axis) for claim in data.claims])
+    axes = new_grid([PanelSize.along(claim.axis) for claim in data.claims])
     panels = []
     for ax, claim in zip(axes, data.claims, strict=True):
         panel = CurvePanel(ax, language).add(_layer(claim, data, language))
@@ -51,7 +51,7 @@ def plot_claim(claim: ClaimData, data: MonotonicityData, ax: Axes, *, language: 
 
 
 def _layer(claim: ClaimData, data: MonotonicityData, language: Language) -> Layer:
-    quantity, is_probability = words.quantity([data.track], language), data.track.general == "probability"
+    quantity, is_probability = words.quantity([data.meta], language), data.meta.general == "probability"
     return Layer(_traces(claim, language), quantity, is_probability=is_probability)
 
 
@@ -68,7 +68,7 @@ def _traces(claim: ClaimData, language: Language) -> list[Trace]:
 
 
 def _outcome(claim: ClaimData, data: MonotonicityData) -> Text:
-    facts = {"direction": DIRECTION_NAMES[claim.direction], "rows": data.track.n_rows}
+    facts = {"direction": DIRECTION_NAMES[claim.direction], "rows": data.meta.n_rows}
     if data.scope is not None:
         return _FOR_INPUTS.format(scope=data.scope.words, outcome=OUTCOMES[claim.outcome], **facts)
     if not claim.counterexamples:

@@ -29,7 +29,7 @@ _NARROWEST, _LEVELS_IN_NARROWEST = 1.6, 8  # in a figure for a paper
 
 
 @dataclass(frozen=True)
-class Room:
+class PanelSize:
     """What a panel needs, in ordinary panels."""
 
     columns: int = 1
@@ -37,11 +37,11 @@ class Room:
     is_aligned: bool = True  # else its labels may be long, and must not widen the margins of a whole column
 
     @classmethod
-    def along(cls, axis: Axis, n_series: int = 1) -> "Room":
+    def along(cls, axis: Axis, n_series: int = 1) -> "PanelSize":
         return cls(1 if axis.is_numeric else min(math.ceil(axis.size * max(n_series / 4, 1) / 13), 3))
 
 
-def axes_for(ax: Axes | None, room: Room) -> Axes:
+def axes_for(ax: Axes | None, room: PanelSize) -> Axes:
     if ax is None:
         return new_grid([room])[0]
     if not isinstance(ax, Axes):
@@ -49,7 +49,7 @@ def axes_for(ax: Axes | None, room: Room) -> Axes:
     return ax
 
 
-def new_grid(rooms: Sequence[Room]) -> list[Axes]:
+def new_grid(rooms: Sequence[PanelSize]) -> list[Axes]:
     """One axes for each room, in a new figure."""
     if not 1 <= len(rooms) <= MOST_PANELS:
         raise InputError(
@@ -74,7 +74,7 @@ def paper_grid(axes: Sequence[Axis], width: float, in_pyplot: bool) -> list[Axes
     total = sum(spans)
     is_stacked = most <= 2 and total <= 3
     n_columns = 1 if is_stacked else max(min(2 if total == 4 else total, most, 3 if total <= 9 else 4), *spans)
-    rooms = [Room(min(span, n_columns)) for span in spans]
+    rooms = [PanelSize(min(span, n_columns)) for span in spans]
     cells, heights = _packed(rooms, n_columns, keeps_order=True)
     row = min(0.5 * width / n_columns + 0.55, 3.0)
     figure = (new_figure if in_pyplot else Chart.detached)(width, row * len(heights))
@@ -83,7 +83,11 @@ def paper_grid(axes: Sequence[Axis], width: float, in_pyplot: bool) -> list[Axes
 
 
 def _subplots(
-    figure: Figure, rooms: Sequence[Room], cells: Sequence[tuple[int, slice]], heights: Sequence[float], n_columns: int
+    figure: Figure,
+    rooms: Sequence[PanelSize],
+    cells: Sequence[tuple[int, slice]],
+    heights: Sequence[float],
+    n_columns: int,
 ) -> list[Axes]:
     grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
     return [
@@ -93,7 +97,7 @@ def _subplots(
 
 
 def _packed(
-    rooms: Sequence[Room], n_columns: int, keeps_order: bool = False
+    rooms: Sequence[PanelSize], n_columns: int, keeps_order: bool = False
 ) -> tuple[list[tuple[int, slice]], list[float]]:
     """Each panel in the first row that has room for it; and the rows' heights."""
     cells, used, heights, row = [], [0] * len(rooms), [0.0] * len(rooms), 0

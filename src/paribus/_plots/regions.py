@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from paribus._plots.curve_panel import CurvePanel, frame_all
 from paribus._plots.curves import curve_layer
 from paribus._plots.fonts import quietly
-from paribus._plots.page import Room, axes_for, finish, new_grid
+from paribus._plots.page import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import pens_for
 from paribus._results.regions import PartitionData, rule_in_words
 from paribus._text import Language, Text
@@ -41,9 +41,9 @@ def plot_regions(datas: Sequence[PartitionData], *, share_y: bool = True, langua
     return finish(axes[0])
 
 
-def _room(data: PartitionData) -> Room:
+def _room(data: PartitionData) -> PanelSize:
     effect = data.regions[0].effect
-    return Room.along(effect.axes[0], len(data.regions) * len(effect.tracks))
+    return PanelSize.along(effect.axes[0], len(data.regions) * len(effect.metadata))
 
 
 def _panel(ax: Axes, data: PartitionData, language: Language, log_y: bool = False) -> CurvePanel:

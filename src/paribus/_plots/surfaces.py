@@ -13,7 +13,7 @@ from paribus._data.axis import Axis
 from paribus._plots import words
 from paribus._plots.colour_bar import ColourBar, colour_scale
 from paribus._plots.lettering import height, plain, width, wrapped
-from paribus._plots.page import Room
+from paribus._plots.page import PanelSize
 from paribus._plots.panel import Panel, name_side, size_of, tidy
 from paribus._plots.ruler import Ruler
 from paribus._plots.style import GREY, INK, SMALL_SIZE
@@ -28,12 +28,14 @@ _VEIL: dict[str, Any] = {"facecolor": (1, 1, 1, 0.68), "edgecolor": "#a3a3a3", "
 _SOME_SERIES = Text("first {} of {} series", "계열 {1}개 중 처음 {0}개")
 
 
-def surface_room(data: EffectData) -> Room:
-    rows, columns = _facet_grid(len(data.tracks))
+def surface_room(data: EffectData) -> PanelSize:
+    rows, columns = _facet_grid(len(data.metadata))
     if _has_contours(data):
-        return Room(columns, rows)
+        return PanelSize(columns, rows)
     across, up = (axis.size for axis in data.axes)
-    return Room(min(columns * math.ceil(across / 7 + (up > 13) / 2), 3), rows * max(up / 12, 1.2), is_aligned=False)
+    return PanelSize(
+        min(columns * math.ceil(across / 7 + (up > 13) / 2), 3), rows * max(up / 12, 1.2), is_aligned=False
+    )
 
 
 class SurfacePanel(Panel):
@@ -64,8 +66,8 @@ class SurfacePanel(Panel):
 
     def fit_labels(self) -> float:
         count, n_columns = len(self._facets), _facet_grid(len(self._facets))[1]
-        some = f" ({_SOME_SERIES.say(self.language).format(count, len(self._data.tracks))})"
-        self._bar.name(words.effect_quantity(self._data, self.language) + some * (count < len(self._data.tracks)))
+        some = f" ({_SOME_SERIES.say(self.language).format(count, len(self._data.metadata))})"
+        self._bar.name(words.effect_quantity(self._data, self.language) + some * (count < len(self._data.metadata)))
         for i, (facet, name) in enumerate(zip(self._facets, self._names, strict=True)):
             across, up = size_of(facet)
             if name:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from paribus._plots.lettering import one_line
 from paribus._results.effect_data import EffectData, feature_title
-from paribus._results.series import Track, shared_quantity
+from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
 from paribus._results.words import base_in_words
 from paribus._text import Language, Text, label
@@ -39,30 +39,30 @@ _GENERAL = {
 _MOST_VERDICTS = 3
 
 
-def quantity(tracks: Sequence[Track], language: Language) -> str:
+def quantity(metadata: Sequence[SeriesMetadata], language: Language) -> str:
     """The axis label."""
-    kinds = {track.general for track in tracks}
+    kinds = {meta.general for meta in metadata}
     if language == "en" or not kinds <= _GENERAL.keys():
-        return one_line(shared_quantity(tracks))
-    general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(tracks)
+        return one_line(shared_quantity(metadata))
+    general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(metadata)
     if subject is None:
         return _GENERAL[general]
     return one_line(f"{subject.ko}일 확률" if general == "probability" else f"{subject.ko} {_GENERAL[general]}")
 
 
-def subject_of(tracks: Sequence[Track]) -> Text | None:
+def subject_of(metadata: Sequence[SeriesMetadata]) -> Text | None:
     """The class or target that all of these series are about."""
-    if len({track.quantity for track in tracks}) > 1:
+    if len({meta.quantity for meta in metadata}) > 1:
         return None
-    track = tracks[0]
-    output, is_amount = track.series.output, track.general in ("prediction", "log prediction")
+    meta = metadata[0]
+    output, is_amount = meta.series.output, meta.general in ("prediction", "log prediction")
     if output is not None:
         return Text(f"target {output}", f"목표 {output}") if is_amount else Text(str(output), str(output))
-    return Text(track.target, track.target) if is_amount and track.target else None
+    return Text(meta.target, meta.target) if is_amount and meta.target else None
 
 
 def effect_quantity(data: EffectData, language: Language) -> str:
-    text, shift = quantity(data.tracks, language), data.shift
+    text, shift = quantity(data.metadata, language), data.shift
     if shift is not None and language == "en":
         text = one_line(data.quantity)
     elif shift is not None:
@@ -75,16 +75,16 @@ def effect_quantity(data: EffectData, language: Language) -> str:
 
 def series_names(data: EffectData, language: Language) -> list[str]:
     """Each series' model, group and output; empty where the axis label says it all."""
-    has_outputs = len({track.quantity for track in data.tracks}) > 1
+    has_outputs = len({meta.quantity for meta in data.metadata}) > 1
     names = []
-    for track in data.tracks:
-        series = track.series
+    for meta in data.metadata:
+        series = meta.series
         parts = [] if series.model is None else [label(series.model)]
         if series.group is not None or data.by is not None:
             group = MISSING.say(language) if series.group is None else label(series.group)
             parts.append(group if data.by is None else f"{feature_title(data.by)} = {group}")
         if has_outputs and series.output is not None:
-            parts.append(quantity([track], language))
+            parts.append(quantity([meta], language))
         names.append(one_line(", ".join(parts)))
     return names
 

@@ -8,7 +8,7 @@ import numpy as np
 from paribus._models.forest import Forest
 from paribus._proofs.cells import Cells, thresholds_of
 from paribus._proofs.expression import Expression, RisingMap
-from paribus._proofs.parts import Core, Part
+from paribus._proofs.parts import Core, Subexpression
 from paribus._proofs.terms import END, START, Terms, mask_of, table_terms
 from paribus._types import Floats, Name
 
@@ -23,7 +23,7 @@ class Assembly:
         sizes: How many cells each variable has.
     """
 
-    def __init__(self, model: Part, claimed: Name, sign: float, cells: Mapping[Name, Cells]) -> None:
+    def __init__(self, model: Subexpression, claimed: Name, sign: float, cells: Mapping[Name, Cells]) -> None:
         self._model, self._sign, self._cells = model, sign, cells
         others = [name for name in cells if name != claimed]
         self.variables = {claimed: START} | {name: number for number, name in enumerate(others, END + 1)}
@@ -52,7 +52,7 @@ class Assembly:
         for part in self._model.parts():
             yield Expression(0.0, tuple(self._terms(part, only_claimed=True)))
 
-    def _expression(self, part: Part) -> Expression:
+    def _expression(self, part: Subexpression) -> Expression:
         intercept = part.constant + sum(
             float(core.structure.core.intercept @ own) for core, own in part.weights.items()
         )
@@ -66,7 +66,7 @@ class Assembly:
         )
         return Expression(self._sign * intercept, tuple(self._terms(part, only_claimed=False)), tuple(maps))
 
-    def _terms(self, part: Part, only_claimed: bool) -> Iterator[Terms]:
+    def _terms(self, part: Subexpression, only_claimed: bool) -> Iterator[Terms]:
         for name, cells in self._cells.items():
             if part in cells.slopes and (not only_claimed or self.variables[name] == START):
                 scores = cells.slopes[part] if self._sign > 0 else cells.slopes[part][:, [0, 2, 1, 3]] * [-1, -1, -1, 1]

@@ -15,9 +15,9 @@ from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
 from paribus._models.readers.routes import Route, Stage, both_sides
 from paribus._models.structure import as_dense
-from paribus._proofs.parts import Core, Part
+from paribus._proofs.parts import Core, Subexpression
 from paribus._proofs.pieces import Pieces, UnknownPiecesError, accepted, bins_of
-from paribus._proofs.values import Numbers, Values, listed_values
+from paribus._proofs.values import NumericRange, Values, listed_values
 from paribus._results.scope import Limit
 from paribus._types import Array, Bools, Floats, Ints, Name
 
@@ -34,7 +34,7 @@ class Cells:
     values: Values
     columns: dict[Core, Floats] = field(default_factory=dict)  # (cells, the feature's columns in the core's matrix)
     # For a part with slopes on the feature: in each cell, their term's value, least, greatest and size.
-    slopes: dict[Part, Floats] = field(default_factory=dict)
+    slopes: dict[Subexpression, Floats] = field(default_factory=dict)
     are_all: bool = False  # whether the cells hold every value in the claim's scope
     keep_order: bool = False  # whether in each cell, every part's term is monotone up to the next value
     agree: bool = False  # and all of them in the same direction
@@ -68,7 +68,7 @@ def thresholds_of(core: Core, column: int) -> Floats:
 class Cutter:
     """Finds the cells of one feature. Without a model that has been read, they are just some values to try."""
 
-    def __init__(self, predictor: Predictor, model: Part | None, row: Table, name: Name) -> None:
+    def __init__(self, predictor: Predictor, model: Subexpression | None, row: Table, name: Name) -> None:
         """`row` is one that the model takes."""
         self._predictor, self._row, self._name, self._is_read = predictor, row, name, model is not None
         self._cores = [] if model is None else [core for core in model.cores if len(core.columns(name))]
@@ -82,7 +82,7 @@ class Cutter:
         self._has_slope = np.any([np.zeros(len(self._routes), bool), *self._slopes.values()], axis=0)
         self._thresholds = [thresholds_of(core, column) for core in self._cores for column in core.columns(name)]
 
-    def _slopes_in(self, part: Part) -> Floats:
+    def _slopes_in(self, part: Subexpression) -> Floats:
         slopes: list[Floats] = [np.zeros(0)]
         for core in self._cores:
             columns, is_linear = core.columns(self._name), core.forest is None and core in part.weights
@@ -102,7 +102,7 @@ class Cutter:
     def cells(self, tally: Tally, limit: Limit | None) -> Cells:
         is_listed = limit is not None and limit.values is not None
         if tally.kind in ("number", "integer") and not is_listed:
-            numbers = Numbers(self._name, tally, limit, any(route.degree != 0 for route in self._sloped))
+            numbers = NumericRange(self._name, tally, limit, any(route.degree != 0 for route in self._sloped))
             try:
                 return self._of_numbers(numbers)
             except UnknownPiecesError:
@@ -136,7 +136,7 @@ class Cutter:
         matrix = self._matrix(values.axis)
         return self._cells(values, matrix, np.zeros(len(matrix), bool), [], are_all and self._is_read)
 
-    def _of_numbers(self, numbers: Numbers) -> Cells:
+    def _of_numbers(self, numbers: NumericRange) -> Cells:
         if not self._is_read:
             raise UnknownPiecesError
         pieces = Pieces(numbers.line, numbers.first, numbers.last, numbers.data, partial(self._takes_ranks, numbers))
@@ -162,7 +162,7 @@ class Cutter:
         cells = self._cells(values, matrix, is_open, polynomials, are_all)
         return cells if len(ranks) <= _FEW else _merged(cells, differs.any(axis=1))
 
-    def _cut(self, pieces: Pieces, numbers: Numbers) -> list[Part]:
+    def _cut(self, pieces: Pieces, numbers: NumericRange) -> list[Subexpression]:
         """Returns the parts whose terms are polynomials, and so are monotone on each piece by now."""
         is_split = np.array([len(own) > 0 for own in self._thresholds], bool)
         if any(not route.is_monotone and route.degree is None for route in self._chosen(is_split | self._has_slope)):
@@ -201,7 +201,9 @@ class Cutter:
         bases = {(one.base.read, one.base.column): one.base for one in routes if one.degree is not None}
         return [*bases.values(), *(None for route in routes if route.degree is None)]
 
-    def _cells(self, values: Values, matrix: Floats, is_open: Bools, polynomials: list[Part], are_all: bool) -> Cells:
+    def _cells(
+        self, values: Values, matrix: Floats, is_open: Bools, polynomials: list[Subexpression], are_all: bool
+    ) -> Cells:
         """A cell is open if there are values between its own and the next."""
         following, slopes, directions = np.arange(len(matrix)) + is_open, {}, [np.zeros(len(matrix))]
         for part, weights in self._slopes.items():
@@ -246,11 +248,11 @@ class Cutter:
             found.append(np.hstack(matrices))
         return np.concatenate(found)
 
-    def _at_stage(self, stage: Stage, numbers: Numbers, ranks: Ints) -> Floats:
+    def _at_stage(self, stage: Stage, numbers: NumericRange, ranks: Ints) -> Floats:
         rows = self._predictor.derive(self._rows(numbers.axis(ranks), np.arange(len(ranks))))
         return stage(rows.select(self._predictor.columns).native)[:, None]
 
-    def _takes_ranks(self, numbers: Numbers, ranks: Ints) -> Bools:
+    def _takes_ranks(self, numbers: NumericRange, ranks: Ints) -> Bools:
         return self._is_taken(numbers.axis(ranks), np.arange(len(ranks)))
 
     def _is_taken(self, axis: Axis, positions: Ints) -> Bools:

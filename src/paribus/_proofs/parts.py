@@ -46,19 +46,19 @@ class Rise(NamedTuple):
     """A function that never falls as one of its arguments rises."""
 
     function: Callable[[Floats], Floats]
-    arguments: tuple["Part", ...]
+    arguments: tuple["Subexpression", ...]
     follows_shifts: bool = False
 
 
 @dataclass(eq=False)
-class Part:
+class Subexpression:
     """A constant, plus the outputs of cores times their weights, plus rising functions of further parts."""
 
     constant: float = 0.0
     weights: dict[Core, Floats] = field(default_factory=dict)
     rises: list[Rise] = field(default_factory=list)
 
-    def parts(self) -> Iterator["Part"]:
+    def parts(self) -> Iterator["Subexpression"]:
         yield self
         for rise in self.rises:
             for argument in rise.arguments:
@@ -78,7 +78,7 @@ class Part:
         return np.asarray(total)
 
 
-def read_model(predictor: Predictor, probe: Table) -> Part:
+def read_model(predictor: Predictor, probe: Table) -> Subexpression:
     """What the predictor gives. Raises `DeclinedError` for a model of any other kind. `probe` is one row."""
     cores: dict[int, Core] = {}
     if predictor.offset is None:
@@ -115,13 +115,13 @@ def _with_offset(predictor: Predictor, probe: Table, offset: Core) -> Compositio
 class _Unfolder:
     cores: Mapping[int, Core]  # by the identity of their structures
 
-    def part(self, model: Composition, weights: Floats) -> Part:
+    def part(self, model: Composition, weights: Floats) -> Subexpression:
         """The model's outputs times the weights."""
-        part = Part()
+        part = Subexpression()
         self._add(part, model, weights)
         return part
 
-    def _add(self, part: Part, model: Composition, weights: Floats) -> None:
+    def _add(self, part: Subexpression, model: Composition, weights: Floats) -> None:
         if not weights.any():
             return
         if isinstance(model, Structure):
@@ -147,7 +147,7 @@ class _Unfolder:
         """A class's probability follows its lead over each other class, whichever way the scores themselves go."""
         sign, each = float(np.sign(weight)), np.eye(model.n_outputs)
         leads = tuple(self.part(model.inner, sign * (each[output] - other)) for other in np.delete(each, output, 0))
-        log_odds = Part(rises=[Rise(partial(_soft_minimum, sign), leads, follows_shifts=True)])
+        log_odds = Subexpression(rises=[Rise(partial(_soft_minimum, sign), leads, follows_shifts=True)])
         return Rise(partial(_mapped, links.LOGIT.inverse, np.array([[sign]]), 0, weight), (log_odds,))
 
 

@@ -23,8 +23,8 @@ from paribus._proofs import doubts
 from paribus._proofs.assembly import Assembly
 from paribus._proofs.cells import Cells, Cutter
 from paribus._proofs.expression import Expression
-from paribus._proofs.parts import Part
-from paribus._proofs.search import OutOfTimeError, Search, Suspect, TooLargeError, check_time
+from paribus._proofs.parts import Subexpression
+from paribus._proofs.search import BoxSearch, OutOfTimeError, Suspect, TooLargeError, check_time
 from paribus._proofs.terms import END, START, cells_in, first_cell
 from paribus._proofs.trials import Allowance, Curves, Trials
 from paribus._proofs.values import FAR_OUT, Values, is_within
@@ -59,7 +59,7 @@ class Prover:
     def __init__(
         self,
         predictor: Predictor,
-        model: Part | Text,
+        model: Subexpression | Text,
         row: Table,
         tally: Callable[[Name], Tally],
         limits: Mapping[Name, Limit],
@@ -67,7 +67,7 @@ class Prover:
     ) -> None:
         """`model` is the model as read, or why it wasn't. `row` is one that it takes."""
         self._predictor, self._row, self._tally, self._limits = predictor, row, tally, limits
-        self._model = model if isinstance(model, Part) else None
+        self._model = model if isinstance(model, Subexpression) else None
         self._unread = model if isinstance(model, Text) else None
         self._allowance, self._cells = allowance, dict[Name, Cells]()
 
@@ -231,7 +231,7 @@ class _Contest:
     def _never_falls(self, assembly: Assembly, expressions: Iterator[Expression]) -> Curves | bool:
         """Only neighbouring cells need be compared for this, which is far quicker."""
         for expression in expressions:
-            suspects, is_clear = Search(expression, assembly.sizes, 0.0, self.deadline).suspects(), True
+            suspects, is_clear = BoxSearch(expression, assembly.sizes, 0.0, self.deadline).suspects(), True
             for suspect in islice(suspects, _HASTY_SUSPECTS):
                 is_clear = False
                 if self.trials.fails(curves := self._curves(assembly, suspect)[0]):
@@ -244,7 +244,7 @@ class _Contest:
         tolerance, misses = self.allowance.tolerance, []
         limit = max(tolerance + self.allowance.least_rounding, np.finfo(float).tiny)
         try:
-            for suspect in Search(whole, assembly.sizes, limit, self.deadline).suspects():
+            for suspect in BoxSearch(whole, assembly.sizes, limit, self.deadline).suspects():
                 curves, ends = self._curves(assembly, suspect)
                 if self.trials.fails(curves):
                     return curves

@@ -44,7 +44,7 @@ class _Node(NamedTuple):
     was_enumerated: bool = False
 
 
-class Search:
+class BoxSearch:
     """Every input that falls by more than the tolerance lies in a box whose worst input is given as a suspect.
 
     A box's bound adds up, for each tree, the largest fall between two leaves that the box can reach.

@@ -67,7 +67,7 @@ def listed_values(name: Name, tally: Tally, limit: Limit | None, known: Sequence
     return _with_missing(axis, np.full(len(points), AMONG_DATA), -shares)
 
 
-class Numbers:
+class NumericRange:
     """A numeric feature's range, as ranks on its number line."""
 
     def __init__(self, name: Name, tally: Tally, limit: Limit | None, is_smooth: bool) -> None:

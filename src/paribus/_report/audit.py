@@ -7,7 +7,7 @@ from functools import partial
 
 from paribus._paths import replacing
 from paribus._plots import plot_claim, words
-from paribus._report.charts import Chart
+from paribus._report.charts import PageChart
 from paribus._report.tables import NumberTable, TableColumn, position_column
 from paribus._results.effect_data import feature_title
 from paribus._results.monotonicity import ClaimData, Counterexample, MonotonicityData, Outcome, overall
@@ -69,7 +69,7 @@ class Entry:
     scope: Text
     outcome: Outcome
     grounds: Text
-    chart: Chart
+    chart: PageChart
     examples: list[Example]
 
     @property
@@ -82,7 +82,7 @@ class Audit:
 
     def __init__(self, checks: Sequence[MonotonicityData], language: Language) -> None:
         self._checks, self._language = checks, language
-        self.quantity = words.quantity([checks[0].track], language)
+        self.quantity = words.quantity([checks[0].meta], language)
         self.entries = [self._entry(claim, check) for check in checks for claim in check.claims]
 
     @property
@@ -125,14 +125,14 @@ class Audit:
         return Entry(
             title=claim_title(claim),
             statement=_STATEMENTS[claim.direction].format(quantity=self.quantity, name=name),
-            scope=_ROWS.format(rows=check.track.n_rows) if check.scope is None else check.scope.words,
+            scope=_ROWS.format(rows=check.meta.n_rows) if check.scope is None else check.scope.words,
             outcome=claim.outcome,
             grounds=grounds(claim, check),
             chart=self._chart(claim, check),
             examples=[_example(one) for one in claim.counterexamples[:_SHOWN] if one._rows is not None],
         )
 
-    def _chart(self, claim: ClaimData, check: MonotonicityData) -> Chart:
+    def _chart(self, claim: ClaimData, check: MonotonicityData) -> PageChart:
         curves, step = {average_name(claim): claim.average}, None
         if claim.counterexamples:
             worst = claim.counterexamples[0]
@@ -141,7 +141,7 @@ class Audit:
         plot, name = partial(plot_claim, claim, check, language=self._language), feature_title(claim.axis.name)
         numbers = NumberTable([position_column(claim.axis), *columns])
         title = claim_title(claim).say(self._language)
-        return Chart("curve", title, plot, claim.axis, None, numbers, _CAPTION.format(name=name))
+        return PageChart("curve", title, plot, claim.axis, None, numbers, _CAPTION.format(name=name))
 
 
 def _example(example: Counterexample) -> Example:

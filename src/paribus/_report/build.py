@@ -10,7 +10,7 @@ import numpy as np
 from paribus._analyses.monotonicity import check_claims
 from paribus._analyses.options import Options, check_choice
 from paribus._findings.content import judge_model
-from paribus._findings.rows import Pool
+from paribus._findings.sample import BoundedSample
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
@@ -84,16 +84,16 @@ def build_report(
 ) -> Report:
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
     check_choice("language", language, Text._fields)
-    pool = Pool(model, X, y, features, pairs, Options(**options))
+    sample = BoundedSample(model, X, y, features, pairs, Options(**options))
     context = context or Provenance()
     context = replace(
         context,
-        target=context.target or _target_name(y) or pool.lineup.predictors[0].adapter.target,
+        target=context.target or _target_name(y) or sample.model_set.predictors[0].adapter.target,
         model_name=context.model_name or _model_name(model),
         model_settings=_settings(model),
     )
     checks = _checks(model, X, y if np.isscalar(y) else None, monotone, Options(**options))
-    return Report(judge_model(pool, context), language, checks)
+    return Report(judge_model(sample, context), language, checks)
 
 
 def _checks(model: Any, X: Any, target: Any, monotone: Any, options: Options) -> tuple[MonotonicityData, ...]:

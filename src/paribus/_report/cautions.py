@@ -113,5 +113,5 @@ def _what_ale_finds(finding: FindingData, ale: EffectData, units: Units) -> Text
         finds = _OPPOSITE.format(direction=DIRECTION_NAMES[local.direction])
     curves = [one.values[: len(one.axes[0].points), series] for one in (ale, finding.effect)]
     low, high, own_low, own_high = units.numbers(np.array([end(one) for one in curves for end in (np.min, np.max)]))
-    subject = units.subject(finding.effect.tracks[series])
+    subject = units.subject(finding.effect.metadata[series])
     return _ALE_FINDS.format(finds=finds, subject=subject, low=low, high=high, own_low=own_low, own_high=own_high)

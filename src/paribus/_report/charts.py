@@ -63,7 +63,7 @@ _DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지
 
 
 @dataclass(frozen=True)
-class Chart:
+class PageChart:
     kind: Literal["curve", "observed", "groups", "pair"]
     name: str
     plot: Callable[[Axes], Axes]
@@ -103,26 +103,26 @@ def _shares(ax: Axes, side: int, places: Floats) -> Sequence[float]:
     return rounded
 
 
-def all_charts(content: FindingsData, language: Language) -> Iterator[Chart]:
+def all_charts(content: FindingsData, language: Language) -> Iterator[PageChart]:
     for finding in content.charted:
         yield from feature_charts(content, finding, language)
     yield from pair_charts(content, language)
 
 
-def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[Chart]:
+def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[PageChart]:
     charts = [_curve_chart(content, finding, language)]
     if finding.bins is not None:
         charts.append(_observed_chart(content, finding, finding.bins, language))
-    outputs = [track.series.output for track in finding.effect.tracks]
+    outputs = [meta.series.output for meta in finding.effect.metadata]
     groups = {
         join([content.context.fitting and content.context.fitting.by, label(group)], " = "): own.effect
         for group, own in content.within_groups(finding.name)
-        if [track.series.output for track in own.effect.tracks] == outputs
+        if [meta.series.output for meta in own.effect.metadata] == outputs
     }
     return [*charts, _groups_chart(content, finding, groups, language)] if groups else charts
 
 
-def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> Chart:
+def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> PageChart:
     plot = partial(plot_finding, finding, content.context, language=language, on_page=True)
     band = finding.shown(content.units).band
     numbers = curve_numbers(finding.effect, finding.ale, finding.doubting_others, content.units, band)
@@ -130,35 +130,35 @@ def _curve_chart(content: FindingsData, finding: FindingData, language: Language
     caption = warning if warning and finding.status == "unsettled" else _CURVE
     note = _LOG_AXIS if has_log_axis(finding) and finding.status == "effect" else None
     flag = warning.say(language) if warning else ""
-    return Chart("curve", finding.effect.title, plot, finding.effect.axes[0], None, numbers, caption, note, flag)
+    return PageChart("curve", finding.effect.title, plot, finding.effect.axes[0], None, numbers, caption, note, flag)
 
 
-def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData, language: Language) -> Chart:
+def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData, language: Language) -> PageChart:
     units = content.units
     look: dict[str, Any] = {"log_y": units.is_log, "may_be_log_x": has_log_axis(finding), "on_page": True}
     plot = partial(plot_bins, units.shown_bins(bins), language=language, **look)
     name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
     numbers = bin_numbers(bins, units, content.context.is_weighted)
     note = None if finding.status == "effect" else _NO_EVIDENCE
-    return Chart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note)
+    return PageChart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note)
 
 
 def _groups_chart(
     content: FindingsData, finding: FindingData, groups: Mapping[Text, EffectData], language: Language
-) -> Chart:
+) -> PageChart:
     effect, units = finding.effect, content.units
     others = {name.say(language): units.shown(own) for name, own in groups.items()}
     plot = partial(plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_log)
     name = join([effect.title, Text("by group", "집단별")]).say(language)
     numbers = curve_numbers(effect, None, groups, units)
-    return Chart("groups", name, plot, effect.axes[0], None, numbers, _BY_GROUP, _GROUPS_NOTE)
+    return PageChart("groups", name, plot, effect.axes[0], None, numbers, _BY_GROUP, _GROUPS_NOTE)
 
 
-def pair_charts(content: FindingsData, language: Language) -> list[Chart]:
+def pair_charts(content: FindingsData, language: Language) -> list[PageChart]:
     return [_pair_chart(content, one, language) for one in content.pairings]
 
 
-def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> Chart:
+def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> PageChart:
     surface, units = pairing.surface, content.units
     plot = partial(plot_effect, units.shown(surface), language=language, log_y=units.is_log)
     lines = lines_along(surface)
@@ -168,4 +168,4 @@ def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> 
     size = _ASKED if pairing.strength is None else _STRENGTH.format(share=f"{pairing.strength:z.0%}")
     note = join([size, _DOUBTED.format(names=name_list(doubted)) if doubted else None])
     numbers = surface_numbers(surface, lines or 0, units)
-    return Chart("pair", surface.title, plot, across, up, numbers, surface.title, note)
+    return PageChart("pair", surface.title, plot, across, up, numbers, surface.title, note)

@@ -31,7 +31,7 @@ def differences(content: FindingsData) -> list[tuple[FindingData, Text]]:
 def _widest(finding: FindingData) -> tuple[EffectData, tuple[int, int]]:
     """The difference of the two series of one output that differ most."""
     effect = finding.effect
-    series = [track.series for track in effect.tracks]
+    series = [meta.series for meta in effect.metadata]
     is_one_each = len({one.model for one in series}) == len(series)  # models may name their one class differently
     pairs = [
         (i, j) for i, j in combinations(range(len(series)), 2) if is_one_each or series[i].output == series[j].output
@@ -42,15 +42,15 @@ def _widest(finding: FindingData) -> tuple[EffectData, tuple[int, int]]:
 
 def _in_words(finding: FindingData, gap: EffectData, pair: tuple[int, int], units: Units) -> Text:
     effect, axis = finding.effect, gap.axes[0]
-    tracks = [effect.tracks[i] for i in pair]
-    sizes = [_SIZE.format(size=units.size(effect.importance[i]), model=effect.tracks[i].series.model) for i in pair]
+    metadata = [effect.metadata[i] for i in pair]
+    sizes = [_SIZE.format(size=units.size(effect.importance[i]), model=effect.metadata[i].series.model) for i in pair]
     centred = gap.values[:, 0] - gap.shares[:, 0] @ gap.values[:, 0]
     at = int(np.abs(centred).argmax())
-    place, output = position_label(axis, at), tracks[0].series.output
+    place, output = position_label(axis, at), metadata[0].series.output
     apart = _APART.format(
-        of="" if len(effect.tracks) == 2 or output is None else Text(" for ‘{o}’", "(‘{o}’)").format(o=output),
+        of="" if len(effect.metadata) == 2 or output is None else Text(" for ‘{o}’", "(‘{o}’)").format(o=output),
         at=place if axis.is_numeric else join(["‘", place, "’"], ""),
-        model=tracks[int(centred[at] < 0)].series.model,
+        model=metadata[int(centred[at] < 0)].series.model,
         gap=units.size(abs(centred[at])),
     )
     return join([_SIZES.format(sizes=Text("{a} and {b}", "{a}, {b}").format(a=sizes[0], b=sizes[1])), apart])

@@ -49,7 +49,7 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
 
 
 def _rows(content: FindingsData) -> Text:
-    n_rows = content.findings[0].effect.tracks[0].n_rows
+    n_rows = content.findings[0].effect.metadata[0].n_rows
     averaged = (_ALL_ROWS if n_rows == content.context.n_all else _SOME_ROWS).format(
         some=f"{n_rows:,}", all=f"{content.context.n_all:,}"
     )
@@ -58,7 +58,7 @@ def _rows(content: FindingsData) -> Text:
         if content.findings[0].bins and content.context.n_checked != n_rows
         else None
     )
-    paired = _PAIRED.format(count=f"{content.pairings[0].surface.tracks[0].n_rows:,}") if content.pairings else None
+    paired = _PAIRED.format(count=f"{content.pairings[0].surface.metadata[0].n_rows:,}") if content.pairings else None
     return join([averaged, checked, paired, _WEIGHTED if content.context.is_weighted else None])
 
 

@@ -13,7 +13,7 @@ from paribus._paths import safe_file_name
 from paribus._report import method
 from paribus._report.audit import Audit
 from paribus._report.cautions import cautions
-from paribus._report.charts import Chart, feature_charts, pair_charts
+from paribus._report.charts import PageChart, feature_charts, pair_charts
 from paribus._report.paragraph import methods_paragraph
 from paribus._report.results import results_table
 from paribus._report.sentences import describe
@@ -83,7 +83,7 @@ def render(content: FindingsData, language: Language, checks: Sequence[Monotonic
     )
 
 
-def _drawn(counter: "itertools.count[int]", chart: Chart) -> tuple[Markup, dict[str, Any]]:
+def _drawn(counter: "itertools.count[int]", chart: PageChart) -> tuple[Markup, dict[str, Any]]:
     svg, places = chart.for_page()
     return Markup(inline(svg, f"chart{next(counter)}")), places
 
@@ -107,7 +107,7 @@ def _feature(content: FindingsData, finding: FindingData, language: Language) ->
         "status": finding.status,
         "sentences": describe(finding, content.context),
         "cautions": join(said) if said else None,
-        "outputs": list(dict.fromkeys(label(track.series.output) for track in finding.effect.tracks)),
+        "outputs": list(dict.fromkeys(label(meta.series.output) for meta in finding.effect.metadata)),
         "charts": feature_charts(content, finding, language),
     }
 

@@ -203,7 +203,7 @@ def _errors(fitting: Fitting) -> list[Text | None]:
 
 
 def _curves(content: FindingsData) -> Text:
-    rows = _rows(content.findings[0].effect.tracks[0].n_rows, content.context)
+    rows = _rows(content.findings[0].effect.metadata[0].n_rows, content.context)
     return _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.log_target else "")
 
 

@@ -15,7 +15,7 @@ _CANCELS = Text(
     "The average curve is flat only because the regions cancel.",
     "평균 곡선이 평평한 것은 영역끼리 상쇄되기 때문입니다.",
 )
-_WHERE = Text("Where {rule} ({share:.0%} of the rows), it {course}.", "{rule}(행의 {share:.0%}): {course}.")
+_WHERE = Text("Where {rule} ({share:.0%} of the rows), it {trend}.", "{rule}(행의 {share:.0%}): {trend}.")
 _FLAT = Text("hardly moves", "거의 변하지 않습니다")
 _ONE_WAY = {
     "increasing": Text("rises from {low} to {high}", "{low}에서 {high}까지 높아집니다"),
@@ -28,10 +28,10 @@ _EXTREMES = Text(
 
 
 def regions_in_words(finding: FindingData, regions: PartitionData, units: Units) -> Text:
-    subject = units.subject(regions.regions[0].effect.tracks[0])
+    subject = units.subject(regions.regions[0].effect.metadata[0])
     is_flat = all(verdict is None or verdict.form == "flat" for verdict in finding.verdicts)
     each = (
-        _WHERE.format(rule=rule_in_words(one.conditions), share=one.share, course=_course(one.effect, units))
+        _WHERE.format(rule=rule_in_words(one.conditions), share=one.share, trend=_trend(one.effect, units))
         for one in regions.regions
     )
     return join(
@@ -39,7 +39,7 @@ def regions_in_words(finding: FindingData, regions: PartitionData, units: Units)
     )
 
 
-def _course(effect: EffectData, units: Units) -> Text:
+def _trend(effect: EffectData, units: Units) -> Text:
     """Over the values that the region's rows have."""
     axis, verdict = effect.axes[0], effect.verdict(0)
     assert effect.unsupported is not None

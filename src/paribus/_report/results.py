@@ -33,7 +33,7 @@ _WITH_LEVEL = Text("{head} ({level:g}% interval)", "{head}({level:g}% 구간)")
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class ResultRow:
     finding: FindingData
     series: int
     group: Any = None
@@ -44,7 +44,7 @@ class Result:
 
     @property
     def labels(self) -> Series:
-        return self.finding.effect.tracks[self.series].series
+        return self.finding.effect.metadata[self.series].series
 
     @property
     def status(self) -> Text:
@@ -97,25 +97,25 @@ class Result:
         return draws.ratio(*self.found.span, self.series) if draws.link == "log" else None
 
 
-def results(content: FindingsData) -> list[Result]:
+def results(content: FindingsData) -> list[ResultRow]:
     return [
-        Result(own, series, group)
+        ResultRow(own, series, group)
         for finding in content.findings
         for group, own in ((None, finding), *content.within_groups(finding.name))
         for series in range(len(own.conclusions))
     ]
 
 
-def label_columns(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+def label_columns(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     """What tells a feature's rows apart."""
-    tracks, fitting = content.findings[0].effect.tracks, content.context.fitting
-    columns: dict[Text, Callable[[Result], Cell]] = {}
+    metadata, fitting = content.findings[0].effect.metadata, content.context.fitting
+    columns: dict[Text, Callable[[ResultRow], Cell]] = {}
     if content.groups and fitting:
         columns[join([fitting.by])] = lambda row: _ALL_ROWS if row.group is None else label(row.group)
-    if len({track.series.model for track in tracks}) > 1:
+    if len({meta.series.model for meta in metadata}) > 1:
         columns[Text("Model", "모델")] = lambda row: label(row.labels.model)
-    if len({track.series.output for track in tracks}) > 1:
-        is_target = tracks[0].general == "prediction"
+    if len({meta.series.output for meta in metadata}) > 1:
+        is_target = metadata[0].general == "prediction"
         head = Text("Target", "목표 변수") if is_target else Text("Class", "범주")
         columns[head] = lambda row: label(row.labels.output)
     return columns
@@ -123,10 +123,10 @@ def label_columns(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]
 
 def unit_of(content: FindingsData) -> Text:
     """What sizes are measured in."""
-    tracks = content.findings[0].effect.tracks
-    if len({track.series.output for track in tracks}) == 1:
-        return content.units.quantity(tracks[0])
-    is_probability = all(track.general == "probability" for track in tracks)
+    metadata = content.findings[0].effect.metadata
+    if len({meta.series.output for meta in metadata}) == 1:
+        return content.units.quantity(metadata[0])
+    is_probability = all(meta.general == "probability" for meta in metadata)
     return Text("probability", "확률") if is_probability else Text("prediction", "예측값")
 
 
@@ -140,13 +140,16 @@ class ResultsTable:
 
     label_heads: Sequence[Text]
     heads: Sequence[Text]
-    rows: Sequence[tuple[Result, list[Cell], list[Cell]]]
+    rows: Sequence[tuple[ResultRow, list[Cell], list[Cell]]]
     largest: float
 
 
 def results_table(content: FindingsData) -> ResultsTable:
     rows, labels = results(content), label_columns(content)
-    columns: dict[Text, Callable[[Result], Cell]] = {DIRECTION: lambda row: row.direction, FORM: lambda row: row.form}
+    columns: dict[Text, Callable[[ResultRow], Cell]] = {
+        DIRECTION: lambda row: row.direction,
+        FORM: lambda row: row.form,
+    }
     columns |= _estimates(content) if content.findings[0].has_intervals else _readings(content)
     cells = {head: [_with_minus(column(row)) for row in rows] for head, column in columns.items()}
     kept = {head: own for head, own in cells.items() if any(own)}
@@ -158,17 +161,17 @@ def results_table(content: FindingsData) -> ResultsTable:
     )
 
 
-def _estimates(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+def _estimates(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     limit = content.context.limit
 
     def head(name: Text) -> Text:
         return _WITH_LEVEL.format(head=name, level=100 * content.findings[0].draws.level)
 
-    def span(row: Result) -> Text:
+    def span(row: ResultRow) -> Text:
         start, end = (value_in_words(row.finding.draws.axis, value) for value in row.found.span)
         return _FROM_TO.format(start=start, end=end)
 
-    def place(row: Result, at: Estimate | None) -> Cell:
+    def place(row: ResultRow, at: Estimate | None) -> Cell:
         return None if at is None else place_in_words(row.finding.draws.axis, at)
 
     change = Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
@@ -181,11 +184,11 @@ def _estimates(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
     }
 
 
-def _readings(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
+def _readings(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     """A model that was given has no intervals. Its range is the one that its sentences quote."""
     units, limit = content.units, content.context.limit
 
-    def place(row: Result, at: Estimate | None) -> Cell:
+    def place(row: ResultRow, at: Estimate | None) -> Cell:
         return None if at is None else place_of(row.finding, at.value)
 
     return {
@@ -198,7 +201,7 @@ def _readings(content: FindingsData) -> dict[Text, Callable[[Result], Cell]]:
     }
 
 
-def _range(row: Result, units: Units) -> Cell:
+def _range(row: ResultRow, units: Units) -> Cell:
     if not row.has_size:
         return None
     shown = units.numbers(row.finding.effect.values[:, row.series])

@@ -111,7 +111,7 @@ def in_brief(finding: FindingData, context: Provenance) -> Text:
     else:
         said = [_about_series(finding, i, context.units, is_brief=True) for i in told]
     for text, which in ((_ALSO_MOVED, untold), (_NOT_MOVED, [i for i in finding.order if i not in moving])):
-        names = ", ".join(f"‘{finding.effect.tracks[i].series}’" for i in which)
+        names = ", ".join(f"‘{finding.effect.metadata[i].series}’" for i in which)
         said += [text.format(names=names)] if which else []
     return join(said)
 
@@ -140,7 +140,7 @@ def place_of(finding: FindingData, at: Any) -> str:
 
 
 def _named(finding: FindingData, series: int, text: Text, by_output: bool = False) -> Text:
-    labels = finding.effect.tracks[series].series
+    labels = finding.effect.metadata[series].series
     name = labels.output if by_output and len(finding.conclusions) > 1 else labels.model
     return text if name is None else join([f"[{label(name)}]", text])
 
@@ -149,7 +149,7 @@ def _changes(finding: FindingData, series: list[int], units: Units) -> list[Text
     """The sizes, in one sentence for each span that they are taken over."""
     by_span: dict[tuple[Any, Any], list[Text]] = {}
     for i in series:
-        subject, size = units.subject(finding.effect.tracks[i]), with_interval(finding.size(i), "+")
+        subject, size = units.subject(finding.effect.metadata[i]), with_interval(finding.size(i), "+")
         by_span.setdefault(finding.conclusions[i].span, []).append(_CHANGE.format(subject=subject, size=size))
     ends = {span: [value_in_words(finding.draws.axis, value) for value in span] for span in by_span}
     return [
@@ -165,9 +165,9 @@ def _hides_form(finding: FindingData) -> bool:
 
 def _about_series(finding: FindingData, series: int, units: Units, is_brief: bool = False) -> Text:
     effect, verdict = finding.effect, finding.verdicts[series]
-    subject, parts = units.subject(effect.tracks[series]), []
+    subject, parts = units.subject(effect.metadata[series]), []
     if verdict is not None and verdict.form != "flat":
-        parts += _course(finding, series, verdict, units)
+        parts += _trend(finding, series, verdict, units)
     # What a handful of rows say is left to the chart and its caution, unless it is all that there is.
     if finding.conclusions[series].missing_matters:
         is_rare = rows_at(finding, -1, series) < FEW_ROWS
@@ -177,10 +177,10 @@ def _about_series(finding: FindingData, series: int, units: Units, is_brief: boo
     return _named(finding, series, join(Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts))
 
 
-def _course(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
+def _trend(finding: FindingData, series: int, verdict: Verdict, units: Units) -> list[Text]:
     if verdict.direction in ("increasing", "decreasing"):
         return _one_way(finding, series, verdict, units)
-    axis, subject = finding.effect.axes[0], units.subject(finding.effect.tracks[series])
+    axis, subject = finding.effect.axes[0], units.subject(finding.effect.metadata[series])
     shown, (low, high) = units.numbers(finding.effect.values[:, series]), extremes(finding, series, units)
     lowest, highest = position_label(axis, low), position_label(axis, high)
     facts = {"subject": subject, "low": shown[low], "high": shown[high], "lowest": lowest, "highest": highest}
@@ -203,7 +203,7 @@ def _one_way(finding: FindingData, series: int, verdict: Verdict, units: Units) 
     shown, (start, end) = units.numbers(values), sorted(extremes(finding, series, units))
     rises, span = values[end] > values[start], float(np.ptp(axis.coordinates))
     sentence = _ONE_WAY.format(
-        subject=units.subject(finding.effect.tracks[series]),
+        subject=units.subject(finding.effect.metadata[series]),
         start=label(axis.points[start], span),
         end=label(axis.points[end], span),
         first=shown[start],

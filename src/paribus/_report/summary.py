@@ -131,8 +131,8 @@ class Summary:
 
 
 def summarise(content: FindingsData) -> Summary:
-    context, tracks = content.context, content.findings[0].effect.tracks
-    n_models, fitting = len({track.series.model for track in tracks}), context.fitting
+    context, metadata = content.context, content.findings[0].effect.metadata
+    n_models, fitting = len({meta.series.model for meta in metadata}), context.fitting
     limits = join(
         [
             fitting and _INTERVALS.format(level=100 * fitting.level),
@@ -144,7 +144,7 @@ def summarise(content: FindingsData) -> Summary:
     if context.beats_baseline is False:
         return Summary(_NO_SKILL, context.warnings, None, [], [], _quality(content), limits)
     effects = [one for one in content.findings if one.status == "effect"]
-    subjects = {content.units.subject(track, with_target=True) for track in tracks}
+    subjects = {content.units.subject(meta, with_target=True) for meta in metadata}
     subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
     count, total = len(effects), len(content.findings)
     lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(
@@ -153,7 +153,7 @@ def summarise(content: FindingsData) -> Summary:
         total=total,
         all="Both" if total == 2 else f"All {total}",
     )
-    most = _MOST_DESCRIBED if len(tracks) == 1 else _MOST_COMPARED
+    most = _MOST_DESCRIBED if len(metadata) == 1 else _MOST_COMPARED
     described = [(one, in_brief(one, context)) for one in effects[:most]]
     summary = Summary(
         None, context.warnings, lead, described, _groups(content, effects[most:]), _quality(content), limits

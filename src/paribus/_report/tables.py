@@ -60,13 +60,13 @@ def curve_numbers(
     """Unlike the curves, `band` is in the target's units already."""
     axis, columns = effect.axes[0], []
     beside = {**({} if ale is None else {Text("ALE", "ALE"): ale}), **others}
-    for i, (track, output) in enumerate(zip(effect.tracks, output_numbers(effect.tracks), strict=True)):
-        series = str(track.series) if len(effect.tracks) > 1 else None
-        columns.append(_column(units.series_name(track), effect.values[:, i], units, output))
+    for i, (meta, output) in enumerate(zip(effect.metadata, output_numbers(effect.metadata), strict=True)):
+        series = str(meta.series) if len(effect.metadata) > 1 else None
+        columns.append(_column(units.series_name(meta), effect.values[:, i], units, output))
         for name, edge in () if band is None else zip((_LOWER, _UPPER), band[..., i], strict=True):
             columns.append(_column(join([name, series], ": "), edge, replace(units, is_log=False), output, True))
         for name, other in beside.items():
-            if i < len(other.tracks):
+            if i < len(other.metadata):
                 columns.append(_column(join([name, series], ": "), values_on(axis, other, i), units, output, True))
     columns.append(_percentages(Text("share of the data", "데이터 비율"), effect.mass[:, 0], 1))
     if effect.unsupported is not None and effect.unsupported.any():
@@ -75,11 +75,11 @@ def curve_numbers(
 
 
 def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> NumberTable:
-    tracks, columns = bins.effect.tracks, []
-    for i, (track, output) in enumerate(zip(tracks, output_numbers(tracks), strict=True)):
-        series = str(track.series) or None
-        if track.series.model == tracks[0].series.model:
-            name = join([Text("observed", "관측값"), str(replace(track.series, model=None)) or None], ": ")
+    metadata, columns = bins.effect.metadata, []
+    for i, (meta, output) in enumerate(zip(metadata, output_numbers(metadata), strict=True)):
+        series = str(meta.series) or None
+        if meta.series.model == metadata[0].series.model:
+            name = join([Text("observed", "관측값"), str(replace(meta.series, model=None)) or None], ": ")
             columns.append(_column(name, bins.observed[:, i], units, output))
         columns.append(_column(join([Text("predicted", "예측값"), series], ": "), bins.predicted[:, i], units, output))
         name = join([Text("partial dependence", "부분 의존도"), series], ": ")
@@ -99,7 +99,7 @@ def surface_numbers(surface: EffectData, down: int, units: Units) -> NumberTable
         for j in range(second.size)
     ]
     return NumberTable(
-        [position_column(first), *columns], feature_title(second.name), units.series_name(surface.tracks[0])
+        [position_column(first), *columns], feature_title(second.name), units.series_name(surface.metadata[0])
     )
 
 

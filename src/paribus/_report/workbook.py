@@ -9,7 +9,7 @@ from paribus._files.writing import workbook
 from paribus._report import method, results
 from paribus._report.cautions import cautions
 from paribus._report.paragraph import methods_paragraph
-from paribus._report.results import Result
+from paribus._report.results import ResultRow
 from paribus._report.sentences import describe, extremes
 from paribus._report.tables import values_on
 from paribus._results.estimate import Estimate
@@ -17,7 +17,7 @@ from paribus._results.findings_data import FindingsData
 from paribus._results.words import MISSING
 from paribus._text import Language, Text, join
 
-Columns = dict[Text, Callable[[Result], Any]]
+Columns = dict[Text, Callable[[ResultRow], Any]]
 
 _LOWER, _UPPER = Text("{}: lower {:g}%", "{} {:g}% 하한"), Text("{}: upper {:g}%", "{} {:g}% 상한")
 
@@ -52,8 +52,8 @@ def _bound_heads(head: Text, content: FindingsData) -> list[Text]:
     ]
 
 
-def _estimate(head: Text, of: Callable[[Result], Estimate | None], content: FindingsData) -> Columns:
-    def part(name: str) -> Callable[[Result], Any]:
+def _estimate(head: Text, of: Callable[[ResultRow], Estimate | None], content: FindingsData) -> Columns:
+    def part(name: str) -> Callable[[ResultRow], Any]:
         return lambda row: getattr(of(row), name, None)
 
     return dict(zip([head, *_bound_heads(head, content)], map(part, ("value", "lower", "upper")), strict=False))
@@ -62,7 +62,7 @@ def _estimate(head: Text, of: Callable[[Result], Estimate | None], content: Find
 def _results(content: FindingsData) -> list[Sequence[Any]]:
     context, units, unit = content.context, content.units, results.unit_of(content)
 
-    def span(row: Result) -> tuple[Any, Any]:
+    def span(row: ResultRow) -> tuple[Any, Any]:
         """For a model that was given, from where its curve is lowest to where it is highest, as on the page."""
         if row.finding.has_intervals:
             return row.found.span
@@ -70,10 +70,10 @@ def _results(content: FindingsData) -> list[Sequence[Any]]:
         low, high = (points[at] for at in extremes(row.finding, row.series, units))
         return (high, low) if row.found.direction == "decreasing" else (low, high)
 
-    def end(which: int) -> Callable[[Result], Any]:
+    def end(which: int) -> Callable[[ResultRow], Any]:
         return lambda row: None if not row.has_size else MISSING if (at := span(row)[which]) is None else at
 
-    def size(row: Result) -> Estimate | None:
+    def size(row: ResultRow) -> Estimate | None:
         return row.finding.draws.change(*span(row), row.series) if row.has_size else None
 
     columns = _labels(content) | {
@@ -86,7 +86,7 @@ def _results(content: FindingsData) -> list[Sequence[Any]]:
         Text("Units", "단위"): lambda _: unit,
     }
     if content.findings[0].has_intervals and content.findings[0].draws.link == "log":
-        columns |= _estimate(results.RATIO, Result.ratio, content)
+        columns |= _estimate(results.RATIO, ResultRow.ratio, content)
     columns |= _estimate(results.THRESHOLD, lambda row: row.threshold, content)
     if context.limit is not None:
         columns |= _estimate(results.crossing_head(context.limit), lambda row: row.crossing(context.limit), content)

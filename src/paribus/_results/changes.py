@@ -10,7 +10,7 @@ from paribus._results.base import ByFeature, Result
 from paribus._results.effect_data import feature_title
 from paribus._results.effect_tables import rows_in_words
 from paribus._results.estimate import Estimate
-from paribus._results.series import Series, Track, shared_quantity
+from paribus._results.series import Series, SeriesMetadata, shared_quantity
 from paribus._results.tables import table_of, table_of_rows
 from paribus._text import Language, number
 from paribus._types import Floats, Ints, Name
@@ -25,10 +25,10 @@ DOUBTFUL_ABOVE = 0.1  # the share of rows that a change moves to where the data 
 class Averaging:
     """What was averaged, and over which rows."""
 
-    tracks: tuple[Track, ...]
+    metadata: tuple[SeriesMetadata, ...]
     has_series_axis: bool
     level: float
-    table_rows: int  # of which the tracks' rows may be a sample
+    table_rows: int  # of which each series' rows may be a sample
     remarks: tuple[str, ...]
 
     def shown(self, array: Floats) -> Any:
@@ -55,7 +55,7 @@ class AverageChange:
         return averaging.shown(self.value), lower, upper
 
     def row(self, averaging: Averaging, series: int, name: str) -> dict[str, Any]:
-        own, is_sampled = averaging.tracks[series].series, averaging.tracks[0].n_rows < averaging.table_rows
+        own, is_sampled = averaging.metadata[series].series, averaging.metadata[0].n_rows < averaging.table_rows
         ends = {"lower": self.lower[series], "upper": self.upper[series]}
         error = self.stderr[series] if is_sampled else np.nan
         return {"model": own.model, "output": own.output, name: self.value[series], **ends, "stderr": error}
@@ -105,16 +105,16 @@ class _Changes(Result):
 
     @property
     def series(self) -> tuple[Series, ...]:
-        return tuple(track.series for track in self._data.averaging.tracks)
+        return tuple(meta.series for meta in self._data.averaging.metadata)
 
     @property
     def quantity(self) -> str:
         """What changes."""
-        return shared_quantity(self._data.averaging.tracks)
+        return shared_quantity(self._data.averaging.metadata)
 
     @property
     def n_rows(self) -> int:
-        return int(self._data.averaging.tracks[0].n_rows)
+        return int(self._data.averaging.metadata[0].n_rows)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -234,7 +234,7 @@ class WhatIf(_Changes, Estimate):
     def summary(self) -> Any:
         """A pandas table with one row for each series."""
         averaging, change = self._data.averaging, self._data.change
-        return table_of_rows([change.row(averaging, series, "change") for series in range(len(averaging.tracks))])
+        return table_of_rows([change.row(averaging, series, "change") for series in range(len(averaging.metadata))])
 
     def to_frame(self) -> Any:
         """A long pandas table of each row's own change."""

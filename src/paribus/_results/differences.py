@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus._errors import InputError, listing
 from paribus._results.effect_data import EffectData, Shift
-from paribus._results.series import Track, matching, shared_method
+from paribus._results.series import SeriesMetadata, matching, shared_method
 from paribus._text import label
 from paribus._types import Floats
 
@@ -24,13 +24,13 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
     if data.noise is not None and not is_same_rows:  # the errors of two samples are independent
         noise = np.concatenate([data.noise[..., first], -data.noise[..., second]])
     name = f"{label(a)} − {label(b)}"
-    tracks = tuple(_track(data.tracks[i], data.tracks[j], field, name) for i, j in zip(first, second, strict=True))
-    sizes = np.array([max(track.n_rows, 1) for track in data.tracks])
+    metadata = tuple(_meta(data.metadata[i], data.metadata[j], field, name) for i, j in zip(first, second, strict=True))
+    sizes = np.array([max(meta.n_rows, 1) for meta in data.metadata])
     mass = data.mass * sizes
     return replace(
         data,
-        tracks=tracks,
-        has_series_axis=len(tracks) > 1,
+        metadata=metadata,
+        has_series_axis=len(metadata) > 1,
         values=data.values[..., first] - data.values[..., second],
         mass=(mass[..., first] + mass[..., second]) / (sizes[first] + sizes[second]),
         noise=noise,
@@ -47,7 +47,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
 
 def _field_of(data: EffectData, a: Any, b: Any) -> str:
     known = {
-        field: [one for one in dict.fromkeys(getattr(t.series, field) for t in data.tracks) if one is not None]
+        field: [one for one in dict.fromkeys(getattr(t.series, field) for t in data.metadata) if one is not None]
         for field in ("model", "group")
     }
     for field, labels in known.items():
@@ -64,8 +64,8 @@ def _field_of(data: EffectData, a: Any, b: Any) -> str:
 
 def _paired(data: EffectData, field: str, a: Any, b: Any) -> tuple[list[int], list[int]]:
     """The positions of each one's series, output for output."""
-    first, second = (matching(data.tracks, **{field: one}) for one in (a, b))
-    outputs = [list(dict.fromkeys(data.tracks[i].series.output for i in side)) for side in (first, second)]
+    first, second = (matching(data.metadata, **{field: one}) for one in (a, b))
+    outputs = [list(dict.fromkeys(data.metadata[i].series.output for i in side)) for side in (first, second)]
     if len(outputs[0]) == len(outputs[1]) == 1:  # models may name their one class differently
         return first, second
     if set(outputs[0]) != set(outputs[1]):
@@ -73,11 +73,11 @@ def _paired(data: EffectData, field: str, a: Any, b: Any) -> tuple[list[int], li
             f"A difference needs the same outputs on both sides, but {a!r} has {listing(outputs[0])} and {b!r} has "
             f"{listing(outputs[1])}. Choose one with `output`."
         )
-    place = {replace(data.tracks[j].series, **{field: a}): j for j in second}
-    return first, [place[data.tracks[i].series] for i in first]
+    place = {replace(data.metadata[j].series, **{field: a}): j for j in second}
+    return first, [place[data.metadata[i].series] for i in first]
 
 
-def _track(one: Track, other: Track, field: str, name: str) -> Track:
+def _meta(one: SeriesMetadata, other: SeriesMetadata, field: str, name: str) -> SeriesMetadata:
     return replace(
         one,
         series=replace(one.series, **{field: name}),

@@ -46,7 +46,7 @@ class Effect(Result):
 
     @property
     def series(self) -> tuple[Series, ...]:
-        return tuple(track.series for track in self._data.tracks)
+        return tuple(meta.series for meta in self._data.metadata)
 
     @property
     def individual(self) -> Floats | None:
@@ -91,11 +91,11 @@ class Effect(Result):
     @property
     def method(self) -> str:
         """The engine that made the values. Models that got different ones give a list, as in "trees, linear"."""
-        return shared_method(self._data.tracks)
+        return shared_method(self._data.metadata)
 
     @property
     def n_rows(self) -> int:
-        return effect_tables.rows_averaged(self._data.tracks)
+        return effect_tables.rows_averaged(self._data.metadata)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -104,7 +104,7 @@ class Effect(Result):
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
         """The same, narrowed to the matching series."""
-        return type(self)(self._data.only(matching(self._data.tracks, output=output, group=group, model=model)))
+        return type(self)(self._data.only(matching(self._data.metadata, output=output, group=group, model=model)))
 
     def center(self, at: Any = "mean") -> Self:
         """Differences from the mean, or from the effect at `{feature: value}`."""
@@ -174,7 +174,7 @@ class Curve(Effect):
     @cached_property
     def verdict(self) -> Verdict | None:
         """The curve's direction and form; None for a grid of one point."""
-        if len(self._data.tracks) > 1:
+        if len(self._data.metadata) > 1:
             wanted = ", ".join(
                 f"{field}={value!r}" for field, value in vars(self.series[0]).items() if value is not None
             )

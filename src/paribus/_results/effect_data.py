@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._results.coefficient_interval import CoefficientInterval
-from paribus._results.series import Track, shared_quantity
+from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._results.verdict import Verdict, judge
 from paribus._types import Floats, Ints, Name, Scale
 
@@ -32,7 +32,7 @@ class EffectData:
 
     statistic: Literal["partial dependence", "accumulated local effect"]
     axes: tuple[Axis, ...]
-    tracks: tuple[Track, ...]
+    metadata: tuple[SeriesMetadata, ...]
     has_series_axis: bool  # whether users see it
     scale: Scale
     values: Floats
@@ -76,7 +76,7 @@ class EffectData:
 
     @property
     def quantity(self) -> str:
-        quantity = shared_quantity(self.tracks)
+        quantity = shared_quantity(self.metadata)
         if self.shift is None:
             return quantity
         return f"{quantity}, {'ratio to' if self.shift.kind == 'ratio' else 'difference from'} " + (
@@ -121,7 +121,7 @@ class EffectData:
         return tuple(range(len(self.axes)))
 
     def verdict(self, series: int) -> Verdict | None:
-        axis, track = self.axes[0], self.tracks[series]
+        axis, meta = self.axes[0], self.metadata[series]
         if len(self.axes) > 1:
             return None
         on_grid = (..., slice(len(axis.points)), series)
@@ -130,10 +130,10 @@ class EffectData:
             axis.kind,
             axis.points,
             self.values[on_grid],
-            spread=track.spread,
+            spread=meta.spread,
             mass=self.mass[on_grid],
             noise=None if self.noise is None else self.noise[on_grid],
-            rounding=track.rounding,
+            rounding=meta.rounding,
             agreement=None if self.agreement is None else float(self.agreement[series]),
             missing=float(self.values[-1, series]) if axis.has_missing else None,
         )
@@ -148,9 +148,9 @@ class EffectData:
         if self.rows is not None:
             held = ~np.isnan(arrays["individual"]).all(axis=tuple(range(1, self.values.ndim + 1)))
             arrays |= {"individual": arrays["individual"][held], "rows": self.rows[held]}
-        tracks = tuple(self.tracks[i] for i in series)
+        metadata = tuple(self.metadata[i] for i in series)
         interval = self.interval and self.interval.only(series)
-        return replace(self, tracks=tracks, has_series_axis=len(tracks) > 1, interval=interval, **arrays)
+        return replace(self, metadata=metadata, has_series_axis=len(metadata) > 1, interval=interval, **arrays)
 
 
 def feature_title(name: Name) -> str:

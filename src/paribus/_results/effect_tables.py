@@ -8,7 +8,7 @@ import numpy as np
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import objects
 from paribus._results.effect_data import EffectData, feature_title
-from paribus._results.series import Track, shared_method
+from paribus._results.series import SeriesMetadata, shared_method
 from paribus._results.tables import largest_first, table_of, table_of_rows
 from paribus._text import Text
 from paribus._types import Array
@@ -20,7 +20,7 @@ def heading(effects: Sequence[EffectData]) -> str:
     quantity = first.quantity if len(quantities) == 1 else f"{first.quantity.rpartition(', ')[0]}, each from its base"
     return (
         f"{first.statistic.capitalize()} of {quantity} "
-        f"({rows_averaged(first.tracks):,} rows, {shared_method(first.tracks)} engine)"
+        f"({rows_averaged(first.metadata):,} rows, {shared_method(first.metadata)} engine)"
     )
 
 
@@ -28,15 +28,15 @@ def rows_in_words(n_rows: int, table_rows: int) -> str:
     return f"{n_rows:,} rows" if n_rows == table_rows else f"a sample of {n_rows:,} of {table_rows:,} rows"
 
 
-def rows_averaged(tracks: Sequence[Track]) -> int:
-    return sum({track.series.group: track.n_rows for track in tracks}.values())
+def rows_averaged(metadata: Sequence[SeriesMetadata]) -> int:
+    return sum({meta.series.group: meta.n_rows for meta in metadata}.values())
 
 
 def summary_table(effects: Sequence[EffectData]) -> Any:
     rows = []
     for effect in effects:
-        for i, (track, importance) in enumerate(zip(effect.tracks, effect.importance, strict=True)):
-            verdict, series = effect.verdict(i), track.series
+        for i, (meta, importance) in enumerate(zip(effect.metadata, effect.importance, strict=True)):
+            verdict, series = effect.verdict(i), meta.series
             rows.append(
                 {
                     "feature": effect.axes[0].name if len(effect.axes) == 1 else effect.title,
@@ -90,21 +90,21 @@ def long_table(effect: EffectData) -> Any:
         numbers |= {"lower": band[0], "upper": band[1]}
     if effect.is_second_order and effect.unsupported is not None:
         numbers["unsupported"] = np.broadcast_to(effect.unsupported[..., None], effect.values.shape)
-    labels = position_labels(effect.axes, effect.tracks)
+    labels = position_labels(effect.axes, effect.metadata)
     blank = np.full(effect.values.size, None)
     names = ("feature", "value", "feature_2", "value_2", "model", "group", "output")
     return table_of({name: labels.get(name, blank) for name in names} | by_series(numbers))
 
 
-def position_labels(axes: Sequence[Axis], tracks: Sequence[Track]) -> dict[str, Array]:
+def position_labels(axes: Sequence[Axis], metadata: Sequence[SeriesMetadata]) -> dict[str, Array]:
     """The label columns of a long table that runs through the positions of one series after another."""
-    series, *positions = np.indices((len(tracks), *(axis.size for axis in axes))).reshape(len(axes) + 1, -1)
+    series, *positions = np.indices((len(metadata), *(axis.size for axis in axes))).reshape(len(axes) + 1, -1)
     columns: dict[str, Array] = {}
     for suffix, axis, at in zip(("", "_2"), axes, positions, strict=False):
         points = objects([*object_points(axis)[: len(axis.points)], None])
         columns |= {f"feature{suffix}": objects([axis.name]).repeat(len(at)), f"value{suffix}": points[at]}
     for name in ("model", "group", "output"):
-        columns[name] = objects([getattr(track.series, name) for track in tracks])[series]
+        columns[name] = objects([getattr(meta.series, name) for meta in metadata])[series]
     return columns
 
 

@@ -84,7 +84,7 @@ _BEYOND = Text("beyond the data", "자료 범위 밖")
 def state(finding: FindingData, series: int, context: Provenance) -> Text:
     """Sentences that follow the feature's name."""
     found = finding.conclusions[series]
-    size, subject = finding.size(series), context.units.subject(finding.effect.tracks[series])
+    size, subject = finding.size(series), context.units.subject(finding.effect.metadata[series])
     start, end = (value_in_words(finding.draws.axis, value) for value in found.span)
     facts = {"span": _SPAN.format(start=start, end=end), "subject": subject}
     if found.status == "none":

@@ -16,7 +16,7 @@ from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_NAMES, Score
 from paribus._results.series import matching
 from paribus._results.tables import as_html, as_text, stacked, table_of_rows
-from paribus._results.verdict_forms import Direction, Form
+from paribus._results.verdict.forms import Direction, Form
 from paribus._text import Language, label
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Finding:
     @property
     def output(self) -> Any:
         """The class that the claims are about: the one that the feature moves most, unless one was selected."""
-        return self._data.effect.tracks[self._data.lead].series.output
+        return self._data.effect.metadata[self._data.lead].series.output
 
     @property
     def status(self) -> Status:
@@ -103,7 +103,7 @@ class Finding:
 
     def select(self, *, output: Any) -> Self:
         """The same, for one class."""
-        return type(self)(self._data.only(matching(self._data.effect.tracks, output=output)), self._context)
+        return type(self)(self._data.only(matching(self._data.effect.metadata, output=output)), self._context)
 
     def sentence(self, language: Language = "en") -> str:
         """The finding in words, in English ("en") or Korean ("ko")."""
@@ -201,7 +201,7 @@ class Findings(Result, ByFeature[Finding]):
     def _heading(self) -> str:
         context, score = self._data.context, self._score
         assert context.fitting is not None
-        about = context.units.subject(self._data.findings[0].effect.tracks[0], with_target=True)
+        about = context.units.subject(self._data.findings[0].effect.metadata[0], with_target=True)
         return (
             f"Findings on {about.en if context.fitting.exposure else context.target} ({context.n_all:,} rows; "
             f"{context.model_name}; held-out {METRIC_NAMES[score.metric]} {score.value:z.2f}; "
@@ -231,15 +231,15 @@ class Findings(Result, ByFeature[Finding]):
 
 
 def for_output(data: FindingsData, output: Any) -> FindingsData:
-    series = matching(data.findings[0].effect.tracks, output=output)
+    series = matching(data.findings[0].effect.metadata, output=output)
     return replace(
         data,
         findings=ranked([one.only(series) for one in data.findings]),
-        pairings=tuple(one for one in data.pairings if one.surface.tracks[0].series.output == output),
+        pairings=tuple(one for one in data.pairings if one.surface.metadata[0].series.output == output),
         groups=tuple(
             (group, for_output(own, output))
             for group, own in data.groups
-            if any(track.series.output == output for track in own.findings[0].effect.tracks)
+            if any(meta.series.output == output for meta in own.findings[0].effect.metadata)
         ),
     )
 
@@ -249,7 +249,7 @@ def _labels(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
     return {
         "feature": finding.name,
         "group": group,
-        "output": finding.effect.tracks[series].series.output,
+        "output": finding.effect.metadata[series].series.output,
         "status": found.status,
         "direction": found.direction,
         "form": found.form,

@@ -16,7 +16,7 @@ from paribus._results.provenance import Provenance
 from paribus._results.regions import PartitionData
 from paribus._results.units import Units
 from paribus._results.verdict import Verdict
-from paribus._results.verdict_forms import Direction, Form
+from paribus._results.verdict.forms import Direction, Form
 from paribus._text import Text
 from paribus._types import Floats, Name
 
@@ -129,7 +129,7 @@ class FindingData:
         return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level, is_posterior=True)
 
     def only(self, series: list[int]) -> "FindingData":
-        outputs = [self.effect.tracks[i].series.output for i in series]
+        outputs = [self.effect.metadata[i].series.output for i in series]
         return replace(
             self,
             effect=self.effect.only(series),
@@ -184,7 +184,7 @@ class FindingsData:
 
 
 def same_output(effect: EffectData, series: int) -> list[int]:
-    outputs = [track.series.output for track in effect.tracks]
+    outputs = [meta.series.output for meta in effect.metadata]
     return [i for i, output in enumerate(outputs) if output == outputs[series]]
 
 

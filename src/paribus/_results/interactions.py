@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from paribus._errors import UnknownKeyError
 from paribus._results.base import ByFeature, Result
 from paribus._results.effect_data import feature_title
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._results.tables import table_of_rows
 from paribus._text import Language
 from paribus._types import Name, Scale
@@ -32,7 +32,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class InteractionsData:
-    track: Track
+    meta: SeriesMetadata
     scale: Scale
     total: float
     overall: tuple[tuple[Name, float], ...]  # largest first
@@ -96,15 +96,15 @@ class Interactions(Result):
 
     @property
     def quantity(self) -> str:
-        return self._data.track.quantity
+        return self._data.meta.quantity
 
     @property
     def method(self) -> str:
-        return self._data.track.method
+        return self._data.meta.method
 
     @property
     def n_rows(self) -> int:
-        return self._data.track.n_rows
+        return self._data.meta.n_rows
 
     @property
     def notes(self) -> tuple[str, ...]:

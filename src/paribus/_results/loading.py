@@ -36,7 +36,7 @@ from paribus._results.regions import Partition, PartitionData, RegionData, Regio
 from paribus._results.saving import FORMAT_VERSION, checksum, decode
 from paribus._results.scope import Limit, Scope
 from paribus._results.scores import Score
-from paribus._results.series import Series, Track
+from paribus._results.series import Series, SeriesMetadata
 
 _RESULTS = {
     kind.__name__: kind
@@ -56,11 +56,11 @@ _RESULTS = {
 }
 
 
-def _track(**saved: Any) -> Track:
+def _metadata(**saved: Any) -> SeriesMetadata:
     """The first release kept the target's name only inside the English label."""
     named = saved["series"].output is None and re.fullmatch("(?:log )?predicted (.+)", saved["quantity"], re.DOTALL)
     saved.setdefault("target", named[1] if named else None)
-    return Track(**saved)
+    return SeriesMetadata(**saved)
 
 
 _RECORDS: dict[str, Callable[..., Any]] = {
@@ -72,7 +72,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
         *(InputRows, InputColumn, Scope, Limit),
     )
-} | {"Track": _track}
+} | {"SeriesMetadata": _metadata}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

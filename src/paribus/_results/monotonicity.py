@@ -9,7 +9,7 @@ from paribus._results.base import ByFeature, Result
 from paribus._results.input_rows import InputRows
 from paribus._results.monotonicity_words import claim_line, heading
 from paribus._results.scope import Scope
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._results.tables import table_of
 from paribus._text import Language, Text
 from paribus._types import Floats, Ints, Name, Scale
@@ -69,7 +69,7 @@ class ClaimData:
 @dataclass(frozen=True, eq=False)
 class MonotonicityData:
     claims: tuple[ClaimData, ...]
-    track: Track
+    meta: SeriesMetadata
     scale: Scale
     tolerance: float
     holds: bool
@@ -158,18 +158,18 @@ class Monotonicity(Result, ByFeature[Claim]):
 
     @property
     def method(self) -> str:
-        return self._data.track.method
+        return self._data.meta.method
 
     @property
     def n_rows(self) -> int:
-        return self._data.track.n_rows
+        return self._data.meta.n_rows
 
     @property
     def evidence(self) -> dict[str, Any]:
         """What ties the check to its data, model and software."""
         data = self._data
         hashes = {"data_sha256": data.data_sha256, "predictions_sha256": data.predictions_sha256}
-        settings = {"quantity": data.track.quantity, "scale": data.scale, "tolerance": data.tolerance}
+        settings = {"quantity": data.meta.quantity, "scale": data.scale, "tolerance": data.tolerance}
         settings |= {"scope": "rows" if data.scope is None else data.scope.words.en, "model": data.model}
         return settings | hashes | {"versions": dict(data.versions)}
 

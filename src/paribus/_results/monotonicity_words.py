@@ -74,7 +74,7 @@ _WORST, _WORST_FOUND = Text("Worst:", "가장 큰 위반:"), Text("Worst found:"
 
 
 def heading(check: "MonotonicityData") -> Text:
-    facts = {"quantity": check.track.quantity, "tolerance": check.tolerance}
+    facts = {"quantity": check.meta.quantity, "tolerance": check.tolerance}
     if check.scope is not None:
         return _OF_INPUTS.format(scope=check.scope.words, outcome=OUTCOMES[check.outcome], **facts)
     return _OF_ROWS.format(outcome=Text("holds", "성립") if check.holds else Text("fails", "위반"), **facts)
@@ -91,7 +91,7 @@ def claim_line(claim: "ClaimData", check: "MonotonicityData") -> Text:
 
 def grounds(claim: "ClaimData", check: "MonotonicityData") -> Text:
     """What the outcome rests on."""
-    rows = check.track.n_rows if claim.n_rows_tried is None else claim.n_rows_tried
+    rows = check.meta.n_rows if claim.n_rows_tried is None else claim.n_rows_tried
     facts = {"rows": rows, "points": len(claim.axis.points), "failing": len(claim.violating_rows)}
     doubt, is_whole = claim.doubt or claim.no_proof_because, claim.no_proof_because is None
     if not claim.counterexamples:

@@ -83,7 +83,7 @@ class Bins:
         data, effect = self._data, self._data.effect
         numbers = {"observed": data.observed, "predicted": data.predicted, "weight": data.weight}
         columns = effect_tables.by_series(numbers | {"partial_dependence": effect.values})
-        return table_of(effect_tables.position_labels(effect.axes, effect.tracks) | columns)
+        return table_of(effect_tables.position_labels(effect.axes, effect.metadata) | columns)
 
     def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
         from paribus import _plots
@@ -113,12 +113,12 @@ class Observed(Result, ByFeature[Bins]):
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
         """The same, narrowed to the matching series."""
-        series = matching(self._data[0].effect.tracks, output=output, group=group, model=model)
+        series = matching(self._data[0].effect.metadata, output=output, group=group, model=model)
         return type(self)(one.only(series) for one in self._data)
 
     def summary(self) -> Any:
         """For each feature and series, the mean absolute gap between observed and predicted; largest first."""
-        rows = [_summary_row(one, i) for one in self._data for i in range(len(one.effect.tracks))]
+        rows = [_summary_row(one, i) for one in self._data for i in range(len(one.effect.metadata))]
         return table_of_rows(largest_first(rows, "gap"))
 
     def to_frame(self) -> Any:
@@ -130,12 +130,12 @@ class Observed(Result, ByFeature[Bins]):
         return _plots.plot_observed(self._data, share_y=share_y, language=language)
 
     def _heading(self) -> str:
-        tracks = self._data[0].effect.tracks
-        return f"Observed against {shared_quantity(tracks)} ({effect_tables.rows_averaged(tracks):,} rows)"
+        metadata = self._data[0].effect.metadata
+        return f"Observed against {shared_quantity(metadata)} ({effect_tables.rows_averaged(metadata):,} rows)"
 
 
 def _summary_row(data: BinsData, i: int) -> dict[str, Any]:
-    axis, series = data.effect.axes[0], data.effect.tracks[i].series
+    axis, series = data.effect.axes[0], data.effect.metadata[i].series
     weight, observed, predicted = (np.nan_to_num(a[:, i]) for a in (data.weight, data.observed, data.predicted))
     shares = weight / (weight.sum() or np.nan)
     worst = int((np.abs(observed - predicted) * np.sqrt(weight)).argmax())  # a thin bin's gap is mostly chance

@@ -34,7 +34,10 @@ _WORDS = {
 _BETWEEN = Text("{low} < {name} ≤ {high}", "{low} < {name} ≤ {high}")
 _OPPOSITES = {"==": "!=", "in": "not in", "is missing": "is not missing"}
 _WIDE_SCATTER = 1 / 3
-_UNSORTED = "The rows' curves differ widely, but no plain rule sorts them. See them with partial_dependence(..., individual=100)."
+_UNSORTED = (
+    "The rows' curves differ widely, but no plain rule sorts them. "
+    "See them with partial_dependence(..., individual=100)."
+)
 _ALL_ROWS = Text("all rows", "모든 행")
 
 
@@ -102,7 +105,7 @@ class PartitionData:
     @property
     def output(self) -> Any:
         """The first, if there are several."""
-        return self.regions[0].effect.tracks[0].series.output
+        return self.regions[0].effect.metadata[0].series.output
 
     @property
     def is_unsorted(self) -> bool:
@@ -210,7 +213,7 @@ class Regions(Result, ByFeature[Partition]):
 def _heading(data: PartitionData) -> str:
     effect = data.regions[0].effect
     rows = effect_tables.rows_in_words(data.n_rows, data.table_rows)
-    return f"Regions with a like effect on {effect.quantity} ({rows}, {effect.tracks[0].method} engine)"
+    return f"Regions with a like effect on {effect.quantity} ({rows}, {effect.metadata[0].method} engine)"
 
 
 def _summary(partitions: Iterable[PartitionData]) -> Any:
@@ -221,12 +224,12 @@ def _summary(partitions: Iterable[PartitionData]) -> Any:
                 "rule": rule_in_words(region.conditions).en,
                 "share": region.share,
                 "explained": one.explained,
-                "output": track.series.output,
+                "output": meta.series.output,
                 "verdict": (verdict := region.effect.verdict(series)) and str(verdict),
                 "note": _UNSORTED if one.is_unsorted else None,
             }
             for one in partitions
             for region in one.regions
-            for series, track in enumerate(region.effect.tracks)
+            for series, meta in enumerate(region.effect.metadata)
         ]
     )

@@ -1,6 +1,6 @@
 """The saved form of results: JSON, with a format version and a checksum.
 
-Records are written under their class's and fields' names, so renaming one needs a new version and a migration.
+A record and its fields keep the tags that they were first saved under, whatever they are called in the code.
 """
 
 import base64
@@ -22,6 +22,8 @@ from paribus._text import Text
 from paribus._version import __version__
 
 FORMAT_VERSION = 2
+TAGS = {"SeriesMetadata": "Track", "metadata": "tracks"}  # where the name is no longer the tag
+_NAMES = {tag: name for name, tag in TAGS.items()}
 _NOT_SAVED = ("blank",)  # only engines need it
 
 
@@ -40,7 +42,8 @@ def checksum(content: Mapping[str, Any]) -> str:
 def encode(value: Any) -> Any:
     if is_dataclass(value):
         saved = [field.name for field in fields(value) if field.name not in _NOT_SAVED]
-        return {"type": type(value).__name__} | {name: encode(getattr(value, name)) for name in saved}
+        kind = type(value).__name__
+        return {"type": TAGS.get(kind, kind)} | {TAGS.get(name, name): encode(getattr(value, name)) for name in saved}
     if isinstance(value, Text):
         return {"type": "text", "en": value.en, "ko": value.ko}
     if isinstance(value, np.ndarray) and value.dtype == np.float32 and value.ndim > 2:
@@ -83,9 +86,10 @@ def decode(saved: Any, records: Mapping[str, Callable[..., Any]]) -> Any:
         return tuple(decode(item, records) for item in saved)
     if not isinstance(saved, dict):
         return saved
-    kind = saved["type"]
+    kind: str = _NAMES.get(saved["type"]) or saved["type"]
     if kind in records:
-        return records[kind](**{name: decode(value, records) for name, value in saved.items() if name != "type"})
+        parts = {_NAMES.get(tag, str(tag)): decode(value, records) for tag, value in saved.items() if tag != "type"}
+        return records[kind](**parts)
     if kind == "array" and saved["dtype"] == "object":
         return objects(decode(saved["values"], records))
     if kind == "array":

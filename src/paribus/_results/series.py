@@ -21,7 +21,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Track:
+class SeriesMetadata:
     """A series, and how its numbers were made."""
 
     series: Series
@@ -35,32 +35,32 @@ class Track:
     position: int | None = None  # of an output with a name, which it can be chosen by too
 
 
-def shared_quantity(tracks: Sequence[Track]) -> str:
-    for names in ({track.quantity for track in tracks}, {track.general for track in tracks}):
+def shared_quantity(metadata: Sequence[SeriesMetadata]) -> str:
+    for names in ({meta.quantity for meta in metadata}, {meta.general for meta in metadata}):
         if len(names) == 1:
             return names.pop()
     return "prediction"
 
 
-def shared_method(tracks: Sequence[Track]) -> str:
-    return ", ".join(dict.fromkeys(track.method for track in tracks))
+def shared_method(metadata: Sequence[SeriesMetadata]) -> str:
+    return ", ".join(dict.fromkeys(meta.method for meta in metadata))
 
 
-def output_numbers(tracks: Sequence[Track]) -> list[int | None]:
+def output_numbers(metadata: Sequence[SeriesMetadata]) -> list[int | None]:
     """Each series' place among the classes or targets, if there are several."""
-    outputs = _distinct(track.series.output for track in tracks)
-    return [outputs.index(track.series.output) if len(outputs) > 1 else None for track in tracks]
+    outputs = _distinct(meta.series.output for meta in metadata)
+    return [outputs.index(meta.series.output) if len(outputs) > 1 else None for meta in metadata]
 
 
-def matching(tracks: Sequence[Track], **wanted: Any) -> list[int]:
-    """Positions of the tracks whose series have these labels."""
-    kept = list(range(len(tracks)))
+def matching(metadata: Sequence[SeriesMetadata], **wanted: Any) -> list[int]:
+    """Positions of the series that have these labels."""
+    kept = list(range(len(metadata)))
     for field, value in wanted.items():
         if value is None:
             continue
-        known = _distinct(getattr(tracks[i].series, field) for i in kept)
-        by_position = [i for i in kept if field == "output" and tracks[i].position == value]
-        kept = [i for i in kept if getattr(tracks[i].series, field) == value] or by_position
+        known = _distinct(getattr(metadata[i].series, field) for i in kept)
+        by_position = [i for i in kept if field == "output" and metadata[i].position == value]
+        kept = [i for i in kept if getattr(metadata[i].series, field) == value] or by_position
         if not kept:
             choice = "This result has none to choose." if known == [None] else f"Choose from {listing(known)}."
             raise InputError(f"No series has {field} {value!r}. {choice}")

@@ -52,10 +52,10 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
     assert values is not None
     if kind == "ratio":
         _check_ratio(data, base, description)
-    units = base.ravel() if kind == "ratio" else np.ones(len(data.tracks))
-    tracks = tuple(
-        replace(track, spread=float(track.spread / unit), rounding=float(track.rounding / unit))
-        for track, unit in zip(data.tracks, units, strict=True)
+    units = base.ravel() if kind == "ratio" else np.ones(len(data.metadata))
+    metadata = tuple(
+        replace(meta, spread=float(meta.spread / unit), rounding=float(meta.rounding / unit))
+        for meta, unit in zip(data.metadata, units, strict=True)
     )
     return replace(
         data,
@@ -64,13 +64,13 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         interval=data.interval and data.interval.moved(refer_errors(data.interval.margins)),
         individual=refer(data.individual),
         refits=refer(data.refits),
-        tracks=tracks,
+        metadata=metadata,
         shift=Shift(kind, description, places),
     )
 
 
 def _check_ratio(data: EffectData, base: Floats, description: str | None) -> None:
-    if data.scale == "link" and any(track.general != "prediction" for track in data.tracks):
+    if data.scale == "link" and any(meta.general != "prediction" for meta in data.metadata):
         raise InputError("Ratios need scale='response'. On the link scale, use `center` for differences.")
     if data.shift is not None and data.shift.kind == "difference":
         raise InputError("Ratios need the predictions themselves, but these are already differences from a base.")

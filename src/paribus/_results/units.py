@@ -6,7 +6,7 @@ import numpy as np
 
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
-from paribus._results.series import Track
+from paribus._results.series import SeriesMetadata
 from paribus._results.words import join
 from paribus._text import Text, label, number
 from paribus._types import Floats
@@ -35,12 +35,12 @@ class Units:
         """A change in the model's value; one in a log is a factor."""
         return f"×{np.exp(change):,.2f}" if self.is_log else number(change)
 
-    def subject(self, track: Track, with_target: bool = False) -> Text:
+    def subject(self, meta: SeriesMetadata, with_target: bool = False) -> Text:
         """What a series is, for a sentence. The Korean always ends in a consonant."""
-        output = None if track.series.output is None else label(track.series.output)
-        if track.general == "probability":
+        output = None if meta.series.output is None else label(meta.series.output)
+        if meta.general == "probability":
             what = Text("the probability", "확률") if output is None else _PROBABILITY.format(output=output)
-        elif track.general == "decision score":
+        elif meta.general == "decision score":
             what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
         elif output is not None:
             what = Text("the prediction for target {output}", "목표 {output}의 예측값").format(output=output)
@@ -52,29 +52,29 @@ class Units:
             what = Text("the prediction", "예측값")
         return what
 
-    def quantity(self, track: Track) -> Text:
+    def quantity(self, meta: SeriesMetadata) -> Text:
         """What a series is, for a heading."""
-        what = self.subject(track, with_target=True)
-        return Text(track.quantity if track.general == "probability" else what.en.removeprefix("the "), what.ko)
+        what = self.subject(meta, with_target=True)
+        return Text(meta.quantity if meta.general == "probability" else what.en.removeprefix("the "), what.ko)
 
-    def series_name(self, track: Track) -> Text:
-        return join([track.series.model, self.quantity(track)], ": ")
+    def series_name(self, meta: SeriesMetadata) -> Text:
+        return join([meta.series.model, self.quantity(meta)], ": ")
 
     def shown(self, effect: EffectData) -> EffectData:
         """The effect as it is drawn: in the target's units, and with its name."""
-        tracks = tuple(self._labelled(track) for track in effect.tracks)
+        metadata = tuple(self._labelled(meta) for meta in effect.metadata)
         individual = None if effect.individual is None else self.own(effect.individual)
         values = self.own(effect.values)
         noise = effect.noise * values if self.is_log and effect.noise is not None else effect.noise
-        return replace(effect, tracks=tracks, values=values, individual=individual, noise=noise)
+        return replace(effect, metadata=metadata, values=values, individual=individual, noise=noise)
 
     def shown_bins(self, bins: BinsData) -> BinsData:
         return BinsData(self.shown(bins.effect), self.own(bins.observed), self.own(bins.predicted), bins.weight)
 
-    def _labelled(self, track: Track) -> Track:
-        is_target = self.target and track.general == "prediction" and track.series.output is None
+    def _labelled(self, meta: SeriesMetadata) -> SeriesMetadata:
+        is_target = self.target and meta.general == "prediction" and meta.series.output is None
         target = f"{self.target} / {self.exposure}" if self.exposure else self.target
-        return replace(track, quantity=f"predicted {target}", target=target) if is_target else track
+        return replace(meta, quantity=f"predicted {target}", target=target) if is_target else meta
 
 
 _RATE = Text("the rate", "발생률")

@@ -62,10 +62,10 @@ def ale(
     in_order = cache(partial(_in_order, study))
     gridded = study.gridder.sweeps(study.entries, study.asked_for_all, quantile_axis)
     sweeps = [Sweep(tuple(map(in_order, sweep.axes))) for sweep in gridded]
-    engines, predictors = study.engines(sweeps), study.lineup.predictors
+    engines, predictors = study.engines(sweeps), study.model_set.predictors
     with study.progress("ALE", len(engines)) as bar:
         sums = add_up(study.scan(partial(_sums, predictors, engines, len(study.rows.groups)), bar))
-    tracks = study.tracks([engine.name for engine in engines], [one.shape[-1] for one in sums.predictions])
+    metadata = study.metadata([engine.name for engine in engines], [one.shape[-1] for one in sums.predictions])
     levels, effects = [Means(one, study.unseen) for one in sums.predictions], []
     for sweep, weight, *moments in zip(sweeps, sums.weights, *sums.steps, strict=True):
         steps, unsupported = [Means(one, study.unseen) for one in moments], None
@@ -77,7 +77,7 @@ def ale(
         else:
             averages = [second_order(sweep, own, weight) for own in steps]
             unsupported = empty_cells(sweep, steps[0], weight).astype(float)
-        effect = assemble(study.lineup, sweep, tracks, averages, mass, study.notes(sweep))
+        effect = assemble(study.model_set, sweep, metadata, averages, mass, study.notes(sweep))
         effects.append(replace(effect, statistic="accumulated local effect", by=study.rows.by, unsupported=unsupported))
     return Effects(effects)
 
@@ -86,7 +86,7 @@ def _in_order(study: Study, axis: Axis) -> Axis:
     if axis.is_numeric:
         return replace(axis, points=axis.points[np.unique(axis.coordinates, return_index=True)[1]])
     if axis.kind == "levels" and axis.name not in study.options.given_grids:
-        return by_similarity(axis, study.wide, study.lineup.features, study.options.categorical_names)
+        return by_similarity(axis, study.wide, study.model_set.features, study.options.categorical_names)
     if axis.kind == "levels":
         return replace(axis, points=objects(dict.fromkeys(axis.points)))
     return axis

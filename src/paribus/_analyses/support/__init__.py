@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from paribus._analyses.study import Study
-from paribus._analyses.support.bins import Bins, read_input
+from paribus._analyses.support.bins import Binning, read_input
 from paribus._analyses.support.pins import Pins
 from paribus._analyses.support.voids import Conflict, Voids
 from paribus._data.axis import Axis, Sweep
@@ -32,7 +32,7 @@ class Support:
 
     def __init__(self, study: Study) -> None:
         self.rows, self._shares = _distinct(study.typical)
-        self._tally, inputs = study.rows.tally, study.lineup.features[:_MOST_PARTNERS]
+        self._tally, inputs = study.rows.tally, study.model_set.features[:_MOST_PARTNERS]
         varied = list(dict.fromkeys(name for entry in study.entries for name in entry))
         self._voids = Voids(self.rows, self._shares, inputs, study.options.categorical_names)
         self._pins = Pins(_distinct(study.wide)[0], self.rows, inputs, varied, study.options.categorical_names)
@@ -141,7 +141,7 @@ def _with_others(conflicts: Sequence[Conflict], names: Sequence[Name]) -> list[C
     return [one for one in conflicts if not set(one.partners) & set(names)]
 
 
-def _smoothed(goes_with: Bools, bins: Bins) -> Floats:
+def _smoothed(goes_with: Bools, bins: Binning) -> Floats:
     """Each bin with those beside it, or chance makes the fading flicker."""
     supported = goes_with.astype(float)
     if bins.edges is not None and (last := len(bins.edges)) >= _SMOOTHED_FROM:

@@ -14,7 +14,7 @@ from paribus._types import Floats, Ints, Name
 
 
 @dataclass(frozen=True, eq=False)
-class Bins:
+class Binning:
     """The last bin is for missing values, and the one before it for levels that have none of their own."""
 
     size: int
@@ -64,14 +64,14 @@ def has_levels(column: Column, name: Name, categorical: Collection[Name]) -> boo
     )
 
 
-def by_level(column: Column, shares: Floats | None, size: int) -> Bins:
+def by_level(column: Column, shares: Floats | None, size: int) -> Binning:
     """A bin for each of the most frequent levels."""
     tally = tally_of(column, shares, as_levels=column.levels is None)
     kept = np.sort(np.argsort(-tally.weights, kind="stable")[: min(size - 2, np.count_nonzero(tally.weights))])
     return _filled(column, size, levels=Axis("", tally.kind, tally.values[kept]))
 
 
-def by_weight(column: Column, shares: Floats, count: int, size: int) -> tuple[Bins, Floats]:
+def by_weight(column: Column, shares: Floats, count: int, size: int) -> tuple[Binning, Floats]:
     """At most `count` bins of equal weight; and each row's rank from 0 to 1, which is a half if it has no value."""
     values = as_numbers(column.values)
     known = np.arange(len(values)) if column.missing is None else np.flatnonzero(~column.missing)
@@ -81,10 +81,10 @@ def by_weight(column: Column, shares: Floats, count: int, size: int) -> tuple[Bi
     codes, ranks = np.full(len(values), size - 1), np.full(len(values), 0.5)
     codes[order] = np.searchsorted(edges, ordered)
     ranks[order] = (ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")) / (2 * len(order))
-    return Bins(size, codes, edges), ranks
+    return Binning(size, codes, edges), ranks
 
 
-def by_value(column: Column, size: int) -> Bins:
+def by_value(column: Column, size: int) -> Binning:
     """A bin around each value; or, if there are too many, around each of some quantiles."""
     values = as_numbers(column.values)
     ordered = np.sort(values if column.missing is None else values[~column.missing])
@@ -95,5 +95,5 @@ def by_value(column: Column, size: int) -> Bins:
     return _filled(column, size, edges=centres[:-1] / 2 + centres[1:] / 2)
 
 
-def _filled(column: Column, size: int, edges: Floats | None = None, levels: Axis | None = None) -> Bins:
-    return Bins(size, Bins(size, np.zeros(0, np.int64), edges, levels).of_column(column), edges, levels)
+def _filled(column: Column, size: int, edges: Floats | None = None, levels: Axis | None = None) -> Binning:
+    return Binning(size, Binning(size, np.zeros(0, np.int64), edges, levels).of_column(column), edges, levels)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from paribus._analyses.support.bins import Bins, by_level, by_value, has_levels, read_input
+from paribus._analyses.support.bins import Binning, by_level, by_value, has_levels, read_input
 from paribus._analyses.support.voids import Conflict
 from paribus._data.column import Column
 from paribus._data.table import Table
@@ -32,10 +32,10 @@ class Pins:
         self._sample, self._categorical = sample, categorical
         self._inputs, self._varied = inputs, varied
         self._columns = {name: read_input(wide, name) for name in dict.fromkeys([*inputs, *varied])}
-        self._bins: dict[Name, Bins] = {}
+        self._bins: dict[Name, Binning] = {}
         self._codes: dict[Name, Ints] = {}
 
-    def bins(self, name: Name) -> Bins:
+    def bins(self, name: Name) -> Binning:
         if name not in self._bins:
             column = self._columns[name]
             is_level = has_levels(column, name, self._categorical)
@@ -103,7 +103,7 @@ def _has_few_values(column: Column) -> bool:
     return all(len(np.unique(some)) <= _FEW_VALUES for some in (values[: 4 * _FEW_VALUES], values))
 
 
-def _evidence(partners: Sequence[Bins], rows: Ints, counts: Ints) -> tuple[Floats, Floats]:
+def _evidence(partners: Sequence[Binning], rows: Ints, counts: Ints) -> tuple[Floats, Floats]:
     """For each partner and level: minus the log of the chance that as many rows lie as close together, and the share
     of the partner that they cover.
 
@@ -132,7 +132,7 @@ def _evidence(partners: Sequence[Bins], rows: Ints, counts: Ints) -> tuple[Float
     return np.maximum(evidence, 0), np.where(by_stretch, stretches_cover, bins_cover)
 
 
-def _beyond_reach(seen: Ints, partner: Bins, is_sure: Bools, covered: Floats, usual: float | None) -> Bools:
+def _beyond_reach(seen: Ints, partner: Binning, is_sure: Bools, covered: Floats, usual: float | None) -> Bools:
     """The partner's bins that each level doesn't go with. `usual` is what a level covers, if pinning is the rule."""
     counts, is_seen, shares = seen.sum(axis=1), seen > 0, partner.shares
     reach = covered if usual is None else np.where(is_sure, covered, np.maximum(covered, usual))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus._analyses.support.bins import Bins, by_level, by_weight, has_levels, read_input
+from paribus._analyses.support.bins import Binning, by_level, by_weight, has_levels, read_input
 from paribus._data.column import Column
 from paribus._data.table import Table
 from paribus._types import Bools, Floats, Ints, Name
@@ -35,11 +35,11 @@ class Voids:
         self._rows, self._shares, self._inputs, self._categorical = rows, shares, inputs, categorical
         self.n_rows = float(1 / (shares**2).sum())  # of equal weight, with as much information
         self._n_bins = int(np.clip(np.sqrt(self.n_rows / 4), 2, 12))
-        self._bins: dict[Name, Bins] = {}
+        self._bins: dict[Name, Binning] = {}
         self._ranks: dict[Name, Floats] = {}
         self._conflicts: dict[Name, list[Conflict]] = {}
 
-    def bins(self, name: Name) -> Bins:
+    def bins(self, name: Name) -> Binning:
         if name not in self._bins:
             column = read_input(self._rows, name)
             if has_levels(column, name, self._categorical):
@@ -50,7 +50,7 @@ class Voids:
 
     def conflicts(self, name: Name) -> list[Conflict]:
         if name not in self._conflicts:
-            others: list[tuple[tuple[Name, ...], Bins]]
+            others: list[tuple[tuple[Name, ...], Binning]]
             others = [((other,), self.bins(other)) for other in self._inputs if other != name]
             others += self._guesses.get(name, [])
             seen, expected, are_dependent = self._compare(self.bins(name), [bins for _, bins in others])
@@ -69,7 +69,7 @@ class Voids:
         scores = self._scores([first, second])
         return bool(abs(self._shares @ scores.prod(axis=1)) * np.sqrt(self.n_rows) > _CORRELATION)
 
-    def _compare(self, own: Bins, others: Sequence[Bins]) -> tuple[Floats, Floats, Bools]:
+    def _compare(self, own: Binning, others: Sequence[Binning]) -> tuple[Floats, Floats, Bools]:
         """For each other feature: the rows in each pair of bins, those under independence, and whether they differ."""
         seen: Floats = np.array(
             [np.bincount(own.codes * _SLOTS + other.codes, self._shares, _SLOTS**2) for other in others]
@@ -89,7 +89,7 @@ class Voids:
         return scores
 
     @cached_property
-    def _guesses(self) -> dict[Name, list[tuple[tuple[Name, ...], Bins]]]:
+    def _guesses(self) -> dict[Name, list[tuple[tuple[Name, ...], Binning]]]:
         """For features that several others explain much better than any one does: those others, and the guess."""
         names = [name for name in self._inputs if self.bins(name).edges is not None and np.ptp(self._ranks[name]) > 0]
         if not 2 < len(names) < self.n_rows / 4:
@@ -108,7 +108,7 @@ class Voids:
         return guesses
 
 
-def _voids(seen: Floats, expected: Floats, first: Bins, second: Bins) -> Bools:
+def _voids(seen: Floats, expected: Floats, first: Binning, second: Binning) -> Bools:
     is_bare = (expected >= 2) & (seen <= _VOID_RATIO * expected)
     absent = expected * is_bare
     for axis, bins in enumerate((first, second)):

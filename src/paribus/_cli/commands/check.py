@@ -10,7 +10,7 @@ from paribus._analyses.monotonicity import check_monotone
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import Opening
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, show
+from paribus._cli.terminal import Terminal, show
 from paribus._data.inputs import open_source
 from paribus._errors import InputError
 from paribus._files.model_files.labels import positions
@@ -59,8 +59,8 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
             "`check`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
         )
     check_file("-o", out, (".html", ".json"), request)
-    voice = Voice(request.language)
-    opening = Opening(request, voice)
+    terminal = Terminal(request.language)
+    opening = Opening(request, terminal)
     over: Any = dict(_limit(text, opening) for text in claims.within) or ("all" if claims.all_inputs else "rows")
     result = check_monotone(
         opening.model,
@@ -77,9 +77,9 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
         if out.suffix.lower() == ".json":
             result.save(out)
         else:
-            _write_page(result._data, out, request, voice, command)
-        voice.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
-    _show(result._data, voice)
+            _write_page(result._data, out, request, terminal, command)
+        terminal.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
+    _show(result._data, terminal)
     return "proved" if over == "rows" and result.holds else result.outcome
 
 
@@ -120,7 +120,7 @@ def _limit(text: str, opening: Opening) -> tuple[str, Any]:
     return name, tuple(values) if is_range else values
 
 
-def _write_page(check: MonotonicityData, out: Path, request: Request, voice: Voice, command: str) -> None:
+def _write_page(check: MonotonicityData, out: Path, request: Request, terminal: Terminal, command: str) -> None:
     from paribus._report.audit import write_audit  # loads matplotlib and Jinja
 
     (model,) = request.model
@@ -131,15 +131,15 @@ def _write_page(check: MonotonicityData, out: Path, request: Request, voice: Voi
         (Text("Model file", "모델 파일"), model.name),
         (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), digest),
     ]
-    write_audit(check, out, request.language, sources, [*voice.warnings, *voice.notes], command)
+    write_audit(check, out, request.language, sources, [*terminal.warnings, *terminal.notes], command)
 
 
-def _show(check: MonotonicityData, voice: Voice) -> None:
+def _show(check: MonotonicityData, terminal: Terminal) -> None:
     for line in (heading(check), *(claim_line(claim, check) for claim in check.claims)):
-        show(voice.say(line))
+        show(terminal.say(line))
     for claim in check.claims:
         if claim.counterexamples:
-            show("\n" + voice.say(join(_counterexamples(claim), "\n")))
+            show("\n" + terminal.say(join(_counterexamples(claim), "\n")))
 
 
 def _counterexamples(claim: ClaimData) -> list[Text]:

@@ -12,7 +12,7 @@ from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, printable, tell
+from paribus._cli.terminal import Terminal, printable, tell
 from paribus._errors import warn
 from paribus._files.writing import curves_csv, write_curves
 from paribus._findings.judge import judge_curve
@@ -26,30 +26,32 @@ from paribus._text import join
 
 def run_curves(request: Request, out: Path | None) -> None:
     check_file("-o", out, (".csv", ".xlsx", ".json"), request)
-    voice = Voice(request.language)
-    subject = prepare(request, voice, for_report=False)
-    effects = Effects(_effects(subject, voice))
+    terminal = Terminal(request.language)
+    subject = prepare(request, terminal, for_report=False)
+    effects = Effects(_effects(subject, terminal))
     if request.limit is not None:
-        _tell_crossings(subject, effects, request.limit, voice)
+        _tell_crossings(subject, effects, request.limit, terminal)
     for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):
         warn(left_out_note(axis))
     if subject.log_of is None:
         quantity = effects._data[0].quantity
-        voice.step(f"The column 'effect' is the average {quantity}.", f"'effect' 열은 예측의 평균입니다: {quantity}.")
+        terminal.step(
+            f"The column 'effect' is the average {quantity}.", f"'effect' 열은 예측의 평균입니다: {quantity}."
+        )
     else:
         effects = Effects(_as_geometric_mean(one, subject.log_of) for one in effects._data)
-        voice.step(
+        terminal.step(
             f"The model is of the log of {subject.log_of}. The column 'effect' is the geometric mean of its "
             "predictions, in the target's own units.",
             f"이 모델은 {subject.log_of}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
         )
-    save_any_model(subject, request, voice)
+    save_any_model(subject, request, terminal)
     # Each group has a grid of its own, which only findings can hold.
     is_grouped = subject.found is not None and subject.found.groups
-    _write(Findings(subject.found) if subject.found and is_grouped and _is_json(out) else effects, out, voice)
+    _write(Findings(subject.found) if subject.found and is_grouped and _is_json(out) else effects, out, terminal)
 
 
-def _effects(subject: Subject, voice: Voice) -> list[EffectData]:
+def _effects(subject: Subject, terminal: Terminal) -> list[EffectData]:
     """Of a logged target, the values are logs; the draws behind a band are in its own units."""
     columns = subject.columns
     entries: list[Any] = [*columns.features, *columns.pairs]
@@ -65,23 +67,23 @@ def _effects(subject: Subject, voice: Voice) -> list[EffectData]:
         return banded
     if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
         subject = replace(subject, max_rows=subject.usual_rows)
-        voice.step(
+        terminal.step(
             f"Averaging over a sample of {subject.max_rows:,} of the {subject.n_rows:,} rows (--max-rows).",
             f"{subject.n_rows:,}개 행 중 {subject.max_rows:,}개를 뽑아 평균합니다(--max-rows).",
         )
     return [*banded, *partial_dependence(subject.model, subject.X, entries, by=columns.by, **subject.keywords)._data]
 
 
-def _tell_crossings(subject: Subject, effects: Effects, limit: float, voice: Voice) -> None:
+def _tell_crossings(subject: Subject, effects: Effects, limit: float, terminal: Terminal) -> None:
     if (found := subject.found) is not None:
         findings = [one for data in (found, *(own for _, own in found.groups)) for one in data.findings]
     else:
         curves = [one for one in effects._data if len(one.axes) == 1]
         findings = [judge_curve(one, subject.n_rows, None, subject.log_of is not None, True) for one in curves]
     for finding in findings:
-        for i, track in enumerate(finding.effect.tracks):
+        for i, meta in enumerate(finding.effect.metadata):
             if (said := crossing_in_words(finding, i, limit)) is not None:
-                tell(voice.say(join([finding.effect.title, str(track.series) or None, said], ": ")))
+                tell(terminal.say(join([finding.effect.title, str(meta.series) or None, said], ": ")))
 
 
 def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
@@ -89,18 +91,18 @@ def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
     values, name = np.exp(effect.values), f"geometric mean of {target}"
     level = float(values.mean())
     named = (
-        replace(one, series=replace(one.series, output=name), quantity=name, general=name) for one in effect.tracks
+        replace(one, series=replace(one.series, output=name), quantity=name, general=name) for one in effect.metadata
     )
-    tracks = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
+    metadata = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
     noise = None if effect.noise is None else effect.noise * values
-    return replace(effect, values=values, noise=noise, tracks=tracks)
+    return replace(effect, values=values, noise=noise, metadata=metadata)
 
 
 def _is_json(out: Path | None) -> bool:
     return out is not None and out.suffix.lower() == ".json"
 
 
-def _write(effects: Effects | Findings, out: Path | None, voice: Voice) -> None:
+def _write(effects: Effects | Findings, out: Path | None, terminal: Terminal) -> None:
     if out is None:
         text = curves_csv(effects.to_frame())
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
@@ -108,5 +110,5 @@ def _write(effects: Effects | Findings, out: Path | None, voice: Voice) -> None:
     if _is_json(out):
         effects.save(out)
     else:
-        write_curves(effects.to_frame(), out, voice.language)
-    voice.step(f"Wrote {out}", f"저장했습니다: {out}")
+        write_curves(effects.to_frame(), out, terminal.language)
+    terminal.step(f"Wrote {out}", f"저장했습니다: {out}")

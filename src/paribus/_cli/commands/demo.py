@@ -10,7 +10,7 @@ from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.fitted import fitted_subject
 from paribus._cli.commands.report import PAGE_SUFFIXES, report_on
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, show
+from paribus._cli.terminal import Terminal, show
 from paribus._data.distribution import Distribution
 from paribus._files.reading import Sheet
 from paribus._paths import replacing
@@ -29,16 +29,16 @@ def run_demo(out: Path, command: str) -> None:
     _show_the_definition()
     show(f"\n2. Real data: {_DATA_NAME}.\n   What does the disease's progression after a year depend on?\n")
     frame = load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": "progression"})
-    voice = Voice("en")
+    terminal = Terminal("en")
     request = Request(Path(), target="progression", categorical=["sex"])
-    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, voice)
+    subject = fitted_subject(Sheet(frame.astype({"sex": int})), request, terminal)
     assert subject.found is not None
     found = Findings(subject.found)
     show()
     for name, finding in found.items():
         show(f"   {name:<4} {_in_brief(finding)}")
     show("\n   A change is from the input's first quartile to its third, with its 95% interval.\n")
-    report = report_on(subject, voice, Provenance(data_name=_DATA_NAME, command=command))
+    report = report_on(subject, terminal, Provenance(data_name=_DATA_NAME, command=command))
     with replacing(picture) as scratch:
         scratch.write_bytes(chart_bytes(found.plot(), "png"))
     report.save(out)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from paribus._cli.commands.naming import find_named, find_output
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice
+from paribus._cli.terminal import Terminal
 from paribus._errors import InputError
 from paribus._files.reading import Sheet
 from paribus._findings.table import Asked, judge_table
@@ -16,7 +16,7 @@ from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_NAMES
 
 
-def fitted_subject(sheet: Sheet, request: Request, voice: Voice, with_findings: bool = True) -> Subject:
+def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal, with_findings: bool = True) -> Subject:
     """Without findings, only the family that was asked for is fitted."""
     setting = set_sheet(sheet, find_named(request, list(sheet.frame.columns)), request.log_target, request.seed)
     task = setting.task
@@ -27,20 +27,20 @@ def fitted_subject(sheet: Sheet, request: Request, voice: Voice, with_findings: 
             name=task.target,
         )
     output = find_output(request.output, None if task.classes is None else task.classes.tolist())
-    voice.note(setting.notes)
-    voice.warn(setting.warnings)
-    voice.step(
+    terminal.note(setting.notes)
+    terminal.warn(setting.warnings)
+    terminal.step(
         f"Fitting models of {task.target} on {len(task.y):,} rows ...",
         f"{len(task.y):,}개 행으로 {task.target} 모델을 학습하는 중 ...",
     )
     fit = fit_best(task, request.log_target, request.fit, output, RIVALS if with_findings else (), with_findings)
-    _tell_scores(fit, voice)
+    _tell_scores(fit, terminal)
     found, notes = None, fit_notes(fit)
     if with_findings:
         found = judge_table(setting, fit, Asked(output=output, max_rows=request.max_rows), Provenance())._data
         notes = list(found.context.assumptions[len(setting.notes) :])
-    voice.note(notes)
-    voice.warn(fit_warnings(fit))
+    terminal.note(notes)
+    terminal.warn(fit_warnings(fit))
     features = task.columns.features or task.inputs.names
     columns = replace(task.columns, features=features, weights=None, by=None)
     log_of = task.target if fit.task.is_logged else None
@@ -48,12 +48,12 @@ def fitted_subject(sheet: Sheet, request: Request, voice: Voice, with_findings: 
     return replace(subject, log_of=log_of, fit=fit, found=found)
 
 
-def _tell_scores(fit: Fit, voice: Voice) -> None:
+def _tell_scores(fit: Fit, terminal: Terminal) -> None:
     scores = fit.comparison.scores(fit.recipe)
     metric = METRIC_NAMES[scores[0].metric]
-    voice.step(f"Cross-validated {metric.en} (1 is perfect):", f"교차 검증한 {metric.ko} (1이면 완벽한 예측):")
+    terminal.step(f"Cross-validated {metric.en} (1 is perfect):", f"교차 검증한 {metric.ko} (1이면 완벽한 예측):")
     for score in (one for one in scores if one.metric == scores[0].metric):
         english, korean = ("  <- used", "  <- 사용") if score.is_chosen else ("", "")
-        voice.step(
+        terminal.step(
             f"  {score.value:z6.3f}  {score.name.en}{english}", f"  {score.value:z6.3f}  {score.name.ko}{korean}"
         )

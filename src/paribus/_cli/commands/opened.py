@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from paribus._analyses.lineup import Lineup
+from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
 from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, gaps_and_ends, large_parquet
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice
+from paribus._cli.terminal import Terminal
 from paribus._data.inputs import open_source
 from paribus._errors import InputError
 from paribus._files.model_files import align_all, can_share, model_columns, open_model, recoding
@@ -47,7 +47,7 @@ def model_files(request: Request) -> dict[str, Path]:
 class Opening:
     """Saved models, and the data with the names and levels that they were trained on."""
 
-    def __init__(self, request: Request, voice: Voice, keeps_target: bool = False) -> None:
+    def __init__(self, request: Request, terminal: Terminal, keeps_target: bool = False) -> None:
         options = ReadOptions(**request.reading)
         large = large_parquet(request.data, options)
         sheet = (
@@ -67,41 +67,41 @@ class Opening:
         used = self._used(taken)
         recorded = [name for record in self.records if record for name in record.categorical]
         sheet.require(used, [*columns.categorical, *recorded], roles=used)
-        voice.note(sheet.notes)
+        terminal.note(sheet.notes)
         if keeps_target and columns.target in taken:
-            voice.warn([_TARGET_AS_INPUT.format(name=repr(columns.target))])
+            terminal.warn([_TARGET_AS_INPUT.format(name=repr(columns.target))])
         self.n_rows = large.length if large else len(sheet.frame)
         gaps, extremes = gaps_and_ends(large or open_source(sheet.frame), used)
         if columns.target is not None:
-            voice.note(rows_without_target(columns.target, gaps[columns.target], self.n_rows))
+            terminal.note(rows_without_target(columns.target, gaps[columns.target], self.n_rows))
             self.n_rows -= gaps[columns.target]
-            voice.warn(censored_times(sheet.frame, columns.target))
+            terminal.warn(censored_times(sheet.frame, columns.target))
         quantities = [name for name in used if name not in (*columns.categorical, *recorded)]
-        voice.warn(missing_codes_at({name: extremes[name] for name in quantities}))
+        terminal.warn(missing_codes_at({name: extremes[name] for name in quantities}))
         self._dates = [name for record in self.records if record for name in record.dates if name in used]
         self._date_order = options.date_order
-        voice.note(digits_left_as_numbers(sheet.frame[[name for name in quantities if name not in self._dates]]))
+        terminal.note(digits_left_as_numbers(sheet.frame[[name for name in quantities if name not in self._dates]]))
         self._aligned = list(self.models.values())
         if len(self.models) > 1:
-            self._recode_if_at_odds(self._usable(sheet.frame[used]), voice)
+            self._recode_if_at_odds(self._usable(sheet.frame[used]), terminal)
         if large:
             self.X: Any = PreparedSource(large, used, self._prepare, sheet.frame)
         else:
             self.X, notes = self._prepare(sheet.frame[used])
-            voice.note(notes)
+            terminal.note(notes)
         self._name_columns(used, recorded)
 
     @property
     def model(self) -> Any:
         return _as_argument(self.models)
 
-    def _recode_if_at_odds(self, frame: Any, voice: Voice) -> None:
+    def _recode_if_at_odds(self, frame: Any, terminal: Terminal) -> None:
         """Models that want a column in different forms each get the file's own, and recode it for themselves."""
         others = list(self._columns.aside)
         if can_share(self._aligned, frame, others):
             return
         for name, model in self.models.items():
-            voice.note([join([name, note], ": ") for note in align_all([model], frame, others)[1]])
+            terminal.note([join([name, note], ": ") for note in align_all([model], frame, others)[1]])
         self.models = {name: recoding(model, frame, others) for name, model in self.models.items()}
         self._aligned = []
 
@@ -112,8 +112,8 @@ class Opening:
             zip((name for name in used if name not in self._dropped), map(str, source.names), strict=True)
         )
         aside = [name for name in (columns.target, columns.weights, columns.by) if name is not None]
-        lineup = Lineup(self.model, source, Options(output=self.output), aside)
-        self._inputs = [str(name) for name in lineup.features]
+        model_set = ModelSet(self.model, source, Options(output=self.output), aside)
+        self._inputs = [str(name) for name in model_set.features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
         if not features:
             raise InputError(
@@ -185,10 +185,10 @@ def _as_argument(models: dict[str, Any]) -> Any:
     return models if len(models) > 1 else next(iter(models.values()))
 
 
-def opened_subject(request: Request, voice: Voice, keeps_target: bool) -> Subject:
-    opening = Opening(request, voice, keeps_target)
+def opened_subject(request: Request, terminal: Terminal, keeps_target: bool) -> Subject:
+    opening = Opening(request, terminal, keeps_target)
     shown = [name for name in opening.columns.features if name not in opening.columns.categorical]
-    voice.note(codes_as_quantities(open_source(opening.X).head(HEAD_ROWS).native, shown))
+    terminal.note(codes_as_quantities(open_source(opening.X).head(HEAD_ROWS).native, shown))
     subject = Subject(
         opening.model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows
     )

@@ -6,13 +6,13 @@ from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import opened_subject
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice
+from paribus._cli.terminal import Terminal
 from paribus._errors import InputError
 from paribus._files.reading import ReadOptions, read_table
 from paribus._fitting.roles import RIVALS
 
 
-def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
+def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
     if request.limit is not None and not math.isfinite(request.limit):
         raise InputError("--limit must be a finite number.", "--limit 값은 유한한 숫자여야 합니다.")
     if request.model:
@@ -23,7 +23,7 @@ def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
                 "{flag} 옵션은 모델을 학습할 때 쓰는데, --model로 이미 모델을 지정했습니다. 둘 중 하나를 빼세요.",
                 flag="--" + given[0].replace("_", "-"),
             )
-        return opened_subject(request, voice, keeps_target=for_report)
+        return opened_subject(request, terminal, keeps_target=for_report)
     if request.target is None:
         raise InputError(
             "Name the column to predict with --target, or a saved model with --model.",
@@ -34,10 +34,10 @@ def prepare(request: Request, voice: Voice, for_report: bool) -> Subject:
     from paribus._cli.commands.fitted import fitted_subject
 
     asks_of_data = any(getattr(request, name) is not None for name in ("groups", "time", "by", "limit"))
-    return fitted_subject(sheet, request, voice, for_report or asks_of_data or request.fit not in RIVALS)
+    return fitted_subject(sheet, request, terminal, for_report or asks_of_data or request.fit not in RIVALS)
 
 
-def save_any_model(subject: Subject, request: Request, voice: Voice) -> None:
+def save_any_model(subject: Subject, request: Request, terminal: Terminal) -> None:
     if request.save_model is not None and (fit := subject.fit) is not None:
         fit.save(request.save_model)
-        voice.step(f"Saved the model as {request.save_model}", f"모델을 저장했습니다: {request.save_model}")
+        terminal.step(f"Saved the model as {request.save_model}", f"모델을 저장했습니다: {request.save_model}")

@@ -10,7 +10,7 @@ from paribus._cli.commands.opened import model_files
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
-from paribus._cli.terminal import Voice, show
+from paribus._cli.terminal import Terminal, show
 from paribus._errors import InputError
 from paribus._report import Report, build_report
 from paribus._results.provenance import Provenance
@@ -31,12 +31,12 @@ def run_report(
             "{flag} 옵션은 --figures로 저장하는 그림에 적용됩니다. --figures DIR도 지정하세요.",
             flag="--panels" if panels else "--figure-format",
         )
-    voice = Voice(request.language)
-    subject = prepare(request, voice, for_report=True)
+    terminal = Terminal(request.language)
+    subject = prepare(request, terminal, for_report=True)
     name = join(model_files(request), ", ") if request.model else None
     context = Provenance(data_name=request.data.name, model_name=name, command=command, limit=request.limit)
-    report = report_on(subject, voice, context)
-    save_any_model(subject, request, voice)
+    report = report_on(subject, terminal, context)
+    save_any_model(subject, request, terminal)
     if figures is not None:
         chosen = names_in("--panels", panels, [one.effect.title for one in report._content.findings])
         report.save_for_paper(figures, figure_format or "svg", chosen or None)
@@ -44,29 +44,29 @@ def run_report(
     report.save(out)
     show("\n" + "\n".join(f"- {finding}" for finding in report.findings) + "\n")
     if figures is not None:
-        voice.step(
+        terminal.step(
             f"Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}",
             f"그림과 논문용 그림, 방법 문단, results.xlsx를 저장했습니다: {figures}",
         )
-    voice.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
+    terminal.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
 
 
-def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
+def report_on(subject: Subject, terminal: Terminal, context: Provenance) -> Report:
     """`context` holds what only the command knows."""
-    voice.step("Drawing the report ...", "보고서를 만드는 중 ...")
+    terminal.step("Drawing the report ...", "보고서를 만드는 중 ...")
     if (found := subject.found) is not None:
         own = found.context
         said = {
             name: tuple(text.on_command_line for text in getattr(own, name)) for name in ("assumptions", "warnings")
         }
         own = replace(own, data_name=context.data_name, command=context.command, limit=context.limit, **said)  # type: ignore[arg-type]
-        return Report(replace(found, context=own), voice.language)
+        return Report(replace(found, context=own), terminal.language)
     columns = subject.columns
     context = replace(
         context,
         target=columns.target or subject.log_of,
-        assumptions=tuple(voice.notes),
-        warnings=tuple(voice.warnings),
+        assumptions=tuple(terminal.notes),
+        warnings=tuple(terminal.warnings),
         excluded=tuple(columns.exclude),
         log_target=subject.log_of is not None,
     )
@@ -76,7 +76,7 @@ def report_on(subject: Subject, voice: Voice, context: Provenance) -> Report:
         columns.target,
         features=list(columns.features),
         pairs=list(columns.pairs) or None,
-        language=voice.language,
+        language=terminal.language,
         progress=None,
         context=context,
         **subject.keywords,

@@ -4,7 +4,7 @@ import numpy as np
 
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import lowest_bit, popcount
-from paribus._engines.trees.records import Bitsets, Nodes, Program, Rows, Splits
+from paribus._engines.trees.records import Bitsets, NodeArrays, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
 _ONE, _BYTE = np.uint64(1), np.uint64(255)
@@ -81,7 +81,7 @@ def _include(target: Array, source: Array, n_words: int) -> None:
 
 
 @kernel
-def run_program(nodes: Nodes, splits: Splits, rows: Rows, sets: Bitsets, program: Program, size: int) -> None:
+def run_program(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, program: Program, size: int) -> None:
     """Add a block's rows, whose number or weight is `size`, to the counts. An empty group costs next to nothing."""
     n_words, marked = (rows.values.shape[1] + 63) // 64, -1
     sets.sizes[0] = size
@@ -98,7 +98,7 @@ def run_program(nodes: Nodes, splits: Splits, rows: Rows, sets: Bitsets, program
 
 
 @step
-def _mark_left(nodes: Nodes, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> None:
+def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> None:
     """Make the bitset of the rows that a node sends left."""
     first, stop = nodes.level_bounds[node], nodes.level_bounds[node + 1]
     missing_at = splits.missing_at[rows.place[nodes.column[node]]]

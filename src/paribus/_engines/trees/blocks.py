@@ -15,7 +15,7 @@ from paribus._engines.trees.methods import Method, most_groups, room_for_bitsets
 from paribus._engines.trees.order import alike_together
 from paribus._engines.trees.passes import Pass
 from paribus._engines.trees.prepared import Prepared
-from paribus._engines.trees.records import Bitsets, Program, Steps
+from paribus._engines.trees.records import Bitsets, CellDifferences, Program
 from paribus._threads import in_threads, threads
 from paribus._types import Array, Floats, Ints
 
@@ -73,7 +73,7 @@ class Runner:
             slab = slice(start, start + size)
             yield slab, steps.cells.take(cells[slab], axis=1).transpose(1, 2, 0) / divisors
 
-    def _by_lists(self, weights: Ints | None, advance: Advance) -> Iterator[Steps]:
+    def _by_lists(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
         """Each task is a block with a range of trees. They are short, and enough of them to share out evenly."""
         n_rows, blocks, n_trees = len(self.matrix), self.blocks(), self.forest.n_trees
         n_ranges = self.method.n_tasks_a_block
@@ -82,7 +82,7 @@ class Runner:
         ends = sorted({n_trees * i // n_ranges for i in range(n_ranges + 1)})
         tasks = [(block, trees) for block in blocks for trees in pairwise(ends)]
 
-        def work(task: tuple[Ints, Trees]) -> Steps:
+        def work(task: tuple[Ints, Trees]) -> CellDifferences:
             block, trees = task
             return self._walk(self.matrix[block], None if weights is None else weights[block], trees, by_row=False)
 
@@ -90,13 +90,13 @@ class Runner:
             advance(n_rows / len(tasks))
             yield steps
 
-    def _walk(self, block: Array, weights: Ints | None, trees: Trees, by_row: bool) -> Steps:
+    def _walk(self, block: Array, weights: Ints | None, trees: Trees, by_row: bool) -> CellDifferences:
         forest, steps = self.forest, self._no_steps(len(block) if by_row else None)
         path = room_for_path(forest, self.one_pass, len(block))
         descend(forest.nodes, self.grid, forest.rows(block, weights), path, _program(0), steps, trees, len(block))
         return steps
 
-    def _by_bitsets(self, weights: Ints | None, advance: Advance) -> Iterator[Steps]:
+    def _by_bitsets(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
         """For each range of trees: write the program, run it on every block, and read its counts."""
         forest, blocks, ranges = self.forest, self.blocks(), self._program_ranges()
         path, no_rows = room_for_path(forest, self.one_pass, 0), forest.rows(self.matrix[:0], None)
@@ -138,10 +138,10 @@ class Runner:
         counts: Ints = np.sum([program.counts for _, program in rooms.values()], axis=0)
         return counts
 
-    def _no_steps(self, n_rows: int | None) -> Steps:
+    def _no_steps(self, n_rows: int | None) -> CellDifferences:
         """With a lane for each of so many rows, or else for sums."""
         shape = (self.forest.n_outputs, self.one_pass.n_cells, n_rows or 2)
-        return Steps(np.zeros(shape, np.int64), n_rows is not None)
+        return CellDifferences(np.zeros(shape, np.int64), n_rows is not None)
 
 
 def _program(length: int) -> Program:

@@ -14,12 +14,19 @@ from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.leaves import add_leaf
 from paribus._engines.trees.lists import copy_list, partition
 from paribus._engines.trees.positions import split_positions
-from paribus._engines.trees.records import NONE, Grid, Nodes, Path, Program, Rows, Steps
+from paribus._engines.trees.records import NONE, CellDifferences, Grid, NodeArrays, Path, Program, Rows
 
 
 @kernel
 def descend(
-    nodes: Nodes, grid: Grid, rows: Rows, path: Path, program: Program, steps: Steps, trees: tuple[int, int], size: int
+    nodes: NodeArrays,
+    grid: Grid,
+    rows: Rows,
+    path: Path,
+    program: Program,
+    steps: CellDifferences,
+    trees: tuple[int, int],
+    size: int,
 ) -> int:
     """Add a range of trees to the steps, each depth first, for rows whose number or weight is `size`.
 
@@ -45,7 +52,7 @@ def descend(
 
 
 @step
-def _enter(nodes: Nodes, grid: Grid, path: Path, at: tuple[int, int, int, int]) -> bool:
+def _enter(nodes: NodeArrays, grid: Grid, path: Path, at: tuple[int, int, int, int]) -> bool:
     """Put a node on the path, heading left. Returns whether it is the path's first split on a swept feature."""
     node, slot, feature, n_features = at
     depth, left_slot, earlier = slot >> 1, (slot | 1) + 1, NONE if feature == NONE else path.slot_of[feature]
@@ -62,7 +69,7 @@ def _enter(nodes: Nodes, grid: Grid, path: Path, at: tuple[int, int, int, int]) 
 
 @step
 def _split_groups(
-    nodes: Nodes, grid: Grid, rows: Rows, path: Path, program: Program, at: tuple[int, int, int, bool], done: int
+    nodes: NodeArrays, grid: Grid, rows: Rows, path: Path, program: Program, at: tuple[int, int, int, bool], done: int
 ) -> int:
     """Make the groups of both of a node's children. `done` counts divisions."""
     node, slot, feature, is_new = at
@@ -119,7 +126,7 @@ def _add_group(path: Path, slot: int, free: tuple[int, int], start: int, size: i
 
 
 @step
-def _next_branch(nodes: Nodes, grid: Grid, path: Path, slot: int, n_features: int) -> tuple[int, int, int]:
+def _next_branch(nodes: NodeArrays, grid: Grid, path: Path, slot: int, n_features: int) -> tuple[int, int, int]:
     """Climb to the nearest right child still to be visited: its node (or NONE), its slot, and its path's features."""
     while slot:
         depth = (slot >> 1) - 1

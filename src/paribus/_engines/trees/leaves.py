@@ -19,7 +19,7 @@ import numpy as np
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import add_product
 from paribus._engines.trees.lists import list_weight
-from paribus._engines.trees.records import NONE, Grid, Nodes, Path, Rows, Steps
+from paribus._engines.trees.records import NONE, CellDifferences, Grid, NodeArrays, Path, Rows
 from paribus._types import Array, Ints
 
 
@@ -34,7 +34,9 @@ class Share(NamedTuple):
 
 
 @step
-def add_leaf(nodes: Nodes, grid: Grid, rows: Rows, path: Path, steps: Steps, at: tuple[int, int, int, int]) -> None:
+def add_leaf(
+    nodes: NodeArrays, grid: Grid, rows: Rows, path: Path, steps: CellDifferences, at: tuple[int, int, int, int]
+) -> None:
     """`at` is the tree, the leaf, its slot, and the number of features on its path."""
     tree, leaf, slot, n_features = at
     for group in range(path.n_groups[slot]):

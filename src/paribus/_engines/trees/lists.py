@@ -4,12 +4,12 @@ import numpy as np
 
 from paribus._engines.compiler import step
 from paribus._engines.trees.positions import is_among
-from paribus._engines.trees.records import Nodes, Rows
+from paribus._engines.trees.records import NodeArrays, Rows
 from paribus._types import Array, Ints
 
 
 @step
-def partition(nodes: Nodes, rows: Rows, node: int, members: Array) -> int:
+def partition(nodes: NodeArrays, rows: Rows, node: int, members: Array) -> int:
     """Move the rows that go left to the front, and count them. No branch depends on a row, so none is mispredicted."""
     values = rows.values[rows.place[nodes.column[node]]]
     threshold, missing_left = nodes.threshold[node], nodes.missing_left[node]

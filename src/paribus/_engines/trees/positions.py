@@ -3,7 +3,7 @@
 import numpy as np
 
 from paribus._engines.compiler import step
-from paribus._engines.trees.records import Grid, Nodes, Path
+from paribus._engines.trees.records import Grid, NodeArrays, Path
 from paribus._types import Array
 
 
@@ -17,7 +17,7 @@ def is_among(levels: Array, x: float) -> bool:
 
 
 @step
-def split_positions(nodes: Nodes, grid: Grid, path: Path, node: int, source: int, left_slot: int) -> None:
+def split_positions(nodes: NodeArrays, grid: Grid, path: Path, node: int, source: int, left_slot: int) -> None:
     """Share out the runs of positions in the slot `source` between a node's children."""
     column, threshold = nodes.column[node], nodes.threshold[node]
     levels = nodes.level_words[nodes.level_bounds[node] : nodes.level_bounds[node + 1]]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from paribus._engines.trees.fixed_point import leaf_scales
-from paribus._engines.trees.records import Nodes, Rows, Splits
+from paribus._engines.trees.records import NodeArrays, Rows, Splits
 from paribus._models.forest import Forest
 from paribus._types import Array, Floats, Ints
 
@@ -25,7 +25,9 @@ class Prepared:
     def __init__(self, forest: Forest, columns: Ints) -> None:
         """`columns` are those that features may ask about, whether or not a node splits on them."""
         self.forest, width = forest, max(columns.max(initial=0), forest.column.max()) + 1
-        self.nodes = Nodes._make([*(getattr(forest, name) for name in Nodes._fields[:-1]), leaf_scales(forest)])
+        self.nodes = NodeArrays._make(
+            [*(getattr(forest, name) for name in NodeArrays._fields[:-1]), leaf_scales(forest)]
+        )
         self.is_used = np.zeros(width + 1, bool)
         self.is_used[forest.column] = True  # a leaf's column is -1, which is the extra one
         self.used = np.flatnonzero(self.is_used[:-1])

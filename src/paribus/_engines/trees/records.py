@@ -7,7 +7,7 @@ from paribus._types import Array, Bools, Floats, Ints
 NONE = -1  # in place of a feature or a table
 
 
-class Nodes(NamedTuple):
+class NodeArrays(NamedTuple):
     """A `Forest`, whose fields these are."""
 
     roots: Array
@@ -89,7 +89,7 @@ class Path(NamedTuple):
     members: Array  # uint32: the groups' lists of rows. Empty if their sizes come from a `Program`.
 
 
-class Steps(NamedTuple):
+class CellDifferences(NamedTuple):
     """Differences between neighbouring cells, as whole numbers, of shape (outputs, cells, lanes)."""
 
     cells: Ints

@@ -10,7 +10,7 @@ import pandas as pd
 from paribus._errors import InputError, listing, suggestion
 from paribus._files.model_files import boosters
 from paribus._files.model_files.labels import as_written, is_text, positions
-from paribus._files.model_files.trained import Levels, encoder_levels, library_of, receiver
+from paribus._files.model_files.trained import LevelInput, encoder_levels, library_of, receiver
 from paribus._files.reading.names import candidates
 from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
@@ -152,7 +152,7 @@ def _as_numbers(column: Any, notes: list[Text]) -> Any:
     return pd.to_numeric(column.astype(object))
 
 
-def _with_levels(column: Any, trained: Levels, notes: list[Text]) -> Any:
+def _with_levels(column: Any, trained: LevelInput, notes: list[Text]) -> Any:
     name = column.name
     if trained.assumed:
         notes.append(Text(*(text.replace("{name}", repr(name)) for text in trained.assumed)))
@@ -175,7 +175,7 @@ def _with_levels(column: Any, trained: Levels, notes: list[Text]) -> Any:
     return pd.Series(np.array([*relabelled, np.nan], dtype=object)[codes], index=column.index).infer_objects()
 
 
-def _note_levels_read_as_missing(name: str, count: int, trained: Levels, notes: list[Text]) -> None:
+def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, notes: list[Text]) -> None:
     if count and (lost := listing(x for x in trained.labels if re.fullmatch(MISSING_VALUE, str(x)))):
         notes.append(
             Text(
@@ -199,7 +199,7 @@ def _as_any_text(name: str, codes: Any, values: Any, notes: list[Text]) -> Any:
 
 
 def _report_unseen(
-    name: str, strangers: list[str], count: int, trained: Levels, none_known: Any, notes: list[Text]
+    name: str, strangers: list[str], count: int, trained: LevelInput, none_known: Any, notes: list[Text]
 ) -> None:
     if none_known or trained.unseen == "refused":
         raise InputError(

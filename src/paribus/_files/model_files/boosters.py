@@ -10,7 +10,7 @@ import pandas as pd
 
 from paribus._errors import InputError
 from paribus._files.model_files.labels import as_written, is_text, positions
-from paribus._files.model_files.trained import Levels, booster_of
+from paribus._files.model_files.trained import LevelInput, booster_of
 from paribus._text import Text
 
 _SORTED = Text(
@@ -29,7 +29,7 @@ _HASHED = Text(
 _XGBOOST_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
 
 
-def lightgbm_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+def lightgbm_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:
     """LightGBM lists each category column's labels in order, but not which columns those are."""
     booster = booster_of(model)
     lists = booster.pandas_categorical or []
@@ -44,7 +44,7 @@ def lightgbm_levels(model: Any, inputs: Any) -> dict[str, Levels]:
     bonus = [2 * (j in unordered) + 0.001 * is_text(inputs[name]) for j, name in enumerate(inputs.columns)]
     fits = np.array([[_fit(labels, *column) for column in zip(distinct, infos, strict=True)] for labels in lists])
     return {
-        inputs.columns[j]: Levels(pd.Index(labels), ordered=j not in unordered)
+        inputs.columns[j]: LevelInput(pd.Index(labels), ordered=j not in unordered)
         for labels, j in zip(lists, _best_in_order(fits + bonus), strict=True)
     }
 
@@ -81,7 +81,7 @@ def _best_in_order(scores: Any) -> list[int]:
     return chosen[:0:-1]
 
 
-def xgboost_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+def xgboost_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:
     booster = booster_of(model)
     types = booster.feature_types or []
     if "c" not in types:
@@ -98,13 +98,13 @@ def xgboost_levels(model: Any, inputs: Any) -> dict[str, Levels]:
     }
 
 
-def _stored_levels(entry: Any, column: Any) -> Levels:
+def _stored_levels(entry: Any, column: Any) -> LevelInput:
     if entry is not None and "offsets" not in entry:
-        return Levels(pd.Index(np.array(entry["values"]).astype(_XGBOOST_TYPES[entry["type"]])))
+        return LevelInput(pd.Index(np.array(entry["values"]).astype(_XGBOOST_TYPES[entry["type"]])))
     content = bytes(value % 256 for value in entry["values"]) if entry else b""
     whole = [content[start:end].decode(errors="replace") for start, end in pairwise(entry["offsets"])] if entry else []
     if entry is not None and content.isascii():
-        return Levels(pd.Index(whole))
+        return LevelInput(pd.Index(whole))
     # Before 3.1 no labels are kept. In 3.1 to 3.3, others than ASCII are cut short: offsets count characters
     # but the content is bytes. What is left can rule a guess out.
     guesses = [(sorted(column.dropna().unique()), Text("sorted order", "정렬한 순서로"))]
@@ -116,9 +116,9 @@ def _stored_levels(entry: Any, column: Any) -> Levels:
             [0, *accumulate(map(len, texts))] == entry["offsets"] and "".join(texts).encode().startswith(content)
         ):
             assumed = Text(*(text.replace("{order}", how) for text, how in zip(_SORTED, order, strict=True)))
-            return Levels(pd.Index(labels), assumed=assumed)
+            return LevelInput(pd.Index(labels), assumed=assumed)
     if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
-        return Levels(pd.Index(whole))
+        return LevelInput(pd.Index(whole))
     raise InputError(
         "XGBoost doesn't keep labels outside ASCII whole, and what it has for {name!r} doesn't fit the "
         "file's levels, {levels}. Give the data as Parquet with the category type that the model was "
@@ -154,6 +154,6 @@ def xgboost_notes(model: Any) -> list[Text]:
     ]
 
 
-def catboost_levels(model: Any, inputs: Any) -> dict[str, Levels]:
+def catboost_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:
     columns = [*model.get_cat_feature_indices(), *model.get_text_feature_indices()]
-    return {inputs.columns[j]: Levels(None, assumed=_HASHED) for j in columns}
+    return {inputs.columns[j]: LevelInput(None, assumed=_HASHED) for j in columns}

@@ -12,7 +12,7 @@ Unseen = Literal["missing", "kept", "refused"]
 
 
 @dataclass(frozen=True)
-class Levels:
+class LevelInput:
     """How a model takes a column of levels."""
 
     labels: Any  # in training order; None if it takes any text
@@ -48,7 +48,7 @@ def receiver(model: Any) -> Any:
     return model
 
 
-def encoder_levels(model: Any, names: list[str]) -> Iterator[tuple[str, Levels]]:
+def encoder_levels(model: Any, names: list[str]) -> Iterator[tuple[str, LevelInput]]:
     """The levels of scikit-learn's encoders that are handed these columns, at most imputed."""
     if hasattr(model, "steps"):
         steps = (step for _, step in model.steps if type(step).__name__ not in ("SimpleImputer", "str", "NoneType"))
@@ -60,11 +60,11 @@ def encoder_levels(model: Any, names: list[str]) -> Iterator[tuple[str, Levels]]
         categorical = _chosen_names(model.is_categorical_, names)
         encoder = model._preprocessor.named_transformers_["encoder"]
         for name, labels in zip(categorical, encoder.categories_, strict=True):
-            yield name, Levels(pd.Index(labels).dropna())
+            yield name, LevelInput(pd.Index(labels).dropna())
     elif len(getattr(model, "categories_", ())) == len(names) > 0:
         unseen: Unseen = "refused" if getattr(model, "handle_unknown", None) == "error" else "kept"
         for name, labels in zip(names, model.categories_, strict=True):
-            yield name, Levels(pd.Index(labels).dropna(), unseen, as_category=False)
+            yield name, LevelInput(pd.Index(labels).dropna(), unseen, as_category=False)
     elif hasattr(model, "named_estimators_"):  # voting and stacking
         for member in model.estimators_:
             yield from encoder_levels(receiver(member), names)

@@ -1,6 +1,6 @@
 """What was assumed about cells, gathered so that one kind makes one note however many columns it touched."""
 
-from paribus._files.reading.cells import Column
+from paribus._files.reading.cells import TextColumn
 from paribus._text import Text
 from paribus._types import Bools
 
@@ -11,7 +11,7 @@ class Assumptions:
     def __init__(self) -> None:
         self._touched: dict[Text, list[tuple[str, int, str]]] = {}
 
-    def add(self, what: Text, column: Column, which: Bools, examples: bool = True) -> None:
+    def add(self, what: Text, column: TextColumn, which: Bools, examples: bool = True) -> None:
         """`what` is a sentence with a place for `{cells}`."""
         if count := column.count(which):
             shown = f": {texts}" if examples and (texts := column.examples(which)) else ""

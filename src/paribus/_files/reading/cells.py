@@ -49,7 +49,7 @@ def matches(texts: Any, pattern: str) -> Bools:
 
 
 @dataclass(frozen=True)
-class Cells:
+class TextCells:
     """Trimmed text, one Arrow array a column, with each row's number in the file."""
 
     columns: list[Any]
@@ -100,10 +100,10 @@ def shorten(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
-class Column:
+class TextColumn:
     """One column's distinct texts, so that each is looked at once however many rows hold it."""
 
-    def __init__(self, name: str, cells: Cells, position: int) -> None:
+    def __init__(self, name: str, cells: TextCells, position: int) -> None:
         encoded = cells.columns[position].dictionary_encode()
         self.name = name
         self.texts = encoded.dictionary

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import Cells, Column, ColumnError
+from paribus._files.reading.cells import ColumnError, TextCells, TextColumn
 from paribus._files.reading.dates import read_dates
 from paribus._files.reading.missing import codes_by_column
-from paribus._files.reading.numbers import Numbers
+from paribus._files.reading.numbers import NumberCells
 from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
 from paribus._types import Array, Bools, Ints
@@ -52,9 +52,9 @@ class Typed(NamedTuple):
     below_limit: tuple[tuple[str, int], ...]
 
 
-def read_columns(positions: dict[str, int], body: Cells, options: ReadOptions) -> Typed:
+def read_columns(positions: dict[str, int], body: TextCells, options: ReadOptions) -> Typed:
     codes = codes_by_column(options.missing, list(positions))
-    sorted_cells = [Numbers(Column(name, body, position), codes[name]) for name, position in positions.items()]
+    sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
     marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
     reader = _Reader(options, marks.pop() if len(marks) == 1 else None, body.separator)
     values, problems = {}, {}
@@ -76,7 +76,7 @@ class _Reader:
         self.assumptions = Assumptions()
         self.below_limit: list[tuple[str, int]] = []
 
-    def read(self, numbers: Numbers) -> Any:
+    def read(self, numbers: NumberCells) -> Any:
         column, missing = numbers.column, numbers.missing
         dated = column.matching(spellings.DATE, numbers.words)
         truths = column.matching("(?i:true|false)", numbers.words)
@@ -103,11 +103,11 @@ class _Reader:
         self.assumptions.add(_CODED, column, numbers.coded)
         return values
 
-    def _mark(self, numbers: Numbers) -> str:
+    def _mark(self, numbers: NumberCells) -> str:
         settled = self.options.decimal or numbers.evident_mark() or self.file_mark
         return settled or numbers.guess_mark(self.separator, self.assumptions)
 
-    def _missing_among_words(self, numbers: Numbers) -> Bools:
+    def _missing_among_words(self, numbers: NumberCells) -> Bools:
         column = numbers.column
         with_units = column.matching(_WITH_UNIT, numbers.words)
         if with_units.sum() > _MOST_LEVELS_WITH_UNITS and 2 * column.count(with_units) > len(column.codes):
@@ -131,7 +131,7 @@ class _Reader:
         return missing
 
 
-def _codes(numbers: Numbers) -> Bools:
+def _codes(numbers: NumberCells) -> Bools:
     """Cells such as 00123, in a column that is all digits."""
     codes = numbers.column.matching(r"0\d+|\d{16,}", numbers.measured)
     if codes.any() and not (numbers.column.matching(r"\d+") | numbers.missing).all():
@@ -139,14 +139,14 @@ def _codes(numbers: Numbers) -> Bools:
     return codes
 
 
-def _lookalikes(column: Column, present: Bools) -> Bools:
+def _lookalikes(column: TextColumn, present: Bools) -> Bools:
     """The rarer spellings of what may be one level. They aren't merged: aa and Aa are two genotypes."""
     keys = pc.replace_substring_regex(pc.utf8_lower(column.forms), r" |\.$", "")
     differs: Bools = _commonest_alike(keys, column) != _commonest_alike(column.forms, column)
     return present & differs
 
 
-def _commonest_alike(keys: Any, column: Column) -> Ints:
+def _commonest_alike(keys: Any, column: TextColumn) -> Ints:
     """For each text, the position of the commonest with the same key."""
     codes = np.asarray(keys.dictionary_encode().indices)
     commonest_first = np.argsort(-column.counts, kind="stable")
@@ -154,7 +154,7 @@ def _commonest_alike(keys: Any, column: Column) -> Ints:
     return found
 
 
-def _as_levels(column: Column, missing: Bools) -> Array:
+def _as_levels(column: TextColumn, missing: Bools) -> Array:
     # macOS writes Hangul in separate letters, which look the same and would make a second level.
     levels = np.array([unicodedata.normalize("NFC", text) for text in column.texts.to_pylist()], dtype=object)
     # So would a no-break space or a full-width letter: such a twin takes the commoner spelling.

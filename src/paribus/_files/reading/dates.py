@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import MOST_STRAYS, Column, ColumnError
+from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextColumn
 from paribus._files.reading.options import DateOrder
 from paribus._text import Either, Text, join
 from paribus._types import Array, Bools
@@ -31,7 +31,7 @@ _IN_UTC = Text("Converted {cells} with a time zone to UTC.", "시간대가 적�
 
 
 def read_dates(
-    column: Column, dated: Bools, missing: Bools, order: DateOrder | None, assumptions: Assumptions
+    column: TextColumn, dated: Bools, missing: Bools, order: DateOrder | None, assumptions: Assumptions
 ) -> Array:
     values = np.full(len(dated), "NaT", dtype=_DTYPE)
     iso = column.matching(_ISO, dated)
@@ -55,7 +55,7 @@ def read_dates(
     return column.spread(values)
 
 
-def _read_unclear(column: Column, unclear: Bools, order: DateOrder | None, assumptions: Assumptions) -> Array:
+def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, assumptions: Assumptions) -> Array:
     """Dates such as 01/02/2024, in the one order that makes dates of the most cells."""
     days, times = _split(column.chosen(unclear))
     readings = {name: _parse(days, _ORDERS[name][0]) for name in ([order] if order else _ORDERS)}

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from bs4 import UnicodeDammit
 
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells, matches, trimmed
+from paribus._files.reading.cells import TextCells, matches, trimmed
 from paribus._files.reading.options import BYTES, MAX_TEXT_BYTES, SMALLER, ReadOptions, check_limit, check_shape
 from paribus._text import Text
 
@@ -29,7 +29,7 @@ _GUESSED = Text(
 )
 
 
-def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
+def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
     check_limit(path.stat().st_size, MAX_TEXT_BYTES, BYTES, SMALLER)
     text = _decode(path.read_bytes(), options.encoding, notes).lstrip("\ufeff")
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)  # Excel's own hint
@@ -122,7 +122,7 @@ def _records(source: io.TextIOWrapper, separator: str, lines: list[int]) -> Iter
         ) from None
 
 
-def _split(source: io.TextIOWrapper, separator: str) -> Cells:
+def _split(source: io.TextIOWrapper, separator: str) -> TextCells:
     lines: list[int] = []
     records, width = _records(source, separator, lines), 0
     batches = [pa.array([], pa.list_(pa.string()))]
@@ -137,10 +137,10 @@ def _split(source: io.TextIOWrapper, separator: str) -> Cells:
     def column(position: int) -> Any:
         return pc.fill_null(fields.take(pa.array(offsets[:-1] + position, mask=widths <= position)), "")
 
-    return Cells([column(position) for position in range(width)], np.array(lines), widths, separator)
+    return TextCells([column(position) for position in range(width)], np.array(lines), widths, separator)
 
 
-def _note_swallowed_rows(cells: Cells, notes: list[Text]) -> None:
+def _note_swallowed_rows(cells: TextCells, notes: list[Text]) -> None:
     """Two stray quotes make one cell of all the rows between them, and the file is still valid CSV."""
     rows = np.flatnonzero(np.diff(cells.lines, append=np.inf) > 1)  # those that may take several lines
     swallows = np.zeros(len(rows), dtype=bool)

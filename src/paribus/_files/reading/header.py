@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells, in_ascii, is_value, is_word
+from paribus._files.reading.cells import TextCells, in_ascii, is_value, is_word
 from paribus._files.reading.names import UNIT_AT_END
 from paribus._text import Text
 
@@ -36,7 +36,7 @@ class Header(NamedTuple):
     start: int  # the first row of data
 
 
-def find_header(cells: Cells, header_row: int | None, notes: list[Text]) -> Header:
+def find_header(cells: TextCells, header_row: int | None, notes: list[Text]) -> Header:
     top = 0 if header_row is None else int(np.searchsorted(cells.lines, header_row))
     if header_row is not None and header_row not in cells.lines:
         raise InputError(
@@ -106,7 +106,7 @@ class _Head:
         only_dashes = not "".join(row).strip("-")
         return only_dashes or (not self._tally(row)[0] and units > 0 and 2 * units >= len(words))
 
-    def find_names(self, cells: Cells) -> int:
+    def find_names(self, cells: TextCells) -> int:
         rows = self.rows
         pairs = zip(rows, [*rows[1:], rows[-1]], strict=True)
         first_data = next((i for i, pair in enumerate(pairs) if self._is_data(*pair)), None)
@@ -146,7 +146,7 @@ class _Head:
         has_no_sample = any(lower[j] in ("", upper[j]) for j in self.used if j not in self.numeric)
         return len(words) > 1 and not self._is_complete(lower) and (has_no_sample or len(set(words)) > 1)
 
-    def rows_just_above(self, at: int, cells: Cells) -> list[Row]:
+    def rows_just_above(self, at: int, cells: TextCells) -> list[Row]:
         """Those that may hold the names of groups, the nearest first."""
         above = []
         while at and cells.lines[at - 1] + 1 == cells.lines[at] and sum(map(bool, self.rows[at - 1])) > 1:

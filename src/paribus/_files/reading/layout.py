@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells, matches
+from paribus._files.reading.cells import TextCells, matches
 from paribus._files.reading.header import Row, find_header
 from paribus._files.reading.summaries import labelled_summaries, leave_out
 from paribus._text import Text
@@ -33,11 +33,11 @@ _NEW_NAMES = Text(
 
 class Layout(NamedTuple):
     positions: dict[str, int]  # of each column, by its name
-    body: Cells
+    body: TextCells
     fault: Text | None  # about rows that can't be read, which `body` lacks
 
 
-def find_table(cells: Cells, header_row: int | None, notes: list[Text]) -> Layout:
+def find_table(cells: TextCells, header_row: int | None, notes: list[Text]) -> Layout:
     cells = cells.keep(cells.filled())
     if len(cells) < 2:
         raise InputError(
@@ -57,7 +57,7 @@ def find_table(cells: Cells, header_row: int | None, notes: list[Text]) -> Layou
     return Layout(_name_columns(header.names, body, notes), body, fault)
 
 
-def _check_widths(body: Cells, names: Row, fields: int, notes: list[Text]) -> tuple[Cells, Text | None]:
+def _check_widths(body: TextCells, names: Row, fields: int, notes: list[Text]) -> tuple[TextCells, Text | None]:
     named = max(position for position, name in enumerate(names, 1) if name)
     if len(short := np.flatnonzero(body.widths < named)):
         notes.append(_SHORT_ROWS.format(count=len(short), where=body.describe(short)))
@@ -76,7 +76,7 @@ def _check_widths(body: Cells, names: Row, fields: int, notes: list[Text]) -> tu
     )
 
 
-def _name_columns(names: Row, body: Cells, notes: list[Text]) -> dict[str, int]:
+def _name_columns(names: Row, body: TextCells, notes: list[Text]) -> dict[str, int]:
     """Blank and repeated names become what pandas makes of them, which is what a saved model has seen."""
     names = [re.sub(r"\s*[\r\n]\s*", " ", name) for name in names]
     positions: dict[str, int] = {}

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import MOST_STRAYS, Column, ColumnError, matches
+from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextColumn, matches
 from paribus._files.reading.missing import Codes
 from paribus._files.reading.options import BelowLimit
 from paribus._text import Text, join
@@ -66,10 +66,10 @@ def _remove(texts: Any, pattern: str) -> Any:
     return pc.replace_substring_regex(texts, pattern, "")
 
 
-class Numbers:
+class NumberCells:
     """The cells of a column sorted into kinds, before the decimal mark is known."""
 
-    def __init__(self, column: Column, codes: Codes) -> None:
+    def __init__(self, column: TextColumn, codes: Codes) -> None:
         self.column, self._codes = column, codes
         self.coded: Bools = np.array(pc.is_in(column.forms, pa.array(codes.texts, pa.string())), dtype=bool)
         plain = column.matching(_PLAIN) & ~self.coded  # most cells: spare them the long patterns

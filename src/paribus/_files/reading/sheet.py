@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells, is_word
+from paribus._files.reading.cells import TextCells, is_word
 from paribus._files.reading.columns import read_columns
 from paribus._files.reading.delimited import read_delimited
 from paribus._files.reading.digit_dates import with_digit_dates
@@ -118,7 +118,7 @@ def _parquet_sheet(path: Path, options: ReadOptions) -> Sheet:
     return Sheet(source.whole(), source.notes)
 
 
-def _text_sheet(reader: Callable[..., Cells], path: Path, options: ReadOptions) -> Sheet:
+def _text_sheet(reader: Callable[..., TextCells], path: Path, options: ReadOptions) -> Sheet:
     notes: list[Text] = []
     positions, body, fault = find_table(reader(path, options, notes), options.header_row, notes)
     frame, problems, assumed, below_limit = read_columns(positions, body, options)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from paribus._files.reading.cells import Cells, is_word, matches
+from paribus._files.reading.cells import TextCells, is_word, matches
 from paribus._text import Text
 from paribus._types import Bools, Floats, Ints
 
@@ -48,7 +48,7 @@ _SUM_OR_MEAN = f"{_SUBTOTAL}|{_TOTAL}|(?i:average|avg)"
 _MAY_ADD_UP = rf"{_label(_SUM_OR_MEAN)}|.+ (?:{_SUM_OR_MEAN})|(?:{_SUM_OR_MEAN}):? .+|(?i:all|overall)|전체|전국"
 
 
-def labelled_summaries(body: Cells, width: int) -> Bools:
+def labelled_summaries(body: TextCells, width: int) -> Bools:
     """The rows that their labels give away, before any cell is read as a number."""
     found = matches(body.columns[0], _LIMITS)
     if found.sum() > 3:  # then it is a level
@@ -67,7 +67,7 @@ def _having(column: Any, pattern: str) -> Bools:
     return found
 
 
-def _subtotals(body: Cells, position: int) -> Bools:
+def _subtotals(body: TextCells, position: int) -> Bools:
     """`Subtotal`, and Excel's `East Total` next to the rows of East."""
     column = body.columns[position]
     labelled = _having(column, rf"(?:.* )?{_label(_ANY)}|.+(?:[소합총]계|평균)|(?:{_ANY}):? .+")
@@ -101,7 +101,7 @@ def _subtotals(body: Cells, position: int) -> Bools:
     return found
 
 
-def _foot(body: Cells, width: int, found: Bools) -> Bools:
+def _foot(body: TextCells, width: int, found: Bools) -> Bools:
     """The statistics and footnotes that end the table."""
     start, end = len(body), len(body)
     named = firm = unnamed = 0
@@ -129,7 +129,7 @@ def _is_footnote(filled: list[str], words: list[str], width: int) -> bool:
     return is_sentence or bool(_FOOTNOTE.match(filled[0]) and 2 * len(filled) <= width + 1)
 
 
-def computed_summaries(body: Cells, frame: Any) -> Bools:
+def computed_summaries(body: TextCells, frame: Any) -> Bools:
     """The rows that their numbers give away: each is the sum or the mean of the rows beside it."""
     found = np.zeros(len(body), dtype=bool)
     numbers = [column for _, column in frame.items() if column.dtype.kind in "if"]
@@ -147,7 +147,7 @@ def computed_summaries(body: Cells, frame: Any) -> Bools:
     return found
 
 
-def _suspects(body: Cells, frame: Any) -> Iterator[tuple[Bools, bool]]:
+def _suspects(body: TextCells, frame: Any) -> Iterator[tuple[Bools, bool]]:
     """Sets of rows that stand or fall together, and whether they have a label."""
     for column in body.columns:
         if (labelled := _having(column, _MAY_ADD_UP)).any():
@@ -194,7 +194,7 @@ def _is_sum(last: float, above: Any) -> bool:
     return bool(telling and np.isclose(above.sum(), last, rtol=1e-4, atol=0))
 
 
-def leave_out(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
+def leave_out(body: TextCells, rows: Bools, notes: list[Text]) -> TextCells:
     if not rows.any():
         return body
     what = Text("of totals, statistics, limits or footnotes", "합계, 통계량, 한계값, 각주로 보이는")
@@ -202,7 +202,7 @@ def leave_out(body: Cells, rows: Bools, notes: list[Text]) -> Cells:
     return body.keep(~rows)
 
 
-def kept_note(body: Cells) -> list[Text]:
+def kept_note(body: TextCells) -> list[Text]:
     """Totals that nothing confirms stay: in many tables "Total" is a level."""
     rows = np.flatnonzero(np.any([_having(column, _MAY_BE_TOTAL) for column in body.columns[:3]], axis=0))
     note = Text(

@@ -10,7 +10,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from paribus._errors import InputError
-from paribus._files.reading.cells import Cells, trimmed
+from paribus._files.reading.cells import TextCells, trimmed
 from paribus._files.reading.names import candidates
 from paribus._files.reading.options import BYTES, MAX_WORKBOOK_BYTES, ReadOptions, check_limit, check_shape
 from paribus._text import Text
@@ -30,7 +30,7 @@ _OTHER_SHEETS = Text(
 )
 
 
-def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
+def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
     try:
         _check_size(path)
         with path.open("rb") as file:  # by content: an old .xls is often named .xlsx
@@ -53,7 +53,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> Cells:
         trimmed(pa.array([_as_text(value, mark) for value in column], pa.string()))
         for column in zip(*rows, strict=True)
     ]
-    return Cells(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)), None)
+    return TextCells(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)), None)
 
 
 def _check_size(path: Path) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from paribus._fitting.additive.dependence import Dependence
 from paribus._fitting.additive.design import Design, Features
 from paribus._fitting.additive.likelihood import Likelihood, Working
-from paribus._fitting.additive.sampler import LEFT_OUT, Chain, Evidence, Sampler
+from paribus._fitting.additive.sampler import LEFT_OUT, Chain, Sampler, Statistics
 from paribus._results.curve_draws import unlinked
 from paribus._results.provenance import Noise
 from paribus._types import Bools, Floats, Ints
@@ -78,7 +78,7 @@ class Posterior:
     def held_out(self, training: Ints, others: Ints, seed: int) -> Floats:
         """Predictions for some rows by a fresh, short chain on others. Only the noise model is kept."""
         random, likelihood = np.random.default_rng(seed), self.likelihood
-        sampler = Sampler(self.design, _evidence(self.design, self.working, self.dependence, training))
+        sampler = Sampler(self.design, _statistics(self.design, self.working, self.dependence, training))
         mean = _pilot(Chain(sampler, random, _lines(self.design), self.variance), _ROUGH_SWEEPS)[0] * likelihood.unit
         mean[self.design.unexplained] = 0
         return unlinked(likelihood.link, (likelihood.origin + self.design.times(mean, others)) * self.attenuation)
@@ -97,7 +97,7 @@ def fit_posterior(
             design, choices, mean = _with_pairs(design, choices, mean, working, shared)
         if dependence is not None and round_ < 5:
             _estimate(dependence, design, mean, working, groups)
-        chain = Chain(Sampler(design, _evidence(design, working, dependence), twins), random, choices, variance)
+        chain = Chain(Sampler(design, _statistics(design, working, dependence), twins), random, choices, variance)
         mean, draws = _pilot(chain)
         choices, variance, before, fitted = chain.choices, chain.variance, fitted, design.times(mean)
         if dependence is not None:
@@ -112,7 +112,7 @@ def fit_posterior(
             break
     if dependence is not None:
         _estimate(dependence, design, mean, working, groups)
-    sampler = Sampler(design, _evidence(design, working, dependence), twins)
+    sampler = Sampler(design, _statistics(design, working, dependence), twins)
     mean, draws, drawn, unmixed = _run_chains(sampler, choices, variance, random)
     mean, draws = mean * likelihood.unit, draws * likelihood.unit
     mean[-1] += likelihood.origin
@@ -126,7 +126,7 @@ def rough_residuals(features: Features, likelihood: Likelihood, seed: int) -> Fl
     """Of one short run on a quantity, with independent noise and no pairs."""
     design, working = Design(features), likelihood.first()
     working = working._replace(response=(likelihood.y - likelihood.origin) / likelihood.unit)
-    chain = Chain(Sampler(design, _evidence(design, working, None)), np.random.default_rng(seed), _lines(design), 0.5)
+    chain = Chain(Sampler(design, _statistics(design, working, None)), np.random.default_rng(seed), _lines(design), 0.5)
     return np.asarray((working.response - design.times(_pilot(chain, _ROUGH_SWEEPS)[0])) * likelihood.unit)
 
 
@@ -134,7 +134,9 @@ def _lines(design: Design) -> Ints:
     return np.array([0 if term.role == "main" else LEFT_OUT for term in design.terms], np.int64)
 
 
-def _evidence(design: Design, working: Working, dependence: Dependence | None, rows: Ints | None = None) -> Evidence:
+def _statistics(
+    design: Design, working: Working, dependence: Dependence | None, rows: Ints | None = None
+) -> Statistics:
     gram = design.gram(working.response, working.weights, slice(None) if rows is None else rows)
     if dependence is not None:
         weights = working.weights
@@ -142,7 +144,7 @@ def _evidence(design: Design, working: Working, dependence: Dependence | None, r
             weights = weights * np.isin(np.arange(len(weights)), rows)
         gram -= dependence.shared(design.sums(dependence.summing(weights), working.response), weights)
     n_rows = len(working.weights if rows is None else rows)
-    return Evidence(gram, n_rows, working.least_variance, working.is_variance_known, working.inflation)
+    return Statistics(gram, n_rows, working.least_variance, working.is_variance_known, working.inflation)
 
 
 def _pilot(chain: Chain, n_sweeps: int = _PILOT_SWEEPS) -> tuple[Floats, Floats]:

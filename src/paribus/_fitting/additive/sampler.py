@@ -24,7 +24,7 @@ _MOST_REMEMBERED = 20_000_000  # products
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Statistics:
     """All that the sampler needs of the rows."""
 
     gram: Floats  # of the design's columns and then the response, with the noise's correlation taken out
@@ -45,17 +45,17 @@ class Swept(NamedTuple):
 class Sampler:
     """What its chains share. Candidates are numbered through every term's columns, then those always in the model."""
 
-    def __init__(self, design: Design, evidence: Evidence, twins: Sequence[tuple[int, int]] = ()) -> None:
-        self.design, self.evidence, self.terms = design, evidence, design.terms
+    def __init__(self, design: Design, statistics: Statistics, twins: Sequence[tuple[int, int]] = ()) -> None:
+        self.design, self.statistics, self.terms = design, statistics, design.terms
         self._parts = [*((term.block, term.columns) for term in self.terms), (slice(design.size), design.fixed.T)]
         widths = [columns.shape[1] for _, columns in self._parts]
         self.starts = np.cumsum([0, *widths]).tolist()
         self.owners = np.repeat(np.arange(len(widths)), widths)
         self.own_products = []
         for term in self.terms:
-            image = evidence.gram[term.block, term.block] @ term.columns
+            image = statistics.gram[term.block, term.block] @ term.columns
             self.own_products.append(term.columns.T @ image if term.is_whole else (term.columns * image).sum(axis=0))
-        self.with_response = self._in_candidates(evidence.gram[-1:])[0]
+        self.with_response = self._in_candidates(statistics.gram[-1:])[0]
         self.log_priors = [
             np.log(
                 term.chance
@@ -94,7 +94,7 @@ class Sampler:
         new, images = np.sort(candidates[self._rows[candidates] < 0]), []
         for t, own in itertools.groupby(new.tolist(), self.owners.__getitem__):
             block, columns = self._parts[t]
-            images.append(columns[:, np.array(list(own)) - self.starts[t]].T @ self.evidence.gram[block])
+            images.append(columns[:, np.array(list(own)) - self.starts[t]].T @ self.statistics.gram[block])
         self._rows[new] = self._n_remembered + np.arange(len(new))
         self.products[self._rows[new]] = self._in_candidates(np.concatenate(images))
         self._n_remembered += len(new)
@@ -121,7 +121,7 @@ class Chain:
 
     def __init__(self, sampler: Sampler, random: np.random.Generator, choices: Ints, variance: float) -> None:
         self.sampler, self._random, self._n_sweeps = sampler, random, 0
-        self.choices, self.variance = choices.copy(), max(variance, sampler.evidence.least_variance)
+        self.choices, self.variance = choices.copy(), max(variance, sampler.statistics.least_variance)
         chosen = [sampler.candidates(t, choice) for t, choice in enumerate(choices.tolist()) if choice != LEFT_OUT]
         self._candidates = np.concatenate([sampler.candidates(len(choices), 0), *chosen])
         self._constant = sampler.starts[-1] - 1
@@ -143,7 +143,7 @@ class Chain:
 
     @property
     def _noise(self) -> float:
-        return self.variance * self.sampler.evidence.inflation
+        return self.variance * self.sampler.statistics.inflation
 
     def _update(self, terms: tuple[int, ...]) -> None:
         """Draw anew one term's choice; or of two, which is in the model and as what."""
@@ -195,7 +195,7 @@ class Chain:
 
     def _draw(self, n_draws: int) -> Swept:
         """A feature that is left out gets a line all the same, or its interval would shrink to nothing."""
-        sampler, evidence, random = self.sampler, self.sampler.evidence, self._random
+        sampler, statistics, random = self.sampler, self.sampler.statistics, self._random
         is_left_out = np.append(self.choices == LEFT_OUT, False)
         candidates = np.concatenate([self._candidates, sampler.lines[is_left_out[sampler.owners[sampler.lines]]]])
         scales = np.where(is_left_out, sampler.line_scales, np.maximum(self._scales, sampler.least_scales))
@@ -203,7 +203,10 @@ class Chain:
         shocks = np.sqrt(self._noise) * random.standard_normal((len(candidates), 1 + n_draws))
         shocks[:, 0] = 0
         betas = lapack.dtrtrs(factor, response[:, None] + shocks, lower=1, trans=1)[0].T
-        if not evidence.is_variance_known:
-            errors = evidence.gram[-1, -1] + betas[1] @ (products @ betas[1] - 2 * sampler.with_response[candidates])
-            self.variance, self._solved = max(errors / random.chisquare(evidence.n_rows), evidence.least_variance), None
+        if not statistics.is_variance_known:
+            errors = statistics.gram[-1, -1] + betas[1] @ (products @ betas[1] - 2 * sampler.with_response[candidates])
+            self.variance, self._solved = (
+                max(errors / random.chisquare(statistics.n_rows), statistics.least_variance),
+                None,
+            )
         return Swept(self.choices.copy(), candidates, betas)

@@ -10,7 +10,7 @@ from paribus._models.adapters.base import Adapter, real_names, to_pandas
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.linear import Linear
 from paribus._models.readers.sklearn_linear import finite_matrix
-from paribus._models.structure import Course, DeclinedError, Reading
+from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
@@ -50,10 +50,8 @@ class GlumAdapter(Adapter):
         if self.formula is None and width != len(position):
             raise DeclinedError("it ignores some of the columns that it is handed")
         core = Linear(np.asarray(fitted.coef_, float)[:, None], np.zeros(1) + fitted.intercept_)
-        courses = {
-            j: Course.ANY for j, term in enumerate(terms) if term not in plain or term != fitted.feature_names_[j]
-        }
-        return Reading(core, self._design_matrix, np.array([position[term] for term in terms]), courses=courses)
+        trends = {j: Trend.ANY for j, term in enumerate(terms) if term not in plain or term != fitted.feature_names_[j]}
+        return Reading(core, self._design_matrix, np.array([position[term] for term in terms]), trends=trends)
 
     def _design_matrix(self, x: Any) -> Array:
         return finite_matrix(self.fitted._convert_from_df(x).toarray() if hasattr(x, "columns") else x)

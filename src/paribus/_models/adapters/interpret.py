@@ -10,7 +10,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, to_pandas
 from paribus._models.linear import Linear, Lookup
-from paribus._models.structure import Course, Reading
+from paribus._models.structure import Reading, Trend
 from paribus._types import Floats
 
 _LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LOGIT, "mlogit": links.SOFTMAX}
@@ -54,7 +54,7 @@ class BoostingMachineAdapter(Adapter):
             Linear(np.zeros((len(columns), len(intercept))), intercept, tuple(lookups)),
             partial(_bin_numbers, _numbering(fitted, sizes)),
             np.array([j for j, _ in columns], int),
-            courses={column: Course.MONOTONE if column in cuts else Course.ANY for column in columns.values()},
+            trends={column: Trend.MONOTONE if column in cuts else Trend.ANY for column in columns.values()},
             cuts=cuts,
         )
 

@@ -9,7 +9,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear
-from paribus._models.structure import Course, DeclinedError, Reading
+from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
@@ -37,15 +37,15 @@ class PygamAdapter(Adapter):
         return super().response(self.prepared(x))
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
-        sources, courses = list[int](), dict[int, Course]()
+        sources, trends = list[int](), dict[int, Trend]()
         for term in self.fitted.terms:
             if term.istensor or (not term.isintercept and getattr(term, "by", None) is not None):
                 raise DeclinedError(f"its term {term} reads more than one column")
             if type(term).__name__ != "LinearTerm":
-                courses |= dict.fromkeys(range(len(sources), len(sources) + term.n_coefs), Course.ANY)
+                trends |= dict.fromkeys(range(len(sources), len(sources) + term.n_coefs), Trend.ANY)
             sources += [-1 if term.isintercept else term.feature] * term.n_coefs
         core = Linear(np.asarray(self.fitted.coef_, float)[:, None], np.zeros(1))
-        return Reading(core, self._design_matrix, np.array(sources), courses=courses)
+        return Reading(core, self._design_matrix, np.array(sources), trends=trends)
 
     def _design_matrix(self, x: Any) -> Array:
         matrix: Array = self.fitted._modelmat(x).tocsr()

@@ -13,7 +13,7 @@ from paribus._models.adapters.base import Adapter
 from paribus._models.predictor import Predictor
 from paribus._models.readers.origins import CONSTANT, Origin, Origins
 from paribus._models.readers.pipelines import trace
-from paribus._models.structure import Course, DeclinedError, Reading, Structure
+from paribus._models.structure import DeclinedError, Reading, Structure, Trend
 from paribus._types import Array, Name
 
 
@@ -56,7 +56,7 @@ class Feed:
             reading.core,
             encode,
             {name: np.array(own) for name, own in columns.items()},
-            courses={j: origin.course for j, origin in enumerate(origins) if origin.course != Course.SAME},
+            trends={j: origin.trend for j, origin in enumerate(origins) if origin.trend != Trend.SAME},
             encode_with_zeros=replace(encode, makes_dense=True) if loses_zeros else None,
             cuts={j: origin.cuts for j, origin in enumerate(origins) if origin.cuts is not None},
             adds_in_float32=final.adds_in_float32,
@@ -66,8 +66,8 @@ class Feed:
         if reading.sources[column] < 0:
             return CONSTANT
         origin: Origin = self.origins[reading.sources[column]]
-        course = reading.courses.get(column, Course.SAME)
-        return origin.binned(reading.cuts[column], course) if column in reading.cuts else origin.then(course)
+        trend = reading.trends.get(column, Trend.SAME)
+        return origin.binned(reading.cuts[column], trend) if column in reading.cuts else origin.then(trend)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from paribus._models.readers.origins import course_of
-from paribus._models.structure import Course, DeclinedError
+from paribus._models.readers.origins import trend_of
+from paribus._models.structure import DeclinedError, Trend
 from paribus._types import Floats, Ints
 
 # patsy's own functions that work row by row, with whatever they remember from fitting.
@@ -22,23 +22,23 @@ def formula_matrix(model: Any, frame: Any) -> Floats:
     return np.asarray(matrix, dtype=np.float64)
 
 
-def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, Course]]:
-    """For each column of the design matrix: the position in `names` of the one that it reads, or -1; and its course."""
+def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, Trend]]:
+    """For each column of the design matrix: the position in `names` of the one that it reads, or -1; and its trend."""
     info = design_info(model)
-    sources, courses = np.full(len(info.column_names), -1), dict[int, Course]()
+    sources, trends = np.full(len(info.column_names), -1), dict[int, Trend]()
     for term, columns in info.term_slices.items():
         read: set[str] = set()
-        course = Course.ANY
+        trend = Trend.ANY
         for factor in term.factors:
             own = _Factor(factor.code, names, info.factor_infos[factor].state["eval_env"].namespace)
             read |= own.columns_read()
             if len(term.factors) == 1 and info.factor_infos[factor].type == "numerical":
-                course = own.course()
-        courses |= dict.fromkeys(range(columns.start, columns.stop), course)
+                trend = own.trend()
+        trends |= dict.fromkeys(range(columns.start, columns.stop), trend)
         if len(read) > 1:
             raise DeclinedError(f"its term {term.name()} reads more than one column")
         sources[columns] = names.index(read.pop()) if read else -1
-    return sources, courses
+    return sources, trends
 
 
 def design_info(model: Any) -> Any:
@@ -57,17 +57,17 @@ class _Factor:
     def columns_read(self) -> set[str]:
         return self._read(ast.parse(self.code.strip(), mode="eval").body)
 
-    def course(self) -> Course:
-        return self._course(ast.parse(self.code.strip(), mode="eval").body)
+    def trend(self) -> Trend:
+        return self._trend(ast.parse(self.code.strip(), mode="eval").body)
 
-    def _course(self, node: ast.AST) -> Course:
+    def _trend(self, node: ast.AST) -> Trend:
         if not isinstance(node, ast.Call) or len(node.args) != 1 or node.keywords:
-            return Course.SAME if isinstance(node, ast.Name) else Course.ANY
+            return Trend.SAME if isinstance(node, ast.Name) else Trend.ANY
         function = self._value(node.func)
         if _patsy_name(function) == "Q":
-            return Course.SAME
-        own = Course.MONOTONE if _patsy_name(function) in ("I", "Center", "Standardize") else course_of(function)
-        return max(own, self._course(node.args[0]))
+            return Trend.SAME
+        own = Trend.MONOTONE if _patsy_name(function) in ("I", "Center", "Standardize") else trend_of(function)
+        return max(own, self._trend(node.args[0]))
 
     def _read(self, node: ast.AST) -> set[str]:
         if isinstance(node, ast.Name) and node.id in self.names:

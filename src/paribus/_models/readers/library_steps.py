@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._models.readers.origins import CONSTANT, Origin, Origins, Rule
-from paribus._models.structure import Course, DeclinedError
+from paribus._models.structure import DeclinedError, Trend
 from paribus._types import Name
 
 
@@ -34,7 +34,7 @@ def _category_encoder(step: Any, origins: Origins) -> Origins:
     if callable(getattr(step, "handle_unknown", None)) or callable(getattr(step, "handle_missing", None)):
         raise DeclinedError(f"its step {type(step).__name__} holds a function that may mix rows")
     inputs = _inputs(step, origins)
-    changed = {name: inputs[name].then(Course.ANY) for name in step.cols}
+    changed = {name: inputs[name].then(Trend.ANY) for name in step.cols}
     made = {new: changed[name] for name, table in _tables(step) for new in table.columns}
     for new in set(step.get_feature_names_out()) - set(made) - set(inputs):
         # Older contrast encoders add an intercept. Hashing numbers its columns, and the rest name theirs.
@@ -68,29 +68,27 @@ def _in_place(change: Callable[[Any, Name, Origin], Origin]) -> Rule:
     return rule
 
 
-def _following(course: Course) -> Rule:
-    return _in_place(lambda step, name, origin: origin.then(course))
+def _following(trend: Trend) -> Rule:
+    return _in_place(lambda step, name, origin: origin.then(trend))
 
 
 def _discretised(step: Any, name: Name, origin: Origin) -> Origin:
     """Values outside the outer edges become NaN, and boundaries are text."""
     edges = step.binner_dict_[name]
     if not isinstance(edges, list | np.ndarray):  # a tree, which gives its predictions
-        return origin.then(Course.ANY)
+        return origin.then(Trend.ANY)
     is_text = getattr(step, "return_boundaries", False) or getattr(step, "bin_output", "") == "boundaries"
-    return origin.binned(
-        edges, Course.MONOTONE if np.isinf([edges[0], edges[-1]]).all() and not is_text else Course.ANY
-    )
+    return origin.binned(edges, Trend.MONOTONE if np.isinf([edges[0], edges[-1]]).all() and not is_text else Trend.ANY)
 
 
-def _with_new_columns(count: Callable[[Any, Name], int], course: Course) -> Rule:
+def _with_new_columns(count: Callable[[Any, Name], int], trend: Trend) -> Rule:
     """For a step of feature-engine that appends so many columns for each of its `variables_`, in their order."""
 
     def rule(step: Any, origins: Origins) -> Origins:
         inputs = _inputs(step, origins)
-        made = [inputs[name].then(Course.ANY) for name in step.variables_ for _ in range(count(step, name))]
+        made = [inputs[name].then(Trend.ANY) for name in step.variables_ for _ in range(count(step, name))]
         names = step.get_feature_names_out()
-        changed = {name: inputs[name].then(course) for name in step.variables_}
+        changed = {name: inputs[name].then(trend) for name in step.variables_}
         return _by_name(step, origins, changed | dict(zip(names[len(names) - len(made) :], made, strict=True)))
 
     return rule
@@ -107,7 +105,7 @@ def _binned(binning: Any, origin: Origin) -> Origin:
     if not type(binning).__module__.startswith("optbinning."):
         raise DeclinedError(f"its binning {type(binning).__name__} is not known to work row by row")
     if getattr(binning, "dtype", None) != "numerical":  # levels, or a piecewise polynomial
-        return origin.then(Course.ANY)
+        return origin.then(Trend.ANY)
     codes = [] if binning.special_codes is None else binning.special_codes
     groups = codes.values() if isinstance(codes, dict) else [codes]
     special = pd.to_numeric([code for group in groups for code in np.ravel(group)], errors="coerce")
@@ -136,17 +134,17 @@ RULES: dict[str, dict[str, Rule]] = {
         "HashingEncoder": _hashing_encoder,
     },
     "feature_engine": {
-        **{f"{kind}Encoder": _following(Course.ANY) for kind in _ENCODERS},
+        **{f"{kind}Encoder": _following(Trend.ANY) for kind in _ENCODERS},
         **{f"{kind}Imputer": _in_place(lambda step, name, origin: origin.filled()) for kind in _IMPUTERS},
         **{f"{kind}Discretiser": _in_place(_discretised) for kind in _DISCRETISERS},
         **dict.fromkeys(_SELECTORS, lambda step, origins: _by_name(step, origins, {})),
         **dict.fromkeys(
             ("OneHotEncoder", "StringSimilarityEncoder"),
-            _with_new_columns(lambda step, name: len(step.encoder_dict_[name]), Course.ANY),
+            _with_new_columns(lambda step, name: len(step.encoder_dict_[name]), Trend.ANY),
         ),
-        "AddMissingIndicator": _with_new_columns(lambda step, name: 1, Course.SAME),
+        "AddMissingIndicator": _with_new_columns(lambda step, name: 1, Trend.SAME),
         "Winsorizer": _with_new_columns(
-            lambda step, _: step.add_indicators * (1 + (step.tail == "both")), Course.MONOTONE
+            lambda step, _: step.add_indicators * (1 + (step.tail == "both")), Trend.MONOTONE
         ),
         # Those that are defined on a part of the line refuse the rest.
         **dict.fromkeys(
@@ -154,9 +152,9 @@ RULES: dict[str, dict[str, Rule]] = {
                 *("ArbitraryOutlierCapper", "MeanNormalizationScaler", "YeoJohnsonTransformer", "ArcSinhTransformer"),
                 *("LogTransformer", "LogCpTransformer", "BoxCoxTransformer", "ArcsinTransformer"),
             ),
-            _following(Course.MONOTONE),
+            _following(Trend.MONOTONE),
         ),
-        **dict.fromkeys(("PowerTransformer", "ReciprocalTransformer"), _following(Course.ANY)),
+        **dict.fromkeys(("PowerTransformer", "ReciprocalTransformer"), _following(Trend.ANY)),
     },
     "optbinning": {"BinningProcess": binning_process},
 }

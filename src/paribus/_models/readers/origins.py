@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from paribus._models.structure import Course
+from paribus._models.structure import Trend
 from paribus._types import Floats, Name
 
 _INCREASING = ("positive", "exp", "exp2", "expm1", "cbrt", "arcsinh", "sinh", "tanh", "arctan")
@@ -21,27 +21,27 @@ FUNCTION_SIGNS: dict[Any, float] = {
 
 class Origin(NamedTuple):
     position: int  # of the column that it comes from, or -1 for a constant
-    course: Course = Course.SAME
+    trend: Trend = Trend.SAME
     cuts: Floats | None = None  # as in `Structure`
     is_raw: bool = True  # every number is still that of the column; only gaps may have been filled
     label: Name = None  # its name in a dataframe, as last known
 
-    def then(self, course: Course) -> "Origin":
-        return self._replace(course=max(self.course, course), is_raw=self.is_raw and course == Course.SAME)
+    def then(self, trend: Trend) -> "Origin":
+        return self._replace(trend=max(self.trend, trend), is_raw=self.is_raw and trend == Trend.SAME)
 
-    def binned(self, cuts: Any, course: Course = Course.ANY) -> "Origin":
+    def binned(self, cuts: Any, trend: Trend = Trend.ANY) -> "Origin":
         """After a step whose output changes only at these values of its input."""
         if not self.is_raw:
-            return self.then(course)
+            return self.then(trend)
         values = np.unique(np.asarray(cuts, float))
-        return self.then(course)._replace(cuts=values[np.isfinite(values)])
+        return self.then(trend)._replace(cuts=values[np.isfinite(values)])
 
     def filled(self, missing: Any = np.nan) -> "Origin":
         """Order is lost if a number is taken for a gap: one that stands for it, or one outside a logarithm's domain."""
         marks_a_number = isinstance(missing, int | float | np.number) and not np.isnan(missing)
-        if marks_a_number or self.course == Course.MONOTONE_WHERE_DEFINED:
-            return self.then(Course.ANY)
-        return self.then(Course.MONOTONE)._replace(is_raw=self.is_raw)
+        if marks_a_number or self.trend == Trend.MONOTONE_WHERE_DEFINED:
+            return self.then(Trend.ANY)
+        return self.then(Trend.MONOTONE)._replace(is_raw=self.is_raw)
 
 
 Origins: TypeAlias = list[Origin]
@@ -59,10 +59,10 @@ class OwnStep(ABC):
     def trace(self, origins: Origins) -> Origins: ...
 
 
-def course_of(function: Any) -> Course:
+def trend_of(function: Any) -> Trend:
     if function in _WHERE_DEFINED:
-        return Course.MONOTONE_WHERE_DEFINED
-    return Course.MONOTONE if function in FUNCTION_SIGNS else Course.ANY
+        return Trend.MONOTONE_WHERE_DEFINED
+    return Trend.MONOTONE if function in FUNCTION_SIGNS else Trend.ANY
 
 
 def sign_of(heights: Any) -> float:
@@ -71,12 +71,12 @@ def sign_of(heights: Any) -> float:
     return 1.0 if (steps >= 0).all() else -1.0 if (steps <= 0).all() else np.nan
 
 
-def then(origins: Iterable[Origin], course: Course) -> Origins:
-    return [origin.then(course) for origin in origins]
+def then(origins: Iterable[Origin], trend: Trend) -> Origins:
+    return [origin.then(trend) for origin in origins]
 
 
 def repeated(origins: Origins, counts: Iterable[int]) -> Origins:
-    return [origin for origin, count in zip(then(origins, Course.ANY), counts, strict=True) for _ in range(count)]
+    return [origin for origin, count in zip(then(origins, Trend.ANY), counts, strict=True) for _ in range(count)]
 
 
 def picked(origins: Origins, positions: Iterable[int]) -> Origins:

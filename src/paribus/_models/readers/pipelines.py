@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from paribus._models.readers import library_steps
-from paribus._models.readers.origins import Origin, Origins, OwnStep, Rule, course_of, picked, repeated, sign_of, then
-from paribus._models.structure import Course, DeclinedError
+from paribus._models.readers.origins import Origin, Origins, OwnStep, Rule, picked, repeated, sign_of, then, trend_of
+from paribus._models.structure import DeclinedError, Trend
 
 
 def trace(steps: Iterable[Any], origins: Origins) -> Origins:
@@ -29,7 +29,7 @@ def trace(steps: Iterable[Any], origins: Origins) -> Origins:
 
 
 def _monotone(_: Any, origins: Origins) -> Origins:
-    return then(origins, Course.MONOTONE)
+    return then(origins, Trend.MONOTONE)
 
 
 def _selector(step: Any, origins: Origins) -> Origins:
@@ -41,7 +41,7 @@ def _gaps_replaced(step: Any, origins: Origins) -> Origins:
 
 
 def _indicator(step: Any, origins: Origins) -> Origins:
-    return then(picked(_gaps_replaced(step, origins), step.features_), Course.MONOTONE)
+    return then(picked(_gaps_replaced(step, origins), step.features_), Trend.MONOTONE)
 
 
 def _imputer(step: Any, origins: Origins) -> Origins:
@@ -74,7 +74,7 @@ def _splines(step: Any, origins: Origins) -> Origins:
 
 def _bins(step: Any, origins: Origins) -> Origins:
     if step.dtype in (None, np.float64):  # or else it rounds first
-        origins = [one.binned(ends[1:-1], Course.MONOTONE) for one, ends in zip(origins, step.bin_edges_, strict=True)]
+        origins = [one.binned(ends[1:-1], Trend.MONOTONE) for one, ends in zip(origins, step.bin_edges_, strict=True)]
     return _monotone(step, origins) if step.encode == "ordinal" else repeated(origins, step.n_bins_)
 
 
@@ -85,7 +85,7 @@ def _powers(step: Any, origins: Origins) -> Origins:
         positions = {factor.position for factor in factors} - {-1}
         if len(positions) > 1:
             raise DeclinedError("its step PolynomialFeatures multiplies different columns")
-        outputs.append(factors[0] if powers.sum() == 1 else Origin(max(positions, default=-1)).then(Course.ANY))
+        outputs.append(factors[0] if powers.sum() == 1 else Origin(max(positions, default=-1)).then(Trend.ANY))
     return outputs
 
 
@@ -95,12 +95,12 @@ def _function(step: Any, origins: Origins) -> Origins:
         return origins
     if function is np.interp:
         is_monotone = set(step.kw_args) == {"xp", "fp"} and not np.isnan(sign_of(step.kw_args["fp"]))
-        return then(origins, Course.MONOTONE if is_monotone else Course.ANY)
+        return then(origins, Trend.MONOTONE if is_monotone else Trend.ANY)
     if not isinstance(function, np.ufunc) or (function.nin, function.nout, function.signature) != (1, 1, None):
         raise DeclinedError("its FunctionTransformer holds a function that may mix rows or columns")
     if step.kw_args:
         raise DeclinedError("its FunctionTransformer passes options to its function")
-    return then(origins, course_of(function))
+    return then(origins, trend_of(function))
 
 
 def _side_by_side(step: Any, branches: Sequence[tuple[str, Any, Origins]]) -> Origins:
@@ -108,7 +108,7 @@ def _side_by_side(step: Any, branches: Sequence[tuple[str, Any, Origins]]) -> Or
     for name, transformer, origins in branches:
         if origins and not (isinstance(transformer, str) and transformer == "drop"):
             weighted = name in (step.transformer_weights or {})
-            outputs += then(trace([transformer], origins), Course.MONOTONE if weighted else Course.SAME)
+            outputs += then(trace([transformer], origins), Trend.MONOTONE if weighted else Trend.SAME)
     return outputs
 
 
@@ -147,7 +147,7 @@ _SKLEARN_RULES: dict[str, Rule] = {
     "SimpleImputer": _imputer,
     "MissingIndicator": _indicator,
     "OneHotEncoder": _one_hot,
-    "OrdinalEncoder": lambda _, origins: then(origins, Course.ANY),
+    "OrdinalEncoder": lambda _, origins: then(origins, Trend.ANY),
     "TargetEncoder": _target_encoder,
     "SplineTransformer": _splines,
     "KBinsDiscretizer": _bins,

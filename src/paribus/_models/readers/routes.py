@@ -15,8 +15,8 @@ from paribus._data.table import Table
 from paribus._models.forest import float32_threshold
 from paribus._models.readers.origins import Origin
 from paribus._models.readers.pipelines import trace
-from paribus._models.readers.shapes import Shape, estimator_shapes, shape_of, step_shape
-from paribus._models.structure import Course, DeclinedError, Structure, as_dense
+from paribus._models.readers.shapes import PieceShape, estimator_shapes, shape_of, step_shape
+from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
 from paribus._types import Floats
 
 Read = Callable[[Any], Any]  # from the table that the model is handed to the one that some step is
@@ -47,7 +47,7 @@ class Route:
     levels: Sequence[Any] | None = None  # those that the model knows, if it lists them
     keeps_labels: bool = True
 
-    def through(self, shape: Shape, stage: Stage) -> "Route":
+    def through(self, shape: PieceShape, stage: Stage) -> "Route":
         """`stage` is the step's input."""
         levels = shape.levels if self.keeps_labels else self.levels
         route = replace(self, levels=levels, keeps_labels=self.keeps_labels and shape.keeps_labels)
@@ -75,7 +75,7 @@ def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
         position = {name: j for j, name in enumerate(encoder.predictor.columns)}
         owners = {column: position[name] for name, own in structure.columns.items() for column in own}
         columns = range(len(sources))
-        shapes = [shape_of(structure.courses.get(j, Course.SAME), structure.cuts.get(j)) for j in columns]
+        shapes = [shape_of(structure.trends.get(j, Trend.SAME), structure.cuts.get(j)) for j in columns]
         return _through(raw, [owners.get(j, -1) for j in columns], shapes, _unchanged)
     shapes = estimator_shapes(encoder.final, encoder.reading, lambda: encoder.preprocessed(probe))
     return _through(routes, sources, shapes, partial(_transformed, _unchanged, encoder.steps))
@@ -103,7 +103,7 @@ def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read) -> lis
             routes = _side_by_side(step, routes, read)
         else:
             origins = trace([step], [Origin(position) for position in range(len(routes))])
-            shapes = [step_shape(step, one.position) or shape_of(one.course, one.cuts) for one in origins]
+            shapes = [step_shape(step, one.position) or shape_of(one.trend, one.cuts) for one in origins]
             routes = _through(routes, [one.position for one in origins], shapes, read)
         read = partial(_transformed, read, [step])
     return routes
@@ -120,7 +120,7 @@ def _side_by_side(step: Any, routes: list[Route | None], read: Read) -> list[Rou
 
 
 def _through(
-    routes: Sequence[Route | None], sources: Sequence[int], shapes: Sequence[Shape], read: Read
+    routes: Sequence[Route | None], sources: Sequence[int], shapes: Sequence[PieceShape], read: Read
 ) -> list[Route | None]:
     """The routes of a step's outputs. Those of one input share a stage."""
     cuts: dict[int, dict[int, Floats]] = {}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from paribus._models.adapters.sklearn import class_names
-from paribus._models.kernel import Bumps, Kernel
+from paribus._models.kernel import Kernel, RbfTerms
 from paribus._models.readers.sklearn_linear import finite_matrix, is_support_vector_machine
 from paribus._models.structure import DeclinedError, Reading, as_dense
 from paribus._types import Floats
@@ -39,19 +39,19 @@ def _plain(fitted: Any, centres: Any, gamma: float, heights: Floats, intercept: 
     level = np.zeros(heights.shape[1]) + intercept
     if gamma == 0 or not len(heights):
         return Kernel((), level + heights.sum(axis=0))
-    return Kernel((Bumps(as_dense(centres), np.full(centres.shape[1], float(gamma) ** -0.5), heights),), level)
+    return Kernel((RbfTerms(as_dense(centres), np.full(centres.shape[1], float(gamma) ** -0.5), heights),), level)
 
 
 def _gaussian_process(fitted: Any) -> Kernel:
     centres, heights = as_dense(fitted.X_train_), _by_output(fitted.alpha_) * fitted._y_train_std
-    bumps, level = [], np.zeros(heights.shape[1]) + fitted._y_train_mean
+    terms, level = [], np.zeros(heights.shape[1]) + fitted._y_train_mean
     for factor, gammas in _terms(fitted.kernel_, centres.shape[1]):
         if gammas.any():
             with np.errstate(divide="ignore"):
-                bumps.append(Bumps(centres, gammas**-0.5, factor * heights))
+                terms.append(RbfTerms(centres, gammas**-0.5, factor * heights))
         else:
             level = level + factor * heights.sum(axis=0)
-    return Kernel(tuple(bumps), level)
+    return Kernel(tuple(terms), level)
 
 
 def _terms(kernel: Any, width: int) -> list[tuple[float, Floats]]:

@@ -106,7 +106,7 @@ def _voting(fitted: Any, method: Method, feed: Feed) -> Composition:
 
 
 @dataclass(frozen=True)
-class _Drawn(OwnStep):
+class _MemberColumns(OwnStep):
     """The columns that one member of a bagging ensemble is handed."""
 
     positions: Ints
@@ -121,7 +121,7 @@ class _Drawn(OwnStep):
 def _bagging(fitted: Any, method: Method, feed: Feed) -> Composition:
     members = []
     for member, positions in zip(fitted.estimators_, fitted.estimators_features_, strict=True):
-        own = feed.through([_Drawn(positions)])
+        own = feed.through([_MemberColumns(positions)])
         model = _member(member, method if hasattr(member, method) else "predict", own)
         is_shares = method == "predict_proba"
         members.append(_among_classes(model, member.classes_, fitted.n_classes_) if is_shares else model)

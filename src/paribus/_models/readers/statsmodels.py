@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus._models.linear import Linear
 from paribus._models.readers.formulas import formula_matrix, formula_sources
-from paribus._models.structure import Course, DeclinedError, Reading, unknown_kind
+from paribus._models.structure import DeclinedError, Reading, Trend, unknown_kind
 from paribus._types import Floats
 
 # Their first parameters are the design matrix's slopes. Any others, such as a dispersion, don't move the mean.
@@ -24,15 +24,15 @@ def read_statsmodels(adapter: Any, width: int) -> Reading[Linear]:
         raise unknown_kind(model)
     if adapter.link is None:
         raise DeclinedError("its link is not known")
-    courses: dict[int, Course] = {}
+    trends: dict[int, Trend] = {}
     if adapter.has_formula:
-        sources, courses = formula_sources(model, adapter.names)
+        sources, trends = formula_sources(model, adapter.names)
     else:
         sources = np.arange(width)
         if adapter.constant is not None and width + 1 == adapter.n_columns:
             sources = np.insert(sources, adapter.constant, -1)
     slopes = adapter.params[: len(sources), None]
-    return Reading(Linear(slopes, np.zeros(1)), partial(_design_matrix, adapter), sources, courses=courses)
+    return Reading(Linear(slopes, np.zeros(1)), partial(_design_matrix, adapter), sources, trends=trends)
 
 
 def _design_matrix(adapter: Any, x: Any) -> Floats:

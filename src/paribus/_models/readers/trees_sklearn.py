@@ -10,7 +10,7 @@ from sklearn.utils import check_array, get_tags
 
 from paribus._models.adapters.sklearn import class_names
 from paribus._models.forest import Forest, float32_threshold, join_trees
-from paribus._models.structure import Course, DeclinedError, Reading
+from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
 
 # A node with any other field may follow a rule that is unknown here.
@@ -111,8 +111,8 @@ def _histogram_booster(fitted: Any) -> Reading[Forest]:
         return Reading(forest, encode, np.arange(fitted.n_features_in_))
     # Its own encoder puts the category columns first, and makes an unseen level missing.
     sources = np.argsort(~fitted.is_categorical_, kind="stable")
-    courses = dict.fromkeys(range(fitted.is_categorical_.sum()), Course.ANY)
-    return Reading(forest, fitted._preprocessor.transform, sources, courses=courses)
+    trends = dict.fromkeys(range(fitted.is_categorical_.sum()), Trend.ANY)
+    return Reading(forest, fitted._preprocessor.transform, sources, trends=trends)
 
 
 def _require_fields(nodes: Array, known: set[str]) -> None:

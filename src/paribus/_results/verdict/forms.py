@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from paribus._results.verdict_measures import FEWEST_FOR_SCATTER, deviation, evenly_chosen
+from paribus._results.verdict.measures import FEWEST_FOR_SCATTER, deviation, evenly_chosen
 from paribus._types import Floats
 
 Direction: TypeAlias = Literal["increasing", "decreasing", "flat", "mixed"]
@@ -37,7 +37,7 @@ ROUGH_S_GAIN = 0.045  # trees flatten both ends of a line, which makes a faint S
 NO_FIT = 0.1
 
 
-class Fit(NamedTuple):
+class FormFit(NamedTuple):
     miss: float  # root mean square
     sign: float  # of the shape that was added to the line
 
@@ -150,9 +150,9 @@ def _off_line(curves: Floats, t: Floats, weights: Floats) -> Floats:
     return curves - (curves @ weights)[..., None] - (curves @ (weights * along))[..., None] * along
 
 
-def _best_fit(shapes: Floats, residual: Floats, t: Floats, weights: Floats) -> Fit:
+def _best_fit(shapes: Floats, residual: Floats, t: Floats, weights: Floats) -> FormFit:
     shapes = _off_line(shapes, t, weights)
     # The floor keeps a shape that is a line on this grid from fitting with its rounding errors.
     gains = shapes @ (weights * residual) / np.sqrt(shapes**2 @ weights + 1e-12)
     best = float(gains[np.abs(gains).argmax()])
-    return Fit(max(float(weights @ residual**2) - best**2, 0.0) ** 0.5, 1.0 if best > 0 else -1.0)
+    return FormFit(max(float(weights @ residual**2) - best**2, 0.0) ** 0.5, 1.0 if best > 0 else -1.0)

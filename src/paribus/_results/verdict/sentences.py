@@ -1,6 +1,6 @@
 """Verdicts in words. No Korean particle follows a name or a number unless it fits any last syllable."""
 
-from paribus._results.verdict_forms import Direction, Form
+from paribus._results.verdict.forms import Direction, Form
 from paribus._text import Text
 
 DIRECTION_NAMES: dict[Direction, Text] = {

@@ -16,7 +16,7 @@ from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError, warn
 from paribus._models.model import Model, with_conduct
 from paribus._models.predictor import Predictor
-from paribus._results.series import Series, Track
+from paribus._results.series import Series, SeriesMetadata
 from paribus._text import Text
 from paribus._types import Name, Scale
 
@@ -31,7 +31,7 @@ _ASKED_TO_CALL = Text(
 )
 
 
-class Lineup:
+class ModelSet:
     """Series run through the models, then the groups, then the outputs."""
 
     def __init__(
@@ -122,18 +122,18 @@ class Lineup:
         """Why a model is called at every grid point, if one of the engines so far does that."""
         return self._fallback
 
-    def tracks(
+    def metadata(
         self, methods: Sequence[str], widths: Sequence[int], group_rows: Mapping[Name, int], sample: Block
-    ) -> tuple[Track, ...]:
+    ) -> tuple[SeriesMetadata, ...]:
         """One for each series, given each model's engine and number of outputs."""
-        tracks = []
+        metadata = []
         if len(sample) > _GAUGE_ROWS:
             sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
             outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
             target = predictor.adapter.target
-            tracks += [
-                Track(
+            metadata += [
+                SeriesMetadata(
                     Series(output, group, label),
                     *predictor.quantity(output),
                     method,
@@ -146,10 +146,10 @@ class Lineup:
                 for group, n in group_rows.items()
                 for output, spread, error in outputs
             ]
-        return tuple(tracks)
+        return tuple(metadata)
 
-    def has_series_axis(self, tracks: Sequence[Track]) -> bool:
-        return self.is_comparison or self._options.by is not None or len(tracks) > 1
+    def has_series_axis(self, metadata: Sequence[SeriesMetadata]) -> bool:
+        return self.is_comparison or self._options.by is not None or len(metadata) > 1
 
 
 def _share_namings(predictors: Sequence[Predictor]) -> None:

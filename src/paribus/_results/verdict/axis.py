@@ -12,7 +12,7 @@ _DAY = datetime.timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Axis:
+class UnitAxis:
     """The distinct points of a grid, in rising order. Levels keep their order and are evenly spaced."""
 
     grid: Array
@@ -22,7 +22,7 @@ class Axis:
     numbers: Floats  # the points in the feature's units; dates in days from the grid's first entry
 
     @classmethod
-    def of(cls, grid: Array, kind: Kind) -> "Axis":
+    def of(cls, grid: Array, kind: Kind) -> "UnitAxis":
         _, chosen, places = np.unique(numbers := _as_numbers(grid, kind), return_index=True, return_inverse=True)
         return cls(grid, kind, chosen, places, numbers[chosen])
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from paribus._results.verdict_axis import Axis
-from paribus._results.verdict_forms import Direction, Form
-from paribus._results.verdict_measures import largest_fall
-from paribus._results.verdict_sentences import DIRECTION_NAMES, FORM_NAMES, write
-from paribus._results.verdict_shape import REVERSAL, Shape, UnitCurve, find_shape, within_error
+from paribus._results.verdict.axis import UnitAxis
+from paribus._results.verdict.forms import Direction, Form
+from paribus._results.verdict.measures import largest_fall
+from paribus._results.verdict.sentences import DIRECTION_NAMES, FORM_NAMES, write
+from paribus._results.verdict.shape import REVERSAL, Shape, UnitCurve, find_shape, within_error
 from paribus._text import Language, Text, number
 from paribus._types import Array, Floats, Kind
 
@@ -73,7 +73,7 @@ def judge(
     """
     if len(grid) < 2 or not np.isfinite(values).all():
         return None
-    axis = Axis.of(grid, kind)
+    axis = UnitAxis.of(grid, kind)
     if len(axis.chosen) < 2:
         return None
     y = np.asarray(values, dtype=np.float64)[axis.chosen]
@@ -100,7 +100,7 @@ def judge(
     return Verdict(direction, shape.form, reversal <= tie, at, slope, text)
 
 
-def unit_curve(axis: Axis, y: Floats, weights: Floats, spread: float, noise: Floats | None = None) -> UnitCurve:
+def unit_curve(axis: UnitAxis, y: Floats, weights: Floats, spread: float, noise: Floats | None = None) -> UnitCurve:
     """Of values at the axis's distinct points, which must not all be the same."""
     height = float(np.ptp(y))
     return UnitCurve(
@@ -114,7 +114,7 @@ def unit_curve(axis: Axis, y: Floats, weights: Floats, spread: float, noise: Flo
     )
 
 
-def weights_of(axis: Axis, mass: Floats | None) -> Floats:
+def weights_of(axis: UnitAxis, mass: Floats | None) -> Floats:
     """Each point's say: the geometric mean of its share of the axis and its share of the data.
 
     By the axis alone, the thin tail of a skewed feature would decide; by the data alone, it would not count.
@@ -140,7 +140,7 @@ def _slope(curve: UnitCurve) -> float:
     return float(curve.weights @ (centred * curve.z) / (curve.weights @ centred**2))
 
 
-def _facts(axis: Axis, y: Floats, at: float | None, slope: float | None) -> dict[str, str]:
+def _facts(axis: UnitAxis, y: Floats, at: float | None, slope: float | None) -> dict[str, str]:
     """The numbers and places that a sentence may quote."""
     t = axis.positions
     heights = {"first": y[0], "last": y[-1], "low": y.min(), "high": y.max()}

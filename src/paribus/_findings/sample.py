@@ -41,24 +41,24 @@ class Limits:
         return min(max(self.curves // 5, _FEWEST_ROWS), self.curves, 200 if self.pair_method == "predict" else 1_000)
 
 
-class Pool:
+class BoundedSample:
     """A bounded sample of X in memory, which every part of the report draws on."""
 
     def __init__(self, model: Any, X: Any, y: Any, features: Any, pairs: Any, options: Options) -> None:
         size = max(POOL_ROWS, options.max_rows or 0)
         study = Study(model, X, features, replace(options, max_rows=size), y)
-        self.model, self.lineup, self.n_all = study.lineup.examined(), study.lineup, study.rows.n_rows
+        self.model, self.model_set, self.n_all = study.model_set.examined(), study.model_set, study.rows.n_rows
         self.block: Block = study.sample().rows
         self.is_weighted, self.asked_for_all = study.rows.is_weighted, study.asked_for_all
         entries = [*study.entries, *_read_pairs(study, pairs, self.block.table)]
         self.pairs = list(dict.fromkeys(entry for entry in entries if len(entry) == 2))
         singles = [entry[0] for entry in entries if len(entry) == 1]
         self.features = singles or list(dict.fromkeys(name for pair in self.pairs for name in pair))
-        table, used = self.block.table, {*study.lineup.needs, *(name for entry in entries for name in entry)}
+        table, used = self.block.table, {*study.model_set.needs, *(name for entry in entries for name in entry)}
         self.table = table.select([name for name in table.names if name in used]) if table.is_named else table
         categorical = [name for name in options.categorical_names if name in self.table.names]
         self.options = replace(options, weights=self.block.weights, categorical=categorical)
-        limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.lineup.predictors]
+        limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.model_set.predictors]
         self.limits = replace(limits[0], curves=options.max_rows or min(one.curves for one in limits))
 
     def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
@@ -73,7 +73,7 @@ class Pool:
 def _read_pairs(study: Study, pairs: Any, table: Table) -> list[Entry]:
     wanted = [] if pairs is None else [pairs] if isinstance(pairs, tuple) else as_list(pairs)
     wanted = [tuple(pair) if isinstance(pair, list) else pair for pair in wanted]
-    entries = study.lineup.entries(wanted) if wanted else []
+    entries = study.model_set.entries(wanted) if wanted else []
     for entry in entries:
         if len(entry) != 2:
             raise InputError(f"`pairs` must be a list of pairs, such as [('a', 'b')]; got {entry[0]!r}.")
@@ -90,7 +90,7 @@ def _limits(predictor: Predictor, probe: Table, n_features: int) -> Limits:
     except Exception:  # as in the choice of an engine: the model can still be called
         cores = []
     if kernels := [core for core in cores if isinstance(core, Kernel)]:
-        n_centres = sum(len(bumps.centres) for core in kernels for bumps in core.bumps)
+        n_centres = sum(len(terms.centres) for core in kernels for terms in core.terms)
         return Limits(int(np.clip(_KERNEL_VALUES // max(n_centres, 1), _FEWEST_ROWS, POOL_ROWS)), 200, "auto")
     if cores and all(isinstance(core, Linear) for core in cores):
         return Limits(POOL_ROWS, 200, "auto")

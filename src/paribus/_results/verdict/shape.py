@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus._results.verdict_forms import Direction, Form, rising_form
-from paribus._results.verdict_measures import (
+from paribus._results.verdict.forms import Direction, Form, rising_form
+from paribus._results.verdict.measures import (
     FEWEST_FOR_SCATTER,
     deviation,
     largest_fall,
