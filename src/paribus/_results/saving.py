@@ -22,7 +22,8 @@ from paribus._text import Text
 from paribus._version import __version__
 
 FORMAT_VERSION = 2
-TAGS = {"SeriesMetadata": "Track", "metadata": "tracks"}  # where the name is no longer the tag
+# Where the name is no longer the tag.
+TAGS = {"SeriesMetadata": "Track", "metadata": "tracks", "meta": "track"}
 _NAMES = {tag: name for name, tag in TAGS.items()}
 _NOT_SAVED = ("blank",)  # only engines need it
 
