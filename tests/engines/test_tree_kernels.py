@@ -151,7 +151,7 @@ def test_small_limits_cut_the_work_without_changing_it(case, monkeypatch):
     monkeypatch.setattr(blocks, "_MOST_DIVISIONS", 100)
     monkeypatch.setattr(blocks, "_SLAB", 100)
     monkeypatch.setattr("paribus._engines.encoded._MOST_ENCODED", 2000)
-    cut, rows, done = TreeEngine(exact.predictor, exact.structure, exact.sweeps, rows), rows.slice(0, 700), []
+    cut, rows, done = TreeEngine(exact.finisher, exact.structure, exact.sweeps, rows), rows.slice(0, 700), []
     assert len(cut.passes) > len(exact.passes) == 1
     with forced("bitsets", 128):
         assert_all_close(cut.sums(rows, None, done.append), [own[:700].sum(axis=0) for own in values])
