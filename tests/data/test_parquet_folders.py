@@ -89,3 +89,39 @@ def test_the_parts_are_the_table_of_pandas(index, layout, tmp_path, monkeypatch)
     found, expected = ParquetSource(path), pd.read_parquet(path)
     pd.testing.assert_frame_equal(pd.concat(found.map(lambda part: part.table.native, found.names)), expected)
     pd.testing.assert_frame_equal(found.whole(), expected)
+
+
+@pytest.mark.parametrize("name", ["histogram", "encoder"])
+def test_a_key_of_numbers_is_a_number_if_the_model_takes_it_so(name, tmp_path):
+    ROWS.to_parquet(folder := tmp_path / "rows", partition_cols=["month"])
+    model = MODELS[name]().fit(ROWS[["month", "x"]], ROWS["y"])
+    for rows in (folder, pd.read_parquet(folder)):
+        curve = paribus.partial_dependence(model, rows, "month")["month"]
+        assert curve.grid.tolist() == [1, 2, 10]
+        assert_allclose(curve.values, by_definition(model.predict, ROWS[["month", "x"]], "month", [1, 2, 10]))
+    line = LinearRegression().fit(ROWS[["month", "x"]], 3 * ROWS["month"])
+    assert paribus.check_monotone(line, folder, {"month": "increasing"}).holds
+    assert paribus.slopes(line, folder, "month")["month"].value == pytest.approx(3)
+    joblib.dump(line, tmp_path / "line.joblib")
+    assert command("check", folder, "--model", tmp_path / "line.joblib", "--increasing", "month").status == 0
+
+
+@pytest.mark.filterwarnings("ignore:Folder names keep no types")
+@pytest.mark.parametrize("fitted_on", ["the folder", "the rows before saving"])
+@pytest.mark.parametrize(
+    "key", [ROWS["month"] / 4, ROWS["month"] > 1, ROWS["month"].map("{:02}".format)], ids=list("fbs")
+)
+def test_an_encoder_gets_the_levels_that_it_knows(key, fitted_on, tmp_path):
+    ROWS.assign(month=key).to_parquet(tmp_path, partition_cols=["month"])
+    rows = pd.read_parquet(tmp_path) if fitted_on == "the folder" else ROWS.assign(month=key)
+    model = MODELS["encoder"]().fit(rows[["x", "month"]], rows["y"])
+    found, expected = (paribus.partial_dependence(model, X, "month")["month"] for X in (tmp_path, rows))
+    assert np.ptp(found.values) > 1
+    assert_allclose(found.values, expected.values)
+
+
+def test_a_model_that_goes_by_position_gets_the_order_of_pandas_and_a_warning(tmp_path):
+    ROWS[["month", "x"]].to_parquet(tmp_path, partition_cols=["month"])
+    with pytest.warns(paribus.ParibusWarning, match="by position.*'x', 'month'.*written as 'month', 'x'"):
+        curve = paribus.partial_dependence(lambda t: t.to_numpy(float) @ [0, 1], tmp_path, "month")["month"]
+    assert_allclose(curve.values, [1, 2, 10])

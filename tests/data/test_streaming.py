@@ -1,6 +1,5 @@
 """Tables beyond memory give what the same rows give in memory."""
 
-import contextlib
 import itertools
 import os
 from pathlib import Path
@@ -258,13 +257,7 @@ def test_folder_names_keep_their_values(key, writer, tmp_path):
         rows.to_parquet(tmp_path, partition_cols=["key"])
     else:
         pl.from_pandas(rows).write_parquet(tmp_path, partition_by="key")
-    if writer == "pandas" and key.tolist() in (["01", "02", "10"], [0.5, 1.0, 2.0]):
-        rows = pd.read_parquet(tmp_path)
-        announced = pytest.warns(paribus.ParibusWarning, match="'key' is read as pandas.read_parquet reads it")
-    else:
-        announced = contextlib.nullcontext()
-    with announced:
-        found, expected = (paribus.partial_dependence(lambda t: t["key"].isna() * t["v"], x) for x in (tmp_path, rows))
+    found, expected = (paribus.partial_dependence(lambda t: t["key"].isna() * t["v"], x) for x in (tmp_path, rows))
     assert (found["key"].grid.tolist(), found["key"].missing) == (
         expected["key"].grid.tolist(),
         expected["key"].missing,

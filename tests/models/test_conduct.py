@@ -265,11 +265,27 @@ def test_rounding_is_neither_noise_nor_mixing():
     assert partial_dependence(network, X[["a", "b", "c"]], "a")["a"].notes == ()
 
 
-def test_an_ordinary_function_costs_four_small_calls_more():
+@pytest.mark.parametrize("n_rows", [1_000, 20_000])
+def test_an_ordinary_function_costs_four_calls_and_a_twentieth_more(n_rows):
     seen = []
-    partial_dependence(lambda t: seen.append(len(t)) or t["a"], normal_table(1000), "a")
-    assert seen[:4] == [32, 56, 1, 1]
-    assert seen[4] > 10_000
+    partial_dependence(lambda t: seen.append(len(t)) or t["a"], normal_table(n_rows), "a")
+    assert seen[2:4] == [1, 1]
+    assert sum(seen[:4]) < 0.05 * 50 * n_rows < seen[4] * 10
+
+
+@pytest.mark.parametrize("rule", ["a few days", "the last days", "the top rows"])
+@pytest.mark.filterwarnings("ignore:The model mixes rows")
+def test_a_habit_that_shows_in_few_rows(rule):
+    days = normal_table(2_000).set_axis(pd.date_range("2020-01-01", periods=2_000))
+    chosen = {
+        "a few days": lambda t: t.index.isin(days.index[[700, 900]]),
+        "the last days": lambda t: t.index.isin(days.index[-3:]),
+        "the top rows": lambda t: t["b"].rank() <= 100,
+    }[rule]
+    curve = partial_dependence(lambda t: t["a"] * chosen(t), days, "a")["a"]
+    assert_allclose(curve.values, curve.grid * chosen(days).mean())
+    if rule == "the last days":
+        assert paribus.slopes(lambda t: t["a"] * chosen(t), days, "a", step=1)["a"].value == pytest.approx(3 / 2_000)
 
 
 def test_only_models_with_code_of_the_users_own_are_tried():
@@ -280,11 +296,11 @@ def test_only_models_with_code_of_the_users_own_are_tried():
     assert not is_known_ordinary(smf.ols("c ~ I(a / np.std(a))", X).fit())
 
 
-@pytest.mark.parametrize("least", [0.0, 2.4])
-def test_labels_get_a_note(least):
+@pytest.mark.parametrize(("cuts", "first"), [([0.0], 0), ([2.4], 0), ([0.0], 1), ([-1.0, 1.0], 0)])
+def test_labels_get_a_note(cuts, first):
     class Wrapper:
         def predict(self, t):
-            return (t["a"] > least).astype(int)
+            return first + np.searchsorted(cuts, t["a"])
 
     assert "labels, not probabilities" in partial_dependence(Wrapper(), normal_table(900), "a")["a"].notes[0]
     assert partial_dependence(lambda t: t["a"].clip(0, 1), normal_table(900), "a")["a"].notes == ()

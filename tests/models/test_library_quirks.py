@@ -154,4 +154,5 @@ def test_a_multinomial_model_of_two_classes(method):
 
 def test_names_that_went_with_the_data_are_announced():
     model = without_data(STATSMODELS["least squares"](sm.add_constant(X)))
-    assert "order given" in paribus.partial_dependence(model, X, "a", grid=2)["a"].notes[0]
+    with pytest.warns(paribus.ParibusWarning, match="order given"):
+        assert "order given" in paribus.partial_dependence(model, X, "a", grid=2)["a"].notes[0]

@@ -63,7 +63,7 @@ class ModelSet:
 
     @property
     def warnings(self) -> list[Text]:
-        return list(dict.fromkeys(one.conduct.warning for one in self.predictors if one.conduct.warning))
+        return list(dict.fromkeys(warning for one in self.predictors for warning in one.warnings))
 
     def examined(self) -> Any:
         """The model, or the dict of them, for more analyses of the same rows."""

@@ -61,7 +61,7 @@ def slopes(
     """
     level = check_level(level)
     options = Options(50, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
-    study = Study(model, X, features, options, single="slopes")
+    study = Study(model, X, features, options, single="slopes", has_grid=False)
     contrasts = contrasts_of(study, "slopes")
     steps = _given_steps(step, study)
     plans, skipped = _plan(study, contrasts, steps)

@@ -4,27 +4,29 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from paribus._analyses.averages import add_up
+from paribus._analyses.folder_keys import suited_source
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
 from paribus._analyses.sweeps import Gridder
 from paribus._data.axis import Sweep
-from paribus._data.block import Block, join_blocks, read_per_row, read_weights
+from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import UnusableColumnError
 from paribus._data.dummies import dummies_note, source_with_dummies, undeclared_dummies
 from paribus._data.excerpt import Excerpt
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
 from paribus._data.sampling import Draw
-from paribus._data.source import MemorySource, Part, Source
+from paribus._data.source import MemorySource
 from paribus._data.survey import Surveyor
 from paribus._data.table import Table
 from paribus._engines.protocol import Advance, Engine, unwatched
-from paribus._errors import InputError, ParibusError, warn
+from paribus._errors import InputError, warn
 from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.series import SeriesMetadata
@@ -36,7 +38,9 @@ Keep = Callable[[Block], object]
 
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
-_FEWEST_TRIED, _MOST_TRIED, _MOST_GAPS = 32, 512, 8  # rows on which a model's conduct is tried
+# A model's conduct is tried on one row for so many of the predictions that are to come.
+_PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED, _MOST_GAPS = 40, 32, 4_096, 8
+_FEWEST_BEFORE_A_GRID = 256
 _SEARCHED_ROWS, _SEARCHED_COLUMNS = 10_000, 64  # for gaps
 # For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
 MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
@@ -57,23 +61,6 @@ def _no_sums(_: Block) -> Any:
     return ()
 
 
-def _suited(source: Source, model: Any, options: Options, y: Any) -> Source:
-    """A folder's keys are categories, as in pandas, unless the model or the weights need what was written."""
-    if (written := source.as_written()) is None:
-        return source
-    try:
-        (weights, outcomes, _), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
-        head = source.head(2)
-        read_weights(weights, Part(0, head))
-        for predictor in ModelSet(model, source, options, aside, outcomes and outcomes.name).predictors:
-            if any(name in predictor.adapter.numeric for name in source.keys):
-                return written
-            predictor.predict(head.select(predictor.needs))
-    except ParibusError:
-        return written
-    return source
-
-
 class Study:
     def __init__(
         self,
@@ -86,9 +73,13 @@ class Study:
         keep_weightless: bool = False,
         single: str | None = None,
         argument: str = "features",
+        has_grid: bool = True,
     ) -> None:
-        """`single` names an analysis that takes no pairs, and `argument` is what it calls the features."""
-        source = source_with_dummies(_suited(open_source(X), model, options, y), dummies_of(model))
+        """`single` names an analysis that takes no pairs, and `argument` is what it calls the features.
+
+        Without `has_grid`, it predicts each row twice a feature, not once a grid point.
+        """
+        source = source_with_dummies(suited_source(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         self.options, self.model_set = options, ModelSet(model, source, options, aside, outcomes and outcomes.name)
         self.entries = self.model_set.entries(
@@ -102,7 +93,7 @@ class Study:
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         columns = [name for name in source.names if name in read]
         self.rows = Population(source, columns, surveyor, outcomes)
-        self.model_set.examine(self._tables_to_try, varied)
+        self.model_set.examine(partial(self._tables_to_try, has_grid), varied)
         if self.model_set.mixes_rows and (whole := self._whole_table()) is not None:
             self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.model_set, self.rows.probe, options)
@@ -111,16 +102,25 @@ class Study:
         self.draw = self._plan_sample()
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
 
-    def _tables_to_try(self) -> Iterator[Table]:
+    def _tables_to_try(self, has_grid: bool) -> Iterator[Table]:
         """A few rows; then every row, for a model that takes no fewer. Rows beyond memory aren't read again."""
         n_all = self.rows.source.n_rows
         if n_all is None:
             yield self.rows.probe
             return
-        size = int(np.clip(min(self.rows.n_rows, self.options.max_rows or n_all) // 32, _FEWEST_TRIED, _MOST_TRIED))
+        n_averaged = min(self.rows.n_rows, self.options.max_rows or n_all)
+        size = (
+            n_averaged
+            * (_usual_points(self.options) if has_grid else 2)
+            * len(self.entries)
+            // _PREDICTIONS_A_TRIED_ROW
+        )
+        fewest = _FEWEST_BEFORE_A_GRID if has_grid else _FEWEST_TRIED
+        size = min(int(np.clip(size, fewest, _MOST_TRIED)), max(n_averaged, _FEWEST_TRIED), self.rows.n_rows)
         draw = self.rows.draw(size, (0, 5), by_group=False, by_weight=False)
-        parts = list(self.rows.scan(lambda block: block.slice(0, _SEARCHED_ROWS), [draw]))
-        blocks = [_rows_with_gaps(parts[0][0]), *(drawn for _, (drawn,) in parts)]
+        parts = list(self.rows.scan(_edges, [draw]))
+        searched, last = parts[0][0][0], parts[-1][0][1]
+        blocks = [searched.slice(0, 1), last, _rows_with_gaps(searched), *(drawn for _, (drawn,) in parts)]
         rows = join_blocks([Block(block.table, block.positions) for block in blocks])
         yield rows.table.take(np.sort(np.unique(rows.positions, return_index=True)[1]))
         if len(rows) < n_all <= MOST_GATHERED:
@@ -247,6 +247,15 @@ class Study:
                 keep(block)
             yield result
         self._samples = [join_blocks(parts) for parts in zip(*picks, strict=True)]
+
+
+def _usual_points(options: Options) -> int:
+    return int(options.grid) if isinstance(options.grid, Integral) else Options.grid
+
+
+def _edges(block: Block) -> tuple[Block, Block]:
+    """The first rows and the last one. A rule on a sorted index, such as "from June on", shows at an end."""
+    return block.slice(0, _SEARCHED_ROWS), block.slice(len(block) - 1, len(block))
 
 
 def _rows_with_gaps(block: Block) -> Block:

@@ -57,7 +57,9 @@ def what_if(
         raise InputError("`changes` must name at least one column, but is empty.")
     level = check_level(level)
     options = Options(50, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
-    study = Study(model, X, list(changes), options, keep_weightless=True, single="what_if", argument="changes")
+    study = Study(
+        model, X, list(changes), options, keep_weightless=True, single="what_if", argument="changes", has_grid=False
+    )
     contrasts, names = contrasts_of(study, "what_if"), [name for (name,) in study.entries]
     settings = [new_values(name, changes[name], study.rows.source, study.rows.tally(name)) for name in names]
     kept = None

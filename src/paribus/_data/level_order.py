@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -20,12 +21,13 @@ _ABOVE = re.compile(r"[>≥]=?|\b(?:over|above|more than)\b|초과|이상|\+", r
 def level_order(levels: Sequence[Any], own_order: bool) -> list[int]:
     """Positions of the levels in reading order: as the column lists them, by calendar, or by their numbers.
 
-    A list that is merely sorted as text, as `astype("category")` leaves it, is no order of the column's own.
+    A list that is merely sorted as text, as `astype("category")` or folder names leave it, is no order of its own.
     """
     positions = list(range(len(levels)))
     if not all(isinstance(level, str) for level in levels):
+        is_as_text = all(isinstance(level, Integral) for level in levels) and list(levels) == sorted(levels, key=str)
         try:
-            return positions if own_order else sorted(positions, key=lambda i: levels[i])
+            return positions if own_order and not is_as_text else sorted(positions, key=lambda i: levels[i])
         except TypeError:
             return sorted(positions, key=lambda i: _reading_key(str(levels[i])))
     if own_order and list(levels) != sorted(levels):

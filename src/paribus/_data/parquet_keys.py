@@ -9,6 +9,7 @@ from paribus._errors import warn
 from paribus._text import Text
 from paribus._types import Name
 
+_TEXTS = ("unicode", "object")
 _RETYPED = Text(
     "Folder names keep no types, so {name!r} is read as pandas.read_parquet reads it, with the levels {levels}. It was "
     "written as {kind}: a model fitted before that may not know these levels.",
@@ -42,6 +43,15 @@ class Keys:
     def restore_types(self) -> None:
         self.columns = {name: self._as_written(name, column) for name, column in self.columns.items()}
 
+    def restore_texts(self, files: list[str]) -> None:
+        """Arrow reads a text such as "01" as the number 1."""
+        texts = [name for name in self.columns if self._written.get(str(name), {}).get("pandas_type") in _TEXTS]
+        partitioning = pyarrow.dataset.HivePartitioning(pyarrow.schema({name: pyarrow.string() for name in texts}))
+        found = [pyarrow.dataset.get_partition_keys(partitioning.parse(file)) for file in files] if texts else []
+        self.columns = self.columns | {
+            name: pd.Series([own[name] for own in found], dtype="category") for name in texts
+        }
+
     def _as_written(self, name: Any, column: Any) -> Any:
         """In the type that pandas noted. Without a note, whole numbers are numbers and the rest are categories."""
         kind = self._written.get(name, {}).get("pandas_type", "")
@@ -66,7 +76,7 @@ class Keys:
         if (written.get("metadata") or {}).get("ordered"):
             warn(_UNORDERED.format(name=name))
         elif column.dtype.name == "category" and (kind := written["pandas_type"]) != "categorical":
-            kept = ("int", "uint") if column.cat.categories.dtype.kind == "i" else ("unicode", "object")
+            kept = ("int", "uint") if column.cat.categories.dtype.kind == "i" else _TEXTS
             if not kind.startswith(kept):
-                kind = Text("text", "문자") if kind in ("unicode", "object") else kind
+                kind = Text("text", "문자") if kind in _TEXTS else kind
                 warn(_RETYPED.format(name=name, levels=column.cat.categories[:3].tolist(), kind=kind))

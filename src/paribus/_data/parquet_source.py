@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
@@ -21,6 +22,7 @@ from paribus._text import Text
 from paribus._types import Name
 
 _READ_BUFFER = 2**20  # without one, a column of a huge row group is read whole
+_MOST_TRIED_KEYS = 32
 
 _LATER_ROWS = Text("{file}, counting from its row {start:,}", "{file} 파일의 {start:,}번 행부터")
 _LACKS = Text("it lacks the column {name!r}", "{name!r} 열이 없습니다")
@@ -55,15 +57,22 @@ class ParquetSource(Source):
         self.keys = list(self._keys.columns)
         self.names = [name for name in [*self._stored.names, *self.keys] if name not in self.index_columns]
 
-    def as_written(self) -> Self | None:
-        if not self.keys:
-            return None
+    def as_written(self, keys_last: bool = False) -> Self:
         other = copy.copy(self)
         other._keys = copy.copy(self._keys)
         other._keys.restore_types()
-        if set(self.names) <= set(self._written):
+        other._keys.restore_texts(list(self._lengths))
+        if not keys_last and set(self.names) <= set(self._written):
             other.names = sorted(self.names, key=list(self._written).index)
         return other
+
+    def under_each_key(self, rows: Table) -> Table:
+        files = pd.DataFrame(self._keys.columns).drop_duplicates().index.to_numpy()
+        files = np.sort(np.random.default_rng(0).permutation(files)[:_MOST_TRIED_KEYS]).repeat(len(rows))
+        rows = rows.take(np.resize(np.arange(len(rows)), len(files)))
+        for name, column in self._keys.columns.items():
+            rows = rows.with_column(name, column.take(files).reset_index(drop=True))
+        return rows
 
     def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
         self._warn_of_losses(columns)

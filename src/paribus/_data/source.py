@@ -48,9 +48,13 @@ class Source(ABC):
     def head(self, n: int) -> Table:
         """Up to `n` rows from the start, with every column."""
 
-    def as_written(self) -> "Source | None":
-        """The table with the types that it had before it was saved, if saving lost some."""
-        return None
+    def as_written(self, keys_last: bool = False) -> "Source":
+        """The table with the types, and the order of columns, that it had before its `keys` became folders."""
+        return self
+
+    def under_each_key(self, rows: Table) -> Table:
+        """These rows again and again, each time with other values of the `keys`."""
+        return rows
 
 
 class MemorySource(Source):

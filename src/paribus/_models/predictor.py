@@ -22,6 +22,7 @@ from paribus._text import Text, label
 from paribus._types import Array, Floats, Name, Scale
 
 _LABEL_ROWS = 2_000  # looked at where a few rows all have the same label
+_MOST_CLASSES = 10
 
 
 class Predictor:
@@ -50,7 +51,7 @@ class Predictor:
         self.output = output if spec.output is None else spec.output
         self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
         self.namings: list[tuple[list[Any], Any]] = []
-        own = self.adapter.link
+        own, self._misreading = self.adapter.link, self.adapter.warning if head.is_named else None
         if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
             self.adapter = StatedLink(self.adapter, spec.link)
         self.scale: Scale = scale or ("response" if self.adapter.link in (None, IDENTITY) else "link")
@@ -117,7 +118,7 @@ class Predictor:
         if self.adapter.classes is not None or self.times is not None or (width == 1 and self.output is None):
             return None
         table = self.adapter.response(self.inputs(trial.rows.copy())[0])
-        names = tuple(getattr(table, "column_names", None) or getattr(table, "columns", ()))
+        names = tuple(_column_names(table))
         # A name that is also another output's position would make `output` ambiguous.
         is_clear = all(name == j or name not in range(width) for j, name in enumerate(names))
         return names if is_clear and len(set(names)) == width else None
@@ -126,10 +127,14 @@ class Predictor:
         if self.scale == "link" or self.times is not None:
             return False
         values = trial.expected(self.conduct.index)
-        if np.isin(values, (-1, 0, 1)).all() and not np.ptp(values) and (more := next(larger, None)) is not None:
+        if np.isin(values, (-1, 0, 1, 2)).all() and not np.ptp(values) and (more := next(larger, None)) is not None:
             with suppress(ModelError):
                 values = self._as_returned(more.take(np.arange(0, len(more), -(-len(more) // _LABEL_ROWS))))
-        return values.shape[1] == 1 and set(np.unique(values).tolist()) in ({0, 1}, {-1, 1})
+        found, fitted = np.unique(values).tolist(), self.adapter.fitted
+        # A plain function may well give counts or grades, so only a `predict` is suspected of more classes.
+        is_predict = hasattr(fitted, "predict") or getattr(fitted, "__name__", None) == "predict"
+        are_classes = 2 <= len(found) <= _MOST_CLASSES and found in ([*range(n, n + len(found))] for n in (0, 1))
+        return values.shape[1] == 1 and (found in ([0, 1], [-1, 1]) or (is_predict and are_classes))
 
     def _check_link(self) -> None:
         link, name = self.adapter.link, type(self.adapter.fitted).__name__
@@ -181,13 +186,17 @@ class Predictor:
         )
 
     @property
+    def warnings(self) -> list[Text]:
+        return [one for one in (self.conduct.warning, self._misreading) if one]
+
+    @property
     def notes(self) -> list[str]:
         """What to know before trusting any of this model's effects."""
         labels = (
-            "The model returns just two values, which look like class labels, not probabilities. Their average is "
-            "a share of votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one."
+            "The model returns a few whole numbers, which look like class labels, not probabilities. Their average "
+            "counts votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one."
         )
-        return [str(one) for one in (self.conduct.warning, self.caveat, self.conduct.gives_labels and labels) if one]
+        return [str(one) for one in (*self.warnings, self.caveat, self.conduct.gives_labels and labels) if one]
 
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
@@ -343,9 +352,10 @@ def _as_matrix(result: Any, n_rows: int) -> Array:
         values = values if values.dtype.kind == "f" else values.astype(float, casting=_casting(values))
     except (TypeError, ValueError):
         raise ModelError(
-            "The model must return numbers, but returned values such as {value!r}. "
+            "The model must return numbers, but returned values such as {value!r:.60}. "
             "For a classifier, pass the model itself or its `predict_proba`.",
-            "모델은 숫자를 내놓아야 하는데 {value!r} 같은 값을 내놓았습니다. 분류 모델이라면 모델 자체를 저장하세요.",
+            "모델은 숫자를 내놓아야 하는데 {value!r:.60} 같은 값을 내놓았습니다. "
+            "분류 모델이라면 모델 자체를 저장하세요.",
             value=np.ravel(np.asarray(result, object))[0],
         ) from None
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:

@@ -1,6 +1,5 @@
 """A large Parquet table, made ready for the model one part at a time."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from paribus._data.pandas_table import PandasTable
 from paribus._data.source import Part, Source, T, run_job
 from paribus._data.table import Table
 from paribus._errors import InputError, warn
+from paribus._files.model_files.aligning import CountedNote
 from paribus._files.reading import ReadOptions
 from paribus._files.reading.parquet import ParquetSheet, is_parquet
 from paribus._files.suspicions import Ends, ends
@@ -48,7 +48,7 @@ class PreparedSource(Source):
     def __init__(self, source: Source, read: Sequence[Name], prepare: Preparation, head: Any) -> None:
         self._source, self._read, self._prepare = source, read, prepare
         self._head = prepare(head[list(read)])[0]
-        self._said: set[str] = set()
+        self._said: set[Text] = set()
         self.names = list(self._head.columns)
 
     def map(self, job: Callable[[Part], T], columns: Sequence[Name]) -> Iterator[T]:
@@ -62,8 +62,8 @@ class PreparedSource(Source):
     def _prepared(self, part: Part) -> Part:
         frame, notes = self._prepare(part.table.native)
         for note in notes:
-            if (kind := re.sub(r"\(.*\)", "", note.en)) not in self._said:  # the same, but for its counts
-                self._said.add(kind)
+            if (finding := note.finding if isinstance(note, CountedNote) else note) not in self._said:
+                self._said.add(finding)
                 warn(
                     "{note} (First seen in {part}; counts are for that part.)",
                     "{note} (처음 나온 곳: {part}. 개수는 그 부분만 센 것입니다.)",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,18 @@ _BOOSTER_LEVELS = {
     "xgboost": boosters.xgboost_levels,
     "catboost": boosters.catboost_levels,
 }
+
+
+class CountedNote(Text):
+    """A note about some cells. Parts of one table may give the same `finding`, each with a count of its own."""
+
+    finding: Text
+
+    @classmethod
+    def of(cls, english: str, korean: str, count: int, **facts: object) -> Self:
+        note = cls(*Text(english, korean).format(count=count, **facts))
+        note.finding = Text(english, korean).format(count=0, **facts)
+        return note
 
 
 def model_columns(model: Any, frame: Any, others: Iterable[str] = ()) -> list[str]:
@@ -178,11 +190,14 @@ def _with_levels(column: Any, trained: LevelInput, notes: list[Text]) -> Any:
 def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, notes: list[Text]) -> None:
     if count and (lost := listing(x for x in trained.labels if re.fullmatch(MISSING_VALUE, str(x)))):
         notes.append(
-            Text(
-                f"The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
+            CountedNote.of(
+                "The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
                 "If they are meant as that level, give the data as Parquet.",
-                f"모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
+                "모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
                 "그 범주를 뜻한다면 자료를 Parquet 파일로 주세요.",
+                count,
+                lost=lost,
+                name=name,
             )
         )
 
@@ -190,9 +205,11 @@ def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, not
 def _as_any_text(name: str, codes: Any, values: Any, notes: list[Text]) -> Any:
     if count := int((codes < 0).sum()):
         notes.append(
-            Text(
-                f"CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
-                f"CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
+            CountedNote.of(
+                "CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
+                "CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
+                count,
+                name=name,
             )
         )
     return np.array([*map(as_written, values), "nan"], dtype=object)[codes]
@@ -221,8 +238,12 @@ def _report_unseen(
         )
     )
     notes.append(
-        Text(
-            f"The model wasn't trained with {listing(strangers, 5)} in {name!r} (cells: {count:,}). {fate.en}",
-            f"{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({listing(strangers, 5)}). {fate.ko}",
+        CountedNote.of(
+            "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). {fate}",
+            "{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({strangers}). {fate}",
+            count,
+            strangers=listed(strangers, 5),
+            name=name,
+            fate=fate,
         )
     )

@@ -23,12 +23,13 @@ def is_parquet(path: Path) -> bool:
 
 
 class ParquetSheet(ParquetSource):
-    """A named index is a column, and decimals and days have the types that pandas computes with."""
+    """A named index is a column, a folder's numbers are numbers, and decimals and days can be computed with."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path)
         self.names = [name for name in self.index_columns if not name.startswith("__index_level_")] + self.names
         self.index_columns = []
+        self._keys.restore_types()
         self._codes = codes_by_column(options.missing, list(map(str, self.names)))
         self.notes = [_CODES.format(codes=list(options.missing))] if options.missing else []
 

@@ -1,6 +1,8 @@
 """Calling a model about which nothing is known but its methods."""
 
+from collections.abc import Mapping
 from functools import partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from paribus._errors import InputError
 from paribus._models.composition import Composition, affine, one_by_one, through_link
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
 from paribus._models.structure import DeclinedError, Reading
+from paribus._text import Text
 from paribus._threads import thread_limit
 from paribus._types import Floats
 
@@ -25,13 +28,15 @@ class Adapter:
 
     names: list[str] | None = None  # the columns it was fitted on, if it records them
     width: int | None = None  # or else their number
-    numeric: tuple[str, ...] = ()  # columns fitted as numbers, where it would take a category's codes without a word
+    # By column, whether it was fitted as a category, if it would take codes for numbers without a word.
+    takes_category: Mapping[Any, bool] = MappingProxyType({})
     classes: list[Any] | None = None
     target: str | None = None
     gives: Literal["prediction", "probability", "decision score"] = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
     caveat: str | None = None  # what a reader of its predictions might not expect
+    warning: Text | None = None  # why a table with named columns might be misread
     adds_in_float32 = False
     score_factor = 1  # `score` is so many times what a `decision_function` returns
     moves_threshold = False  # the label that it predicts need not be the class with the highest score

@@ -11,14 +11,17 @@ from paribus._models import links
 from paribus._models.adapters.base import Adapter, plus_offset, to_pandas
 from paribus._models.readers.statsmodels import read_statsmodels
 from paribus._models.structure import Reading
+from paribus._text import Text
 from paribus._types import Floats
 
 _FAMILY_LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LOGIT}
 _LINK_SIGNS = {"probit": 1, "cauchy": 1, "cloglog": 1, "loglog": 1, "logc": -1}  # powers turn, or have a pole
 _NUDGE = 0.01  # more than a numerical derivative moves a constant
-_LOST_NAMES = (
+_LOST_NAMES = Text(
     "The model was saved without its data, and its columns' names went with it: the columns are taken in the order "
-    "given. To keep the names, call `summary()` before `save`."
+    "given. To keep the names, call `summary()` before `save`.",
+    "모델을 자료 없이 저장하면서 열 이름도 지워져, 열을 주어진 순서대로 넣습니다. "
+    "이름을 남기려면 `save` 전에 `summary()`를 부르세요.",
 )
 _COUNT_MODELS = {"Poisson", "NegativeBinomial", "NegativeBinomialP", "GeneralizedPoisson"}
 _PLAIN_MODELS = {"RegressionModel", "RLM", "MixedLM"}
@@ -41,7 +44,7 @@ class StatsmodelsAdapter(Adapter):
             if self.names is not None and self.constant is not None:
                 del self.names[self.constant]
             if self.names is None and model.exog is None and _was_given_tables(model):
-                self.caveat = _LOST_NAMES
+                self.warning = _LOST_NAMES
         self.was_offset = any(getattr(model, name, None) is not None for name in ("offset", "exposure"))
         self.was_offset |= getattr(model, "_has_offset", False)
         targets = getattr(model, "endog_names", None)

@@ -34,7 +34,7 @@ class XGBoostAdapter(Adapter):
         self.booster = fitted if isinstance(fitted, xgboost.Booster) else fitted.get_booster()
         self.names, self.width = self.booster.feature_names, self.booster.num_features()
         kinds = zip(self.names or (), self.booster.feature_types or (), strict=False)
-        self.numeric = tuple(name for name, kind in kinds if kind != "c")
+        self.takes_category = {name: kind == "c" for name, kind in kinds}
         learner = json.loads(self.booster.save_config())["learner"]
         self.objective: str = learner["objective"]["name"]
         self.link = _LINKS.get(self.objective, links.SCORE)
