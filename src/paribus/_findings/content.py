@@ -4,6 +4,7 @@ import platform
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from paribus._analyses.interactions import interactions
 from paribus._analyses.observed import bins_of
 from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
-from paribus._findings.judge import judge_curve
+from paribus._findings.judge import adds_up, judge_curve
 from paribus._findings.regions import with_regions
 from paribus._findings.sample import BoundedSample
 from paribus._findings.scoring import score
@@ -80,12 +81,15 @@ def illustrated(
         context,
         n_checked=min(len(sample.block), sample.limits.checked),
         seed=sample.options.seed,
+        inputs=tuple(sample.model_set.features),
         versions=(("paribus", __version__), ("Python", platform.python_version()), *versions),
     )
+    paired_model = _best_model(sample, context)
     return FindingsData(
         context,
-        tuple(replace(one, bins=bins.get(one.name)) for one in order),
-        _pairings(sample, leading, pairs),
+        tuple(replace(one, bins=bins.get(one.name), adds_up=adds_up(one, context)) for one in order),
+        _pairings(sample, paired_model, leading, pairs),
+        paired_model=paired_model,
         n_paired=len(leading),
         skipped=tuple(name for name in sample.features if name not in {one.name for one in order}),
     )
@@ -157,9 +161,18 @@ def _bins(sample: BoundedSample, y: Array, names: list[Name], effect: EffectData
     return {one.effect.axes[0].name: one for one in bins_of(checked, averaged)}
 
 
-def _pairings(sample: BoundedSample, leading: Sequence[FindingData], known: Strengths | None) -> tuple[Pairing, ...]:
+def _best_model(sample: BoundedSample, context: Provenance) -> Any:
+    """Its label; without scores, the first's. Of the first metric, more is better."""
+    labels = sample.model_set.labels
+    scores = [one.value for one in context.scores if one.is_chosen and one.metric == context.scores[0].metric]
+    return labels[int(np.argmax(scores)) if len(scores) == len(labels) else 0]
+
+
+def _pairings(
+    sample: BoundedSample, label: Any, leading: Sequence[FindingData], known: Strengths | None
+) -> tuple[Pairing, ...]:
     """The pairs asked for, then the strongest among the leading features; for one model and one output."""
-    model = next(iter(sample.model.values())) if sample.model_set.is_comparison else sample.model
+    model = sample.model[label] if sample.model_set.is_comparison else sample.model
     output = sample.options.output
     if leading and len({meta.series.output for meta in leading[0].effect.metadata}) > 1:
         output = leading[0].effect.metadata[leading[0].lead].series.output
@@ -177,6 +190,6 @@ def _pairings(sample: BoundedSample, leading: Sequence[FindingData], known: Stre
         return ()
     keywords = sample.keywords(output=output, max_rows=sample.limits.surfaces, method=sample.limits.pair_method)
     surfaces = partial_dependence(model, sample.table, list(strengths), **keywords)._data
-    series = replace(surfaces[0].metadata[0].series, model=sample.model_set.labels[0])
+    series = replace(surfaces[0].metadata[0].series, model=label)
     named = [replace(one.only([0]), metadata=(replace(one.metadata[0], series=series),)) for one in surfaces]
     return tuple(Pairing(*one) for one in zip(named, strengths.values(), strict=True))

@@ -85,7 +85,8 @@ def findings(
     if output is not None and output not in classes:
         choice = f"one of the classes {listing(classes)}" if classes else "left out for a target of numbers"
         raise InputError(f"`output` must be {choice}; got {output!r}.")
-    context = Provenance(data_name=Path(table).name if isinstance(table, str | os.PathLike) else None)
+    name = Path(table).name if isinstance(table, str | os.PathLike) else None
+    context = Provenance(data_name=name, below_limit=sheet.below_limit, below_limit_rule=sheet.below_limit_rule)
     return judge_table(setting, fit_best(setting.task, log_target, output=output), asked, context)
 
 

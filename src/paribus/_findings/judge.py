@@ -10,6 +10,7 @@ from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Conclusion, FindingData, Status, same_output
+from paribus._results.provenance import Provenance
 from paribus._results.verdict import Verdict
 from paribus._text import Text
 
@@ -49,6 +50,14 @@ def judge_curve(effect: EffectData, n_rows: int, ale: EffectData | None, is_log:
         conclusions.append(_with_shape(found, verdict, has_form) if status == "effect" else found)
     draws = CurveDraws(effect.axes[0], "log" if is_log else "identity", effect.values)
     return FindingData(effect, draws, tuple(conclusions), n_rows, ale, ale_agrees)
+
+
+def adds_up(finding: FindingData, context: Provenance) -> bool:
+    """Whether an additive model gives it one shape, whatever the features that it goes with may be."""
+    effect = finding.effect
+    if context.fitting is None or finding.others or (effect.doubt is not None and not effect.partners):
+        return False
+    return not any(set(found.partners) & set(effect.partners) for found in finding.conclusions)
 
 
 def is_sloped(verdict: Verdict | None) -> bool:

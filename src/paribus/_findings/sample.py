@@ -59,7 +59,8 @@ class BoundedSample:
         categorical = [name for name in options.categorical_names if name in self.table.names]
         self.options = replace(options, weights=self.block.weights, categorical=categorical)
         limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.model_set.predictors]
-        self.limits = replace(limits[0], curves=options.max_rows or min(one.curves for one in limits))
+        slowest = min(limits, key=lambda one: one.pairing)
+        self.limits = replace(slowest, curves=options.max_rows or min(one.curves for one in limits))
 
     def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
         return Study(self.model, self.table, features, replace(self.options, max_rows=max_rows, grid=grid), y)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -34,6 +35,7 @@ class HeldOut:
     recipe: Recipe | None
     task: Task
     predicted: Floats
+    estimator: Any = None  # of the last fold
 
     @cached_property
     def errors(self) -> Floats:
@@ -105,6 +107,7 @@ class Comparison:
                 getattr(trial, measure),
                 is_chosen=trial.recipe == chosen,
                 is_baseline=trial.recipe is None,
+                settings=None if trial.estimator is None else " ".join(repr(trial.estimator).split()),
             )
             for trial in (*self.trials.values(), self.baseline)
             for measure, metric in metrics.items()
@@ -136,6 +139,7 @@ def compare(task: Task, additive: Additive | None, rivals: Sequence[Family], ask
 
 def cross_validate(recipe: Recipe | None, task: Task) -> HeldOut:
     trainer, predicted = Trainer(recipe, task) if recipe else None, np.empty_like(task.truth)
+    model = None
     for training, held_out in folds_of(task).splits():
         # Whole groups or stretches of time may hold nearly all the rows of a class.
         lacks_a_class = task.classes is not None and task.truth[training].sum(axis=0).min() < 2
@@ -146,4 +150,4 @@ def cross_validate(recipe: Recipe | None, task: Task) -> HeldOut:
             predicted[held_out] = (
                 model.predict(matrix)[:, None] if task.classes is None else model.predict_proba(matrix)
             )
-    return HeldOut(recipe, task, predicted)
+    return HeldOut(recipe, task, predicted, model)

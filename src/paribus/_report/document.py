@@ -51,7 +51,7 @@ class Report:
         That is one figure at 85 and 175 mm, its caption, the methods paragraph, and a workbook of the results.
 
         Args:
-            features: The figure's panels, in order. By default the first 12 features.
+            features: The figure's panels, in order. By default the first 8 features.
         """
         from paribus._report.paper import paper_files
 

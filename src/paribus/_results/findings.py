@@ -171,7 +171,7 @@ class Findings(Result, ByFeature[Finding]):
         """The figure for a paper: lettered panels with bands, thresholds and partial residuals, and no verdicts.
 
         Args:
-            features: The panels, in order. By default the first 12 features.
+            features: The panels, in order. By default the first 8 features.
             width: In millimetres. Journals' columns are about 85 wide, and their pages 175.
         """
         from paribus import _plots

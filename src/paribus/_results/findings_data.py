@@ -23,7 +23,7 @@ from paribus._types import Floats, Name
 Status = Literal["effect", "unsettled", "none"]
 STATUSES: tuple[Status, ...] = ("effect", "unsettled", "none")
 MOST_CHARTED = 30
-_PANELS, _MOST_PANELS = 12, 26
+_PANELS, _MOST_PANELS = 8, 26  # eight fill a journal's column
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,7 @@ class FindingData:
     residuals: Residuals | None = None
     others: tuple[tuple[Text, EffectData], ...] = ()  # the curves of other models that the claims were held against
     regions: PartitionData | None = None  # of one output, where they matter
+    adds_up: bool = False  # with the features that it goes with, so that rows unlike the data don't shape its curve
 
     @property
     def name(self) -> Name:
@@ -156,6 +157,7 @@ class FindingsData:
     n_paired: int = 0  # features whose pairs were measured
     skipped: tuple[Name, ...] = ()
     groups: tuple[tuple[Any, "FindingsData"], ...] = ()  # each level of `by`, with its own findings
+    paired_model: Any = None  # whose pairs those are, among several
 
     @property
     def units(self) -> Units:

@@ -6,6 +6,7 @@ from typing import Literal
 from paribus._results.scores import Score
 from paribus._results.units import Units
 from paribus._text import Text
+from paribus._types import Name
 
 Response = Literal["quantity", "log", "counts", "classes"]
 
@@ -64,6 +65,8 @@ class Provenance:
         log_target: The model predicts the natural log of the target.
         n_all: The rows that the findings are about.
         n_checked: Those behind the observed values, and behind scores that are not cross-validated.
+        n_left_out: Rows without a target, for a model that was given.
+        inputs: All that the model takes, of which the findings may be about only some.
         fitting: None for a model that was given.
         limit: A value of the target whose crossings are wanted.
         below_limit: The columns with cells below a detection limit, and how many each has.
@@ -89,6 +92,8 @@ class Provenance:
     versions: tuple[tuple[str, str], ...] = ()
     fitting: Fitting | None = None
     limit: float | None = None
+    n_left_out: int = 0
+    inputs: tuple[Name, ...] = ()
     below_limit: tuple[tuple[str, int], ...] = ()
     below_limit_rule: Literal["half", "zero", "limit", "missing"] = "half"
 

@@ -49,3 +49,4 @@ class Score:
     value: float
     is_chosen: bool = False
     is_baseline: bool = False
+    settings: str | None = None  # of a rival, in the last fold

@@ -37,7 +37,8 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal, with_find
     _tell_scores(fit, terminal)
     found, notes = None, fit_notes(fit)
     if with_findings:
-        found = judge_table(setting, fit, Asked(output=output, max_rows=request.max_rows), Provenance())._data
+        context = Provenance(below_limit=sheet.below_limit, below_limit_rule=sheet.below_limit_rule)
+        found = judge_table(setting, fit, Asked(output=output, max_rows=request.max_rows), context)._data
         notes = list(found.context.assumptions[len(setting.notes) :])
     terminal.note(notes)
     terminal.warn(fit_warnings(fit))

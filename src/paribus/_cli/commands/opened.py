@@ -24,6 +24,7 @@ from paribus._files.suspicions import censored_times, codes_as_quantities, missi
 from paribus._fitting.inputs import rows_without_target, with_plain_types
 from paribus._fitting.saving import record_of
 from paribus._models.model import Model
+from paribus._results.provenance import Provenance
 from paribus._text import Text, join
 
 _TARGET_AS_INPUT = Text(
@@ -90,6 +91,11 @@ class Opening:
             self.X, notes = self._prepare(sheet.frame[used])
             terminal.note(notes)
         self._name_columns(used, recorded)
+        self.context = Provenance(
+            n_left_out=0 if columns.target is None else gaps[columns.target],
+            below_limit=tuple((self._renamed.get(name, name), count) for name, count in sheet.below_limit),
+            below_limit_rule=sheet.below_limit_rule,
+        )
 
     @property
     def model(self) -> Any:
@@ -192,6 +198,7 @@ def opened_subject(request: Request, terminal: Terminal, keeps_target: bool) -> 
     subject = Subject(
         opening.model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows
     )
+    subject = replace(subject, context=opening.context)
     records = [record for record in opening.records if record]
     if len(records) < len(opening.models):
         return subject

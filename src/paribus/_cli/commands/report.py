@@ -34,7 +34,9 @@ def run_report(
     terminal = Terminal(request.language)
     subject = prepare(request, terminal, for_report=True)
     name = join(model_files(request), ", ") if request.model else None
-    context = Provenance(data_name=request.data.name, model_name=name, command=command, limit=request.limit)
+    context = replace(
+        subject.context, data_name=request.data.name, model_name=name, command=command, limit=request.limit
+    )
     report = report_on(subject, terminal, context)
     save_any_model(subject, request, terminal)
     if figures is not None:

@@ -1,9 +1,10 @@
 """A model and the rows to explain it on, as the library takes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from paribus._fitting.roles import Columns
+from paribus._results.provenance import Provenance
 
 if TYPE_CHECKING:
     from paribus._fitting.fit import Fit
@@ -23,6 +24,7 @@ class Subject:
     log_of: str | None = None  # the target's name, if the model predicts its log
     fit: "Fit | None" = None
     found: "FindingsData | None" = None
+    context: Provenance = field(default_factory=Provenance)  # what reading did to the rows of a model that was opened
 
     @property
     def keywords(self) -> dict[str, Any]:
