@@ -31,6 +31,7 @@ _SAME = 0.9999  # the likeness of two features that no data tells apart
 _NOTABLE_PAIR = 0.05  # of the spread of the predictions
 _PAIR_CHANCE = 0.9
 _LEAST_SPREAD = 0.15  # of the target's, or a model of pure noise would have effects that are large beside its own
+_BEND_WIDENING = 1.35  # a true bend is none of the dictionary's, and its place depends on its exact shape
 _FEWEST_MISSING, _NOTABLE_MISSING = 5, 0.15
 
 _TOO_FEW = Text("There are too few rows.", "행이 너무 적습니다.")
@@ -151,7 +152,7 @@ class Evidence:
         likeness, matters = self._design.features.likeness[j], self._matters
 
         def shares_an_effect(k: int) -> bool:
-            is_open = not self._is_effect[j] and not self._is_effect[k]
+            is_open = not (self._is_effect[j] or self._is_effect[k]) or {j, k} <= set(self._posterior.unmixed)
             return is_open and (matters[j] | matters[k]).mean() >= EFFECT_CHANCE
 
         others = [k for k in np.flatnonzero(likeness >= TWINS).tolist() if k != j]
@@ -226,8 +227,13 @@ class Evidence:
         if moves * count / len(sloped) < FORM_CHANCE:
             return found
         places = np.array([one.at for one in sloped if one[:2] == (direction, form) and one.at is not None])
-        at = in_units(knots.axis, interval(float(np.median(places)), places, self._level)) if len(places) else None
-        return replace(found, direction=direction, form=form, at=at)
+        found = replace(found, direction=direction, form=form)
+        if not len(places):
+            return found
+        middle = float(np.median(places))
+        if form != "step":
+            places = np.clip(middle + _BEND_WIDENING * (places - middle), *knots.axis.coordinates[[0, -1]])
+        return replace(found, at=in_units(knots.axis, interval(middle, places, self._level)))
 
 
 def span_in(series: Any, effect: EffectData, position: int, is_weighted: bool) -> tuple[Any, Any]:

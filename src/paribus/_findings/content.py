@@ -64,7 +64,7 @@ def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
 
 
 def curves_of(sample: BoundedSample, n_kept: int = 0) -> list[EffectData]:
-    study = sample.study(sample.features, sample.limits.curves)
+    study = sample.curve_study(sample.features)
     return effects_of(study, study.gridder.sweeps(study.entries, sample.asked_for_all), n_kept)
 
 
@@ -157,7 +157,7 @@ def _bins(sample: BoundedSample, y: Array, names: list[Name], effect: EffectData
         return {}
     # A mean of a handful of rows is mostly chance.
     size = int(np.clip(np.sqrt(min(len(y), sample.limits.checked)) * 0.8, 5, 20))
-    checked, averaged = sample.study(names, sample.limits.checked, y, size), sample.study(names, sample.limits.curves)
+    checked, averaged = sample.study(names, sample.limits.checked, y, size), sample.curve_study(names)
     return {one.effect.axes[0].name: one for one in bins_of(checked, averaged)}
 
 

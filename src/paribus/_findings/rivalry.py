@@ -15,12 +15,16 @@ _ALIKE = 0.6  # the least correlation of the two curves
 _SMALL = 0.07  # a curve's standard deviation, beside that of the predictions
 
 _ONLY_RIVAL = Text(
-    "The {rival} finds an effect, and the additive model doesn't.",
+    "The {rival} found an effect, and the additive model didn't.",
     "{rival}에서는 영향이 보이지만 가법 모델에서는 보이지 않습니다.",
 )
 _NOT_CONFIRMED = Text(
-    "The additive model finds an effect that the {rival} doesn't confirm.",
+    "The additive model found an effect that the {rival} didn't confirm.",
     "가법 모델에서 보이는 영향이 {rival}에서는 확인되지 않습니다.",
+)
+_UNLIKE = Text(
+    "It matters in both the additive model and the {rival}, but their curves differ.",
+    "가법 모델과 {rival} 모두에서 영향이 있지만, 두 곡선의 모양이 서로 다릅니다.",
 )
 _OTHERWISE = Text(
     "The additive model calls it {own}, and the {rival} {other}.", "가법 모델에서는 {own}, {rival}에서는 {other}입니다."
@@ -59,9 +63,10 @@ def held_against(
     shares = own.shares[:, 0]
     first, second = (one.values[:, 0] - shares @ one.values[:, 0] for one in (own, rival))
     if verdict is None or verdict.form == "flat" or shares @ (first * second) < _ALIKE * size * own.importance[0]:
-        status = "effect" if found.partners else "unsettled"
         doubted = replace(found, direction=None, form=None, at=None, reason=_NOT_CONFIRMED.format(rival=name))
-        return replace(doubted, status=status)  # type: ignore[arg-type]
+        if size > 2 * _SMALL * spread:
+            return replace(doubted, reason=_UNLIKE.format(rival=name))
+        return doubted if found.partners else replace(doubted, status="unsettled")
     if found.direction is not None and verdict.direction is not None and verdict.direction != found.direction:
         reason = _OTHERWISE.format(
             own=DIRECTION_NAMES[found.direction], other=DIRECTION_NAMES[verdict.direction], rival=name

@@ -58,12 +58,17 @@ class BoundedSample:
         self.table = table.select([name for name in table.names if name in used]) if table.is_named else table
         categorical = [name for name in options.categorical_names if name in self.table.names]
         self.options = replace(options, weights=self.block.weights, categorical=categorical)
+        self.stand_in = self.model  # draws the curves; a caller that replaces their values may put a cheaper one here
         limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.model_set.predictors]
         slowest = min(limits, key=lambda one: one.pairing)
         self.limits = replace(slowest, curves=options.max_rows or min(one.curves for one in limits))
 
     def study(self, features: list[Any], max_rows: int, y: Array | None = None, grid: int = _POINTS) -> Study:
         return Study(self.model, self.table, features, replace(self.options, max_rows=max_rows, grid=grid), y)
+
+    def curve_study(self, features: list[Any]) -> Study:
+        options = replace(self.options, max_rows=self.limits.curves, grid=_POINTS)
+        return Study(self.stand_in, self.table, features, options)
 
     def keywords(self, **changes: Any) -> dict[str, Any]:
         """The keywords that every analysis takes."""

@@ -1,6 +1,7 @@
 """The findings of a fitted table."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from paribus._findings.conclusions import Evidence, span_in
 from paribus._findings.content import Strengths, curves_of, illustrated
 from paribus._findings.rivalry import held_against, spanning
 from paribus._findings.sample import BoundedSample
+from paribus._fitting.additive.pipeline import as_pipeline
 from paribus._fitting.families import ADDITIVE, NAMES
 from paribus._fitting.fit import Fit, fit_best, fit_notes, fit_warnings
 from paribus._fitting.setting import Setting, set_task
@@ -46,15 +48,15 @@ def judge_table(setting: Setting, fit: Fit, asked: Asked, context: Provenance) -
     """`context` holds what only the caller knows, such as the rows that were read."""
     groups, left_out = _fitted_groups(setting, fit, asked)
     whole = _Judge(fit, asked)
+    # A leak explains a model's skill, and a lack of skill outweighs all else.
+    first, second = (setting.warnings, fit_warnings(fit))[:: 1 if fit.beats_baseline else -1]
     context = replace(
         context,
         excluded=tuple(
             name for name in setting.rows if name not in (*fit.task.inputs.names, *fit.task.columns.roles.values())
         ),
         assumptions=(*setting.notes, *fit_notes(fit), *left_out),
-        warnings=(*fit_warnings(fit), *setting.warnings)
-        if not fit.beats_baseline
-        else (*setting.warnings, *fit_warnings(fit)),
+        warnings=(*first, *second),
     )
     data = whole.findings(context, setting.n_read)
     own = []
@@ -86,6 +88,8 @@ class _Judge:
         y = np.exp(task.y) if task.is_logged else task.y
         features = list(columns.features or task.inputs.names)
         self._sample = BoundedSample(fit.model, task.X, y, features, list(columns.pairs), self._options)
+        if fit.recipe == ADDITIVE and fit.additive.pairs_in_use:  # which no exact engine reads
+            self._sample.stand_in = as_pipeline(fit.additive, has_pairs=False)
 
     def findings(self, context: Provenance, n_read: int) -> FindingsData:
         fit, names = self._fit, self._task.inputs.names
@@ -186,12 +190,10 @@ class _Judge:
         kept = is_missing | ~np.isnan(positions)
         return Residuals(positions[kept], (curve + self._errors)[kept])
 
-    @property
+    @cached_property
     def _errors(self) -> Floats:
-        if not hasattr(self, "_known_errors"):
-            rows = self._task.sample(_MOST_RESIDUALS)
-            self._known_errors: Floats = self._task.y[rows] - self._fit.model.predict(self._task.X.iloc[rows])
-        return self._known_errors
+        rows = self._task.sample(_MOST_RESIDUALS)
+        return np.asarray(self._task.y[rows] - self._fit.model.predict(self._task.X.iloc[rows]))
 
     def _provenance(self, context: Provenance, n_read: int) -> Provenance:
         fit, task, columns = self._fit, self._fit.task, self._task.columns

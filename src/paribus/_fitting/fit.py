@@ -19,7 +19,7 @@ from paribus._text import Text
 _ROWS_IF_READ, _ROWS_IF_QUICK, _ROWS_IF_CALLED = 25_000, 2_000, 500
 
 _WON = Text(
-    "The {rival} predicts clearly better than the additive model, so inputs act together in ways that it misses "
+    "The {rival} predicted clearly better than the additive model, so inputs act together in ways that it misses "
     "(interactions). {curves}, intervals span both models, and a claim stands only if both make it.",
     "{rival}의 예측이 가법 모델보다 뚜렷이 낫습니다. 가법 모델이 놓친 변수 사이의 상호작용이 있다는 뜻입니다. "
     "{curves}, 구간은 두 모델을 모두 포함하며, 두 모델이 일치하는 결론만 적었습니다.",
@@ -29,7 +29,7 @@ _NO_SKILL = Text(
     "학습에 쓰지 않은 행에서, 이 모델은 어떤 변수도 쓰지 않는 기준 모델보다 예측이 낫지 않습니다.",
 )
 _WORSE = Text(
-    "The {used} (--fit) scores clearly worse than the {best}, so its curves may mislead.",
+    "The {used} (--fit) scored clearly worse than the {best}, so the curves may mislead.",
     "--fit으로 지정한 {used}의 점수가 {best}보다 뚜렷이 낮아 곡선을 믿기 어렵습니다.",
 )
 

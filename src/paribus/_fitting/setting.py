@@ -25,7 +25,7 @@ MOST_BY = 12
 _FEW_ROWS, _FEW_GROUPS, _MANY_LEVELS = 50, 5, 20
 _GROUP_NAME = re.compile(
     r"(?i)(^|[^a-z])(id|subject|patient|participant|person|animal|chick|site|farm|station|plot|block|batch|lot|school|"
-    r"clinic|hospital|cent(er|re)|household|family|cluster|store|lab|herd|litter)s?([^a-z]|$)"
+    r"clinic|hospital|cent(er|re)|household|family|cluster|store|lab|herd|litter)([^a-z]|$)"
     r"|농장|농가|지점|사업장|측정소|시설|환자|피험자|대상자|병원|학교|배치|개체"
 )
 
@@ -350,7 +350,8 @@ def _looks_like_groups(column: Any) -> bool:
     levels = pd.Series(values.astype(str).unique() if is_text else values.unique())
     if not 3 <= len(levels) <= len(values) / 1.5:
         return False
-    if _GROUP_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.name))):
+    name = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.name))
+    if _GROUP_NAME.search(name.rstrip("s") if is_text else name):  # numbers under a plural count things
         return True
     # Such as S01, S02, ...
     is_numbered = is_text and len(levels) >= 6 and levels.str.replace(r"\d+$", "", regex=True).nunique() == 1

@@ -19,13 +19,14 @@ from paribus._types import Array, Floats
 
 Link = Literal["identity", "log", "logit"]
 
+_ROUNDING = 1e-3
 _REACH = 0.1  # of the data's range: a round number is often just beyond its end
 
 
 def unlinked(link: Link, values: Floats) -> Floats:
     if link == "identity":
         return values
-    return np.asarray(np.exp(values) if link == "log" else 0.5 + 0.5 * np.tanh(values / 2))
+    return np.asarray(np.exp(values) if link == "log" else 1 / (1 + np.exp(-np.maximum(values, -80))))
 
 
 def linked(link: Link, values: Floats) -> Floats:
@@ -50,7 +51,10 @@ class CurveDraws:
         return CurveDraws(self.axis, self.link, self.centre[:, series], deviations, self.level)
 
     def change(self, start: Any, end: Any, series: int) -> Estimate:
-        return self._estimate(self._at(end, series) - self._at(start, series))
+        changes = self._at(end, series) - self._at(start, series)
+        # A draw that is level between the two differs from zero only by its single precision.
+        changes[1:][np.abs(changes[1:]) < _ROUNDING * changes.std()] = 0
+        return self._estimate(changes)
 
     def ratio(self, start: Any, end: Any, series: int) -> Estimate:
         first, second = self._at(start, series), self._at(end, series)

@@ -1,12 +1,13 @@
 """A number, and the interval around it where one is known."""
 
-from dataclasses import dataclass
+import datetime
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from paribus._errors import InputTypeError
-from paribus._text import number
+from paribus._text import label, number
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Estimate:
         return format(float(self), spec) if spec else str(self)
 
     def __repr__(self) -> str:
+        if isinstance(self.value, datetime.date):
+            value, low, high = ("unknown" if one is None else label(one) for one in astuple(self))
+            return value if self.lower is self.upper is None else f"{value} ({low} to {high})"
         fields = np.broadcast_arrays(
             *(np.array(field, float, ndmin=1) for field in (self.value, self.lower, self.upper))
         )

@@ -103,7 +103,9 @@ class Likelihood:
         cut = max(_OUTLYING * usual, float(np.quantile(sizes, 1 - _MOST_OUTLYING)))
         weights = self.weights / spread**2 * (cut / np.maximum(sizes, cut)) ** 2
         weights /= weights.mean()
-        inflation = _inflation(self.weights, weights * errors**2)
+        # Rows that are held down pull less the farther they lie, so they take back what their weight seems to tell.
+        told = 1 - 2 * weights[sizes > cut].sum() / len(weights)
+        inflation = _inflation(self.weights, weights * errors**2) / max(told, 0.7) ** 2
         n_outliers = int((sizes > 1.5 * cut).sum())
         return Working(response, weights, inflation=inflation, is_uneven=bool(np.ptp(spread)), n_outliers=n_outliers)
 

@@ -1,5 +1,6 @@
 """The additive model of a task: one posterior for a number or for two classes, and else one for each class."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -58,24 +59,28 @@ class Additive:
         """The partial dependence on one feature: that of the model that predicts, and the draws' around it."""
         link, size = self.task.link, self.features.knots[j].axis.size
         many, few = (self._typical_rows(count) for count in (_ROWS_FOR_CENTRE, _ROWS_FOR_DRAWS))
-        if link == "identity":
-            centre = np.column_stack(
-                [_averaged(one.design, j, one.model[None], link, *many)[0] for one in self.posteriors]
-            )
-        else:
-            each = np.stack(
-                [unlinked(link, _at_knots(one.design, j, one.model[None], many[0])[0]) for one in self.posteriors]
-            )
-            each = each / each.sum(axis=0) if len(each) > 1 else each
-            centre = linked(link, (each @ many[1]).T)
-        deviations = []
-        for one in self.posteriors:
-            coefficients = np.vstack([one.mean, one.coefficients]) * one.attenuation
-            curves = _averaged(one.design, j, coefficients, link, *(many if link == "identity" else few))
-            deviations.append(curves[1:] - curves[0])
+        centre = self._curves(j, [one.model[None] for one in self.posteriors], *many)[0]
+        drawn = [np.vstack([one.mean, one.coefficients]) * one.attenuation for one in self.posteriors]
+        parts = zip(*(np.array_split(one, 1 if link == "identity" else 8 * len(drawn)) for one in drawn), strict=True)
+        curves = np.concatenate([self._curves(j, part, *few) for part in parts])[:, :size]
+        # Classes are drawn apart, so scaling them to add up to 1 averages away a part of their errors.
+        widening = np.sqrt(len(self.outputs) / max(len(self.outputs) - 1, 1))
+        deviations = (widening * (curves[1:] - curves[0])).astype(np.float32)
         scale: Link = "log" if self.task.is_logged else link
-        drawn = np.stack(deviations, axis=-1)[:, :size].astype(np.float32)
-        return CurveDraws(self.features.knots[j].axis, scale, centre[:size], drawn, level)
+        return CurveDraws(self.features.knots[j].axis, scale, centre[:size], deviations, level)
+
+    def _curves(self, j: int, coefficients: Sequence[Floats], rows: Ints, shares: Floats) -> Floats:
+        """The link of the average prediction, for rows of each output's coefficients: (rows, positions, outputs)."""
+        link, designs = self.task.link, [one.design for one in self.posteriors]
+        if link == "identity":
+            return _averaged(designs[0], j, coefficients[0], shares)[..., None]
+        each = np.stack(
+            [unlinked(link, _at_knots(design, j, own, rows)) for design, own in zip(designs, coefficients, strict=True)]
+        )
+        if len(each) > 1:
+            each += 1e-30
+            each /= each.sum(axis=0)
+        return linked(link, np.moveaxis(each @ shares.astype(each.dtype), 0, -1).astype(float))
 
     def _typical_rows(self, count: int) -> tuple[Ints, Floats]:
         """Rows that stand for all, with their shares: at even steps of weight, in order of their predictions."""
@@ -115,12 +120,8 @@ def _features(task: Task) -> Features:
     )
 
 
-def _averaged(design: Design, j: int, coefficients: Floats, link: Link, rows: Ints, shares: Floats) -> Floats:
-    """For each row of coefficients, the link of the average prediction at each of the feature's positions."""
-    if link != "identity":
-        return linked(
-            link, np.asarray(unlinked(link, _at_knots(design, j, coefficients, rows)) @ shares.astype("f"), float)
-        )
+def _averaged(design: Design, j: int, coefficients: Floats, shares: Floats) -> Floats:
+    """For each row of coefficients, the average linear predictor at each of the feature's positions."""
     means = np.append(shares @ design.hats, shares @ design.dense)
     for block in (
         design.features.blocks[j],

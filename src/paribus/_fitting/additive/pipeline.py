@@ -22,10 +22,10 @@ from paribus._types import Floats
 _Branch = tuple[Any, list[str]]  # a transformer that gives one column, and the inputs that it reads
 
 
-def as_pipeline(additive: Additive) -> Any:
+def as_pipeline(additive: Additive, has_pairs: bool = True) -> Any:
     """Each term is one column, and the last step adds up those of an output."""
     task = additive.task
-    terms = [_terms(posterior, task) for posterior in additive.posteriors]
+    terms = [_terms(posterior, task, has_pairs) for posterior in additive.posteriors]
     branches = [(f"term {i}", *branch) for i, branch in enumerate(branch for own in terms for branch in own)]
     # The encoders must meet every level, and nothing else is learned from these rows.
     firsts = [~task.X[name].duplicated().to_numpy() for name in task.inputs.levels]
@@ -56,11 +56,11 @@ def _last_step(additive: Additive, slopes: Floats, intercepts: Floats) -> Any:
     return model
 
 
-def _terms(posterior: Posterior, task: Task) -> list[_Branch]:
+def _terms(posterior: Posterior, task: Task, has_pairs: bool) -> list[_Branch]:
     design, coefficients = posterior.design, posterior.model
     knots = design.features.knots
     terms = [_curve(one, coefficients[block], task) for one, block in zip(knots, design.features.blocks, strict=True)]
-    for (a, b), block in design.pairs.items():
+    for (a, b), block in design.pairs.items() if has_pairs else ():
         left, sizes, right = np.linalg.svd(coefficients[block].reshape(knots[a].factors.shape[1], -1))
         for i in np.flatnonzero(sizes > 0):
             first = _curve(knots[a], knots[a].factors @ left[:, i] * sizes[i], task)

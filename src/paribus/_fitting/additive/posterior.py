@@ -9,7 +9,7 @@ import numpy as np
 from paribus._fitting.additive.dependence import Dependence
 from paribus._fitting.additive.design import Design, Features
 from paribus._fitting.additive.likelihood import Likelihood, Working
-from paribus._fitting.additive.sampler import LEFT_OUT, Chain, Sampler, Statistics
+from paribus._fitting.additive.sampler import LEFT_OUT, Chain, Sampler, Statistics, Swept
 from paribus._results.curve_draws import unlinked
 from paribus._results.provenance import Noise
 from paribus._types import Bools, Floats, Ints
@@ -18,8 +18,9 @@ DRAWS_A_SWEEP = 3
 _CHAINS, _WARM_UP, _SWEEPS = 4, 12, 80
 _PILOT_SWEEPS, _ROUGH_SWEEPS = 12, 6
 _FREE_AT_START = 10
-_MOST_DOUBLINGS = 2
+_DOUBLED_UP_TO = (200, 120)  # columns in the model, for a first doubling of the chains and for a second
 _MIXED = 1.15  # the largest R-hat of chains that agree
+_NEGLIGIBLE = 0.01  # a gap between chains, beside the target's spread
 _ALL_PAIRS, _BEST_PAIRS, _SCREENED_FEATURES, _SCREENED_ROWS = 15, 8, 20, 4_000
 _MOST_STEP = 2.0  # of the link, in one round
 _FEW_GROUPS = 50
@@ -227,11 +228,14 @@ def _run_chains(
     chains = [Chain(sampler, random, start, variance) for start in starts]
     for chain, i in itertools.product(chains, range(_WARM_UP)):
         chain.sweep(is_thorough=i < 2)
-    for doubling in range(_MOST_DOUBLINGS + 1):
-        sweeps = itertools.product(chains, range(_SWEEPS * 2**doubling))
-        swept = [chain.sweep(DRAWS_A_SWEEP) for chain, _ in sweeps][:: 2**doubling]
+    runs: list[list[Swept]] = [[] for _ in chains]
+    for widest in (*_DOUBLED_UP_TO, 0):
+        for chain, run in zip(chains, runs, strict=True):
+            run += [chain.sweep(DRAWS_A_SWEEP) for _ in range(len(run) or _SWEEPS)]
+        swept = [one for run in runs for one in run[:: len(run) // _SWEEPS]]
         mean, draws = sampler.coefficients(swept)
-        if not (unmixed := _unmixed(design.features, draws)):
+        unmixed = _unmixed(design.features, draws)
+        if not unmixed or len(swept[-1].candidates) > widest:
             break
     return mean, draws, np.repeat([one.choices for one in swept], DRAWS_A_SWEEP, axis=0), unmixed
 
@@ -244,6 +248,6 @@ def _unmixed(features: Features, draws: Floats) -> tuple[int, ...]:
         within, between = (
             knots.mass @ one for one in (curves.var(axis=1).mean(axis=0), curves.mean(axis=1).var(axis=0, ddof=1))
         )
-        if within + between > _MIXED**2 * within:
+        if within + between > _MIXED**2 * within + _NEGLIGIBLE**2:
             found.append(j)
     return tuple(found)
