@@ -129,5 +129,5 @@ def test_the_command_line_opens_onnx_files(tmp_path):
 
     table = curves("m.onnx").table
     expected = definition(lambda t: model.predict_proba(t)[:, 1], TABLE, "job", table["value"])
-    assert_allclose(table["average"], expected, atol=1e-5)
+    assert_allclose(table["effect"], expected, atol=1e-5)
     assert "ONNX Runtime can't open" in curves("cut.onnx").error

@@ -98,6 +98,14 @@ def test_ordered_levels_and_their_ranges():
         assert check_monotone(model, rows, RISING, over={"a": limit}).outcome == "proved"
 
 
+def test_a_level_that_the_columns_type_gives_no_place_is_not_compared():
+    rows = pd.DataFrame({"a": pd.Categorical(list("CBA"), list("CBA"), ordered=True)})
+    model = make_pipeline(make_column_transformer((OrdinalEncoder(), ["a"])), DecisionTreeRegressor())
+    fewer = pd.DataFrame({"a": pd.Categorical(list("BA"), list("BA"), ordered=True)})
+    outcomes = [check_monotone(model.fit(rows, [0, 1, 2]), X, RISING, over="all").outcome for X in (rows, fewer)]
+    assert outcomes == ["proved", "undecided"]
+
+
 def test_a_model_that_can_only_be_called_is_still_searched():
     def model(t):
         return t["a"] * np.where((t["b"] > 0.9) & (t["day"] > "2024-01-06"), -1, 1)

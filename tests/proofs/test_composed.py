@@ -27,9 +27,10 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 from sklearn.svm import SVR
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from paribus import Model, check_monotone
+from paribus._proofs.trials import Trials
 
 random = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -104,6 +105,22 @@ def test_a_map_that_is_only_seen_to_be_monotone_proves_nothing():
     model = TransformedTargetRegressor(LinearRegression(), func=np.cbrt, inverse_func=lambda v: v**3)
     found = claim(model.fit(LINE, LINE["a"]), LINE)
     assert (found.outcome, "not known to be monotone" in repr(found)) == ("undecided", True)
+
+
+def test_a_fall_behind_a_step_where_a_map_gives_no_number():
+    rows = pd.DataFrame([(a, b) for a in range(3) for b in range(2)], columns=["a", "b"], dtype=float)
+    model = TransformedTargetRegressor(DecisionTreeRegressor(), func=np.square, inverse_func=np.sqrt)
+    model.fit(rows, 1 + rows["a"]).regressor_.fit(rows, [1, 9, 2, -1, 3, 4])
+    with np.errstate(invalid="ignore"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trials, "climb", lambda *_: None)
+        assert_is_counterexample(claim(model, rows[:1]), model.predict, "a")
+
+
+def test_hard_votes_that_may_tie_are_undecided():
+    members = [(str(depth), DecisionTreeClassifier(max_depth=depth)) for depth in (1, 2, 3)]
+    model = ensemble.VotingClassifier(members).fit(NUMBERS, X["a"] + X["b"] > 4)
+    assert claim(model, NUMBERS, "decreasing", tolerance=1).outcome in ("proved", "undecided")
+    assert claim(model, NUMBERS, "decreasing").outcome == "refuted"
 
 
 def test_trees_that_only_add_up_to_a_monotone_model():
@@ -253,6 +270,8 @@ def test_bins_and_interpolation():
     assert claim(kinked, LINE, over={"a": (3.001, 99)}).outcome == "proved"
     binned = smooth(StandardScaler(), KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform"))
     assert claim(binned.fit(LINE, LINE["a"]), LINE).outcome == "proved"
+    raw = smooth(KBinsDiscretizer(6, encode="onehot-dense", strategy="uniform")).fit(LINE, LINE["a"])
+    assert "Proved for these 9 rows, on all 6 steps" in repr(claim(raw, LINE[:9], over="rows"))
     assert claim(binned.fit(LINE, (LINE["a"] - 4) ** 2), LINE[40:]).outcome == "refuted"
 
 

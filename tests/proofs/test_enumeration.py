@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from enumeration import assert_is_counterexample, largest_fall, random_case
+from enumeration import assert_is_counterexample, largest_fall
+from random_trees import random_case
 
 from paribus import check_monotone
 from paribus._proofs import search

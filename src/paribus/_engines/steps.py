@@ -1,7 +1,7 @@
-"""One point in every step of a tree model along a feature, in the feature's own units."""
+"""One point in every step of a tree model or a binned one along a feature, in the feature's own units."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from paribus._models.composition import leaves
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_parts
+from paribus._models.readers.routes import both_sides
 from paribus._models.structure import DeclinedError, Structure, Trend
 from paribus._types import Array, Bools, Floats, Ints, Name
 
@@ -32,15 +33,15 @@ class Steps(NamedTuple):
 
 
 def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
-    """Raises `DeclinedError` unless the model is made of trees that can be read."""
+    """Raises `DeclinedError` unless the model can be read, and is made of trees or puts the feature in bins."""
     default_axis(name, tally, 1)  # refuses a column without values
-    structures = _read_trees(predictor, probe)
+    structures = _read_stepping(predictor, probe, name)
     is_alone = name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
     if tally.has_levels:
         is_whole = tally.kind == "ordered" and bool(tally.weights.all()) and not tally.thinned
         return Steps(levels_in_order(tally, None), is_alone and is_whole)
     with np.errstate(all="ignore"):
-        search = _Search(structures, probe, name, tally)
+        search = (_Search if _are_trees(structures) else _Bins)(structures, probe, name, tally)
         ranks, is_proof = search.points(predictor if is_alone else None)
     if not is_alone:
         even = default_axis(name, Tally(tally.kind, tally.values, tally.weights), _UNREAD_POINTS)
@@ -48,14 +49,19 @@ def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) ->
     return Steps(tally.labelled(search.line.values(ranks)), is_proof)
 
 
-def _read_trees(predictor: Predictor, probe: Table) -> list[Structure[Forest]]:
+def _read_stepping(predictor: Predictor, probe: Table, name: Name) -> list[Structure[Any]]:
     try:
         structures = leaves(read_parts(predictor, probe))
     except Exception as error:
         raise DeclinedError(reason(error)) from error
-    if not all(isinstance(structure.core, Forest) for structure in structures):
+    are_binned = [column in one.cuts for one in structures for column in columns_of(one, [name]).tolist()]
+    if not _are_trees(structures) and not (are_binned and all(are_binned)):
         raise DeclinedError("it is not made of trees")
     return structures
+
+
+def _are_trees(structures: list[Structure[Any]]) -> bool:
+    return all(isinstance(structure.core, Forest) for structure in structures)
 
 
 def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
@@ -64,15 +70,70 @@ def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
     return np.asarray(divides | (np.abs(thresholds) < _FAR))
 
 
-class _Search:
-    """Finds the steps along one numeric feature. Values are handled as their ranks on the column's number line."""
+class _Along:
+    """Along one numeric feature. Values are handled as their ranks on the column's number line."""
 
-    def __init__(self, structures: list[Structure[Forest]], probe: Table, name: Name, tally: Tally) -> None:
+    def __init__(self, structures: list[Structure[Any]], probe: Table, name: Name, tally: Tally) -> None:
         # A zero that the model takes for missing is searched for as a step of its own.
         self.structures = [replace(one, encode=one.encode_with_zeros or one.encode) for one in structures]
         self.probe, self.name, self.tally = probe, name, tally
         self.line = NumberLine(tally.values.dtype)
         self.data = self.line.ranks(tally.values)
+
+    def _inside(self, firsts: Ints, lasts: Ints) -> Ints:
+        """A rank in each step: the median of its data, or else its middle, or for an outer step one near its edge."""
+        line, last = self.line, len(self.data) - 1
+        lows, highs = line.places(firsts), line.places(lasts)
+        places = np.where((lows <= 0) & (highs >= 0), 0.0, lows / 2 + highs / 2)
+        margin = float(np.ptp(line.places(self.data) / 50)) or max(abs(highs[0]) / 50, abs(lows[-1]) / 50)
+        places[0], places[-1] = highs[0] - margin, lows[-1] + margin
+        starts, stops = self.data.searchsorted(firsts), self.data.searchsorted(lasts, "right")
+        running = np.append(0, np.cumsum(self.tally.weights))
+        medians = np.clip(running.searchsorted((running[starts] + running[stops]) / 2) - 1, starts, stops - 1)
+        found = np.where(stops > starts, self.data[np.clip(medians, 0, last)], line.nearest(places))
+        return np.asarray(np.clip(found, firsts, lasts))
+
+    def _are_level(self, predictor: Predictor, firsts: Ints, lasts: Ints) -> bool:
+        """Whether the model itself gives a few rows the same value at both ends of some steps."""
+        chosen = np.unique(np.linspace(0, len(firsts) - 1, _CHECKED_STEPS).astype(int))
+        axis, n_rows = self._axis(np.append(firsts[chosen], lasts[chosen])), min(len(self.probe), _CHECKED_ROWS)
+        changes = [(axis, np.arange(axis.size).repeat(n_rows))]
+        try:
+            values = predictor.predict(self.probe.take(np.tile(np.arange(n_rows), axis.size), changes))
+        except ModelError:
+            return False
+        at_first, at_last = np.split(values, 2)
+        return bool((np.abs(at_first - at_last) <= 1e-10 * np.abs(values).max()).all())
+
+    def _encode(self, ranks: Ints) -> Floats:
+        return np.hstack([encode_axis(structure, self.probe, self._axis(ranks)) for structure in self.structures])
+
+    def _axis(self, ranks: Ints) -> Axis:
+        return Axis(self.name, self.tally.kind, self.tally.labelled(self.line.values(ranks)))
+
+
+class _Bins(_Along):
+    """The steps of a model whose columns change only at known cuts."""
+
+    def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
+        cuts = [one.cuts[column] for one in self.structures for column in columns_of(one, [self.name]).tolist()]
+        near = self.line.nearest(both_sides(np.concatenate(cuts)))
+        ranks = np.concatenate([self.data[[0, -1]], near - 1, near, near + 1])
+        ranks = np.unique(np.clip(ranks, self.line.first, self.line.last))
+        try:
+            encoded = self._encode(ranks)
+        except ModelError as error:
+            raise DeclinedError(reason(error)) from error
+        ends = np.flatnonzero((encoded[1:] != encoded[:-1]).any(axis=1))
+        firsts, lasts = ranks[np.append(0, ends + 1)], ranks[np.append(ends, -1)]
+        return self._inside(firsts, lasts), predictor is not None and self._are_level(predictor, firsts, lasts)
+
+
+class _Search(_Along):
+    """Finds the steps of trees, through whatever comes before them."""
+
+    def __init__(self, structures: list[Structure[Forest]], probe: Table, name: Name, tally: Tally) -> None:
+        super().__init__(structures, probe, name, tally)
         self.encoded_data = self._encode(self.data)
         columns = [(structure, column) for structure in structures for column in columns_of(structure, [name]).tolist()]
         self.trends = [
@@ -148,31 +209,6 @@ class _Search:
 
         return changes_between(ranks, np.ones(len(ranks) - 1, bool), bins)
 
-    def _inside(self, firsts: Ints, lasts: Ints) -> Ints:
-        """A rank in each step: the median of its data, or else its middle, or for an outer step one near its edge."""
-        line, last = self.line, len(self.data) - 1
-        lows, highs = line.places(firsts), line.places(lasts)
-        places = np.where((lows <= 0) & (highs >= 0), 0.0, lows / 2 + highs / 2)
-        margin = float(np.ptp(line.places(self.data) / 50)) or max(abs(highs[0]) / 50, abs(lows[-1]) / 50)
-        places[0], places[-1] = highs[0] - margin, lows[-1] + margin
-        starts, stops = self.data.searchsorted(firsts), self.data.searchsorted(lasts, "right")
-        running = np.append(0, np.cumsum(self.tally.weights))
-        medians = np.clip(running.searchsorted((running[starts] + running[stops]) / 2) - 1, starts, stops - 1)
-        found = np.where(stops > starts, self.data[np.clip(medians, 0, last)], line.nearest(places))
-        return np.asarray(np.clip(found, firsts, lasts))
-
-    def _are_level(self, predictor: Predictor, firsts: Ints, lasts: Ints) -> bool:
-        """Whether the model itself gives a few rows the same value at both ends of some steps."""
-        chosen = np.unique(np.linspace(0, len(firsts) - 1, _CHECKED_STEPS).astype(int))
-        axis, n_rows = self._axis(np.append(firsts[chosen], lasts[chosen])), min(len(self.probe), _CHECKED_ROWS)
-        changes = [(axis, np.arange(axis.size).repeat(n_rows))]
-        try:
-            values = predictor.predict(self.probe.take(np.tile(np.arange(n_rows), axis.size), changes))
-        except ModelError:
-            return False
-        at_first, at_last = np.split(values, 2)
-        return bool((np.abs(at_first - at_last) <= 1e-10 * np.abs(values).max()).all())
-
     def _bins_if_taken(self, rank: int) -> Ints | None:
         try:
             encoded = self._encode(np.array([rank]))
@@ -189,9 +225,3 @@ class _Search:
         for place, j in enumerate(columns):
             bins[:, place] = np.where(np.isnan(encoded[:, j]), -1, self.thresholds[j].searchsorted(encoded[:, j]))
         return bins
-
-    def _encode(self, ranks: Ints) -> Floats:
-        return np.hstack([encode_axis(structure, self.probe, self._axis(ranks)) for structure in self.structures])
-
-    def _axis(self, ranks: Ints) -> Axis:
-        return Axis(self.name, self.tally.kind, self.tally.labelled(self.line.values(ranks)))

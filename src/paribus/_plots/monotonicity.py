@@ -73,7 +73,8 @@ def _outcome(claim: ClaimData, data: MonotonicityData) -> Text:
         return _FOR_INPUTS.format(scope=data.scope.words, outcome=OUTCOMES[claim.outcome], **facts)
     if not claim.counterexamples:
         return (_HOLDS if claim.no_proof_because else _PROVED).format(**facts)
-    worst, bound = claim.counterexamples[0], _AT_LEAST if claim.no_proof_because else ""
+    is_whole = not claim.no_proof_because or len(claim.violating_rows) == data.meta.n_rows
+    worst, bound = claim.counterexamples[0], "" if is_whole else _AT_LEAST
     return _FAILS.format(
         bound=bound,
         failing=len(claim.violating_rows),

@@ -246,6 +246,8 @@ class Cutter:
                 encode = (with_zeros and core.structure.encode_with_zeros) or core.structure.encode
                 matrices.append(as_dense(encode(rows)[:, core.columns(self._name)]))
             found.append(np.hstack(matrices))
+            if np.isnan(found[-1][:, self._has_slope]).any():  # it would spoil every bound that it is added to
+                raise ModelError("A term of the model is NaN.")
         return np.concatenate(found)
 
     def _at_stage(self, stage: Stage, numbers: NumericRange, ranks: Ints) -> Floats:

@@ -19,6 +19,7 @@ from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._errors import InputError
 from paribus._models.predictor import Predictor
+from paribus._models.structure import DeclinedError
 from paribus._proofs import doubts
 from paribus._proofs.assembly import Assembly
 from paribus._proofs.cells import Cells, Cutter
@@ -38,6 +39,7 @@ _PREDICTIONS, _PREDICTIONS_IF_PROVED, _FIRST_ROWS = 2**16, 2**12, 8  # that are 
 _HASTY_SUSPECTS, _MOST_UNCONFIRMED = 4, 100
 _COMPARED = 128  # inputs on which the structure must agree with the model
 _BLIND_ROUNDS = 8  # of random inputs, for a model that can only be called
+_STOPS: dict[type, Text] = {OutOfTimeError: doubts.OUT_OF_TIME, TooLargeError: doubts.TOO_LARGE}
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,9 @@ class Prover:
             deadline = time.monotonic() + (end - time.monotonic()) / (len(waiting) - done)
             try:
                 decisions[name] = self._thoroughly(name, signs[name], decisions[name], deadline)
-            except (OutOfTimeError, TooLargeError) as error:
-                why = doubts.TOO_LARGE if isinstance(error, TooLargeError) else doubts.OUT_OF_TIME
-                decisions[name] = replace(decisions[name], doubt=decisions[name].doubt or why.format(seconds=seconds))
+            except (OutOfTimeError, TooLargeError, DeclinedError) as error:
+                why = _STOPS.get(type(error), doubts.UNREAD).format(seconds=seconds, reason=str(error))
+                decisions[name] = replace(decisions[name], doubt=decisions[name].doubt or why)
         return list(decisions.values())
 
     def trials(self, sign: float) -> Trials:
@@ -93,13 +95,25 @@ class Prover:
 
     def _cells_of(self, name: Name) -> Cells:
         if name not in self._cells:
-            model = None if name in self._predictor.derived_from else self._model
-            cutter = Cutter(self._predictor, model, self._row, name)
-            cells = self._cells[name] = cutter.cells(self._tally(name), self._limits.get(name))
+            cells = self._cells[name] = self._cut(name, self._limits.get(name))
             if not cells.values.axis.size:
                 raise InputError(f"The model refuses every value of {name!r} that the claim covers. Widen `over`.")
             self._row = with_levels(self._row, name, cells.values.axis.points)
         return self._cells[name]
+
+    def _cut(self, name: Name, limit: Limit | None) -> Cells:
+        model = None if name in self._predictor.derived_from else self._model
+        return Cutter(self._predictor, model, self._row, name).cells(self._tally(name), limit)
+
+    def _cells_in_order(self, name: Name) -> Cells:
+        """Only the column's type puts levels in order, so one that only the model knows can't be compared."""
+        cells, tally = self._cells_of(name).without_missing(), self._tally(name)
+        if tally.kind != "ordered":
+            return cells
+        levels, ordered = cells.values.axis.points.tolist(), set(tally.values.tolist())
+        if not ordered.issuperset(levels):
+            return replace(cells.only(np.flatnonzero([level in ordered for level in levels])), are_all=False)
+        return cells if cells.are_all or tally.thinned else self._cut(name, Limit(name, values=tuple(levels)))
 
     def _within_limits(self, rows: Block) -> Block:
         is_kept = np.ones(len(rows), bool)
@@ -115,7 +129,7 @@ class Prover:
         return Block(table, np.full(len(rows), -1), rows.weights)
 
     def _quickly(self, name: Name, sign: float, deadline: float) -> Decision:
-        cells, trials = self._cells_of(name).without_missing(), self.trials(sign)
+        cells, trials = self._cells_in_order(name), self.trials(sign)
         if not cells.values.axis.size:
             raise InputError(f"Monotonicity compares values of {name!r}, but the model takes none that it covers.")
         doubt, is_proved = self._doubt_about(name, cells), False
@@ -166,7 +180,7 @@ class Prover:
         return bool(len(taken) and (gaps <= slack + rounding).all())
 
     def _thoroughly(self, name: Name, sign: float, sofar: Decision, deadline: float) -> Decision:
-        cells = {name: self._cells_of(name).without_missing()} | dict(self._other_cells(name, deadline))
+        cells = {name: self._cells_in_order(name)} | dict(self._other_cells(name, deadline))
         trials, claimed = self.trials(sign), cells[name].values
         others = {other: own.values for other, own in cells.items() if other != name}
         climbed = claimed.only(claimed.some(_STEPS_CLIMBED))

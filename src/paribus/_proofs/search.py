@@ -201,6 +201,7 @@ class BoxSearch:
                 after[part] = np.where(total(self._fall, chosen) > 0, raised, np.maximum(raised, before[part]))
             levels = self._expression.values(before)
             falls = levels - self._expression.values(after)
+            falls[np.isnan(falls)] = np.inf  # a fall may hide behind a step where a map gives no number
         else:
             falls, levels = total(self._fall, slice(None)), total(self._before, slice(None))
         is_suspect = (falls > self._tolerance).reshape(shape[START], shape[END], -1)

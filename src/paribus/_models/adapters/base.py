@@ -1,6 +1,6 @@
 """Calling a model about which nothing is known but its methods."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
@@ -18,6 +18,7 @@ from paribus._types import Floats
 
 if TYPE_CHECKING:
     from paribus._models.readers.feed import Feed
+    from paribus._models.readers.shapes import PieceShape
 
 
 class Adapter:
@@ -93,6 +94,10 @@ class Adapter:
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         """An estimator that is made of no others, and is handed `width` columns."""
         raise DeclinedError("its predictions come from code that can only be called, not read")
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, "PieceShape"]:
+        """For the columns of the core's matrix of which more is known than `reading` says. `handed` gives a row."""
+        return {}
 
     def known_link(self) -> Link:
         if self.link is not None and self.link.function is None:

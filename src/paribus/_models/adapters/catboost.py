@@ -1,6 +1,7 @@
 """CatBoost's models."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import catboost
@@ -9,6 +10,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
 from paribus._models.readers import trees_catboost
+from paribus._models.readers.shapes import PieceShape
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading
 
@@ -46,6 +48,10 @@ class CatBoostAdapter(Adapter):
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():
             return trees_catboost.read(self, with_offset)
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        """It hashes a number that stands for a level."""
+        return {j: PieceShape(None, False) for j in range(len(reading.sources)) if reading.core.splits_on_levels(j)}
 
     def _predict(self, x: Any, **options: str) -> Any:
         return self.fitted.predict(to_pandas(x), **options, **thread_option("thread_count"))

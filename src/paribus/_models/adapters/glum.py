@@ -1,6 +1,7 @@
 """glum's generalised linear models, with categories or formulas."""
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, to_pandas
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.linear import Linear
+from paribus._models.readers.origins import trend_of
+from paribus._models.readers.shapes import PieceShape, call_in, of_arithmetic, of_levels, of_levels_as_text, shape_of
 from paribus._models.readers.sklearn_linear import finite_matrix
 from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
@@ -52,6 +55,32 @@ class GlumAdapter(Adapter):
         core = Linear(np.asarray(fitted.coef_, float)[:, None], np.zeros(1) + fitted.intercept_)
         trends = {j: Trend.ANY for j, term in enumerate(terms) if term not in plain or term != fitted.feature_names_[j]}
         return Reading(core, self._design_matrix, np.array([position[term] for term in terms]), trends=trends)
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        terms = [str(name) for name in self.fitted.term_names_]
+        if self.formula is None:
+            known = {str(name): of_levels(own) for name, own in getattr(self.fitted, "categorical_levels_", {}).items()}
+        else:
+            lone = {str(term): term.factors[0].expr for term in self.formula.terms if len(term.factors) == 1}
+            found = {term: self._shape(lone[term], terms.count(term)) for term in set(terms) & set(lone)}
+            known = {term: shape for term, shape in found.items() if shape}
+        return {j: known[term] for j, term in enumerate(terms) if term in known}
+
+    def _shape(self, code: str, n_columns: int) -> PieceShape | None:
+        """Of a formula's factor, from what formulaic remembers of it."""
+        spec: Any = self.formula
+        called, inner = (None, ast.Name(code)) if code in (self.names or ()) else call_in(code)
+        levels, is_bare = spec.encoder_state[code][1].get("categories"), isinstance(inner, ast.Name)
+        if levels is not None:
+            return of_levels_as_text(levels) if is_bare and called in (None, "C") else None
+        if called == "bs" and is_bare:  # the first knot is there once more than the degree
+            knots = np.asarray(spec.transform_state[code]["knots"], float)
+            return PieceShape(max(int((knots == knots[0]).sum()) - 1, 1), False, knots)
+        if called == "poly" and is_bare:
+            return PieceShape(n_columns, False)
+        if called in (None, "I", "center", "scale"):
+            return of_arithmetic(inner)
+        return shape_of(trend_of(getattr(np, str(called).removeprefix("np."), None))) if is_bare else None
 
     def _design_matrix(self, x: Any) -> Array:
         return finite_matrix(self.fitted._convert_from_df(x).toarray() if hasattr(x, "columns") else x)

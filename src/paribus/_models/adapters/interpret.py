@@ -1,6 +1,7 @@
 """interpret's explainable boosting machines."""
 
 import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, to_pandas
 from paribus._models.linear import Linear, Lookup
+from paribus._models.readers.shapes import PieceShape, of_levels_as_text
 from paribus._models.structure import Reading, Trend
 from paribus._types import Floats
 
@@ -57,6 +59,10 @@ class BoostingMachineAdapter(Adapter):
             trends={column: Trend.MONOTONE if column in cuts else Trend.ANY for column in columns.values()},
             cuts=cuts,
         )
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        bins = (self.fitted.bins_[source][0] for source in reading.sources)  # pairs may join levels, but have the same
+        return {j: of_levels_as_text(list(own)) for j, own in enumerate(bins) if isinstance(own, dict)}
 
 
 def _numbering(fitted: Any, sizes: dict[tuple[int, int], int]) -> Any:

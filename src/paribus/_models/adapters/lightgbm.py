@@ -1,5 +1,6 @@
 """LightGBM's boosters and their scikit-learn wrappers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.readers import trees_lightgbm
+from paribus._models.readers.shapes import PieceShape
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading
 
@@ -60,6 +62,13 @@ class LightGBMAdapter(Adapter):
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():
             return trees_lightgbm.read(self, with_offset)
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        positions = [
+            j for j, dtype in enumerate(getattr(self.prepared(handed()), "dtypes", ())) if str(dtype) == "category"
+        ]
+        known = zip(positions, self.booster.pandas_categorical or (), strict=False)
+        return {j: PieceShape(1, levels=levels) for j, levels in known}
 
     def _additive(self, x: Any) -> Any:
         raw = self.fitted.predict(self.prepared(x), raw_score=True, **thread_option("num_threads"))

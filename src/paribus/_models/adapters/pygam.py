@@ -1,5 +1,6 @@
 """pygam's generalised additive models."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear
+from paribus._models.readers.shapes import PieceShape
 from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
 
@@ -47,9 +49,21 @@ class PygamAdapter(Adapter):
         core = Linear(np.asarray(self.fitted.coef_, float)[:, None], np.zeros(1))
         return Reading(core, self._design_matrix, np.array(sources), trends=trends)
 
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        shapes = [shape for term in self.fitted.terms for shape in [_of_spline(term)] * term.n_coefs]
+        return {j: shape for j, shape in enumerate(shapes) if shape}
+
     def _design_matrix(self, x: Any) -> Array:
         matrix: Array = self.fitted._modelmat(x).tocsr()
         return matrix
+
+
+def _of_spline(term: Any) -> PieceShape | None:
+    """Its knots are evenly spaced, and it goes on as a line beyond them. A factor is a spline of degree 0."""
+    if type(term).__name__ not in ("SplineTerm", "FactorTerm") or term.basis != "ps":
+        return None
+    knots = np.linspace(min(term.edge_knots_), max(term.edge_knots_), 1 + term.n_splines - term.spline_order)
+    return PieceShape(term.spline_order, term.spline_order == 0, knots)
 
 
 adapt = PygamAdapter

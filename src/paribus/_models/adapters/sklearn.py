@@ -1,6 +1,6 @@
 """scikit-learn's estimators, pipelines and search objects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +13,7 @@ from paribus._models import adapters
 from paribus._models.adapters.base import Adapter
 from paribus._models.composition import Composition, affine
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, SOFTMAX, Link
+from paribus._models.readers.shapes import PieceShape, of_levels
 from paribus._models.structure import Reading, unknown_kind
 from paribus._types import Floats
 
@@ -107,6 +108,12 @@ class EstimatorAdapter(Adapter):
         if reading is None:
             raise unknown_kind(self.fitted)
         return reading
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        if getattr(self.fitted, "is_categorical_", None) is None:
+            return {}
+        # Histogram boosting puts these columns first.
+        return dict(enumerate(map(of_levels, self.fitted._preprocessor.named_transformers_["encoder"].categories_)))
 
 
 class PipelineAdapter(Adapter):

@@ -1,6 +1,7 @@
 """statsmodels results, from formulas or from design matrices."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, plus_offset, to_pandas
+from paribus._models.readers.shapes import PieceShape, patsy_shapes
 from paribus._models.readers.statsmodels import read_statsmodels
 from paribus._models.structure import Reading
 from paribus._text import Text
@@ -93,6 +95,9 @@ class StatsmodelsAdapter(Adapter):
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         return read_statsmodels(self, width)
+
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        return patsy_shapes(self.fitted.model) if self.has_formula else {}
 
 
 def _design_width(model: Any, n_params: int) -> int | None:

@@ -1,6 +1,8 @@
 """XGBoost's boosters and their scikit-learn wrappers."""
 
 import json
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import xgboost
@@ -9,6 +11,7 @@ from paribus._models import links
 from paribus._models.adapters.base import Adapter
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.readers import trees_xgboost
+from paribus._models.readers.shapes import PieceShape
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading
 from paribus._types import Floats
@@ -62,6 +65,10 @@ class XGBoostAdapter(Adapter):
         with known_format():
             return trees_xgboost.read(self, with_offset)
 
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+        stored = enumerate(reading.encode.labels)  # type: ignore[attr-defined]
+        return {j: PieceShape(1, levels=labels) for j, entry in stored if (labels := _labels(entry))}
+
     def _predict(self, x: Any, offset: Floats | None, output_margin: bool) -> Any:
         if self.fitted is self.booster:
             matrix = xgboost.DMatrix(x, base_margin=offset, enable_categorical=True)
@@ -80,6 +87,14 @@ class XGBoostAdapter(Adapter):
 
     def _has_names(self, matrix: Any) -> bool:
         return self.names is not None and matrix.feature_names is not None
+
+
+def _labels(stored: Any) -> list[Any]:
+    """None are given for text outside ASCII, which it doesn't keep whole."""
+    if "offsets" not in stored:
+        return list(stored["values"].tolist())
+    text = stored["values"].tobytes()
+    return [text[start:end].decode() for start, end in pairwise(stored["offsets"].tolist())] if text.isascii() else []
 
 
 adapt = XGBoostAdapter

@@ -34,7 +34,7 @@ def _category_encoder(step: Any, origins: Origins) -> Origins:
     if callable(getattr(step, "handle_unknown", None)) or callable(getattr(step, "handle_missing", None)):
         raise DeclinedError(f"its step {type(step).__name__} holds a function that may mix rows")
     inputs = _inputs(step, origins)
-    changed = {name: inputs[name].then(Trend.ANY) for name in step.cols}
+    changed = {name: inputs[name].encoded(_levels(step, name)) for name in step.cols}
     made = {new: changed[name] for name, table in _tables(step) for new in table.columns}
     for new in set(step.get_feature_names_out()) - set(made) - set(inputs):
         # Older contrast encoders add an intercept. Hashing numbers its columns, and the rest name theirs.
@@ -43,6 +43,17 @@ def _category_encoder(step: Any, origins: Origins) -> Origins:
             raise DeclinedError(f"its step {type(step).__name__} may encode several columns together")
         made[new] = CONSTANT if new == "intercept" else changed[sources[0]]
     return _by_name(step, origins, changed | made)
+
+
+def _levels(step: Any, name: Name) -> Iterable[Any] | None:
+    """Most of these encoders number the levels first. Those that lump levels, or split or hash text, have no list."""
+    if getattr(step, "min_group_lumping_", None) or getattr(step, "hierarchy", None) is not None:
+        return None
+    if type(step).__name__ in ("CatBoostEncoder", "LeaveOneOutEncoder"):
+        return list(step.mapping[name].index)
+    numbering = step if type(step).__name__ == "OrdinalEncoder" else getattr(step, "ordinal_encoder", None)
+    found = (one["mapping"].keys() for one in getattr(numbering, "mapping", ()) if one["col"] == name)
+    return next(found, None)
 
 
 def _hashing_encoder(step: Any, origins: Origins) -> Origins:
@@ -81,17 +92,29 @@ def _discretised(step: Any, name: Name, origin: Origin) -> Origin:
     return origin.binned(edges, Trend.MONOTONE if np.isinf([edges[0], edges[-1]]).all() and not is_text else Trend.ANY)
 
 
-def _with_new_columns(count: Callable[[Any, Name], int], trend: Trend) -> Rule:
-    """For a step of feature-engine that appends so many columns for each of its `variables_`, in their order."""
+def _with_new_columns(new: Callable[[Any, Name, Origin], Origins], trend: Trend) -> Rule:
+    """For a step of feature-engine that appends columns for each of its `variables_`, in their order."""
 
     def rule(step: Any, origins: Origins) -> Origins:
         inputs = _inputs(step, origins)
-        made = [inputs[name].then(Trend.ANY) for name in step.variables_ for _ in range(count(step, name))]
+        made = [origin for name in step.variables_ for origin in new(step, name, inputs[name])]
         names = step.get_feature_names_out()
         changed = {name: inputs[name].then(trend) for name in step.variables_}
         return _by_name(step, origins, changed | dict(zip(names[len(names) - len(made) :], made, strict=True)))
 
     return rule
+
+
+def _one_hot(step: Any, name: Name, origin: Origin) -> Origins:
+    """A level without a column of its own is not listed."""
+    is_whole = type(step).__name__ == "OneHotEncoder" and not (
+        step.drop_last or step.drop_last_binary or step.top_categories
+    )
+    return [origin.encoded(step.encoder_dict_[name] if is_whole else None)] * len(step.encoder_dict_[name])
+
+
+def _outside_caps(step: Any, _: Name, origin: Origin) -> Origins:
+    return [origin.then(Trend.MONOTONE)] * (step.add_indicators * (1 + (step.tail == "both")))
 
 
 def binning_process(step: Any, origins: Origins) -> Origins:
@@ -104,12 +127,17 @@ def binning_process(step: Any, origins: Origins) -> Origins:
 def _binned(binning: Any, origin: Origin) -> Origin:
     if not type(binning).__module__.startswith("optbinning."):
         raise DeclinedError(f"its binning {type(binning).__name__} is not known to work row by row")
-    if getattr(binning, "dtype", None) != "numerical":  # levels, or a piecewise polynomial
+    if getattr(binning, "dtype", None) not in ("numerical", "categorical"):  # a piecewise polynomial
         return origin.then(Trend.ANY)
     codes = [] if binning.special_codes is None else binning.special_codes
     groups = codes.values() if isinstance(codes, dict) else [codes]
-    special = pd.to_numeric([code for group in groups for code in np.ravel(group)], errors="coerce")
-    return origin.binned([*binning.splits, *special])
+    special = [code for group in groups for code in np.ravel(np.array(group, object))]
+    if binning.dtype == "numerical":
+        return origin.binned([*binning.splits, *pd.to_numeric(special, errors="coerce")])
+    # A process gives its special codes to every variable, whatever their types.
+    levels = [level for one in binning.splits for level in one]
+    kinds = {isinstance(level, str) for level in levels}
+    return origin.encoded([*levels, *(code for code in special if isinstance(code, str) in kinds)])
 
 
 _CATEGORY_ENCODERS = (
@@ -117,7 +145,7 @@ _CATEGORY_ENCODERS = (
     *("JamesStein", "LeaveOneOut", "MEstimate", "MultiHot", "OneHot", "Ordinal", "Polynomial", "Quantile"),
     *("RankHot", "Sum", "Summary", "Target", "WOE"),
 )
-_ENCODERS = ("CountFrequency", "DecisionTree", "Mean", "Ordinal", "RareLabel", "WoE")
+_ENCODERS = ("CountFrequency", "DecisionTree", "Mean", "Ordinal", "WoE")
 _IMPUTERS = ("ArbitraryNumber", "Categorical", "EndTail", "MeanMedian")
 _DISCRETISERS = ("Arbitrary", "DecisionTree", "EqualFrequency", "EqualWidth", "GeometricWidth")
 _SELECTORS = (
@@ -134,18 +162,16 @@ RULES: dict[str, dict[str, Rule]] = {
         "HashingEncoder": _hashing_encoder,
     },
     "feature_engine": {
-        **{f"{kind}Encoder": _following(Trend.ANY) for kind in _ENCODERS},
+        **dict.fromkeys(
+            (f"{kind}Encoder" for kind in _ENCODERS),
+            _in_place(lambda step, name, origin: origin.encoded(step.encoder_dict_[name])),
+        ),
         **{f"{kind}Imputer": _in_place(lambda step, name, origin: origin.filled()) for kind in _IMPUTERS},
         **{f"{kind}Discretiser": _in_place(_discretised) for kind in _DISCRETISERS},
         **dict.fromkeys(_SELECTORS, lambda step, origins: _by_name(step, origins, {})),
-        **dict.fromkeys(
-            ("OneHotEncoder", "StringSimilarityEncoder"),
-            _with_new_columns(lambda step, name: len(step.encoder_dict_[name]), Trend.ANY),
-        ),
-        "AddMissingIndicator": _with_new_columns(lambda step, name: 1, Trend.SAME),
-        "Winsorizer": _with_new_columns(
-            lambda step, _: step.add_indicators * (1 + (step.tail == "both")), Trend.MONOTONE
-        ),
+        **dict.fromkeys(("OneHotEncoder", "StringSimilarityEncoder"), _with_new_columns(_one_hot, Trend.ANY)),
+        "AddMissingIndicator": _with_new_columns(lambda step, name, origin: [origin.then(Trend.MONOTONE)], Trend.SAME),
+        "Winsorizer": _with_new_columns(_outside_caps, Trend.MONOTONE),
         # Those that are defined on a part of the line refuse the rest.
         **dict.fromkeys(
             (
@@ -154,7 +180,7 @@ RULES: dict[str, dict[str, Rule]] = {
             ),
             _following(Trend.MONOTONE),
         ),
-        **dict.fromkeys(("PowerTransformer", "ReciprocalTransformer"), _following(Trend.ANY)),
+        **dict.fromkeys(("PowerTransformer", "ReciprocalTransformer", "RareLabelEncoder"), _following(Trend.ANY)),
     },
     "optbinning": {"BinningProcess": binning_process},
 }

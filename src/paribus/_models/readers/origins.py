@@ -25,6 +25,7 @@ class Origin(NamedTuple):
     cuts: Floats | None = None  # as in `Structure`
     is_raw: bool = True  # every number is still that of the column; only gaps may have been filled
     label: Name = None  # its name in a dataframe, as last known
+    levels: tuple[Any, ...] | None = None  # if it is the same for all values of the column but these
 
     def then(self, trend: Trend) -> "Origin":
         return self._replace(trend=max(self.trend, trend), is_raw=self.is_raw and trend == Trend.SAME)
@@ -35,6 +36,11 @@ class Origin(NamedTuple):
             return self.then(trend)
         values = np.unique(np.asarray(cuts, float))
         return self.then(trend)._replace(cuts=values[np.isfinite(values)])
+
+    def encoded(self, levels: Iterable[Any] | None) -> "Origin":
+        """After a step that treats alike all values of its input but these, if it lists them."""
+        is_known = self.is_raw and levels is not None
+        return self.then(Trend.ANY)._replace(levels=tuple(levels) if is_known else self.levels)  # type: ignore[arg-type]
 
     def filled(self, missing: Any = np.nan) -> "Origin":
         """Order is lost if a number is taken for a gap: one that stands for it, or one outside a logarithm's domain."""

@@ -122,7 +122,12 @@ def _union(step: Any, origins: Origins) -> Origins:
 
 
 def _pipeline(step: Any, origins: Origins) -> Origins:
-    return trace([own for _, own in step.steps if not hasattr(own, "fit_resample")], origins)  # samplers only fit
+    return trace(transformers_of(step), origins)
+
+
+def transformers_of(pipeline: Any) -> list[Any]:
+    """A sampler acts only in fitting."""
+    return [step for _, step in pipeline.steps if not hasattr(step, "fit_resample")]
 
 
 def _on_some_columns(step: Any, origins: Origins) -> Origins:

@@ -14,8 +14,8 @@ import numpy as np
 from paribus._data.table import Table
 from paribus._models.forest import float32_threshold
 from paribus._models.readers.origins import Origin
-from paribus._models.readers.pipelines import trace
-from paribus._models.readers.shapes import PieceShape, estimator_shapes, shape_of, step_shape
+from paribus._models.readers.pipelines import trace, transformers_of
+from paribus._models.readers.shapes import PieceShape, shape_of, step_shape
 from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
 from paribus._types import Floats
 
@@ -40,6 +40,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Route:
+    source: Origin  # the column of X that it starts from, and the name that it has by now
     base: Stage  # the column is a polynomial of this one, which is monotone on each piece
     degree: int | None = 1  # None if it is of no known form
     is_monotone: bool = True
@@ -67,18 +68,17 @@ class Route:
 def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
     """One for each column of the matrix; None for a constant."""
     encoder: Any = structure.encode
-    raw = [Route(Stage(_unchanged, column, _OVERFLOWS)) for column in range(len(encoder.predictor.columns))]
-    sources = encoder.reading.sources.tolist()
-    try:
-        routes = _follow(encoder.steps, [*raw], _unchanged)
-    except DeclinedError:  # a step that only its own model's reader knows, so all of them are taken as one
-        position = {name: j for j, name in enumerate(encoder.predictor.columns)}
-        owners = {column: position[name] for name, own in structure.columns.items() for column in own}
-        columns = range(len(sources))
-        shapes = [shape_of(structure.trends.get(j, Trend.SAME), structure.cuts.get(j)) for j in columns]
-        return _through(raw, [owners.get(j, -1) for j in columns], shapes, _unchanged)
-    shapes = estimator_shapes(encoder.final, encoder.reading, lambda: encoder.preprocessed(probe))
-    return _through(routes, sources, shapes, partial(_transformed, _unchanged, encoder.steps))
+    reading, names = encoder.reading, encoder.predictor.columns
+    raw = [Route(Origin(j, label=name), Stage(_unchanged, j, _OVERFLOWS)) for j, name in enumerate(names)]
+    columns, sources = range(len(reading.sources)), reading.sources.tolist()
+    known = encoder.final.column_shapes(reading, partial(encoder.preprocessed, probe))
+    shapes = [known.get(j) or shape_of(reading.trends.get(j, Trend.SAME), reading.cuts.get(j)) for j in columns]
+    last = partial(_transformed, _unchanged, encoder.steps)
+    routes = _through(_follow(encoder.steps, [*raw], _unchanged), sources, shapes, last)
+    owners = {j: encoder.predictor.feature_of(names[one.source.position]) for j, one in enumerate(routes) if one}
+    if owners != {j: name for name, own in structure.columns.items() for j in own.tolist()}:
+        raise DeclinedError("its columns can't be followed through its steps")
+    return routes
 
 
 def both_sides(cuts: Floats) -> Floats:
@@ -94,17 +94,20 @@ def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read) -> lis
             continue
         kind = type(step).__name__
         if kind == "Pipeline":
-            routes = _follow([own for _, own in step.steps], routes, read)
+            routes = _follow(transformers_of(step), routes, read)
         elif kind == "FrozenEstimator":
             routes = _follow([step.estimator], routes, read)
-        elif kind == "_Drawn":  # the columns of one member of a bagging ensemble
-            routes = [routes[position] for position in step.positions]
         elif kind in ("ColumnTransformer", "FeatureUnion"):
             routes = _side_by_side(step, routes, read)
         else:
-            origins = trace([step], [Origin(position) for position in range(len(routes))])
-            shapes = [step_shape(step, one.position) or shape_of(one.trend, one.cuts) for one in origins]
-            routes = _through(routes, [one.position for one in origins], shapes, read)
+            origins = trace([step], [Origin(j, label=one and one.source.label) for j, one in enumerate(routes)])
+            shapes = [step_shape(step, origin) for origin in origins]
+            routes = [
+                route and replace(route, source=route.source._replace(label=origin.label))
+                for route, origin in zip(
+                    _through(routes, [origin.position for origin in origins], shapes, read), origins, strict=True
+                )
+            ]
         read = partial(_transformed, read, [step])
     return routes
 

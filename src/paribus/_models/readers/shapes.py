@@ -1,14 +1,16 @@
 """How one step's output follows one input: where its pieces meet, and what form it has between."""
 
 import ast
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from paribus._models.forest import Forest
-from paribus._models.structure import Reading, Trend
+from paribus._models.readers.formulas import design_info
+from paribus._models.readers.origins import Origin
+from paribus._models.structure import Trend
 from paribus._types import Floats
 
 _NO_CUTS: Floats = np.zeros(0)
@@ -34,15 +36,22 @@ def shape_of(trend: Trend, cuts: Floats | None = None) -> PieceShape:
     return PieceShape(None, trend != Trend.ANY, _DOMAIN_ENDS if trend == Trend.MONOTONE_WHERE_DEFINED else _NO_CUTS)
 
 
-def step_shape(step: Any, column: int) -> PieceShape | None:
-    """Where more is known of a step than its trend."""
+def step_shape(step: Any, origin: Origin) -> PieceShape:
+    """Of the output that has this origin among the step's own inputs."""
+    if origin.levels is not None:
+        return of_levels(origin.levels)
+    trend = Trend.SAME if origin.is_raw else origin.trend
+    return _of_sklearn(step, origin.position) or shape_of(trend, origin.cuts)
+
+
+def _of_sklearn(step: Any, column: int) -> PieceShape | None:
     kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else None
     if kind in _AFFINE or (kind == "MinMaxScaler" and not step.clip):
         return None if getattr(step, "clip", False) else PieceShape(1)
     if kind in ("SimpleImputer", "MissingIndicator"):
         return PieceShape(1, cuts=_numbers([step.missing_values]), keeps_labels=True)
     if kind in ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):
-        return _of_levels(step.categories_[column])
+        return of_levels(step.categories_[column])
     if kind == "SplineTransformer" and step.extrapolation != "periodic":
         return PieceShape(max(step.degree, 1), False, step.bsplines_[column].t)
     if kind == "PolynomialFeatures":
@@ -57,66 +66,50 @@ def _of_function(function: Any, options: Any) -> PieceShape | None:
     return PieceShape(degrees[function], cuts=np.zeros(1)) if function in degrees else None
 
 
-def _of_levels(levels: Sequence[Any]) -> PieceShape:
+def of_levels(levels: Sequence[Any]) -> PieceShape:
+    """For a step that treats all other values alike."""
     return PieceShape(0, cuts=_numbers(levels), levels=list(levels))
 
 
+def of_levels_as_text(levels: Sequence[str]) -> PieceShape:
+    """For a library that turns every level into text. That hides whether "1" was a number."""
+    numbers = _numbers(pd.to_numeric(list(levels), errors="coerce").tolist())
+    return PieceShape(0, cuts=numbers, levels=None if len(numbers) else list(levels))
+
+
 def _numbers(values: Sequence[Any]) -> Floats:
-    found = np.array([value for value in values if isinstance(value, int | float | np.number)], float)
+    found = np.array([value for value in values if isinstance(value, Real)], float)
     return np.asarray(found[np.isfinite(found)])
 
 
-def estimator_shapes(adapter: Any, reading: Reading[Any], handed: Callable[[], Any]) -> list[PieceShape]:
-    """For each column of the estimator's matrix. `handed` gives a row as the estimator takes it."""
-    sources = reading.sources.tolist()
-    shapes = [shape_of(reading.trends.get(j, Trend.SAME), reading.cuts.get(j)) for j in range(len(sources))]
-    fitted, library = adapter.fitted, type(adapter).__module__.rpartition(".")[2]
-    if getattr(adapter, "has_formula", False):
-        return _of_formula(fitted.model, shapes)
-    levels: dict[int, Sequence[Any]] = {}
-    if getattr(fitted, "is_categorical_", None) is not None:  # histogram boosting puts these columns first
-        known = fitted._preprocessor.named_transformers_["encoder"].categories_
-        return [*map(_of_levels, known), *shapes[len(known) :]]
-    if library == "lightgbm" and adapter.booster.pandas_categorical:
-        positions = [j for j, dtype in enumerate(getattr(handed(), "dtypes", ())) if str(dtype) == "category"]
-        levels = dict(zip(positions, adapter.booster.pandas_categorical, strict=False))
-    if library == "xgboost":
-        stored = enumerate(reading.encode.labels)  # type: ignore[attr-defined]
-        levels = {j: labels for j, entry in stored if (labels := _xgboost_labels(entry))}
-    if library == "catboost" and isinstance(reading.core, Forest):  # it hashes a number that stands for a level
-        return [PieceShape(None, False) if reading.core.splits_on_levels(j) else own for j, own in enumerate(shapes)]
-    return [shape._replace(levels=levels.get(j)) for j, shape in enumerate(shapes)]
-
-
-def _xgboost_labels(stored: Any) -> list[Any]:
-    """None are given for text outside ASCII, which it doesn't keep whole."""
-    if "offsets" not in stored:
-        return list(stored["values"].tolist())
-    text = stored["values"].tobytes()
-    return [text[start:end].decode() for start, end in pairwise(stored["offsets"].tolist())] if text.isascii() else []
-
-
-def _of_formula(model: Any, shapes: list[PieceShape]) -> list[PieceShape]:
-    from paribus._models.readers.formulas import design_info
-
-    info = design_info(model)
+def patsy_shapes(model: Any) -> dict[int, PieceShape]:
+    """For the columns of a statsmodels formula of which more is known than a trend."""
+    info, shapes = design_info(model), dict[int, PieceShape]()
     for term, columns in info.term_slices.items():
         if len(term.factors) == 1 and (shape := _of_factor(info.factor_infos[term.factors[0]])):
-            shapes[columns] = [shape] * len(shapes[columns])
+            shapes |= dict.fromkeys(range(columns.start, columns.stop), shape)
     return shapes
 
 
 def _of_factor(factor: Any) -> PieceShape | None:
     """Levels, a spline or a polynomial of a bare column. The reader has seen to it that calls are patsy's own."""
-    node = ast.parse(factor.factor.code.strip(), mode="eval").body
-    inner = node.args[0] if isinstance(node, ast.Call) and node.args else node
-    called = getattr(getattr(node, "func", None), "id", None)
+    called, inner = call_in(factor.factor.code)
     if factor.type == "categorical":
-        return _of_levels(factor.categories) if isinstance(inner, ast.Name) and called in (None, "C") else None
+        return of_levels(factor.categories) if isinstance(inner, ast.Name) and called in (None, "C") else None
     if called in ("bs", "cr") and isinstance(inner, ast.Name):
         (spline,) = factor.state["transforms"].values()
         return PieceShape(max(getattr(spline, "_degree", 3), 1), False, np.asarray(spline._all_knots, float))
-    degree = _degree(inner) if called in ("I", "center", "standardize") else None
+    return of_arithmetic(inner) if called in ("I", "center", "standardize") else None
+
+
+def call_in(code: str) -> tuple[str | None, ast.AST]:
+    """The function that a formula's factor calls, and its first argument; or None, and the whole factor."""
+    node = ast.parse(code.strip(), mode="eval").body
+    return (ast.unparse(node.func), node.args[0]) if isinstance(node, ast.Call) and node.args else (None, node)
+
+
+def of_arithmetic(node: ast.AST) -> PieceShape | None:
+    degree = _degree(node)
     return None if degree is None else PieceShape(degree, degree <= 1)
 
 
