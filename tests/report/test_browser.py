@@ -109,7 +109,7 @@ def test_hover_on_a_pair(visit):
 
 def test_a_phone_needs_no_sideways_scrolling_and_touch_shows_values(visit):
     page = visit(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
-    chart = page.locator("#feature-1 .plot").nth(1)
+    chart = page.locator("#feature-1 .observed .plot")
     page.touchscreen.tap(place_of_tick(chart, "10", "x"), middle(chart))
     seen = np.mean(model(X)[X["dose"] == 10])
     assert page.locator(".tip div").all_inner_texts()[:2] == ["dose = 10", f"observed: {seen:.3g}"]
@@ -168,7 +168,7 @@ def test_a_chart_is_saved_as_png_svg_and_csv(visit):
     name, svg = saved(page, figure, "Save SVG")
     root = ElementTree.fromstring(svg)
     assert (name, root.tag) == ("dose.svg", "{http://www.w3.org/2000/svg}svg")
-    assert {"dose", "partial dependence", "single rows (ICE)", "distribution of the data"} <= set(root.itertext())
+    assert {"dose", "average prediction", "single rows (ICE)", "distribution of the data"} <= set(root.itertext())
     name, text = saved(page, figure, "Save CSV")
     table = pd.read_csv(io.BytesIO(text), encoding="utf-8-sig")
     assert (name, table["dose"].tolist()) == ("dose.csv", list(range(11)))
@@ -248,7 +248,7 @@ def test_one_class_can_be_seen_alone(visit, classes):
 
 def test_a_tip_on_a_phone_leaves_the_point_in_view(visit):
     page = visit(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
-    chart = page.locator("#feature-1 .plot").nth(1)
+    chart = page.locator("#feature-1 .observed .plot")
     for scroll in ("start", "end"):
         chart.evaluate("(one, block) => one.scrollIntoView({ block })", scroll)
         chart.tap(position={"x": 200, "y": 60})

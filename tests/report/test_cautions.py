@@ -89,8 +89,12 @@ def test_two_models_open_with_where_they_differ_and_give_both_sizes():
     report = paribus.report({"old": lambda t: 10 * t["dose"] + 9 * (t["age"] - 2) - 6, "new": growth}, X, growth(X))
     opening, first, *rest = report.findings
     sizes = [f"{slope * X['age'].std(ddof=0):.3g}" for slope in (9, 3)]
-    assert opening == "On these rows, ‘new’ predicts best. The models differ on 1 of the 3 features. Most of all:"
-    assert first.startswith(f"They differ on age. Its typical size is {sizes[0]} in old and {sizes[1]} in new.")
+    assert (
+        opening == "On these rows, ‘new’ predicts best. The models' curves differ on 1 of the 3 features. Most of all:"
+    )
+    assert first.startswith(
+        f"They differ on age. It typically moves the prediction by {sizes[0]} in old and {sizes[1]} in new."
+    )
     assert [row[1:6] for row in table(report) if row[0] == "age"] == [
         ["old", "models differ", "increasing", "linear", sizes[0]],
         ["new", "models differ", "decreasing", "linear", sizes[1]],

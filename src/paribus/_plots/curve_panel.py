@@ -9,15 +9,14 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from paribus._plots import words
 from paribus._plots.figures import Chart
 from paribus._plots.panel import Panel, panel_of
 from paribus._plots.ruler import Ruler
-from paribus._plots.strip import draw_strip
-from paribus._plots.style import GREY, PALE, Pen, nth_pen
+from paribus._plots.strip import draw_strip, strip_sample
+from paribus._plots.style import GREY, Pen, nth_pen
 from paribus._plots.ticks import Marking, mark
 from paribus._plots.traces import Trace, Tracer, without_details
 from paribus._results.verdict import Verdict
@@ -140,7 +139,7 @@ class CurvePanel(Panel):
             assert layer.mass is not None
             self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))
             if self.key or last.key_title:  # alone, the bars need no key
-                self.key[layer.mass_name.say(self.language)] = Patch(facecolor=PALE, linewidth=0)
+                self.key[layer.mass_name.say(self.language)] = strip_sample()
 
 
 def _key(tracers: Sequence[Tracer], is_full: bool, language: Language) -> tuple[dict[str, Artist], dict[str, Artist]]:

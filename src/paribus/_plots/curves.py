@@ -74,9 +74,10 @@ def with_companions(
     return replace(layer, traces=own + more)
 
 
-def for_page(layer: Layer, data: EffectData) -> Layer:
+def for_page(layer: Layer, data: EffectData, language: Language) -> Layer:
     """With no verdict, a key to every mark, and marks that say which class they belong to."""
-    traces = [replace(trace, output=n) for trace, n in zip(layer.traces, output_numbers(data.metadata), strict=True)]
+    outputs, role = output_numbers(data.metadata), words.AVERAGE.say(language)
+    traces = [replace(trace, output=n, role=role) for trace, n in zip(layer.traces, outputs, strict=True)]
     # Dashes say one thing only: the second way in which series differ if there is one, else the kind of line.
     if len({trace.pen.colour for trace in traces}) == len(traces):
         traces = [replace(trace, pen=replace(trace.pen, dashes="-")) for trace in traces]

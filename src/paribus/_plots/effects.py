@@ -40,7 +40,8 @@ def plot_effect(
     ax = axes_for(ax, _room(data))
     if len(data.axes) == 1:
         layer = curve_layer(data, language, label)
-        layer = with_companions(for_page(layer, data) if on_page else layer, data, ale, others or {}, log_y, language)
+        layer = for_page(layer, data, language) if on_page else layer
+        layer = with_companions(layer, data, ale, others or {}, log_y, language)
         panel: Panel = CurvePanel.on(ax, language).add(layer, log_y)
     else:
         panel = _pair_panel(ax, data, language, log_y)

@@ -50,7 +50,7 @@ def plot_finding(
     if on_page:
         shown, ale = units.shown(effect), finding.ale and units.shown(finding.ale)
         others = {name.say(language): units.shown(other) for name, other in finding.doubting_others.items()}
-        layer = with_companions(for_page(layer, shown), shown, ale, others, units.is_log, language)
+        layer = with_companions(for_page(layer, shown, language), shown, ale, others, units.is_log, language)
     CurvePanel.on(ax, language).add(layer, units.is_log).frame()
     finish(ax)
     return ax
@@ -86,7 +86,8 @@ def has_log_axis(finding: FindingData) -> bool:
 
 
 def _layer(finding: FindingData, context: Provenance, language: Language, with_rows: bool) -> Layer:
-    shown = finding.shown(context.units)
+    shown = replace(finding.shown(context.units), unsupported=finding.drawn.unsupported)
+    with_rows = with_rows and len({meta.series.model for meta in shown.metadata}) == 1  # they would hide the gap
     # As many rows' lines for three series as for one.
     rows = shown.individual[:: len(shown.metadata)] if with_rows and shown.individual is not None else None
     layer = curve_layer(replace(shown, individual=rows), language)

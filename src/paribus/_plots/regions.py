@@ -25,10 +25,15 @@ _SEVERAL = Text(
 
 @quietly
 def plot_partition(
-    data: PartitionData, ax: Axes | None = None, *, language: Language = "en", log_y: bool = False
+    data: PartitionData,
+    ax: Axes | None = None,
+    *,
+    language: Language = "en",
+    log_y: bool = False,
+    may_be_log_x: bool = True,
 ) -> Axes:
     ax = axes_for(ax, _room(data))
-    frame_all([_panel(ax, data, language, log_y)])
+    frame_all([_panel(ax, data, language, log_y, may_be_log_x)])
     finish(ax)
     return ax
 
@@ -46,7 +51,9 @@ def _room(data: PartitionData) -> PanelSize:
     return PanelSize.along(effect.axes[0], len(data.regions) * len(effect.metadata))
 
 
-def _panel(ax: Axes, data: PartitionData, language: Language, log_y: bool = False) -> CurvePanel:
+def _panel(
+    ax: Axes, data: PartitionData, language: Language, log_y: bool = False, may_be_log_x: bool = True
+) -> CurvePanel:
     layers = [
         curve_layer(
             one.effect,
@@ -63,6 +70,6 @@ def _panel(ax: Axes, data: PartitionData, language: Language, log_y: bool = Fals
         least_span = min(own.least_span for own in layers)
         layer = replace(layer, traces=traces, mass=mass, least_span=least_span, key_title=_KEY.say(language))
         title = _SEVERAL.say(language).format(len(layers), data.explained)
-    panel = CurvePanel(ax, language).add(replace(layer, verdicts=()), log_y)
+    panel = CurvePanel(ax, language).add(replace(layer, verdicts=(), may_be_log=may_be_log_x), log_y)
     panel.title = title
     return panel

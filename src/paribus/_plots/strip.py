@@ -4,6 +4,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
 from paribus._data.axis import Axis
 from paribus._plots.ruler import Ruler
@@ -12,6 +15,7 @@ from paribus._types import Floats
 
 _MOST_BARS = 50
 _FEW_POINTS = 12
+_SAMPLE = ((-1.0, 0.45), (-0.28, 0.8), (0.45, 0.3))  # each bar's left edge and height
 _LEAST_HEIGHT = 0.08  # so that a rare value is not taken for an absent one
 
 
@@ -30,6 +34,14 @@ def draw_strip(ax: Axes, ruler: Ruler, axis: Axis, mass: Floats, tallest: float)
     bars = PolyCollection(boxes, facecolors=PALE, linewidths=0, zorder=1, gid="distribution")
     bars.set_transform(ax.get_xaxis_transform())
     return ax.add_collection(bars, autolim=False)
+
+
+def strip_sample() -> Artist:
+    """For the key: little bars, which in grey can't be taken for a band."""
+    boxes = (
+        Path.unit_rectangle().transformed(Affine2D().scale(0.55, up).translate(left, -0.4)) for left, up in _SAMPLE
+    )
+    return Line2D([], [], linestyle="none", marker=Path.make_compound_path(*boxes), ms=17, mew=0, color=PALE)
 
 
 def _bars(points: Floats, mass: Floats, ruler: Ruler) -> tuple[Floats, Floats, Floats]:

@@ -20,7 +20,7 @@ from paribus._types import Bools, Floats
 
 _FEW_POINTS = 12
 _BAND_ALPHA = 0.2
-_POINTS: dict[str, Any] = {"color": GREY, "alpha": 0.45, "linestyle": "none", "marker": "o", "ms": 2.2, "mew": 0}
+_POINTS: dict[str, Any] = {"color": GREY, "alpha": 0.4, "linestyle": "none", "marker": "o", "ms": 1.9, "mew": 0}
 
 
 @dataclass(frozen=True)
@@ -189,9 +189,10 @@ class Tracer:
         ruler, axis, (across, up) = self._ruler, self.trace.axis, self.trace.points
         is_on_grid = ~((across < axis.coordinates.min()) | (across > axis.coordinates.max()))
         across, up = across[is_on_grid], up[is_on_grid]
-        # Rows that share a level, or one of a few numbers, are spread out.
-        reach = np.where(np.isnan(across) | ruler.has_levels, 0.25, 0.12 * (len(axis.points) <= _FEW_POINTS))
-        spread = np.random.default_rng(0).uniform(-1, 1, len(across)) * reach * ruler.slot
+        # Rows that share one of a few numbers are spread out; those of a level, to either side of its dot.
+        jitter = np.random.default_rng(0).uniform(-1, 1, len(across))
+        beside, near = 0.22 * np.sign(jitter) + 0.14 * jitter, 0.12 * jitter * (len(axis.points) <= _FEW_POINTS)
+        spread = np.where(np.isnan(across) | ruler.has_levels, beside, near) * ruler.slot
         x = ruler.unflat(ruler.flat(ruler.at(axis, across)) + spread)
         yield self._ax.add_artist(Line2D(x, up, zorder=1.5, gid="points", in_layout=False, **_POINTS))
 

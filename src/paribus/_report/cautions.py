@@ -18,6 +18,23 @@ _CORRELATED = Text(
     "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share:.0%}가 데이터에 없는 조합이 되고, "
     "그런 행의 예측은 모델의 추측일 뿐입니다.",
 )
+_ADDS_UP = Text(
+    "It goes together with {partners}. Changing it alone makes {share:.0%} of the rows unlike any in the data, so the "
+    "curve rests on their effects adding up; its interval allows for the overlap.",
+    "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share:.0%}가 데이터에 없는 조합이 되므로, 곡선은 "
+    "각 변수의 영향이 더해진다는 가정에 기댑니다. 변수끼리 겹치는 정도는 구간에 반영했습니다.",
+)
+_RELY_ON_BULK = Text(
+    "Rely on the curve from {start} to {end}, where most rows lie.",
+    "행이 대부분 모여 있는 {start} ~ {end} 구간을 믿으세요.",
+)
+_NAME_THEM = Text("Name those features when you report it.", "결과를 쓸 때 함께 변하는 변수도 밝히세요.")
+_TO_SETTLE = Text(
+    "It goes together with {partners}, which makes their effects hard to tell apart. To settle it, leave one of them "
+    "out, or add rows in which they part ways.",
+    "함께 변하는 변수({partners})가 있어 각각의 영향을 가려내기 어렵습니다. 확정하려면 그중 하나를 빼거나, 이 변수들이 "
+    "따로 움직이는 행을 더 모으세요.",
+)
 _SPARSE = Text(
     "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
 )
@@ -66,18 +83,36 @@ def cautions(finding: FindingData, units: Units) -> list[Text]:
     effect, reason = finding.effect, finding.conclusion.reason
     said = [None if reason in (ALE_DIFFERS, MODELS_DIFFER) else reason]  # those two are told in full
     if effect.doubt is not None and finding.status != "none":
-        correlated = _CORRELATED.format(partners=name_list(effect.partners), share=effect.doubt)
-        said.append(correlated if effect.partners else _SPARSE)
-        said.append(None if reason == ALE_DIFFERS else _advice(effect, finding.ale is not None))
+        said += _unlike_the_data(finding)
     if finding.ale is not None and reason == ALE_DIFFERS:
         said.append(_what_ale_finds(finding, finding.ale, units))
     elif finding.ale_agrees and finding.status == "effect":
         said.append(_ALE_AGREES)
-    if effect.axes[0].has_missing and 0 < (count := rows_at(finding, -1, finding.lead)) < FEW_ROWS:
+    if count := few_missing(finding):
         said.append(_FEW_MISSING.format(count=Text(f"{count} row{'s' * (count > 1)}", f"{count}개")))
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=count))
     return [text for text in said if text is not None]
+
+
+def few_missing(finding: FindingData) -> int:
+    """The rows that lack it, if they are too few to go by; else 0."""
+    count = rows_at(finding, -1, finding.lead) if finding.effect.axes[0].has_missing else 0
+    return count if count < FEW_ROWS else 0
+
+
+def _unlike_the_data(finding: FindingData) -> list[Text | None]:
+    effect, axis = finding.effect, finding.effect.axes[0]
+    facts = {"partners": name_list(effect.partners), "share": effect.doubt}
+    if finding.has_intervals and finding.status == "unsettled":
+        return [_TO_SETTLE.format(**facts) if effect.partners else _SPARSE]
+    if finding.adds_up:
+        below = np.cumsum(effect.shares[: len(axis.points), 0])
+        start, end = (position_label(axis, at) for at in np.searchsorted(below, [0.05 * below[-1], 0.95 * below[-1]]))
+        is_line = axis.is_numeric and len(axis.points) > 2 and start != end
+        return [_ADDS_UP.format(**facts), _RELY_ON_BULK.format(start=start, end=end) if is_line else None, _NAME_THEM]
+    advice = None if finding.conclusion.reason == ALE_DIFFERS else _advice(effect, finding.ale is not None)
+    return [_CORRELATED.format(**facts) if effect.partners else _SPARSE, advice]
 
 
 def _advice(effect: EffectData, has_ale: bool) -> Text:
@@ -88,7 +123,7 @@ def _advice(effect: EffectData, has_ale: bool) -> Text:
     solid = np.flatnonzero(unsupported <= FADED_ABOVE)
     if len(solid) == len(axis.points):
         return _RELY_ON_DIRECTION
-    if len(solid) and not is_line:
+    if len(solid) > 1 and not is_line:  # one level is no comparison
         levels = (join(["‘", position_label(axis, i), "’"], "") for i in solid.tolist())
         return _RELY_ON_LEVELS.format(levels=join(levels, ", "))
     if stretch := _fullest_stretch(effect, solid):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -19,13 +19,16 @@ from paribus._plots import (
     plot_bins,
     plot_effect,
     plot_finding,
+    plot_partition,
     x_positions,
     y_positions,
 )
+from paribus._report.regions import region_numbers, shown_regions
 from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.observed import BinsData
+from paribus._results.regions import PartitionData
 from paribus._results.words import join, name_list
 from paribus._text import Language, Text, label
 from paribus._types import Floats
@@ -43,6 +46,13 @@ _BY_GROUP = Text("Each group by itself", "집단별로 따로 본 곡선")
 _GROUPS_NOTE = Text(
     "Groups' curves differ by chance too. The results table has their intervals.",
     "집단별 곡선은 우연으로도 달라집니다. 집단별 구간은 결과표에 있습니다.",
+)
+_BY_REGION = Text("The same curve within each region", "영역별로 나누어 본 곡선")
+_REGIONS_NOTE = Text(
+    "The words above are about the values that each region's rows have. The rules were searched for in this model "
+    "and have no intervals, so take them as leads.",
+    "위 설명은 각 영역의 행이 실제로 가진 값의 범위에 대한 것입니다. 규칙은 이 모델에서 탐색한 것이고 구간 추정이 "
+    "없으므로 참고로만 보세요.",
 )
 _CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
 _OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
@@ -64,7 +74,7 @@ _DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지
 
 @dataclass(frozen=True)
 class PageChart:
-    kind: Literal["curve", "observed", "groups", "pair"]
+    kind: Literal["curve", "observed", "groups", "regions", "pair"]
     name: str
     plot: Callable[[Axes], Axes]
     across: Axis
@@ -111,6 +121,8 @@ def all_charts(content: FindingsData, language: Language) -> Iterator[PageChart]
 
 def feature_charts(content: FindingsData, finding: FindingData, language: Language) -> list[PageChart]:
     charts = [_curve_chart(content, finding, language)]
+    if finding.regions is not None:
+        charts.append(_regions_chart(content, finding, finding.regions, language))
     if finding.bins is not None:
         charts.append(_observed_chart(content, finding, finding.bins, language))
     outputs = [meta.series.output for meta in finding.effect.metadata]
@@ -125,7 +137,7 @@ def feature_charts(content: FindingsData, finding: FindingData, language: Langua
 def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> PageChart:
     plot = partial(plot_finding, finding, content.context, language=language, on_page=True)
     band = finding.shown(content.units).band
-    numbers = curve_numbers(finding.effect, finding.ale, finding.doubting_others, content.units, band)
+    numbers = curve_numbers(finding.drawn, finding.ale, finding.doubting_others, content.units, band)
     warning = _NOT_FINDINGS.get(finding.status)
     caption = warning if warning and finding.status == "unsettled" else _CURVE
     note = _LOG_AXIS if has_log_axis(finding) and finding.status == "effect" else None
@@ -143,10 +155,20 @@ def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData,
     return PageChart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note)
 
 
+def _regions_chart(
+    content: FindingsData, finding: FindingData, regions: PartitionData, language: Language
+) -> PageChart:
+    units, axis = content.units, regions.regions[0].effect.axes[0]
+    look: dict[str, Any] = {"log_y": units.is_log, "may_be_log_x": has_log_axis(finding)}
+    plot = partial(plot_partition, shown_regions(regions, units), language=language, **look)
+    name = join([finding.effect.title, Text("by region", "영역별")]).say(language)
+    return PageChart("regions", name, plot, axis, None, region_numbers(regions, units), _BY_REGION, _REGIONS_NOTE)
+
+
 def _groups_chart(
     content: FindingsData, finding: FindingData, groups: Mapping[Text, EffectData], language: Language
 ) -> PageChart:
-    effect, units = finding.effect, content.units
+    effect, units = finding.drawn, content.units
     others = {name.say(language): units.shown(own) for name, own in groups.items()}
     plot = partial(plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_log)
     name = join([effect.title, Text("by group", "집단별")]).say(language)
@@ -160,12 +182,19 @@ def pair_charts(content: FindingsData, language: Language) -> list[PageChart]:
 
 def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> PageChart:
     surface, units = pairing.surface, content.units
-    plot = partial(plot_effect, units.shown(surface), language=language, log_y=units.is_log)
+    plot = partial(plot_effect, units.shown(replace(surface, noise=None)), language=language, log_y=units.is_log)
     lines = lines_along(surface)
     across, up = surface.axes[lines or 0], surface.axes[1] if lines is None else None
     names = [axis.name for axis in surface.axes]
     doubted = [one.name for one in content.findings if one.name in names and one.status != "effect"]
     size = _ASKED if pairing.strength is None else _STRENGTH.format(share=f"{pairing.strength:z.0%}")
-    note = join([size, _DOUBTED.format(names=name_list(doubted)) if doubted else None])
+    model = surface.metadata[0].series.model
+    note = join(
+        [
+            None if model is None else f"[{label(model)}]",
+            size,
+            _DOUBTED.format(names=name_list(doubted)) if doubted else None,
+        ]
+    )
     numbers = surface_numbers(surface, lines or 0, units)
     return PageChart("pair", surface.title, plot, across, up, numbers, surface.title, note)

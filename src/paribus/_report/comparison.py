@@ -12,10 +12,10 @@ from paribus._results.units import Units
 from paribus._results.words import position_label
 from paribus._text import Text, join
 
-_SIZES = Text("Its typical size is {sizes}.", "영향의 크기는 {sizes}입니다.")
+_SIZES = Text("It typically moves the prediction by {sizes}.", "예측값을 움직이는 정도는 보통 {sizes}입니다.")
 _SIZE = Text("{size} in {model}", "{model} {size}")
 _APART = Text(
-    "Each taken from its own average, the curves{of} are furthest apart at {at}, where {model}'s is higher by {gap}.",
+    "Average levels aside, the curves{of} are furthest apart at {at}, where that of {model} is higher by {gap}.",
     "각자의 평균을 기준으로 하면 곡선{of}은 {at}에서 가장 벌어지며, {model} 쪽이 {gap}만큼 높습니다.",
 )
 

@@ -1,9 +1,11 @@
 """How a report was made."""
 
+import re
 from collections.abc import Sequence
 
 from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
 from paribus._results.findings_data import FindingsData
+from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Score
 from paribus._results.words import join, name_list
 from paribus._text import Text
@@ -20,6 +22,7 @@ _CURVES = Text(
     "Partial dependence: set one feature to the same value in every row, predict, and take the average.",
     "부분 의존도(partial dependence): 모든 행에서 한 변수를 같은 값으로 바꾸어 예측한 뒤 평균을 냅니다.",
 )
+_SAMPLED = Text("{draws:,} posterior draws, from {rows:,} rows", "사후 표본 {draws:,}개, 학습한 행 {rows:,}개")
 _GEOMETRIC = Text("Averages are geometric means.", "평균은 기하평균입니다.")
 _CROSS_VALIDATED = Text(
     "Scores are cross-validated: each row was predicted by a model that had not seen it.",
@@ -34,7 +37,8 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Data", "데이터"), context.data_name),
         (Text("Target", "목표 변수"), context.target),
         (Text("Model", "모델"), context.model_name),
-        (Text("Settings", "모델 설정"), context.model_settings),
+        (Text("Settings", "모델 설정"), context.model_settings or _sampling(context)),
+        (Text("Rivals' settings, in the last fold", "비교한 모델의 설정(마지막 겹)"), _rivals(context.scores)),
         (Text("Columns left out", "제외한 열"), ", ".join(context.excluded)),
         (Text("Rows", "행"), _rows(content)),
         (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.log_target else None])),
@@ -46,6 +50,22 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Versions", "버전"), ", ".join(" ".join(one) for one in context.versions)),
     ]
     return [(name, value) for name, value in rows if value and value != Text("", "")]
+
+
+def _sampling(context: Provenance) -> Text | None:
+    fitting = context.fitting
+    return None if fitting is None else _SAMPLED.format(draws=fitting.n_draws, rows=fitting.n_fitted)
+
+
+def _rivals(scores: Sequence[Score]) -> Text:
+    settings = {one.name: one.settings for one in scores if one.settings and not one.is_chosen}
+    return join((join([name, _short(own)], ": ") for name, own in settings.items()), "; ")
+
+
+def _short(settings: str) -> str:
+    """Without long runs of digits, or of values."""
+    settings = re.sub(r"array\(\[([^,]+), .*, ([^,\]]+)\]\)", lambda found: f"{found[1]} ... {found[2]}", settings)
+    return re.sub(r"\d+\.\d{4,}(e[-+]\d+)?", lambda found: f"{float(found[0]):.3g}", settings)
 
 
 def _rows(content: FindingsData) -> Text:

@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -14,17 +15,19 @@ from paribus._report import method
 from paribus._report.audit import Audit
 from paribus._report.cautions import cautions
 from paribus._report.charts import PageChart, feature_charts, pair_charts
+from paribus._report.comparison import differences
 from paribus._report.paragraph import methods_paragraph
-from paribus._report.results import results_table
+from paribus._report.results import ResultRow, results_table
 from paribus._report.sentences import describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
 from paribus._report.workbook import results_workbook
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.monotonicity import MonotonicityData
-from paribus._results.words import join
+from paribus._results.words import join, say
 from paribus._text import Language, Text, label
 
+_RANGE = re.compile(r"(?<=\d) (to|~) (?=[-−+]?\d)")
 _PAIRS_FOUND = Text(
     "Two features act together when the effect of one depends on the other. These charts are shaped by chance "
     "more easily than the curves above, so take them as leads.",
@@ -32,8 +35,8 @@ _PAIRS_FOUND = Text(
     "변수별 곡선보다 우연에 좌우되기 쉬우므로 참고로만 보세요.",
 )
 _NO_PAIRS = Text(
-    "Among the {count} leading features, no pair acts together to a notable degree in this model.",
-    "이 모델에서 영향이 큰 변수 {count}개 가운데 뚜렷하게 함께 작용하는 쌍은 없습니다.",
+    "Among the {count} leading features, no pair acts together to a notable degree in {model}.",
+    "{model}에서 영향이 큰 변수 {count}개 가운데 뚜렷하게 함께 작용하는 쌍은 없습니다.",
 )
 
 
@@ -53,10 +56,13 @@ def environment(language: Language) -> Environment:
         drawn=partial(_drawn, itertools.count(1)),
         file_name=partial(safe_file_name, taken=set()),
     )
+    pages.filters["unbroken"] = lambda text: _RANGE.sub("\xa0\\1\xa0", say(text, language))
     return pages
 
 
 def render(content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> str:
+    n_models = len({meta.series.model for meta in content.findings[0].effect.metadata})
+    unlike = {one.name: text for one, text in differences(content)} if n_models > 1 else {}
     metrics, scores = method.score_table(content.context.scores)
     return (
         environment(language)
@@ -72,7 +78,8 @@ def render(content: FindingsData, language: Language, checks: Sequence[Monotonic
             workbook=base64.b64encode(results_workbook(content, language)).decode(),
             anchors={one.name: f"feature-{n}" for n, one in enumerate(content.charted, 1)},
             paragraph=methods_paragraph(content),
-            features=[_feature(content, one, language) for one in content.charted],
+            features=[_feature(content, one, unlike.get(one.name), language) for one in content.charted],
+            n_models=n_models,
             pairs=pair_charts(content, language),
             pairs_note=_pairs_note(content),
             facts=method.facts(content),
@@ -100,12 +107,13 @@ def _byline(content: FindingsData) -> Text:
     return join([content.context.data_name, rows, content.context.model_name], " · ")
 
 
-def _feature(content: FindingsData, finding: FindingData, language: Language) -> dict[str, Any]:
+def _feature(content: FindingsData, finding: FindingData, unlike: Text | None, language: Language) -> dict[str, Any]:
     said = cautions(finding, content.units)
     return {
         "title": finding.effect.title,
         "status": finding.status,
-        "sentences": describe(finding, content.context),
+        "status_name": ResultRow(finding, finding.lead).status,
+        "sentences": [*describe(finding, content.context), *([unlike] if unlike else [])],
         "cautions": join(said) if said else None,
         "outputs": list(dict.fromkeys(label(meta.series.output) for meta in finding.effect.metadata)),
         "charts": feature_charts(content, finding, language),
@@ -115,4 +123,5 @@ def _feature(content: FindingsData, finding: FindingData, language: Language) ->
 def _pairs_note(content: FindingsData) -> Text | str:
     if any(one.strength is not None for one in content.pairings):
         return _PAIRS_FOUND
-    return _NO_PAIRS.format(count=content.n_paired) if content.n_paired > 1 else ""
+    model = Text("this model", "이 모델") if content.paired_model is None else label(content.paired_model)
+    return _NO_PAIRS.format(count=content.n_paired, model=model) if content.n_paired > 1 else ""

@@ -5,8 +5,10 @@ from string import ascii_lowercase
 from typing import Any
 
 from paribus._plots import chart_bytes, has_log_axis, plot_findings
+from paribus._report.cautions import few_missing
 from paribus._report.paragraph import methods_paragraph
 from paribus._report.results import unit_of
+from paribus._report.sentences import FEW_ROWS
 from paribus._report.workbook import results_workbook
 from paribus._results.effect_data import FADED_ABOVE
 from paribus._results.findings_data import FindingData, FindingsData
@@ -20,7 +22,7 @@ _OPENING = Text(
     "n = {rows:,}): {panels}.",
     "다른 변수는 관측값 그대로 두고 한 변수만 바꿀 때의 평균 {unit}(부분 의존도, n = {rows:,}). {panels}.",
 )
-_BANDS = Text("Bands are pointwise {level:g}% credible intervals.", "띠는 각 지점의 {level:g}% 신용구간이다.")
+_BANDS = Text("Shaded bands are pointwise {level:g}% credible intervals.", "띠는 각 지점의 {level:g}% 신용구간이다.")
 _SAMPLED = Text(
     "Bands are two standard errors of the average over a sample of the rows, not confidence intervals.",
     "띠는 표본 행으로 구한 평균의 ±2 표준오차이며 신뢰구간이 아니다.",
@@ -43,6 +45,9 @@ _LOG_Y = Text(
     "The vertical axis is logarithmic, and averages are geometric means.", "세로축은 로그 눈금이며 평균은 기하평균이다."
 )
 _LOG_X = Text("The horizontal axis is logarithmic in {letters}.", "가로축이 로그 눈금인 그림: {letters}.")
+_FEW_MISSING = Text(
+    "‘Missing’ rests on fewer than {few} rows in {letters}.", "‘결측’에 해당하는 행이 {few}개 미만인 그림: {letters}."
+)
 _NONE = Text("No effect was found in {letters}.", "영향을 찾지 못한 변수: {letters}.")
 _UNSETTLED = Text("The effect is not settled in {letters}.", "영향을 확정할 수 없는 변수: {letters}.")
 
@@ -68,13 +73,11 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
     marks = {
         _BANDS: first.has_intervals,
         _SAMPLED: not first.has_intervals and any(one.effect.stderr.any() for one in findings),
-        _THRESHOLDS: any(one.conclusions[series].at for one, series in effects),
+        _THRESHOLDS: any(one.conclusions[series].at is not None for one, series in effects),
         _CROSSINGS: has_crossings,
         _RESIDUALS: first.residuals is not None and len(first.conclusions) == 1,
         _DISTRIBUTION: True,
-        _FADED: any(
-            one.effect.unsupported is not None and one.effect.unsupported.max() > FADED_ABOVE for one in findings
-        ),
+        _FADED: any((own := one.drawn.unsupported) is not None and own.max() > FADED_ABOVE for one in findings),
         _LOG_Y: context.log_target,
     }
     panels = join((f"({letter}) {one.effect.title}" for letter, one in lettered), ", ")
@@ -82,8 +85,9 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
     said += [text.format(level=level, bars=bars, limit=context.limit) for text, applies in marks.items() if applies]
     for text, which in (
         (_LOG_X, [letter for letter, one in lettered if has_log_axis(one)]),
+        (_FEW_MISSING, [letter for letter, one in lettered if few_missing(one)]),
         (_NONE, [letter for letter, one in lettered if one.status == "none"]),
         (_UNSETTLED, [letter for letter, one in lettered if one.status == "unsettled"]),
     ):
-        said += [text.format(letters=", ".join(f"({letter})" for letter in which))] if which else []
+        said += [text.format(letters=", ".join(f"({letter})" for letter in which), few=FEW_ROWS)] if which else []
     return join(said)

@@ -1,18 +1,32 @@
 """A paragraph for a manuscript's methods, which says only what this run did. It cites nothing."""
 
+from collections.abc import Sequence
+
 from paribus._report.summary import score_label
 from paribus._results.findings_data import FindingsData
-from paribus._results.provenance import Fitting, Provenance
+from paribus._results.provenance import (
+    CLEAR_GAIN,
+    CLEAR_STANDARD_ERRORS,
+    DIRECTION_CHANCE,
+    EFFECT_CHANCE,
+    FORM_CHANCE,
+    NO_EFFECT_BOUND,
+    NO_EFFECT_CHANCE,
+    Fitting,
+    Provenance,
+)
 from paribus._results.scores import METRIC_NAMES
 from paribus._results.words import name_list
 from paribus._text import Text, join, number
+from paribus._types import Name
 
 _ROWS = Text("The analysis used {rows:,} rows{source}.", "분석에는 {source}{rows:,}행을 사용하였다.")
 _SOURCE = Text(" of {name}", "{name}의 ")
-_LEFT_OUT = Text(
-    "Another {count:,} were left out, for lack of a usable target, weight, exposure, group or time.",
-    "목표 변수, 가중치, 노출량, 집단 또는 시간 값을 쓸 수 없는 {count:,}행은 제외하였다.",
-)
+_LEFT_OUT = Text("It left out {count:,} more, with {why}.", "제외한 행은 {count:,}개이다(사유: {why}).")
+_NO_TARGET = Text("no target", "목표 변수 결측")
+_NO_WEIGHT = Text("a weight of zero", "가중치 0")
+_NO_EXPOSURE = Text("no exposure", "노출량 0")
+_RARE_CLASS = Text("a class too rare to learn", "너무 드문 범주")
 _WEIGHTED = Text("Rows were weighted.", "각 행에는 가중치를 적용하였다.")
 _BELOW_LIMIT = Text(
     "Values below a detection limit ({cells}) were {rule}.", "검출한계 미만의 값({cells})은 {rule} 처리하였다."
@@ -33,9 +47,9 @@ _LOGGED = {
         "The target was modelled on the log scale, by choice.", "목표 변수는 분석자의 선택에 따라 로그 변환하였다."
     ),
     False: Text(
-        "The target was modelled on the log scale, since it is positive and its log was predicted better in "
-        "cross-validation.",
-        "목표 변수는 모두 양수이고 교차 검증에서 로그 척도의 예측이 더 나았으므로 로그 변환하였다.",
+        "The target was modelled on the log scale, since it is positive and skewed, and the rows were likelier under "
+        "a model of its log.",
+        "목표 변수는 모두 양수이고 한쪽으로 치우쳐 있으며 로그 척도 모형의 우도가 더 높았으므로 로그 변환하였다.",
     ),
 }
 _ADDITIVE = Text(
@@ -50,11 +64,15 @@ _LINKS = {
     "counts": Text(" for counts (log link)", "(계수 자료, 로그 연결 함수)"),
     "classes": Text(" for each class against the rest (logit link)", "(각 범주 대 나머지, 로짓 연결 함수)"),
 }
+_MISSING = Text(
+    "Rows with a missing input ({names}) were kept, with a term for being missing.",
+    "입력 변수({names})에 결측이 있는 행도 사용하였으며, 결측 여부를 별도의 항으로 두었다.",
+)
 _ALL, _SAMPLE = Text("all rows", "전체 행"), Text("a random sample of {n:,} rows", "무작위로 뽑은 {n:,}행")
 _EXPOSURE = Text("Counts were taken as rates for each unit of {name}.", "계수는 {name} 1단위당 발생률로 다루었다.")
 _DISPERSION = Text(
-    "Overdispersion was allowed for (variance {times} times Poisson's).",
-    "과산포를 반영하였다(포아송 분산의 {times}배).",
+    "The dispersion was estimated (variance {times} times Poisson's).",
+    "산포 모수는 자료에서 추정하였다(포아송 분산의 {times}배).",
 )
 _GROUPED = Text(
     "Rows with the same {name} ({count:,} groups) shared a random intercept, which made up {share:z.0%} of the "
@@ -89,6 +107,16 @@ _KEPT = Text(
     "뚜렷하게 더 잘 예측하는 다른 모형이 없어 가법 모형을 사용하였다.",
 )
 _ASKED = Text("The additive model was used by choice.", "분석자의 선택에 따라 가법 모형을 사용하였다.")
+_OVERRULED = Text(
+    "Another model ({model}) predicted clearly better, so intervals span both, and only claims that both make are "
+    "reported.",
+    "다른 모형({model})의 예측이 뚜렷하게 더 나았으므로, 구간은 두 모형을 모두 포함하고 두 모형이 일치하는 결론만 "
+    "보고하였다.",
+)
+_CLEARLY = Text(
+    "A model was clearly better if it lowered the held-out loss by {gain:.0%} and by {errors:g} standard errors.",
+    "교차 검증 손실을 {gain:.0%} 이상, 그리고 표준오차의 {errors:g}배 이상 줄일 때 뚜렷하게 더 낫다고 보았다.",
+)
 _RIVAL = Text(
     "The curves are those of another model ({model}), {why}; intervals span both models, and only claims that both "
     "make are reported.",
@@ -106,15 +134,22 @@ _CURVES = Text(
 )
 _GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
 _CLAIMS = Text(
-    "Sizes are changes between an input's quartiles, or between its lowest and highest level. Intervals are central "
-    "{level:g}% credible intervals, without adjustment for the number of inputs. An effect or a direction was claimed "
-    "at a posterior probability of {effect:.0%} or more, and a form at {form:.0%} or more.",
-    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이(범주형은 가장 낮은 범주와 가장 높은 범주 사이)의 변화이다. "
-    "구간은 {level:g}% 중심 신용구간이며 변수의 개수에 대한 보정은 하지 않았다. 영향과 방향은 사후 확률이 "
-    "{effect:.0%} 이상일 때, 모양은 {form:.0%} 이상일 때 확정하였다.",
+    "Sizes are changes between an input's quartiles; for levels, between the two that differ most, or the first and "
+    "last if they are ordered. Intervals are central {level:g}% credible intervals, without adjustment for the number "
+    "of inputs or levels. An effect was claimed at a posterior probability of at least {effect:.0%}, a direction at "
+    "{direction:.0%} and a form at {form:.0%}. ‘No effect’ needed a probability of {none:.0%}, and an interval within "
+    "{bound:g} standard deviations of the target on the model's scale.",
+    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이의 변화이며, 범주형은 차이가 가장 큰 두 범주(순서가 있으면 "
+    "처음과 마지막 범주) 사이의 변화이다. 구간은 {level:g}% 중심 신용구간이며 변수와 범주의 개수에 대한 보정은 하지 "
+    "않았다. 사후 확률이 영향은 {effect:.0%}, 방향은 {direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 "
+    "없음’은 그 확률이 {none:.0%} 이상이고 구간이 모형 척도에서 목표 변수 표준편차의 {bound:g}배 이내일 때로 하였다.",
+)
+_REGIONS = Text(
+    "For {names}, rows were also split by rules on other inputs into regions of like curves; these are exploratory.",
+    "일부 변수({names})는 다른 변수에 대한 규칙으로 행을 나누어 영역별 곡선도 탐색적으로 살펴보았다.",
 )
 _GIVEN = Text(
-    "The analysis describes what was fitted beforehand ({model}), and fitted nothing again, so it has no intervals.",
+    "Predictions came from {model}, fitted beforehand. Nothing was fitted again, so there are no intervals.",
     "미리 학습한 모형({model})을 다시 학습하지 않고 그대로 분석하였으므로 구간 추정은 없다.",
 )
 _GIVEN_LOG = Text("The model predicts the log of the target.", "이 모형은 목표 변수의 로그를 예측한다.")
@@ -143,14 +178,28 @@ def methods_paragraph(content: FindingsData) -> Text:
 
 def _data(context: Provenance) -> list[Text | None]:
     source = _SOURCE.format(name=context.data_name) if context.data_name else ""
-    left_out = context.fitting.n_read - context.n_all if context.fitting else 0
-    cells = join((_CELLS.format(name=name, count=count) for name, count in context.below_limit), ", ")
+    left_out = context.fitting.n_read - context.n_all if context.fitting else context.n_left_out
+    used = (context.target, *context.inputs)
+    cells = [_CELLS.format(name=name, count=count) for name, count in context.below_limit if name in used]
     return [
         _ROWS.format(rows=context.n_all, source=source),
-        _LEFT_OUT.format(count=left_out) if left_out > 0 else None,
+        _LEFT_OUT.format(count=left_out, why=_why_left_out(context)) if left_out > 0 else None,
         _WEIGHTED if context.is_weighted else None,
-        _BELOW_LIMIT.format(cells=cells, rule=_RULES[context.below_limit_rule]) if context.below_limit else None,
+        _BELOW_LIMIT.format(cells=join(cells, ", "), rule=_RULES[context.below_limit_rule]) if cells else None,
     ]
+
+
+def _why_left_out(context: Provenance) -> Text:
+    """Every reason that can apply in this run."""
+    reasons = [_NO_TARGET]
+    if fitting := context.fitting:
+        others = {
+            _NO_WEIGHT: context.is_weighted,
+            _NO_EXPOSURE: fitting.exposure,
+            _RARE_CLASS: fitting.response == "classes",
+        }
+        reasons += [text for text, applies in others.items() if applies]
+    return join(reasons, Text(" or ", " 또는 "))
 
 
 def _given(content: FindingsData) -> list[Text | None]:
@@ -160,9 +209,9 @@ def _given(content: FindingsData) -> list[Text | None]:
     return [
         _GIVEN.format(model=context.model_settings or context.model_name),
         _GIVEN_LOG if context.log_target else None,
-        _VARIED.format(names=_inputs(content)),
-        _curves(content),
-        _ALE.format(names=name_list(checked)) if checked else None,
+        _VARIED.format(names=_in_full([one.name for one in content.findings])),
+        *_curves(content),
+        _ALE.format(names=_in_full(checked)) if checked else None,
         _SCORED.format(target=target, rows=context.n_checked, **_scores(context)) if context.scores else None,
     ]
 
@@ -171,21 +220,33 @@ def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     context = content.context
     folded = _FOLDS[fitting.folded_by].format(groups=fitting.groups, time=fitting.time)
     compared = _rows(fitting.n_compared, context)
-    rival = _RIVAL.format(model=context.model_name, why=_WHY[fitting.is_family_asked])
+    gappy = [one.name for one in content.findings if one.effect.axes[0].has_missing]
+    chances = {"effect": EFFECT_CHANCE, "direction": DIRECTION_CHANCE, "form": FORM_CHANCE, "none": NO_EFFECT_CHANCE}
     return [
-        _INPUTS.format(target=context.target, names=_inputs(content)),
-        _EXCLUDED.format(names=name_list(context.excluded)) if context.excluded else None,
+        _INPUTS.format(target=context.target, names=_in_full(context.inputs)),
+        _EXCLUDED.format(names=_in_full(context.excluded)) if context.excluded else None,
         _LOGGED[fitting.is_log_asked] if context.log_target else None,
         _ADDITIVE.format(
             link=_LINKS.get(fitting.response, ""), rows=_rows(fitting.n_fitted, context), draws=fitting.n_draws
         ),
+        _MISSING.format(names=_in_full(gappy)) if gappy else None,
         *_errors(fitting),
         _VALIDATED.format(folds=fitting.n_folds, rows=compared, folded=folded, **_scores(context)),
-        rival if fitting.family != "additive" else _ASKED if fitting.is_family_asked else _KEPT,
-        _curves(content),
-        _CLAIMS.format(level=100 * fitting.level, effect=0.95, form=0.8),
+        *_choice(content, fitting),
+        *_curves(content),
+        _CLAIMS.format(level=100 * fitting.level, bound=NO_EFFECT_BOUND, **chances),
         _BY.format(name=fitting.by) if content.groups else None,
     ]
+
+
+def _choice(content: FindingsData, fitting: Fitting) -> list[Text | None]:
+    rule = _CLEARLY.format(gain=CLEAR_GAIN, errors=CLEAR_STANDARD_ERRORS)
+    if fitting.family != "additive":
+        rival = _RIVAL.format(model=content.context.model_name, why=_WHY[fitting.is_family_asked])
+        return [rival, None if fitting.is_family_asked else rule]
+    if not fitting.is_family_asked:
+        return [_KEPT, rule]
+    return [_ASKED, *(join([_OVERRULED.format(model=name), rule]) for name, _ in content.findings[0].others)]
 
 
 def _errors(fitting: Fitting) -> list[Text | None]:
@@ -202,13 +263,17 @@ def _errors(fitting: Fitting) -> list[Text | None]:
     ]
 
 
-def _curves(content: FindingsData) -> Text:
+def _curves(content: FindingsData) -> list[Text | None]:
     rows = _rows(content.findings[0].effect.metadata[0].n_rows, content.context)
-    return _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.log_target else "")
+    split = [one.name for one in content.findings if one.regions is not None]
+    return [
+        _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.log_target else ""),
+        _REGIONS.format(names=_in_full(split)) if split else None,
+    ]
 
 
-def _inputs(content: FindingsData) -> Text:
-    return name_list([one.name for one in content.findings], most=30)
+def _in_full(names: Sequence[Name]) -> Text:
+    return name_list(names, most=40)
 
 
 def _rows(count: int, context: Provenance) -> Text:

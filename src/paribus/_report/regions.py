@@ -11,11 +11,16 @@ from paribus._results.words import name_list, position_label
 from paribus._text import Text, join
 
 _DEPENDS = Text("Its effect on {subject} depends on {names}.", "{subject}에 대한 영향은 {names}에 따라 다릅니다.")
+_IN_BRIEF = Text("Its effect depends on {names}.", "영향은 {names}에 따라 다릅니다.")
+_HIDDEN = Text(
+    "That hides effects that cancel, and that depend on {names}.",
+    "{names}에 따라 다른 영향이 서로 상쇄되기 때문입니다.",
+)
 _CANCELS = Text(
     "The average curve is flat only because the regions cancel.",
     "평균 곡선이 평평한 것은 영역끼리 상쇄되기 때문입니다.",
 )
-_WHERE = Text("Where {rule} ({share:.0%} of the rows), it {trend}.", "{rule}(행의 {share:.0%}): {trend}.")
+_WHERE = Text("Where {rule} ({share:.0%} of the rows), the curve {trend}.", "{rule}(행의 {share:.0%}): {trend}.")
 _FLAT = Text("hardly moves", "거의 변하지 않습니다")
 _ONE_WAY = {
     "increasing": Text("rises from {low} to {high}", "{low}에서 {high}까지 높아집니다"),
@@ -27,16 +32,26 @@ _EXTREMES = Text(
 )
 
 
+def regions_in_brief(finding: FindingData) -> Text | None:
+    """A table's finding names its partners already."""
+    if finding.regions is None or (finding.has_intervals and finding.conclusion.partners):
+        return None
+    return (_HIDDEN if is_flat(finding) else _IN_BRIEF).format(names=name_list(finding.regions.partners))
+
+
+def is_flat(finding: FindingData) -> bool:
+    return all(verdict is None or verdict.form == "flat" for verdict in finding.verdicts)
+
+
 def regions_in_words(finding: FindingData, regions: PartitionData, units: Units) -> Text:
     subject = units.subject(regions.regions[0].effect.metadata[0])
-    is_flat = all(verdict is None or verdict.form == "flat" for verdict in finding.verdicts)
     each = (
         _WHERE.format(rule=rule_in_words(one.conditions), share=one.share, trend=_trend(one.effect, units))
         for one in regions.regions
     )
-    return join(
-        [_DEPENDS.format(subject=subject, names=name_list(regions.partners)), *each, _CANCELS if is_flat else None]
-    )
+    is_said = finding.has_intervals and len(finding.conclusions) == 1 and finding.conclusion.partners
+    opening = None if is_said else _DEPENDS.format(subject=subject, names=name_list(regions.partners))
+    return join([opening, *each, _CANCELS if is_flat(finding) else None])
 
 
 def _trend(effect: EffectData, units: Units) -> Text:
@@ -49,12 +64,15 @@ def _trend(effect: EffectData, units: Units) -> Text:
     low, high = (pick(held, key=lambda at: effect.values[at, 0]) for pick in (min, max))
     shown = units.numbers(effect.values[:, 0])
     words = _ONE_WAY.get(verdict.direction or "", _EXTREMES) if axis.is_numeric else _EXTREMES
-    lowest, highest = position_label(axis, low), position_label(axis, high)
+    quote = ("", "") if axis.is_numeric else ("‘", "’")
+    lowest, highest = (join([quote[0], position_label(axis, at), quote[1]], "") for at in (low, high))
     return words.format(low=shown[low], high=shown[high], lowest=lowest, highest=highest)
 
 
 def shown_regions(regions: PartitionData, units: Units) -> PartitionData:
-    return replace(regions, regions=tuple(replace(one, effect=units.shown(one.effect)) for one in regions.regions))
+    """Without the error of sampling the rows, whose band would pass for an interval."""
+    shown = (replace(one, effect=units.shown(replace(one.effect, noise=None))) for one in regions.regions)
+    return replace(regions, regions=tuple(shown))
 
 
 def region_numbers(regions: PartitionData, units: Units) -> NumberTable:

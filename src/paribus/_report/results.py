@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from paribus._findings.judge import MODELS_DIFFER
+from paribus._report.regions import is_flat
 from paribus._report.sentences import extremes, place_of
 from paribus._results.estimate import Estimate
 from paribus._results.finding_sentences import place_in_words, value_in_words, with_interval
@@ -53,17 +54,21 @@ class ResultRow:
     @property
     def direction(self) -> Cell:
         direction = self._own.direction if self._own else self.found.direction
-        return DIRECTION_NAMES[direction] if direction else None
+        return None if direction in (None, "flat") else DIRECTION_NAMES[direction]
 
     @property
     def form(self) -> Cell:
-        found = self.found
+        found, axis = self.found, self.finding.effect.axes[0]
+        if axis.size == 2 and not axis.has_missing:  # two values have no form
+            return None
         if self._own is not None:
             return FORM_NAMES[self._own.form]
         if found.status != "effect":
             return None
         if found.form is not None:
             return FORM_NAMES[found.form]
+        if self.finding.regions is not None and is_flat(self.finding):
+            return Text("differs by region", "영역마다 다름")
         is_only_missing = found.missing_matters and found.direction is None
         return Text("missing or not", "결측 여부") if is_only_missing else Text("not settled", "불확실")
 

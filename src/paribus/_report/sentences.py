@@ -6,7 +6,8 @@ import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER, is_sloped
-from paribus._results.finding_sentences import crossing_in_words, state, value_in_words, with_interval
+from paribus._report.regions import regions_in_brief, regions_in_words
+from paribus._results.finding_sentences import SPAN, crossing_in_words, state, value_in_words, with_interval
 from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
@@ -71,7 +72,7 @@ _OFF_THE_DATA = Text(
     "The model moves with it mostly where the data has no such rows. Don't read the curve as a finding.",
     "모델의 예측은 주로 실제 데이터에 없는 조합에서만 이 변수에 따라 변합니다. 아래 곡선을 결론으로 읽지 마세요.",
 )
-_FLAT = Text("It hardly moves {subject}.", "{subject}은 거의 변하지 않습니다.")
+_FLAT = Text("On average it hardly moves {subject}.", "평균적으로 {subject}은 거의 변하지 않습니다.")
 _NOT_MOVED = Text("No clear effect on {names}.", "뚜렷한 영향이 없는 것: {names}.")
 _ALSO_MOVED = Text("It also moves {names}.", "그 밖에 영향을 받는 것: {names}.")
 _JUMP = Text(
@@ -79,11 +80,16 @@ _JUMP = Text(
     "변하는 속도는 고르지 않아, 변화의 {share:.0%}가 {start} ~ {end} 구간에서 한 번에 일어납니다.",
 )
 _CHANGE = Text("{subject} changes by {size}", "{subject}의 변화는 {size}")
-_CHANGES = Text("From {start} to {end}, {changes}.", "{start}에서 {end}까지 {changes}입니다.")
+_CHANGES = Text("{span}, {changes}.", "{span} {changes}입니다.")
 
 
 def describe(finding: FindingData, context: Provenance) -> list[Text]:
-    """Sentences that follow the feature's name: one text for each class or model."""
+    """Sentences that follow the feature's name: one text for each class or model, and one for any regions."""
+    said = _on_average(finding, context)
+    return said if finding.regions is None else [*said, regions_in_words(finding, finding.regions, context.units)]
+
+
+def _on_average(finding: FindingData, context: Provenance) -> list[Text]:
     series, reason = range(len(finding.conclusions)), finding.conclusion.reason
     if finding.has_intervals:
         return [_named(finding, i, state(finding, i, context), by_output=True) for i in finding.order]
@@ -102,8 +108,9 @@ def describe(finding: FindingData, context: Provenance) -> list[Text]:
 
 def in_brief(finding: FindingData, context: Provenance) -> Text:
     """For the opening. Of several classes or models, each gets one clause or sentence."""
+    regions = regions_in_brief(finding)
     if len(finding.conclusions) == 1:
-        return describe(finding, context)[0]
+        return join([_on_average(finding, context)[0], regions])
     moving = sorted(finding.moving, key=lambda i: i not in finding.rivals)
     told, untold = moving[:_MOST_SERIES], moving[_MOST_SERIES:]
     if finding.has_intervals:
@@ -113,7 +120,7 @@ def in_brief(finding: FindingData, context: Provenance) -> Text:
     for text, which in ((_ALSO_MOVED, untold), (_NOT_MOVED, [i for i in finding.order if i not in moving])):
         names = ", ".join(f"‘{finding.effect.metadata[i].series}’" for i in which)
         said += [text.format(names=names)] if which else []
-    return join(said)
+    return join([*said, regions])
 
 
 def extremes(finding: FindingData, series: int, units: Units) -> tuple[int, int]:
@@ -153,7 +160,7 @@ def _changes(finding: FindingData, series: list[int], units: Units) -> list[Text
         by_span.setdefault(finding.conclusions[i].span, []).append(_CHANGE.format(subject=subject, size=size))
     ends = {span: [value_in_words(finding.draws.axis, value) for value in span] for span in by_span}
     return [
-        _CHANGES.format(start=ends[span][0], end=ends[span][1], changes=join(own, "; "))
+        _CHANGES.format(span=SPAN.format(start=ends[span][0], end=ends[span][1]), changes=join(own, "; "))
         for span, own in by_span.items()
     ]
 

@@ -13,7 +13,7 @@ from paribus._results.words import join, name_list
 from paribus._text import Text, number
 
 _MOST_DESCRIBED, _MOST_COMPARED = 5, 3
-_SHARES_OF_VARIANCE = ("r2", "log r2")
+_SKILLS = ("r2", "log r2", "brier skill", "deviance explained")
 
 _NO_SKILL = Text(
     "This model predicts no better than a baseline that ignores every feature. "
@@ -54,7 +54,7 @@ _ALIKE = Text(
     "평균 수준의 차이를 빼면 모델들의 곡선은 거의 같습니다.",
 )
 _DIFFER = Text(
-    "The models differ on {count} of the {total} features. Most of all:",
+    "The models' curves differ on {count} of the {total} features. Most of all:",
     "변수 {total}개 중 {count}개에서 모델의 곡선이 서로 다릅니다. 차이가 큰 순서입니다.",
 )
 _BEST = Text("On these rows, ‘{name}’ predicts best.", "이 데이터에서는 ‘{name}’ 모델이 가장 잘 예측합니다.")
@@ -71,6 +71,14 @@ _SCALES = {
     ),
 }
 _INTERVALS = Text("Ranges in brackets are {level:g}% intervals.", "괄호 안의 범위는 {level:g}% 구간입니다.")
+_DEVIANCE = Text(
+    "{where}, the model explains {share} of the deviance in {target} (the R² of counts: {own}; baseline {baseline}).",
+    "{where} 모델은 {target} 이탈도의 {share}를 설명합니다(계수 자료의 R² = {own}, 기준 모델 {baseline}).",
+)
+_REMOVES = Text(
+    "{where}, the model removes {share} of the error of always guessing the classes' shares (Brier skill = {own}).",
+    "{where} 모델은 항상 범주 비율대로 예측할 때의 오차를 {share} 줄입니다(브라이어 기술 점수 = {own}).",
+)
 _NONE = Text("No effect found", "영향을 찾지 못함")
 _ON_NEW_ROWS = Text("On rows that it had not seen", "학습에 쓰지 않은 행에서")
 _ON_THESE_ROWS = Text("On these rows", "이 데이터에서")
@@ -78,6 +86,12 @@ _EXPLAINS = Text(
     "{where}, the model explains {share} of the variation in {target} (R² = {own}; baseline {baseline}).",
     "{where} 모델은 {target} 변동의 {share}를 설명합니다(R² = {own}, 기준 모델 {baseline}).",
 )
+_AS_SHARE: dict[Metric, Text] = {
+    "r2": _EXPLAINS,
+    "log r2": _EXPLAINS,
+    "brier skill": _REMOVES,
+    "deviance explained": _DEVIANCE,
+}
 _SCORES = Text(
     "{where}, {metric}: {own}; baseline {baseline}. {meaning}",
     "{where} {metric}: {own}, 기준 모델 {baseline}. {meaning}",
@@ -135,7 +149,6 @@ def summarise(content: FindingsData) -> Summary:
     n_models, fitting = len({meta.series.model for meta in metadata}), context.fitting
     limits = join(
         [
-            fitting and _INTERVALS.format(level=100 * fitting.level),
             _NOT_CAUSES,
             None if fitting or n_models > 1 else _ONE_MODEL,
             None if (scale := scale_note(content)) == OWN_SCALE else scale,
@@ -155,9 +168,9 @@ def summarise(content: FindingsData) -> Summary:
     )
     most = _MOST_DESCRIBED if len(metadata) == 1 else _MOST_COMPARED
     described = [(one, in_brief(one, context)) for one in effects[:most]]
-    summary = Summary(
-        None, context.warnings, lead, described, _groups(content, effects[most:]), _quality(content), limits
-    )
+    intervals = _INTERVALS.format(level=100 * fitting.level) if fitting and described else None
+    quality = join([intervals, _quality(content)]) if intervals else _quality(content)
+    summary = Summary(None, context.warnings, lead, described, _groups(content, effects[most:]), quality, limits)
     if n_models == 1:
         return summary
     unlike = differences(content)
@@ -200,7 +213,7 @@ def score_label(value: float, metric: Metric) -> str:
     """Shares get fixed decimals, so that a column of them lines up."""
     if math.isnan(value):
         return "–"
-    return f"{value:z.3f}" if 0.01 < abs(value) < 10 or metric in _SHARES_OF_VARIANCE else number(value)
+    return f"{value:z.3f}" if 0.01 < abs(value) < 10 or metric in _SKILLS else number(value)
 
 
 def _quality(content: FindingsData) -> Text | None:
@@ -214,9 +227,8 @@ def _quality(content: FindingsData) -> Text | None:
     metric, is_alone = baseline.metric, len(chosen) == 1
     own = [join([None if is_alone else one.name, score_label(one.value, metric)]) for one in chosen]
     target = _target(content)
-    sentence = (
-        _EXPLAINS if metric in _SHARES_OF_VARIANCE and is_alone and chosen[0].value > 0.005 else _SCORES
-    ).format(
+    as_share = _AS_SHARE.get(metric) if is_alone and chosen[0].value > 0.005 else None
+    sentence = (as_share or _SCORES).format(
         where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:z.0%}",
         meaning=METRIC_MEANINGS[metric],

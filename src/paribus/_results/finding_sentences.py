@@ -14,32 +14,34 @@ from paribus._text import Text, join, label, number
 _LIKELY = 0.1  # the chance from which a form that is not settled is still named
 
 _RANGE = Text("{value} ({lower} to {upper})", "{value}({lower} ~ {upper})")
-_SPAN = Text("From {start} to {end}", "{start}에서 {end}까지")
+SPAN = Text("As it goes from {start} to {end}", "값이 {start}에서 {end}까지 바뀔 때")
 _SIZE = Text("{span}, {subject} changes by {size}{factor}.", "{span} {subject}의 변화는 {size}{factor}입니다.")
-_FACTOR = Text(", or {ratio} times", ", 배율로는 {ratio}배")
+_FACTOR = Text(", a factor of {ratio}", ", 배율로는 {ratio}배")
 _FORMS = {
-    "linear": Text("Linear: it {moves} in a straight line.", "선형: 직선으로 {moves}합니다."),
+    "linear": Text("Linear. The curve {moves} in a straight line.", "선형. 직선으로 {moves}합니다."),
     "saturating": Text(
-        "Saturating: it {moves} fast up to about {at}, then more slowly.",
-        "포화형: {at} 부근까지 빠르게 {moves}하고, 그 뒤로는 완만해집니다.",
+        "Saturating. The curve {moves} fast up to about {at}, then more slowly.",
+        "포화형. {at} 부근까지 빠르게 {moves}하고, 그 뒤로는 완만해집니다.",
     ),
     "accelerating": Text(
-        "Accelerating: it {moves} slowly up to about {at}, then faster.",
-        "가속형: {at} 부근까지는 완만하다가 그 뒤로 빠르게 {moves}합니다.",
+        "Accelerating. The curve {moves} slowly up to about {at}, then faster.",
+        "가속형. {at} 부근까지는 완만하다가 그 뒤로 빠르게 {moves}합니다.",
     ),
-    "s-shaped": Text("S-shaped: it {moves} fastest around {at}.", "S자형: {at} 전후에서 가장 빠르게 {moves}합니다."),
-    "step": Text("A step: it {moves} at once, at {at}.", "계단형: {at} 부근에서 한 번에 {moves}합니다."),
-    "peak": Text("A peak: it is highest at {at}.", "봉우리형: {at} 부근에서 가장 높습니다."),
-    "valley": Text("A valley: it is lowest at {at}.", "골짜기형: {at} 부근에서 가장 낮습니다."),
-    "irregular": Text("Irregular: it {moves} at an uneven pace.", "불규칙: 고르지 않은 속도로 {moves}합니다."),
+    "s-shaped": Text(
+        "S-shaped. The curve {moves} fastest around {at}.", "S자형. {at} 전후에서 가장 빠르게 {moves}합니다."
+    ),
+    "step": Text("A step. The curve {moves} at once, at {at}.", "계단형. {at} 부근에서 한 번에 {moves}합니다."),
+    "peak": Text("A peak. The curve is highest at {at}.", "봉우리형. {at} 부근에서 가장 높습니다."),
+    "valley": Text("A valley. The curve is lowest at {at}.", "골짜기형. {at} 부근에서 가장 낮습니다."),
+    "irregular": Text("Irregular. The curve {moves} at an uneven pace.", "불규칙. 고르지 않은 속도로 {moves}합니다."),
 }
 _LOG_LINEAR = Text(
-    "Linear in the log: it {moves} by the same percentage with each equal step.",
-    "선형(로그 척도): 같은 양만큼 늘 때마다 같은 비율로 {moves}합니다.",
+    "Linear in the log. The curve {moves} by the same percentage with each equal step.",
+    "선형(로그 척도). 같은 양만큼 늘 때마다 같은 비율로 {moves}합니다.",
 )
 _LOGIT_LINEAR = Text(
-    "Linear in the log-odds: the odds change by the same percentage with each equal step.",
-    "선형(로그 오즈 척도): 같은 양만큼 늘 때마다 오즈가 같은 비율로 변합니다.",
+    "Linear in the log-odds. The odds change by the same percentage with each equal step.",
+    "선형(로그 오즈 척도). 같은 양만큼 늘 때마다 오즈가 같은 비율로 변합니다.",
 )
 _MOVES = {
     "increasing": Text("rises", "증가"),
@@ -47,10 +49,10 @@ _MOVES = {
     "mixed": Text("goes up and down", "증가와 감소를 반복"),
 }
 _ONE_WAY = Text(
-    "It {moves}, but the form is not settled{chances}.", "{moves}하지만 모양은 확정할 수 없습니다{chances}."
+    "The curve {moves}, but the form is not settled{chances}.", "{moves}하지만 모양은 확정할 수 없습니다{chances}."
 )
 _TURNS = Text(
-    "It both rises and falls, but the form is not settled{chances}.",
+    "The curve both rises and falls, but the form is not settled{chances}.",
     "증가하는 구간과 감소하는 구간이 있지만 모양은 확정할 수 없습니다{chances}.",
 )
 _NO_WAY = Text(
@@ -86,7 +88,7 @@ def state(finding: FindingData, series: int, context: Provenance) -> Text:
     found = finding.conclusions[series]
     size, subject = finding.size(series), context.units.subject(finding.effect.metadata[series])
     start, end = (value_in_words(finding.draws.axis, value) for value in found.span)
-    facts = {"span": _SPAN.format(start=start, end=end), "subject": subject}
+    facts = {"span": SPAN.format(start=start, end=end), "subject": subject}
     if found.status == "none":
         said: list[Text | None] = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
     else:
@@ -118,10 +120,10 @@ def crossing_in_words(finding: FindingData, series: int, limit: float | None) ->
 def with_interval(estimate: Estimate, plus: str = "") -> Text:
     """Such as "1.5 (0.25 to 2.75)". `plus` goes before a number above zero."""
     width = None if estimate.lower is None else estimate.upper - estimate.lower
-    value, lower, upper = (
-        None if one is None else plus * (one > 0) + number(one, width)
-        for one in (estimate.value, estimate.lower, estimate.upper)
-    )
+    parts = [estimate.value, estimate.lower, estimate.upper]
+    if width and 1e-4 < width < 1e12:  # digits finer than a thousandth of the interval say nothing
+        parts = [round(float(one), max(2 - math.floor(math.log10(width)), 0)) for one in parts]
+    value, lower, upper = (None if one is None else plus * (one > 0) + number(one, width) for one in parts)
     return join([value]) if width is None else _RANGE.format(value=value, lower=lower, upper=upper)
 
 
@@ -138,9 +140,10 @@ def place_in_words(axis: Axis, place: Estimate) -> Text:
 def value_in_words(axis: Axis, value: Any) -> Text | str:
     if value is None:
         return Text("missing", "결측")
-    return (
-        label(value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4) if axis.is_numeric else f"‘{label(value)}’"
-    )
+    if not axis.is_numeric:
+        return f"‘{label(value)}’"
+    is_whole = axis.kind == "integer" and value == int(value)  # a quartile of years is a year
+    return label(int(value) if is_whole else value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4)
 
 
 def _shape(finding: FindingData, found: Conclusion, response: Response) -> Text | None:

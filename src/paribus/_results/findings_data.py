@@ -72,6 +72,11 @@ class FindingData:
         return self.effect.axes[0].name
 
     @property
+    def drawn(self) -> EffectData:
+        """Faded only where rows unlike the data may shape it."""
+        return replace(self.effect, unsupported=None) if self.adds_up else self.effect
+
+    @property
     def has_intervals(self) -> bool:
         return self.draws.deviations is not None
 
