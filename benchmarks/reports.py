@@ -1,4 +1,7 @@
-"""How long `paribus report` takes from start to end, beside the first release. Arguments choose the tables."""
+"""How long `paribus report` takes from start to end, beside the first release.
+
+Arguments choose the tables. "california" takes minutes, and runs only if it is named.
+"""
 
 import io
 import os
@@ -21,24 +24,30 @@ REPORTS = {
 }
 
 
-def run(source, table, folder, kernels):
+def run(source, table, kernels):
     """Seconds on the clock and on the processors. `kernels` is where compiled ones are kept."""
     name, *flags = REPORTS[table]
-    settings = os.environ | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(folder / kernels)}
+    settings = os.environ | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(kernels)}
     command = [sys.executable, "-m", "paribus", "report", str(DATA / name), *flags]
     start, before = time.perf_counter(), processor_seconds()
-    subprocess.run(command, cwd=folder, env=settings, check=True, capture_output=True)
+    subprocess.run(command, cwd=kernels.parent, env=settings, check=True, capture_output=True)
     return time.perf_counter() - start, processor_seconds() - before
 
 
+def first_and_later(source, table, kernels):
+    """A run with no compiled kernel; and, if that one compiled any, another that finds them."""
+    first = run(source, table, kernels)
+    return first, run(source, table, kernels) if any(kernels.rglob("*.nbc")) else None
+
+
 def row(table, folder):
-    """Each version runs twice: with no compiled kernel, and with those that the first run left."""
-    (first, now), (old_first, old) = (
-        [run(source, table, folder, f"kernels-{name}-{table}") for _ in range(2)]
+    now, old = (
+        first_and_later(source, table, folder / f"kernels-{name}-{table}")
         for name, source in (("now", ROOT / "src"), ("release", folder / "src"))
     )
-    seconds = (first[0], now[0], old_first[0], old[0])
-    return [table, *(f"{one:.1f}" for one in seconds), *(f"{now[i] / old[i]:.2f}" for i in (0, 1))]
+    seconds = [f"{one[0]:.1f}" if one else "compiles nothing" for one in (*now, *old)]
+    ratios = [ours / theirs for ours, theirs in zip(now[1] or now[0], old[1] or old[0], strict=True)]
+    return [table, *seconds, *(f"{ratio:.2f}" for ratio in ratios)]
 
 
 def main():
@@ -50,7 +59,7 @@ def main():
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
         subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "src", folder], check=True)
-        rows = [row(table, Path(folder)) for table in sys.argv[1:] or REPORTS]
+        rows = [row(table, Path(folder)) for table in sys.argv[1:] or ("odour", "bike")]
     header = ["table", "first run", "later", f"{RELEASE}, first run", f"{RELEASE}, later", "ratio", "of processor time"]
     print_table("Reports, in seconds", header, rows)
 
