@@ -1,5 +1,7 @@
 """How often 95% intervals from a statsmodels covariance hold the truth, on synthetic tables of 400 rows."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -8,7 +10,7 @@ from timing import print_table
 
 import paribus
 
-TABLES, ROWS, CLUSTERS = 1_000, 400, 50
+ROWS, CLUSTERS = 400, 50
 SITES, GRID = np.arange(ROWS) % CLUSTERS, [-1.5, 0.0, 1.5]
 
 
@@ -60,6 +62,7 @@ def holds(fit, seed):
 
 
 if __name__ == "__main__":
+    n_tables = int(sys.argv[1]) if sys.argv[1:] else 400
     fits = {
         "least squares": plain,
         "uneven noise, HC3": uneven,
@@ -68,7 +71,7 @@ if __name__ == "__main__":
         "Poisson with an offset": counts,
     }
     rows = (
-        [name, *(f"{one:.1%}" for one in np.mean([holds(fit, [n, seed]) for seed in range(TABLES)], axis=0))]
+        [name, *(f"{one:.1%}" for one in np.mean([holds(fit, [n, seed]) for seed in range(n_tables)], axis=0))]
         for n, (name, fit) in enumerate(fits.items())
     )
     print_table("Intervals that hold the truth", ["model", "`slopes`", "`what_if`", "bands, at each point"], rows)

@@ -124,5 +124,5 @@ def main(seeds):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:] or (1_000, 20))
+    first, count = map(int, sys.argv[1:] or (5_000, 10))
     main(range(first, first + count))

@@ -159,3 +159,8 @@ def test_a_tail_too_long_to_sum_is_refused(law):
 def test_too_many_draws_are_refused_before_any_is_made(size):
     with pytest.raises(paribus.ParibusError, match="limit"):
         along_v(lambda t: t["v"] * t["aca"], {"aca": ACA}, **size)
+
+
+def test_a_tail_whose_quantiles_scipy_cannot_find_is_refused():
+    with pytest.raises(paribus.ParibusError, match="too long a tail"):
+        along_v(lambda t: t["v"] * t["k"], {"k": stats.yulesimon(3)})

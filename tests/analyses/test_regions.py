@@ -159,3 +159,14 @@ def test_other_tables_and_a_stated_sample(tmp_path):
 def test_bad_input(model, arguments, message):
     with pytest.raises(paribus.ParibusError, match=message):
         paribus.regions(model, X, **arguments)
+
+
+def test_a_few_extreme_values_do_not_hide_a_switch_on_being_missing():
+    found = paribus.regions(lambda t: t["a"] * ~(t["gap"] <= 0.995), X, "a", depth=1)["a"]
+    assert [one.rule for one in found] == ["gap is not missing", "gap is missing"]
+    assert_partition(found, X)
+
+
+def test_a_grid_past_the_limit_is_refused():
+    with pytest.raises(paribus.ParibusError, match="1,001 points, past the limit"):
+        paribus.regions(lambda t: t["a"], X, "a", grid={"a": np.arange(1001)})

@@ -140,3 +140,10 @@ def test_about_two_predictions_a_row_and_feature():
 def test_bad_input(arguments, message):
     with pytest.raises(paribus.ParibusError, match=message):
         paribus.slopes(lambda t: t["a"], X.assign(site="hill"), **arguments)
+
+
+def test_a_step_that_passes_zero_gets_a_note():
+    sizes = np.random.default_rng(0).normal(size=500)
+    rows = pd.DataFrame({"skewed": np.exp(sizes), "even": 10 + sizes})
+    (note,) = paribus.slopes(lambda t: t["skewed"].round() + t["even"].round(), rows).notes
+    assert "rows of skewed below zero" in note

@@ -133,3 +133,9 @@ def test_it_says_when_rows_go_where_the_data_has_none():
 def test_bad_input(changes, message):
     with pytest.raises(paribus.ParibusError, match=message):
         paribus.what_if(model, X, changes)
+
+
+def test_a_function_that_drops_values_gets_a_note():
+    rows = pd.DataFrame({"kids": [0, 1, 1, np.nan] * 10})
+    change = paribus.what_if(lambda t: t["kids"].fillna(0.5), rows, {"kids": lambda v: v.map({0: 1})})
+    assert "leaves 50% of the rows without the value" in change.notes[0]

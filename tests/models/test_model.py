@@ -147,6 +147,13 @@ def test_dummies_that_were_not_declared_get_a_note():
     noted = {name: [note for note in curve.notes if "one feature" in note] for name, curve in effects.items()}
     assert [name for name, notes in noted.items() if notes] == SITES
     assert "Model(model, dummies={'site'" in noted["site_hill"][0]
+    numbers = rows.astype(dict.fromkeys(SITES, int))
+    for result in (
+        paribus.slopes(odour, numbers, "site_hill"),
+        paribus.what_if(odour, numbers, {"site_hill": 1}),
+        paribus.regions(odour, numbers, "site_hill")["site_hill"][0].curve,
+    ):
+        assert noted["site_hill"][0] in result.notes
 
 
 def test_each_model_names_its_own_class():

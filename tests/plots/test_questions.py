@@ -48,3 +48,10 @@ def test_each_region_has_a_curve_and_its_rule_in_the_key(table, tmp_path):
     assert "one region" in unwrapped(whole.get_title())
     ax = reloaded(found["a"], tmp_path).plot(language="ko")
     assert f"gap 결측 ({table['gap'].isna().mean():.0%})" in key_of(ax.figure)
+
+
+def test_a_second_order_effect_has_a_scale_of_its_own(table):
+    rows = table[["a"]].assign(side=np.where(table["b"] > table["b"].median(), "up", "down"))
+    effects = paribus.ale(lambda t: 1e4 + t["a"] * (t["side"] == "up"), rows, ["a", ("a", "side")])
+    first, second = sorted(ax.get_ylim() for ax in effects.plot().axes[:2])
+    assert first[1] < 5_000 < second[0]

@@ -22,6 +22,7 @@ _MISSING, _RARE = _BINS - 1, _BINS - 2
 _LEAST_LEVEL_ROWS, _MOST_LISTED = 3, 6
 _DIRECTIONS = 8  # of the curves' variation, along which splits are looked for
 _LEAST_ROWS, _LEAST_WEIGHT = 5, 0.02  # of a region
+_ALL_BUT = 0.9  # of the best cut's gain, for which "is missing" is the plainer rule
 _LEAST_OF_ALL = 0.02  # the share of all rows' variance that any split must remove
 
 # A split is real if it removes this share of its rows' variance, at this size beside the predictions' spread.
@@ -184,6 +185,8 @@ class _Numbers:
         last = np.flatnonzero(np.append(values[1:] != values[:-1], True))  # of each distinct value
         gains = self._cuts(amounts[place[ordered]].cumsum(axis=0)[last], sums[_MISSING])
         side, at = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[0, -1] >= _ALL_BUT * gains.max():  # a booster sends a few extreme values along with the missing
+            side, at = np.unravel_index(len(last) - 1, gains.shape)
         if at == len(last) - 1:
             alone = Condition(self.name, "is not missing", None), Condition(self.name, "is missing", None)
             return _Split(float(gains[side, at]), ~self._missing[rows], alone)

@@ -14,6 +14,7 @@ from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance, Engine
+from paribus._errors import InputError
 from paribus._models.links import apply_link
 from paribus._models.predictor import Predictor
 from paribus._results.effect_data import EffectData
@@ -22,6 +23,7 @@ from paribus._results.series import SeriesMetadata
 from paribus._types import Floats, Ints, Scale
 
 MOST_DEPTH = 5
+MOST_POINTS = 1_000  # the search works on a square matrix of them
 _RUNS = 10  # people try other depths and features, which repays loading compiled kernels for a small table
 _VALUES_AT_ONCE = 2**24
 _SUREST = 0.01  # how near to 0 or 1 a share of votes may come on the log-odds scale
@@ -75,6 +77,11 @@ def partitions_of(
     predictor = on_link.model_set.only("regions")
     study = on_link if predictor.scale == options.scale else study_on(options.scale)
     sweeps, rows = study.gridder.sweeps(study.entries, study.asked_for_all), study.sample().rows
+    if long := [sweep for sweep in sweeps if len(sweep.axes[0].points) > MOST_POINTS]:
+        raise InputError(
+            f"The grid of {long[0].names[0]!r} has {len(long[0].axes[0].points):,} points, past the limit of "
+            f"{MOST_POINTS:,} for regions. Use fewer."
+        )
     search, partitions = RegionSearch(rows, predictor.features, options.categorical_names), []
     metadata: tuple[SeriesMetadata, ...] = ()
     batches = _batches(sweeps, len(rows))
@@ -149,7 +156,7 @@ def _region(
     noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
     mass = _mass(places, weights, sweep.n_cells)
     metadata = tuple(replace(meta, n_rows=len(leaf.rows)) for meta in metadata)
-    effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None])
+    effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], study.notes(sweep))
     if leaf.conditions:
         remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")
         effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)

@@ -21,7 +21,7 @@ from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance
 from paribus._errors import InputError, warn
 from paribus._progress import Progress
-from paribus._results.changes import Difference, SlopeData, Slopes, SlopesData
+from paribus._results.changes import DOUBTFUL_ABOVE, Difference, SlopeData, Slopes, SlopesData
 from paribus._types import Floats, Name, Scale
 
 _SINGLE_PRECISION = 1e-6
@@ -81,6 +81,12 @@ def slopes(
             f"The values of {', '.join(coarse)} are not much closer than the step, so a row may cross more or fewer "
             "splits than the step is long. For whole numbers, an even `step` is fairer."
         )
+    if wide := [str(by_model[0].name) for by_model in plans if any(plan.passes_zero for plan in by_model)]:
+        remarks.append(
+            f"The step takes many rows of {', '.join(wide)} below zero, where the data has no values. For a skewed "
+            "feature, give a smaller `step`, or change it by a percentage with `what_if`."
+        )
+    remarks += study.notes_on([one.feature for one in entries])
     return Slopes(SlopesData(averaging(study, sums[0], level, remarks), tuple(entries)))
 
 
@@ -95,6 +101,7 @@ class _Plan:
     nudge: float  # for a derivative
     rounding: float
     is_coarse: bool = False
+    passes_zero: bool = False
 
     def ends(self, column: Column) -> tuple[Floats, Floats, Floats]:
         """Each row's value on either side, as the column can hold it, and their distance: NaN if it has no value."""
@@ -223,4 +230,5 @@ def _choose(prober: Prober, name: Name, tally: Tally, deviation: float, step: fl
         raise UnusableColumnError(f"Column {name!r} has one value, so no `step` follows from its spread. Give one.")
     if (gap := float(np.diff(values).min())) >= deviation / 2:  # no row would cross a split
         return plan(Difference("neighbours", gap), known=values)
-    return plan(Difference("step", deviation / 2), is_coarse=deviation / 2 < 5 * gap)
+    passes_zero = bool(values[0] > 0 and tally.quantiles(np.array([DOUBTFUL_ABOVE]))[0] < deviation / 4)
+    return plan(Difference("step", deviation / 2), is_coarse=deviation / 2 < 5 * gap, passes_zero=passes_zero)

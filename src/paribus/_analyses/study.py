@@ -77,7 +77,7 @@ class Study:
     ) -> None:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features.
 
-        Without `has_grid`, it predicts each row twice a feature, not once a grid point.
+        Without `has_grid`, it may predict each row just twice, not at every grid point.
         """
         source = source_with_dummies(suited_source(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
@@ -109,12 +109,8 @@ class Study:
             yield self.rows.probe
             return
         n_averaged = min(self.rows.n_rows, self.options.max_rows or n_all)
-        size = (
-            n_averaged
-            * (_usual_points(self.options) if has_grid else 2)
-            * len(self.entries)
-            // _PREDICTIONS_A_TRIED_ROW
-        )
+        each = _usual_points(self.options) * len(self.entries) if has_grid else 2
+        size = n_averaged * each // _PREDICTIONS_A_TRIED_ROW
         fewest = _FEWEST_BEFORE_A_GRID if has_grid else _FEWEST_TRIED
         size = min(int(np.clip(size, fewest, _MOST_TRIED)), max(n_averaged, _FEWEST_TRIED), self.rows.n_rows)
         draw = self.rows.draw(size, (0, 5), by_group=False, by_weight=False)
@@ -180,7 +176,11 @@ class Study:
 
     def notes(self, sweep: Sweep) -> list[str]:
         """What the rows themselves say against varying these features."""
-        flags = {axis.name for axis in sweep.axes if axis.size <= 2}
+        return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2])
+
+    def notes_on(self, names: Sequence[Name]) -> list[str]:
+        """The same, for features that are changed one at a time."""
+        flags = {name for name in names if len(self.rows.tally(name).values) <= 2}
         return [dummies_note(members) for members in self._undeclared_dummies if flags & {*members}] if flags else []
 
     @cached_property

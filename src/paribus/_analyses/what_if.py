@@ -13,11 +13,12 @@ from paribus._analyses.study import Study
 from paribus._analyses.support import Support
 from paribus._data.block import Block
 from paribus._data.new_values import NewValues, new_values
+from paribus._data.table import Table
 from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance
 from paribus._errors import InputError, InputTypeError
 from paribus._results.changes import WhatIf, WhatIfData
-from paribus._types import Floats, Ints, Scale
+from paribus._types import Floats, Ints, Name, Scale
 
 MOST_KEPT = 1_000_000  # rows of a table beyond memory whose own changes are kept
 
@@ -71,8 +72,14 @@ def what_if(
     positions = np.unique(study.typical.positions)  # of the rows that support is judged on
     moved = support.rows.take(np.arange(len(positions)), [one.at(positions) for one in settings])
     unsupported, partners = support.of_moved(moved, names)
+    remarks = [
+        f"The change to {name} leaves {share:.0%} of the rows without the value that they had, as `map` does to "
+        "values that it isn't given."
+        for name in names
+        if callable(changes[name]) and (share := _share_emptied(support.rows, moved, name)) >= 0.005
+    ]
     data = WhatIfData(
-        averaging(study, sums, level, ()),
+        averaging(study, sums, level, remarks + study.notes_on(names if len(names) == 1 else [])),
         tuple(names),
         average_change(study, contrasts, sums, level),
         np.concatenate(individual),
@@ -81,6 +88,11 @@ def what_if(
         partners,
     )
     return WhatIf(data)
+
+
+def _share_emptied(before: Table, after: Table, name: Name) -> float:
+    had_none, has_none = (table.column(name).missing for table in (before, after))
+    return 0.0 if has_none is None else float(np.mean(has_none if had_none is None else has_none & ~had_none))
 
 
 def _change(

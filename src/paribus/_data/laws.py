@@ -90,7 +90,10 @@ class Univariate(Law):
         lower, upper = (self.law.ppf, self.law.isf) if hasattr(self.law, "ppf") else (self.law.icdf, self.law.iccdf)
         tails, is_low = ndtr(-np.abs(scores[:, 0])), scores[:, 0] <= 0
         values = np.empty(len(scores))
-        values[is_low], values[~is_low] = lower(tails[is_low]), upper(tails[~is_low])
+        try:
+            values[is_low], values[~is_low] = lower(tails[is_low]), upper(tails[~is_low])
+        except RuntimeError:  # SciPy gave up looking for a quantile
+            raise _too_long(self.names[0]) from None
         return [_whole(values) if _is_discrete(self.law) else values]
 
 
@@ -207,12 +210,16 @@ def _far_values(key: Name, entry: Any, ends: Floats) -> Floats:
     masses = entry.pmf(values)
     # Where a law is bounded, what is left out can't carry the mean, and its masses may be rounded more coarsely.
     if not 1 - masses.sum() < (_FAR_SHARE if np.isinf(ends).any() else 1e-9):
-        raise InputError(
-            f"The law of {key!r} has too long a tail: it spreads over more than the limit of {_MOST_SEARCHED:,} "
-            "values. Cut it off, as stats.zipfian(2.5, 1000) does, or give a {value: probability} table."
-        )
+        raise _too_long(key)
     is_inside = np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1]) > _FAR_SHARE
     return np.asarray(values[is_inside][[0, -1]])
+
+
+def _too_long(key: Name) -> InputError:
+    return InputError(
+        f"The law of {key!r} has too long a tail: it spreads over more than the limit of {_MOST_SEARCHED:,} "
+        "values. Cut it off, as stats.zipfian(2.5, 1000) does, or give a {value: probability} table."
+    )
 
 
 def _is_discrete(law: Any) -> bool:

@@ -84,11 +84,11 @@ def _applied(function: Callable[[Any], Any], name: Name, source: Source) -> Colu
         raise InputError(f"The change to {name!r} returned None. It must return the column's new values.")
     if pd.api.types.is_scalar(result):
         return column_of([result], name)
-    shape = getattr(result, "shape", (len(result),) if hasattr(result, "__len__") else ())
+    shape: Any = getattr(result, "shape", (len(result),) if hasattr(result, "__len__") else ())
     if shape != (len(table),):
         raise InputError(
             f"The change to {name!r} must return one value for each of the {len(table):,} rows, "
-            f"but its result has the shape (length) {shape}."
+            f"but its result has {f'the length {shape[0]:,}' if len(shape) == 1 else f'the shape {shape}'}."
         )
     if isinstance(result, pd.Series) and isinstance(given, pd.Series) and given.index.is_unique:
         result = result.reindex(given.index) if result.index.isin(given.index).all() else result

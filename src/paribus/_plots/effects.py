@@ -59,7 +59,8 @@ def plot_effects(datas: Sequence[EffectData], *, share_y: bool = True, language:
         else _pair_panel(ax, data, language, in_grid=len(datas) > 1)
         for ax, data in zip(axes, datas, strict=True)
     ]
-    frame_all(panels, share_y)
+    for kind in (False, True):  # a second-order effect lies around zero, far from the predictions
+        frame_all([one for one, data in zip(panels, datas, strict=True) if data.is_second_order == kind], share_y)
     return finish(axes[0])
 
 
