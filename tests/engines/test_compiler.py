@@ -132,14 +132,15 @@ def test_each_tree_kernel_has_one_signature():
     from tree_models import fitted
 
     import paribus
-    from paribus._engines.trees import bitsets, descent, leaves
+    from paribus._engines.trees import bitsets, descent, exponential, leaves
 
     for name in ("forest", "lightgbm binary", "xgboost levels", "catboost levels", "tree of one leaf"):
         model, frame = fitted(name)
         many = frame.sample(5000, replace=True, random_state=0)
         for weights in (None, many["same"].to_numpy()):
             paribus.partial_dependence(model, many, ["a", ("b", "c")], grid=4, weights=weights, method="exact")
-    for kernel in (bitsets.fill_bitsets, bitsets.run_program, descent.descend, leaves.integrate):
+    counting = bitsets.fill_bitsets, bitsets.run_program
+    for kernel in (*counting, descent.descend, leaves.integrate, exponential.sum_through_link):
         assert len(kernel.compiled.signatures) == 1
 
 

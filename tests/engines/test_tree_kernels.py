@@ -17,10 +17,11 @@ from paribus._data.axis import Axis, Sweep
 from paribus._engines.predict import PredictEngine
 from paribus._engines.trees import blocks, fixed_point, passes
 from paribus._engines.trees.engine import TreeEngine
+from paribus._engines.trees.exponential import sum_through_link
 from paribus._engines.trees.methods import method_for_sums
 from paribus._engines.trees.order import alike_together
 from paribus._models.forest import Forest, join_trees, level_bitmap
-from paribus._models.links import LOGIT
+from paribus._models.links import LOG, LOGIT, SOFTPLUS, Link
 from paribus._models.predictor import Predictor
 from paribus._models.structure import Structure
 from paribus._threads import limit_threads
@@ -29,6 +30,7 @@ from paribus._threads import limit_threads
 VALUES = np.array([-np.inf, -2, -1, -0.5, 0, 0.5, 1, 2, 3, 33, 70, np.inf])
 COLUMNS = {0: np.array([0]), 1: np.array([1]), 2: np.array([2]), 3: np.array([3, 4, 5])}  # feature 4 is ignored
 METHODS = ["bitsets", "lists"]
+LINKS = [None, None, None, LOG, LOGIT, SOFTPLUS]
 
 
 def encode(x):
@@ -40,11 +42,11 @@ def encode(x):
 @dataclass
 class PlainModel:
     forest: Forest
-    is_logistic: bool
+    link: Link | None
 
     def __call__(self, x):
         values = plain_values(self.forest, encode(x))
-        return 1 / (1 + np.exp(-values)) if self.is_logistic else values
+        return values if self.link is None else self.link.inverse(values)
 
 
 def random_forest(rng, n_trees, most_splits, n_outputs=1, vector_leaves=False):
@@ -92,9 +94,9 @@ def random_sweeps(rng):
     return sweeps
 
 
-def engines(forest, sweeps, rows, is_logistic=False):
-    predictor = Predictor(PlainModel(forest, is_logistic), rows, "response", None)
-    predictor.adapter.link = LOGIT if is_logistic else None
+def engines(forest, sweeps, rows, link=None):
+    predictor = Predictor(PlainModel(forest, link), rows, "response", None)
+    predictor.adapter.link = link
     exact = TreeEngine(predictor, Structure(forest, encode, COLUMNS), sweeps, rows)
     return exact, PredictEngine(predictor, sweeps)
 
@@ -105,15 +107,15 @@ def assert_all_close(found, expected):
 
 
 @settings(max_examples=80)
-@given(st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.booleans(), st.booleans())
-def test_random_forests(seed, n_outputs, vector_leaves, is_weighted, is_logistic):
+@given(st.integers(0, 2**32), st.integers(1, 3), st.booleans(), st.booleans(), st.sampled_from(LINKS))
+def test_random_forests(seed, n_outputs, vector_leaves, is_weighted, link):
     rng = np.random.default_rng(seed)
     forest = random_forest(rng, rng.integers(1, 5), rng.choice([0, 4, 30, 30]), n_outputs, vector_leaves)
     rows = random_rows(rng, rng.choice([1, 9, 40]))
     weights = (
         rng.random(len(rows)) * (rng.random(len(rows)) < 0.8) * 10.0 ** rng.integers(-9, 2) if is_weighted else None
     )
-    exact, plain = engines(forest, random_sweeps(rng), rows, is_logistic)
+    exact, plain = engines(forest, random_sweeps(rng), rows, link)
     expected = plain.row_values(rows)
     assert_all_close(exact.row_values(rows), expected)
     total = len(rows) if weights is None else weights.sum() or 1
@@ -185,7 +187,7 @@ def test_sums_are_the_same_to_the_bit_by_either_method_on_any_threads(case, is_w
 
 def test_sums_through_a_link_are_the_same_to_the_bit_on_any_threads(case):
     additive, rows, _ = case
-    exact, _ = engines(additive.structure.core, additive.sweeps, rows, is_logistic=True)
+    exact, _ = engines(additive.structure.core, additive.sweeps, rows, LOGIT)
     with limit_threads(1):
         alone = np.concatenate(exact.sums(rows, None))
     assert np.array_equal(alone, np.concatenate(exact.sums(rows, None)))
@@ -231,6 +233,20 @@ def test_steps_that_cancel_leave_a_curve_exactly_flat(method):
     with forced(method, 128):
         assert np.ptp(exact.sums(rows, rng.random(500))[0]) == 0
         assert not np.ptp(exact.row_values(rows)[0], axis=1).any()
+
+
+@given(st.floats(-800, 800) | st.floats(), st.sampled_from([LOG, LOGIT]))
+def test_the_written_out_links_are_numpys_to_the_last_digits(middle, link):
+    """Each of 19 rows is weighed alone, since the processor takes some rows together and the rest singly."""
+    table, starts, found = np.arange(19)[None] * 2**50, np.full(19, middle), np.empty(19)
+    with np.errstate(over="ignore"):
+        expected = link.inverse(middle + np.arange(19) / 16)
+    for row, weights in enumerate(np.eye(19)):
+        sum_through_link(table, np.zeros(1, np.int64), 2.0**-54, starts, weights, link == LOGIT, found[row:])
+    if np.isfinite(expected).all():
+        np.testing.assert_allclose(found, expected, rtol=1e-15, atol=1e-323)
+    else:
+        assert not np.isfinite(found).any()
 
 
 @given(st.lists(st.integers(-(2**120), 2**120), min_size=1, max_size=20))

@@ -4,7 +4,7 @@ import numpy as np
 
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import lowest_bit, popcount
-from paribus._engines.trees.records import Bitsets, NodeArrays, Program, Rows, Splits
+from paribus._engines.trees.records import KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
 _ONE, _BYTE = np.uint64(1), np.uint64(255)
@@ -23,7 +23,7 @@ def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
         for bitset in range(start, stop):
             for word in range(n_words):
                 sets.table[np.uint64(bitset), word] = 0
-        _mark_missing_and_levels(rows.values[place], sets.table[start:first_edge])
+        sets.has_missing[place] = _mark_missing_and_levels(rows.values[place], sets.table[start:first_edge])
         _mark_thresholds(rows.values[place], splits.edges[first_edge:stop], sets.table[first_edge:stop], sets.found)
         for bitset in range(first_edge + 1, stop - 1):  # rows below one threshold are below the next
             _include(sets.table[bitset], sets.table[bitset - 1], n_words)
@@ -31,15 +31,19 @@ def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
 
 
 @step
-def _mark_missing_and_levels(values: Floats, table: Array) -> None:
+def _mark_missing_and_levels(values: Floats, table: Array) -> bool:
+    """Returns whether any value is missing."""
+    has_missing = False
     for word in range((len(values) + 63) // 64):
         chunk, missing = values[64 * word : 64 * word + 64], np.uint64(0)
         for i in range(len(chunk)):
             missing |= np.uint64(np.isnan(chunk[i])) << np.uint64(i)
         table[0, word] = missing
+        has_missing |= bool(missing)
         for i in range(len(chunk) if len(table) > 1 else 0):
             if -1 < chunk[i] < len(table) - 1:
                 table[1 + np.int64(chunk[i]), word] |= _ONE << np.uint64(i)
+    return has_missing
 
 
 @step
@@ -53,10 +57,11 @@ def _mark_thresholds(values: Floats, edges: Floats, table: Array, found: Array) 
         for i in range(len(chunk)):
             found[i] = 0
         while size > 1:
-            half = np.uint64(size >> 1)
+            half = size >> 1
+            middles = edges[half - 1 :]
             for i in range(len(chunk)):
-                found[i] += half * np.uint64(not chunk[i] <= edges[found[i] + half - _ONE])
-            size -= size >> 1
+                found[i] += half * (not chunk[i] <= middles[found[i]])
+            size -= half
         for i in range(len(chunk)):
             table[found[i], word] |= _ONE << np.uint64(i)
 
@@ -83,25 +88,27 @@ def _include(target: Array, source: Array, n_words: int) -> None:
 @kernel
 def run_program(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, program: Program, size: int) -> None:
     """Add a block's rows, whose number or weight is `size`, to the counts. An empty group costs next to nothing."""
-    n_words, marked = (rows.values.shape[1] + 63) // 64, -1
+    n_words, marked, mask = (rows.values.shape[1] + 63) // 64, -1, sets.registers[1]
     sets.sizes[0] = size
     for i in range(len(program.counts)):
         node, source, left = program.divisions[i, 0], np.uint64(program.divisions[i, 1]), program.divisions[i, 2]
         size, left_size = sets.sizes[source], 0
         if size:
             if node != marked:
-                _mark_left(nodes, splits, rows, sets, node, n_words)
-                marked = node
-            left_size = _divide(sets, source, np.uint64(left), program.divisions[i, 3] > 0, n_words)
+                marked, is_made = node, _mark_left(nodes, splits, rows, sets, node, n_words)
+                mask = sets.registers[1] if is_made else sets.table[splits.bitset_of[node]]
+            left_size = _divide(sets, mask, (source, np.uint64(left)), program.divisions[i, 3], n_words)
             program.counts[i] += left_size
         sets.sizes[np.uint64(left)], sets.sizes[np.uint64(left + 1)] = left_size, size - left_size
 
 
 @step
-def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> None:
-    """Make the bitset of the rows that a node sends left."""
-    first, stop = nodes.level_bounds[node], nodes.level_bounds[node + 1]
-    missing_at = splits.missing_at[rows.place[nodes.column[node]]]
+def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> bool:
+    """Make the bitset of the rows that a node sends left; or return False, if it is that of its threshold."""
+    first, stop, place = nodes.level_bounds[node], nodes.level_bounds[node + 1], rows.place[nodes.column[node]]
+    if first == stop and not (nodes.missing_left[node] and sets.has_missing[place]):
+        return False
+    missing_at = splits.missing_at[place]
     mask, missing, below = sets.registers[1], sets.table[missing_at], sets.table[splits.bitset_of[node]]
     with_missing, with_below = -np.uint64(nodes.missing_left[node]), -np.uint64(first == stop)
     for word in range(n_words):
@@ -111,22 +118,28 @@ def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, nod
         while bits:
             _include(mask, sets.table[missing_at + 1 + 32 * i + lowest_bit(bits)], n_words)
             bits &= bits - _ONE
+    return True
 
 
 @step
-def _divide(sets: Bitsets, source_at: np.uint64, left_at: np.uint64, is_last: bool, n_words: int) -> int:
-    """The number or weight of a group's rows that go left. Unless the division `is_last`, both parts are kept."""
-    mask, source = sets.registers[1], sets.registers[source_at]
-    left, right, total = sets.registers[left_at], sets.registers[left_at + _ONE], 0
+def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: int, n_words: int) -> int:
+    """The number or weight of a group's rows that go left. `at` is the group's register, and its left part's."""
+    source, left, right, total = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE], 0
     if len(sets.byte_weights):
         for word in range(n_words):
             both = source[word] & mask[word]
             left[word], right[word] = both, source[word] ^ both
             if both:  # mostly predictable, since alike rows lie together
                 total += _word_weight(sets.byte_weights, word, both)
-    elif is_last:
+    elif not kept:
         for word in range(n_words):
             total += popcount(source[word] & mask[word])
+    elif kept != KEEP_LEFT | KEEP_RIGHT:
+        part, flip = (left, np.uint64(0)) if kept == KEEP_LEFT else (right, ~np.uint64(0))
+        for word in range(n_words):
+            part[word] = both = source[word] & (mask[word] ^ flip)
+            total += popcount(both)
+        total = total if kept == KEEP_LEFT else sets.sizes[at[0]] - total
     else:
         for word in range(n_words):
             both = source[word] & mask[word]

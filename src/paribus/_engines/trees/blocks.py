@@ -1,7 +1,7 @@
 """Running one pass over a matrix, block by block, on threads."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +10,7 @@ from paribus._engines.protocol import Advance
 from paribus._engines.trees import fixed_point
 from paribus._engines.trees.bitsets import fill_bitsets, run_program
 from paribus._engines.trees.descent import descend
+from paribus._engines.trees.exponential import sum_through_link
 from paribus._engines.trees.leaves import integrate
 from paribus._engines.trees.methods import Method, most_groups, room_for_bitsets, room_for_path
 from paribus._engines.trees.order import alike_together
@@ -25,6 +26,7 @@ _SLAB = 2**15  # so many values at a time stay in the cache on their way through
 _FEWEST_SORTED = 512
 
 Trees = tuple[int, int]  # the first, and the one after the last
+Blocks = Sequence[slice | Ints]
 
 
 class Runner:
@@ -64,14 +66,30 @@ class Runner:
     def row_values(self, block: slice | Ints) -> Iterator[tuple[slice, Floats]]:
         """Slices of the wanted cells, each with the sums of each row's leaves, of shape (cells, rows, outputs)."""
         forest, cells = self.forest, self.one_pass.cells
-        steps = self._walk(self.matrix[block], None, (0, forest.n_trees), by_row=True)
-        for output in steps.cells:
-            integrate(self.grid, output)
-        size = max(_SLAB // steps.cells[:, 0].size, 1)
+        tables = self._tables(block)
+        size = max(_SLAB // tables[:, 0].size, 1)
         divisors = forest.nodes.scale * forest.forest.divisor
         for start in range(0, len(cells), size):
             slab = slice(start, start + size)
-            yield slab, steps.cells.take(cells[slab], axis=1).transpose(1, 2, 0) / divisors
+            yield slab, tables.take(cells[slab], axis=1).transpose(1, 2, 0) / divisors
+
+    def link_sums(self, block: Ints, starts: Floats, weights: Floats, is_logit: bool) -> Floats:
+        """Weighted sums of the exponential or sigmoid of each row's leaves plus its start, for each output.
+
+        `starts` has the shape (outputs, rows), and the result (wanted cells, outputs).
+        """
+        cells, divisors = self.one_pass.cells, self.forest.nodes.scale * self.forest.forest.divisor
+        sums = np.empty((len(divisors), len(cells)))
+        for table, divisor, start, own in zip(self._tables(block), divisors, starts, sums, strict=True):
+            sum_through_link(table, cells, 1 / divisor, start, weights, is_logit, own)
+        return sums.T
+
+    def _tables(self, block: slice | Ints) -> Ints:
+        """The sums of each row's leaves as whole numbers, of shape (outputs, cells, rows)."""
+        steps = self._walk(self.matrix[block], None, (0, self.forest.n_trees), by_row=True)
+        for output in steps.cells:
+            integrate(self.grid, output)
+        return steps.cells
 
     def _by_lists(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
         """Each task is a block with a range of trees. They are short, and enough of them to share out evenly."""
@@ -98,7 +116,9 @@ class Runner:
 
     def _by_bitsets(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
         """For each range of trees: write the program, run it on every block, and read its counts."""
-        forest, blocks, ranges = self.forest, self.blocks(), self._program_ranges()
+        # Counting bits is so cheap that ordering the rows would cost more than it saves. Adding weights isn't.
+        blocks: Blocks = self.slices() if weights is None else self.blocks()
+        forest, ranges = self.forest, self._program_ranges()
         path, no_rows = room_for_path(forest, self.one_pass, 0), forest.rows(self.matrix[:0], None)
         size = len(self.matrix) if weights is None else int(weights.sum())
         for trees, most_divisions in ranges:
@@ -117,21 +137,22 @@ class Runner:
         ends = [*np.unique(before[:-1] // _MOST_DIVISIONS, return_index=True)[1].tolist(), len(forest.roots)]
         return [((start, stop), int(before[stop] - before[start])) for start, stop in pairwise(ends)]
 
-    def _count(self, divisions: Array, blocks: list[Ints], weights: Ints | None, advance: Advance) -> Ints:
+    def _count(self, divisions: Array, blocks: Blocks, weights: Ints | None, advance: Advance) -> Ints:
         forest, splits = self.forest, self.forest.splits
         rooms: dict[int, tuple[Bitsets, Program]] = {}  # by thread
 
-        def work(block: Ints) -> int:
+        def work(block: slice | Ints) -> int:
             if threading.get_ident() not in rooms:
                 sets = room_for_bitsets(forest, self.one_pass, self.method.block_rows, weights is not None)
                 rooms[threading.get_ident()] = sets, Program(divisions, np.zeros(len(divisions), np.int64))
             sets, program = rooms[threading.get_ident()]
             rows = forest.rows(self.matrix[block], None if weights is None else weights[block])
             fill_bitsets(splits, rows, sets)
+            n_rows = rows.values.shape[1]
             run_program(
-                forest.nodes, splits, rows, sets, program, len(block) if weights is None else int(rows.weights.sum())
+                forest.nodes, splits, rows, sets, program, n_rows if weights is None else int(rows.weights.sum())
             )
-            return len(block)
+            return int(n_rows)
 
         for done in in_threads(work, blocks):
             advance(done)

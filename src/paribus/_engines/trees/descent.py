@@ -12,9 +12,20 @@ import numpy as np
 
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.leaves import add_leaf
-from paribus._engines.trees.lists import copy_list, partition
+from paribus._engines.trees.lists import copy_list, partition, split_of
 from paribus._engines.trees.positions import split_positions
-from paribus._engines.trees.records import NONE, CellDifferences, Grid, NodeArrays, Path, Program, Rows
+from paribus._engines.trees.records import (
+    KEEP_LEFT,
+    KEEP_RIGHT,
+    NONE,
+    CellDifferences,
+    Grid,
+    NodeArrays,
+    Path,
+    Program,
+    Rows,
+)
+from paribus._types import Ints
 
 
 @kernel
@@ -36,8 +47,8 @@ def descend(
     for tree in range(trees[0], trees[1]):
         for row in range(size if len(path.members) else 0):
             path.members[row] = row
-        path.n_groups[0], path.trail[0, 3] = 0, size
-        _add_group(path, 0, (NONE, NONE), 0, size, True)
+        path.n_groups[0] = _add_group(path.groups[0], np.uint64(0), (NONE, NONE, 0, size), True)
+        path.trail[0, 3] = size
         node, slot, n_features = int(np.int64(nodes.roots[tree])), 0, 0
         while node != NONE:
             if path.n_groups[slot] and nodes.column[node] >= 0:
@@ -74,34 +85,36 @@ def _split_groups(
     """Make the groups of both of a node's children. `done` counts divisions."""
     node, slot, feature, is_new = at
     left_slot, unused, has_lists = (slot | 1) + 1, path.trail[slot >> 1, 3], len(path.members) > 0
-    path.n_groups[left_slot] = path.n_groups[left_slot + 1] = 0
+    groups, left, right = path.groups[slot], path.groups[left_slot], path.groups[left_slot + 1]
+    # A group whose free feature is the node's goes to each child that some position leads to.
+    opens_left, opens_right = path.n_runs[left_slot] > 0, path.n_runs[left_slot + 1] > 0
+    kept = KEEP_LEFT * (nodes.column[nodes.left[node]] >= 0) + KEEP_RIGHT * (nodes.column[nodes.right[node]] >= 0)
+    n_left, n_right, split = np.uint64(0), np.uint64(0), split_of(nodes, rows, node)
     for group in range(path.n_groups[slot]):
-        first, second = path.groups[slot, group, 0], path.groups[slot, group, 1]
-        start, size = path.groups[slot, group, 2], path.groups[slot, group, 3]
+        first, second, start, size = groups[group, 0], groups[group, 1], groups[group, 2], groups[group, 3]
         if feature != NONE and (first == feature or second == feature):
-            _send_both_ways(path, left_slot, (first, second), start, size)
+            n_left = _add_group(left, n_left, (first, second, start, size), opens_left)
+            n_right = _add_group(right, n_right, (first, second, start, size), opens_right)
             continue
         if is_new and second == NONE and (first == NONE or _are_paired(grid, first, feature)):
             free = (feature, NONE) if first == NONE else (min(first, feature), max(first, feature))
-            _send_both_ways(path, left_slot, free, unused if has_lists else start, size)
+            new = (free[0], free[1], unused if has_lists else start, size)
+            n_left, n_right = _add_group(left, n_left, new, opens_left), _add_group(right, n_right, new, opens_right)
             if has_lists:  # a list is divided in place, so the new group needs its own
                 copy_list(path.members, start, unused, size)
                 unused += size
         if has_lists:
-            left_size = partition(nodes, rows, node, path.members[start : start + size])
+            left_size = partition(split, path.members, np.uint64(start), np.uint64(start + size))
             left_at, right_at = start, start + left_size
         else:
             left_size, left_at = program.counts[done], left_slot * path.groups.shape[1] + 2 * group
             right_at, division = left_at + 1, program.divisions[done]
-            division[0], division[1], division[2] = node, start, left_at
-            division[3] = nodes.column[nodes.left[node]] < 0 and nodes.column[nodes.right[node]] < 0
-        done += 1
+            division[0], division[1], division[2], division[3] = node, start, left_at, kept
+        done, right_size = done + 1, size - left_size
         # A program has room for empty groups too, since it is written before any size is known.
-        _add_group(path, left_slot, (first, second), left_at, left_size, (left_size > 0) | (not has_lists))
-        _add_group(
-            path, left_slot + 1, (first, second), right_at, size - left_size, (left_size < size) | (not has_lists)
-        )
-    path.trail[left_slot >> 1, 3] = unused
+        n_left = _add_group(left, n_left, (first, second, left_at, left_size), (left_size > 0) | (not has_lists))
+        n_right = _add_group(right, n_right, (first, second, right_at, right_size), (right_size > 0) | (not has_lists))
+    path.n_groups[left_slot], path.n_groups[left_slot + 1], path.trail[left_slot >> 1, 3] = n_left, n_right, unused
     return done
 
 
@@ -111,18 +124,10 @@ def _are_paired(grid: Grid, first: int, second: int) -> bool:
 
 
 @step
-def _send_both_ways(path: Path, left_slot: int, free: tuple[int, int], start: int, size: int) -> None:
-    """A group whose free feature is the node's goes to each child that some position leads to."""
-    _add_group(path, left_slot, free, start, size, path.n_runs[left_slot] > 0)
-    _add_group(path, left_slot + 1, free, start, size, path.n_runs[left_slot + 1] > 0)
-
-
-@step
-def _add_group(path: Path, slot: int, free: tuple[int, int], start: int, size: int, is_kept: bool) -> None:
-    """A group that isn't kept is written but not counted, which saves a branch."""
-    group = path.groups[np.uint64(slot), np.uint64(path.n_groups[np.uint64(slot)])]
-    group[0], group[1], group[2], group[3] = free[0], free[1], start, size
-    path.n_groups[np.uint64(slot)] += is_kept
+def _add_group(groups: Ints, count: np.uint64, group: tuple[int, int, int, int], is_kept: bool) -> np.uint64:
+    """Returns the new count. A group that isn't kept is written but not counted, which saves a branch."""
+    groups[count, 0], groups[count, 1], groups[count, 2], groups[count, 3] = group
+    return count + np.uint64(is_kept)
 
 
 @step

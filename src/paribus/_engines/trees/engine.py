@@ -1,6 +1,6 @@
 """Exact partial dependence of a tree model, for all sweeps in one pass over the rows or a few."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,9 +14,12 @@ from paribus._engines.trees.methods import method_by_row, method_for_sums
 from paribus._engines.trees.passes import Pass, plan_passes
 from paribus._engines.trees.prepared import Prepared
 from paribus._models.forest import Forest
+from paribus._models.links import LOG, LOGIT, apply_link
 from paribus._models.structure import DeclinedError, Structure
 from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
+
+BlockSums = Callable[[Runner, slice, Ints], Floats]  # for a part of the rows, and a block within it
 
 
 class TreeEngine:
@@ -69,22 +72,36 @@ class TreeEngine:
         return finish_sums(self.finisher, totals, weight)
 
     def _sums_by_row(self, rows: Table, weights: Floats | None, advance: Advance) -> Floats:
+        offsets, link = self.finisher.offsets(rows), self.finisher.link
+        weights = np.ones(len(rows)) if weights is None else weights
+
+        def finished(runner: Runner, part: slice, block: Ints) -> Floats:
+            slabs, own = self._finished(runner, block, _within(offsets, part, block)), weights[part][block]
+            return np.concatenate([(slab * own[:, None]).sum(axis=1) for _, slab in slabs])
+
+        def through_link(runner: Runner, part: slice, block: Ints) -> Floats:
+            own = np.zeros(len(block)) if offsets is None else offsets[part][block]
+            starts = self.structure.core.intercept[:, None] + own
+            return runner.link_sums(block, starts, weights[part][block], link == LOGIT)
+
+        if link is None or link not in (LOG, LOGIT):
+            return checked(self._add_blocks(finished, rows, self._n_outputs, advance))
+        weight = float(weights.sum())
+        means = self._add_blocks(through_link, rows, self.forest.n_outputs, advance) / (weight or 1)
+        # What `finish` does after the link is additive, so it is given the values whose predictions are these means.
+        additive = apply_link(link.name, np.minimum(means, 1) if link == LOGIT else means)
+        return checked(self.finisher.finish(additive) * weight)
+
+    def _add_blocks(self, work: BlockSums, rows: Table, n_outputs: int, advance: Advance) -> Floats:
         """Blocks don't depend on the number of threads and are added in order, so neither does the rounding."""
-        totals, offsets = np.zeros((self._ends[-1], self._n_outputs)), self.finisher.offsets(rows)
-
-        def work(runner: Runner, part: slice, block: Ints) -> Floats:
-            own, sums = _within(weights, part, block), []
-            for _, slab in self._finished(runner, block, _within(offsets, part, block)):
-                sums.append((slab if own is None else slab * own[:, None]).sum(axis=1))
-            return np.concatenate(sums)
-
+        totals = np.zeros((self._ends[-1], n_outputs))
         for part, matrix, one_pass in self._visits(rows):
             runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)), matrix)
             blocks = runner.blocks()
             for sums in in_threads(partial(work, runner, part), blocks):
                 totals[one_pass.results] += sums
                 advance(len(matrix) / len(blocks))
-        return checked(totals)
+        return totals
 
     def _visits(self, rows: Table) -> Iterator[tuple[slice, Array, Pass]]:
         for part, matrix in encoded_parts(self.structure, rows):

@@ -35,6 +35,16 @@ def _add_product(_: Any, array: Any, index: Any, a: Any, b: Any) -> Any:
     return types.void(array, types.int64, types.int64, types.int64), generate
 
 
+def _add_in_any_order(_: Any, a: Any, b: Any) -> Any:
+    """`add_in_any_order(a, b)` is a + b, in a running sum that may be kept in several parts."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc"])
+
+    return types.float64(types.float64, types.float64), generate
+
+
+add_in_any_order = intrinsic(_add_in_any_order)
 popcount = intrinsic(_popcount)
 lowest_bit = intrinsic(_lowest_bit)
 add_product = intrinsic(_add_product)

@@ -62,13 +62,13 @@ def add_leaf(
 @step
 def _add_unchanged(grid: Grid, features: Ints, share: Share) -> None:
     """The terms in N()."""
-    _add_steps(share, 0, 1)
+    _add_step(share, 0, 1)
     for i in range(len(features)):
-        _add_steps(share, 1, grid.single_at[features[i]])
+        _add_step(share, grid.single_at[features[i]], -1)
         for earlier in range(i if len(grid.pair_at) else 0):
             table = grid.pair_at[features[earlier], features[i]]
             if table != NONE:
-                _add_steps(share, table, 1)
+                _add_step(share, table, 1)
 
 
 @step
@@ -96,6 +96,16 @@ def _add_two_free(grid: Grid, path: Path, first: int, second: int, share: Share)
             start, stop = path.runs[fast, other, 0], path.runs[fast, other, 1]
             _add_steps(share, top + start, top + stop)
             _add_steps(share, bottom + stop, bottom + start)
+
+
+@step
+def _add_step(share: Share, cell: int, sign: int) -> None:
+    if share.by_row:
+        lanes = share.cells[cell]
+        for row in share.members:
+            lanes[row] += sign * share.value
+    else:
+        add_product(share.cells, cell, sign * share.value, share.weight)
 
 
 @step

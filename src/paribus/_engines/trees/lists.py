@@ -1,31 +1,46 @@
 """Sets of rows as lists of their numbers. A split costs a few cycles for each row that reaches it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from paribus._engines.compiler import step
 from paribus._engines.trees.positions import is_among
 from paribus._engines.trees.records import NodeArrays, Rows
-from paribus._types import Array, Ints
+from paribus._types import Array, Floats, Ints
+
+
+class Split(NamedTuple):
+    """A node's rule, with the values that it applies to."""
+
+    values: Floats
+    threshold: float
+    missing_left: bool
+    levels: Array
 
 
 @step
-def partition(nodes: NodeArrays, rows: Rows, node: int, members: Array) -> int:
-    """Move the rows that go left to the front, and count them. No branch depends on a row, so none is mispredicted."""
-    values = rows.values[rows.place[nodes.column[node]]]
-    threshold, missing_left = nodes.threshold[node], nodes.missing_left[node]
+def split_of(nodes: NodeArrays, rows: Rows, node: int) -> Split:
     levels = nodes.level_words[nodes.level_bounds[node] : nodes.level_bounds[node + 1]]
-    n_left = np.uint64(0)
+    return Split(rows.values[rows.place[nodes.column[node]]], nodes.threshold[node], nodes.missing_left[node], levels)
+
+
+@step
+def partition(split: Split, members: Array, start: np.uint64, stop: np.uint64) -> int:
+    """Move the rows that go left to the front, and count them. No branch depends on a row, so none is mispredicted."""
+    values, threshold, missing_left, levels = split
+    end = start
     if len(levels):
-        for i in range(len(members)):
-            x = values[_swap(members, i, n_left)]
-            n_left += np.uint64(missing_left if np.isnan(x) else is_among(levels, x))
+        for i in range(start, stop):
+            x = values[_swap(members, i, end)]
+            end += np.uint64(missing_left if np.isnan(x) else is_among(levels, x))
     elif missing_left:
-        for i in range(len(members)):
-            n_left += np.uint64(not values[_swap(members, i, n_left)] > threshold)
+        for i in range(start, stop):
+            end += np.uint64(not values[_swap(members, i, end)] > threshold)
     else:
-        for i in range(len(members)):
-            n_left += np.uint64(values[_swap(members, i, n_left)] <= threshold)
-    return int(np.int64(n_left))
+        for i in range(start, stop):
+            end += np.uint64(values[_swap(members, i, end)] <= threshold)
+    return int(np.int64(end - start))
 
 
 @step

@@ -21,7 +21,7 @@ _TASK_CYCLES = 3e8
 _DISTINCT = 0.6  # the features above a typical node, as a share of a leaf's depth
 
 _WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 128, 64, 4  # in a block
-_ROWS_BY_ROW = 512  # in a block, unless the trees are large
+_ROWS_BY_ROW = 1024  # in a block, unless the trees are large
 _MOST_LISTED_ROWS = 2**15
 _ROOM = 2**21  # the most 8-byte numbers in any of a thread's arrays
 
@@ -62,6 +62,7 @@ def _lists(forest: Prepared, one_pass: Pass, block_rows: int) -> Method:
 def _bitsets(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool, to_beat: float) -> Method | None:
     visits = forest.n_inner * most_groups(forest.mean_depth * _DISTINCT, one_pass)
     cycles = visits / 64 * (_WEIGHTED_WORD_CYCLES if is_weighted else _WORD_CYCLES) + len(forest.used) * _SEARCH_CYCLES
+    cycles += 2 * visits * _GROUP_CYCLES / n_rows  # the descents that write and read the program
     if cycles >= to_beat:  # no need to sort a huge forest's thresholds
         return None
     n_bitsets = len(forest.splits.edges)
@@ -70,7 +71,6 @@ def _bitsets(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool, t
     if n_words < _FEWEST_WORDS:
         return None
     cycles += n_bitsets / 64 * _TABLE_CYCLES + visits * _DIVISION_CYCLES / (64 * n_words)
-    cycles += 2 * visits * _GROUP_CYCLES / n_rows  # the descents that write and read the program
     return Method(True, min(64 * n_words, n_rows), cycles) if cycles < to_beat else None
 
 
@@ -91,7 +91,8 @@ def room_for_bitsets(forest: Prepared, one_pass: Pass, block_rows: int, is_weigh
         registers=_lines(n_registers, n_words),
         sizes=np.empty(n_registers, np.int64),
         byte_weights=np.empty(8 * 256 * n_words * is_weighted, np.int64),
-        found=np.empty(64, np.uint64),
+        has_missing=np.empty(len(forest.used), bool),
+        found=np.empty(64, np.uint32),
     )
 
 

@@ -39,7 +39,7 @@ class Pass:
     lines: dict[Name, Line] = field(default_factory=dict)
     pairs: set[frozenset[Name]] = field(default_factory=set)
     pieces: list[Piece] = field(default_factory=list)
-    n_cells: int = 2
+    n_cells: int = 1
 
     def take(self, piece: Piece, most_cells: int) -> bool:
         """Add the piece if it fits."""
@@ -74,7 +74,7 @@ class Pass:
             values.append(line.values.T.ravel())
             used += line.values.size
         sizes = np.array([len(line.values) for line in self.lines.values()], np.int64)
-        single_at, used = 2 + np.cumsum(sizes + 1) - (sizes + 1), 2 + int((sizes + 1).sum())
+        single_at, used = 1 + np.cumsum(sizes + 1) - (sizes + 1), 1 + int((sizes + 1).sum())
         pair_at = np.full((len(sizes) * bool(self.pairs),) * 2, NONE)
         for first, second in sorted(sorted(self._number[name] for name in pair) for pair in self.pairs):
             pair_at[first, second] = pair_at[second, first] = used

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from paribus._types import Array, Bools, Floats, Ints
 
 NONE = -1  # in place of a feature or a table
+KEEP_LEFT, KEEP_RIGHT = 1, 2  # the parts of a division that are divided again, as bits
 
 
 class NodeArrays(NamedTuple):
@@ -27,7 +28,7 @@ class Grid(NamedTuple):
     """The features that one pass varies, numbered from 0, and the tables of steps that it fills.
 
     Cell 0 is the table of the rows as they are. A table has one more cell along each axis than the axis has
-    positions, where steps past the end go, and cell 1 is that for cell 0.
+    positions, where steps past the end go.
     """
 
     feature_of: Ints  # by matrix column, or NONE
@@ -66,13 +67,14 @@ class Bitsets(NamedTuple):
     registers: Array  # uint64 (registers, words or more): all rows, the rows that a node sends left, then groups' rows
     sizes: Ints  # by register: the number or weight of its rows
     byte_weights: Ints  # for each byte of a bitset and each of its 256 values, the weight of its rows; or empty
-    found: Array  # uint64: room for the results of one word's searches
+    has_missing: Bools  # by place
+    found: Array  # uint32: room for the results of one word's searches
 
 
 class Program(NamedTuple):
     """Every division of a group that a descent makes, in order. It is the same for all blocks."""
 
-    divisions: Array  # int32 (divisions, 4): the node, the group's register, its left part's, and 1 above two leaves
+    divisions: Array  # int32 (divisions, 4): the node, the group's register, its left part's, and the parts to keep
     counts: Ints  # by division: the number or weight of the rows that go left
 
 
