@@ -15,6 +15,7 @@ from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column
 from paribus._data.excerpt import Excerpt
+from paribus._data.tally import Tally
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
 from paribus._results.effect_data import EffectData
@@ -72,6 +73,15 @@ def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[F
 
     tasks = ((sweep, None if sweep.axes[0] in located else block.table.column(sweep.names[0])) for sweep in sweeps)
     return list(in_threads(weigh, tasks, len(block) > ROWS_WORTH_THREADS))
+
+
+def tallied_weights(axis: Axis, tally: Tally) -> Floats | None:
+    """`cell_weights` of one group along one axis, without the rows, if the tally has every one of their numbers."""
+    if not axis.is_numeric or tally.has_levels or tally.thinned or tally.has_infinity:
+        return None
+    weights = np.bincount(axis.locate(Column(tally.kind, tally.values)), tally.weights, axis.size).astype(float)
+    weights[-1] += tally.missing * axis.has_missing
+    return weights[None]
 
 
 def bin_sums(sweep: Sweep, positions: Sequence[Ints], n_groups: int, block: Block, amounts: Floats | None) -> Floats:

@@ -15,6 +15,7 @@ from paribus._analyses.averages import (
     check_individual_size,
     group_sums,
     row_by_row,
+    tallied_weights,
 )
 from paribus._analyses.bands import with_bands, with_expected_bands
 from paribus._analyses.expectation import expected_effects
@@ -94,40 +95,50 @@ def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) ->
     n_kept = study.n_rows if n_kept is None else min(n_kept, study.n_rows)
     check_individual_size(n_kept * len(study.rows.groups) * sum(sweep.n_cells for sweep in sweeps))
     engines = study.engines(sweeps)
+    masses = _known_weights(study, sweeps)
+    to_weigh = [sweep for sweep in sweeps if sweep not in masses]
     with study.progress("Partial dependence", len(engines)) as progress:
         average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
-        averages, masses, rows = average(study, engines, n_kept, progress)
+        averages, weights, rows = average(study, engines, to_weigh, n_kept, progress)
+    masses.update(zip(to_weigh, weights, strict=True))
     metadata = study.metadata([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
     support = Support(study)
     effects = []
-    for sweep, mass, *by_model in zip(sweeps, masses, *averages, strict=True):
+    for sweep, *by_model in zip(sweeps, *averages, strict=True):
         unsupported, partners = support.of(sweep)
-        effect = assemble(
-            study.model_set, sweep, metadata, by_model, mass / study.rows.group_weights[:, None], study.notes(sweep)
-        )
+        mass = masses[sweep] / study.rows.group_weights[:, None]
+        effect = assemble(study.model_set, sweep, metadata, by_model, mass, study.notes(sweep))
         effects.append(replace(effect, by=study.rows.by, rows=rows, unsupported=unsupported, partners=partners))
     return effects
 
 
+def _known_weights(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
+    curves = [sweep for sweep in sweeps if len(sweep.axes) == len(study.rows.groups) == 1]
+    found = {sweep: tallied_weights(sweep.axes[0], study.rows.tally(sweep.names[0])) for sweep in curves}
+    return {sweep: weights for sweep, weights in found.items() if weights is not None}
+
+
 class _Outcome(NamedTuple):
     averages: list[list[Average]]  # by model and sweep
-    weights: list[Floats]  # by sweep
+    weights: list[Floats]  # by sweep that was to be weighed
     kept: Ints | None  # the rows whose own curves are among the averages
 
 
 class _Sums(NamedTuple):
-    weights: list[Floats]  # by sweep
+    weights: list[Floats]  # by sweep that was to be weighed
     predictions: list[list[Floats]]  # by model and sweep
 
 
-def _sums(engines: Sequence[Engine], n_groups: int, block: Block, advance: Advance) -> _Sums:
-    weights = cell_weights(engines[0].sweeps, n_groups, block)
+def _sums(engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_groups: int, block: Block, advance: Advance) -> _Sums:
+    weights = cell_weights(to_weigh, n_groups, block)
     return _Sums(weights, [group_sums(engine, n_groups, block, advance) for engine in engines])
 
 
-def _from_sums(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
+def _from_sums(
+    study: Study, engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_kept: int, progress: Progress
+) -> _Outcome:
     n_groups = len(study.rows.groups)
-    job = partial(_sums, engines, n_groups)
+    job = partial(_sums, engines, to_weigh, n_groups)
     kept, sums = study.sum_and_keep(job, progress, n_kept) if n_kept else (None, add_up(study.scan(job, progress)))
     averages = [[Average(one / study.rows.group_weights[:, None, None]) for one in model] for model in sums.predictions]
     if kept is None:
@@ -138,9 +149,11 @@ def _from_sums(study: Study, engines: Sequence[Engine], n_kept: int, progress: P
     return _Outcome(averages, sums.weights, kept.positions)
 
 
-def _from_rows(study: Study, engines: Sequence[Engine], n_kept: int, progress: Progress) -> _Outcome:
-    sweeps, seed = engines[0].sweeps, study.options.seed
-    sample, masses = study.sample(partial(cell_weights, sweeps, len(study.rows.groups)))
+def _from_rows(
+    study: Study, engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_kept: int, progress: Progress
+) -> _Outcome:
+    seed = study.options.seed
+    sample, masses = study.sample(partial(cell_weights, to_weigh, len(study.rows.groups)))
     kept = np.sort(np.random.default_rng([seed, 2]).choice(len(sample), n_kept, replace=False)) if n_kept else None
     averages = [row_by_row(engine, sample, study.unseen, kept, progress.advance, seed) for engine in engines]
     return _Outcome(averages, masses, None if kept is None else sample.positions[kept])

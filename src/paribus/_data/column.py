@@ -47,7 +47,7 @@ def read_column(series: Any, name: Name = None) -> Column:
         series = from_arrow(series.array.__arrow_array__())
     elif isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
-    gaps = series.isna().to_numpy()
+    gaps = np.asarray(series.array.isna())
     missing = gaps if gaps.any() else None
     blank = None if missing is None else series.iloc[int(gaps.argmax())]
     if series.dtype == object:

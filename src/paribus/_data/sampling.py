@@ -30,11 +30,12 @@ class Draw:
         rows, weights = [], []
         for stratum, marks in enumerate(self.marks):
             members = np.flatnonzero(block.row_groups == stratum) if self.by_group else np.arange(len(block))
-            own = block.row_weights[members] if self.by_weight else np.ones(len(members))
+            own = block.row_weights[members] if self.by_weight else np.broadcast_to(1.0, len(members))
             if marks is not None:
                 start, stop = self.bounds[number : number + 2, stratum]
                 here = marks[np.searchsorted(marks, start) : np.searchsorted(marks, stop)] - start
-                members = members[np.searchsorted(np.cumsum(own)[:-1], here, side="right")]
+                at = np.searchsorted(np.cumsum(own)[:-1], here, side="right") if self.by_weight else here.astype(int)
+                members = members[at]
                 own = np.full(len(members), self.bounds[-1, stratum] / len(marks))
             rows.append(members)
             weights.append(own)

@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus._data.column import Column, in_zone, objects
 from paribus._data.level_order import merged_order
-from paribus._types import Array, Floats, Kind
+from paribus._types import Array, Bools, Floats, Kind
 
 # Multiples of 100, so that thinning keeps every percentile where it was.
 _PART_QUANTILES = 2_000
@@ -75,28 +75,34 @@ def tally_of(column: Column, weights: Floats | None, as_levels: bool = False) ->
     if as_levels:
         distinct, totals = _distinct(values, weights)
         labels = Column(column.kind, distinct, zone=column.zone).labels()
-        return _of_levels(empty, objects(list(labels)) if labels.dtype.kind == "M" else objects(labels), totals)
+        levels = objects(list(labels)) if labels.dtype.kind == "M" else objects(labels)
+        return _of_levels(empty, levels, totals.astype(float))
     return _of_numbers(replace(empty, zone=column.zone), values, weights, _PART_QUANTILES, 2 * _PART_QUANTILES)
 
 
-def quantile_positions(weights: Floats, shares: Floats) -> Array:
+def quantile_positions(weights: Array, shares: Floats) -> Array:
     """The first positions at which the running weight reaches each share.
 
     This is the one definition of a quantile under which weights act exactly like repeated rows.
     """
     running = np.cumsum(weights)
-    return running.searchsorted(shares * float(running[-1] * (1 - 1e-11)))
+    marks = shares * float(running[-1] * (1 - 1e-11))
+    return running.searchsorted(marks if running.dtype.kind == "f" else np.ceil(marks).astype(running.dtype))
 
 
-def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Floats]:
+def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Array]:
+    """Without weights the totals are whole numbers, which add up several times faster than floats."""
     if not len(values):
         return values, np.zeros(0)
-    ordered, weights = (np.sort(values), np.ones(len(values))) if weights is None else _sorted_with(values, weights)
-    differs = ordered[1:] != ordered[:-1]
-    if differs.all():
-        return ordered, weights
-    starts = np.flatnonzero(np.concatenate([[True], differs]))
-    return ordered[starts], np.add.reduceat(weights, starts)
+    ordered, weights = (np.sort(values), None) if weights is None else _sorted_with(values, weights)
+    if (is_first := _are_first(ordered)).all():
+        return ordered, np.broadcast_to(1, len(values)) if weights is None else weights
+    starts = np.flatnonzero(is_first)
+    return ordered[starts], np.diff(starts, append=len(values)) if weights is None else np.add.reduceat(weights, starts)
+
+
+def _are_first(ordered: Array) -> Bools:
+    return np.concatenate([[True], ordered[1:] != ordered[:-1]])
 
 
 def _sorted_with(values: Array, weights: Floats) -> tuple[Array, Floats]:
@@ -124,11 +130,12 @@ def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: i
         base = replace(base, has_infinity=base.has_infinity or len(values[finite]) < len(values))
         values, totals = values[finite], totals[finite]
     if len(values) <= most:
-        return replace(base, values=values, weights=totals)
+        return replace(base, values=values, weights=totals.astype(float))
     # Even in weight, for the quantiles; and even in rank, for what lies beside one dominant value.
     shares = np.linspace(0, 1, quantiles + 1)
-    kept = np.union1d(quantile_positions(totals, shares), (shares[::4] * (len(values) - 1)).astype(int))
-    thinned = np.add.reduceat(totals, np.concatenate([[0], kept[:-1] + 1]))
+    kept = np.sort(np.append(quantile_positions(totals, shares), (shares[::4] * (len(values) - 1)).astype(int)))
+    kept = kept[_are_first(kept)]
+    thinned = np.add.reduceat(totals, np.concatenate([[0], kept[:-1] + 1])).astype(float)
     return replace(base, values=values[kept], weights=thinned, thinned=True)
 
 

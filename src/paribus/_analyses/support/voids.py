@@ -71,9 +71,8 @@ class Voids:
 
     def _compare(self, own: Binning, others: Sequence[Binning]) -> tuple[Floats, Floats, Bools]:
         """For each other feature: the rows in each pair of bins, those under independence, and whether they differ."""
-        seen: Floats = np.array(
-            [np.bincount(own.codes * _SLOTS + other.codes, self._shares, _SLOTS**2) for other in others]
-        )
+        lines = own.codes * _SLOTS
+        seen: Floats = np.array([np.bincount(lines + other.codes, self._shares, _SLOTS**2) for other in others])
         seen = seen.reshape(-1, _SLOTS, _SLOTS) * self.n_rows
         down, across = seen.sum(axis=2, keepdims=True), seen.sum(axis=1, keepdims=True)
         expected = down * across / self.n_rows
@@ -114,5 +113,8 @@ def _voids(seen: Floats, expected: Floats, first: Binning, second: Binning) -> B
     for axis, bins in enumerate((first, second)):
         if bins.is_ordered:
             own = absent.swapaxes(0, axis)
-            own[:-2] += np.pad(own[1:-2], ((0, 1), (0, 0))) + np.pad(own[:-3], ((1, 0), (0, 0)))
+            beside = np.zeros_like(own[:-2])
+            beside[:-1] = own[1:-2]
+            beside[1:] += own[:-3]
+            own[:-2] += beside
     return np.asarray(is_bare & (absent >= _LEAST_EXPECTED))
