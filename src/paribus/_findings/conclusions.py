@@ -29,7 +29,7 @@ _FREE_CURVES = 100  # the most that are judged one by one; a plain shape is judg
 _FEW_CURVES = 20
 _SAME = 0.9999  # the likeness of two features that no data tells apart
 _NOTABLE_PAIR = 0.05  # of the spread of the predictions
-_PAIR_CHANCE = 0.9
+_PAIR_CHANCE, _STEADY = 0.9, 0.975
 _LEAST_SPREAD = 0.15  # of the target's, or a model of pure noise would have effects that are large beside its own
 _BEND_WIDENING = 1.35  # a true bend is none of the dictionary's, and its place depends on its exact shape
 _FEWEST_MISSING, _NOTABLE_MISSING = 5, 0.15
@@ -138,21 +138,26 @@ class Evidence:
     @cached_property
     def _is_effect(self) -> list[bool]:
         """It must matter in nearly all draws, and still be there when every other feature keeps a line."""
-        found = []
-        for j, knots in enumerate(self._knots):
-            curves = self._curves(j)[:, : knots.n_points]
-            curves = curves - (curves @ knots.shares)[:, None]
-            is_steady = np.mean(curves @ (knots.shares * curves.mean(axis=0)) > 0) >= (1 + EFFECT_CHANCE) / 2
-            is_paired = any(j in pair for pair in self.pairs)
-            found.append(bool(self._matters[j].mean() >= EFFECT_CHANCE and (is_steady or is_paired)))
-        return found
+        paired = {j for pair in self.pairs for j in pair}
+        return [
+            bool(matters.mean() >= EFFECT_CHANCE and (j in paired or self._is_steady(j)))
+            for j, matters in enumerate(self._matters)
+        ]
+
+    def _is_steady(self, j: int) -> bool:
+        """Whether nearly all draws go the way of their mean."""
+        knots = self._knots[j]
+        curves = self._curves(j)[:, : knots.n_points]
+        curves = curves - (curves @ knots.shares)[:, None]
+        return bool(np.mean(curves @ (knots.shares * curves.mean(axis=0)) > 0) >= _STEADY)
 
     def _alike(self, j: int) -> list[int]:
         """The features that it can't be told from: copies of it, and twins with which it shares one effect."""
         likeness, matters = self._design.features.likeness[j], self._matters
 
         def shares_an_effect(k: int) -> bool:
-            is_open = not (self._is_effect[j] or self._is_effect[k]) or {j, k} <= set(self._posterior.unmixed)
+            is_told = any(self._is_effect[i] and self._is_steady(i) for i in (j, k))
+            is_open = not is_told or {j, k} <= set(self._posterior.unmixed)
             return is_open and (matters[j] | matters[k]).mean() >= EFFECT_CHANCE
 
         others = [k for k in np.flatnonzero(likeness >= TWINS).tolist() if k != j]
@@ -203,8 +208,12 @@ class Evidence:
             if is_free[draw]:
                 reading = reader.read(curve, self.spread)
             else:
-                key = choice, bool((curve - curve.mean()) @ shapes.columns[knots.on_grid, choice] > 0)
-                reading = known[key] = known.get(key) or reader.read(curve, 0.0)
+                # The shape alone: a draw's slight tilt is there to widen intervals, not because the data asks for it.
+                shape = shapes.columns[knots.on_grid, choice]
+                rises = bool((curve - curve.mean()) @ shape > 0)
+                if (choice, rises) not in known:
+                    known[choice, rises] = reader.read(shape if rises else -shape, 0.0)
+                reading = known[choice, rises]
             cell = shapes.cells[choice] if choice >= 0 else -1
             readings += [_placed(reading, knots, cell, random) for _ in range(DRAWS_A_SWEEP)]
         share = self._moves[j].mean() / max(len(readings), 1)

@@ -14,6 +14,10 @@ from paribus._types import Floats
 _ALIKE = 0.6  # the least correlation of the two curves
 _SMALL = 0.07  # a curve's standard deviation, beside that of the predictions
 
+_IN_CONCERT = Text(
+    "Its average curve is level, but in the {rival} it matters together with other inputs.",
+    "평균 곡선은 평탄하지만, {rival}에서는 다른 변수와 함께 영향을 줍니다.",
+)
 _ONLY_RIVAL = Text(
     "The {rival} found an effect, and the additive model didn't.",
     "{rival}에서는 영향이 보이지만 가법 모델에서는 보이지 않습니다.",
@@ -43,6 +47,13 @@ def spanning(draws: CurveDraws, rival: Floats, is_in_use: bool, link: Link) -> C
     centre = rival if is_in_use else own
     scale = draws.link if link == "identity" else "identity"
     return replace(draws, link=scale, centre=centre, deviations=(drawn - centre).astype(np.float32))
+
+
+def unless_swinging(found: Conclusion, swing: float, name: Text) -> Conclusion:
+    """Rows that go up may cancel rows that go down, and that is not "no effect"."""
+    if found.status == "none" and swing > 2 * _SMALL:
+        return replace(found, status="unsettled", reason=_IN_CONCERT.format(rival=name))
+    return found
 
 
 def held_against(

@@ -14,7 +14,7 @@ from paribus._errors import InputError
 from paribus._findings.comparing_groups import effects_differ
 from paribus._findings.conclusions import Evidence, span_in
 from paribus._findings.content import Strengths, curves_of, illustrated
-from paribus._findings.rivalry import held_against, spanning
+from paribus._findings.rivalry import held_against, spanning, unless_swinging
 from paribus._findings.sample import BoundedSample
 from paribus._fitting.additive.pipeline import as_pipeline
 from paribus._fitting.families import ADDITIVE, NAMES
@@ -28,8 +28,12 @@ from paribus._results.provenance import Fitting, Provenance
 from paribus._text import Text, label
 from paribus._types import Floats
 
-_MOST_RESIDUALS = 600
+_MOST_RESIDUALS, _SWUNG_ROWS = 600, 40
 
+_HINT = Text(
+    "An interval that leaves out zero hints at an effect, but the evidence is too weak for a claim.",
+    "구간이 0을 포함하지 않아 영향이 있을 수 있지만, 결론을 내리기에는 근거가 약합니다.",
+)
 _GROUP_LEFT_OUT = Text(
     "There are no findings for {by} = {level}: {why}", "{by} = {level} 집단의 결과는 없습니다: {why}"
 )
@@ -122,7 +126,8 @@ class _Judge:
         own, others = self._on(effect, draws), []
         if fit.rival is not None:
             recipe, model = fit.rival
-            rival_draws = replace(draws, link="identity", centre=self._rival_curve(model, draws), deviations=None)
+            centre, swings = self._rival_curve(model, draws, self._mass(j, 1)[:, 0])
+            rival_draws = replace(draws, link="identity", centre=centre, deviations=None)
             rival = replace(own, values=rival_draws.on(effect.axes[0])[0])
             draws = spanning(draws, rival_draws.centre, fit.recipe == recipe, task.link)
             others = [(NAMES["additive"], own) if fit.recipe == recipe else (NAMES[recipe.family], rival)]
@@ -135,7 +140,11 @@ class _Judge:
             span = span_in(task.X[name], fine, i, task.weights is not None)
             found = evidence.conclude(j, span, task.has_enough_rows)
             if fit.rival is not None:
-                found = held_against(found, own, rival, i, NAMES[fit.rival[0].family], task.link, evidence.spread)
+                found = held_against(found, own, rival, i, NAMES[recipe.family], task.link, evidence.spread)
+                found = unless_swinging(found, swings[i], NAMES[recipe.family])
+            size = draws.change(*span, i)
+            if found.status == "unsettled" and found.reason is None and size.lower * size.upper > 0:
+                found = replace(found, reason=_HINT)
             conclusions.append(found)
         return FindingData(
             shown, draws, tuple(conclusions), len(task.y), residuals=self._residuals(draws), others=tuple(others)
@@ -162,13 +171,21 @@ class _Judge:
             return finding
         return replace(finding, bins=replace(finding.bins, effect=self._on(finding.bins.effect, finding.draws)))
 
-    def _rival_curve(self, model: Any, draws: CurveDraws) -> Floats:
+    def _rival_curve(self, model: Any, draws: CurveDraws, mass: Floats) -> tuple[Floats, Floats]:
+        """Its average; and for each series, how far single rows' curves swing, beside the predictions' spread."""
         sample, axis = self._sample, draws.axis
         grid = {axis.name: axis.points}
-        keywords = sample.keywords(grid=grid, max_rows=min(sample.limits.curves, self._fit.rival_rows))
+        keywords = sample.keywords(
+            grid=grid, max_rows=min(sample.limits.curves, self._fit.rival_rows), individual=_SWUNG_ROWS
+        )
         effect = partial_dependence(model, sample.table.native, [axis.name], **keywords)._data[0]
+        assert effect.individual is not None
+        rows, shares = effect.individual[:, : len(axis.points)], mass[: len(axis.points)]
+        centred = rows - np.average(rows, axis=1, weights=shares)[:, None]
+        swings = np.sqrt(np.average(centred**2, axis=1, weights=shares).mean(axis=0))
         # A sample of the rows may lack the few that are missing.
-        return np.vstack([effect.values, self._predictions(draws, draws.centre[len(effect.values) :])])[: axis.size]
+        values = np.vstack([effect.values, self._predictions(draws, draws.centre[len(effect.values) :])])[: axis.size]
+        return values, swings / [meta.spread or np.inf for meta in effect.metadata]
 
     def _residuals(self, draws: CurveDraws) -> Residuals | None:
         task = self._task
@@ -192,8 +209,10 @@ class _Judge:
 
     @cached_property
     def _errors(self) -> Floats:
+        """Less what a row shares with its group or its time, which a rival has fitted as effects."""
         rows = self._task.sample(_MOST_RESIDUALS)
-        return np.asarray(self._task.y[rows] - self._fit.model.predict(self._task.X.iloc[rows]))
+        shared = self._additive.posteriors[0].shared[rows] * (self._fit.recipe == ADDITIVE)
+        return np.asarray(self._task.y[rows] - shared - self._fit.model.predict(self._task.X.iloc[rows]))
 
     def _provenance(self, context: Provenance, n_read: int) -> Provenance:
         fit, task, columns = self._fit, self._fit.task, self._task.columns

@@ -211,12 +211,12 @@ class Findings(Result, ByFeature[Finding]):
     def _in_words(self) -> tuple[Any, list[str]]:
         context = self._data.context
         table = table_of_rows([_words(group, one, i) for group, one, i in self._series()])
-        reasons = dict.fromkeys(
-            f"{one.effect.title}: {found.reason}"
-            for one in self._data.findings
-            for found in one.conclusions
-            if found.reason
-        )
+        named: dict[str, dict[str, None]] = {}
+        for group, one, i in self._series():
+            if reason := one.conclusions[i].reason:
+                series = str(one.effect.metadata[i].series) * (group is not None or len(one.conclusions) > 1)
+                named.setdefault(reason.en, {})[f"{one.effect.title} ({series})" if series else one.effect.title] = None
+        reasons = [f"{', '.join(names)}: {reason}" for reason, names in named.items()]
         scale = _SCALES.get(context.fitting.response) if context.fitting else None
         return table, [*([scale] if scale else []), *reasons, *self.notes]
 

@@ -11,7 +11,7 @@ from paribus._types import Name
 Response = Literal["quantity", "log", "counts", "classes"]
 
 # The chances from which a claim is made.
-EFFECT_CHANCE, DIRECTION_CHANCE, FORM_CHANCE, NO_EFFECT_CHANCE = 0.95, 0.8, 0.75, 0.5
+EFFECT_CHANCE, DIRECTION_CHANCE, FORM_CHANCE, NO_EFFECT_CHANCE = 0.9, 0.8, 0.75, 0.5
 NO_EFFECT_BOUND = 0.35  # the most that the size of "no effect" may be, in standard deviations of the target
 # What a rival must gain on the additive model: a share of its held-out loss, and standard errors.
 CLEAR_GAIN, CLEAR_STANDARD_ERRORS = 0.05, 2.5

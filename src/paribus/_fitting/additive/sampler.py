@@ -18,6 +18,7 @@ from paribus._types import Floats, Ints
 LEFT_OUT = -1
 LEAST_VARIANCE = 1e-6  # of the noise, beside the target's: below it, rounding would break the factorisation
 _FIXED_SCALE, _CONSTANT_SCALE = 2.0, 100.0
+_TILT_SCALE = 0.1
 _FEW_LEVELS = 5
 _PAIRS_A_SWEEP, _SWEEPS_A_WAVE = 4, 3  # terms that are seldom in the model take turns
 _MOST_REMEMBERED = 20_000_000  # products
@@ -152,7 +153,7 @@ class Chain:
             if self.choices[t] != LEFT_OUT:
                 self._candidates = self._candidates[sampler.owners[self._candidates] != t]
                 self.choices[t], self._solved = LEFT_OUT, None
-        self._solved = self._solved or self._solve(self._candidates, self._scales)[1:]
+        self._solved = self._solved or self._solve(self._candidates, self._scales[sampler.owners[self._candidates]])[1:]
         scores = [self._scores(t, *self._solved) for t in terms]
         flat = np.concatenate([*(one.ravel() for one in scores), [0.0] * (len(terms) == 1)])
         chances = np.exp(np.maximum(flat - flat.max(), -50)).cumsum()
@@ -169,7 +170,7 @@ class Chain:
         sampler = self.sampler
         rows = sampler.rows_of(candidates)
         products = sampler.products[rows[:, None], candidates]
-        own = np.where(candidates == self._constant, _CONSTANT_SCALE, scales[sampler.owners[candidates]])
+        own = np.where(candidates == self._constant, _CONSTANT_SCALE, scales)
         matrix = products + np.diag(self._noise / own**2 + 1e-12 * np.abs(products.diagonal()))
         factor, failure = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
         if failure:
@@ -194,15 +195,19 @@ class Chain:
         return np.asarray((scores.sum(axis=1, keepdims=True) if term.is_whole else scores) + sampler.log_priors[t])
 
     def _draw(self, n_draws: int) -> Swept:
-        """A feature that is left out gets a line all the same, or its interval would shrink to nothing."""
+        """Every feature gets a line in the draws, or the interval of a size would shrink to nothing where it is left
+        out or its shape is level. In the mean, a shape stands alone."""
         sampler, statistics, random = self.sampler, self.sampler.statistics, self._random
         is_left_out = np.append(self.choices == LEFT_OUT, False)
-        candidates = np.concatenate([self._candidates, sampler.lines[is_left_out[sampler.owners[sampler.lines]]]])
+        of_lines = self.choices[sampler.owners[sampler.lines]]
+        in_mean = np.concatenate([self._candidates, sampler.lines[of_lines == LEFT_OUT]])
+        candidates, size = np.concatenate([in_mean, sampler.lines[of_lines > 0]]), len(in_mean)
         scales = np.where(is_left_out, sampler.line_scales, np.maximum(self._scales, sampler.least_scales))
+        scales = np.append(scales[sampler.owners[in_mean]], np.full(len(candidates) - size, _TILT_SCALE))
         products, factor, response = self._solve(candidates, scales)
-        shocks = np.sqrt(self._noise) * random.standard_normal((len(candidates), 1 + n_draws))
-        shocks[:, 0] = 0
-        betas = lapack.dtrtrs(factor, response[:, None] + shocks, lower=1, trans=1)[0].T
+        solved = response[:, None] + np.sqrt(self._noise) * random.standard_normal((len(candidates), 1 + n_draws))
+        solved[:, 0] = response * (np.arange(len(candidates)) < size)
+        betas = lapack.dtrtrs(factor, solved, lower=1, trans=1)[0].T
         if not statistics.is_variance_known:
             errors = statistics.gram[-1, -1] + betas[1] @ (products @ betas[1] - 2 * sampler.with_response[candidates])
             self.variance, self._solved = (
