@@ -1,5 +1,6 @@
 import hashlib
 import re
+import shlex
 from pathlib import Path
 
 import joblib
@@ -103,6 +104,34 @@ def test_all_inputs_have_three_exit_statuses(table):
     assert "Debt from 0 to 9; Income only 50.0, 60.0" in results[2].out
     assert check(bowl, "--increasing", "Debt", "--within", "Debt=-3..").status == 0
     assert "Age=18..100" in check(line, "--increasing", "Debt", "--within", "Debt=low..9").error
+    assert "--within takes the low end" in check(line, "--increasing", "Debt", "--within", "Debt=9..1").error
+    assert "more than once" in check(line, "--increasing", "Debt", "--within", "Debt=1..", "--within", "debt=..9").error
+
+
+def test_the_page_states_the_tolerance_and_its_command_gives_the_same_hashes_for_parts(table):
+    rows = loans(20_000).assign(Debt=lambda t: t["Debt"].round().mask(t.index == 19_999))
+    rows.to_csv("loans.csv", index=False)
+    model = DecisionTreeRegressor(max_depth=3).fit(rows[INPUTS], rows["Risk"])
+    result = check(model, "--decreasing", "Debt", "--all-inputs", "--tolerance", 99, "-o", "audit.html")
+    page = Path("audit.html").read_text()
+    assert (result.status, "never rises by more than 99 as Debt rises" in page) == (0, True)
+    Path("parts").mkdir()
+    for number, part in enumerate([rows[:7].astype({"Debt": int}), rows[7:17_000], rows[17_000:]]):
+        part.to_parquet(f"parts/{number}.parquet")
+    command = re.search(r"<pre>paribus (.*?)</pre>", page)[1]
+    assert paribus(*shlex.split(command.replace("loans.csv", "parts"))).status == 0
+    first, second = (re.findall(r"<dd>([0-9a-f]{64})<", own) for own in (page, Path("audit.html").read_text()))
+    assert (len(first), first) == (3, second)
+
+
+def test_a_saved_model_of_the_log_is_proved(table):
+    table.assign(Risk=np.exp(table["Risk"] / 8)).to_csv("loans.csv", index=False)
+    fitting = paribus("curves", "loans.csv", "--target", "Risk", "--log-target", "--save-model", "model.joblib")
+    assert fitting.status == 0, fitting.err
+    assert type(joblib.load("model.joblib")).__name__ == "TransformedTargetRegressor"
+    # Predictions run into the thousands. The fitted curve is a mean over shapes, and may have slight dips.
+    command = ("check", "loans.csv", "--model", "model.joblib", "--all-inputs", "--tolerance", 5)
+    assert [paribus(*command, way, "Debt").status for way in ("--increasing", "--decreasing")] == [0, 1]
 
 
 @pytest.mark.parametrize(("language", "outcome"), [("en", "REFUTED"), ("ko", "반례 있음")])

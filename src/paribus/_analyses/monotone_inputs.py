@@ -16,7 +16,7 @@ from paribus._errors import InputError, ModelError
 from paribus._models.predictor import Predictor
 from paribus._proofs import doubts
 from paribus._proofs.cells import Cutter
-from paribus._proofs.limits import read_limit
+from paribus._proofs.limits import OVER, read_limit
 from paribus._proofs.parts import Subexpression, read_model
 from paribus._proofs.prover import Decision, Prover
 from paribus._proofs.trials import Allowance, Curves, Trials, worst_moves
@@ -48,7 +48,12 @@ def check_inputs(
         for name in signs.keys() & limits.keys():
             limit = limits[name]
             if len(limit.values) < 2 if limit.values is not None else limit.low is not None and limit.low == limit.high:
-                raise InputError(f"Monotonicity compares values of {name!r}, but `over` leaves only one. Widen it.")
+                raise InputError(
+                    "Monotonicity compares values of {name!r}, but {over} leaves only one. Widen it.",
+                    "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 합니다. {over} 범위를 넓히세요.",
+                    name=name,
+                    over=OVER,
+                )
         prover = Prover(predictor, model, row, tally, limits, allowance)
         decisions = prover.decide(signs, study.typical, study.n_rows, seconds, study.options.seed)
         claims = tuple(

@@ -17,7 +17,7 @@ from paribus._results.verdict import DIRECTION_NAMES
 from paribus._text import Language, Text, number
 
 _NEXT_WORST = Text("next worst rows", "그다음으로 어긋난 행")
-_MOVE = Text("its largest move the wrong way", "반대 방향의 최대 변화")
+_MOVE = Text("its worst move", "반대 방향의 최대 변화")
 _PROVED = Text("{direction}: holds, proved for all {rows:,} rows", "{direction}: 성립. {rows:,}행 모두에서 증명됨")
 _HOLDS = Text(
     "{direction}: holds for all {rows:,} rows at the values tried; not a proof",

@@ -12,7 +12,12 @@ from paribus._data.made_up import is_blank
 from paribus._data.tally import Tally
 from paribus._errors import InputError, suggestion
 from paribus._results.scope import Limit
+from paribus._text import Either, Text
 from paribus._types import Name
+
+OVER = Either("`over`", "--within")
+_DATES = Text("dates, such as '2024-12-31'", "'2024-12-31' 같은 날짜")
+_NUMBERS = Text("finite numbers", "유한한 수")
 
 
 def read_limit(name: Name, given: Any, tally: Tally, known: Sequence[Any] | None) -> Limit:
@@ -42,9 +47,20 @@ def _range(name: Name, ends: tuple[Any, Any], tally: Tally) -> Limit:
         low, high = (None if own else _numbers(name, [end], tally)[0] for end, own in zip(ends, is_open, strict=True))
     if low is not None and high is not None:
         if low > high:
-            raise InputError(f"`over` takes a range as (low, high); got {ends!r} for {name!r}. Swap the two.")
+            raise InputError(
+                "{over} takes the low end of a range first; got {ends!r} for {name!r}. Swap the two.",
+                "{over} 범위는 작은 값을 먼저 적어야 하는데 {name!r} 열에 {ends!r}입니다. 순서를 바꾸세요.",
+                over=OVER,
+                ends=ends,
+                name=name,
+            )
         if tally.kind == "integer" and math.ceil(low) > high:
-            raise InputError(f"Column {name!r} holds whole numbers, and its range {ends!r} has none. Make it a float.")
+            raise InputError(
+                "Column {name!r} holds whole numbers, and its range {ends!r} has none. Make it a float.",
+                "{name!r} 열은 정수인데 범위 {ends!r}에는 정수가 없습니다. 범위를 넓히거나 열을 실수로 바꾸세요.",
+                name=name,
+                ends=ends,
+            )
     if tally.has_levels:
         return Limit(name, values=tuple(levels[low : None if high is None else high + 1]))
     if tally.kind == "boolean":
@@ -57,7 +73,14 @@ def _levels(name: Name, values: list[Any], tally: Tally, known: Sequence[Any] | 
     levels = list(dict.fromkeys([*tally.values.tolist(), *(known or ())]))
     unknown = [value for value in values if value not in levels]
     if unknown and (known is not None or tally.own_order):
-        raise InputError(f"`over` gives {name!r} the unknown level {unknown[0]!r}. {suggestion(unknown[0], levels)}")
+        raise InputError(
+            "{over} gives {name!r} the unknown level {level!r}. {hint}",
+            "{over}에 적은 {name!r} 열의 범주 {level!r}을(를) 알 수 없습니다. {hint}",
+            over=OVER,
+            name=name,
+            level=unknown[0],
+            hint=suggestion(unknown[0], levels),
+        )
     return [*(level for level in levels if level in values), *unknown]
 
 
@@ -68,8 +91,14 @@ def _numbers(name: Name, values: list[Any], tally: Tally) -> list[Any]:
     try:
         points = given_axis(name, tally, values).points
     except InputError:
-        kind = "dates, such as '2024-12-31'" if tally.kind == "date" else "finite numbers"
-        raise InputError(f"`over` needs {kind} for {name!r}; got {values!r}.") from None
+        raise InputError(
+            "{over} needs {kind} for {name!r}; got {values}.",
+            "{over}에서 {name!r} 열에는 {kind}를 적어야 합니다: {values}",
+            over=OVER,
+            kind=_DATES if tally.kind == "date" else _NUMBERS,
+            name=name,
+            values=values,
+        ) from None
     if tally.kind != "date":
         return sorted(set(points.tolist()))
     return sorted({point if tally.zone is None else point.to_datetime64() for point in points})

@@ -24,6 +24,7 @@ from paribus._proofs import doubts
 from paribus._proofs.assembly import Assembly
 from paribus._proofs.cells import Cells, Cutter
 from paribus._proofs.expression import Expression
+from paribus._proofs.limits import OVER
 from paribus._proofs.parts import Subexpression
 from paribus._proofs.search import BoxSearch, OutOfTimeError, Suspect, TooLargeError, check_time
 from paribus._proofs.terms import END, START, cells_in, first_cell
@@ -35,7 +36,9 @@ from paribus._text import Text, number
 from paribus._types import Ints, Name
 
 _STEPS_TRIED, _STEPS_CLIMBED = 256, 64
-_PREDICTIONS, _PREDICTIONS_IF_PROVED, _FIRST_ROWS = 2**16, 2**12, 8  # that are spent on real rows
+# Spent on real rows: at most, to choose among counterexamples once there is one, and for the chart of a proof.
+_PREDICTIONS, _PREDICTIONS_IF_REFUTED, _PREDICTIONS_IF_PROVED = 2**16, 2**14, 2**11
+_FIRST_ROWS = 8
 _HASTY_SUSPECTS, _MOST_UNCONFIRMED = 4, 100
 _COMPARED = 128  # inputs on which the structure must agree with the model
 _BLIND_ROUNDS = 8  # of random inputs, for a model that can only be called
@@ -97,7 +100,12 @@ class Prover:
         if name not in self._cells:
             cells = self._cells[name] = self._cut(name, self._limits.get(name))
             if not cells.values.axis.size:
-                raise InputError(f"The model refuses every value of {name!r} that the claim covers. Widen `over`.")
+                raise InputError(
+                    "The model refuses every value of {name!r} that the claim covers. Widen {over}.",
+                    "모델이 주장 범위에 있는 {name!r} 열의 값을 하나도 받지 않습니다. {over} 범위를 넓히세요.",
+                    name=name,
+                    over=OVER,
+                )
             self._row = with_levels(self._row, name, cells.values.axis.points)
         return self._cells[name]
 
@@ -154,12 +162,15 @@ class Prover:
         return None if cells.keep_order else doubts.OPPOSED.format(name=name)
 
     def _on_rows(self, trials: Trials, values: Values, n_predictions: int, deadline: float) -> Curves:
-        most, done, parts = min(max(n_predictions // values.axis.size, _FIRST_ROWS), len(self.starts)), 0, []
-        while done < most and (not done or time.monotonic() < deadline):
-            stop = min(max(4 * done, _FIRST_ROWS), most)
-            parts.append(trials.curves(self.starts.table.slice(done, stop), values).predictions)
+        most, parts = max(n_predictions // values.axis.size, _FIRST_ROWS), list[Curves]()
+        done = 0
+        while done < min(most, len(self.starts)) and (not done or time.monotonic() < deadline):
+            stop = min(max(4 * done, _FIRST_ROWS), most, len(self.starts))
+            parts.append(trials.curves(self.starts.table.slice(done, stop), values))
             done = stop
-        return Curves(self.starts.table.slice(0, done), values, np.concatenate(parts))
+            if trials.fails(parts[-1]):
+                most = min(most, _PREDICTIONS_IF_REFUTED // values.axis.size)
+        return Curves(self.starts.table.slice(0, done), values, np.concatenate([one.predictions for one in parts]))
 
     def _is_faithful(self, trials: Trials, rows: Table, claimed: Values) -> bool:
         """Whether the structure gives the model's own predictions, for these rows at values of the claimed feature."""

@@ -30,6 +30,16 @@ _STATEMENTS = {
     "increasing": Text("{quantity} never falls as {name} rises", "{name} 값이 커질 때 {quantity} 감소 없음"),
     "decreasing": Text("{quantity} never rises as {name} rises", "{name} 값이 커질 때 {quantity} 증가 없음"),
 }
+_TOLERANT_STATEMENTS = {
+    "increasing": Text(
+        "{quantity} never falls by more than {tolerance:g} as {name} rises",
+        "{name} 값이 커질 때 {quantity} 감소 폭 {tolerance:g} 이하",
+    ),
+    "decreasing": Text(
+        "{quantity} never rises by more than {tolerance:g} as {name} rises",
+        "{name} 값이 커질 때 {quantity} 증가 폭 {tolerance:g} 이하",
+    ),
+}
 _ROWS = Text("the {rows:,} rows checked", "검사한 {rows:,}행")
 _ROWS_MEANING = Text(
     "Each row is checked with one feature changed and the others as they are. This says nothing about inputs that "
@@ -122,9 +132,10 @@ class Audit:
 
     def _entry(self, claim: ClaimData, check: MonotonicityData) -> Entry:
         name = feature_title(claim.axis.name)
+        statement = (_TOLERANT_STATEMENTS if check.tolerance else _STATEMENTS)[claim.direction]
         return Entry(
             title=claim_title(claim),
-            statement=_STATEMENTS[claim.direction].format(quantity=self.quantity, name=name),
+            statement=statement.format(quantity=self.quantity, name=name, tolerance=check.tolerance),
             scope=_ROWS.format(rows=check.meta.n_rows) if check.scope is None else check.scope.words,
             outcome=claim.outcome,
             grounds=grounds(claim, check),

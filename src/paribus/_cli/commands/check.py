@@ -1,6 +1,7 @@
 """`paribus check`: whether the prediction moves the claimed way, for every row or for every possible input."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,7 +62,7 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
     check_file("-o", out, (".html", ".json"), request)
     terminal = Terminal(request.language)
     opening = Opening(request, terminal)
-    over: Any = dict(_limit(text, opening) for text in claims.within) or ("all" if claims.all_inputs else "rows")
+    over: Any = _limits(claims.within, opening) or ("all" if claims.all_inputs else "rows")
     result = check_monotone(
         opening.model,
         opening.X,
@@ -93,6 +94,17 @@ def _directions(claims: Claims, opening: Opening) -> dict[str, str]:
             names=both,
         )
     return dict.fromkeys(rising, "increasing") | dict.fromkeys(falling, "decreasing")
+
+
+def _limits(texts: Sequence[str], opening: Opening) -> dict[str, Any]:
+    limits = [_limit(text, opening) for text in texts]
+    if repeated := [name for name, count in Counter(name for name, _ in limits).items() if count > 1]:
+        raise InputError(
+            "--within limits {names} more than once. Give one range or one list for each input.",
+            "--within에 두 번 이상 적은 변수가 있습니다: {names}. 변수마다 범위나 값 목록을 하나만 적으세요.",
+            names=repeated,
+        )
+    return dict(limits)
 
 
 def _limit(text: str, opening: Opening) -> tuple[str, Any]:
