@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TIMINGS = ["tree_engine", "smooth_engines", "composed_models", "predict_engine", "large_tables"]
+TIMINGS = ["tree_engine", "tree_scaling", "smooth_engines", "composed_models", "predict_engine", "large_tables"]
 TIMINGS += ["proofs", "questions", "commands", "reports"]
 
 if __name__ == "__main__":
