@@ -125,3 +125,14 @@ def test_a_model_that_goes_by_position_gets_the_order_of_pandas_and_a_warning(tm
     with pytest.warns(paribus.ParibusWarning, match="by position.*'x', 'month'.*written as 'month', 'x'"):
         curve = paribus.partial_dependence(lambda t: t.to_numpy(float) @ [0, 1], tmp_path, "month")["month"]
     assert_allclose(curve.values, [1, 2, 10])
+
+
+def test_a_streamed_table_says_each_finding_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_MOST_PART_ROWS", 25)
+    monkeypatch.setattr(streaming, "STREAMED_ABOVE", 0)
+    rows = ROWS[["x"]].assign(month=np.resize(["a", "b", "new (1)"], 120))
+    joblib.dump(MODELS["encoder"]().fit(rows[:2], [0, 1]), tmp_path / "model.joblib")
+    rows.assign(month=rows["month"].mask(rows.index == 119, "new (2)")).to_parquet(tmp_path / "rows.parquet")
+    said = command("curves", tmp_path / "rows.parquet", "--model", tmp_path / "model.joblib", "--features", "x").err
+    assert said.count("wasn't trained with") == 2
+    assert "new (2)" in said

@@ -86,3 +86,8 @@ def test_lifelines(name):
     assert_allclose(one.values, expected[:, 0])
     with pytest.raises(ParibusError, match="times"):
         partial_dependence(fitted, rows)
+    if name in ("spline", "weibull"):
+        assert partial_dependence(Model(fitted, times=2 * DAYS.max()), rows, "a", grid=GRID)["a"].values.max() < 0.5
+    else:
+        with pytest.raises(ParibusError, match="must not go past"):
+            partial_dependence(Model(fitted, times=2 * DAYS.max()), rows)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
+from operator import length_hint
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from paribus._data.dummies import dummies_note, source_with_dummies, undeclared_
 from paribus._data.excerpt import Excerpt
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
+from paribus._data.repeats import Repeats
 from paribus._data.sampling import Draw
 from paribus._data.source import MemorySource
 from paribus._data.survey import Surveyor
@@ -109,8 +111,7 @@ class Study:
             yield self.rows.probe
             return
         n_averaged = min(self.rows.n_rows, self.options.max_rows or n_all)
-        each = _usual_points(self.options) * len(self.entries) if has_grid else 2
-        size = n_averaged * each // _PREDICTIONS_A_TRIED_ROW
+        size = n_averaged * (self._predictions_a_row() if has_grid else 2) // _PREDICTIONS_A_TRIED_ROW
         fewest = _FEWEST_BEFORE_A_GRID if has_grid else _FEWEST_TRIED
         size = min(int(np.clip(size, fewest, _MOST_TRIED)), max(n_averaged, _FEWEST_TRIED), self.rows.n_rows)
         draw = self.rows.draw(size, (0, 5), by_group=False, by_weight=False)
@@ -121,6 +122,24 @@ class Study:
         yield rows.table.take(np.sort(np.unique(rows.positions, return_index=True)[1]))
         if len(rows) < n_all <= MOST_GATHERED:
             yield self.rows.whole()
+
+    def _predictions_a_row(self) -> float:
+        """Roughly, before there are grids. Equal rows share their predictions."""
+        most = int(self.options.grid) if isinstance(self.options.grid, Integral) else Options.grid
+        head = self.rows.source.head(_MOST_TRIED).select(self.model_set.needs)
+        repeats, total = Repeats(head), 0.0
+        for entry in self.entries:
+            points = np.prod([self._n_points(name, most) for name in entry])
+            total += points * len(repeats.outside(entry)[0]) / len(head)
+        return total
+
+    def _n_points(self, name: Name, most: int) -> int:
+        if name in self.options.given_grids:
+            return length_hint(self.options.given_grids[name], most)
+        try:
+            return min(len(self.rows.tally(name).values), most)
+        except UnusableColumnError:
+            return 0
 
     def _whole_table(self) -> Table | None:
         """For a model that mixes rows; None if a sample is to stand for it."""
@@ -247,10 +266,6 @@ class Study:
                 keep(block)
             yield result
         self._samples = [join_blocks(parts) for parts in zip(*picks, strict=True)]
-
-
-def _usual_points(options: Options) -> int:
-    return int(options.grid) if isinstance(options.grid, Integral) else Options.grid
 
 
 def _edges(block: Block) -> tuple[Block, Block]:

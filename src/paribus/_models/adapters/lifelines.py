@@ -15,6 +15,9 @@ class LifelinesAdapter(SurvivalAdapter):
     def __init__(self, fitted: Any, steps: Sequence[Any], estimator: Any, times: Floats) -> None:
         super().__init__(fitted, steps, estimator, times)
         self._covariates = _covariates(estimator)
+        is_stepped = getattr(estimator, "baseline_estimation_method", None) == "breslow"
+        if is_stepped or hasattr(estimator, "cumulative_hazards_"):  # Cox's own model, or Aalen's
+            self._check_followed(float(np.max(estimator.durations)))
         if not steps:
             self.names, self.width = self._covariates, len(self._covariates)
 

@@ -19,11 +19,7 @@ class ScikitSurvivalAdapter(SurvivalAdapter):
             known = estimator.unique_times_
         except (AttributeError, ValueError) as error:
             raise InputError(f"This {type(estimator).__name__} has no survival curves: {error}") from error
-        if times.max() > known[-1]:
-            raise InputError(
-                f"`times` must not go past {known[-1]:g}, the last time that the model was fitted on; "
-                f"got {times.max():g}."
-            )
+        self._check_followed(known[-1])
         # As in the library's own step functions, which hold their first value back to time 0.
         self._places = np.maximum(np.searchsorted(known, times, side="right") - 1, 0)
         self.batch_rows = max(_BATCH_VALUES // len(known), 1)

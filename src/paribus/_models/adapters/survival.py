@@ -54,6 +54,14 @@ class SurvivalAdapter(Adapter):
             x = step.transform(x)
         return self._survival(x)
 
+    def _check_followed(self, last: float) -> None:
+        """A curve that is made of the data's own steps would stay level beyond them."""
+        if self.times.max() > last:
+            raise InputError(
+                f"`times` must not go past {last:g}, the last time that the model was fitted on; "
+                f"got {self.times.max():g}."
+            )
+
     @abstractmethod
     def _is_fitted(self) -> bool: ...
 
