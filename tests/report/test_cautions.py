@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from report_cases import growth, plant
+from report_cases import Page, growth, plant
 from sklearn.linear_model import LogisticRegression
 
 import paribus
@@ -105,3 +105,29 @@ def test_two_models_open_with_where_they_differ_and_give_both_sizes():
 def test_models_that_differ_only_in_level_are_said_to_agree():
     report = paribus.report({"old": growth, "new": lambda t: growth(t) + 5}, plant())
     assert "much the same curves" in report.findings[0]
+
+
+def test_pairs_are_those_of_the_model_that_predicts_best():
+    X = plant()
+    models = {"old": growth, "new": lambda t: growth(t) - 2 * (t["dose"] - 5) * (t["age"] - 2)}
+    (pairing,) = paribus.report(models, X, models["new"](X))._content.pairings
+    assert (pairing.surface.title, pairing.surface.metadata[0].series.model) == ("dose × age", "new")
+
+
+def test_regions_that_cancel_are_told_and_drawn(tmp_path):
+    X = plant()[["dose"]].assign(shift=["day", "night"] * 100)
+    report = paribus.report(lambda t: np.where(t["shift"] == "day", 1, -1) * (t["dose"] - 5), X, features=["dose"])
+    assert "effects that cancel, and that depend on shift" in report.findings[1]
+    assert "Where shift = day (50% of the rows), the curve rises from -5 to 5." in words(report, "dose")
+    assert "Where shift = night (50% of the rows), the curve falls from 5 to -5." in words(report, "dose")
+    assert "differs by region" in table(report)[0]
+    assert "shift = night (50%)" in Page(report, tmp_path).text("feature-1")
+    assert paribus.report(growth, plant())._content.findings[0].regions is None
+
+
+def test_one_solid_level_is_nothing_to_rely_on():
+    day = np.arange(400.0)
+    X = pd.DataFrame({"day": day, "late": day >= 150})
+    said = words(paribus.report(lambda t: 100 * t["late"] + t["day"], X, features=["late"]), "late")
+    assert "goes together with day" in said
+    assert "Rely on the values" not in said

@@ -23,6 +23,10 @@ _OPENING = Text(
     "다른 변수는 관측값 그대로 두고 한 변수만 바꿀 때의 평균 {unit}(부분 의존도, n = {rows:,}). {panels}.",
 )
 _BANDS = Text("Shaded bands are pointwise {level:g}% credible intervals.", "띠는 각 지점의 {level:g}% 신용구간이다.")
+_SPANNING = Text(
+    "Shaded bands are pointwise {level:g}% intervals that span the additive model and its rival.",
+    "띠는 가법 모형과 비교 모형을 모두 포함하는 각 지점의 {level:g}% 구간이다.",
+)
 _SAMPLED = Text(
     "Bands are two standard errors of the average over a sample of the rows, not confidence intervals.",
     "띠는 표본 행으로 구한 평균의 ±2 표준오차이며 신뢰구간이 아니다.",
@@ -71,7 +75,7 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
     effects = [(one, series) for one in findings if one.effect.axes[0].is_numeric for series in one.moving]
     has_crossings = context.limit is not None and any(one.draws.crossing(context.limit, i) for one, i in effects)
     marks = {
-        _BANDS: first.has_intervals,
+        _SPANNING if first.others else _BANDS: first.has_intervals,
         _SAMPLED: not first.has_intervals and any(one.effect.stderr.any() for one in findings),
         _THRESHOLDS: any(one.conclusions[series].at is not None for one, series in effects),
         _CROSSINGS: has_crossings,

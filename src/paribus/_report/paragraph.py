@@ -152,7 +152,10 @@ _GIVEN = Text(
     "Predictions came from {model}, fitted beforehand. Nothing was fitted again, so there are no intervals.",
     "미리 학습한 모형({model})을 다시 학습하지 않고 그대로 분석하였으므로 구간 추정은 없다.",
 )
-_GIVEN_LOG = Text("The model predicts the log of the target.", "이 모형은 목표 변수의 로그를 예측한다.")
+_GIVEN_LOG = Text(
+    "The model predicts the log of the target, and is scored on that scale.",
+    "이 모형은 목표 변수의 로그를 예측하며, 점수도 그 척도의 것이다.",
+)
 _VARIED = Text("The inputs examined were {names}.", "살펴본 입력 변수는 {names}이다.")
 _ALE = Text(
     "Where that made many rows unlike the data ({names}), the curve was checked against the accumulated local effect.",
