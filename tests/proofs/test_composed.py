@@ -13,7 +13,7 @@ from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -289,6 +289,15 @@ def test_an_offset_can_make_any_fall_large():
     over = {"a": (0, 10), "b": [0], "const": [1]}
     assert claim(model, rows, tolerance=0.1, over=over | {"exposure": (-9, 0)}).outcome == "proved"
     assert claim(model, rows, tolerance=0.1, over=over).outcome == "refuted"
+    assert check_monotone(model, rows, {"exposure": "increasing"}, over="all").outcome == "proved"
+
+
+def test_an_offset_may_be_derived():
+    fitted = PoissonRegressor().fit(LINE, LINE["a"])
+    by_years = Model(fitted, offset="offset", derived={"offset": lambda t: np.log(t["years"])})
+    assert claim(by_years, LINE.assign(years=2.0)).outcome == "proved"
+    by_itself = Model(fitted, offset="offset", derived={"offset": lambda t: -9.0 * (t["a"] == 77.7)})
+    assert claim(by_itself, LINE).outcome == "undecided"
 
 
 def test_derived_columns_leave_other_features_provable():

@@ -134,7 +134,7 @@ def _with_every_input(study_of: Callable[[Any], Study], claimed: list[Name], lim
     study = study_of(None)
     check_names("over", limited, study.rows.source.names)
     predictor, surveyed = study.model_set.only("check_monotone"), [name for (name,) in study.entries]
-    wanted = [*claimed, *limited, *predictor.features, *[predictor.offset] * (predictor.offset is not None)]
+    wanted = [*claimed, *limited, *predictor.settable]
     return study if all(name in surveyed for name in wanted) else study_of(wanted)
 
 

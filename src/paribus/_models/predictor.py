@@ -77,6 +77,12 @@ class Predictor:
         needs = [*given, *self.features, *[self.offset] * (self.offset is not None)]
         self.needs = list(head.names if self.derived else dict.fromkeys(needs))
 
+    @property
+    def settable(self) -> list[Name]:
+        """All that an input is made of: the features, and an offset that is not derived from them."""
+        has_offset = self.offset is not None and self.offset not in self.derived
+        return list(dict.fromkeys([*self.features, *[self.offset] * has_offset]))
+
     def feature_of(self, column: Name) -> Name:
         """The column itself, unless it is one of a feature's dummies."""
         return self._feature_of.get(column, column)

@@ -11,7 +11,7 @@ from paribus._data.axis import Axis
 from paribus._data.made_up import with_levels, with_values
 from paribus._data.table import Table
 from paribus._data.tally import Tally
-from paribus._errors import ModelError
+from paribus._errors import ModelError, ParibusError
 from paribus._models.predictor import Predictor
 from paribus._models.readers.routes import Route, Stage, both_sides
 from paribus._models.structure import as_dense
@@ -266,7 +266,7 @@ class Cutter:
             rows = self._rows(axis, batch)
             try:
                 is_taken[batch] = np.isfinite(self._predictor.predict(rows)[:, 0])
-            except ModelError:
+            except ParibusError:
                 is_taken[batch] = False
                 raise
 

@@ -13,7 +13,7 @@ from paribus._models.composition import Composition, Mapped, Sum, affine, leaves
 from paribus._models.forest import Forest
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_prediction, read_structure
+from paribus._models.readers import read_prediction, read_unfinished
 from paribus._models.readers.origins import CONSTANT
 from paribus._models.readers.routes import Route, Stage, read_routes
 from paribus._models.structure import DeclinedError, Structure, as_dense
@@ -98,14 +98,14 @@ def read_model(predictor: Predictor, probe: Table) -> Subexpression:
 
 def _offset_core(predictor: Predictor) -> Core:
     def encode(rows: Table) -> Floats:
-        return np.reshape(predictor.offsets(rows), (-1, 1))  # type: ignore[arg-type]
+        return np.asarray(predictor.inputs(rows.copy())[1]).reshape(-1, 1)
 
     structure = Structure(Linear(np.ones((1, 1)), np.zeros(1)), encode, {predictor.offset: np.zeros(1, np.int64)})
     return Core(structure, [Route(CONSTANT, Stage(np.asarray, 0, np.zeros(0)), degree=None)], np.zeros(1))
 
 
 def _with_offset(predictor: Predictor, probe: Table, offset: Core) -> Composition:
-    model: Composition = Sum((read_structure(predictor, probe), offset.structure), (np.eye(1),) * 2, np.zeros(1))
+    model: Composition = Sum((read_unfinished(predictor, probe), offset.structure), (np.eye(1),) * 2, np.zeros(1))
     if predictor.scale == "response":
         model = through_link(model, predictor.adapter.known_link())
     level = predictor.select(np.zeros(1))

@@ -220,8 +220,7 @@ class Prover:
         return Decision(sofar.on_rows, None if doubt else "search", doubt=doubt)
 
     def _other_cells(self, claimed: Name, deadline: float) -> Iterator[tuple[Name, Cells]]:
-        offset = [] if self._predictor.offset is None else [self._predictor.offset]
-        for name in dict.fromkeys([*self._predictor.features, *offset]):
+        for name in self._predictor.settable:
             check_time(deadline)
             try:
                 if name != claimed:

@@ -14,6 +14,11 @@ def read_structure(predictor: Predictor, probe: Table) -> Composition:
     """From X's own columns to what `Predictor.finish` takes. Raises `DeclinedError` unless that is all there is."""
     if predictor.derived:
         raise DeclinedError("it has derived columns")
+    return read_unfinished(predictor, probe)
+
+
+def read_unfinished(predictor: Predictor, probe: Table) -> Composition:
+    """What `Predictor.finish` takes, but for any offset. Derived columns count as features of their own."""
     adapter, feed = predictor.adapter, Feed.of(predictor, probe)
     is_finished = predictor.scale == "response" and predictor.link is None
     return adapter.read_response(feed) if is_finished else adapter.read(feed)
