@@ -1,6 +1,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -202,10 +203,11 @@ def test_a_report_warns_first_of_a_leak_and_of_noise(table):
     assert "--exclude Percent" in Path("report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "quick-start-ko.md"])
+@pytest.mark.parametrize("page", ["command-line.md", "quick-start-ko.md", "findings.md", "../README.md"])
 def test_the_manuals_commands_run(page):
     odour = measurements(0, 60).iloc[:, [0, 1, 6]]
     odour.to_csv("악취.csv", index=False, encoding="cp949")
+    shutil.copy(shutil.copytree(DOCS, Path("docs")) / "samples.csv", ".")
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
     commands = [
         shlex.split(line)[2:] for block in blocks for line in re.findall(r"^\$ paribus .*", block, re.MULTILINE)

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -23,6 +24,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "docs" / "samples.csv", tmp_path)
     names = {}
     for code in examples(page):
         exec(compile(code, page.name, "exec"), names)
