@@ -4,15 +4,17 @@ import sys
 import time
 from collections.abc import Callable
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from paribus._errors import warn
 from paribus._text import Text, join
 
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
 _QUIET_SECONDS = 1.0  # shorter work needs no bar
 _SETTLING_SECONDS = 2.0
 _SLOW_SECONDS, _SLOW_FALLBACK_SECONDS = 60.0, 15.0
-_BAR = 24
 
 
 class Progress:
@@ -33,7 +35,8 @@ class Progress:
         self._show = _is_watched() if show is None else show
         self._start = time.monotonic()
         self._next_drawing = self._start + (0 if show else _QUIET_SECONDS)
-        self._done, self._drawn = 0.0, 0
+        self._done = 0.0
+        self._bar: Bar | None = None
         self._first: tuple[float, float] | None = None
 
     def advance(self, amount: float) -> None:
@@ -50,12 +53,12 @@ class Progress:
             if is_settled and left > (_SLOW_FALLBACK_SECONDS if why else _SLOW_SECONDS):
                 self._warn(left, join([why, self._advice]))
         if self._show and now >= self._next_drawing:
-            share = min(self._done / self._total, 1)
-            self._draw(f"{self._title} [{'#' * round(share * _BAR):-<{_BAR}}] {share:4.0%}, {_duration(left)} left")
+            self._bar = bar = self._bar or _started_bar(self._title, self._total)
+            bar.update(bar.task_ids[0], completed=self._done, left=_duration(left).en, refresh=True)
             self._next_drawing = now + 0.2
 
     def _warn(self, left: float, advice: Text) -> None:
-        self._draw("")
+        self._clear()
         self._advice = None
         warn(
             "{title} will take about {left} more. {advice}",
@@ -65,16 +68,32 @@ class Progress:
             advice=advice,
         )
 
-    def _draw(self, line: str) -> None:
-        if line or self._drawn:
-            print(f"\r{line:{self._drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
-        self._drawn = len(line)
+    def _clear(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._draw("")
+        self._clear()
+
+
+def _started_bar(title: str, total: float) -> "Bar":
+    from rich.console import Console
+    from rich.progress import BarColumn
+    from rich.progress import Progress as Bar
+
+    # Rich's own display for notebooks needs ipywidgets.
+    console = Console(stderr=True, force_terminal=True, force_interactive=True, force_jupyter=False)
+    columns = ("{task.description}", BarColumn(24), "{task.percentage:3.0f}%, {task.fields[left]} left")
+    bar = Bar(
+        *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+    )
+    bar.start()
+    bar.add_task(title, total=total, left="?")
+    return bar
 
 
 def _is_watched() -> bool:

@@ -58,7 +58,7 @@ def findings(
         seed: Decides every draw and fold.
         output: The class to explain; of two, by default the second.
         max_rows: The rows that a rival's curves average over, if one clearly wins.
-        progress: Whether to show a bar for the curves; by default on a terminal or in a notebook.
+        progress: Whether to show a bar; by default on a terminal or in a notebook.
 
     `groups`, `time`, `by`, `weights` and `exposure` may be arrays too, with one value for each row.
 
@@ -87,7 +87,7 @@ def findings(
         raise InputError(f"`output` must be {choice}; got {output!r}.")
     name = Path(table).name if isinstance(table, str | os.PathLike) else None
     context = Provenance(data_name=name, below_limit=sheet.below_limit, below_limit_rule=sheet.below_limit_rule)
-    return judge_table(setting, fit_best(setting.task, log_target, output=output), asked, context)
+    return judge_table(setting, fit_best(setting.task, log_target, output=output, progress=progress), asked, context)
 
 
 def _sheet(table: Any) -> Sheet:

@@ -279,7 +279,8 @@ def _fitted_groups(setting: Setting, fit: Fit, asked: Asked) -> tuple[dict[Any, 
             continue
         own = replace(own, response=task.response, columns=replace(own.columns, features=shown))
         output = asked.output if own.classes is not None and asked.output in own.classes.tolist() else None
-        fits[level] = fit_best(own, task.is_logged, fit.recipe.family if fit.is_family_asked else None, output, rivals)
+        family = fit.recipe.family if fit.is_family_asked else None
+        fits[level] = fit_best(own, task.is_logged, family, output, rivals, progress=asked.progress)
     return fits, left_out
 
 

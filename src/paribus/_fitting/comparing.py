@@ -114,21 +114,23 @@ class Comparison:
         ]
 
 
-def compare(task: Task, additive: Additive | None, rivals: Sequence[Family], asked: Family | None) -> Comparison:
+def compare(
+    task: Task, additive: Additive | None, rivals: Sequence[Family], asked: Family | None, progress: bool | None
+) -> Comparison:
     """On a bounded sample of the task's rows, which must be those that the additive model was fitted on."""
     rows = task.sample(rows_allowed(_MOST_ROWS, task))
     task = task.take(rows)
     folds = folds_of(task)
     candidates = [recipe for family in rivals for recipe in recipes(family, task, as_rival=family != asked)]
     trials = []
-    with Progress("Comparing models", len(candidates) + 1, None) as progress:
+    with Progress("Comparing models", len(candidates) + 1, progress) as bar:
         if additive is not None:
             predicted = np.empty_like(task.truth)
             for training, held_out in folds.splits():
                 predicted[held_out] = additive.held_out(rows[training], rows[held_out])
             trials.append(HeldOut(ADDITIVE, task, predicted))
         for recipe in candidates:
-            progress.advance(1)
+            bar.advance(1)
             trials.append(cross_validate(recipe, task))
     best: dict[Family, tuple[Recipe, HeldOut]] = {}
     for trial in sorted(trials, key=lambda one: one.loss):

@@ -94,14 +94,16 @@ def fit_best(
     output: Any = None,
     rivals: Sequence[Family] = RIVALS,
     has_additive: bool = True,
+    progress: bool | None = None,
 ) -> Fit:
     """`output` is the class of two that the additive model is to explain."""
     with one_thread():
         if log_target is None and task.response == "quantity" and log_helps(task):
             task = task.logged()
         sample = task.take(ADDITIVE.rows(task))
-        additive = Additive(sample, output) if has_additive else None
-        comparison = compare(sample, additive, [one for one in RIVALS if one == family or one in rivals], family)
+        additive = Additive(sample, output, progress) if has_additive else None
+        tried = [one for one in RIVALS if one == family or one in rivals]
+        comparison = compare(sample, additive, tried, family, progress)
     recipe = comparison.best_of(family) if family else comparison.winner or ADDITIVE
     return Fit(task, recipe, comparison, additive, log_target is not None, family is not None)
 

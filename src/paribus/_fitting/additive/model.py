@@ -26,21 +26,21 @@ _ROWS_A_STATE = {"identity": 1, "log": 3, "logit": 10}  # a lone yes or no says 
 class Additive:
     """Of several classes, each is fitted against the rest, and their probabilities are scaled to add up to 1."""
 
-    def __init__(self, task: Task, output: Any = None) -> None:
+    def __init__(self, task: Task, output: Any = None, progress: bool | None = None) -> None:
         self.task, self.features = task, _features(task)
         self.outputs: list[Any] = [None] if task.classes is None else task.classes.tolist()
         if len(self.outputs) == 2:
             self.outputs = [self.outputs[1] if output is None else output]
         groups = None if task.groups is None else np.unique(task.groups, return_inverse=True)[1]
         self.posteriors: list[Posterior] = []
-        with Progress("Fitting the additive model", len(self.outputs), None) as progress:
+        with Progress("Fitting the additive model", len(self.outputs), progress) as bar:
             for one in self.outputs:
                 y = np.asarray(task.y if one is None else task.y == one, float)
                 likelihood = Likelihood.of(task.link, y, task.given_weights, task.exposure)
                 is_shared = groups is not None or task.time is not None
                 dependence = Dependence(groups, task.time, _ROWS_A_STATE[task.link]) if is_shared else None
                 self.posteriors.append(fit_posterior(self.features, likelihood, dependence, groups, task.seed))
-                progress.advance(1)
+                bar.advance(1)
 
     @property
     def pairs_in_use(self) -> bool:
