@@ -326,3 +326,10 @@ def test_outputs_keep_their_names_and_their_positions(make, tmp_path):
 def test_a_position_wins_over_a_name_that_looks_like_one():
     curve = partial_dependence(lambda t: pd.DataFrame({1: t["a"], 5: 5 * t["a"]}), X, "a", output=1)["a"]
     assert_allclose(curve.values, 5 * curve.grid)
+
+
+@pytest.mark.parametrize("n_rows", range(300, 320))
+def test_gaps_that_are_filled_with_a_median_show_in_any_table(n_rows):
+    rows = ALL.iloc[:n_rows]
+    with mixing():
+        partial_dependence(MIXERS["rare gaps"], rows, "a", grid=GRID)

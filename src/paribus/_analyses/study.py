@@ -1,7 +1,6 @@
 """What every analysis of rows starts from: the models, the surveyed rows and the grids."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
@@ -29,6 +28,7 @@ from paribus._data.survey import Surveyor
 from paribus._data.table import Table
 from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import InputError, warn
+from paribus._models.conduct import rows_with_gaps
 from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.series import SeriesMetadata
@@ -41,9 +41,9 @@ Keep = Callable[[Block], object]
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
 # A model's conduct is tried on one row for so many of the predictions that are to come.
-_PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED, _MOST_GAPS = 40, 32, 4_096, 8
+_PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED = 40, 32, 4_096
 _FEWEST_BEFORE_A_GRID = 256
-_SEARCHED_ROWS, _SEARCHED_COLUMNS = 10_000, 64  # for gaps
+_SEARCHED_ROWS = 10_000  # for gaps
 # For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
 MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
 _ADVICE = Text(
@@ -117,7 +117,8 @@ class Study:
         draw = self.rows.draw(size, (0, 5), by_group=False, by_weight=False)
         parts = list(self.rows.scan(_edges, [draw]))
         searched, last = parts[0][0][0], parts[-1][0][1]
-        blocks = [searched.slice(0, 1), last, _rows_with_gaps(searched), *(drawn for _, (drawn,) in parts)]
+        gappy = searched.take(rows_with_gaps(searched.table))
+        blocks = [searched.slice(0, 1), last, gappy, *(drawn for _, (drawn,) in parts)]
         rows = join_blocks([Block(block.table, block.positions) for block in blocks])
         yield rows.table.take(np.sort(np.unique(rows.positions, return_index=True)[1]))
         if len(rows) < n_all <= MOST_GATHERED:
@@ -271,16 +272,6 @@ class Study:
 def _edges(block: Block) -> tuple[Block, Block]:
     """The first rows and the last one. A rule on a sorted index, such as "from June on", shows at an end."""
     return block.slice(0, _SEARCHED_ROWS), block.slice(len(block) - 1, len(block))
-
-
-def _rows_with_gaps(block: Block) -> Block:
-    """A few rows with missing values, which a model may fill in from the other rows."""
-    found = set()
-    for name in block.table.names[:_SEARCHED_COLUMNS]:
-        with suppress(UnusableColumnError):
-            if (missing := block.table.column(name).missing) is not None:
-                found.add(int(missing.argmax()))
-    return block.take(np.array(sorted(found)[:_MOST_GAPS], np.int64))
 
 
 def _counted(job: Callable[[Block, Advance], T], advance: Advance, block: Block) -> tuple[T, int]:

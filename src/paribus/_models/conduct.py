@@ -29,7 +29,7 @@ RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
 _BATCH_ROUNDING = 2e-5  # of the spread: a network in float32 adds in another order for another number of rows
 _ROW_WISE_CALLS = re.compile(r"(?<![\w.])(?:[CIQ]|Treatment|center|standardize|bs|cr|np\.(?:log|log1p|exp|sqrt))\(")
 _METHODS = ("fit", "predict", "predict_proba", "decision_function", "transform", "get_params")
-_STRANGERS, _MOST_KEYS, _MOST_SEARCHED_COLUMNS = 24, 8, 64
+_STRANGERS, _MOST_KEYS, _MOST_GAPS, _MOST_SEARCHED_COLUMNS = 24, 8, 8, 64
 
 _RANDOM = Text(
     "The model is random: it gave the same rows different predictions in two calls, so results hold its noise. "
@@ -100,6 +100,16 @@ def _is_row_wise_call(step: Any) -> bool:
 def _is_row_wise_formula(formula: str) -> bool:
     """Whether it has nothing but arithmetic, and functions that go value by value or remember the training rows."""
     return not re.search(r"[\w.]\s*\(|\.[^\W\d]|[\[@]", _ROW_WISE_CALLS.sub(" ", formula.partition("~")[2]))
+
+
+def rows_with_gaps(table: Table) -> Ints:
+    """A few rows with missing values, which a model may fill in from the other rows."""
+    found = set()
+    for name in table.names[:_MOST_SEARCHED_COLUMNS]:
+        with suppress(UnusableColumnError):
+            if (missing := table.column(name).missing) is not None:
+                found.add(int(missing.argmax()))
+    return np.array(sorted(found)[:_MOST_GAPS], np.int64)
 
 
 class ConductProbe:
@@ -179,10 +189,11 @@ class ConductProbe:
 
     def _is_row_wise(self, index: Index, expected: Array, is_strict: bool = False) -> bool:
         if index not in self._elsewhere:
-            # Only a row alone shows a model that reads its column's least or greatest value.
+            # Only a row alone shows a model that reads its column's least or greatest value, or fills a gap from it.
             farthest = int(np.nan_to_num(np.abs(expected - expected[0]).sum(axis=1)).argmax())
             among = self._among_strangers(index)
-            alone = {row: self._call(self.rows.take(np.array([row])), index) for row in {0, farthest}}
+            lone_rows = {0, farthest, *rows_with_gaps(self.rows).tolist()}
+            alone = {row: self._call(self.rows.take(np.array([row])), index) for row in lone_rows}
             self._elsewhere[index] = among, alone
         (among, alone), found = self._elsewhere[index], expected.copy()
         for row, values in alone.items():
