@@ -32,16 +32,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
     assert names["paribus"] is paribus
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name in paribus.__all__
-        if ">>>" in inspect.getsource(inspect.getmodule(getattr(paribus, name)) or paribus)
-    ],
-)
-def test_docstring_examples_run(name):
-    outcome = doctest.testmod(inspect.getmodule(getattr(paribus, name)))
+FUNCTIONS = [name for name in paribus.__all__ if inspect.isfunction(getattr(paribus, name))]
+
+
+@pytest.mark.parametrize("name", [*FUNCTIONS, "Model", "Distribution", "Estimate"])
+def test_docstring_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    value = getattr(paribus, name)
+    outcome = doctest.testmod(inspect.getmodule(value))
+    assert ">>>" in value.__doc__
     assert (outcome.failed, outcome.attempted > 0) == (0, True)
 
 

@@ -40,7 +40,7 @@ def test_weights_count():
 def test_a_log_target_is_judged_as_a_log_and_told_in_its_own_units():
     X = plant()[["dose"]]
     model = lambda t: np.log(5) + np.log(2) * t["dose"] / 2  # noqa: E731
-    report = build_report(model, X, np.exp(model(X)), context=Provenance(target="odour", log_target=True))
+    report = build_report(model, X, np.exp(model(X)), context=Provenance(target="odour", is_logged=True))
     assert "rises from 5 to 160 (32 times as much)" in about(report, "dose")
     assert "same percentage" in about(report, "dose")
     assert "100% of the variation in the log of odour" in report.findings[-1]

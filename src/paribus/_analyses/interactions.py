@@ -44,6 +44,12 @@ def interactions(
     `features` lists names, all of whose pairs are measured, or pairs. For a model that no exact engine reads, only
     the ten names that interact most overall are paired. The scale is the link's, where the model has one.
     The other arguments are those of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"a": [-1, -1, 1, 1], "b": [-1, 1, -1, 1], "c": [0, 1, 2, 3]})
+    >>> found = paribus.interactions(lambda t: 3 * t["a"] * t["b"] + t["c"], X)
+    >>> round(found.strength["a", "b"], 6), round(found.strength["a", "c"], 6)
+    (3.0, 0.0)
     """
     options = Options(50, weights, None, scale, output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options)

@@ -46,6 +46,12 @@ def observed(
 
     `y` is an array or a column's name; for a classifier it holds class labels. A bin has the rows nearest its grid
     point. The other arguments are those of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"dose": [1, 1, 2, 2]})
+    >>> dose = paribus.observed(lambda t: 10 * t["dose"], X, [9, 11, 24, 26])["dose"]
+    >>> dose.observed, dose.predicted
+    (array([10., 25.]), array([10., 20.]))
     """
     if y is None:
         raise InputError("`y` must be an array or a column's name; got None.")

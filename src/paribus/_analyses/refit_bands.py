@@ -67,6 +67,14 @@ def refit_bands(
         n_jobs: As in joblib. By default all cores, unless the work is short.
 
     The other arguments are those of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X = pandas.DataFrame({"dose": [0, 1, 2] * 10})
+    >>> y = 2 * X["dose"] + [-1, 1] * 15
+    >>> dose = paribus.refit_bands(LinearRegression(), X, y, refits=20)["dose"]
+    >>> bool(dose.lower[-1] < 2 < dose.upper[-1])  # the rise from the mean dose to the last
+    True
     """
     check_count("refits", refits, least=2, most=MOST_REFITS)
     level = check_level(level)

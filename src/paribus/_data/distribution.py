@@ -14,6 +14,11 @@ class Distribution:
     Args:
         entries: For each column, a `{value: probability}` table or a SciPy distribution. Entries are independent.
             A tuple of names takes a joint law: a `stats.multivariate_normal`, or a table of tuples of values.
+
+    >>> import paribus
+    >>> law = paribus.Distribution({"dose": {1: 0.5, 2: 0.5}, "age": {20: 0.75, 60: 0.25}})
+    >>> paribus.partial_dependence(lambda t: t["dose"] * t["age"], law)["dose"].values
+    array([30., 60.])
     """
 
     def __init__(self, entries: Mapping[Any, Any]) -> None:

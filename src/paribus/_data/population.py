@@ -49,7 +49,7 @@ class Population:
             )
         self.probe = types.conform(next(part.probe for part in parts if len(part.probe)))
         starts = np.cumsum([0, *(part.n_rows for part in parts)])
-        self._reader = _Reader(replace(surveyor, features=()), y, groups, starts, types)
+        self._reader = _BlockReader(replace(surveyor, features=()), y, groups, starts, types)
 
     def _survey(self, surveyor: Surveyor) -> tuple[list[PartSurvey], CommonTypes]:
         parts: list[PartSurvey] = []
@@ -111,7 +111,7 @@ _CHANGED = "X must give the same rows each time it is read, but it changed betwe
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _BlockReader:
     """Turns a part into a block, wherever the part is."""
 
     surveyor: Surveyor
@@ -148,7 +148,7 @@ class _Reader:
 
 @dataclass(frozen=True)
 class _Pass(Generic[T]):
-    reader: _Reader
+    reader: _BlockReader
     job: Callable[[Block], T]
     draws: Sequence[Draw]
 

@@ -50,15 +50,14 @@ _WEAK = Text(
 
 def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
     """The findings about a model that was given."""
-    y = _outcomes(sample, context.log_target)
+    y = _outcomes(sample, context.is_logged)
     context = replace(context, warnings=(*sample.model_set.warnings, *context.warnings))
     if y is not None and not context.is_cross_validated:
         context = _with_scores(sample, y, context)
     effects = curves_of(sample, _ICE_ROWS)
     ales, has_skill = _ales(sample, effects), context.beats_baseline is not False
     findings = [
-        judge_curve(one, len(sample.block), ales.get(one.axes[0].name), context.log_target, has_skill)
-        for one in effects
+        judge_curve(one, len(sample.block), ales.get(one.axes[0].name), context.is_logged, has_skill) for one in effects
     ]
     return illustrated(sample, findings, replace(context, n_all=sample.n_all, is_weighted=sample.is_weighted))
 
@@ -72,7 +71,7 @@ def illustrated(
     sample: BoundedSample, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
 ) -> FindingsData:
     """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
-    order, y = ranked(with_regions(sample, findings, context)), _outcomes(sample, context.log_target)
+    order, y = ranked(with_regions(sample, findings, context)), _outcomes(sample, context.is_logged)
     charted = [one.name for one in order[:MOST_CHARTED]]
     bins = {} if y is None else _bins(sample, y, charted, order[0].effect)
     leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]
@@ -95,10 +94,10 @@ def illustrated(
     )
 
 
-def _outcomes(sample: BoundedSample, is_log: bool) -> Array | None:
+def _outcomes(sample: BoundedSample, is_logged: bool) -> Array | None:
     """`y` on the model's scale."""
     y = sample.block.outcomes
-    if y is None or not is_log:
+    if y is None or not is_logged:
         return y
     if not (y > 0).all():
         raise InputError(f"A model of the target's log needs a target above zero, but it goes down to {y.min()}.")

@@ -27,7 +27,9 @@ ALE_DIFFERS = Text(
 )
 
 
-def judge_curve(effect: EffectData, n_rows: int, ale: EffectData | None, is_log: bool, has_skill: bool) -> FindingData:
+def judge_curve(
+    effect: EffectData, n_rows: int, ale: EffectData | None, is_logged: bool, has_skill: bool
+) -> FindingData:
     verdicts = [effect.verdict(i) for i in range(len(effect.metadata))]
     order = np.argsort(-effect.importance, kind="stable").tolist()
     moving = [i for i in order if is_sloped(verdicts[i]) or missing_matters(effect, i)]
@@ -48,7 +50,7 @@ def judge_curve(effect: EffectData, n_rows: int, ale: EffectData | None, is_log:
         status: Status = "unsettled" if reason else "effect" if i in moving else "none"
         found = Conclusion(status, span_of(effect, i), reason=reason, missing_matters=missing_matters(effect, i))
         conclusions.append(_with_shape(found, verdict, has_form) if status == "effect" else found)
-    draws = CurveDraws(effect.axes[0], "log" if is_log else "identity", effect.values)
+    draws = CurveDraws(effect.axes[0], "log" if is_logged else "identity", effect.values)
     return FindingData(effect, draws, tuple(conclusions), n_rows, ale, ale_agrees)
 
 

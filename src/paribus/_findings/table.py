@@ -243,7 +243,7 @@ class _Judge:
             target=task.target,
             scores=tuple(fit.comparison.scores(fit.recipe)),
             is_cross_validated=True,
-            log_target=task.is_logged,
+            is_logged=task.is_logged,
             n_all=len(task.y),
             is_weighted=task.given_weights is not None,
             fitting=fitting,

@@ -50,8 +50,8 @@ def plot_finding(
     if on_page:
         shown, ale = units.shown(effect), finding.ale and units.shown(finding.ale)
         others = {name.say(language): units.shown(other) for name, other in finding.doubting_others.items()}
-        layer = with_companions(for_page(layer, shown, language), shown, ale, others, units.is_log, language)
-    CurvePanel.on(ax, language).add(layer, units.is_log).frame()
+        layer = with_companions(for_page(layer, shown, language), shown, ale, others, units.is_logged, language)
+    CurvePanel.on(ax, language).add(layer, units.is_logged).frame()
     finish(ax)
     return ax
 
@@ -68,7 +68,7 @@ def plot_findings(
         if len(layer.traces) == 2:
             dashed = replace(layer.traces[1], pen=nth_pen(1, total=3))
             layer = replace(layer, traces=[layer.traces[0], dashed])
-        panels.append(CurvePanel(ax, language).add(layer, context.log_target))
+        panels.append(CurvePanel(ax, language).add(layer, context.is_logged))
         panels[-1].title = f"({letter})"
     quantity = panels[0].y_label
     frame_all(panels, share_y=True)

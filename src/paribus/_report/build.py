@@ -51,6 +51,13 @@ def report(
         monotone: Claims to check, as `{feature: "increasing" or "decreasing"}`; or a result of `check_monotone`.
 
     The other arguments are those of `partial_dependence`.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"dose": range(11)})
+    >>> page = paribus.report(lambda t: 2 * t["dose"], X)
+    >>> "rises from 0 to 20" in page.findings[0]
+    True
+    >>> page.save("report.html")
     """
     return build_report(
         model,

@@ -147,7 +147,7 @@ def _curve_chart(content: FindingsData, finding: FindingData, language: Language
 
 def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData, language: Language) -> PageChart:
     units = content.units
-    look: dict[str, Any] = {"log_y": units.is_log, "may_be_log_x": has_log_axis(finding), "on_page": True}
+    look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding), "on_page": True}
     plot = partial(plot_bins, units.shown_bins(bins), language=language, **look)
     name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
     numbers = bin_numbers(bins, units, content.context.is_weighted)
@@ -159,7 +159,7 @@ def _regions_chart(
     content: FindingsData, finding: FindingData, regions: PartitionData, language: Language
 ) -> PageChart:
     units, axis = content.units, regions.regions[0].effect.axes[0]
-    look: dict[str, Any] = {"log_y": units.is_log, "may_be_log_x": has_log_axis(finding)}
+    look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding)}
     plot = partial(plot_partition, shown_regions(regions, units), language=language, **look)
     name = join([finding.effect.title, Text("by region", "영역별")]).say(language)
     return PageChart("regions", name, plot, axis, None, region_numbers(regions, units), _BY_REGION, _REGIONS_NOTE)
@@ -170,7 +170,9 @@ def _groups_chart(
 ) -> PageChart:
     effect, units = finding.drawn, content.units
     others = {name.say(language): units.shown(own) for name, own in groups.items()}
-    plot = partial(plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_log)
+    plot = partial(
+        plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_logged
+    )
     name = join([effect.title, Text("by group", "집단별")]).say(language)
     numbers = curve_numbers(effect, None, groups, units)
     return PageChart("groups", name, plot, effect.axes[0], None, numbers, _BY_GROUP, _GROUPS_NOTE)
@@ -182,7 +184,7 @@ def pair_charts(content: FindingsData, language: Language) -> list[PageChart]:
 
 def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> PageChart:
     surface, units = pairing.surface, content.units
-    plot = partial(plot_effect, units.shown(replace(surface, noise=None)), language=language, log_y=units.is_log)
+    plot = partial(plot_effect, units.shown(replace(surface, noise=None)), language=language, log_y=units.is_logged)
     lines = lines_along(surface)
     across, up = surface.axes[lines or 0], surface.axes[1] if lines is None else None
     names = [axis.name for axis in surface.axes]

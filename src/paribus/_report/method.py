@@ -41,7 +41,7 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Rivals' settings, in the last fold", "비교한 모델의 설정(마지막 겹)"), _rivals(context.scores)),
         (Text("Columns left out", "제외한 열"), ", ".join(context.excluded)),
         (Text("Rows", "행"), _rows(content)),
-        (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.log_target else None])),
+        (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.is_logged else None])),
         (
             Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"),
             name_list(content.skipped, len(content.skipped)),

@@ -82,7 +82,7 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
         _RESIDUALS: first.residuals is not None and len(first.conclusions) == 1,
         _DISTRIBUTION: True,
         _FADED: any((own := one.drawn.unsupported) is not None and own.max() > FADED_ABOVE for one in findings),
-        _LOG_Y: context.log_target,
+        _LOG_Y: context.is_logged,
     }
     panels = join((f"({letter}) {one.effect.title}" for letter, one in lettered), ", ")
     said = [_OPENING.format(unit=unit_of(content), rows=context.n_all, panels=panels)]

@@ -211,7 +211,7 @@ def _given(content: FindingsData) -> list[Text | None]:
     target = context.target or _THE_TARGET
     return [
         _GIVEN.format(model=context.model_settings or context.model_name),
-        _GIVEN_LOG if context.log_target else None,
+        _GIVEN_LOG if context.is_logged else None,
         _VARIED.format(names=_in_full([one.name for one in content.findings])),
         *_curves(content),
         _ALE.format(names=_in_full(checked)) if checked else None,
@@ -228,7 +228,7 @@ def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     return [
         _INPUTS.format(target=context.target, names=_in_full(context.inputs)),
         _EXCLUDED.format(names=_in_full(context.excluded)) if context.excluded else None,
-        _LOGGED[fitting.is_log_asked] if context.log_target else None,
+        _LOGGED[fitting.is_log_asked] if context.is_logged else None,
         _ADDITIVE.format(
             link=_LINKS.get(fitting.response, ""), rows=_rows(fitting.n_fitted, context), draws=fitting.n_draws
         ),
@@ -270,7 +270,7 @@ def _curves(content: FindingsData) -> list[Text | None]:
     rows = _rows(content.findings[0].effect.metadata[0].n_rows, content.context)
     split = [one.name for one in content.findings if one.regions is not None]
     return [
-        _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.log_target else ""),
+        _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.is_logged else ""),
         _REGIONS.format(names=_in_full(split)) if split else None,
     ]
 

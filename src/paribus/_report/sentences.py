@@ -217,11 +217,11 @@ def _one_way(finding: FindingData, series: int, verdict: Verdict, units: Units) 
         last=shown[end],
         goes="커지면" if axis.kind in ("number", "integer") else "가면",
         moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
-        factor=_FACTOR.format(factor=_factor(values[end] - values[start])) if units.is_log and rises else "",
+        factor=_FACTOR.format(factor=_factor(values[end] - values[start])) if units.is_logged and rises else "",
     )
     if finding.conclusions[series].form is None or verdict.form not in _FORMS or len(axis.points) < 3:
         return [sentence]
-    form = _LOG_LINEAR if units.is_log and verdict.form == "linear" else _FORMS[verdict.form]
+    form = _LOG_LINEAR if units.is_logged and verdict.form == "linear" else _FORMS[verdict.form]
     jump = None if verdict.form == "step" else _jump(axis, units.own(values[: len(axis.points)]))
     return [sentence, jump or form.format(at=place_of(finding, verdict.at))]
 

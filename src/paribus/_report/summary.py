@@ -186,7 +186,7 @@ def _best(content: FindingsData) -> Text | None:
 
 
 def scale_note(content: FindingsData) -> Text:
-    if content.context.log_target:
+    if content.context.is_logged:
         return LOG_SCALE.format(target=_target(content))
     return _SCALES.get(content.context.fitting.response if content.context.fitting else "", OWN_SCALE)
 
@@ -232,7 +232,7 @@ def _quality(content: FindingsData) -> Text | None:
         where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:z.0%}",
         meaning=METRIC_MEANINGS[metric],
-        target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.log_target else target,
+        target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.is_logged else target,
         metric=METRIC_NAMES[metric],
         own=join(own, ", "),
         baseline=score_label(baseline.value, metric),

@@ -64,7 +64,7 @@ def curve_numbers(
         series = str(meta.series) if len(effect.metadata) > 1 else None
         columns.append(_column(units.series_name(meta), effect.values[:, i], units, output))
         for name, edge in () if band is None else zip((_LOWER, _UPPER), band[..., i], strict=True):
-            columns.append(_column(join([name, series], ": "), edge, replace(units, is_log=False), output, True))
+            columns.append(_column(join([name, series], ": "), edge, replace(units, is_logged=False), output, True))
         for name, other in beside.items():
             if i < len(other.metadata):
                 columns.append(_column(join([name, series], ": "), values_on(axis, other, i), units, output, True))

@@ -76,7 +76,14 @@ _RECORDS: dict[str, Callable[..., Any]] = {
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open what any result's `save` wrote. Nothing in the file is run."""
+    """Open what any result's `save` wrote. Nothing in the file is run.
+
+    >>> import pandas, paribus
+    >>> X = pandas.DataFrame({"dose": [1, 2]})
+    >>> paribus.partial_dependence(lambda t: 10 * t["dose"], X).save("effects.json")
+    >>> paribus.load("effects.json")["dose"].values
+    array([10., 20.])
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputTypeError(f"`load` takes the path of a saved result; got {path!r:.80}.")
     name = repr(os.fspath(path))

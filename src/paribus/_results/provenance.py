@@ -62,7 +62,7 @@ class Provenance:
         assumptions: Notes on what was read, left out and assumed.
         warnings: Whole sentences, shown before the findings.
         beats_baseline: False where a model that was given is no better than a baseline, so that nothing is claimed.
-        log_target: The model predicts the natural log of the target.
+        is_logged: The model predicts the natural log of the target.
         n_all: The rows that the findings are about.
         n_checked: Those behind the observed values, and behind scores that are not cross-validated.
         n_left_out: Rows without a target, for a model that was given.
@@ -84,7 +84,7 @@ class Provenance:
     scores: tuple[Score, ...] = ()
     is_cross_validated: bool = False
     beats_baseline: bool | None = None
-    log_target: bool = False
+    is_logged: bool = False
     n_all: int = 0
     n_checked: int = 0
     is_weighted: bool = False
@@ -99,4 +99,4 @@ class Provenance:
 
     @property
     def units(self) -> Units:
-        return Units(self.target, self.log_target, self.fitting.exposure if self.fitting else None)
+        return Units(self.target, self.is_logged, self.fitting.exposure if self.fitting else None)

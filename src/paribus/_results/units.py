@@ -15,11 +15,11 @@ from paribus._types import Floats
 @dataclass(frozen=True)
 class Units:
     target: str | None
-    is_log: bool  # the model predicts the natural log of the target
+    is_logged: bool  # the model predicts the natural log of the target
     exposure: str | None = None  # predictions are rates for each unit of this column
 
     def own(self, values: Floats) -> Floats:
-        return np.exp(values) if self.is_log else values
+        return np.exp(values) if self.is_logged else values
 
     def numbers(self, values: Floats) -> list[str]:
         """Model values in the target's units, with the digits that their range calls for."""
@@ -27,35 +27,36 @@ class Units:
         finite = own[np.isfinite(own)]
         height = float(np.ptp(finite)) if len(finite) else 0.0
         # Beside a range of 1, a value of 3e-17 or 6e-06 reads better as a zero.
-        own = np.where(np.abs(own) <= (0 if self.is_log else 1e-4 * min(height, 1)), 0, own)
+        own = np.where(np.abs(own) <= (0 if self.is_logged else 1e-4 * min(height, 1)), 0, own)
         resolution = height if height > 1e-9 * np.abs(finite).max(initial=0) else None
         return [number(value, resolution) if np.isfinite(value) else "" for value in own.tolist()]
 
     def size(self, change: float) -> str:
         """A change in the model's value; one in a log is a factor."""
-        return f"×{np.exp(change):,.2f}" if self.is_log else number(change)
+        return f"×{np.exp(change):,.2f}" if self.is_logged else number(change)
 
     def subject(self, meta: SeriesMetadata, with_target: bool = False) -> Text:
         """What a series is, for a sentence. The Korean always ends in a consonant."""
-        output = None if meta.series.output is None else label(meta.series.output)
-        if meta.general == "probability":
-            what = Text("the probability", "확률") if output is None else _PROBABILITY.format(output=output)
-        elif meta.general == "decision score":
-            what = Text("the decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
-        elif output is not None:
-            what = Text("the prediction for target {output}", "목표 {output}의 예측값").format(output=output)
-        elif self.exposure:
-            what = (_NAMED_RATE if with_target else _RATE).format(target=self.target, exposure=self.exposure)
-        elif with_target and self.target:
-            what = Text("the predicted {target}", "{target} 예측값").format(target=self.target)
-        else:
-            what = Text("the prediction", "예측값")
-        return what
+        return Text("the {what}", "{what}").format(what=self._noun(meta, with_target))
 
     def quantity(self, meta: SeriesMetadata) -> Text:
         """What a series is, for a heading."""
-        what = self.subject(meta, with_target=True)
-        return Text(meta.quantity if meta.general == "probability" else what.en.removeprefix("the "), what.ko)
+        what = self._noun(meta, with_target=True)
+        return Text(meta.quantity, what.ko) if meta.general == "probability" else what
+
+    def _noun(self, meta: SeriesMetadata, with_target: bool) -> Text:
+        output = None if meta.series.output is None else label(meta.series.output)
+        if meta.general == "probability":
+            return Text("probability", "확률") if output is None else _PROBABILITY.format(output=output)
+        if meta.general == "decision score":
+            return Text("decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
+        if output is not None:
+            return Text("prediction for target {output}", "목표 {output}의 예측값").format(output=output)
+        if self.exposure:
+            return (_NAMED_RATE if with_target else _RATE).format(target=self.target, exposure=self.exposure)
+        if with_target and self.target:
+            return Text("predicted {target}", "{target} 예측값").format(target=self.target)
+        return Text("prediction", "예측값")
 
     def series_name(self, meta: SeriesMetadata) -> Text:
         return join([meta.series.model, self.quantity(meta)], ": ")
@@ -65,7 +66,7 @@ class Units:
         metadata = tuple(self._labelled(meta) for meta in effect.metadata)
         individual = None if effect.individual is None else self.own(effect.individual)
         values = self.own(effect.values)
-        noise = effect.noise * values if self.is_log and effect.noise is not None else effect.noise
+        noise = effect.noise * values if self.is_logged and effect.noise is not None else effect.noise
         return replace(effect, metadata=metadata, values=values, individual=individual, noise=noise)
 
     def shown_bins(self, bins: BinsData) -> BinsData:
@@ -77,7 +78,7 @@ class Units:
         return replace(meta, quantity=f"predicted {target}", target=target) if is_target else meta
 
 
-_RATE = Text("the rate", "발생률")
-_NAMED_RATE = Text("the rate of {target} for each unit of {exposure}", "{exposure} 1단위당 {target} 발생률")
-_PROBABILITY = Text("the probability of ‘{output}’", "‘{output}’일 확률")
-_SCORE = Text("the decision score for ‘{output}’", "‘{output}’의 결정 점수 값")
+_RATE = Text("rate", "발생률")
+_NAMED_RATE = Text("rate of {target} for each unit of {exposure}", "{exposure} 1단위당 {target} 발생률")
+_PROBABILITY = Text("probability of ‘{output}’", "‘{output}’일 확률")
+_SCORE = Text("decision score for ‘{output}’", "‘{output}’의 결정 점수 값")

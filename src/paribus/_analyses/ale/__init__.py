@@ -92,7 +92,7 @@ def _in_order(study: Study, axis: Axis) -> Axis:
     return axis
 
 
-class _Sums(NamedTuple):
+class _LocalSums(NamedTuple):
     weights: list[Weights]  # by sweep
     predictions: list[Floats]  # their moments, by model
     steps: list[list[Floats]]  # their moments, by model and sweep
@@ -103,9 +103,9 @@ _ValuesAt = Callable[[Sequence[Ints]], Floats]  # the rows' predictions, each at
 
 def _sums(
     predictors: Sequence[Predictor], engines: Sequence[Engine], n_groups: int, block: Block, advance: Advance
-) -> _Sums:
+) -> _LocalSums:
     sweeps, everyone = engines[0].sweeps, np.zeros(len(block), np.int64)
-    sums = _Sums([_weights(sweep, n_groups, block) for sweep in sweeps], [], [])
+    sums = _LocalSums([_weights(sweep, n_groups, block) for sweep in sweeps], [], [])
     for predictor, engine in zip(predictors, engines, strict=True):
         sums.predictions.append(_moments(predict_rows(predictor, block.table), everyone, 1, n_groups, block))
         if engine.name == "predict":  # a few predictions a row, not its whole curve

@@ -33,17 +33,18 @@ def run_curves(request: Request, out: Path | None) -> None:
         _tell_crossings(subject, effects, request.limit, terminal)
     for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):
         warn(left_out_note(axis))
-    if subject.log_of is None:
+    if not subject.context.is_logged:
         quantity = effects._data[0].quantity
         terminal.step(
             f"The column 'effect' is the average {quantity}.", f"'effect' 열은 예측의 평균입니다: {quantity}."
         )
     else:
-        effects = Effects(_as_geometric_mean(one, subject.log_of) for one in effects._data)
+        target = str(subject.context.target)
+        effects = Effects(_as_geometric_mean(one, target) for one in effects._data)
         terminal.step(
-            f"The model is of the log of {subject.log_of}. The column 'effect' is the geometric mean of its "
+            f"The model is of the log of {target}. The column 'effect' is the geometric mean of its "
             "predictions, in the target's own units.",
-            f"이 모델은 {subject.log_of}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
+            f"이 모델은 {target}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
         )
     save_any_model(subject, request, terminal)
     # Each group has a grid of its own, which only findings can hold.
@@ -79,7 +80,7 @@ def _tell_crossings(subject: Subject, effects: Effects, limit: float, terminal: 
         findings = [one for data in (found, *(own for _, own in found.groups)) for one in data.findings]
     else:
         curves = [one for one in effects._data if len(one.axes) == 1]
-        findings = [judge_curve(one, subject.n_rows, None, subject.log_of is not None, True) for one in curves]
+        findings = [judge_curve(one, subject.n_rows, None, subject.context.is_logged, True) for one in curves]
     for finding in findings:
         for i, meta in enumerate(finding.effect.metadata):
             if (said := crossing_in_words(finding, i, limit)) is not None:

@@ -44,9 +44,8 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal, with_find
     terminal.warn(fit_warnings(fit))
     features = task.columns.features or task.inputs.names
     columns = replace(task.columns, features=features, weights=None, by=None)
-    log_of = task.target if fit.task.is_logged else None
     subject = Subject(fit.model, task.X, columns, output, request.max_rows, request.seed, len(task.y), fit.usual_rows)
-    return replace(subject, log_of=log_of, fit=fit, found=found)
+    return replace(subject, fit=fit, found=found, context=Provenance(target=task.target, is_logged=fit.task.is_logged))
 
 
 def _tell_scores(fit: Fit, terminal: Terminal) -> None:

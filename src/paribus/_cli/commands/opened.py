@@ -207,4 +207,5 @@ def opened_subject(request: Request, terminal: Terminal, keeps_target: bool) -> 
     of_logs = {name: getattr(model, "regressor_", None) for name, model in opening.models.items()}
     if not all(record.is_logged for record in records) or None in of_logs.values():
         return subject
-    return replace(subject, model=_as_argument(of_logs), log_of=records[0].target)
+    context = replace(subject.context, target=records[0].target, is_logged=True)
+    return replace(subject, model=_as_argument(of_logs), context=context)

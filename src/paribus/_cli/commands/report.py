@@ -66,11 +66,10 @@ def report_on(subject: Subject, terminal: Terminal, context: Provenance) -> Repo
     columns = subject.columns
     context = replace(
         context,
-        target=columns.target or subject.log_of,
+        target=columns.target or context.target,
         assumptions=tuple(terminal.notes),
         warnings=tuple(terminal.warnings),
         excluded=tuple(columns.exclude),
-        log_target=subject.log_of is not None,
     )
     return build_report(
         subject.model,

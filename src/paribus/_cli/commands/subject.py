@@ -21,10 +21,9 @@ class Subject:
     seed: int
     n_rows: int
     usual_rows: int | None = None  # a bound on the rows to average over, for a model that paribus fitted
-    log_of: str | None = None  # the target's name, if the model predicts its log
     fit: "Fit | None" = None
     found: "FindingsData | None" = None
-    context: Provenance = field(default_factory=Provenance)  # what reading did to the rows of a model that was opened
+    context: Provenance = field(default_factory=Provenance)  # what is known before any curve, such as a logged target
 
     @property
     def keywords(self) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
     marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
-    reader = _Reader(options, marks.pop() if len(marks) == 1 else None, body.separator)
+    reader = _ColumnReader(options, marks.pop() if len(marks) == 1 else None, body.separator)
     values, problems = {}, {}
     for numbers in sorted_cells:
         name = numbers.column.name
@@ -68,7 +68,7 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
     return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), tuple(reader.below_limit))
 
 
-class _Reader:
+class _ColumnReader:
     def __init__(self, options: ReadOptions, file_mark: str | None, separator: str | None) -> None:
         self.options = options
         self.file_mark = file_mark

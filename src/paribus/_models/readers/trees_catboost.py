@@ -35,7 +35,7 @@ def read(adapter: Adapter, with_offset: bool) -> Reading[Forest]:
     exporter = fitted.copy() if hashes else None
     if exporter is not None and "oblivious_trees" in document:
         exporter.shrink(1)  # which is quicker to export, and possible for symmetric trees only
-    return Reading(_forest(document), _Encoder(exporter, hashes), np.arange(len(fitted.feature_names_)))
+    return Reading(_forest(document), _HashEncoder(exporter, hashes), np.arange(len(fitted.feature_names_)))
 
 
 def _export(fitted: Any, pool: Any = None) -> Any:
@@ -111,7 +111,7 @@ def _rules(splits: list[Record], features: Record) -> Iterator[tuple[int, float,
             raise DeclinedError(f"it has splits of the kind {split['split_type']}")
 
 
-class _Encoder:
+class _HashEncoder:
     """A level's code is the position of its label's hash among those that the column's splits compare with."""
 
     def __init__(self, exporter: Any, hashes: dict[int, list[int]]) -> None:

@@ -42,7 +42,9 @@ def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
         missing_bands=_bands(missing, adapter.width),
     )
     on_levels = np.unique(forest.column[forest.has_levels])
-    encode = _Encoder(model.get("cats", {}).get("enc", []), on_levels, np.float32(missing), takes_infinity=is_wrapper)
+    encode = _LevelEncoder(
+        model.get("cats", {}).get("enc", []), on_levels, np.float32(missing), takes_infinity=is_wrapper
+    )
     return Reading(forest, encode, np.arange(adapter.width), absent_is_missing=True)
 
 
@@ -107,7 +109,7 @@ def _bands(missing: float, width: int) -> dict[int, tuple[float, float]]:
 
 
 @dataclass(frozen=True)
-class _Encoder:
+class _LevelEncoder:
     labels: list[Record]  # each column's levels in training, if it was fitted on a frame with categories
     on_levels: Array  # the columns with splits on levels
     missing: np.float32
