@@ -7,6 +7,7 @@ The method's rules were tuned on seeds below 1,000.
 
 import sys
 from collections import Counter
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -14,6 +15,8 @@ from synthetic_studies import CONDITIONS, study
 from timing import fastest
 
 import paribus
+
+CALIFORNIA = Path(__file__).resolve().parents[2] / "shared" / "data" / "california-housing.csv"
 
 
 def tally(found, truths):
@@ -66,6 +69,9 @@ def timings():
         table = study(1_000, n_rows=n_rows).table
         times.append(fastest(lambda table=table: paribus.findings(table, "y"), repeats=2 if n_rows == 200 else 1))
         print(f"| {n_rows:,} | {times[-1]:.1f} | {times[-1] / times[0]:.1f} |", flush=True)
+    if CALIFORNIA.exists():
+        seconds = fastest(lambda: paribus.findings(CALIFORNIA, "median_house_value"), repeats=1)
+        print(f"| California housing, 20,640 × 9 | {seconds:.1f} | {seconds / times[0]:.1f} |")
 
 
 if __name__ == "__main__":
