@@ -12,7 +12,7 @@ import paribus
 
 X, y = mixed_table(80)
 X["band"] = pd.cut(X["x"], [-np.inf, 0, np.inf])
-FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"format_{version}" for version in (1, 2))
 
 
 def effects():
@@ -64,6 +64,26 @@ def test_files_of_format_1_open():
     assert opened["monotonicity"]["a"].worst.change == -2
     assert (opened["bands"]["a"].lower <= opened["bands"]["a"].upper).all()
     assert opened["sampled"].stderr[0] == pytest.approx(np.std(opened["sampled"].individual[:, 0], ddof=1) / 6**0.5)
+
+
+def test_files_of_format_2_open():
+    """The first three explain a * b on the rows (1, 1), (2, -1) and (3, 3)."""
+    opened = {path.stem: paribus.load(path) for path in FORMAT_2.glob("*.json")}
+    assert_allclose(opened["effects"]["a"].individual, np.outer([1, -1, 3], [1, 2, 3]))
+    assert_allclose([opened["slopes"][name].value for name in "ab"], [1, 2])
+    assert_allclose(opened["what_if"].individual, [1, -1, 3])  # of a + 1
+    # 2a - 3b, for every a and for b from 0 to 1
+    checks = opened["monotonicity"]
+    assert (checks["a"].outcome, checks["b"].outcome) == ("proved", "refuted")
+    assert checks["b"].worst.change == pytest.approx(-3 * np.diff(checks["b"].worst.inputs["b"])[0])
+    # b on a by least squares leaves a variance of 6, on one degree of freedom
+    assert opened["intervals"]["a"].upper[1] == pytest.approx(1 + np.tan(0.45 * np.pi) * (6 / 3) ** 0.5)
+    # a where `on`, and else -a
+    assert_allclose(sorted(np.diff(region.curve.values)[0] for region in opened["regions"]["a"]), [-1, 1])
+    # 5 + 2a, with noise of up to 0.3
+    found = opened["findings"]
+    assert (found["a"].form, found["a"].change(2, 7).value) == ("linear", pytest.approx(10, abs=0.1))
+    assert found["a"].sentence("en") in " ".join(found.report().findings)
 
 
 @pytest.mark.parametrize(
