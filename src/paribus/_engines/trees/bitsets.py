@@ -3,7 +3,8 @@
 import numpy as np
 
 from paribus._engines.compiler import kernel, step
-from paribus._engines.trees.intrinsics import lowest_bit, popcount
+from paribus._engines.trees.intrinsics import lowest_bit
+from paribus._engines.trees.lines import LINE_WORDS, load, popcounts, store, total, zeros
 from paribus._engines.trees.records import KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
@@ -15,6 +16,8 @@ def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
     """Make a block's bitsets: that of all rows, and those of the distinct splits."""
     n_rows = rows.values.shape[1]
     n_words = (n_rows + 63) // 64
+    for word in range(n_words, LINE_WORDS * _n_lines(n_words)):
+        sets.registers[0, word] = 0
     for word in range(n_words):
         sets.registers[0, word] = ~np.uint64(0) >> np.uint64(max(64 * word + 64 - n_rows, 0))
     for place in range(len(rows.values)):
@@ -124,28 +127,43 @@ def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, nod
 @step
 def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: int, n_words: int) -> int:
     """The number or weight of a group's rows that go left. `at` is the group's register, and its left part's."""
-    source, left, right, total = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE], 0
+    source, left, right = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE]
     if len(sets.byte_weights):
+        weight = 0
         for word in range(n_words):
             both = source[word] & mask[word]
             left[word], right[word] = both, source[word] ^ both
             if both:  # mostly predictable, since alike rows lie together
-                total += _word_weight(sets.byte_weights, word, both)
-    elif not kept:
-        for word in range(n_words):
-            total += popcount(source[word] & mask[word])
-    elif kept != KEEP_LEFT | KEEP_RIGHT:
-        part, flip = (left, np.uint64(0)) if kept == KEEP_LEFT else (right, ~np.uint64(0))
-        for word in range(n_words):
-            part[word] = both = source[word] & (mask[word] ^ flip)
-            total += popcount(both)
-        total = total if kept == KEEP_LEFT else sets.sizes[at[0]] - total
+                weight += _word_weight(sets.byte_weights, word, both)
+        return weight
+    n_lines, counts = _n_lines(n_words), zeros()
+    if not kept:
+        for line in range(n_lines):
+            counts = counts + popcounts(load(source, line) & load(mask, line))
+    elif kept == KEEP_LEFT:
+        for line in range(n_lines):
+            both = load(source, line) & load(mask, line)
+            store(left, line, both)
+            counts = counts + popcounts(both)
+    elif kept == KEEP_RIGHT:
+        for line in range(n_lines):
+            own = load(source, line)
+            both = own & load(mask, line)
+            store(right, line, own ^ both)
+            counts = counts + popcounts(both)
     else:
-        for word in range(n_words):
-            both = source[word] & mask[word]
-            left[word], right[word] = both, source[word] ^ both
-            total += popcount(both)
-    return total
+        for line in range(n_lines):
+            own = load(source, line)
+            both = own & load(mask, line)
+            store(left, line, both)
+            store(right, line, own ^ both)
+            counts = counts + popcounts(both)
+    return int(total(counts))
+
+
+@step
+def _n_lines(n_words: int) -> int:
+    return (n_words + LINE_WORDS - 1) // LINE_WORDS
 
 
 @step

@@ -7,11 +7,6 @@ from numba import types
 from numba.extending import intrinsic
 
 
-def _popcount(_: Any, word: Any) -> Any:
-    """`popcount(word)` is the number of bits that are set."""
-    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 def _lowest_bit(_: Any, word: Any) -> Any:
     """`lowest_bit(word)` is the position of the lowest bit that is set."""
 
@@ -45,6 +40,5 @@ def _add_in_any_order(_: Any, a: Any, b: Any) -> Any:
 
 
 add_in_any_order = intrinsic(_add_in_any_order)
-popcount = intrinsic(_popcount)
 lowest_bit = intrinsic(_lowest_bit)
 add_product = intrinsic(_add_product)

@@ -1,0 +1,83 @@
+"""A cache line of a bitset as one value, with `&` and `^`. LLVM fits it to the widest registers that there are.
+
+Left to itself, it vectorises a loop over words at half that width, behind checks for overlap that cost more than a
+short loop does.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LINE_WORDS = 8
+
+_VECTOR = ir.VectorType(ir.IntType(64), LINE_WORDS)
+
+
+class _LineType(types.Type):  # type: ignore[misc]
+    """Eight words. A line may also hold eight counts, which `+` adds."""
+
+
+_LINE = _LineType("Line")
+register_model(_LineType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+
+
+def _call(builder: Any, name: str, result: Any, line: Any) -> Any:
+    kind = ir.FunctionType(result, [_VECTOR])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LINE_WORDS}i64"), [line])
+
+
+def _load(_: Any, words: Any, line: Any) -> Any:
+    """`load(words, line)` is that line of a contiguous array."""
+    return _LINE(words, types.int64), lambda *given: given[1].load(_address(*given), align=8)
+
+
+def _store(_: Any, words: Any, line: Any, value: Any) -> Any:
+    """`store(words, line, value)` writes it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
+        return context.get_dummy_value()
+
+    return types.void(words, types.int64, _LINE), generate
+
+
+def _zeros(_: Any) -> Any:
+    return _LINE(), lambda *_: ir.Constant(_VECTOR, None)
+
+
+def _popcounts(_: Any, line: Any) -> Any:
+    """`popcounts(line)` is the number of bits that are set in each word."""
+    return _LINE(_LINE), lambda context, builder, signature, arguments: _call(builder, "ctpop", _VECTOR, *arguments)
+
+
+def _total(_: Any, line: Any) -> Any:
+    """`total(line)` is the sum of its words."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "vector.reduce.add", _VECTOR.element, *arguments)
+
+    return types.int64(_LINE), generate
+
+
+def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        return _LINE(a, b), lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
+
+    apply = intrinsic(typed)
+    overload(operation, inline="always")(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LINE else None)
+
+
+_define(operator.and_, "and_")
+_define(operator.xor, "xor")
+_define(operator.add, "add")
+load, store, zeros, popcounts, total = map(intrinsic, (_load, _store, _zeros, _popcounts, _total))
