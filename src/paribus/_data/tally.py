@@ -85,9 +85,16 @@ def quantile_positions(weights: Array, shares: Floats) -> Array:
 
     This is the one definition of a quantile under which weights act exactly like repeated rows.
     """
+    if _are_ones(weights):
+        return np.maximum(np.ceil(shares * (len(weights) * (1 - 1e-11))).astype(np.int64) - 1, 0)
     running = np.cumsum(weights)
     marks = shares * float(running[-1] * (1 - 1e-11))
     return running.searchsorted(marks if running.dtype.kind == "f" else np.ceil(marks).astype(running.dtype))
+
+
+def _are_ones(weights: Array) -> bool:
+    """Whether they are those that `_distinct` gives where no value repeats, which need no adding up."""
+    return weights.strides == (0,) and weights[0] == 1
 
 
 def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Array]:
@@ -135,8 +142,8 @@ def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: i
     shares = np.linspace(0, 1, quantiles + 1)
     kept = np.sort(np.append(quantile_positions(totals, shares), (shares[::4] * (len(values) - 1)).astype(int)))
     kept = kept[_are_first(kept)]
-    thinned = np.add.reduceat(totals, np.concatenate([[0], kept[:-1] + 1])).astype(float)
-    return replace(base, values=values[kept], weights=thinned, thinned=True)
+    thinned = np.diff(kept, prepend=-1) if _are_ones(totals) else np.add.reduceat(totals, np.append(0, kept[:-1] + 1))
+    return replace(base, values=values[kept], weights=thinned.astype(float), thinned=True)
 
 
 def _of_levels(base: Tally, levels: Array, totals: Floats) -> Tally:

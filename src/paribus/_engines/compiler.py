@@ -46,7 +46,7 @@ class _Kernel:
             self.compiled = self._uncached
 
     def __call__(self, *arguments: Any) -> Any:
-        if not self.compiled.signatures:
+        if not self.compiled.overloads:
             import numba
 
             with compiling, _announcing(self._folder not in _ready):
@@ -55,11 +55,11 @@ class _Kernel:
         return self.compiled(*arguments)
 
     def _compile(self, signature: Any) -> None:
-        if self.compiled is not self._uncached and not self.compiled.signatures:
+        if self.compiled is not self._uncached and not self.compiled.overloads:
             # Numba passes on whatever reading or writing its files raises. A kernel's own fault recurs below.
             with suppress(Exception), _checked_files(Path(self.compiled.stats.cache_path), self._name):
                 self.compiled.compile(signature)
-        if not self.compiled.signatures:
+        if not self.compiled.overloads:
             self.compiled = self._uncached
             self.compiled.compile(signature)
 
