@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-TIMINGS = ["tree_engine", "tree_scaling", "smooth_engines", "composed_models", "predict_engine", "large_tables"]
-TIMINGS += ["proofs", "questions", "commands", "reports"]
+TIMINGS = ["tree_engine", "tree_profile", "tree_scaling", "smooth_engines", "composed_models", "predict_engine"]
+TIMINGS += ["large_tables", "proofs", "questions", "commands", "reports"]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TIMINGS:

@@ -5,6 +5,7 @@ import threading
 import time
 import tracemalloc
 
+import numpy as np
 import psutil
 
 
@@ -16,6 +17,11 @@ def fastest(call, repeats=3):
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def by_turns(calls, repeats=5):
+    """Each call's median time. They take turns, so that a busy moment of the machine slows all of them."""
+    return np.median([[fastest(call, 1) for call in calls] for _ in range(repeats)], axis=0)
 
 
 def processor_seconds():

@@ -1,7 +1,6 @@
 """A cache line of a bitset as one value, with `&` and `^`. LLVM fits it to the widest registers that there are.
 
-Left to itself, it vectorises a loop over words at half that width, behind checks for overlap that cost more than a
-short loop does.
+A plain loop over words is vectorised too, but is slower where it is as short as a block's bitset.
 """
 
 import operator
