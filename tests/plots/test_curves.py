@@ -228,5 +228,5 @@ def test_ale_is_drawn_at_the_curves_mean_with_other_models(table):
     assert ale.shares[:, 0] @ np.log(drawn) == pytest.approx(data.shares[:, 0] @ np.log(data.values[:, 0]))
     drawn = marks(plot_effect(data, new_chart(5, 3), ale=ale), "curve")[1].get_ydata()
     assert ale.shares[:, 0] @ drawn == pytest.approx(data.shares[:, 0] @ data.values[:, 0])
-    assert key_of(ax.figure)[:3] == ["partial dependence", "local effect (ALE)", "ridge"]
+    assert key_of(ax.figure)[:3] == ["average prediction", "local effect (ALE)", "ridge"]
     assert (ax.get_title(), ax.get_yscale(), plt.get_fignums()) == ("", "log", [])

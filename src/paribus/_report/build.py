@@ -55,7 +55,7 @@ def report(
     >>> import pandas, paribus
     >>> X = pandas.DataFrame({"dose": range(11)})
     >>> page = paribus.report(lambda t: 2 * t["dose"], X)
-    >>> "rises from 0 to 20" in page.findings[0]
+    >>> "rises from 0 to 20" in page.findings[1]
     True
     >>> page.save("report.html")
     """
