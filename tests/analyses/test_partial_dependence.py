@@ -188,3 +188,9 @@ class TestProgress:
         with pytest.warns(paribus.ParibusWarning, match=r"about \d+ minutes.*max_rows") as caught:
             partial_dependence(mixed_model, X)
         assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_level_cannot_share_its_name_with_the_group_of_missing_rows():
+    X = pd.DataFrame({"x": [1.0, 2, 3, 4]})
+    with pytest.raises(ValueError, match="both missing values and a level named"):
+        paribus.partial_dependence(lambda t: t["x"], X, by=["(missing)", None, "a", "a"])

@@ -256,6 +256,26 @@ def test_by_says_which_effects_differ():
     assert holds(found.select(group="m")["a"].change(0, 1), -1)
 
 
+def test_a_group_that_loses_a_rare_class_says_so():
+    random, X = normal_table(14, 530, "a")
+    X["site"] = np.repeat(["A", "B", "C"], [300, 200, 30])
+    y = np.where(X["a"] + random.normal(0, 0.5, 530) > 0, "high", "low")
+    y[:60], y[300:303], y[500:505] = "odd", "odd", "odd"
+    found = paribus.findings(X.assign(y=y), "y", by="site")
+    notes = " ".join(found.notes)
+    assert "For site = B: Classes of under 6 rows are left out (rows: 3)" in notes
+    assert "no findings for site = C: Some of its classes" in notes
+    assert "site = A" not in notes
+
+
+def test_a_group_without_skill_gets_a_warning():
+    random, X = normal_table(15, 300, "a")
+    X["site"] = np.repeat(["A", "B"], 150)
+    y = 3 * X["a"] * (X["site"] == "A") + random.normal(0, 0.5, 300)
+    said = [note for note in paribus.findings(X.assign(y=y), "y", by="site").notes if "no better than" in note]
+    assert [note.partition(":")[0] for note in said] == ["For site = B"]
+
+
 def test_a_product_is_found_and_averaged():
     random, X = normal_table(13, 300, "abc")
     found = paribus.findings(X.assign(y=X["a"] * (1 + X["b"]) + random.normal(0, 0.4, 300)), "y")

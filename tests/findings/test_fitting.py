@@ -18,7 +18,7 @@ from paribus._fitting.families import Recipe
 from paribus._fitting.fit import fit_best, fit_notes
 from paribus._fitting.leaks import leak_warnings
 from paribus._fitting.roles import Columns
-from paribus._fitting.setting import set_task
+from paribus._fitting.setting import setting_of_rows
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def task_of(table, target="Risk", **columns):
-    return set_task(table, Columns(target=target, **columns), None, 0).task
+    return setting_of_rows(table, Columns(target=target, **columns), None, 0).task
 
 
 def curves_of(table, *arguments):
@@ -49,7 +49,7 @@ def test_identifiers_constants_dates_and_free_text_are_left_out():
         dose=np.arange(n),
         paid=np.random.default_rng(1).permutation(10 * n)[:n],
     )
-    task, _, notes, *_ = set_task(table, Columns(target="Risk"), None, 0)
+    task, _, notes, *_ = setting_of_rows(table, Columns(target="Risk"), None, 0)
     assert task.inputs.names == ["Debt", "Income", "Region", "year", "dose", "paid"]
     assert all(repr(name) in " ".join(note.en for note in notes) for name in table.columns[4:11])
     assert {"counter", "when"} <= set(task_of(table, features=["counter", "when"]).inputs.names)

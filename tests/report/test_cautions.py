@@ -18,7 +18,7 @@ from paribus._text import join
 def words(report, name, language="en"):
     content = report._content
     (finding,) = [one for one in content.findings if one.name == name]
-    return join([*describe(finding, content.context), *cautions(finding, content.units)]).say(language)
+    return join([*describe(finding, content.context), *cautions(finding, content.context)]).say(language)
 
 
 def table(report):
@@ -74,6 +74,13 @@ def test_a_figure_for_missing_needs_enough_rows(n_missing, is_quoted):
     said = words(paribus.report(lambda t: t["dose"].fillna(50), X), "dose")
     assert ("Where it is missing, the prediction is 50." in said) == is_quoted
     assert ("missing in only 2 rows" in said) != is_quoted
+
+
+def test_a_share_of_the_weight_is_not_told_as_a_count_of_rows():
+    X = plant()[["dose"]].mask(lambda t: t.index.to_numpy()[:, None] < 60)
+    said = words(paribus.report(lambda t: t["dose"].fillna(50), X, weights=np.where(X["dose"].isna(), 0.05, 1)), "dose")
+    assert "make up very little of the data" in said
+    assert "missing in only" not in said
 
 
 def test_every_class_is_in_the_findings_and_the_table():

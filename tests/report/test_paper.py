@@ -61,7 +61,7 @@ def test_the_figure_has_letters_bands_and_thresholds_and_no_verdict(found):
 def test_an_additive_curve_is_not_faded_and_its_caution_says_what_it_rests_on(found):
     content = found._data
     dose = content.findings[0]
-    said = " ".join(one.en for one in cautions(dose, content.units))
+    said = " ".join(one.en for one in cautions(dose, content.context))
     assert dose.effect.doubt is not None
     assert "rests on their effects adding up" in said
     ends = re.search(r"Rely on the curve from (\S+) to (\S+),", said).groups()

@@ -68,7 +68,7 @@ class _Expectation:
 
     def _examine(self, varied: Sequence[Name]) -> None:
         self.model_set.examine(
-            lambda: [self._typical.table.slice(PROBE_ROWS, 2 * PROBE_ROWS), self._typical.table], varied
+            self.probe, lambda: [self._typical.table.slice(PROBE_ROWS, 2 * PROBE_ROWS), self._typical.table], varied
         )
         if any(one.conduct.reads_index and one.conduct.warning is None for one in self.model_set.predictors):
             raise InputError(

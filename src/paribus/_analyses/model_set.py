@@ -53,11 +53,12 @@ class ModelSet:
         self._names, self._dummies, self._options = head.names, head.dummies, options
         self._fallback: Text | None = None
 
-    def examine(self, tables: Callable[[], Iterable[Table]], varied: Sequence[Name]) -> None:
+    def examine(self, probe: Table, tables: Callable[[], Iterable[Table]], varied: Sequence[Name]) -> None:
         """Find out how each model may be called, and warn where that changes what results mean."""
         if untried := [one for one in self.predictors if not one.was_examined]:
             for predictor in untried:
                 predictor.examine(tables(), varied)
+                predictor.check_levels(probe)
             for warning in self.warnings:
                 warn(warning)
 

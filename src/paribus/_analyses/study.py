@@ -95,7 +95,7 @@ class Study:
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         columns = [name for name in source.names if name in read]
         self.rows = Population(source, columns, surveyor, outcomes)
-        self.model_set.examine(partial(self._tables_to_try, has_grid), varied)
+        self.model_set.examine(self.rows.probe, partial(self._tables_to_try, has_grid), varied)
         if self.model_set.mixes_rows and (whole := self._whole_table()) is not None:
             self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.model_set, self.rows.probe, options)

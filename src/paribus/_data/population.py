@@ -39,6 +39,12 @@ class Population:
         check_groups(all_groups)
         groups = axis_at("by", all_groups, levels_in_order(all_groups, None))
         self.groups: list[Name] = [*groups.points, *[MISSING_GROUP] * groups.has_missing]
+        if groups.has_missing and MISSING_GROUP in self.groups[:-1]:
+            raise InputError(
+                "{--by} has both missing values and a level named {name!r}, which is their group's name. Rename it.",
+                "{--by} 열에 결측값과 {name!r}이라는 범주가 함께 있어 구분할 수 없습니다. 범주 이름을 바꾸세요.",
+                name=MISSING_GROUP,
+            )
         self.by: Name = None if surveyor.by is None else surveyor.by.title
         self._counts = np.array([_per_group(groups, part.group_rows) for part in parts]).astype(np.int64)
         self._totals = np.array([_per_group(groups, part.group_weights) for part in parts])

@@ -57,7 +57,7 @@ def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
     effects = curves_of(sample, _ICE_ROWS)
     ales, has_skill = _ales(sample, effects), context.beats_baseline is not False
     findings = [
-        judge_curve(one, len(sample.block), ales.get(one.axes[0].name), context.is_logged, has_skill) for one in effects
+        judge_curve(one, sample.n_all, ales.get(one.axes[0].name), context.is_logged, has_skill) for one in effects
     ]
     return illustrated(sample, findings, replace(context, n_all=sample.n_all, is_weighted=sample.is_weighted))
 

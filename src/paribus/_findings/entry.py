@@ -16,7 +16,7 @@ from paribus._files.reading import Sheet, find_column, read_table, with_digit_da
 from paribus._findings.table import Asked, judge_table
 from paribus._fitting.fit import fit_best
 from paribus._fitting.roles import Columns
-from paribus._fitting.setting import set_sheet
+from paribus._fitting.setting import setting_of_sheet
 from paribus._results.findings import Findings
 from paribus._results.provenance import Provenance
 
@@ -80,7 +80,7 @@ def findings(
     roles = {role: _column(sheet.frame, role, value) for role, value in given.items() if value is not None}
     lists = {"features": features, "exclude": exclude, "categorical": categorical}
     names = {role: _names(sheet.frame, role, value) for role, value in lists.items() if value is not None}
-    setting = set_sheet(sheet, Columns(**roles, **names), log_target, seed)  # type: ignore[arg-type]
+    setting = setting_of_sheet(sheet, Columns(**roles, **names), log_target, seed)  # type: ignore[arg-type]
     classes = [] if setting.task.classes is None else setting.task.classes.tolist()
     if output is not None and output not in classes:
         choice = f"one of the classes {listing(classes)}" if classes else "left out for a target of numbers"

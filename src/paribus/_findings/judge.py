@@ -9,7 +9,7 @@ from paribus._data.axis import object_points
 from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
-from paribus._results.findings_data import Conclusion, FindingData, Status, same_output
+from paribus._results.findings_data import Cause, Conclusion, FindingData, Status, same_output
 from paribus._results.provenance import Provenance
 from paribus._results.verdict import Verdict
 from paribus._text import Text
@@ -18,13 +18,15 @@ _MISSING_MATTERS = 0.15  # of the spread of the predictions
 _ALIKE = 0.6  # the least correlation of two models' curves
 _ALE_CONFIRMS = 0.33  # the least share of the curve's size that ALE must find
 
-_NO_SKILL = Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다.")
-_ONE_VALUE = Text("It has only one value in these rows.", "이 데이터에서는 값이 하나뿐입니다.")
-MODELS_DIFFER = Text("The models disagree about it.", "모델마다 결과가 다릅니다.")
-ALE_DIFFERS = Text(
-    "ALE, a curve that stays close to the data, shows something else.",
-    "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
-)
+_REASONS: dict[Cause, Text] = {
+    "no skill": Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다."),
+    "one value": Text("It has only one value in these rows.", "이 데이터에서는 값이 하나뿐입니다."),
+    "models differ": Text("The models disagree about it.", "모델마다 결과가 다릅니다."),
+    "ale differs": Text(
+        "ALE, a curve that stays close to the data, shows something else.",
+        "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
+    ),
+}
 
 
 def judge_curve(
@@ -36,19 +38,22 @@ def judge_curve(
     lead = (moving or [0])[0]
     rivals = same_output(effect, lead)
     ale_agrees = None if ale is None else _ale_confirms(effect, verdicts[lead], ale, lead)
-    doubts = {
-        _NO_SKILL: not has_skill,
-        _ONE_VALUE: effect.axes[0].size < 2,
-        MODELS_DIFFER: bool(moving) and not (set(rivals) <= set(moving) and _move_together(effect, rivals, lead)),
-        ALE_DIFFERS: bool(moving) and ale_agrees is False,
+    doubts: dict[Cause, bool] = {
+        "no skill": not has_skill,
+        "one value": effect.axes[0].size < 2,
+        "models differ": bool(moving) and not (set(rivals) <= set(moving) and _move_together(effect, rivals, lead)),
+        "ale differs": bool(moving) and ale_agrees is False,
     }
-    reason = next((text for text, applies in doubts.items() if applies), None)
+    cause = next((one for one, applies in doubts.items() if applies), None)
+    reason = None if cause is None else _REASONS[cause]
     # Unordered levels, and a yes or no, have no form to doubt.
     has_form = effect.axes[0].kind in ("levels", "boolean") or len({_labels(verdicts[i]) for i in rivals}) == 1
     conclusions = []
     for i, verdict in enumerate(verdicts):
         status: Status = "unsettled" if reason else "effect" if i in moving else "none"
-        found = Conclusion(status, span_of(effect, i), reason=reason, missing_matters=missing_matters(effect, i))
+        found = Conclusion(
+            status, span_of(effect, i), reason=reason, cause=cause, missing_matters=missing_matters(effect, i)
+        )
         conclusions.append(_with_shape(found, verdict, has_form) if status == "effect" else found)
     draws = CurveDraws(effect.axes[0], "log" if is_logged else "identity", effect.values)
     return FindingData(effect, draws, tuple(conclusions), n_rows, ale, ale_agrees)

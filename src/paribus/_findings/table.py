@@ -9,23 +9,22 @@ import numpy as np
 from paribus._analyses.options import Options
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._data.column import as_numbers, read_column
-from paribus._data.level_order import level_order
-from paribus._errors import InputError
 from paribus._findings.comparing_groups import effects_differ
 from paribus._findings.conclusions import Evidence, span_in
 from paribus._findings.content import Strengths, curves_of, illustrated
 from paribus._findings.rivalry import held_against, spanning, unless_swinging
 from paribus._findings.sample import BoundedSample
 from paribus._fitting.additive.pipeline import as_pipeline
+from paribus._fitting.by_groups import fit_groups
 from paribus._fitting.families import ADDITIVE, NAMES
-from paribus._fitting.fit import Fit, fit_best, fit_notes, fit_warnings
-from paribus._fitting.setting import Setting, set_task
+from paribus._fitting.fit import Fit, fit_notes, fit_warnings
+from paribus._fitting.setting import Setting
 from paribus._results.curve_draws import CurveDraws, unlinked
 from paribus._results.effect_data import EffectData
 from paribus._results.findings import Findings, for_output
 from paribus._results.findings_data import FindingData, FindingsData, Residuals
 from paribus._results.provenance import Fitting, Provenance
-from paribus._text import Text, label
+from paribus._text import Text
 from paribus._types import Floats
 
 _MOST_RESIDUALS, _SWUNG_ROWS = 600, 40
@@ -33,9 +32,6 @@ _MOST_RESIDUALS, _SWUNG_ROWS = 600, 40
 _HINT = Text(
     "An interval that leaves out zero hints at an effect, but the evidence is too weak for a claim.",
     "구간이 0을 포함하지 않아 영향이 있을 수 있지만, 결론을 내리기에는 근거가 약합니다.",
-)
-_GROUP_LEFT_OUT = Text(
-    "There are no findings for {by} = {level}: {why}", "{by} = {level} 집단의 결과는 없습니다: {why}"
 )
 
 
@@ -50,7 +46,7 @@ class Asked(NamedTuple):
 
 def judge_table(setting: Setting, fit: Fit, asked: Asked, context: Provenance) -> Findings:
     """`context` holds what only the caller knows, such as the rows that were read."""
-    groups, left_out = _fitted_groups(setting, fit, asked)
+    groups = fit_groups(setting, fit, asked.output, asked.progress)
     whole = _Judge(fit, asked)
     # A leak explains a model's skill, and a lack of skill outweighs all else.
     first, second = (setting.warnings, fit_warnings(fit))[:: 1 if fit.beats_baseline else -1]
@@ -59,19 +55,19 @@ def judge_table(setting: Setting, fit: Fit, asked: Asked, context: Provenance) -
         excluded=tuple(
             name for name in setting.rows if name not in (*fit.task.inputs.names, *fit.task.columns.roles.values())
         ),
-        assumptions=(*setting.notes, *fit_notes(fit), *left_out),
-        warnings=(*first, *second),
+        assumptions=(*setting.notes, *fit_notes(fit), *groups.notes),
+        warnings=(*first, *second, *(groups.warnings if fit.beats_baseline else ())),
     )
     data = whole.findings(context, setting.n_read)
     own = []
-    for level, one in groups.items():
+    for level, one in groups.fits.items():
         said = replace(context, assumptions=tuple(fit_notes(one)), warnings=tuple(fit_warnings(one)))
         own.append((level, _in_group(_Judge(one, asked).findings(said, len(one.task.y)), level)))
     data = replace(data, groups=tuple(own))
     data = replace(data, findings=tuple(whole.with_differences(one, data) for one in data.findings))
     if asked.output is not None and len(whole.evidence) > 1:
         data = for_output(data, asked.output)
-    return Findings(data, fit.whole_model, tuple(one.whole_model for one in groups.values()))
+    return Findings(data, fit.whole_model, tuple(one.whole_model for one in groups.fits.values()))
 
 
 class _Judge:
@@ -91,9 +87,9 @@ class _Judge:
         )
         y = np.exp(task.y) if task.is_logged else task.y
         features = list(columns.features or task.inputs.names)
-        self._sample = BoundedSample(fit.model, task.X, y, features, list(columns.pairs), self._options)
-        if fit.recipe == ADDITIVE and fit.additive.pairs_in_use:  # which no exact engine reads
-            self._sample.stand_in = as_pipeline(fit.additive, has_pairs=False)
+        has_pairs = fit.recipe == ADDITIVE and fit.additive.pairs_in_use  # which no exact engine reads
+        stand_in = as_pipeline(fit.additive, has_pairs=False) if has_pairs else None
+        self._sample = BoundedSample(fit.model, task.X, y, features, list(columns.pairs), self._options, stand_in)
 
     def findings(self, context: Provenance, n_read: int) -> FindingsData:
         fit, names = self._fit, self._task.inputs.names
@@ -248,40 +244,6 @@ class _Judge:
             is_weighted=task.given_weights is not None,
             fitting=fitting,
         )
-
-
-def _fitted_groups(setting: Setting, fit: Fit, asked: Asked) -> tuple[dict[Any, Fit], list[Text]]:
-    """Each level of `by` is fitted alone, on the scale and by the family of the whole."""
-    task, fits, left_out = fit.task, {}, []
-    if (by := task.columns.by) is None:
-        return {}, []
-    levels = setting.rows[by].dropna().unique().tolist()
-    rivals = [] if fit.rival is None else [fit.rival[0].family]
-    for level in (levels[i] for i in level_order(levels, False)):
-        rows = setting.rows[setting.rows[by] == level]
-        varied = [name for name in task.inputs.names if name != by and rows[name].nunique(dropna=False) > 1]
-        roles: dict[str, Any] = {
-            role: None
-            for role in ("groups", "time")
-            if role in task.columns.roles and rows[task.columns.roles[role]].nunique() < 2
-        }
-        shown = [name for name in task.columns.features or varied if name in varied]
-        others = [name for name in rows.columns if name not in varied]
-        columns = replace(task.columns, by=None, pairs=(), exclude=others, features=varied, **roles)
-        try:
-            own = set_task(
-                rows, columns, True if task.is_logged else None if task.link != "identity" else False, task.seed
-            ).task
-            if (own.response != task.response and "classes" in (own.response, task.response)) or not shown:
-                raise InputError("Too little varies within it.", "이 집단 안에서는 변하는 값이 너무 적습니다.")
-        except InputError as error:
-            left_out.append(_GROUP_LEFT_OUT.format(by=by, level=label(level), why=error.text))
-            continue
-        own = replace(own, response=task.response, columns=replace(own.columns, features=shown))
-        output = asked.output if own.classes is not None and asked.output in own.classes.tolist() else None
-        family = fit.recipe.family if fit.is_family_asked else None
-        fits[level] = fit_best(own, task.is_logged, family, output, rivals, progress=asked.progress)
-    return fits, left_out
 
 
 def _in_group(data: FindingsData, level: Any) -> FindingsData:

@@ -126,11 +126,11 @@ def fit_notes(fit: Fit) -> list[Text]:
     total, compared, used = len(task.y), len(fit.comparison.task.y), len(fit.recipe.rows(task))
     gappy = [name for name in inputs.names if name not in inputs.levels and task.X[name].hasnans]
     crowded = [name for name in inputs.levels if task.X[name].nunique() > MOST_LEVELS]
-    logged = inputs.skewed if fit.recipe.logs_inputs else []
+    skewed = inputs.skewed if fit.recipe.logs_inputs else []
     outliers = sum(one.working.n_outliers for one in fit.additive.posteriors) if fit.additive else 0
     facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number}
     facts |= {"most": MOST_LEVELS - (not is_additive), "outliers": outliers}
-    names = {"gappy": gappy, "crowded": crowded, "logged": logged}
+    names = {"gappy": gappy, "crowded": crowded, "skewed": skewed}
     notes = {
         Text(
             "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
@@ -143,10 +143,10 @@ def fit_notes(fit: Fit) -> list[Text]:
             "모델은 {total:,}개 행 중 {used:,}개를 뽑아 학습했습니다.",
         ): used < total,
         Text(
-            "The model takes the logs of skewed inputs, which scored better: {logged}. Axes show their own units.",
-            "한쪽으로 치우친 변수는 로그를 취했을 때 점수가 더 좋아 그렇게 학습했습니다: {logged}. "
+            "The model takes the logs of skewed inputs, which scored better: {skewed}. Axes show their own units.",
+            "한쪽으로 치우친 변수는 로그를 취했을 때 점수가 더 좋아 그렇게 학습했습니다: {skewed}. "
             "축은 원래 단위입니다.",
-        ): bool(logged),
+        ): bool(skewed),
         Text(
             "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}.",
             "결측값은 그 열의 중앙값으로 채우고, 결측이었다는 표시를 함께 모델에 넣었습니다: {gappy}.",
@@ -160,8 +160,8 @@ def fit_notes(fit: Fit) -> list[Text]:
             "빈도가 높은 범주 {most}개만 구분하고 나머지는 하나로 묶어 학습했습니다: {crowded}.",
         ): bool(crowded),
         Text(
-            "Outliers, far from the additive model's fit, count for less in it (rows: {outliers:,}).",
-            "가법 모델의 예측에서 크게 벗어난 이상값 {outliers:,}개는 가중치를 낮추었습니다.",
+            "Outliers, far from the additive model's fit, count for less than half in it (rows: {outliers:,}).",
+            "가법 모델의 예측에서 크게 벗어난 이상값 {outliers:,}개는 가중치를 절반 아래로 낮추었습니다.",
         ): bool(outliers),
     }
     return [note.format(**facts, **names) for note, applies in notes.items() if applies]

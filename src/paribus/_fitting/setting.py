@@ -77,21 +77,21 @@ class Setting(NamedTuple):
     n_read: int
 
 
-def set_sheet(sheet: Sheet, columns: Columns, log_target: bool | None, seed: int) -> Setting:
+def setting_of_sheet(sheet: Sheet, columns: Columns, log_target: bool | None, seed: int) -> Setting:
     columns.check(is_fitted=True)
     roles = list(columns.roles.values())
     used = [name for name in sheet.frame.columns if name not in columns.exclude or name in roles]
     levels = [*columns.categorical, *(name for name in (columns.groups, columns.by) if name is not None)]
     sheet.require(used, levels, roles=roles)
-    task, rows, notes, *_ = set_task(with_plain_types(sheet.frame), columns, log_target, seed)
-    numbers = task.inputs.numbers
+    setting = setting_of_rows(with_plain_types(sheet.frame), columns, log_target, seed)
+    task, rows, numbers = setting.task, setting.rows, setting.task.inputs.numbers
     warnings = missing_codes(rows, [*numbers, *(name for name in roles if name not in (*levels, *numbers))])
     warnings += censored_times(rows, task.target) + leak_warnings(task) + _size_warnings(task)
-    notes = [*sheet.notes, *notes, *codes_as_quantities(rows, numbers), *_group_notes(rows, task.columns)]
-    return Setting(task, rows, notes, warnings, len(sheet.frame))
+    notes = [*sheet.notes, *setting.notes, *codes_as_quantities(rows, numbers), *_group_notes(rows, task.columns)]
+    return setting._replace(notes=notes, warnings=warnings)
 
 
-def set_task(frame: Any, columns: Columns, log_target: bool | None, seed: int) -> Setting:
+def setting_of_rows(frame: Any, columns: Columns, log_target: bool | None, seed: int) -> Setting:
     """A target is logged here only if that was asked for."""
     rows, notes = _usable_rows(frame, columns)
     target = rows[columns.target]

@@ -57,6 +57,7 @@ class Conduct:
     is_random: bool = False
     gives_labels: bool = False
     output_names: tuple[Any, ...] | None = None
+    misreading: Text | None = None  # of a column of X
 
     @property
     def reads_index(self) -> bool:

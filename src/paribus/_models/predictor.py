@@ -17,6 +17,7 @@ from paribus._models.adapters.survival import adapt_survival
 from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, ConductProbe, is_known_ordinary, rounds
 from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY, Link
+from paribus._models.misreading import misreading
 from paribus._models.model import Model
 from paribus._text import Text, label
 from paribus._types import Array, Floats, Name, Scale
@@ -101,6 +102,11 @@ class Predictor:
                     names, labels = self._names_given(trial), self._gives_labels(trial, tables)
                     self.conduct = replace(conduct, output_names=names, gives_labels=labels)
                     return
+
+    def check_levels(self, first_rows: Table) -> None:
+        with suppress(ModelError):  # a derived column may need other rows
+            handed = self.derive(first_rows.copy()).select(self.columns)
+            self.conduct = replace(self.conduct, misreading=misreading(self.adapter.fitted, handed))
 
     def _check_formula(self, trial: ConductProbe, varied: Sequence[Name]) -> None:
         """A fitted formula means the training rows' mean, so the definition would not give the fitted curve."""
@@ -193,7 +199,7 @@ class Predictor:
 
     @property
     def warnings(self) -> list[Text]:
-        return [one for one in (self.conduct.warning, self._misreading) if one]
+        return [one for one in (self.conduct.warning, self.conduct.misreading, self._misreading) if one]
 
     @property
     def notes(self) -> list[str]:

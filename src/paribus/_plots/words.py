@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from paribus._data.population import MISSING_GROUP
 from paribus._plots.lettering import one_line
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import SeriesMetadata, shared_quantity
@@ -81,7 +82,7 @@ def series_names(data: EffectData, language: Language) -> list[str]:
         series = meta.series
         parts = [] if series.model is None else [label(series.model)]
         if series.group is not None or data.by is not None:
-            group = MISSING.say(language) if series.group is None else label(series.group)
+            group = MISSING.say(language) if series.group in (None, MISSING_GROUP) else label(series.group)
             parts.append(group if data.by is None else f"{feature_title(data.by)} = {group}")
         if has_outputs and series.output is not None:
             parts.append(quantity([meta], language))

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER, is_sloped
+from paribus._findings.judge import is_sloped
+from paribus._findings.sample import POOL_ROWS
 from paribus._report.sentences import FEW_ROWS, rows_at
 from paribus._results.effect_data import FADED_ABOVE, EffectData
 from paribus._results.findings_data import FindingData
+from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES
 from paribus._results.words import name_list, position_label
@@ -76,20 +78,27 @@ _FEW_MISSING = Text(
     "It is missing in only {count}, so don't rely on the figure for ‘missing’.",
     "값이 비어 있는 행은 {count}뿐이므로 ‘결측’의 값은 믿지 마세요.",
 )
+_LITTLE_MISSING = Text(
+    "The rows that lack it make up very little of the data, so don't rely on the figure for ‘missing’.",
+    "값이 비어 있는 행은 자료에서 차지하는 비중이 아주 작으므로 ‘결측’의 값은 믿지 마세요.",
+)
 _LEFT_OUT = Text("{count:,} rarer levels are left out.", "드문 범주 {count:,}개는 표시하지 않았습니다.")
 
 
-def cautions(finding: FindingData, units: Units) -> list[Text]:
-    effect, reason = finding.effect, finding.conclusion.reason
-    said = [None if reason in (ALE_DIFFERS, MODELS_DIFFER) else reason]  # those two are told in full
+def cautions(finding: FindingData, context: Provenance) -> list[Text]:
+    effect, cause = finding.effect, finding.conclusion.cause
+    said = [None if cause in ("ale differs", "models differ") else finding.conclusion.reason]  # told in full
     if effect.doubt is not None and finding.status != "none":
         said += _unlike_the_data(finding)
-    if finding.ale is not None and reason == ALE_DIFFERS:
-        said.append(_what_ale_finds(finding, finding.ale, units))
+    if finding.ale is not None and cause == "ale differs":
+        said.append(_what_ale_finds(finding, finding.ale, context.units))
     elif finding.ale_agrees and finding.status == "effect":
         said.append(_ALE_AGREES)
     if count := few_missing(finding):
-        said.append(_FEW_MISSING.format(count=Text(f"{count} row{'s' * (count > 1)}", f"{count}개")))
+        # A share of the weight, or of a sample, gives no count of rows.
+        is_count = not (context.is_weighted or context.units.exposure) and finding.n_rows == context.n_all <= POOL_ROWS
+        rows = Text(f"{count} row{'s' * (count > 1)}", f"{count}개")
+        said.append(_FEW_MISSING.format(count=rows) if is_count else _LITTLE_MISSING)
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=count))
     return [text for text in said if text is not None]
@@ -97,7 +106,7 @@ def cautions(finding: FindingData, units: Units) -> list[Text]:
 
 def few_missing(finding: FindingData) -> int:
     """The rows that lack it, if they are too few to go by; else 0."""
-    count = rows_at(finding, -1, finding.lead) if finding.effect.axes[0].has_missing else 0
+    count = max(rows_at(finding, -1, finding.lead), 1) if finding.effect.axes[0].has_missing else 0
     return count if count < FEW_ROWS else 0
 
 
@@ -111,7 +120,7 @@ def _unlike_the_data(finding: FindingData) -> list[Text | None]:
         start, end = (position_label(axis, at) for at in np.searchsorted(below, [0.05 * below[-1], 0.95 * below[-1]]))
         is_line = axis.is_numeric and len(axis.points) > 2 and start != end
         return [_ADDS_UP.format(**facts), _RELY_ON_BULK.format(start=start, end=end) if is_line else None, _NAME_THEM]
-    advice = None if finding.conclusion.reason == ALE_DIFFERS else _advice(effect, finding.ale is not None)
+    advice = None if finding.conclusion.cause == "ale differs" else _advice(effect, finding.ale is not None)
     return [_CORRELATED.format(**facts) if effect.partners else _SPARSE, advice]
 
 

@@ -23,7 +23,6 @@ _CURVES = Text(
     "부분 의존도(partial dependence): 모든 행에서 한 변수를 같은 값으로 바꾸어 예측한 뒤 평균을 냅니다.",
 )
 _SAMPLED = Text("{draws:,} posterior draws, from {rows:,} rows", "사후 표본 {draws:,}개, 학습한 행 {rows:,}개")
-_GEOMETRIC = Text("Averages are geometric means.", "평균은 기하평균입니다.")
 _CROSS_VALIDATED = Text(
     "Scores are cross-validated: each row was predicted by a model that had not seen it.",
     "교차 검증 점수입니다. 각 행은 그 행을 학습에 쓰지 않은 모델로 예측했습니다.",
@@ -41,7 +40,7 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Rivals' settings, in the last fold", "비교한 모델의 설정(마지막 겹)"), _rivals(context.scores)),
         (Text("Columns left out", "제외한 열"), ", ".join(context.excluded)),
         (Text("Rows", "행"), _rows(content)),
-        (Text("Curves", "곡선"), join([_CURVES, scale_note(content), _GEOMETRIC if context.is_logged else None])),
+        (Text("Curves", "곡선"), join([_CURVES, scale_note(content)])),
         (
             Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"),
             name_list(content.skipped, len(content.skipped)),

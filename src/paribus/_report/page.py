@@ -108,7 +108,7 @@ def _byline(content: FindingsData) -> Text:
 
 
 def _feature(content: FindingsData, finding: FindingData, unlike: Text | None, language: Language) -> dict[str, Any]:
-    said = cautions(finding, content.units)
+    said = cautions(finding, content.context)
     return {
         "title": finding.effect.title,
         "status": finding.status,

@@ -8,7 +8,6 @@ from paribus._plots import chart_bytes, has_log_axis, plot_findings
 from paribus._report.cautions import few_missing
 from paribus._report.paragraph import methods_paragraph
 from paribus._report.results import unit_of
-from paribus._report.sentences import FEW_ROWS
 from paribus._report.workbook import results_workbook
 from paribus._results.effect_data import FADED_ABOVE
 from paribus._results.findings_data import FindingData, FindingsData
@@ -50,7 +49,7 @@ _LOG_Y = Text(
 )
 _LOG_X = Text("The horizontal axis is logarithmic in {letters}.", "가로축이 로그 눈금인 그림: {letters}.")
 _FEW_MISSING = Text(
-    "‘Missing’ rests on fewer than {few} rows in {letters}.", "‘결측’에 해당하는 행이 {few}개 미만인 그림: {letters}."
+    "‘Missing’ rests on very little data in {letters}.", "‘결측’에 해당하는 자료가 아주 적은 그림: {letters}."
 )
 _NONE = Text("No effect was found in {letters}.", "영향을 찾지 못한 변수: {letters}.")
 _UNSETTLED = Text("The effect is not settled in {letters}.", "영향을 확정할 수 없는 변수: {letters}.")
@@ -93,5 +92,5 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
         (_NONE, [letter for letter, one in lettered if one.status == "none"]),
         (_UNSETTLED, [letter for letter, one in lettered if one.status == "unsettled"]),
     ):
-        said += [text.format(letters=", ".join(f"({letter})" for letter in which), few=FEW_ROWS)] if which else []
+        said += [text.format(letters=", ".join(f"({letter})" for letter in which))] if which else []
     return join(said)

@@ -87,7 +87,10 @@ _UNEVEN = Text(
     "The errors' spread was uneven, so rows were weighted by a fitted variance function.",
     "오차의 분산이 고르지 않아 추정한 분산 함수로 행에 가중치를 주었다.",
 )
-_OUTLIERS = Text("Outlying rows ({count:,}) were down-weighted.", "이상치 {count:,}행은 가중치를 낮추었다.")
+_OUTLIERS = Text(
+    "Outlying rows were down-weighted, {count:,} of them by more than half.",
+    "이상치는 가중치를 낮추었으며, 그중 {count:,}행은 절반 아래로 낮추었다.",
+)
 _INDEPENDENT = Text("Rows were taken to be independent.", "각 행은 서로 독립이라고 가정하였다.")
 _BY = Text(
     "The analysis was repeated within each level of {name}, and the levels' effects were compared.",

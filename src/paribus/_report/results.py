@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paribus._findings.judge import MODELS_DIFFER
 from paribus._report.regions import is_flat
 from paribus._report.sentences import extremes, place_of
 from paribus._results.estimate import Estimate
@@ -49,7 +48,7 @@ class ResultRow:
 
     @property
     def status(self) -> Text:
-        return _MODELS_DIFFER if self.found.reason == MODELS_DIFFER else STATUS_NAMES[self.found.status]
+        return _MODELS_DIFFER if self.found.cause == "models differ" else STATUS_NAMES[self.found.status]
 
     @property
     def direction(self) -> Cell:
@@ -75,7 +74,7 @@ class ResultRow:
     @property
     def has_size(self) -> bool:
         """Without an interval, the size of a curve that is no finding would only mislead."""
-        return self.finding.has_intervals or self.found.status == "effect" or self.found.reason == MODELS_DIFFER
+        return self.finding.has_intervals or self.found.status == "effect" or self.found.cause == "models differ"
 
     @property
     def importance(self) -> float:

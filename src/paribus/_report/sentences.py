@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from paribus._data.axis import Axis
-from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER, is_sloped
+from paribus._findings.judge import is_sloped
 from paribus._report.regions import regions_in_brief, regions_in_words
 from paribus._results.finding_sentences import SPAN, crossing_in_words, state, value_in_words, with_interval
 from paribus._results.findings_data import FindingData
@@ -90,13 +90,13 @@ def describe(finding: FindingData, context: Provenance) -> list[Text]:
 
 
 def _on_average(finding: FindingData, context: Provenance) -> list[Text]:
-    series, reason = range(len(finding.conclusions)), finding.conclusion.reason
+    series, cause = range(len(finding.conclusions)), finding.conclusion.cause
     if finding.has_intervals:
         return [_named(finding, i, state(finding, i, context), by_output=True) for i in finding.order]
-    if reason == MODELS_DIFFER:
-        return [reason, *(_about_series(finding, i, context.units) for i in series)]
+    if cause == "models differ":
+        return [join([finding.conclusion.reason]), *(_about_series(finding, i, context.units) for i in series)]
     if finding.status != "effect":
-        return [_NO_EFFECT if finding.status == "none" else _OFF_THE_DATA if reason == ALE_DIFFERS else _UNSETTLED]
+        return [_NO_EFFECT if finding.status == "none" else _OFF_THE_DATA if cause == "ale differs" else _UNSETTLED]
     order = sorted(series, key=lambda i: (i not in finding.rivals, finding.order.index(i)))  # models side by side
     said = [
         join([_about_series(finding, i, context.units), crossing_in_words(finding, i, context.limit)]) for i in order

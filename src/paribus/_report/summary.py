@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from paribus._findings.judge import ALE_DIFFERS, MODELS_DIFFER
 from paribus._report.comparison import differences
 from paribus._report.sentences import in_brief
-from paribus._results.findings_data import FindingData, FindingsData
+from paribus._results.findings_data import Cause, FindingData, FindingsData
 from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Metric
 from paribus._results.words import join, name_list
 from paribus._text import Text, number
@@ -39,12 +38,12 @@ _UNSETTLED_MEANS = Text(
     "{names}. The data doesn't show whether there is an effect, or which way it goes.",
     "{names}. 영향이 있는지, 어느 방향인지 이 데이터로는 알 수 없습니다.",
 )
-_UNSETTLED_BECAUSE: dict[Text | None, Text] = {
-    MODELS_DIFFER: Text(
+_UNSETTLED_BECAUSE: dict[Cause | None, Text] = {
+    "models differ": Text(
         "{names}. The models disagree: one finds no effect, or their curves run different ways.",
         "{names}. 한 모델에서는 영향이 없거나 곡선의 흐름이 달라, 모델끼리 결과가 맞지 않습니다.",
     ),
-    ALE_DIFFERS: Text(
+    "ale differs": Text(
         "{names}. The model moves with these mostly where the data has no such rows.",
         "{names}. 모델의 예측이 주로 실제 데이터에 없는 조합에서만 변합니다.",
     ),
@@ -115,8 +114,10 @@ _ONE_MODEL = Text(
     "비슷하게 잘 맞는 다른 모델은 다른 곡선을 그릴 수 있습니다.",
 )
 LOG_SCALE = Text(
-    "The model predicts the log of {target}, so shapes are those of the log; all numbers are in its own units.",
-    "모델이 {target}의 로그를 예측하므로 곡선의 모양은 로그 척도 기준이며, 숫자는 모두 원래 단위입니다.",
+    "The model predicts the log of {target}, so shapes are those of the log; all numbers are in its own units. "
+    "Averages are geometric means, which lie below plain ones.",
+    "모델이 {target}의 로그를 예측하므로 곡선의 모양은 로그 척도 기준이며, 숫자는 모두 원래 단위입니다. "
+    "평균은 기하평균이므로 산술평균보다 낮습니다.",
 )
 OWN_SCALE = Text(
     "Shapes are those of the prediction itself, not of its log.",
@@ -200,7 +201,7 @@ def _groups(content: FindingsData, smaller: Sequence[FindingData]) -> list[tuple
     unsettled: dict[Text, list[FindingData]] = {}
     for one in content.findings:
         if one.status == "unsettled":
-            unsettled.setdefault(_UNSETTLED_BECAUSE.get(one.conclusion.reason, _UNSETTLED_MEANS), []).append(one)
+            unsettled.setdefault(_UNSETTLED_BECAUSE.get(one.conclusion.cause, _UNSETTLED_MEANS), []).append(one)
     groups = [
         (_SMALLER, plain, smaller),
         *((_UNSETTLED, why, own) for why, own in unsettled.items()),

@@ -114,7 +114,7 @@ def _notes(content: FindingsData) -> Iterator[Sequence[Any]]:
     yield Text("About", "항목"), Text("Note", "내용")
     yield from ((Text("Warning", "경고"), text) for text in context.warnings)
     for finding in content.findings:
-        yield finding.effect.title, join([*describe(finding, context), *cautions(finding, content.units)])
+        yield finding.effect.title, join([*describe(finding, context), *cautions(finding, context)])
     yield Text("Methods", "방법"), methods_paragraph(content)
     yield from method.facts(content)
     yield from ((Text("Assumed", "가정"), text) for text in context.assumptions)

@@ -71,12 +71,12 @@ class Effect(Result):
 
     @property
     def lower(self) -> Floats | None:
-        """The lower edge of the band from `refit_bands`, or from `level` for a statsmodels result."""
+        """The lower edge of the band of a finding, of `refit_bands`, or of a statsmodels result with `level`."""
         return None if (band := self._data.band) is None else self._shown(band[0])
 
     @property
     def upper(self) -> Floats | None:
-        """The upper edge of the band from `refit_bands`, or from `level` for a statsmodels result."""
+        """The upper edge of the band of a finding, of `refit_bands`, or of a statsmodels result with `level`."""
         return None if (band := self._data.band) is None else self._shown(band[1])
 
     @property

@@ -76,7 +76,10 @@ class Finding:
 
     @property
     def size(self) -> Estimate:
-        """The change between the quartiles; between two values; or from the lowest level to the highest."""
+        """The change between the quartiles; between two values; or from the lowest level to the highest.
+
+        Ordered levels go from the first to the last.
+        """
         return self._data.size(self._data.lead)
 
     @property

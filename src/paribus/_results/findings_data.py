@@ -22,6 +22,7 @@ from paribus._types import Floats, Name
 
 Status = Literal["effect", "unsettled", "none"]
 STATUSES: tuple[Status, ...] = ("effect", "unsettled", "none")
+Cause = Literal["no skill", "one value", "models differ", "ale differs"]
 MOST_CHARTED = 30
 _PANELS, _MOST_PANELS = 8, 26  # eight fill a journal's column
 
@@ -41,6 +42,7 @@ class Conclusion:
     partners: tuple[Name, ...] = ()  # the features that its effect depends on
     alike: tuple[Name, ...] = ()  # the features that the data can't tell it from
     differs: bool | None = None  # among the groups of `by`; None without them, or where they can't be compared
+    cause: Cause | None = None  # what `reason` puts in words, for a model that was given
 
 
 @dataclass(frozen=True, eq=False)

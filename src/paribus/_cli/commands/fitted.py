@@ -11,14 +11,14 @@ from paribus._files.reading import Sheet
 from paribus._findings.table import Asked, judge_table
 from paribus._fitting.fit import Fit, fit_best, fit_notes, fit_warnings
 from paribus._fitting.roles import RIVALS
-from paribus._fitting.setting import set_sheet
+from paribus._fitting.setting import setting_of_sheet
 from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_NAMES
 
 
 def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal, with_findings: bool = True) -> Subject:
     """Without findings, only the family that was asked for is fitted."""
-    setting = set_sheet(sheet, find_named(request, list(sheet.frame.columns)), request.log_target, request.seed)
+    setting = setting_of_sheet(sheet, find_named(request, list(sheet.frame.columns)), request.log_target, request.seed)
     task = setting.task
     if request.output is not None and task.classes is None:
         raise InputError(
@@ -35,13 +35,14 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal, with_find
     )
     fit = fit_best(task, request.log_target, request.fit, output, RIVALS if with_findings else (), with_findings)
     _tell_scores(fit, terminal)
-    found, notes = None, fit_notes(fit)
+    found, notes, warnings = None, fit_notes(fit), fit_warnings(fit)
     if with_findings:
         context = Provenance(below_limit=sheet.below_limit, below_limit_rule=sheet.below_limit_rule)
         found = judge_table(setting, fit, Asked(output=output, max_rows=request.max_rows), context)._data
-        notes = list(found.context.assumptions[len(setting.notes) :])
+        notes = [one for one in found.context.assumptions if one not in setting.notes]
+        warnings = [one for one in found.context.warnings if one not in setting.warnings]
     terminal.note(notes)
-    terminal.warn(fit_warnings(fit))
+    terminal.warn(warnings)
     features = task.columns.features or task.inputs.names
     columns = replace(task.columns, features=features, weights=None, by=None)
     subject = Subject(fit.model, task.X, columns, output, request.max_rows, request.seed, len(task.y), fit.usual_rows)

@@ -10,12 +10,12 @@ import pandas as pd
 from paribus._errors import InputError, listing, suggestion
 from paribus._files.model_files import boosters
 from paribus._files.model_files.labels import as_written, is_text, positions
-from paribus._files.model_files.trained import LevelInput, encoder_levels, library_of, receiver
 from paribus._files.reading.names import candidates
 from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
+from paribus._models.trained import LevelInput, encoder_levels, library_of, receiver
 from paribus._text import Text, join, listed
 
 _BOOSTER_LEVELS = {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from paribus._errors import InputError
 from paribus._files.model_files.labels import as_written, is_text, positions
-from paribus._files.model_files.trained import LevelInput, booster_of
+from paribus._models.trained import LevelInput, booster_of
 from paribus._text import Text
 
 _SORTED = Text(

@@ -106,7 +106,7 @@ class Likelihood:
         # Rows that are held down pull less the farther they lie, so they take back what their weight seems to tell.
         told = 1 - 2 * weights[sizes > cut].sum() / len(weights)
         inflation = _inflation(self.weights, weights * errors**2) / max(told, 0.7) ** 2
-        n_outliers = int((sizes > 1.5 * cut).sum())
+        n_outliers = int((sizes > 2**0.5 * cut).sum())  # those that keep under half of their weight
         return Working(response, weights, inflation=inflation, is_uneven=bool(np.ptp(spread)), n_outliers=n_outliers)
 
 
