@@ -77,7 +77,7 @@ class Posterior:
         return np.asarray((self.choices[:, own] != LEFT_OUT).any(axis=1))
 
     def held_out(self, training: Ints, others: Ints, seed: int) -> Floats:
-        """Predictions for some rows by a fresh, short chain on others. Only the noise model is kept."""
+        """Predictions for some rows by a fresh, short chain on others. It keeps the noise and the pairs to try."""
         random, likelihood = np.random.default_rng(seed), self.likelihood
         sampler = Sampler(self.design, _statistics(self.design, self.working, self.dependence, training))
         mean = _pilot(Chain(sampler, random, _lines(self.design), self.variance), _ROUGH_SWEEPS)[0] * likelihood.unit
