@@ -25,8 +25,8 @@ print(time.perf_counter() - start)
 
 def scaling_row(n_rows):
     X, _ = friedman(n_rows)
-    megabytes = peak_megabytes(lambda: paribus.partial_dependence(light(), X))
     seconds = seconds_for_curves(light(), X, repeats=2)
+    megabytes = peak_megabytes(lambda: paribus.partial_dependence(light(), X))  # with the kernels loaded
     return f"{n_rows:,}", f"{seconds:.2f}", f"{seconds / n_rows * 1e6:.2f}", f"{megabytes:.0f}"
 
 
@@ -36,10 +36,10 @@ def interactions_row():
     pairs = list(itertools.combinations(X.columns, 2))
     exact = fastest(lambda: paribus.interactions(light(), X, pairs), 2)
     three = X[X.columns[:3]].head(500)
-    rest = X[X.columns[3:]].head(500).to_numpy()
+    rest = X[X.columns[3:]].head(1).to_numpy()
 
     def predict(rows):
-        return light().booster_.predict(np.hstack([rows, np.resize(rest, (len(rows), rest.shape[1]))]))
+        return light().booster_.predict(np.hstack([rows, rest.repeat(len(rows), axis=0)]))
 
     plain = fastest(lambda: paribus.interactions(predict, three), 1) * (FEATURES + len(pairs)) / 6
     return f"{exact:.1f}", f"{plain:.0f}", f"{exact / plain:.3f}"
