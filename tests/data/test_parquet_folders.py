@@ -43,14 +43,18 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "rows"
 
 
-def assert_everywhere(model, folder, rows, monkeypatch):
+def assert_everywhere(model, folder, rows, monkeypatch, keeps_labels=True):
     curve = paribus.partial_dependence(model, folder, "x", method="predict")["x"]
     expected = by_definition(model.predict, rows[["x", "month"]], "x", curve.grid)
     assert_allclose(curve.values, expected, rtol=1e-6)
     joblib.dump(model, folder.parent / "model.joblib")
     for most in (10**6, 0):
         monkeypatch.setattr(streaming, "STREAMED_ABOVE", most)
-        found = command("curves", folder, "--model", folder.parent / "model.joblib", "--features", "x").table
+        outcome = command("curves", folder, "--model", folder.parent / "model.joblib", "--features", "x")
+        if not most and not keeps_labels:
+            assert (outcome.status, "doesn't record the levels of 'month'" in outcome.err) == (2, True)
+            continue
+        found = outcome.table
         assert_allclose(found["effect"], by_definition(model.predict, rows[["x", "month"]], "x", found["value"]), 1e-5)
 
 
@@ -58,7 +62,8 @@ def assert_everywhere(model, folder, rows, monkeypatch):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_gets_the_keys_that_it_was_fitted_on(name, fitted_on, folder, monkeypatch):
     rows = pd.read_parquet(folder) if fitted_on == "the folder" else ROWS
-    assert_everywhere(MODELS[name]().fit(rows[["x", "month"]], rows["y"]), folder, rows, monkeypatch)
+    keeps_labels = not (xgboost.__version__.startswith("3.0") and (name, fitted_on) == ("xgboost", "the folder"))
+    assert_everywhere(MODELS[name]().fit(rows[["x", "month"]], rows["y"]), folder, rows, monkeypatch, keeps_labels)
 
 
 def test_a_linked_partition_counts(folder, monkeypatch):

@@ -19,7 +19,7 @@ def _complaint(error: Any) -> str:
         if hasattr(error, "param_type"):
             return f"꼭 필요한 {name} 값이 빠졌습니다."
         return f"{name} 값이 잘못되었습니다. 쓸 수 있는 값: {_allowed(parameter, error.ctx)}."
-    if hasattr(error, "possibilities"):
+    if hasattr(error, "possibilities") and hasattr(error, "option_name"):
         near = f" 비슷한 옵션: {', '.join(error.possibilities)}." if error.possibilities else ""
         return f"{error.option_name} 옵션은 없습니다.{near}"
     if hasattr(error, "option_name"):
