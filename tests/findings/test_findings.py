@@ -74,6 +74,16 @@ class TestPlainShapes:
         assert holds(line.crossing(rest + 3), 6)
         assert line.crossing(rest + 30) is None
 
+    def test_a_jump_may_lie_anywhere_between_two_rows(self):
+        table, step = shapes_table(), shapes()["step"]
+        low, high = table["step"][table["step"] < 4].max(), table["step"][table["step"] > 4].min()
+        crossing = step.crossing((table["y"] - 3 * (table["step"] > 4)).mean() + 1)
+        assert holds(crossing, 4)
+        assert crossing.upper - crossing.lower > 0.9 * (high - low)
+        halfway = step.change(1, (low + high) / 2)
+        assert halfway.lower < 0.3
+        assert halfway.upper > 2.7
+
     def test_the_models_partial_dependence_is_the_curve(self):
         X = shapes_table().drop(columns="y")
         for name, one in shapes().items():

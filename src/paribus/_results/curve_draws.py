@@ -15,12 +15,14 @@ from paribus._errors import InputError, listing
 from paribus._results.effect_data import feature_title
 from paribus._results.estimate import Estimate
 from paribus._text import label
-from paribus._types import Array, Floats
+from paribus._types import Array, Floats, Ints
 
 Link = Literal["identity", "log", "logit"]
 
 _ROUNDING = 1e-3
 _REACH = 0.1  # of the data's range: a round number is often just beyond its end
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples' fractions fill the span from 0 to 1 evenly
+_STEEPER = 5  # than the curve nearby, for a jump
 
 
 def unlinked(link: Link, values: Floats) -> Floats:
@@ -83,6 +85,8 @@ class CurveDraws:
         target = linked(self.link, np.array(float(limit)))
         before, after = (self._curves[draws, cell + i, series] for i in (0, 1))
         share = np.clip((target - before) / np.where(after != before, after - before, 1), 0, 1)
+        jumps, where = self._jumps(cell, series)
+        share[jumps] = where
         places = np.where(passes.any(axis=1), x[cell] + share * np.diff(x)[cell], np.inf)
         places[1:][beyond[1:, 0] >= 0] = -np.inf
         return in_units(self.axis, self._estimate(places))
@@ -105,7 +109,21 @@ class CurveDraws:
         return np.concatenate([self.centre[None], *drawn])
 
     def _at(self, value: Any, series: int) -> Floats:
-        return unlinked(self.link, self._curves[..., series] @ self._blend(value))
+        blend, curves = self._blend(value), self._curves[..., series]
+        values, used = curves @ blend, np.flatnonzero(blend)
+        if len(used) == 2 and used[1] - used[0] == 1 and blend.min() >= 0:  # between two points
+            jumps, where = self._jumps(np.full(len(curves), used[0]), series)
+            values[jumps] = curves[jumps, used[0] + (where < blend[used[1]])]
+        return unlinked(self.link, values)
+
+    def _jumps(self, cells: Ints, series: int) -> tuple[Ints, Floats]:
+        """The draws that jump in their cell, and how far into it. The data can't tell, so they share it out evenly."""
+        x, curves = self.axis.coordinates, np.arange(len(cells))
+        slopes = np.pad(np.abs(np.diff(self._curves[:, : len(x), series])) / np.diff(x), ((0, 0), (2, 2)))
+        # A jump may spill into the next cell, so it is held against those beyond, if there are any.
+        before, own, after = (slopes[curves, cells + i] for i in (0, 2, 4))
+        jumps = np.flatnonzero((own > _STEEPER * np.maximum(before, after)) & (curves > 0) & (len(x) > 4))
+        return jumps, np.arange(len(jumps)) * _GOLDEN % 1
 
     def _estimate(self, values: Floats) -> Estimate:
         if len(values) == 1:
