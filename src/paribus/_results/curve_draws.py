@@ -123,7 +123,7 @@ class CurveDraws:
         # A jump may spill into the next cell, so it is held against those beyond, if there are any.
         before, own, after = (slopes[curves, cells + i] for i in (0, 2, 4))
         jumps = np.flatnonzero((own > _STEEPER * np.maximum(before, after)) & (curves > 0) & (len(x) > 4))
-        return jumps, np.arange(len(jumps)) * _GOLDEN % 1
+        return jumps.astype(np.int64), np.arange(len(jumps), dtype=np.float64) * _GOLDEN % 1
 
     def _estimate(self, values: Floats) -> Estimate:
         if len(values) == 1:
