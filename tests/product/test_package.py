@@ -16,6 +16,7 @@ def test_heavy_libraries_wait_until_they_are_needed():
     loaded = modules_after("paribus.partial_dependence(lambda a: a[:, 0], [[1.0], [2.0]]).summary()")
     assert "paribus._engines.predict" in loaded
     assert not loaded & {"numba", "matplotlib", "sklearn", "scipy.stats", "lightgbm", "xgboost", "catboost", "dask"}
+    assert "scipy.sparse" not in loaded
 
 
 def test_every_module_is_private():

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 import pandas as pd
-from scipy import sparse
 
+from paribus._data.source import library_of
 from paribus._data.table import Table
 from paribus._models.adapters.base import to_pandas
-from paribus._models.trained import booster_of, encoder_levels, library_of, receiver
+from paribus._models.trained import booster_library, booster_of, encoder_levels, receiver
 from paribus._text import Text
 
 _NO_MATCH = Text(
@@ -38,12 +38,12 @@ _SHOWN = 4
 
 def misreading(fitted: Any, rows: Table) -> Text | None:
     """`rows` are the first few, with the columns that the model takes."""
-    if sparse.issparse(rows.native):
+    if library_of(rows.native) == "scipy":  # sparse
         return None
     # Any object may be a model, and a table that doesn't suit one is for its own `predict` to refuse.
     with suppress(AttributeError, LookupError, TypeError, ValueError):
         model = receiver(fitted)
-        check = {"lightgbm": _by_lightgbm, "xgboost": _by_xgboost, "": _by_encoders}.get(library_of(model))
+        check = {"lightgbm": _by_lightgbm, "xgboost": _by_xgboost, "": _by_encoders}.get(booster_library(model))
         return None if check is None else next(check(model, pd.DataFrame(to_pandas(rows.native)), rows.is_named), None)
     return None
 
@@ -56,8 +56,9 @@ def _by_lightgbm(model: Any, frame: Any, is_named: bool) -> Iterator[Text]:
         yield _TAKEN_FOR_CODES
     elif known:
         names = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU"]
-        for name, labels in zip(names, known, strict=False) if len(names) == len(known) else ():
-            yield from _unmatched(frame[name], labels)
+        if len(names) == len(known):  # otherwise LightGBM refuses the table
+            for name, labels in zip(names, known, strict=True):
+                yield from _unmatched(frame[name], labels)
 
 
 def _by_xgboost(model: Any, frame: Any, is_named: bool) -> Iterator[Text]:

@@ -52,7 +52,7 @@ class Predictor:
         self.output = output if spec.output is None else spec.output
         self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
         self.namings: list[tuple[list[Any], Any]] = []
-        own, self._misreading = self.adapter.link, self.adapter.warning if head.is_named else None
+        own, self._adapter_warning = self.adapter.link, self.adapter.warning if head.is_named else None
         if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
             self.adapter = StatedLink(self.adapter, spec.link)
         self.scale: Scale = scale or ("response" if self.adapter.link in (None, IDENTITY) else "link")
@@ -199,7 +199,7 @@ class Predictor:
 
     @property
     def warnings(self) -> list[Text]:
-        return [one for one in (self.conduct.warning, self.conduct.misreading, self._misreading) if one]
+        return [one for one in (self.conduct.warning, self.conduct.misreading, self._adapter_warning) if one]
 
     @property
     def notes(self) -> list[str]:

@@ -22,7 +22,7 @@ class LevelInput:
     assumed: Text | None = None  # with a place for {name}
 
 
-def library_of(model: Any) -> str:
+def booster_library(model: Any) -> str:
     """The booster library that the model or one of its base classes is from, or else ""."""
     packages = (base.__module__.split(".")[0] for base in type(model).__mro__)
     return next((name for name in packages if name in ("lightgbm", "xgboost", "catboost")), "")

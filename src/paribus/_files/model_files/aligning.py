@@ -15,7 +15,7 @@ from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
-from paribus._models.trained import LevelInput, encoder_levels, library_of, receiver
+from paribus._models.trained import LevelInput, booster_library, encoder_levels, receiver
 from paribus._text import Text, join, listed
 
 _BOOSTER_LEVELS = {
@@ -52,7 +52,7 @@ def align(model: Any, frame: Any, others: Iterable[str] = ()) -> tuple[Any, list
     names = _match(described, list(frame.columns), set(others))
     notes = _name_notes(described, names)
     aligned = frame.rename(columns=names).copy(deep=False)
-    inputs, library = list(names.values()), library_of(inner)
+    inputs, library = list(names.values()), booster_library(inner)
     if library:  # derived columns are not there yet, but hold their place
         levels = _BOOSTER_LEVELS[library](inner, aligned.reindex(columns=inputs))
     else:
@@ -92,7 +92,7 @@ def _match(model: Model, columns: list[str], others: set[str]) -> dict[str, str]
                 names=inputs,
             )
         return {name: name for name in inputs}
-    return _match_names(adapter.names, columns, library_of(receiver(model.fitted)) == "lightgbm")
+    return _match_names(adapter.names, columns, booster_library(receiver(model.fitted)) == "lightgbm")
 
 
 def _match_names(recorded: list[str], columns: list[str], underscores: bool) -> dict[str, str]:
