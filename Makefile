@@ -5,6 +5,8 @@ TEST := .venv-test/bin
 PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
 # The tests share the cores among themselves, so the libraries under test must not claim or spin on them.
 SHARING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
+# Some of these model libraries need older versions, so they have an environment of their own.
+LIBRARIES := $(SHARING) .venv-heavy/bin/$(PYTEST) tests/libraries
 
 # Tests and benchmarks start many processes, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -21,12 +23,13 @@ lint: .venv-test/ready
 	$(TEST)/mypy
 	$(TEST)/lint-imports
 
-test: lint
-	$(SHARING) $(TEST)/$(PYTEST)
+test: lint .venv-heavy/ready
+	$(SHARING) $(TEST)/$(PYTEST) --ignore tests/libraries
+	$(LIBRARIES)
 
-# Models of libraries that are too large or slow for every run.
+# With PyTorch, which is too large for every run.
 test-heavy: .venv-heavy/torch
-	$(SHARING) .venv-heavy/bin/$(PYTEST) tests/libraries
+	$(LIBRARIES)
 
 # With pip, which follows the machine's own settings for the build to take.
 .venv-heavy/torch: .venv-heavy/ready

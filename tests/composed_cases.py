@@ -43,7 +43,7 @@ def assert_read(name, model, rows=ROWS, **options):
 
 
 def heavy(module):
-    return pytest.importorskip(module, reason=f"{module} is installed only for `make test-heavy`")
+    return pytest.importorskip(module, reason=f"{module} is not in this environment; `make test-heavy` has it")
 
 
 def assert_cuts_hold(model, rows, expected=True):
