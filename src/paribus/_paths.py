@@ -1,4 +1,4 @@
-"""Naming a file after users' text, and writing one so that a failure leaves the old one as it was."""
+"""Naming a file after users' text, and writing one so that no input is lost, nor an old file by a failure."""
 
 import errno
 import os
@@ -7,7 +7,7 @@ import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from paribus._errors import InputError
@@ -25,6 +25,17 @@ _REASONS_IN_KOREAN = {
     errno.ENOSPC: "디스크가 가득 찼습니다",
     errno.EROFS: "읽기 전용 디스크입니다",
 }
+DATA, MODEL = Text("data", "자료"), Text("model", "모델")
+_REPLACES = Text(
+    "Writing {path!r} would replace the {what} file. Choose another name or folder.",
+    "{path!r} 파일을 쓰면 {what} 파일을 덮어쓰게 됩니다. 다른 이름이나 폴더를 고르세요.",
+)
+_JOINS = Text(
+    "{path!r} is inside the {what} folder {folder!r}, all of whose files are read as one table. Write it elsewhere.",
+    "{path!r} 경로는 {what} 폴더({folder!r}) 안인데, 이 폴더의 파일은 모두 한 표로 읽습니다. 다른 곳에 저장하세요.",
+)
+
+_inputs: dict[Path, Text] = {}  # each file or folder that was given to read, and what it holds
 
 
 def os_reason(error: Exception) -> Text:
@@ -33,10 +44,51 @@ def os_reason(error: Exception) -> Text:
     return Text(english, _REASONS_IN_KOREAN.get(getattr(error, "errno", 0), english))
 
 
+def protect(path: str | os.PathLike[str], what: Text) -> None:
+    """Record an input, which `replacing` then refuses to write over."""
+    _inputs[_real(path)] = what
+
+
+@contextmanager
+def own_inputs() -> Iterator[None]:
+    """The inputs of a command are protected until it ends. Those of a call from Python always are."""
+    before = dict(_inputs)
+    try:
+        yield
+    finally:
+        _inputs.clear()
+        _inputs.update(before)
+
+
+def check_not_input(path: str | os.PathLike[str]) -> None:
+    """Refuse to write over an input, or into a folder that is one, under any name or through any link."""
+    target = _real(path)
+    places = {_identity(place): place for place in (target, *target.parents)}
+    for source, what in list(_inputs.items()):
+        if (identity := _identity(source)) and (place := places.get(identity)):
+            if place.is_dir():
+                raise InputError(_JOINS.format(path=os.fspath(path), what=what, folder=str(source)))
+            raise InputError(_REPLACES.format(path=os.fspath(path), what=what))
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a file, and None if there is none. Some network drives number no files."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return (status.st_dev, status.st_ino) if status.st_ino else path
+    return None
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which takes the place of `path` once it is whole."""
-    target = Path(path).expanduser().resolve()
+    check_not_input(path)
+    target = _real(path)
+    _inputs.pop(target, None)  # an input of this name has since been moved away
     scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
         yield scratch

@@ -53,8 +53,8 @@ def levels(sheet):
     ("name", "encoding"),
     [
         *[("아세트산(㎍/㎥)", code) for code in ("cp949", "utf-8", "utf-8-sig", "utf-16", "utf-32")],
-        *[(name, "cp949") for name in ("값", "부산", "농도", "똠양꿍 가격", "temp(℃)")],
-        *[(name, "cp1252") for name in ("NO2 (µg/m³)", "prix €", "año")],
+        *[(name, "cp949") for name in ("값", "부산", "농도", "temp(℃)")],
+        *[(name, "cp1252") for name in ("NO2 (µg/m³)", "prix €", "año", "Temp (°C)", "NH3 (µg/L)", "it’s")],
         *[(name, "utf-8") for name in ("Doë Vômö-Seçrâdö", "a−b", "Łódź", "Δp", "부산")],
         *[(name, "utf-8") for name in ("Temp (°C)", "NO2 (µg/m³)", "Größe", "é")],
     ],
@@ -70,11 +70,18 @@ def test_utf_8_is_never_garbled(tmp_path_factory, word):
     assert list(read_table(path).frame) == [f"x{word}", "y"]
 
 
-@pytest.mark.parametrize("name", ["Temp (°C)", "Größe", "NO2 (µg)", "it’s"])
-def test_bytes_that_are_valid_korean_too_get_a_note_with_the_way_out(read, name):
+@pytest.mark.parametrize(
+    ("name", "encoding", "taken"), [("Größe", "cp1252", "CP949"), ("똠양꿍", "cp949", "Windows-1252")]
+)
+def test_bytes_that_fit_both_encodings_get_a_note_with_the_way_out(read, name, encoding, taken):
     text = f"{name},y\n1,2\n3,4\n"
-    assert "as CP949. If names look garbled, give --encoding" in said(read(text, "cp1252"))
-    assert list(read(text, "cp1252", encoding="cp1252").frame) == [name, "y"]
+    assert f"as {taken}. If names look garbled, give --encoding" in said(read(text, encoding))
+    assert list(read(text, encoding, encoding=encoding).frame) == [name, "y"]
+
+
+def test_rare_hangul_is_read_for_a_korean_user_or_where_nothing_else_fits(read):
+    assert list(read("똠양꿍,y\n1,2\n3,4\n", "cp949", language="ko").frame) == ["똠양꿍", "y"]
+    assert list(read("갂,y\n1,2\n3,4\n", "cp949").frame) == ["갂", "y"]  # its first byte is no Windows-1252
 
 
 @pytest.mark.parametrize("name", ["아세트산(㎍/㎥)", "acid"])
@@ -264,6 +271,19 @@ def test_numbers(column, cells, flags, expected):
 def test_other_columns_settle_the_decimal_mark(read):
     assert read("a;b\n1.234;0,5\n").frame["a"].tolist() == [1234]
     assert read("a;b\n1.234;0.5\n").frame["a"].tolist() == [1.234]
+
+
+@pytest.mark.parametrize("rule", ["half", "zero", "limit", "missing"])
+@pytest.mark.parametrize(
+    ("cells", "limits"),
+    [(["3", "<2", "", "ND", "<0.5", "3"], [nan, 2, nan, 0.5, 0.5, nan]), (["0", "ND", "4", "7"], [nan, 4, nan, nan])],
+)
+def test_each_row_keeps_its_detection_limit(read, cells, limits, rule):
+    rows = "".join(f"r{n},{cell},{n}\n\n" for n, cell in enumerate(cells))
+    sheet = read(f"Title\n\nid,x,y\n{rows}Total,6,15\n", below_limit=rule)
+    assert list(sheet.detection_limits) == ["x"]
+    assert len(sheet.frame) == len(cells)
+    np.testing.assert_array_equal(sheet.detection_limits["x"], limits)
 
 
 def test_notes_count_cells_and_give_the_borrowed_limit(column):

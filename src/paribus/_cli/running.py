@@ -15,7 +15,7 @@ from paribus._cli.app import CheckFailedError, UndecidedError, app
 from paribus._cli.terminal import Terminal
 from paribus._cli.usage import UsageError, usage_in_korean
 from paribus._errors import ParibusError, ParibusWarning
-from paribus._paths import os_reason
+from paribus._paths import os_reason, own_inputs
 from paribus._text import Text
 
 DONE, CHECK_FAILED, BAD_INPUT, CRASHED, UNDECIDED = 0, 1, 2, 3, 4
@@ -57,7 +57,7 @@ def run(arguments: Sequence[str]) -> int:
 def _status(arguments: Sequence[str], terminal: Terminal) -> int:
     typed = shlex.join(["paribus", *arguments])
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), own_inputs():
             _show_warnings_as_notes(terminal)
             command = typer.main.get_command(app)
             status = command.main(list(arguments) or ["--help"], "paribus", standalone_mode=False, obj=typed)

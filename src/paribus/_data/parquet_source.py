@@ -18,6 +18,7 @@ from paribus._data.parquet_keys import Keys, folder_keys
 from paribus._data.source import NO_ROWS, Part, Source, T, check_distinct, naming, part_rows, run_job
 from paribus._data.table import Table
 from paribus._errors import InputError
+from paribus._paths import DATA, protect
 from paribus._text import Text
 from paribus._types import Name
 
@@ -136,6 +137,8 @@ def _footers(root: Path) -> tuple[dict[str, int], dict[str, Any]]:
     """The length and the schema of each file that has rows."""
     with naming(repr(str(root))):
         files = pyarrow.dataset.dataset(root, format="parquet", schema=pa.schema([])).files
+    for path in [root, *files] if files else ():  # a file may be a link to one elsewhere
+        protect(path, DATA)
     lengths, schemas = {}, {}
     for file in files:
         with naming(repr(file)), pyarrow.parquet.ParquetFile(file) as reader:

@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from paribus._errors import InputError
 from paribus._paths import replacing
 from paribus._text import Language, Text, label
 
+_CREATED = datetime.datetime(2000, 1, 1)
 _EXCEL_ROWS = 1_048_576
 _EXCEL_CHARACTERS = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -113,7 +115,7 @@ def workbook(sheets: Mapping[str, Sequence[Sequence[object]]], finish: Callable[
 
     buffer = io.BytesIO()
     book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
-    book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+    book.set_properties({"created": _CREATED})
     day, moment = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
     prose = book.add_format({"text_wrap": True, "valign": "top"})
     for name, rows in sheets.items():
@@ -136,6 +138,15 @@ def workbook(sheets: Mapping[str, Sequence[Sequence[object]]], finish: Callable[
         finish(book)
     book.close()
     return buffer.getvalue()
+
+
+def is_own_workbook(path: Path) -> bool:
+    """Whether `workbook` made this file, by the date of creation that it gives them all."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _CREATED.isoformat().encode() in archive.read("docProps/core.xml")
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return False
 
 
 def _explain_columns(book: Any, names: list[str], language: Language) -> None:

@@ -9,13 +9,15 @@ from typing import Any
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
-from paribus._paths import os_reason, replacing, safe_file_name
+from paribus._paths import check_not_input, os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
 from paribus._results.monotonicity import MonotonicityData
 from paribus._text import Language, Text
 
 _FORMATS = ("svg", "pdf", "png")
+_WORKBOOK = "results.xlsx"
+PAPER_NAMES = (_WORKBOOK, "methods.txt", "figure caption.txt")  # the files that are not charts
 
 
 class Report:
@@ -56,6 +58,7 @@ class Report:
         from paribus._report.paper import paper_files
 
         check_choice("format", format, _FORMATS)
+        _check_not_the_table(Path(folder).expanduser() / _WORKBOOK, self._content.context.data_name)
         return _write(folder, paper_files(self._content, self._content.panels(features), format, self._language))
 
     @cached_property
@@ -75,8 +78,24 @@ class Report:
         )
 
 
+def _check_not_the_table(path: Path, data_name: str | None) -> None:
+    """A table that pandas read, or that was read before the findings were saved, is not known as an input."""
+    from paribus._files.writing import is_own_workbook
+
+    check_not_input(path)
+    if data_name in (None, path.name) and os.path.isfile(path) and not is_own_workbook(path):
+        raise InputError(
+            "paribus didn't write {path!r}, and won't replace it, as it may be the data. Choose another folder.",
+            "{path!r} 파일은 paribus가 만든 것이 아니고 자료일 수 있어 덮어쓰지 않습니다. 다른 폴더를 고르세요.",
+            path=str(path),
+        )
+
+
 def _write(folder: str | os.PathLike[str], files: Iterable[tuple[str, bytes]]) -> list[Path]:
-    folder, paths = Path(folder).expanduser(), []
+    folder = Path(folder).expanduser()
+    contents = {folder / name: content for name, content in files}
+    for path in contents:  # so that a refusal leaves no half of a set
+        check_not_input(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -86,8 +105,7 @@ def _write(folder: str | os.PathLike[str], files: Iterable[tuple[str, bytes]]) -
             folder=str(folder),
             reason=os_reason(error),
         ) from error
-    for name, content in files:
-        paths.append(folder / name)
-        with replacing(paths[-1]) as scratch:
+    for path, content in contents.items():
+        with replacing(path) as scratch:
             scratch.write_bytes(content)
-    return paths
+    return list(contents)

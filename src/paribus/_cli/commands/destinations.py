@@ -1,29 +1,25 @@
 """Refusing a file that can't or mustn't be written, before the work that would fill it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from paribus._cli.request import Request
 from paribus._errors import InputError
-from paribus._paths import os_reason
-from paribus._text import Text
+from paribus._paths import DATA, MODEL, check_not_input, os_reason, protect
+from paribus._text import Text, join
 
 
 def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: Request | None = None) -> None:
+    """The inputs of `request` are protected from here on, though they are not yet read."""
+    for source, what in [(request.data, DATA), *((one, MODEL) for one in request.model)] if request else ():
+        protect(source, what)
     if path is None:
         return
     place = _resolved(flag, path)
-    data, model = Text("data", "자료"), Text("model", "모델")
-    for what, source in [(data, request.data), *((model, one) for one in request.model)] if request else ():
-        if os.path.exists(place) and _is_same(place, source.expanduser()):
-            raise InputError(
-                "{flag} {path!r} would replace the {what} file. Choose another name.",
-                "{flag} {path!r}: {what} 파일을 덮어쓰게 됩니다. 다른 이름을 고르세요.",
-                flag=flag,
-                path=str(path),
-                what=what,
-            )
+    with _under(flag):
+        check_not_input(path)
     if os.path.exists(place) and not place.is_file():
         raise InputError(
             "{flag} takes a file, and {path!r} is a folder or a device. Add a file name.",
@@ -49,8 +45,8 @@ def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: R
     _check_writable(flag, path, place.parent)
 
 
-def check_folder(flag: str, path: Path) -> None:
-    """The folder need not exist yet."""
+def check_folder(flag: str, path: Path, names: Sequence[str], suffix: str) -> None:
+    """The folder need not exist yet. It will get files with these names, and others with this suffix."""
     place = _resolved(flag, path)
     existing = next(one for one in (place, *place.parents) if os.path.exists(one))
     if not existing.is_dir():
@@ -61,6 +57,17 @@ def check_folder(flag: str, path: Path) -> None:
             path=str(existing),
         )
     _check_writable(flag, path, existing)
+    with _under(flag):
+        for name in (*names, *(file.name for file in place.glob(f"*{suffix}"))):
+            check_not_input(path / name)
+
+
+@contextmanager
+def _under(flag: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(join([flag, error.text], ": ")) from None
 
 
 def _resolved(flag: str, path: Path) -> Path:
@@ -78,10 +85,6 @@ def _resolved(flag: str, path: Path) -> Path:
             reason=os_reason(error),
         ) from error
     return place
-
-
-def _is_same(place: Path, source: Path) -> bool:
-    return os.path.exists(source) and place.samefile(source)
 
 
 def _check_writable(flag: str, path: Path, folder: Path) -> None:

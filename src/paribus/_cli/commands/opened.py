@@ -49,7 +49,7 @@ class Opening:
     """Saved models, and the data with the names and levels that they were trained on."""
 
     def __init__(self, request: Request, terminal: Terminal, keeps_target: bool = False) -> None:
-        options = ReadOptions(**request.reading)
+        options = ReadOptions(**request.reading, language=request.language)
         large = large_parquet(request.data, options)
         sheet = (
             Sheet(large.head(HEAD_ROWS).native, large.notes)

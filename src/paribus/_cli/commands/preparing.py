@@ -30,7 +30,7 @@ def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
             "예측할 열을 --target으로, 또는 저장한 모델을 --model로 지정하세요.",
         )
     check_file("--save-model", request.save_model, (".joblib", ".pkl"), request)
-    sheet = read_table(request.data, ReadOptions(**request.reading))
+    sheet = read_table(request.data, ReadOptions(**request.reading, language=request.language))
     from paribus._cli.commands.fitted import fitted_subject
 
     asks_of_data = any(getattr(request, name) is not None for name in ("groups", "time", "by", "limit"))

@@ -13,6 +13,7 @@ from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._errors import InputError
 from paribus._report import Report, build_report
+from paribus._report.document import PAPER_NAMES
 from paribus._results.provenance import Provenance
 from paribus._text import join
 
@@ -24,7 +25,7 @@ def run_report(
 ) -> None:
     check_file("-o", out, PAGE_SUFFIXES, request)
     if figures is not None:
-        check_folder("--figures", figures)
+        check_folder("--figures", figures, PAPER_NAMES, f".{figure_format or 'svg'}")
     elif figure_format is not None or panels:
         raise InputError(
             "{flag} is for the charts that --figures writes. Add --figures DIR.",

@@ -16,7 +16,7 @@ from paribus._errors import InputError, ParibusError, warn
 from paribus._files.model_files import native
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
-from paribus._paths import os_reason
+from paribus._paths import MODEL, os_reason, protect
 from paribus._text import Text
 
 # A pickle, or joblib's zlib, gzip, bz2, xz, lzma or lz4 round one.
@@ -51,6 +51,7 @@ def open_model(path: str | os.PathLike[str]) -> Any:
             path=os.fspath(path),
             reason=os_reason(error),
         ) from error
+    protect(source, MODEL)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model = _load(source, kind)

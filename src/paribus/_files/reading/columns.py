@@ -15,7 +15,7 @@ from paribus._files.reading.missing import codes_by_column
 from paribus._files.reading.numbers import NumberCells
 from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
-from paribus._types import Array, Bools, Ints
+from paribus._types import Array, Bools, Floats, Ints
 
 _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
@@ -49,7 +49,7 @@ class Typed(NamedTuple):
     frame: Any
     problems: dict[str, Text]  # of columns that were left as text
     notes: list[Text]
-    below_limit: tuple[tuple[str, int], ...]
+    detection_limits: dict[str, Floats]
 
 
 def read_columns(positions: dict[str, int], body: TextCells, options: ReadOptions) -> Typed:
@@ -65,7 +65,7 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
         except ColumnError as error:
             values[name] = _as_levels(numbers.column, numbers.missing)
             problems[name] = _PROBLEM.format(name=name, error=error.text)
-    return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), tuple(reader.below_limit))
+    return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), reader.detection_limits)
 
 
 class _ColumnReader:
@@ -74,7 +74,7 @@ class _ColumnReader:
         self.file_mark = file_mark
         self.separator = separator
         self.assumptions = Assumptions()
-        self.below_limit: list[tuple[str, int]] = []
+        self.detection_limits: dict[str, Floats] = {}
 
     def read(self, numbers: NumberCells) -> Any:
         column, missing = numbers.column, numbers.missing
@@ -94,8 +94,8 @@ class _ColumnReader:
             values = _as_levels(column, missing)
         elif numbers.are_most():
             values = numbers.read(self._mark(numbers), self.options.below_limit, self.assumptions)
-            if count := column.count(numbers.below | numbers.not_detected):
-                self.below_limit.append((column.name, count))
+            if numbers.limits is not None:
+                self.detection_limits[column.name] = numbers.limits
         else:
             missing = self._missing_among_words(numbers)
             values = _as_levels(column, missing)

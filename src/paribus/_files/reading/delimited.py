@@ -19,19 +19,20 @@ from paribus._files.reading.cells import TextCells, matches, trimmed
 from paribus._files.reading.options import BYTES, MAX_TEXT_BYTES, SMALLER, ReadOptions, check_limit, check_shape
 from paribus._text import Text
 
-_ENCODINGS = ["utf-8", "cp949", "cp1252"]  # tried in this order, after any byte-order mark
+# Tried in this order, after any byte-order mark. CP949 adds rare Hangul to EUC-KR, in bytes that also spell °C and µg.
+_ENCODINGS = {"en": ["utf-8", "euc-kr", "cp1252", "cp949"], "ko": ["utf-8", "euc-kr", "cp949", "cp1252"]}
 _MARKED = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
 _SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
 _BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
 _GUESSED = Text(
-    "Read the text as {name}. If names look garbled, give {--encoding}.",
-    "파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 {--encoding}을 지정하세요.",
+    "Read the text as {name}. If names look garbled, give {--encoding}, such as cp949 or cp1252.",
+    "파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 {--encoding} 옵션으로 cp949, cp1252 등을 지정하세요.",
 )
 
 
 def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
     check_limit(path.stat().st_size, MAX_TEXT_BYTES, BYTES, SMALLER)
-    text = _decode(path.read_bytes(), options.encoding, notes).lstrip("\ufeff")
+    text = _decode(path.read_bytes(), options, notes).lstrip("\ufeff")
     declared = re.match(r'"?sep=(.)"?(?=[\r\n])', text)  # Excel's own hint
     if declared:
         text = text[declared.end() :]
@@ -43,8 +44,8 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> TextC
     return cells
 
 
-def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
-    if encoding is not None:
+def _decode(data: bytes, options: ReadOptions, notes: list[Text]) -> str:
+    if (encoding := options.encoding) is not None:
         try:
             return data.decode(encoding)
         except LookupError:
@@ -61,10 +62,10 @@ def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
                 line=line,
                 name=encoding,
             ) from None
-    decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS)
+    decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS[options.language])
     text, name = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     # Any other name is a guess by whichever detector happens to be installed.
-    is_known = name in _ENCODINGS + _MARKED and not decoded.contains_replacement_characters
+    is_known = name in _ENCODINGS[options.language] + _MARKED and not decoded.contains_replacement_characters
     if not is_known or "\0" in text.partition("\n")[0].strip("\0"):
         raise InputError(
             "The file is not text in UTF-8, CP949, Windows-1252, or UTF-16 with a byte-order mark. "
@@ -73,7 +74,7 @@ def _decode(data: bytes, encoding: str | None, notes: list[Text]) -> str:
             "{--encoding} 옵션으로 utf-16-le 같은 인코딩을 지정하거나, CSV UTF-8, xlsx, Parquet으로 저장하세요.",
         )
     if not name.startswith("utf"):
-        notes.append(_GUESSED.format(name="Windows-1252" if name == "cp1252" else name.upper()))
+        notes.append(_GUESSED.format(name="Windows-1252" if name == "cp1252" else "CP949"))
     return text
 
 

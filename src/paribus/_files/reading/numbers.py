@@ -87,6 +87,7 @@ class NumberCells:
         self.below &= readable
         self.measured = readable & ~self.below
         self.words = ~(readable | self.missing | self.not_detected)
+        self.limits: Floats | None = None  # of each row, once `read` has found cells below one
 
     def are_most(self) -> bool:
         """Whether this is a column of numbers. Alone, `ND` may be North Dakota, and `<25` an age band."""
@@ -181,13 +182,16 @@ class NumberCells:
         )
         assumptions.add(what, self.column, self.below | self.not_detected)
         if self.not_detected.any():
-            needs_limit = rule in ("half", "limit")
-            values[self.not_detected] = self._borrow_limit(values, assumptions) if needs_limit else 0
-        values[self.below | self.not_detected] *= _SHARE_OF_LIMIT[rule]
+            values[self.not_detected] = self._borrow_limit(values, rule, assumptions)
+        censored = self.below | self.not_detected
+        self.limits = self.column.spread(np.where(censored, values, np.nan))
+        values[censored] *= _SHARE_OF_LIMIT[rule]
 
-    def _borrow_limit(self, values: Floats, assumptions: Assumptions) -> float:
+    def _borrow_limit(self, values: Floats, rule: BelowLimit, assumptions: Assumptions) -> float:
         """`ND` states no limit: take the column's lowest stated one, or else its smallest positive value."""
         source: Bools = self.below if self.below.any() else self.measured & (values > 0)
+        if rule in ("zero", "missing"):  # no value in the table rests on the limit
+            return float(values[source].min()) if source.any() else 0.0
         if not source.any():
             raise ColumnError(
                 "has {cell}, and no limit or positive value to go by. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from paribus._errors import InputError
-from paribus._text import Text
+from paribus._text import Language, Text
 
 BelowLimit = Literal["half", "zero", "limit", "missing"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -37,6 +37,7 @@ class ReadOptions:
     date_order: DateOrder | None = None
     below_limit: BelowLimit = "half"
     missing: Sequence[str] | None = None
+    language: Language = "en"  # of the user, which decides between two encodings that both fit
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))

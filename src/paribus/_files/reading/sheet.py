@@ -1,10 +1,12 @@
 """From a path to a table, with what was assumed on the way."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from paribus._errors import InputError
 from paribus._files.reading.cells import TextCells, is_word
@@ -16,8 +18,9 @@ from paribus._files.reading.options import BelowLimit, ReadOptions, check_shape
 from paribus._files.reading.parquet import ParquetSheet, is_parquet
 from paribus._files.reading.summaries import computed_summaries, kept_note, leave_out
 from paribus._files.reading.workbook import read_workbook
-from paribus._paths import os_reason
+from paribus._paths import DATA, os_reason, protect
 from paribus._text import Text, join
+from paribus._types import Floats
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_STARTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"\x80\x04", b"\x80\x05")
@@ -43,8 +46,14 @@ class Sheet:
     notes: list[Text] = field(default_factory=list)
     problems: dict[str, Text] = field(default_factory=dict)
     likely_cause: Text | None = None  # of the problems
-    below_limit: tuple[tuple[str, int], ...] = ()  # each column's number of cells below a detection limit
+    # For each column with cells such as <0.01 or ND: each row's limit, or NaN for an ordinary cell.
+    detection_limits: Mapping[str, Floats] = field(default_factory=dict)
     below_limit_rule: BelowLimit = "half"
+
+    @property
+    def below_limit(self) -> tuple[tuple[str, int], ...]:
+        """Each such column's number of cells below a detection limit."""
+        return tuple((name, int(np.isfinite(limits).sum())) for name, limits in self.detection_limits.items())
 
     def require(self, columns: Iterable[str], categorical: Iterable[str] = (), roles: Iterable[object] = ()) -> None:
         """Refuse all of these columns that have a problem, but those wanted as levels.
@@ -90,6 +99,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
             path=os.fspath(path),
             reason=os_reason(error),
         ) from error
+    protect(source, DATA)
     frame, notes = with_digit_dates(sheet.frame, options.date_order) if digit_dates else (sheet.frame, [])
     return replace(sheet, frame=frame, notes=sheet.notes + notes)
 
@@ -121,14 +131,14 @@ def _parquet_sheet(path: Path, options: ReadOptions) -> Sheet:
 def _text_sheet(reader: Callable[..., TextCells], path: Path, options: ReadOptions) -> Sheet:
     notes: list[Text] = []
     positions, body, fault = find_table(reader(path, options, notes), options.header_row, notes)
-    frame, problems, assumed, below_limit = read_columns(positions, body, options)
+    frame, problems, assumed, limits = read_columns(positions, body, options)
     if fault:
         raise refusal([fault, *problems.values()])
     if (computed := computed_summaries(body, frame)).any():
         body = leave_out(body, computed, notes)
-        frame, problems, assumed, below_limit = read_columns(positions, body, options)
+        frame, problems, assumed, limits = read_columns(positions, body, options)
     first = body.rows(0, 1)[0]
     n_words = sum(is_word(first[positions[name]]) for name in problems)
     is_header = n_words > sum(column.dtype.kind in "ifM" for _, column in frame.items())
     cause = _SECOND_HEADER.format(place=body.place(0), line=int(body.lines[0])) if is_header else None
-    return Sheet(frame, notes + kept_note(body) + assumed, problems, cause, below_limit, options.below_limit)
+    return Sheet(frame, notes + kept_note(body) + assumed, problems, cause, limits, options.below_limit)
