@@ -139,3 +139,60 @@ def test_a_function_that_drops_values_gets_a_note():
     rows = pd.DataFrame({"kids": [0, 1, 1, np.nan] * 10})
     change = paribus.what_if(lambda t: t["kids"].fillna(0.5), rows, {"kids": lambda v: v.map({0: 1})})
     assert "leaves 50% of the rows without the value" in change.notes[0]
+
+
+SMALL_TABLES = {
+    "pandas": lambda values: pd.DataFrame({"v": values}),
+    "nullable": lambda values: pd.DataFrame({"v": pd.array(values)}),
+    "arrow-backed": lambda values: pa.table({"v": values}).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars": lambda values: pl.DataFrame({"v": values}),
+    "pyarrow": lambda values: pa.table({"v": values}),
+    "array": lambda values: values[:, None],
+    "sparse": lambda values: sparse.csr_array(values[:, None]),
+}
+
+
+def first_column(table):
+    if sparse.issparse(table):
+        return table.toarray()[:, 0].astype(float)
+    return np.asarray(table[:, 0] if isinstance(table, np.ndarray) else table["v"], float)
+
+
+@pytest.mark.parametrize("kind", SMALL_TABLES)
+@pytest.mark.parametrize(
+    ("dtype", "change"),
+    [
+        ("uint8", lambda v: v - 1),
+        ("uint64", lambda v: v - 1),
+        ("int8", lambda v: v + 20),
+        ("int16", lambda v: v * 1000),
+        ("int32", lambda v: v**5),
+        ("uint8", lambda v: v // 2),
+    ],
+)
+def test_whole_numbers_never_wrap_around(kind, dtype, change):
+    values = np.array([0, 1, 7, 120], dtype)
+    found = paribus.what_if(
+        first_column, SMALL_TABLES[kind](values), {0 if kind in ("array", "sparse") else "v": change}
+    )
+    assert_allclose(found.individual, [float(change(v) - v) for v in values.tolist()])
+
+
+@pytest.mark.parametrize("kind", ["pandas", "nullable", "polars"])
+def test_a_result_past_64_bits_is_computed_in_floats(kind):
+    found = paribus.what_if(first_column, SMALL_TABLES[kind](np.array([1, 120])), {"v": lambda v: v**10})
+    assert_allclose(found.individual, [0, 120.0**10 - 120])
+
+
+@pytest.mark.parametrize(
+    ("make", "gap"),
+    [
+        (pd.DataFrame, lambda t: t["a"] - t["b"]),
+        (pl.DataFrame, lambda t: t["a"] - t["b"]),
+        (pl.DataFrame, lambda _: pl.col("a") - pl.col("b")),
+    ],
+)
+def test_derived_columns_never_wrap_around(make, gap):
+    rows = make({"a": np.array([5, 9], "uint8"), "b": np.array([1, 3], "uint8")})
+    model = paribus.Model(lambda t: np.asarray(t["gap"], float), derived={"gap": gap})
+    assert_allclose(paribus.partial_dependence(model, rows, "a", grid={"a": [0, 4]})["a"].values, [-2, 2])

@@ -51,8 +51,6 @@ class ArrowTable(Table):
 
     def with_column(self, name: Name, values: Any) -> Self:
         frame, series = self._frame, nw.from_native(values, series_only=True, pass_through=True)
-        if type(values).__name__ == "Expr":
-            return type(self)(self.native.with_columns(values.alias(name)))
         if not isinstance(series, nw.Series) or series.implementation != frame.implementation:
             series = nw.new_series(str(name), np.asarray(values), backend=frame.implementation)
         return self._wrap(frame.with_columns(series.alias(str(name))))

@@ -1,4 +1,4 @@
-"""One dtype a column across all parts, as the whole table would have in memory."""
+"""One dtype a column across all parts, as the whole table would have in memory; and dtypes for arithmetic."""
 
 from typing import Any
 
@@ -8,6 +8,8 @@ import pandas as pd
 from paribus._data.level_order import merged_order
 from paribus._data.table import Table
 from paribus._types import Name
+
+_MOST_SIGNED = 2**63 - 1  # larger numbers are hashes, which stay as they are
 
 
 class CommonTypes:
@@ -48,3 +50,31 @@ def _common(first: Any, second: Any) -> Any:
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in (first, second)):
         return np.result_type(first, second)
     return next((dtype for dtype in (first, second) if not isinstance(dtype, np.dtype)), np.dtype(object))
+
+
+def widened(table: Table) -> Any:
+    """The native table for a user's function, with whole numbers as int64: in uint8, 0 - 1 would be 255."""
+    native = table.native
+    if not table.is_named:
+        return native.astype(np.int64) if _may_wrap(native.dtype) and native.max() <= _MOST_SIGNED else native
+    if isinstance(native, pd.DataFrame):
+        narrow = [native[name] for name, dtype in native.dtypes.items() if _may_wrap(dtype)]
+        casts = {one.name: _int64_like(one.dtype) for one in narrow if not (one.astype(float) > _MOST_SIGNED).any()}
+        return native.astype(casts) if casts else native
+    import narwhals as nw  # not above: it is slow to load, and pandas needs none of it
+
+    frame = nw.from_native(native, eager_only=True)
+    names = [name for name, dtype in frame.schema.items() if dtype.is_integer() and dtype != nw.Int64]
+    casts = [frame[name].cast(nw.Int64) for name in names if (frame[name].max() or 0) <= _MOST_SIGNED]
+    return frame.with_columns(casts).to_native() if casts else native
+
+
+def _may_wrap(dtype: Any) -> bool:
+    plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+    return isinstance(plain, np.dtype) and plain.kind in "iu" and plain != np.int64
+
+
+def _int64_like(dtype: Any) -> Any:
+    if isinstance(dtype, pd.ArrowDtype):
+        return "int64[pyarrow]"
+    return np.int64 if isinstance(dtype, np.dtype | pd.SparseDtype) else "Int64"

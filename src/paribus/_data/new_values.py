@@ -9,12 +9,15 @@ import pandas as pd
 
 from paribus._data.axis import Axis
 from paribus._data.column import Column, as_series, column_of
+from paribus._data.dtypes import widened
 from paribus._data.grids import given_axis, own_axis
 from paribus._data.source import Part, Source, library_of
 from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._errors import InputError, InputTypeError, listing, suggestion
 from paribus._types import Floats, Ints, Name
+
+_MAY_HAVE_WRAPPED = 2.0**53  # a power or product that overflows int64 lands anywhere in its range
 
 
 def set_to(name: Name, numbers: Floats) -> tuple[Axis, Ints]:
@@ -75,7 +78,16 @@ def _applied(function: Callable[[Any], Any], name: Name, source: Source) -> Colu
     else:
         first, *others = source.map(_only_table, [name])
         table = first.append(others)
-    given = _as_users_know_it(table, name)
+    column = _result_of(function, name, _as_users_know_it(table, name))
+    if column.kind == "integer" and np.abs(column.values.astype(float)).max() > _MAY_HAVE_WRAPPED:
+        own = table.column(name)
+        if own.kind == "integer" and np.abs(own.values.astype(float)).max() <= _MAY_HAVE_WRAPPED:
+            return _result_of(function, name, _as_users_know_it(table, name) * 1.0)
+    return column
+
+
+def _result_of(function: Callable[[Any], Any], name: Name, given: Any) -> Column:
+    count = len(given)
     try:
         result = function(given)
     except Exception as error:
@@ -85,9 +97,9 @@ def _applied(function: Callable[[Any], Any], name: Name, source: Source) -> Colu
     if pd.api.types.is_scalar(result):
         return column_of([result], name)
     shape: Any = getattr(result, "shape", (len(result),) if hasattr(result, "__len__") else ())
-    if shape != (len(table),):
+    if shape != (count,):
         raise InputError(
-            f"The change to {name!r} must return one value for each of the {len(table):,} rows, "
+            f"The change to {name!r} must return one value for each of the {count:,} rows, "
             f"but its result has {f'the length {shape[0]:,}' if len(shape) == 1 else f'the shape {shape}'}."
         )
     if isinstance(result, pd.Series) and isinstance(given, pd.Series) and given.index.is_unique:
@@ -97,9 +109,10 @@ def _applied(function: Callable[[Any], Any], name: Name, source: Source) -> Colu
 
 def _as_users_know_it(table: Table, name: Name) -> Any:
     """A copy of the column: as it is in a pandas or polars table, as an array in an array, else as a pandas Series."""
+    native = widened(table)
     if not table.is_named:
-        return np.array(table.native.toarray() if hasattr(table.native, "toarray") else table.native)[:, 0]
-    column = table.native[name]
+        return np.array(native.toarray() if hasattr(native, "toarray") else native)[:, 0]
+    column = native[name]
     if library_of(column) == "polars":
         return column.clone()
     return (column if isinstance(column, pd.Series) else as_series(column)).copy()

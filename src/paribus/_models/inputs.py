@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from paribus._data.column import as_series
+from paribus._data.dtypes import widened
 from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, suggestion
@@ -60,7 +61,10 @@ def derive(derived: Mapping[Name, Callable[[Any], Any]], rows: Table, index: Ind
     rows = rows if index == "fresh" else rows.labelled()
     for name, function in derived.items():
         try:
-            rows = rows.with_column(name, function(rows.native))
+            values = function(given := widened(rows))
+            if type(values).__name__ == "Expr":  # of polars
+                values = given.with_columns(values.alias(name))[name]
+            rows = rows.with_column(name, values)
         except Exception as error:
             raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
     return rows.renumbered() if index == "own for derived" else rows
