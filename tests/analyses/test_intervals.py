@@ -124,3 +124,22 @@ def test_no_covariance_is_no_interval():
     assert both.select(model="shrunk")["a"].lower is both.difference("plain", "shrunk")["a"].lower is None
     assert np.isfinite(both.select(model="plain")["a"].lower).all()
     assert paribus.partial_dependence(plain, X, "a")["a"].lower is None
+
+
+@pytest.mark.parametrize("family", [sm.families.Poisson(), sm.families.Binomial(sm.families.links.Log())])
+@pytest.mark.filterwarnings("ignore:The Log link")
+def test_a_relativity_has_the_interval_of_its_coefficient(family):
+    rows = pd.DataFrame({"level": ["a"] * 2000 + ["b"] * 30, "claims": [1] * 200 + [0] * 1800 + [1] * 2 + [0] * 28})
+    model = smf.glm("claims ~ level", rows, family=family).fit()
+    curve = paribus.partial_dependence(model, rows, "level", level=0.95)["level"]
+    for ratio in (curve.relative_to({"level": "a"}), curve.relative_to().relative_to({"level": "a"})):
+        assert_allclose([ratio.lower, ratio.upper], np.c_[[1, 1], np.exp(model.conf_int().iloc[1])], rtol=1e-6)
+
+
+def test_a_ratio_of_means_is_on_the_log_scale_unless_a_mean_may_be_zero():
+    for shift, is_logged in ((5, True), (0, False)):
+        model = smf.ols("y ~ a", X.assign(y=X["y"] + shift)).fit()
+        ratio = paribus.partial_dependence(model, X, "a", grid={"a": [-1, 2]}, level=0.95).relative_to({"a": 2})["a"]
+        middle = np.sqrt(ratio.lower * ratio.upper) if is_logged else (ratio.lower + ratio.upper) / 2
+        assert_allclose(middle, ratio.values)
+        assert ratio.lower[0] < ratio.values[0]

@@ -51,3 +51,39 @@ def test_classes_are_matched_by_label():
 def test_series_that_do_not_exist(model, advice):
     with pytest.raises(paribus.ParibusError, match=f"'newer'.*{advice}"):
         paribus.partial_dependence(model, X, "a").difference("newer", "old")
+
+
+@pytest.mark.parametrize(
+    ("gap", "english", "korean"),
+    [
+        (0.15, "higher by 0.15 everywhere", "0.15만큼 높음"),
+        (-2, "lower by 2 everywhere", "2만큼 낮음"),
+        (0, "no difference", "차이 없음"),
+    ],
+)
+def test_a_constant_gap_is_a_difference(gap, english, korean, tmp_path):
+    models = {"old": MODELS["old"], "new": lambda t: MODELS["old"](t) + gap}
+    paribus.partial_dependence(models, X, ["a", ("a", "b")]).difference("new", "old").save(tmp_path / "gap.json")
+    changed = paribus.load(tmp_path / "gap.json")
+    assert str(changed["a"].verdict) == english
+    assert korean in changed["a"].verdict.sentence("ko")
+    assert [one.importance for one in changed.values()] == pytest.approx([abs(gap)] * 2)
+    assert changed.center()["a"].importance == pytest.approx(0)
+
+
+def test_a_large_constant_gap_outranks_a_small_change_of_shape():
+    """With one of two equal columns held, their squared distance is 2 on average; with any other held, 0."""
+    rows = pd.DataFrame({"b": [0.0, 1.0] * 2, "a": [-1.0, -1.0, 1.0, 1.0], "twin": [-1.0, -1.0, 1.0, 1.0]})
+    models = {"old": lambda t: t["b"], "new": lambda t: 1.1 * t["b"] + (t["a"] - t["twin"]) ** 2}
+    changed = paribus.partial_dependence(models, rows, ["b", "a"]).difference("new", "old")
+    assert list(changed) == changed.summary()["feature"].tolist() == ["a", "b"]
+    assert [one.importance for one in changed.values()] == pytest.approx([2.05, 0.1 / 2**0.5])
+
+
+def test_gaps_between_groups_and_nearly_constant_ones():
+    rows = X.assign(site=np.arange(300) % 2)
+    by_site = paribus.partial_dependence(lambda t: t["a"] + 3 * t["site"], rows, "a", by="site")
+    assert str(by_site.difference(0, 1)["a"].verdict) == "lower by 3 everywhere"
+    models = {"old": MODELS["old"], "new": lambda t: MODELS["old"](t) + 5 + 0.01 * (t["a"] > 0)}
+    verdict = paribus.partial_dependence(models, X, "a").difference("new", "old")["a"].verdict
+    assert str(verdict) == "higher by 5–5.01 everywhere"

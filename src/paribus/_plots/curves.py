@@ -151,6 +151,8 @@ def _band(data: EffectData, language: Language) -> tuple[Floats | None, str]:
     if not error.max() > 1e-3 * np.ptp(data.values):  # thinner than the line
         return None, ""
     band = np.stack([data.values - error, data.values + error])
+    if data.base == 1 and (data.values > 0).all():  # ratios are off by a factor
+        band = data.values * np.exp(band / data.values - 1)
     is_bounded = is_probability(data) and data.statistic == "partial dependence"
     return band.clip(0, 1) if is_bounded else band, words.SAMPLING_ERROR.say(language)
 

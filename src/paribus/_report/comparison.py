@@ -8,6 +8,7 @@ from paribus._findings.judge import is_sloped
 from paribus._results.differences import difference
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData
+from paribus._results.shifting import shifted
 from paribus._results.units import Units
 from paribus._results.words import position_label
 from paribus._text import Text, join
@@ -29,7 +30,7 @@ def differences(content: FindingsData) -> list[tuple[FindingData, Text]]:
 
 
 def _widest(finding: FindingData) -> tuple[EffectData, tuple[int, int]]:
-    """The difference of the two series of one output that differ most."""
+    """The centred difference of the two series of one output that differ most."""
     effect = finding.effect
     series = [meta.series for meta in effect.metadata]
     is_one_each = len({one.model for one in series}) == len(series)  # models may name their one class differently
@@ -37,14 +38,14 @@ def _widest(finding: FindingData) -> tuple[EffectData, tuple[int, int]]:
         (i, j) for i, j in combinations(range(len(series)), 2) if is_one_each or series[i].output == series[j].output
     ]
     gaps = [(difference(effect.only(pair), *(series[i].model for i in pair)), pair) for pair in pairs]
-    return max(gaps, key=lambda gap: gap[0].importance[0])
+    return max(((shifted(gap, "difference", {}), pair) for gap, pair in gaps), key=lambda gap: gap[0].importance[0])
 
 
 def _in_words(finding: FindingData, gap: EffectData, pair: tuple[int, int], units: Units) -> Text:
     effect, axis = finding.effect, gap.axes[0]
     metadata = [effect.metadata[i] for i in pair]
     sizes = [_SIZE.format(size=units.size(effect.importance[i]), model=effect.metadata[i].series.model) for i in pair]
-    centred = gap.values[:, 0] - gap.shares[:, 0] @ gap.values[:, 0]
+    centred = gap.values[:, 0]
     at = int(np.abs(centred).argmax())
     place, output = position_label(axis, at), metadata[0].series.output
     apart = _APART.format(

@@ -42,8 +42,14 @@ class CoefficientInterval:
         return None if np.isnan(margins).all() else replace(self, margins=margins, ranges=ranges)
 
     def moved(self, margins: Floats) -> "CoefficientInterval":
-        """For values that are no longer predictions themselves."""
+        """For differences, which may have any sign."""
         return replace(self, margins=margins, ranges=(None,) * margins.shape[-1])
+
+    def of_ratios(self, margins: Floats, values: Floats) -> "CoefficientInterval":
+        """For ratios of `values`, on the log scale; unless the values themselves may be zero or less."""
+        lowest = self.around(values)[0].reshape(-1, len(self.ranges)).min(axis=0)
+        ranges = tuple("positive" if kind or low > 0 else None for kind, low in zip(self.ranges, lowest, strict=True))
+        return replace(self, margins=margins, ranges=ranges)
 
     def minus(self, first: Sequence[int], second: Sequence[int]) -> "CoefficientInterval":
         return self.moved(self.margins[..., first] - self.margins[..., second])

@@ -40,7 +40,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
         agreement=None,
         # Two models' coefficients covary in a way that neither knows.
         interval=None if is_same_rows or data.interval is None else data.interval.minus(first, second),
-        shift=Shift("difference", label(b)),
+        shift=Shift("difference", label(b), is_gap=True),
         remarks=data.remarks + (() if data.shift is None else (f"Each was first taken as {data.quantity}.",)),
     )
 

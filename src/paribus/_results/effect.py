@@ -61,7 +61,10 @@ class Effect(Result):
 
     @property
     def importance(self) -> Any:
-        """The standard deviation of the values over the rows, each at its nearest grid point or at missing."""
+        """The standard deviation of the values over the rows, each at its nearest grid point or at missing.
+
+        For a `difference` it is their root mean square, so that a constant gap counts.
+        """
         return self._shown(self._data.importance, ())
 
     @property

@@ -24,6 +24,7 @@ class Shift:
     kind: Literal["difference", "ratio"]
     base: str | None  # such as "age = 40"; None for the mean
     at: tuple[tuple[Name, str | None, bool], ...] = ()  # (feature, value or None if missing, is interpolated)
+    is_gap: bool = False  # the base is another model or group, so the values' level matters as well as their shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,11 @@ class EffectData:
         return self.statistic == "accumulated local effect" and len(self.axes) > 1
 
     @property
+    def is_gap(self) -> bool:
+        """Whether the values are one model's or group's, less another's."""
+        return self.shift is not None and self.shift.is_gap
+
+    @property
     def base(self) -> float | None:
         """The value that stands for no effect, if there is one."""
         if self.shift is not None:
@@ -104,8 +110,11 @@ class EffectData:
 
     @property
     def importance(self) -> Floats:
-        offsets = self.values - self.values[(0,) * len(self.axes)]  # so that a flat curve gets exactly 0
-        offsets -= (offsets * self.shares).sum(axis=self._cell_axes)
+        """The typical distance of the values from their mean; for a gap, from zero."""
+        offsets = self.values
+        if not self.is_gap:
+            offsets = offsets - offsets[(0,) * len(self.axes)]  # so that a flat curve gets exactly 0
+            offsets -= (offsets * self.shares).sum(axis=self._cell_axes)
         return np.asarray(np.sqrt((offsets**2 * self.shares).sum(axis=self._cell_axes)))
 
     @property
@@ -136,6 +145,7 @@ class EffectData:
             rounding=meta.rounding,
             agreement=None if self.agreement is None else float(self.agreement[series]),
             missing=float(self.values[-1, series]) if axis.has_missing else None,
+            is_gap=self.is_gap,
         )
 
     def only(self, series: Sequence[int]) -> "EffectData":

@@ -41,7 +41,7 @@ class Effects(Result, ByFeature[Any]):
     def difference(self, a: Any, b: Any) -> Self:
         """Model or group `a` minus `b`, with the features whose effects differ most first.
 
-        They are ranked by `importance`, which a gap that is the same all along a curve doesn't raise.
+        They are ranked by `importance`: the typical size of the gap. To compare shapes alone, `center` first.
 
         >>> import pandas, paribus
         >>> X = pandas.DataFrame({"age": [20, 40, 60], "debt": [0, 1, 2]})

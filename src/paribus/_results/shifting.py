@@ -52,6 +52,9 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
     assert values is not None
     if kind == "ratio":
         _check_ratio(data, base, description)
+    if (interval := data.interval) is not None:
+        margins = refer_errors(interval.margins)
+        interval = interval.of_ratios(margins, data.values) if kind == "ratio" else interval.moved(margins)
     units = base.ravel() if kind == "ratio" else np.ones(len(data.metadata))
     metadata = tuple(
         replace(meta, spread=float(meta.spread / unit), rounding=float(meta.rounding / unit))
@@ -61,7 +64,7 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         data,
         values=values,
         noise=None if data.noise is None else refer_errors(data.noise),
-        interval=data.interval and data.interval.moved(refer_errors(data.interval.margins)),
+        interval=interval,
         individual=refer(data.individual),
         refits=refer(data.refits),
         metadata=metadata,

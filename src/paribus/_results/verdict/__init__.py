@@ -7,6 +7,7 @@ import numpy as np
 
 from paribus._results.verdict.axis import UnitAxis
 from paribus._results.verdict.forms import Direction, Form
+from paribus._results.verdict.gaps import gap_sentence
 from paribus._results.verdict.measures import largest_fall
 from paribus._results.verdict.sentences import DIRECTION_NAMES, FORM_NAMES, write
 from paribus._results.verdict.shape import REVERSAL, Shape, UnitCurve, find_shape, within_error
@@ -60,6 +61,7 @@ def judge(
     rounding: float = 0.0,
     agreement: float | None = None,
     missing: float | None = None,
+    is_gap: bool = False,
 ) -> Verdict | None:
     """The verdict on one curve; None if it has under two distinct points, or a value that is not finite.
 
@@ -70,6 +72,7 @@ def judge(
         rounding: The absolute size of the model's floating-point rounding.
         agreement: The share of refits with the same verdict, for the sentence.
         missing: The effect of a missing value, which the sentence tells if it lies well outside the curve.
+        is_gap: The values are one model's or group's less another's, so even a flat curve may be a difference.
     """
     if len(grid) < 2 or not np.isfinite(values).all():
         return None
@@ -83,7 +86,8 @@ def judge(
     if missing is not None and max(missing - y.max(), y.min() - missing) > max(0.25 * height, 0.1 * spread, tie):
         facts["missing"] = number(missing, missing - float(y[0]))
     if height <= tie:
-        text = write("constant", None, facts | {"first": number(float(y[0]))})
+        gap = gap_sentence(values, noise, tie, facts) if is_gap else None
+        text = gap or write("constant", None, facts | {"first": number(float(y[0]))})
         return Verdict(None if kind == "levels" else "flat", "flat", kind != "levels", None, None, text)
 
     curve = unit_curve(axis, y, weights_of(axis, mass), spread, noise)
@@ -96,6 +100,8 @@ def judge(
         facts["reversal"] = number(reversal)
     is_straight = np.ptp(curve.z - _slope(curve) * curve.t) < 0.01
     text = write(_phrase(kind, curve, shape), direction, facts, bool(is_straight))
+    if is_gap and shape.form == "flat":
+        text = gap_sentence(values, noise, tie, facts)
     at = None if shape.at is None else axis.locate(shape.at)
     return Verdict(direction, shape.form, reversal <= tie, at, slope, text)
 

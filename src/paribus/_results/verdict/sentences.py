@@ -86,6 +86,17 @@ _PHRASES = {
         "highest at {feature} = {highest} ({high}), lowest at {lowest} ({low})",
         "{feature} = {highest}에서 가장 높고({high}), {lowest}에서 가장 낮음({low})",
     ),
+    "no gap": Text("no difference", "차이 없음"),
+    "small gap": Text(
+        "little or no difference: stays between {low} and {high}",
+        "차이가 거의 없음: {low}에서 {high} 사이에 머묾",
+    ),
+    "gap within error": Text(
+        "no difference beyond the sampling error: stays between {low} and {high}",
+        "표본 오차를 넘는 차이 없음: {low}에서 {high} 사이에 머묾",
+    ),
+    "higher": Text("higher by {gap} everywhere", "어디서나 {gap}만큼 높음"),
+    "lower": Text("lower by {gap} everywhere", "어디서나 {gap}만큼 낮음"),
 }
 _CLAUSES = {
     "reversal": Text("; reverses by up to {reversal} on the way", ". 도중에 최대 {reversal}만큼 반대로 움직임"),
