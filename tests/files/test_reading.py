@@ -330,6 +330,27 @@ def test_a_bad_column_is_refused_only_when_used(column, cells, flags, message):
     assert sheet.frame["x"].tolist() == cells
 
 
+def test_a_few_points_among_decimal_commas_leave_the_thousands_clear(read):
+    rows = "".join(f"{n},5;1.189;{'2.5' if n < 3 else '2'}\n" for n in range(40))
+    sheet = read("a;b;c\n" + rows)
+    assert (sheet.frame.iloc[0].tolist(), sheet.problems) == ([0.5, 1189, 2.5], {})
+    assert "decimals or for thousands" in read("a;b;c\n1,5;1.189;3.5\n2,5;900;4\n").problems["b"].en
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x;y;,,,,,\n1,5;2;,,,,\n3;4,5;,,,,\n5,5;6,5;,,,\n;;,,,,,\n",
+        "x;y;\r\n1,5;2;,,\r\n3;4,5;,,,\r\n5,5;6,5;,\r\n",
+        "x;y,,\n1,5;2,\n3;4,5,\n5,5;6,5",
+        "x,y;;\n1.5,2;;\n3,4.5;;\n5.5,6.5;;\n",
+        "x\ty,\n1.5\t2,\n3\t4.5,\n5.5\t6.5,\n",
+    ],
+)
+def test_padding_with_another_separator_is_no_data(read, text):
+    assert read(text).frame.to_dict("list") == {"x": [1.5, 3, 5.5], "y": [2, 4.5, 6.5]}
+
+
 def test_lines_count_breaks_inside_cells(read):
     assert "'bad' on line 5" in read('g,x\n"a\nb",1\nc,2\nd,bad\ne,3\n').problems["x"].en
 
@@ -397,6 +418,15 @@ def test_truth_values(column):
                 *("31 Jan 2024", "31-JAN-24", "January 31, 2024", "1/31/24"),
             )
         ],
+        *[
+            (cell, "2024-02-01")
+            for cell in ("2024-01-31 24:00", "2024-01-31T24:00:00Z", "2024-01-31:24", "2024.01.31 24시", "1/31/24 24")
+        ],
+        *[
+            (f"31/01/2024 {clock}", "2024-01-31 18:05")
+            for clock in ("18.05.00", "18.05", "18h05", "18시 5분", "오후 6시 05분 00초", "18:05:00,0")
+        ],
+        ("31 Jan 24 6 PM", "2024-01-31 18:00"),
         ("2024-01", "2024-01-01"),
         ("2024-01-31 13:05:09.5", "2024-01-31 13:05:09.5"),
         ("1/31/2024 1:05 PM", "2024-01-31 13:05"),

@@ -77,6 +77,81 @@ def test_workbook_refusals(workbook, tmp_path):
         read_table(tmp_path / "far.xlsx")
 
 
+def column_of_cells(path, name, values, form, **settings):
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["y", *range(len(values))])
+        sheet.write("B1", name)
+        sheet.write_column("B2", values, book.add_format({"num_format": form}))
+    return read_table(path)
+
+
+@pytest.mark.parametrize("form", ["0", "yyyy-mm-dd", 'yyyy"년" m"월" d"일"', 14, 31])
+@pytest.mark.parametrize(("from_1904", "day"), [(False, 45320), (True, 43858)])
+def test_day_numbers_count_from_the_workbooks_own_start(tmp_path, form, from_1904, day):
+    sheet = column_of_cells(tmp_path / "a.xlsx", "date", [day, day + 1], form, date_1904=from_1904)
+    assert sheet.frame["date"].tolist() == [pd.Timestamp("2024-01-29"), pd.Timestamp("2024-01-30")]
+
+
+@pytest.mark.parametrize("form", ['yyyy"년" m"월" d"일"', 31])
+def test_korean_date_formats_are_dates_under_any_name(tmp_path, form):
+    sheet = column_of_cells(tmp_path / "a.xlsx", "x", [45320, 45321], form)
+    assert sheet.frame["x"].tolist() == [pd.Timestamp("2024-01-29"), pd.Timestamp("2024-01-30")]
+
+
+@pytest.mark.parametrize(
+    ("form", "hours"),
+    [("[h]:mm", [0.5, 7.25, 24, 130.75, -1.5]), ("h:mm", [0, 7.25, 24, 25.5]), ("[mm]:ss", [0.01, 2])],
+)
+def test_times_and_durations_are_hours(tmp_path, form, hours):
+    sheet = column_of_cells(tmp_path / "a.xlsx", "x", [one / 24 for one in hours], form)
+    np.testing.assert_allclose(sheet.frame["x"], hours)
+
+
+@pytest.mark.parametrize("huge", [-1e18, -1e12, 1e18, -1e300])
+def test_a_huge_number_in_a_date_cell_is_named(tmp_path, huge, capfd):
+    sheet = column_of_cells(tmp_path / "a.xlsx", "x", [45320, huge, 45321], "yyyy-mm-dd")
+    with pytest.raises(InputError, match=r"'x' holds dates, but has '-?1.*' on row 3"):
+        sheet.require(["x"])
+    sheet = column_of_cells(tmp_path / "a.xlsx", "x", [0.5, huge, 1.5], "[h]:mm")
+    with pytest.raises(InputError, match=r"'x' holds times, but has '-?1.*' on row 3"):
+        sheet.require(["x"])
+    assert column_of_cells(tmp_path / "a.xlsx", "x", [0.5, huge, 1.5], "0.0").frame["x"].tolist() == [0.5, huge, 1.5]
+    assert capfd.readouterr().err == ""
+
+
+def test_a_far_cell_with_only_a_format_is_no_part_of_the_table(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["x", 1, 2])
+        sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
+    assert read_table(tmp_path / "a.xlsx").frame.to_dict("list") == {"x": [1, 2]}
+
+
+def test_parquet_keys_keep_their_day_in_a_time_zone(tmp_path):
+    days = pd.date_range("2024-01-02", periods=2, tz="Asia/Seoul")
+    pd.DataFrame({"x": [1, 2], "day": days}).to_parquet(tmp_path, partition_cols=["day"])
+    assert read_table(tmp_path).frame["day"].dt.strftime("%d %H").tolist() == ["02 00", "03 00"]
+
+
+def test_parquet_keys_that_are_one_number(tmp_path):
+    pd.DataFrame({"x": [1, 2], "k": ["01", "1"]}).to_parquet(tmp_path / "texts", partition_cols=["k"])
+    assert read_table(tmp_path / "texts").frame["k"].tolist() == ["01", "1"]
+    for key in ("01", "1", "2"):
+        (folder := tmp_path / "months" / f"k={key}").mkdir(parents=True)
+        pd.DataFrame({"x": [1]}).to_parquet(folder / "part.parquet")
+    assert read_table(tmp_path / "months").frame["k"].tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "later"), [("Int64", 2.5), ("Int8", 300), ("UInt8", -1), ("Float32", 0.1), ("int64[pyarrow]", 0.1)]
+)
+def test_parquet_parts_take_the_widest_type(tmp_path, kind, later):
+    pd.DataFrame({"x": pd.array([1, None], kind)}).to_parquet(tmp_path / "a.parquet")
+    pd.DataFrame({"x": [later]}).to_parquet(tmp_path / "b.parquet")
+    np.testing.assert_array_equal(read_table(tmp_path).frame["x"].astype(float), [1, np.nan, later])
+
+
 def test_parquet_keeps_its_types(tmp_path):
     frame = pd.DataFrame(
         {

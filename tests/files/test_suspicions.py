@@ -22,6 +22,12 @@ def said(texts):
         (pd.array([*AGES, 9999, None], "Int64"), "x=9999"),
         ([1, 2, 3, 4, 5, 98, 98, 99, 99], "x=98,99"),
         ([*AGES, -1, -1], "x=-1"),
+        ([*np.linspace(0, 12, 82), *[-200] * 18], "-200"),
+        ([*range(2, 1479, 3), *[-200] * 18], "-200"),
+        ([*np.linspace(-2, 44, 82), *[-200] * 5], "-200"),
+        ([*[0, 1, 2, 3, 4] * 20, *[-55] * 5, *[-66] * 3], "x=-66,-55"),
+        ([*AGES, *[555] * 9, *[-200] * 9], "x=-200,555"),
+        ([*range(980, 1030), *[0] * 9], "x=0"),
     ],
 )
 def test_a_code_far_from_the_other_values_gets_a_warning(values, flag):
@@ -32,7 +38,15 @@ def test_a_code_far_from_the_other_values_gets_a_warning(values, flag):
 
 @pytest.mark.parametrize(
     "values",
-    [range(100), range(-999, 999), [-1, 1, -1, 1], [-1, -1, 0, 1, 2], [*AGES, 99], [299, 499, 799, 999], [*AGES, 5000]],
+    [
+        *(range(100), range(-999, 999), [-1, 1, -1, 1], [-1, -1, 0, 1, 2], [*AGES, 99], [299, 499, 799, 999]),
+        [*AGES, 5000],
+        [*AGES, *[0] * 50, *[80] * 50],  # none, and a cap
+        *([factor**power for power in range(10)] * 5 for factor in (2, 3, 10)),  # doses
+        [0, 100, 110, 120, 130] * 9,
+        [-20, 4, 25, 37, 50] * 9,
+        [-2, -1, 0, 1, 2, 3] * 9,
+    ],
 )
 def test_ordinary_values_get_none(values):
     assert missing_codes(pd.DataFrame({"x": values, "word": "-999"}), ["x", "word"]) == []

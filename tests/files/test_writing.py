@@ -68,3 +68,9 @@ def test_a_workbook_says_what_stderr_is_not(tmp_path, language, words):
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
     assert words in dict(book["about"].values)["stderr"]
     assert (book.active["D1"].value, words in book.active["D1"].comment.text) == ("stderr", True)
+
+
+def test_text_that_looks_like_markup_stays_text(tmp_path):
+    texts = ["<r>a&b</r>", "<r><t>x</t></r>", "a<b"]
+    write_curves(pd.DataFrame({"value": texts}), tmp_path / "a.xlsx")
+    assert pd.read_excel(tmp_path / "a.xlsx", engine="calamine")["value"].tolist() == texts

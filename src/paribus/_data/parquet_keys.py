@@ -1,5 +1,6 @@
 """The columns that a Parquet folder holds only in the names of its folders, as in `year=2024`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -35,17 +36,21 @@ class Keys:
         self._written, self._said = written, set[Name]()
         self.columns: dict[Name, Any] = {}
         for name, levels in zip(partitioning.schema.names, partitioning.dictionaries, strict=True) if found[0] else ():
-            column = pd.Series(pd.Categorical([own[name] for own in found], levels.to_pandas()))
+            column = pd.Series(pd.Categorical([own[name] for own in found], levels.unique().to_pandas()))
             # pandas can't read back the keys of its own nullable types.
             is_nullable = written.get(name, {}).get("numpy_type", "").startswith(("boolean", "Int", "UInt", "Float"))
             self.columns[name] = self._as_written(name, column) if is_nullable else column
+            if len(levels.unique()) < len(levels):  # 01 and 1, which pandas can't read back either
+                self.restore_texts([fragment.path for fragment in fragments], [name])
 
     def restore_types(self) -> None:
         self.columns = {name: self._as_written(name, column) for name, column in self.columns.items()}
 
-    def restore_texts(self, files: list[str]) -> None:
+    def restore_texts(self, files: list[str], names: Iterable[Name] | None = None) -> None:
         """Arrow reads a text such as "01" as the number 1."""
-        texts = [name for name in self.columns if self._written.get(str(name), {}).get("pandas_type") in _TEXTS]
+        texts = [
+            name for name in names or self.columns if self._written.get(str(name), {}).get("pandas_type") in _TEXTS
+        ]
         partitioning = pyarrow.dataset.HivePartitioning(pyarrow.schema({name: pyarrow.string() for name in texts}))
         found = [pyarrow.dataset.get_partition_keys(partitioning.parse(file)) for file in files] if texts else []
         self.columns = self.columns | {
@@ -61,7 +66,9 @@ class Keys:
         if kind == "bool":
             return values.map({"true": True, "false": False}).astype("boolean" if values.hasnans else bool)
         if kind.startswith("date"):
-            return pd.to_datetime(values, format="ISO8601")
+            zone = (self._written[name].get("metadata") or {}).get("timezone")
+            dates = pd.to_datetime(values, format="ISO8601", utc=zone is not None)
+            return dates if zone is None else dates.dt.tz_convert(zone)  # the folder's name is in UTC
         if kind.startswith("float"):
             return values.astype(float)
         if kind.startswith(("int", "uint")) or (not kind and column.cat.categories.dtype.kind == "i"):

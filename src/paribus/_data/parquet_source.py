@@ -1,6 +1,7 @@
 """A Parquet file or folder, streamed as the pandas table that `pandas.read_parquet` makes of it."""
 
 import copy
+import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -170,7 +171,22 @@ def _common_schema(schemas: dict[str, Any]) -> Any:
             if _meaning(kind) != usual[0][0]:
                 raise _other_schema(file, _OTHER_TYPE.format(name=name, own=_meaning(kind), usual=usual[0][0]))
         fields.append(pa.field(name, _widest(list(dict.fromkeys(own.values())) or [pa.float64()])))
-    return pa.schema(fields, first.metadata)
+    return pa.schema(fields, _common_metadata(first, fields))
+
+
+def _common_metadata(first: Any, fields: list[Any]) -> Any:
+    """pandas would cast a column back to the type that it noted in the first file, though another's is wider."""
+    if not (noted := first.pandas_metadata):
+        return first.metadata
+    widened = {field.name for field in fields if field.type != first.field(field.name).type}
+    for column in (column for column in noted["columns"] if column["field_name"] in widened):
+        kind = fields[first.names.index(column["field_name"])].type
+        if _meaning(kind) == "number":
+            plain = np.dtype(kind.to_pandas_dtype()).name
+            is_nullable = column["numpy_type"].startswith(("Int", "UInt", "Float"))
+            own = plain.title().replace("Ui", "UI") if is_nullable else plain
+            column |= {"pandas_type": plain, "numpy_type": own}
+    return first.metadata | {b"pandas": json.dumps(noted)}
 
 
 def _meaning(kind: Any) -> str:

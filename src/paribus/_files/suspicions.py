@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ Ends = Counter[float]
 _NINES = [float(f"{'9' * whole}.{'9' * decimals}") for whole in range(2, 11) for decimals in range(4)]
 _CUSTOMARY = [97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998, 99998, 32767, 32768, 65535, 1e20, 1e30]
 _MISSING_CODES = {-1.0, -7.0, -8.0, -9.0, *(sign * float(code) for code in _NINES + _CUSTOMARY for sign in (-1, 1))}
+_AT_EACH_END = 16
+_MOST_PILES, _LEAST_PILE, _FEWEST_OTHERS = 3, 3, 4  # at one end; rows; distinct values
 
 _CODE_NAME = re.compile(
     r"(^| )(id|code|no|nr|station|stn|site|diet|type|kind|group|grp|treatment|treat|trt|arm|region|district|county"
@@ -71,36 +74,65 @@ def missing_codes(frame: Any, columns: Iterable[Any]) -> list[Text]:
 
 
 def ends(column: Any) -> Ends:
-    """The customary codes at each end of a column, with their counts, and the values next to them.
+    """The lowest and the highest few values of a column, with their counts.
 
     The ends of a table's parts add up to those of the table.
     """
-    found: Ends = Counter()
-    values = _numbers(column)
-    for end in (np.min, np.max):
-        while len(values):
-            at_end = values == end(values)
-            value = float(str(end(values)))  # a float32's -999.9 is not -999.900024
-            found[value] += int(at_end.sum())
-            values = values[~at_end]
-            if value not in _MISSING_CODES:
-                break
-    return found
+    counts = dict(zip(*map(_outermost, np.unique(_numbers(column), return_counts=True)), strict=True))
+    return Counter({float(str(value)): int(count) for value, count in counts.items()})  # a float32 prints as written
+
+
+def _outermost(ordered: Any) -> Any:
+    return ordered if len(ordered) <= 2 * _AT_EACH_END else np.r_[ordered[:_AT_EACH_END], ordered[-_AT_EACH_END:]]
 
 
 def missing_codes_at(columns: Mapping[Any, Ends]) -> list[Text]:
     warnings = []
-    for name, counts in columns.items():
-        if not (ordinary := counts.keys() - _MISSING_CODES):
-            continue
-        codes = sorted(code for code in counts if _stands_apart(code, counts[code], min(ordinary), max(ordinary)))
-        if codes:
+    for name, found in columns.items():
+        counts = {float(value): found[value] for value in _outermost(sorted(found))}
+        customary = _customary(counts)
+        piles = _far_piles({value: count for value, count in counts.items() if value not in customary})
+        if codes := sorted(customary + piles):
             others, typed = counts.keys() - codes, ",".join(f"{code:.14g}" for code in codes)
             # A short code may be a real value in another column.
             cure = _AS_MISSING.format(codes=typed if max(codes) <= -99 else f"{name}={typed}")
             facts = {"count": sum(counts[code] for code in codes), "low": min(others), "high": max(others)}
             warnings.append(_MISSING_CODE.format(name=name, codes=typed.replace(",", ", "), cure=cure, **facts))
     return warnings
+
+
+def _far_piles(counts: Mapping[float, int]) -> list[float]:
+    """The most values at the two ends that many rows share, and that a wide gap parts from all others."""
+    values = list(counts)
+    for low, high in sorted(product(range(_MOST_PILES + 1), repeat=2), key=sum, reverse=True):
+        rest = values[low : len(values) - high]
+        piles = values[:low] + values[len(values) - high :]
+        if len(rest) < _FEWEST_OTHERS or any(counts[pile] < _LEAST_PILE for pile in piles):
+            continue
+        is_low_far = not low or _is_far(values[low - 1], rest, counts)
+        if is_low_far and (not high or _is_far(values[-high], rest[::-1], counts)):
+            return piles
+    return []
+
+
+def _is_far(pile: float, rest: list[float], counts: Mapping[float, int]) -> bool:
+    """`rest` starts with the nearest value."""
+    gap, step, spread = abs(pile - rest[0]), abs(rest[1] - rest[0]), abs(rest[-1] - rest[0])
+    if pile < 0 <= min(rest):  # of a quantity that seems never to be negative
+        return gap > 4 * step and gap > abs(rest[: _AT_EACH_END // 2][-1] - rest[0])
+    if step > spread / 2 and counts[pile] < 5 * counts[rest[0]]:  # doses such as 1, 10 and 100 are all far apart
+        return False
+    if len(rest) < _AT_EACH_END // 2:  # a few set values, such as 0, 1, 2, 3 and 10
+        return gap > 10 * spread and pile != 0
+    return gap > spread * (5 if pile == 0 else 0.5 if pile < 0 else 2)
+
+
+def _customary(counts: Mapping[float, int]) -> list[float]:
+    """A code such as -999 needs no pile, and less of a gap."""
+    if not (ordinary := counts.keys() - _MISSING_CODES):
+        return []
+    low, high = min(ordinary), max(ordinary)
+    return [code for code in counts if not low <= code <= high and _stands_apart(code, counts[code], low, high)]
 
 
 def _stands_apart(code: float, count: int, low: float, high: float) -> bool:

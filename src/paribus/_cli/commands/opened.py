@@ -19,6 +19,7 @@ from paribus._errors import InputError
 from paribus._files.model_files import align_all, can_share, model_columns, open_model, recoding
 from paribus._files.model_files.labels import positions
 from paribus._files.reading import ReadOptions, Sheet, read_table, with_digit_dates
+from paribus._files.reading.clocks import with_clocks
 from paribus._files.reading.digit_dates import digits_left_as_numbers
 from paribus._files.suspicions import censored_times, codes_as_quantities, missing_codes_at
 from paribus._fitting.inputs import rows_without_target, with_plain_types
@@ -80,7 +81,7 @@ class Opening:
         quantities = [name for name in used if name not in (*columns.categorical, *recorded)]
         terminal.warn(missing_codes_at({name: extremes[name] for name in quantities}))
         self._dates = [name for record in self.records if record for name in record.dates if name in used]
-        self._date_order = options.date_order
+        self._date_order, self._day_zero = options.date_order, sheet.day_zero
         terminal.note(digits_left_as_numbers(sheet.frame[[name for name in quantities if name not in self._dates]]))
         self._aligned = list(self.models.values())
         if len(self.models) > 1:
@@ -171,7 +172,10 @@ class Opening:
     def _usable(self, frame: Any) -> Any:
         target = self._columns.target
         if any(self.records):
-            frame = with_plain_types(frame).assign(**with_digit_dates(frame[self._dates], self._date_order)[0])
+            dates = with_digit_dates(frame[self._dates], self._date_order, self._day_zero)[0]
+            frame = with_plain_types(frame).assign(**dates)
+            if target is not None and self._classes is None:
+                frame = frame.assign(**with_clocks(frame[[target]])[0])
         if target is not None and frame[target].hasnans:
             frame = frame[frame[target].notna()]
         if target is not None and self._classes is not None:

@@ -10,6 +10,7 @@ import pandas as pd
 from paribus._errors import InputError, listing, suggestion
 from paribus._files.model_files import boosters
 from paribus._files.model_files.labels import as_written, is_text, positions
+from paribus._files.reading.clocks import as_hours
 from paribus._files.reading.names import candidates
 from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
@@ -59,6 +60,8 @@ def align(model: Any, frame: Any, others: Iterable[str] = ()) -> tuple[Any, list
         levels = dict(encoder_levels(inner, inputs))
     problems = []
     for name in (name for name in inputs if name in aligned):
+        if hasattr(described.fitted, "paribus_"):
+            aligned[name] = _times_as_fitted(aligned[name], levels.get(name))
         try:
             if name in levels:
                 aligned[name] = _with_levels(aligned[name], levels[name], notes)
@@ -139,6 +142,13 @@ def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
     pairs = ", ".join(f"{old!r} → {new!r}" for old, new in names.items() if old != new)
     note = Text(f"Renamed columns to the model's names: {pairs}.", f"열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
     return [note] if pairs else []
+
+
+def _times_as_fitted(column: Any, trained: LevelInput | None) -> Any:
+    """paribus fits times such as 18:30 as hours, unless it took them for codes."""
+    wants_text = trained is not None and is_text(trained.labels)
+    hours = as_hours(column) if column.dtype.kind in "mOU" and not wants_text else None
+    return column if hours is None else hours
 
 
 def _as_numbers(column: Any, notes: list[Text]) -> Any:

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import ColumnError, TextCells, TextColumn
+from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextCells, TextColumn
+from paribus._files.reading.clocks import are_clocks
 from paribus._files.reading.dates import read_dates
 from paribus._files.reading.missing import codes_by_column
 from paribus._files.reading.numbers import NumberCells
@@ -17,11 +18,16 @@ from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Ints
 
+_MOST_CELLS = 0.8
 _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
 
 _MISSING = Text("Read {cells} as missing.", "{cells}를 결측으로 처리했습니다.")
 _CODED = Text("Read {cells} as missing (--missing).", "{cells}를 결측으로 처리했습니다(--missing).")
+_NOT_TIMES = Text(
+    "holds times, but has {cells}. Correct or empty each such cell, or name it with {--missing}.",
+    "시각이 아닌 값이 있습니다: {cells}. 그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.",
+)
 _PROBLEM = Text("The column {name!r} {error}", "{name!r} 열: {error}")
 _CODES = Text(
     "Kept {cells} with a leading zero or over 15 digits as codes, so these columns are levels.",
@@ -55,8 +61,7 @@ class Typed(NamedTuple):
 def read_columns(positions: dict[str, int], body: TextCells, options: ReadOptions) -> Typed:
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
-    marks = {numbers.evident_mark() for numbers in sorted_cells if numbers.are_most()} - {None}
-    reader = _ColumnReader(options, marks.pop() if len(marks) == 1 else None, body.separator)
+    reader = _ColumnReader(options, _file_mark(sorted_cells), body.separator)
     values, problems = {}, {}
     for numbers in sorted_cells:
         name = numbers.column.name
@@ -66,6 +71,12 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
             values[name] = _as_levels(numbers.column, numbers.missing)
             problems[name] = _PROBLEM.format(name=name, error=error.text)
     return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), reader.detection_limits)
+
+
+def _file_mark(columns: list[NumberCells]) -> str | None:
+    """The decimal mark of the file's cells, in spite of a few with the other."""
+    counts = {mark: sum(one.insisting_on(mark) for one in columns if one.are_most()) for mark in ".,"}
+    return next((mark for mark, count in counts.items() if count > _MOST_CELLS * sum(counts.values())), None)
 
 
 class _ColumnReader:
@@ -83,6 +94,10 @@ class _ColumnReader:
         values: Any
         if missing.all():
             values = np.full(len(column.codes), np.nan)
+        elif (clocks := _clocks(numbers)).any():
+            if (strays := ~clocks & ~missing).any():
+                raise ColumnError(_NOT_TIMES.format(cells=column.first(strays, MOST_STRAYS)))
+            values = _as_levels(column, missing)  # `with_clocks` makes hours of them
         elif 2 * column.count(dated) > column.count(~missing):
             values = read_dates(column, dated, missing, self.options.date_order, self.assumptions)
         elif (truths | missing).all():
@@ -129,6 +144,14 @@ class _ColumnReader:
         if not numbers.words.any():
             self.assumptions.add(_LIMITS_AS_LEVELS, column, numbers.below | numbers.not_detected)
         return missing
+
+
+def _clocks(numbers: NumberCells) -> Bools:
+    """Cells such as 18:30, in a column that is mostly times."""
+    column = numbers.column
+    clocks = column.matching(spellings.CLOCK, numbers.words)
+    are_most = 2 * column.count(clocks) > column.count(~numbers.missing)
+    return clocks & (are_most and are_clocks(column.name, column.chosen(clocks)))
 
 
 def _codes(numbers: NumberCells) -> Bools:

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from paribus._files.reading import spellings
 from paribus._files.reading.assumptions import Assumptions
-from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextColumn
+from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextColumn, matches
 from paribus._files.reading.options import DateOrder
 from paribus._text import Either, Text, join
 from paribus._types import Array, Bools
 
 _DTYPE = "datetime64[us]"
-_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?"
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?"
 _ORDERS = {
     "dmy": (("%d-%m-%Y", "%d-%m-%y"), Text("day, month, year", "일-월-연")),
     "mdy": (("%m-%d-%Y", "%m-%d-%y"), Text("month, day, year", "월-일-연")),
@@ -26,6 +26,15 @@ _CLOCKS = [
     for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%p%I:%M:%S", "%p%I:%M")
     for zone in ("", "%z")
 ]
+_TO_PLAIN_CLOCK = (
+    *(("^[T,:]| |초", ""), ("오전", "AM"), ("오후", "PM"), ("UTC", "Z"), (",", "."), ("^$", "0")),
+    (r"^(\d+)\.(\d\d)\.", r"\1:\2:"),
+    (r"^(\D*\d+)[.h시](\d)", r"\1:\2"),
+    (r"분(\d)", r":\1"),
+    ("[시분]", ""),
+    (r"^(\D*\d+)($|[^\d:])", r"\1:00\2"),
+)
+_END_OF_DAY = r"24:00(?::00)?($|[Z+-])"
 _OTHER_ORDER = Text(" Or give another {--date-order}.", " {--date-order} 옵션으로 순서를 바꿀 수도 있습니다.")
 _IN_UTC = Text("Converted {cells} with a time zone to UTC.", "시간대가 적힌 {cells}를 UTC로 바꿨습니다.")
 
@@ -79,13 +88,15 @@ def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, a
 
 def _split(texts: Any) -> tuple[Any, Array]:
     """Each day with hyphens between its parts, and the time since its midnight."""
-    parts = pc.extract_regex(texts, f"^(?P<day>.*?)(?P<time>{spellings.TIME}|)$")
+    parts = pc.extract_regex(texts, f"^(?P<day>{spellings.DAY})(?P<time>{spellings.TIME}|)$")
     days, clocks = parts.field("day"), parts.field("time")
     days = pc.replace_substring_regex(days, "([A-Za-z]{3})[A-Za-z]+", r"\1")
     days = pc.utf8_trim(pc.replace_substring_regex(days, "[^0-9A-Za-z]+", "-"), "-")
-    for old, new in (("^T|[, ]", ""), ("오전", "AM"), ("오후", "PM"), ("UTC", "Z"), ("^$", "0:00")):
+    for old, new in _TO_PLAIN_CLOCK:
         clocks = pc.replace_substring_regex(clocks, old, new)
-    return days, _parse(clocks, _CLOCKS) - np.datetime64("1900-01-01")  # strptime's day for a bare time
+    ends_day = matches(clocks, f"{_END_OF_DAY}.*")
+    times = _parse(pc.replace_substring_regex(clocks, f"^{_END_OF_DAY}", r"0:00\1"), _CLOCKS)
+    return days, times - np.datetime64("1900-01-01") + ends_day.astype("timedelta64[D]")  # strptime's day for a time
 
 
 def _parse(texts: Any, formats: Any) -> Array:

@@ -37,6 +37,7 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> TextC
     if declared:
         text = text[declared.end() :]
     separator = options.delimiter or (declared[1] if declared else _find_separator(text[:500_000]))
+    text = _unpadded(text, separator)
     source = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     del text
     cells = _split(source, separator)
@@ -87,13 +88,23 @@ def _find_separator(head: str) -> str:
     def agreeing(separator: str) -> int:
         rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
         try:
-            widths = Counter(len(row) for row in islice(rows, 200) if len(row) > 1)
+            widths = Counter(len(row) for row in islice(rows, 200) if any(row[1:]))
         except csv.Error:
             return 0
         return max(widths.values(), default=0)
 
     best = max(_SEPARATORS, key=agreeing)
     return best if agreeing(best) else ","
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """A spreadsheet that split the lines at another separator pads them with it when it saves: `1,5;2;,,,`."""
+    lines = [line for line in text[:500_000].splitlines()[:200] if line]
+    for other in ",;".replace(separator, ""):
+        is_even = len({line.count(other) for line in lines}) == 1
+        if any(line.endswith((separator + other, other if is_even else 2 * other)) for line in lines):
+            text = re.sub(rf"(?<!{other}){other}++(?=[\r\n]|\Z)", "", text)
+    return text
 
 
 def _records(source: io.TextIOWrapper, separator: str, lines: list[int]) -> Iterator[list[str]]:

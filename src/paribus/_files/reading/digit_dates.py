@@ -19,7 +19,8 @@ _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(date|datum|day|dt|dob|month|period|y+m+d*)(?![a-z]))|Date|날짜|일자|일시|[연년]월|일$"
 )
 _SURELY_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum)(?![a-z]))|Date|날짜|일자|일시")
-_SERIALS = (29_221, 54_788)  # Excel's numbers for the days of 1980 to 2049
+DAY_ZERO, DAY_ZERO_1904 = "1899-12-30", "1904-01-01"  # from which a workbook numbers its days
+_NUMBERED_YEARS = (1980, 2049)
 _LEAST_UNNAMED_MONTHS = 6
 
 _READ = Text(
@@ -46,11 +47,14 @@ _FOR_THE_MODEL = Text(
 )
 
 
-def with_digit_dates(frame: Any, order: DateOrder | None = None) -> tuple[Any, list[Text]]:
+def with_digit_dates(frame: Any, order: DateOrder | None = None, day_zero: str = DAY_ZERO) -> tuple[Any, list[Text]]:
     """The frame with such columns as dates, and a note on each, or on why it was left."""
     frame, notes = frame.copy(deep=False), []
     for name, column in frame.items():
-        if _may_be_digits(column):
+        if (moments := _numbered_days(column, day_zero)) is not None:
+            frame[name], first = moments, int(column.notna().argmax())
+            notes.append(_read_note(str(name), f"{column.iloc[first]}".removesuffix(".0"), moments.iloc[first]))
+        elif _may_be_digits(column):
             codes, values = pd.factorize(column)
             digits = pd.Series([value if isinstance(value, str) else f"{value:.0f}" for value in values])
             dates, note = _read(str(name), digits, np.bincount(codes[codes >= 0]), order)
@@ -65,6 +69,21 @@ def digits_left_as_numbers(frame: Any) -> list[Text]:
     dated = with_digit_dates(frame)[0]
     changed = [name for name in frame if dated[name].dtype.kind == "M" and frame[name].dtype.kind != "M"]
     return [_FOR_THE_MODEL.format(name=name, names=[name]) for name in changed]
+
+
+def _numbered_days(column: Any, day_zero: str) -> Any:
+    """Excel's days, whose fraction is the time of day. None for any other column."""
+    if column.dtype.kind not in "iuf" or not _SURELY_DATE_NAME.search(str(column.name)):
+        return None
+    days = column.astype(float)
+    if not 10_000 <= days.min() <= days.max() < 100_000:
+        return None
+    moments = pd.to_datetime((days * 86_400).round(), unit="s", origin=day_zero).dt.as_unit("us")
+    return moments if moments.dropna().dt.year.between(*_NUMBERED_YEARS).all() else None
+
+
+def _read_note(name: str, digits: str, date: Any) -> Text:
+    return _READ.format(name=name, digits=digits, date=date.isoformat(" ").removesuffix(" 00:00:00"), names=[name])
 
 
 def _may_be_digits(column: Any) -> bool:
@@ -85,8 +104,6 @@ def _read(name: str, digits: Any, counts: Any, order: DateOrder | None) -> tuple
     width = int(np.bincount(digits.str.len(), counts).argmax())
     width += width % 2  # a number has lost the zero of 01022018
     dates = _parse(digits, width, _YEAR_FIRST.get(width, "%Y"))
-    if _SURELY_DATE_NAME.search(name) and (days := pd.to_numeric(digits)).between(*_SERIALS).all():
-        dates = pd.to_datetime(days, unit="D", origin="1899-12-30") if digits.str.len().max() == 5 else dates
     if width == 6 and not is_named and len(digits) < _LEAST_UNNAMED_MONTHS:
         return None, None
     if dates.hasnans and is_named:
@@ -96,14 +113,16 @@ def _read(name: str, digits: Any, counts: Any, order: DateOrder | None) -> tuple
             return None, _UNCLEAR.format(name=name, digits=digits[0])
         dates = whole[0] if whole else dates
     if not dates.hasnans:
-        date = dates[0].isoformat(" ").removesuffix(" 00:00:00")
-        return dates, _READ.format(name=name, digits=digits[0], date=date, names=[name])
+        return dates, _read_note(name, digits[0], dates[0])
     if counts[dates.notna()].sum() >= 0.8 * counts.sum() and dates.notna().mean() >= 0.75:
         return None, _SPOILT.format(name=name, digits=digits[dates.isna()].iloc[0])
     return None, None
 
 
 def _parse(digits: Any, width: int, form: str) -> Any:
+    ends_day = digits.str.fullmatch(r"\d{8}24(?:00){0,2}")  # hours that are numbered from 1 to 24
+    digits = digits.mask(ends_day, digits.str[:8] + "00" + digits.str[10:])
     dates = pd.to_datetime(digits.where(digits.str.len() == width), format=form, errors="coerce")
     # strptime also takes a field of one digit, and so would read 201813 as a date.
-    return dates.where(dates.dt.year.between(1900, 2099) & (dates.dt.strftime(form) == digits))
+    dates = dates.where(dates.dt.year.between(1900, 2099) & (dates.dt.strftime(form) == digits))
+    return dates.mask(ends_day, dates + pd.Timedelta(days=1))

@@ -96,10 +96,13 @@ class NumberCells:
             return bool(censored and not self.words.any())
         return self.column.count(~self.words & ~self.missing) > self.column.count(self.words)
 
+    def insisting_on(self, mark: str) -> int:
+        """How many cells are numbers with this decimal mark only."""
+        return self.column.count(self._fits[mark] & ~self._fits[_OTHER_MARK[mark]])
+
     def evident_mark(self) -> str | None:
         """The decimal mark that the column's own cells insist on, if any do."""
-        point = self.column.count(self._fits["."] & ~self._fits[","])
-        comma = self.column.count(self._fits[","] & ~self._fits["."])
+        point, comma = map(self.insisting_on, ".,")
         return None if point == comma == 0 else "." if point >= comma else ","
 
     def guess_mark(self, separator: str | None, assumptions: Assumptions) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 
 from paribus._errors import InputError
 from paribus._files.reading.cells import TextCells, is_word
+from paribus._files.reading.clocks import with_clocks
 from paribus._files.reading.columns import read_columns
 from paribus._files.reading.delimited import read_delimited
-from paribus._files.reading.digit_dates import with_digit_dates
+from paribus._files.reading.digit_dates import DAY_ZERO, DAY_ZERO_1904, with_digit_dates
 from paribus._files.reading.layout import find_table
-from paribus._files.reading.options import BelowLimit, ReadOptions, check_shape
+from paribus._files.reading.options import BelowLimit, DateOrder, ReadOptions, check_shape
 from paribus._files.reading.parquet import ParquetSheet, is_parquet
 from paribus._files.reading.summaries import computed_summaries, kept_note, leave_out
-from paribus._files.reading.workbook import read_workbook
+from paribus._files.reading.workbook import counts_from_1904, read_workbook
 from paribus._paths import DATA, os_reason, protect
 from paribus._text import Text, join
 from paribus._types import Floats
@@ -49,6 +50,13 @@ class Sheet:
     # For each column with cells such as <0.01 or ND: each row's limit, or NaN for an ordinary cell.
     detection_limits: Mapping[str, Floats] = field(default_factory=dict)
     below_limit_rule: BelowLimit = "half"
+    day_zero: str = DAY_ZERO
+
+    def with_times(self, order: DateOrder | None = None) -> "Sheet":
+        """With digits such as 20180131 as dates, and times such as 18:30 as hours."""
+        frame, of_dates = with_digit_dates(self.frame, order, self.day_zero)
+        frame, of_clocks = with_clocks(frame)
+        return replace(self, frame=frame, notes=self.notes + of_dates + of_clocks)
 
     @property
     def below_limit(self) -> tuple[tuple[str, int], ...]:
@@ -79,7 +87,7 @@ def refusal(problems: list[Text], advice: Sequence[Text | None] = ()) -> InputEr
 def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None, digit_dates: bool = True) -> Sheet:
     """Read a CSV, TSV, Excel or Parquet file, or a Parquet folder. The content decides which it is.
 
-    Without `digit_dates`, 20180131 stays a number.
+    Without `digit_dates`, 20180131 stays a number, and 18:30 a text.
     """
     source, options = Path(path).expanduser(), options or ReadOptions()
     try:
@@ -92,6 +100,8 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
             )
         reader = read_workbook if start in _WORKBOOK_STARTS else read_delimited
         sheet = _parquet_sheet(source, options) if is_parquet(source) else _text_sheet(reader, source, options)
+        if start in _WORKBOOK_STARTS and counts_from_1904(source):
+            sheet = replace(sheet, day_zero=DAY_ZERO_1904)
     except OSError as error:
         raise InputError(
             "Can't read {path!r}: {reason}. Check the path.",
@@ -100,8 +110,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
             reason=os_reason(error),
         ) from error
     protect(source, DATA)
-    frame, notes = with_digit_dates(sheet.frame, options.date_order) if digit_dates else (sheet.frame, [])
-    return replace(sheet, frame=frame, notes=sheet.notes + notes)
+    return sheet.with_times(options.date_order) if digit_dates else sheet
 
 
 def _first_bytes(path: Path) -> bytes:

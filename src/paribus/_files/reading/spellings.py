@@ -23,5 +23,14 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 YEAR_FIRST = r"\d{4}(?:[-/.] ?\d\d?[-/.] ?\d\d?\.?|년 ?\d\d?월(?: ?\d\d?일)?)|(?:19|20)\d\d[-/]\d\d"
 YEAR_UNCLEAR = r"\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 MONTH_NAMED = rf"\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
-TIME = r"(?:T|,? +)(?:오[전후] ?)?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?"
-DATE = rf"(?:{YEAR_FIRST}|{YEAR_UNCLEAR}|{MONTH_NAMED})(?:{TIME})?"
+DAY = rf"{YEAR_FIRST}|{YEAR_UNCLEAR}|{MONTH_NAMED}"
+
+DOTTED_CLOCK = r"(?:[01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d"
+_AFTER_HOUR = r":[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?|h[0-5]\d|시(?: ?[0-5]?\d분(?: ?[0-5]?\d초)?)?"
+# Alone, as a time of day or a duration.
+CLOCK = rf"(?:-|오[전후] ?)?\d+(?:{_AFTER_HOUR})(?: ?[AaPp][Mm])?|\d\d? ?[AaPp][Mm]|{DOTTED_CLOCK}"
+# After a day.
+_ZONE = r" ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)"
+_HOUR = rf"(?:오[전후] ?)?\d\d?(?:{_AFTER_HOUR}|\.\d\d(?:\.\d\d)?)?(?: ?[AaPp][Mm])?"
+TIME = rf"(?:T|,? +|:){_HOUR}(?:{_ZONE})?"
+DATE = rf"(?:{DAY})(?:{TIME})?"

@@ -1,7 +1,11 @@
 """One sheet of an Excel workbook as cells."""
 
+import datetime
+import io
 import re
 import zipfile
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +21,9 @@ from paribus._text import Text
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!\s*</c>)')
+_HUGE = rb"<v>(-?(?:\d{10}[^<]*|\d(?:\.\d+)?[eE]\+?(?:0?9|\d\d+)))</v>"
+_HUGE_WITH_A_FORMAT = re.compile(rb'<c( r="\w+")? s="\d+"(?: t="n")?>(?:<f[^<]*(?:</f>)?)?' + _HUGE)
+_FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)""")
 _MOST_USED_CELLS = 100_000_000
 
 _ONE_SHEET = Text("Save the sheet that you need as CSV or Parquet.", "필요한 시트만 CSV나 Parquet으로 저장하세요.")
@@ -31,14 +38,17 @@ _OTHER_SHEETS = Text(
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
+    mark = options.decimal or "."
     try:
         _check_size(path)
-        with path.open("rb") as file:  # by content: an old .xls is often named .xlsx
+        with _huge_numbers_as_text(path, mark) or path.open(
+            "rb"
+        ) as file:  # by content: an old .xls is often named .xlsx
             sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet, notes)
         last_row, last_column = sheet.end or (0, 0)
         check_shape(last_row + 1, last_column + 1, "workbook")
         rows = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             "Can't open {file!r} as a workbook ({error}). "
             "It may be damaged or have a password: save it again from Excel as xlsx or CSV.",
@@ -48,12 +58,40 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCe
             error=error,
         ) from error
     _fill_merged(rows, getattr(sheet, "merged_cell_ranges", None) or [], notes)
-    mark = options.decimal or "."
     columns = [
-        trimmed(pa.array([_as_text(value, mark) for value in column], pa.string()))
+        trimmed(pa.array([_as_text(value, mark) for value in _past_midnight(column)], pa.string()))
         for column in zip(*rows, strict=True)
     ]
     return TextCells(columns, np.arange(1, len(rows) + 1), np.full(len(rows), len(columns)), None)
+
+
+def counts_from_1904(path: Path) -> bool:
+    """Calamine allows for this setting of a workbook in cells with a date format, but doesn't report it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(_FROM_1904.search(archive.read("xl/workbook.xml")))
+    except (KeyError, zipfile.BadZipFile):
+        return False
+
+
+def _huge_numbers_as_text(path: Path, mark: str) -> IO[bytes] | None:
+    """A copy of the workbook, if it has such numbers. In a date or time format, they would crash calamine."""
+
+    def as_text(cell: re.Match[bytes]) -> bytes:
+        return b'<c%s t="str"><v>%s</v>' % (cell[1] or b"", _as_text(float(cell[2]), mark).encode())
+
+    if not zipfile.is_zipfile(path):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        if not any(re.search(_HUGE, archive.read(name)) for name in sheets):
+            return None
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as mended:
+            for name in dict.fromkeys(archive.namelist()):
+                part = archive.read(name)
+                mended.writestr(name, _HUGE_WITH_A_FORMAT.sub(as_text, part) if name in sheets else part)
+    copy.seek(0)
+    return copy
 
 
 def _check_size(path: Path) -> None:
@@ -135,8 +173,25 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: list[Text]) ->
         )
 
 
+def _past_midnight(column: Sequence[Any]) -> Sequence[Any]:
+    """Among times, calamine gives 24:00 and later as the first days of 1900."""
+    if datetime.time not in set(map(type, column)):
+        return column
+    start = datetime.datetime(1899, 12, 31)
+    return [
+        datetime.datetime.fromisoformat(str(value)) - start
+        if isinstance(value, datetime.date) and (value.year, value.month) == (1900, 1)
+        else value
+        for value in column
+    ]
+
+
 def _as_text(value: object, mark: str) -> str:
     """Typed cells and numbers kept as text then take one path."""
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+        clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return "-" * (value.days < 0) + clock
     if not isinstance(value, float):
         return str(value)
     text = repr(value).removesuffix(".0")
