@@ -331,9 +331,12 @@ def test_a_bad_column_is_refused_only_when_used(column, cells, flags, message):
 
 
 def test_a_few_points_among_decimal_commas_leave_the_thousands_clear(read):
-    rows = "".join(f"{n},5;1.189;{'2.5' if n < 3 else '2'}\n" for n in range(40))
+    rows = "".join(f"{n},5;1.189;{'2.5' if n < 2 else '2'}\n" for n in range(40))
     sheet = read("a;b;c\n" + rows)
     assert (sheet.frame.iloc[0].tolist(), sheet.problems) == ([0.5, 1189, 2.5], {})
+    mixed = "a;b;c;d;e\n1,5;2,5;3,5;0.5;{}\n1,5;2,5;3,5;0.5;193\n"
+    assert read(mixed.format("1.225")).frame["e"].tolist() == [1225, 193]
+    assert "decimals or for thousands" in read(mixed.format("1,225")).problems["e"].en
     assert "decimals or for thousands" in read("a;b;c\n1,5;1.189;3.5\n2,5;900;4\n").problems["b"].en
 
 

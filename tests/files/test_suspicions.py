@@ -44,6 +44,7 @@ def test_a_code_far_from_the_other_values_gets_a_warning(values, flag):
         [*AGES, *[0] * 50, *[80] * 50],  # none, and a cap
         *([factor**power for power in range(10)] * 5 for factor in (2, 3, 10)),  # doses
         [0, 100, 110, 120, 130] * 9,
+        [*np.linspace(0, 0.2, 30), *[1] * 9],
         [-20, 4, 25, 37, 50] * 9,
         [-2, -1, 0, 1, 2, 3] * 9,
     ],

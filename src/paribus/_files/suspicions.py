@@ -120,6 +120,8 @@ def _is_far(pile: float, rest: list[float], counts: Mapping[float, int]) -> bool
     gap, step, spread = abs(pile - rest[0]), abs(rest[1] - rest[0]), abs(rest[-1] - rest[0])
     if pile < 0 <= min(rest):  # of a quantity that seems never to be negative
         return gap > 4 * step and gap > abs(rest[: _AT_EACH_END // 2][-1] - rest[0])
+    if pile == 1 and min(rest) >= 0 and max(rest) < 1:  # a share, where it is the whole
+        return False
     if step > spread / 2 and counts[pile] < 5 * counts[rest[0]]:  # doses such as 1, 10 and 100 are all far apart
         return False
     if len(rest) < _AT_EACH_END // 2:  # a few set values, such as 0, 1, 2, 3 and 10

@@ -18,7 +18,7 @@ from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Ints
 
-_MOST_CELLS = 0.8
+_NEARLY_ALL, _MOST = 0.95, 0.7  # shares of a file's cells
 _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
 
@@ -61,7 +61,8 @@ class Typed(NamedTuple):
 def read_columns(positions: dict[str, int], body: TextCells, options: ReadOptions) -> Typed:
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
-    reader = _ColumnReader(options, _file_mark(sorted_cells), body.separator)
+    marks = {mark: sum(one.insisting_on(mark) for one in sorted_cells if one.are_most()) for mark in ".,"}
+    reader = _ColumnReader(options, marks, body.separator)
     values, problems = {}, {}
     for numbers in sorted_cells:
         name = numbers.column.name
@@ -73,16 +74,10 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
     return Typed(pd.DataFrame(values, copy=False), problems, reader.assumptions.notes(), reader.detection_limits)
 
 
-def _file_mark(columns: list[NumberCells]) -> str | None:
-    """The decimal mark of the file's cells, in spite of a few with the other."""
-    counts = {mark: sum(one.insisting_on(mark) for one in columns if one.are_most()) for mark in ".,"}
-    return next((mark for mark, count in counts.items() if count > _MOST_CELLS * sum(counts.values())), None)
-
-
 class _ColumnReader:
-    def __init__(self, options: ReadOptions, file_mark: str | None, separator: str | None) -> None:
+    def __init__(self, options: ReadOptions, marks: dict[str, int], separator: str | None) -> None:
         self.options = options
-        self.file_mark = file_mark
+        self.marks = marks  # how many of the file's cells insist on each decimal mark
         self.separator = separator
         self.assumptions = Assumptions()
         self.detection_limits: dict[str, Floats] = {}
@@ -119,8 +114,15 @@ class _ColumnReader:
         return values
 
     def _mark(self, numbers: NumberCells) -> str:
-        settled = self.options.decimal or numbers.evident_mark() or self.file_mark
+        settled = self.options.decimal or numbers.evident_mark() or self._file_mark(numbers)
         return settled or numbers.guess_mark(self.separator, self.assumptions)
+
+    def _file_mark(self, numbers: NumberCells) -> str | None:
+        """That of the other columns. If some differ, 1.189 must stand beside whole numbers to be taken for 1189."""
+        column, mark = numbers.column, max(self.marks, key=self.marks.__getitem__)
+        makes_whole = not column.matching(f".*[{mark}].*", numbers.measured | numbers.below).any()
+        least = _MOST if makes_whole and column.matching(r"-?\d\d+", numbers.measured).any() else _NEARLY_ALL
+        return mark if self.marks[mark] > least * sum(self.marks.values()) else None
 
     def _missing_among_words(self, numbers: NumberCells) -> Bools:
         column = numbers.column

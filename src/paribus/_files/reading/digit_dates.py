@@ -18,7 +18,9 @@ _BY_ORDER = {
 _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(date|datum|day|dt|dob|month|period|y+m+d*)(?![a-z]))|Date|날짜|일자|일시|[연년]월|일$"
 )
-_SURELY_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum)(?![a-z]))|Date|날짜|일자|일시")
+_SURELY_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(date(time)?|datum|(time)?stamp(?!.duty))(?![a-z]))|Date|날짜|일자|일시|(측정|채취|조사|분석|접수)일$"
+)
 DAY_ZERO, DAY_ZERO_1904 = "1899-12-30", "1904-01-01"  # from which a workbook numbers its days
 _NUMBERED_YEARS = (1980, 2049)
 _LEAST_UNNAMED_MONTHS = 6
