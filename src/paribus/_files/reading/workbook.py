@@ -21,7 +21,7 @@ from paribus._text import Text
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!\s*</c>)')
-_HUGE = rb"<v>(-?(?:\d{10}[^<]*|\d(?:\.\d+)?[eE]\+?(?:0?9|\d\d+)))</v>"
+_HUGE = rb"<v>(-?(?:\d{10}[^<]*|\d(?:\.\d+)?[eE]\+?0*(?:9|[1-9]\d+)))</v>"
 _HUGE_WITH_A_FORMAT = re.compile(rb'<c( r="\w+")? s="\d+"(?: t="n")?>(?:<f[^<]*(?:</f>)?)?' + _HUGE)
 _FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)""")
 _MOST_USED_CELLS = 100_000_000
