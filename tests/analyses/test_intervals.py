@@ -143,3 +143,16 @@ def test_a_ratio_of_means_is_on_the_log_scale_unless_a_mean_may_be_zero():
         middle = np.sqrt(ratio.lower * ratio.upper) if is_logged else (ratio.lower + ratio.upper) / 2
         assert_allclose(middle, ratio.values)
         assert ratio.lower[0] < ratio.values[0]
+
+
+def test_each_group_has_the_interval_of_its_own_rows():
+    model = smf.logit("yes ~ a * site + b", X).fit(disp=0)
+    slope, change = paribus.slopes(model, X, "a", by="site")["a"], paribus.what_if(model, X, {"b": 2}, by="site")
+    for i, (_, rows) in enumerate(X.groupby("site")):
+        for found, own in (
+            (slope, paribus.slopes(model, rows, "a")["a"]),
+            (change, paribus.what_if(model, rows, {"b": 2})),
+        ):
+            assert_allclose(
+                [found.value[i], found.lower[i], found.upper[i]], [own.value, own.lower, own.upper], rtol=1e-5
+            )

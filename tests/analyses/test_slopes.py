@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor, VotingRegressor
@@ -52,7 +53,10 @@ def test_smooth_models_get_their_derivative(name, model, derivative):
 )
 def test_models_with_steps_get_a_central_difference_even_inside_a_function(model):
     predict, step = model.fit(X, y).predict, X["a"].std(ddof=0) / 2
-    expected = np.mean(predict(X.assign(a=X["a"] + step / 2)) - predict(X.assign(a=X["a"] - step / 2))) / step
+    a = X["a"].to_numpy()
+    middle = a.clip(a.min() + step / 2, a.max() - step / 2)
+    low, high = (a[np.abs(a - end[:, None]).argmin(axis=1)] for end in (middle - step / 2, middle + step / 2))
+    expected = np.mean((predict(X.assign(a=high)) - predict(X.assign(a=low))) / (high - low))
     for form in (model, lambda t: predict(t)):
         found = paribus.slopes(form, X, "a")
         assert (found["a"].value, found["a"].step) == pytest.approx((expected, step), rel=1e-5)
@@ -64,7 +68,7 @@ def test_few_whole_numbers_are_compared_with_their_neighbours():
     tree = DecisionTreeRegressor().fit(X[["k"]], 3 * X["k"])
     assert paribus.slopes(tree, X)["k"].value == pytest.approx(3)
     hours = np.arange(24)[:, None]
-    assert "an even `step` is fairer" in repr(paribus.slopes(DecisionTreeRegressor().fit(hours, hours), hours))
+    assert paribus.slopes(DecisionTreeRegressor().fit(hours, hours), hours)[0].value == pytest.approx(1)
 
 
 def test_a_given_step_holds_for_any_model():
@@ -142,8 +146,60 @@ def test_bad_input(arguments, message):
         paribus.slopes(lambda t: t["a"], X.assign(site="hill"), **arguments)
 
 
-def test_a_step_that_passes_zero_gets_a_note():
-    sizes = np.random.default_rng(0).normal(size=500)
-    rows = pd.DataFrame({"skewed": np.exp(sizes), "even": 10 + sizes})
-    (note,) = paribus.slopes(lambda t: t["skewed"].round() + t["even"].round(), rows).notes
-    assert "rows of skewed below zero" in note
+def test_no_row_is_moved_beyond_the_data():
+    rows, seen = pd.DataFrame({"skewed": np.exp(X["a"])}), []
+
+    def model(t):
+        seen.extend(t["skewed"])
+        return t["skewed"].round()
+
+    paribus.slopes(model, rows)
+    assert (min(seen), max(seen)) == (rows["skewed"].min(), rows["skewed"].max())
+
+
+EVEN = np.random.default_rng(5).uniform(0, 10, 1000)
+SHAPES = {
+    "0 to 7": np.arange(1000) % 8,
+    "0 to 19": np.arange(1000) % 20,
+    "tens": np.arange(1000) % 12 * 10,
+    "60% zeros": np.where(np.arange(1000) < 600, 0, EVEN),
+    "90% zeros": np.where(np.arange(1000) < 900, 0, EVEN),
+    "zeros and a gap": np.where(np.arange(1000) < 600, 0, 100 + 10 * EVEN),
+    "a cap": np.minimum(EVEN, 4),
+    "two clusters": EVEN + 1000 * (np.arange(1000) % 2),
+    "an outlier": np.append(EVEN, 1e5),
+    "a low outlier": np.append(EVEN, -1e5).astype("float32"),
+    "few values and an outlier": np.append(np.arange(1000) % 4, 100_000),
+    "a long tail": np.exp(EVEN),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_trees_fitted_to_a_line_have_its_slope(shape):
+    rows = pd.DataFrame({"x": SHAPES[shape]})
+    assert paribus.slopes(DecisionTreeRegressor().fit(rows, 2 * rows["x"]), rows)["x"].value == pytest.approx(2)
+    models = [RandomForestRegressor(5, random_state=0)]
+    # A booster may bin a row with those across a gap, and its fit is then no line.
+    if shape != "zeros and a gap" and "outlier" not in shape:
+        models.append(xgboost.XGBRegressor(n_estimators=25))
+    for model in models:
+        assert paribus.slopes(model.fit(rows, 2 * rows["x"]), rows)["x"].value == pytest.approx(2, rel=0.1)
+
+
+def test_an_outlier_does_not_blur_a_bend():
+    rows = pd.DataFrame({"x": SHAPES["an outlier"]})
+    tree = DecisionTreeRegressor().fit(rows, np.minimum(rows["x"], 5))
+    assert paribus.slopes(tree, rows)["x"].value == pytest.approx(np.mean(EVEN < 5), abs=0.02)
+
+
+def test_each_group_has_its_slope_within_its_own_range(tmp_path):
+    rows = pd.DataFrame({"x": np.r_[EVEN / 2, 4 * EVEN, np.nan], "site": np.repeat([0, 1, 2], [1000, 1000, 1])})
+    tree = DecisionTreeRegressor().fit(rows[:-1], (rows["x"] * (2 - 5 * rows["site"]))[:-1])
+    models = {"tree": tree, "square": lambda t: t["x"].fillna(0) ** 2}
+    found = paribus.slopes(models, rows, "x", by="site")
+    assert [(one.model, one.group) for one in found.series] == [(m, g) for m in models for g in (0, 1, 2)]
+    assert_allclose(found["x"].value, [2, -3, np.nan, EVEN.mean(), 8 * EVEN.mean(), np.nan], rtol=1e-4)
+    assert (found.n_rows, found.summary()["group"].tolist()) == (2001, [0, 1, 2] * 2)
+    found.save(tmp_path / "slopes.json")
+    assert repr(paribus.load(tmp_path / "slopes.json")) == repr(found)
+    assert "tree, site = 1" in [text.get_text() for text in found.plot().findobj(Text)]

@@ -119,3 +119,62 @@ def test_real_loans_and_real_weather():
         shares = effects_of(rows, ("Temp", "Wind"), grid=20)["Temp", "Wind"].unsupported
         assert (shares[0, 0], shares[-1, -1]) == (1, 1)
         assert shares[7:14, 6:12].max() < 0.5
+
+
+def two_ranges(n_rows):
+    random = np.random.default_rng(0)
+    group = random.choice(["narrow", "wide"], n_rows, p=[0.1, 0.9])
+    x = random.uniform(0, np.where(group == "narrow", 5, 40))
+    return pd.DataFrame({"x": x, "z": random.uniform(size=n_rows)}), group
+
+
+@pytest.mark.parametrize("analysis", [partial_dependence, paribus.ale])
+def test_support_is_judged_within_the_group(analysis, tmp_path):
+    rows, group = two_ranges(1000)
+    analysis(lambda t: t["x"] + t["z"], rows, by=group).save(tmp_path / "effects.json")
+    effects = paribus.load(tmp_path / "effects.json")
+    curve, narrow = effects["x"], effects["x"].select(group="narrow")
+    assert narrow.unsupported[curve.grid > 5.5].min() == 1
+    assert narrow.unsupported[curve.grid < 5].max() == 0
+    assert curve.select(group="wide").unsupported.max() == effects["z"].unsupported.max() == 0
+    for both in (curve, curve.difference("wide", "narrow")):
+        assert both.unsupported.tolist() == narrow.unsupported.tolist()
+    assert "of the group 'narrow'" in curve.notes[0]
+    assert not curve.select(group="wide").notes
+    solid = [
+        line.get_xdata()[np.isfinite(line.get_ydata())].max()
+        for line in curve.plot().lines
+        if line.get_gid() == "curve"
+    ]
+    assert solid[0] < 5.5 < 35 < solid[1]
+
+
+def test_a_group_lacks_levels_gaps_and_cells_that_others_have():
+    rows, group = two_ranges(1000)
+    rows["level"] = np.where((group == "wide") & (rows["z"] > 0.5), "b", "a")
+    rows["gappy"] = rows["z"].sample(frac=1, random_state=0).to_numpy()
+    rows.loc[(group == "wide") & (rows.index % 9 == 0), "gappy"] = np.nan
+    effects = effects_of(rows, ["level", "gappy", ("x", "z")], by=group, max_rows=None)
+    narrow, wide = effects.select(group="narrow"), effects.select(group="wide")
+    assert narrow["level"].unsupported.tolist() == [0, 1]
+    assert (narrow["gappy"]._data.unsupported[-1], wide["gappy"]._data.unsupported[-1]) == (1, 0)
+    assert narrow["x", "z"].unsupported[-1].min() == 1
+    assert wide["x", "z"].unsupported[-1].max() < 0.9
+    assert [one.get_gid() for one in effects["x", "z"].plot().figure.findobj()].count("masked") == 1
+
+
+def test_a_correlation_within_groups_is_found_where_all_rows_hide_it():
+    rows, group = normal_table(3000, ["a", "b"], correlation=0.95), np.arange(3000) % 3
+    rows["b"] = np.where(group == 0, rows["b"], np.random.default_rng(1).normal(size=3000))
+    curve = effects_of(rows, "a", by=group, max_rows=None)["a"]
+    alone = effects_of(rows[group == 0], "a", grid={"a": curve.grid})["a"]
+    assert curve.select(group=0).unsupported.tolist() == pytest.approx(alone.unsupported.tolist())
+    assert alone.unsupported[[0, -1]].min() > 0.5
+    assert curve.select(group=1).unsupported.max() == 0
+
+
+def test_a_rare_level_that_a_large_groups_sample_misses_is_supported(monkeypatch):
+    monkeypatch.setattr("paribus._analyses.study._WIDE_ROWS", 50)
+    rows = pd.DataFrame({"level": ["rare"] + ["common"] * 9999})
+    curve = effects_of(rows, by=np.arange(10_000) % 2, max_rows=None)["level"]
+    assert [curve.select(group=group).unsupported.tolist() for group in (0, 1)] == [[0, 0], [0, 1]]

@@ -196,3 +196,37 @@ def test_derived_columns_never_wrap_around(make, gap):
     rows = make({"a": np.array([5, 9], "uint8"), "b": np.array([1, 3], "uint8")})
     model = paribus.Model(lambda t: np.asarray(t["gap"], float), derived={"gap": gap})
     assert_allclose(paribus.partial_dependence(model, rows, "a", grid={"a": [0, 4]})["a"].values, [-2, 2])
+
+
+@pytest.mark.parametrize("make", [lambda t: t, lambda t: dd.from_pandas(t.reset_index(drop=True), npartitions=3)])
+def test_each_group_has_its_own_average_change(make, tmp_path):
+    models = {"one": lambda t: t["income"] * t["kids"], "two": lambda t: np.c_[t["income"], t["income"] ** 2]}
+    found = paribus.what_if(models, make(X), {"income": lambda v: v + 1}, by="job", weights="w")
+    own = {("one", None): X["kids"], ("two", 0): X["kids"] * 0 + 1, ("two", 1): 2 * X["income"] + 1}
+    assert len(found.series) == 6
+    for i, series in enumerate(found.series):
+        members, changes = X["job"] == series.group, own[series.model, series.output]
+        assert found.value[i] == pytest.approx(np.average(changes[members], weights=X["w"][members]))
+        assert_allclose(found.individual[:, i], changes.where(members))
+    table = found.to_frame()
+    assert (len(table), found.n_rows) == (3 * N, N)
+    assert_array_equal(table["group"], X["job"].iloc[table["row"]])
+    found.save(tmp_path / "change.json")
+    loaded = paribus.load(tmp_path / "change.json")
+    assert repr(loaded) == repr(found)
+    assert len(loaded.plot().axes) == 6
+
+
+def test_a_change_is_judged_within_each_group():
+    rows = pd.DataFrame({"x": np.r_[np.linspace(0, 5, 300), np.linspace(0, 40, 300)], "g": np.repeat(["a", "b"], 300)})
+    found = paribus.what_if(lambda t: t["x"], rows, {"x": 20}, by="g")
+    assert_allclose(found.unsupported, [1, 0])
+    assert "100% of the group 'a'" in found.notes[0]
+    to_b = paribus.what_if(lambda t: t["x"] * (t["g"] == "b"), rows.assign(x=np.arange(600) % 5), {"g": "b"}, by="g")
+    assert_allclose([to_b.value, to_b.unsupported], [[2, 0], [0, 0]])
+
+
+def test_a_group_without_weight_has_no_average():
+    found = paribus.what_if(lambda t: t["kids"], X, {"kids": lambda v: v + 2}, by=X["w"] > 0, weights="w")
+    assert_allclose(found.value[[one.group for one in found.series].index(True)], 2)
+    assert np.isnan(found.value).sum() == len(found.series) - 1

@@ -234,6 +234,14 @@ def assemble(
     )
 
 
+def with_support(effect: EffectData, unsupported: Floats) -> EffectData:
+    """`unsupported` has shape (groups, cells)."""
+    by_group = unsupported.T.reshape(*effect.values.shape[:-1], -1).astype(float)
+    groups = [meta.series.group for meta in effect.metadata]
+    distinct = list(dict.fromkeys(groups))
+    return effect.with_support(by_group[..., [distinct.index(group) for group in groups]])
+
+
 def as_series(by_model: Sequence[Floats], shape: Sequence[int]) -> Floats:
     """From one array of (..., groups, cells, outputs) a model to one of (..., *shape, series)."""
     moved = [np.moveaxis(array, -3, -2) for array in by_model]

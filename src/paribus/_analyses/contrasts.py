@@ -9,22 +9,22 @@ import numpy as np
 from paribus._analyses.study import Study
 from paribus._data.block import Block
 from paribus._data.excerpt import on_their_own
-from paribus._data.table import Changes, Table
+from paribus._data.table import Changes
 from paribus._engines.predict import batch_rows, predict_rows
 from paribus._errors import InputError
 from paribus._models.covariance import Covariance, covariance_of
 from paribus._models.predictor import Predictor
 from paribus._results.changes import AverageChange, Averaging
-from paribus._types import Floats
+from paribus._types import Array, Floats
 
 _GAUGED_ROWS = 16  # a series' spread plays no part here, and predictions may be slow
 
 
 class ContrastSums(NamedTuple):
-    """Weighted sums over rows, for one model. Arrays end in the outputs."""
+    """Weighted sums over rows, for one model. Arrays end in the groups and the outputs."""
 
-    n_rows: int
-    weight: float
+    n_rows: Floats
+    weight: Floats
     differences: Floats
     squares: Floats
     deviations: Floats  # along each direction in which the coefficients may be off
@@ -34,6 +34,7 @@ class ContrastSums(NamedTuple):
 class Contrast:
     predictor: Predictor
     covariance: Covariance | None
+    n_groups: int
 
     def of(
         self, block: Block, before: Changes, after: Changes, spans: Floats | None = None
@@ -44,29 +45,38 @@ class Contrast:
         rows = on_their_own(block.table)  # a model that mixes rows must see the same ones before and after
         start, end = (predict_rows(self.predictor, rows, changes) for changes in (before, after))
         differences = (end - start) * scales[:, None]
-        moved = [self._deviations(block.table, changes, weights * scales) for changes in (before, after)]
-        totals = weights @ differences, weights @ differences**2, moved[1] - moved[0]
-        return ContrastSums(int(np.count_nonzero(weights)), float(weights.sum()), *totals), differences
+        moved = [self._deviations(block, changes, weights * scales) for changes in (before, after)]
+        amounts = weights[:, None] * differences
+        totals = [self._by_group(block, one) for one in (weights > 0, weights, amounts, amounts * differences)]
+        return ContrastSums._make([*totals, moved[1] - moved[0]]), differences
 
-    def _deviations(self, rows: Table, changes: Changes, weights: Floats) -> Floats:
+    def _by_group(self, block: Block, amounts: Array) -> Floats:
+        columns = amounts.reshape(len(block), -1)
+        if block.groups is None:
+            return np.asarray(columns.sum(axis=0, keepdims=True), float)
+        return np.column_stack([np.bincount(block.groups, column, self.n_groups) for column in columns.T])
+
+    def _deviations(self, block: Block, changes: Changes, weights: Floats) -> Floats:
         if self.covariance is None:
-            return np.zeros((0, 1))
+            return np.zeros((0, 1, 1))
+        rows, groups, known = block.table, block.row_groups, np.arange(self.n_groups)[:, None]
         batches = np.array_split(np.arange(len(rows)), -(-len(rows) // batch_rows(self.predictor, rows)))
         parts = [
             self.covariance.deviations(
-                rows.take(batch, [(axis, at[batch]) for axis, at in changes]), weights[None, batch]
+                rows.take(batch, [(axis, at[batch]) for axis, at in changes]), weights[batch] * (groups[batch] == known)
             )
             for batch in batches
         ]
-        return np.asarray(np.sum(parts, axis=0)[:, 0])
+        return np.asarray(np.sum(parts, axis=0))
 
-    def average(self, sums: ContrastSums, unseen: float, level: float) -> Floats:
+    def average(self, sums: ContrastSums, unseen: Floats, level: float) -> Floats:
         """The mean, its lower and upper ends (NaN without a covariance) and its sampling error, on a first axis."""
-        mean = sums.differences / sums.weight
-        sampling = np.maximum(sums.squares / sums.weight - mean**2, 0) * unseen / max(sums.n_rows - 1, 1)
+        weight = np.where(sums.weight > 0, sums.weight, np.nan)  # a group may have no row that counts
+        mean = sums.differences / weight
+        sampling = np.maximum(sums.squares / weight - mean**2, 0) * unseen[:, None] / np.maximum(sums.n_rows - 1, 1)
         critical = np.nan if self.covariance is None else self.covariance.critical(level)
-        reach = critical * np.sqrt(((sums.deviations / sums.weight) ** 2).sum(axis=0) + sampling)
-        return np.stack([mean, mean - reach, mean + reach, np.sqrt(sampling)])
+        reach = critical * np.sqrt(((sums.deviations / weight) ** 2).sum(axis=0) + sampling)
+        return np.stack([mean, mean - reach, mean + reach, np.sqrt(sampling)]).reshape(4, -1)
 
 
 def contrasts_of(study: Study, analysis: str) -> list[Contrast]:
@@ -76,22 +86,23 @@ def contrasts_of(study: Study, analysis: str) -> list[Contrast]:
             f"`{analysis}` gives each row a value of its own, which no exact engine does: it calls the model. "
             "Leave out method='exact'."
         )
-    return [Contrast(one, covariance_of(one, study.rows.probe)) for one in study.model_set.predictors]
+    n_groups = len(study.rows.groups)
+    return [Contrast(one, covariance_of(one, study.rows.probe), n_groups) for one in study.model_set.predictors]
 
 
 def average_change(
     study: Study, contrasts: Sequence[Contrast], sums: Sequence[ContrastSums], level: float
 ) -> AverageChange:
-    """The series run through the models, then the outputs."""
-    unseen = float(study.unseen[0])
-    by_model = [contrast.average(own, unseen, level) for contrast, own in zip(contrasts, sums, strict=True)]
+    """The series run through the models, then the groups, then the outputs."""
+    by_model = [contrast.average(own, study.unseen, level) for contrast, own in zip(contrasts, sums, strict=True)]
     return AverageChange(*np.concatenate(by_model, axis=1))
 
 
 def averaging(study: Study, sums: Sequence[ContrastSums], level: float, remarks: Sequence[str]) -> Averaging:
-    widths = [len(one.differences) for one in sums]
+    widths = [one.differences.shape[-1] for one in sums]
     gauged = replace(study.typical.slice(0, _GAUGED_ROWS), weights=None)
-    metadata = study.model_set.metadata(["predict"] * len(sums), widths, {None: study.n_rows}, gauged)
+    group_rows = dict(zip(study.rows.groups, study.group_rows, strict=True))
+    metadata = study.model_set.metadata(["predict"] * len(sums), widths, group_rows, gauged)
     unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.model_set.needs)
     said = (*study.model_set.notes, *remarks, *unread)
-    return Averaging(metadata, study.model_set.has_series_axis(metadata), level, study.rows.n_rows, said)
+    return Averaging(metadata, study.model_set.has_series_axis(metadata), level, study.rows.n_rows, said, study.rows.by)

@@ -16,12 +16,13 @@ from paribus._analyses.averages import (
     group_sums,
     row_by_row,
     tallied_weights,
+    with_support,
 )
 from paribus._analyses.bands import with_bands, with_expected_bands
 from paribus._analyses.expectation import expected_effects
 from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.study import Study
-from paribus._analyses.support import Support
+from paribus._analyses.support import Supports
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.distribution import Distribution
@@ -102,13 +103,13 @@ def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) ->
         averages, weights, rows = average(study, engines, to_weigh, n_kept, progress)
     masses.update(zip(to_weigh, weights, strict=True))
     metadata = study.metadata([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
-    support = Support(study)
+    supports = Supports(study)
     effects = []
     for sweep, *by_model in zip(sweeps, *averages, strict=True):
-        unsupported, partners = support.of(sweep)
+        unsupported, partners = supports.of(sweep, masses[sweep])
         mass = masses[sweep] / study.rows.group_weights[:, None]
         effect = assemble(study.model_set, sweep, metadata, by_model, mass, study.notes(sweep))
-        effects.append(replace(effect, by=study.rows.by, rows=rows, unsupported=unsupported, partners=partners))
+        effects.append(with_support(replace(effect, by=study.rows.by, rows=rows, partners=partners), unsupported))
     return effects
 
 

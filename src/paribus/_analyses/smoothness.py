@@ -53,7 +53,8 @@ class Prober:
             raise
         at, beside = np.split(values, 2, axis=1)
         if np.abs(at - beside).max() > 1e-15 * np.abs(at).max():
-            return Smoothness.STEPS if self._jumps(name, points, at, rounding) else Smoothness.SMOOTH
+            jumps = self._jumps(name, points, at, rounding) or self._jumps_in_gap(name, tally, rounding)
+            return Smoothness.STEPS if jumps else Smoothness.SMOOTH
         if is_whole and (name in self._levels_of_trees or self._is_ignored_between(name, tally, at)):
             return Smoothness.LEVELS
         return Smoothness.STEPS
@@ -70,6 +71,7 @@ class Prober:
         for zooms_left in reversed(range(7 if rounding < 1e-9 else 4)):
             widths, rises = np.diff(points)[:, None], np.diff(values, axis=1)
             excess = np.abs(rises - widths * np.median(rises / widths, axis=1, keepdims=True)).max(axis=2)
+            excess *= rises.any(axis=2)  # a level piece may stand out, but holds no jump
             row, piece = np.unravel_index(excess.argmax(), excess.shape)
             sizes.append(excess[row, piece])
             if sizes[-1] <= noise or (len(sizes) > 2 and sizes[-1] < sizes[-2] / 100):
@@ -79,6 +81,14 @@ class Prober:
                 break
             values = self._along(name, points, rows)
         return bool(sizes[-1] > _KEPT_BY_A_JUMP * sizes[-2])
+
+    def _jumps_in_gap(self, name: Name, tally: Tally, rounding: float) -> bool:
+        """A tree's jump across a wide gap in the data is in line with its trend, so it stands out only from within."""
+        values = tally.values.astype(float)
+        if len(values) <= _PIECES or (gaps := np.diff(values)).max() < np.ptp(values) / 4:
+            return False
+        points = np.linspace(values[gaps.argmax()], values[gaps.argmax() + 1], _POINTS)
+        return self._jumps(name, points, self._along(name, points, self._rows), rounding)
 
     def _is_ignored_between(self, name: Name, tally: Tally, between: Floats) -> bool:
         """Whether only whole numbers move the prediction, as when an encoder passes over unknown levels."""

@@ -19,6 +19,7 @@ from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import UnusableColumnError
 from paribus._data.dummies import dummies_note, source_with_dummies, undeclared_dummies
 from paribus._data.excerpt import Excerpt
+from paribus._data.group_sample import GroupSample, group_samples
 from paribus._data.inputs import open_source
 from paribus._data.population import Population
 from paribus._data.repeats import Repeats
@@ -40,6 +41,7 @@ Keep = Callable[[Block], object]
 
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
+_MOST_WIDE_GROUPS = 5  # more groups share as many rows
 # A model's conduct is tried on one row for so many of the predictions that are to come.
 _PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED = 40, 32, 4_096
 _FEWEST_BEFORE_A_GRID = 256
@@ -220,6 +222,12 @@ class Study:
         """A larger one, in which rare levels have rows too."""
         return self._picked()[1]
 
+    @cached_property
+    def by_group(self) -> list[GroupSample | None]:
+        """A bounded sample of each group's rows; none unless there are several groups."""
+        count = len(self.rows.groups)
+        return group_samples(self._picked()[2], count, self.options.categorical_names) if count > 1 else []
+
     def _picked(self) -> list[Block]:
         if not self._samples:
             add_up(self._pass(_no_sums))
@@ -260,10 +268,12 @@ class Study:
     def _pass(self, job: Callable[[Block], T], draw: Draw | None = None, keep: Keep = len) -> Iterator[T]:
         """The job's result for each part. `keep` is handed the part's share of the draw."""
         draws = [self.rows.draw(size, (self.options.seed, 1), by_group=False) for size in (_TYPICAL_ROWS, self._n_wide)]
+        if (n_groups := len(self.rows.groups)) > 1:
+            draws.append(self.rows.draw(self._n_wide * min(n_groups, _MOST_WIDE_GROUPS), (self.options.seed, 6)))
         picks = []
-        for result, (typical, wide, *drawn) in self.rows.scan(job, draws if draw is None else [*draws, draw]):
-            picks.append((typical, wide))
-            for block in drawn:
+        for result, drawn in self.rows.scan(job, draws if draw is None else [*draws, draw]):
+            picks.append(drawn[: len(draws)])
+            for block in drawn[len(draws) :]:
                 keep(block)
             yield result
         self._samples = [join_blocks(parts) for parts in zip(*picks, strict=True)]

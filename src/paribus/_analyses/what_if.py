@@ -10,7 +10,7 @@ from paribus._analyses.averages import add_up
 from paribus._analyses.contrasts import Contrast, ContrastSums, average_change, averaging, contrasts_of
 from paribus._analyses.options import Options, check_level
 from paribus._analyses.study import Study
-from paribus._analyses.support import Support
+from paribus._analyses.support import Support, Supports, most_blamed
 from paribus._data.block import Block
 from paribus._data.new_values import NewValues, new_values
 from paribus._data.table import Table
@@ -30,6 +30,7 @@ def what_if(
     *,
     level: float = 0.95,
     weights: Any = None,
+    by: Any = None,
     scale: Scale = "response",
     output: Any = None,
     categorical: Any = None,
@@ -43,6 +44,7 @@ def what_if(
     Args:
         changes: For each column, its new value (None for missing), or a function of the whole column.
         level: Of the interval, which a statsmodels result gets from its own covariance.
+        by: A column's name or an array: one average for each group of rows.
 
     The other arguments are those of `partial_dependence`.
 
@@ -57,7 +59,7 @@ def what_if(
     if not changes:
         raise InputError("`changes` must name at least one column, but is empty.")
     level = check_level(level)
-    options = Options(50, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)
+    options = Options(50, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     study = Study(
         model, X, list(changes), options, keep_weightless=True, single="what_if", argument="changes", has_grid=False
     )
@@ -67,16 +69,18 @@ def what_if(
     if study.rows.source.n_rows is None and study.draw is None and study.n_rows > MOST_KEPT:
         kept = np.sort(np.random.default_rng([seed, 2]).choice(study.n_rows, MOST_KEPT, replace=False))
     with study.progress("What if") as bar:
-        parts, rows, individual = zip(*study.scan(partial(_change, contrasts, settings, kept), bar), strict=True)
-    sums, support = add_up(parts), Support(study)
-    positions = np.unique(study.typical.positions)  # of the rows that support is judged on
-    moved = support.rows.take(np.arange(len(positions)), [one.at(positions) for one in settings])
-    unsupported, partners = support.of_moved(moved, names)
+        parts, rows, groups, individual = zip(
+            *study.scan(partial(_change, contrasts, settings, kept), bar), strict=True
+        )
+    sums, supports = add_up(parts), Supports(study).for_changing(names)
+    unsupported, partners = zip(*(_lost(one, group, settings) for group, one in enumerate(supports)), strict=True)
+    typical = study.typical
+    moved = typical.table.take(np.arange(len(typical)), [one.at(typical.positions) for one in settings])
     remarks = [
         f"The change to {name} leaves {share:.0%} of the rows without the value that they had, as `map` does to "
         "values that it isn't given."
         for name in names
-        if callable(changes[name]) and (share := _share_emptied(support.rows, moved, name)) >= 0.005
+        if callable(changes[name]) and (share := _share_emptied(typical.table, moved, name)) >= 0.005
     ]
     data = WhatIfData(
         averaging(study, sums, level, remarks + study.notes_on(names if len(names) == 1 else [])),
@@ -84,10 +88,18 @@ def what_if(
         average_change(study, contrasts, sums, level),
         np.concatenate(individual),
         np.concatenate(rows),
-        unsupported,
-        partners,
+        max(unsupported),
+        most_blamed(own for own, share in zip(partners, unsupported, strict=True) if share),
+        None if by is None else np.concatenate(groups),
+        None if by is None else np.array(unsupported),
     )
     return WhatIf(data)
+
+
+def _lost(support: Support, group: int, settings: Sequence[NewValues]) -> tuple[float, tuple[Name, ...]]:
+    """The share of a group's rows that the change leaves unsupported, and the features that cause it."""
+    moved = support.rows.take(np.arange(len(support.rows)), [one.at(support.positions) for one in settings])
+    return support.of_moved(moved, [one.name for one in settings], group)
 
 
 def _share_emptied(before: Table, after: Table, name: Name) -> float:
@@ -97,10 +109,10 @@ def _share_emptied(before: Table, after: Table, name: Name) -> float:
 
 def _change(
     contrasts: Sequence[Contrast], settings: Sequence[NewValues], kept: Ints | None, block: Block, advance: Advance
-) -> tuple[list[ContrastSums], Ints, Floats]:
-    """Each model's sums; and the positions and own changes of the rows that are kept."""
+) -> tuple[list[ContrastSums], Ints, Ints, Floats]:
+    """Each model's sums; and the positions, groups and own changes of the rows that are kept."""
     changes = [one.at(block.positions) for one in settings]
     sums, individual = zip(*(contrast.of(block, (), changes) for contrast in contrasts), strict=True)
     chosen = slice(None) if kept is None else np.isin(block.positions, kept)
     advance(len(block))
-    return list(sums), block.positions[chosen], np.hstack(individual)[chosen]
+    return list(sums), block.positions[chosen], block.row_groups[chosen], np.hstack(individual)[chosen]

@@ -65,8 +65,8 @@ def widened(table: Table) -> Any:
 
     frame = nw.from_native(native, eager_only=True)
     names = [name for name, dtype in frame.schema.items() if dtype.is_integer() and dtype != nw.Int64]
-    casts = [frame[name].cast(nw.Int64) for name in names if (frame[name].max() or 0) <= _MOST_SIGNED]
-    return frame.with_columns(casts).to_native() if casts else native
+    columns = [frame[name].cast(nw.Int64) for name in names if (frame[name].max() or 0) <= _MOST_SIGNED]
+    return frame.with_columns(columns).to_native() if columns else native
 
 
 def _may_wrap(dtype: Any) -> bool:

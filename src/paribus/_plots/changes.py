@@ -38,7 +38,7 @@ _UNSUPPORTED = Text(
 @quietly
 def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
     averaging, names = data.averaging, _series_names(data.averaging, language)
-    shown = sorted(data.slopes, key=lambda one: -np.abs(one.change.value).max() * one.deviation)[:MOST_SLOPES]
+    shown = sorted(data.slopes, key=lambda one: -np.nanmax(np.abs(one.change.value)) * one.deviation)[:MOST_SLOPES]
     ax = new_figure(5.6, 0.9 + max(len(shown), 3) * (0.16 + 0.08 * len(names))).add_subplot()
     panel, lane = Panel(ax, language), 0.7 / len(names)
     sizes = np.array([[one.change.value, one.change.lower, one.change.upper] for one in shown])
@@ -73,11 +73,14 @@ def _slope_titles(slopes: Sequence[SlopeData]) -> list[str]:
 @quietly
 def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
     averaging, change = data.averaging, data.change
-    axes = new_grid([PanelSize()] * len(averaging.metadata))
-    for series, (ax, name) in enumerate(zip(axes, _series_names(averaging, language), strict=True)):
-        panel, own = Panel(ax, language), data.individual[:, series]
+    names, shown = _series_names(averaging, language), np.flatnonzero(~np.isnan(change.value)).tolist()
+    axes = new_grid([PanelSize()] * len(shown))
+    for ax, series in zip(axes, shown, strict=True):
+        panel, name, (_, own) = Panel(ax, language), names[series], data.members(series)
         value, lower, upper = (float(part[series]) for part in (change.value, change.lower, change.upper))
-        middle, reach = float(own.max() + own.min()) / 2, float(np.ptp(own)) / 2
+        # The groups of one model and output share their bins, so that a gap between them shows.
+        peers = data.individual[:, data.column_of(series)]
+        middle, reach = float(peers.max() + peers.min()) / 2, float(np.ptp(peers)) / 2
         if reach <= 1e-9 * abs(middle):  # all rows move alike, but for rounding
             reach = abs(middle) or 1
         ax.hist(own, _BINS, range=(middle - 1.001 * reach, middle + 1.001 * reach), color=PALE)
@@ -89,7 +92,8 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
             panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(facecolor=BLUE, alpha=0.2)
         panel.title = f"{name}: " * bool(name) + f"{_AVERAGE.say(language)} {number(value)}"
         panel.title += _ENDS.say(language).format(number(lower), number(upper)) * (not np.isnan(lower))
-        panel.title += _UNSUPPORTED.say(language).format(data.unsupported) * (data.unsupported > DOUBTFUL_ABOVE)
+        unsupported = data.unsupported_in(series)
+        panel.title += _UNSUPPORTED.say(language).format(unsupported) * (unsupported > DOUBTFUL_ABOVE)
         panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.metadata[series]], language))
         panel.y_label = _ROWS.say(language)
     return finish(axes[0])
@@ -99,4 +103,5 @@ def _series_names(averaging: Averaging, language: Language) -> list[str]:
     has_outputs = len({meta.series.output for meta in averaging.metadata}) > 1
     models = ("" if meta.series.model is None else one_line(label(meta.series.model)) for meta in averaging.metadata)
     outputs = (words.quantity([meta], language) * has_outputs for meta in averaging.metadata)
-    return list(map(joined, models, outputs))
+    groups = (one_line(words.group_name(meta.series.group, averaging.by, language)) for meta in averaging.metadata)
+    return list(map(joined, models, groups, outputs))

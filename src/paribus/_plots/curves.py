@@ -33,7 +33,7 @@ def curve_layer(data: EffectData, language: Language, label: str | None = None) 
             rows=_some_rows(data, i),
             rows_name=words.SINGLE_ROWS.say(language),
             rows_colour=GREY if len(names) == 1 else None,
-            faded=None if data.unsupported is None else data.unsupported > FADED_ABOVE,
+            faded=None if (own := data.unsupported_in(i)) is None else own > FADED_ABOVE,
             role=(words.PARTIAL_DEPENDENCE if data.statistic == "partial dependence" else words.ALE).say(language),
         )
         for i, (name, pen) in enumerate(zip(names, series_pens(data), strict=True))
@@ -99,7 +99,7 @@ def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
             pen,
             band=None if band is None else band[(..., *_line(along, j), i)],
             band_name=band_name,
-            faded=None if data.unsupported is None else data.unsupported[_line(along, j)] > MASKED_ABOVE,
+            faded=None if (own := data.unsupported_in(i)) is None else own[_line(along, j)] > MASKED_ABOVE,
         )
         for (j, i), pen in zip(cells, pens_for(cells), strict=True)
     ]

@@ -19,7 +19,7 @@ from paribus._plots.ruler import Ruler
 from paribus._plots.style import GREY, INK, SMALL_SIZE
 from paribus._results.effect_data import MASKED_ABOVE, EffectData
 from paribus._text import Language, Text, number
-from paribus._types import Floats
+from paribus._types import Bools, Floats
 
 MOST_FACETS = 12
 _LONGEST_LEVEL = 110  # points
@@ -44,10 +44,11 @@ class SurfacePanel(Panel):
     def __init__(self, ax: Axes, data: EffectData, language: Language, in_grid: bool) -> None:
         super().__init__(ax, language)
         self._data, self._names = data, words.series_names(data, language)[:MOST_FACETS]
-        self._masked = (data.values[..., 0] * 0 if data.unsupported is None else data.unsupported) > MASKED_ABOVE
+        shares = map(data.unsupported_in, range(len(self._names)))
+        self._masked = np.array([data.values[..., 0] * 0 if own is None else own for own in shares]) > MASKED_ABOVE
         self._colours = colour_scale(data, in_steps=_has_contours(data))
         self._facets = _facets(ax, len(self._names))
-        self._rulers = [self._draw(facet, data.values[..., i]) for i, facet in enumerate(self._facets)]
+        self._rulers = [self._draw(facet, data.values[..., i], self._masked[i]) for i, facet in enumerate(self._facets)]
         self._bar = ColourBar(ax, self._colours, in_grid, clearance=14 * any(self._names))
         self._numbers: list[Any] = []
         self.x, self.y = self._rulers[0]
@@ -78,7 +79,7 @@ class SurfacePanel(Panel):
             self._write_values()
         return self._bar.height or height(self._facets[0].get_title(), SMALL_SIZE)
 
-    def _draw(self, ax: Axes, values: Floats) -> tuple[Ruler, Ruler]:
+    def _draw(self, ax: Axes, values: Floats, masked: Bools) -> tuple[Ruler, Ruler]:
         as_levels, (first, second) = not _has_contours(self._data), self._data.axes
         x, y = Ruler(ax.xaxis, [first], self.language, as_levels), Ruler(ax.yaxis, [second], self.language, as_levels)
         look: dict[str, Any] = {"cmap": self._colours.cmap, "norm": self._colours.norm}
@@ -94,10 +95,10 @@ class SurfacePanel(Panel):
         if is_cell.any():
             look |= {"edgecolors": "white" if as_levels else "face", "linewidths": 0.6 if as_levels else 0.2}
             ax.add_collection(PolyCollection(list(corners[is_cell]), array=values[is_cell], gid="cells", **look))
-        if self._masked.any():
+        if masked.any():
             if self._data.is_second_order:
                 corners = _corners(_bin_edges(x, first), _bin_edges(y, second))
-            outline = Path.make_compound_path_from_polys(corners[self._masked])
+            outline = Path.make_compound_path_from_polys(corners[masked])
             ax.add_artist(PathPatch(outline, zorder=3, snap=False, gid="masked", **_VEIL))
         ax.set(xlim=(sides.min(), sides.max()), ylim=(floors.min(), floors.max())[:: -1 if as_levels else 1])
         ax.spines[:].set_visible(False)
@@ -118,7 +119,7 @@ class SurfacePanel(Panel):
         for (i, j, series), text in texts.items():
             if series < len(self._facets):
                 is_dark = np.dot(self._colours.to_rgba(data.values[i, j, series])[:3], [0.3, 0.59, 0.11]) < 0.5
-                colour = GREY if self._masked[i, j] else "white" if is_dark else INK
+                colour = GREY if self._masked[series, i, j] else "white" if is_dark else INK
                 look: dict[str, Any] = plain(text, _NUMBER_SIZE) | {"color": colour, "zorder": 4, "in_layout": False}
                 self._numbers.append(self._facets[series].text(xs[i], ys[j], text, ha="center", va="center", **look))
 

@@ -10,6 +10,7 @@ from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
 from paribus._results.words import base_in_words
 from paribus._text import Language, Text, label
+from paribus._types import Name
 
 MISSING = Text("missing", "결측")
 LOG_SCALE = Text("log scale", "로그 눈금")
@@ -82,12 +83,19 @@ def series_names(data: EffectData, language: Language) -> list[str]:
         series = meta.series
         parts = [] if series.model is None else [label(series.model)]
         if series.group is not None or data.by is not None:
-            group = MISSING.say(language) if series.group in (None, MISSING_GROUP) else label(series.group)
-            parts.append(group if data.by is None else f"{feature_title(data.by)} = {group}")
+            parts.append(group_name(series.group, data.by, language))
         if has_outputs and series.output is not None:
             parts.append(quantity([meta], language))
         names.append(one_line(", ".join(parts)))
     return names
+
+
+def group_name(group: object, by: Name, language: Language) -> str:
+    """Empty if there are no groups."""
+    if group is None and by is None:
+        return ""
+    name = MISSING.say(language) if group in (None, MISSING_GROUP) else label(group)
+    return name if by is None else f"{feature_title(by)} = {name}"
 
 
 def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) -> str:

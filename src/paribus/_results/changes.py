@@ -2,18 +2,21 @@
 
 import html
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from paribus._data.column import objects
+from paribus._errors import listing
 from paribus._results.base import ByFeature, Result
 from paribus._results.effect_data import feature_title
-from paribus._results.effect_tables import rows_in_words
+from paribus._results.effect_tables import rows_averaged, rows_in_words
 from paribus._results.estimate import Estimate
 from paribus._results.series import Series, SeriesMetadata, shared_quantity
 from paribus._results.tables import table_of, table_of_rows
 from paribus._text import Language, number
-from paribus._types import Floats, Ints, Name
+from paribus._types import Bools, Floats, Ints, Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +33,21 @@ class Averaging:
     level: float
     table_rows: int  # of which each series' rows may be a sample
     remarks: tuple[str, ...]
+    by: Name = None  # the column that made the groups
+
+    @property
+    def n_rows(self) -> int:
+        return rows_averaged(self.metadata)
+
+    @property
+    def groups(self) -> list[Any]:
+        """Their labels; [None] without `by`."""
+        return list(dict.fromkeys(meta.series.group for meta in self.metadata))
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """Those that tell the series apart in a table."""
+        return ("model", "output") if self.groups == [None] else ("model", "group", "output")
 
     def shown(self, array: Floats) -> Any:
         """As users see an array that ends in the series."""
@@ -55,22 +73,25 @@ class AverageChange:
         return averaging.shown(self.value), lower, upper
 
     def row(self, averaging: Averaging, series: int, name: str) -> dict[str, Any]:
-        own, is_sampled = averaging.metadata[series].series, averaging.metadata[0].n_rows < averaging.table_rows
+        own, is_sampled = averaging.metadata[series].series, averaging.n_rows < averaging.table_rows
         ends = {"lower": self.lower[series], "upper": self.upper[series]}
         error = self.stderr[series] if is_sampled else np.nan
-        return {"model": own.model, "output": own.output, name: self.value[series], **ends, "stderr": error}
+        labels = {field: getattr(own, field) for field in averaging.fields}
+        return {**labels, name: self.value[series], **ends, "stderr": error}
 
 
 @dataclass(frozen=True)
 class Difference:
-    """What a slope compares: values all but equal, a `step` apart, or the data's next ones, at least `step` away."""
+    """What a slope compares: values all but equal, or a `step` apart; or the data's own, about or at least that far."""
 
-    kind: Literal["derivative", "step", "neighbours"]
+    kind: Literal["derivative", "step", "within data", "neighbours"]
     step: float = 0.0
 
     def __str__(self) -> str:
-        if self.kind == "step":
-            return f"central difference over a step of {number(self.step)}"
+        if self.kind in ("step", "within data"):
+            return f"central difference over a step of {number(self.step)}" + ", within the data" * (
+                self.kind != "step"
+            )
         return "derivative" if self.kind == "derivative" else "difference between neighbouring values"
 
 
@@ -94,10 +115,32 @@ class WhatIfData:
     averaging: Averaging
     columns: tuple[Name, ...]
     change: AverageChange
-    individual: Floats  # (rows, series)
+    individual: Floats  # (rows, the series of one group)
     rows: Ints
-    unsupported: float
+    unsupported: float  # the largest of the groups' own
     partners: tuple[Name, ...]  # the features that the new values don't go with
+    groups: Ints | None = None  # of the rows
+    unsupported_by_group: Floats | None = None
+
+    def members(self, series: int) -> tuple[Bools, Floats]:
+        """Which rows a series holds, and their own changes."""
+        held = np.ones(len(self.rows), bool) if self.groups is None else self.groups == self._group_of(series)
+        return held, self.individual[held, self.column_of(series)]
+
+    def column_of(self, series: int) -> int:
+        """In `individual`."""
+        return sum(self._group_of(earlier) == self._group_of(series) for earlier in range(series))
+
+    def unsupported_in(self, series: int) -> float:
+        shares = self.unsupported_by_group
+        return self.unsupported if shares is None else float(shares[self._group_of(series)])
+
+    def _group_of(self, series: int) -> int:
+        return self._places[self.averaging.metadata[series].series.group]
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {group: place for place, group in enumerate(self.averaging.groups)}
 
 
 class _Changes(Result):
@@ -114,7 +157,7 @@ class _Changes(Result):
 
     @property
     def n_rows(self) -> int:
-        return int(self._data.averaging.metadata[0].n_rows)
+        return int(self._data.averaging.n_rows)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -196,11 +239,15 @@ class WhatIf(_Changes, Estimate):
         Estimate.__init__(self, *data.change.estimate(data.averaging))
         self._data = data
 
-    @property
+    @cached_property
     def individual(self) -> Floats:
-        """Each row's own change."""
-        individual: Floats = self._data.averaging.shown(self._data.individual)
-        return individual
+        """Each row's own change. With `by`, NaN in the series of the other groups."""
+        individual = np.full((len(self.rows), len(self.series)), np.nan)
+        for series, column in enumerate(individual.T):
+            held, own = self._data.members(series)
+            column[held] = own
+        shown: Floats = self._data.averaging.shown(individual)
+        return shown
 
     @property
     def rows(self) -> Ints:
@@ -208,9 +255,12 @@ class WhatIf(_Changes, Estimate):
         return self._data.rows
 
     @property
-    def unsupported(self) -> float:
-        """The share of rows that the change moves to where the data has nothing alike."""
-        return self._data.unsupported
+    def unsupported(self) -> Any:
+        """The share of rows that the change moves to where the data has nothing alike; with `by`, of each series."""
+        data = self._data
+        if data.unsupported_by_group is None:
+            return data.unsupported
+        return np.array([data.unsupported_in(series) for series in range(len(self.series))])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -223,8 +273,14 @@ class WhatIf(_Changes, Estimate):
                 if partners
                 else "Stay closer to the values in X."
             )
+            shares = () if data.unsupported_by_group is None else data.unsupported_by_group
+            moved = [
+                f"{share:.0%} of the group {listing([group])}"
+                for group, share in zip(data.averaging.groups, shares, strict=False)
+                if share > DOUBTFUL_ABOVE
+            ] or [f"{data.unsupported:.0%} of the rows"]
             said.append(
-                f"The change moves {data.unsupported:.0%} of the rows to where the data has nothing alike, so the "
+                f"The change moves {', '.join(moved)} to where the data has nothing alike, so the "
                 f"model is extrapolating. {advice}"
             )
         if len(data.rows) < self.n_rows:
@@ -238,11 +294,13 @@ class WhatIf(_Changes, Estimate):
 
     def to_frame(self) -> Any:
         """A long pandas table of each row's own change."""
-        series, count = self.series, len(self.rows)
+        held, changes = zip(*map(self._data.members, range(len(self.series))), strict=True)
         labels = {
-            name: np.array([getattr(one, name) for one in series], object).repeat(count) for name in ("model", "output")
+            name: objects([getattr(one, name) for one in self.series]).repeat([len(own) for own in changes])
+            for name in self._data.averaging.fields
         }
-        return table_of({"row": np.tile(self.rows, len(series)), **labels, "change": self._data.individual.T.ravel()})
+        rows = np.concatenate([self.rows[own] for own in held])
+        return table_of({"row": rows, **labels, "change": np.concatenate(changes)})
 
     def plot(self, *, language: Language = "en") -> "Figure":
         """How the rows' own changes spread around the average."""

@@ -27,6 +27,8 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
     metadata = tuple(_meta(data.metadata[i], data.metadata[j], field, name) for i, j in zip(first, second, strict=True))
     sizes = np.array([max(meta.n_rows, 1) for meta in data.metadata])
     mass = data.mass * sizes
+    if (own := data.unsupported_by_series) is not None:
+        data = data.with_support(np.maximum(own[..., first], own[..., second]))
     return replace(
         data,
         metadata=metadata,

@@ -69,7 +69,10 @@ class Effect(Result):
 
     @property
     def unsupported(self) -> Floats | None:
-        """The share of rows that each grid point moves to where the data has nothing alike."""
+        """The share of rows that each grid point moves to where the data has nothing alike.
+
+        With `by` it is judged within each group, and is the largest of them: `select` a group for its own.
+        """
         return None if self._data.unsupported is None else self._data.unsupported[self._on_grid]
 
     @property

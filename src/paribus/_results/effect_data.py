@@ -42,7 +42,7 @@ class EffectData:
     noise: Floats | None = None  # (R, ...): the covariance of the computational error is noise.T @ noise
     individual: Floats | None = None  # (rows, ...): NaN in the series of other groups than the row's
     rows: Ints | None = None
-    unsupported: Floats | None = None  # without a series axis
+    unsupported: Floats | None = None  # without a series axis: the largest of the groups' own
     partners: tuple[Name, ...] = ()  # the correlated features that leave rows unsupported
     refits: Floats | None = None  # (refits, ...)
     level: float | None = None
@@ -51,6 +51,7 @@ class EffectData:
     remarks: tuple[str, ...] = ()
     interval: CoefficientInterval | None = None
     is_posterior: bool = False  # `refits` holds draws from a Bayesian model
+    unsupported_by_series: Floats | None = None  # where the groups differ in it
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -118,12 +119,27 @@ class EffectData:
         return np.asarray(np.sqrt((offsets**2 * self.shares).sum(axis=self._cell_axes)))
 
     @property
-    def doubt(self) -> float | None:
-        """The share of unsupported rows over the data's range, if it is large enough to mislead."""
+    def doubts(self) -> list[float | None]:
+        """For each series, the share of unsupported rows over the data's range, if it is large enough to mislead."""
         if self.unsupported is None:
-            return None
-        share = float((self.unsupported * self.shares.mean(axis=-1)).sum())
-        return share if share > _DOUBTFUL_ABOVE or (self.unsupported > FADED_ABOVE).mean() > 0.2 else None
+            return [None] * len(self.metadata)
+        if (own := self.unsupported_by_series) is None:
+            return [_doubt(self.unsupported, self.shares.mean(axis=-1))] * len(self.metadata)
+        return list(map(_doubt, np.moveaxis(own, -1, 0), np.moveaxis(self.shares, -1, 0)))
+
+    @property
+    def doubt(self) -> float | None:
+        return max((one for one in self.doubts if one is not None), default=None)
+
+    def unsupported_in(self, series: int) -> Floats | None:
+        """Within that series' own group."""
+        if self.unsupported is None or self.unsupported_by_series is None:
+            return self.unsupported
+        return self.unsupported_by_series[..., series]
+
+    def with_support(self, by_series: Floats) -> "EffectData":
+        differs = (by_series != by_series[..., :1]).any()
+        return replace(self, unsupported=by_series.max(axis=-1), unsupported_by_series=by_series if differs else None)
 
     @property
     def _cell_axes(self) -> tuple[int, ...]:
@@ -160,7 +176,14 @@ class EffectData:
             arrays |= {"individual": arrays["individual"][held], "rows": self.rows[held]}
         metadata = tuple(self.metadata[i] for i in series)
         interval = self.interval and self.interval.only(series)
-        return replace(self, metadata=metadata, has_series_axis=len(metadata) > 1, interval=interval, **arrays)
+        narrowed = replace(self, metadata=metadata, has_series_axis=len(metadata) > 1, interval=interval, **arrays)
+        own = self.unsupported_by_series
+        return narrowed if own is None or self.unsupported is None else narrowed.with_support(own[..., series])
+
+
+def _doubt(unsupported: Floats, shares: Floats) -> float | None:
+    share = float((unsupported * shares).sum())
+    return share if share > _DOUBTFUL_ABOVE or (unsupported > FADED_ABOVE).mean() > 0.2 else None
 
 
 def feature_title(name: Name) -> str:

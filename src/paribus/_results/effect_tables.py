@@ -7,11 +7,14 @@ import numpy as np
 
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import objects
+from paribus._errors import listing
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import SeriesMetadata, shared_method
 from paribus._results.tables import largest_first, table_of, table_of_rows
 from paribus._text import Text
 from paribus._types import Array
+
+_LEAST_TOLD = 0.005  # a share that would print as 0%
 
 
 def heading(effects: Sequence[EffectData]) -> str:
@@ -58,15 +61,23 @@ def notes(effect: EffectData) -> list[str]:
     said = [*effect.remarks, *(left_out_note(axis).en for axis in effect.axes if axis.levels_left_out)]
     if effect.is_second_order:
         said.append(_second_order_note(effect))
-    elif effect.doubt is not None and effect.partners:
-        names = ", ".join(map(feature_title, effect.partners))
-        said.append(
-            f"Correlated with {names}: {effect.doubt:.0%} of the averaged rows are unlike any in the data. "
-            "Compare with ALE (paribus.ale)."
-        )
-    elif effect.doubt is not None:
-        said.append("Much of the grid lies where the data has no such rows.")
+    elif (doubt := effect.doubt) is not None:
+        said.append(_doubt_note(effect, doubt))
     return said
+
+
+def _doubt_note(effect: EffectData, doubt: float) -> str:
+    doubted = (meta.series.group for meta, own in zip(effect.metadata, effect.doubts, strict=True) if own is not None)
+    groups = [group for group in dict.fromkeys(doubted) if group is not None]
+    where = f" of the group{'s' * (len(groups) > 1)} {listing(groups)}" * bool(groups)
+    # A group's own range may fade much of the grid while its rows keep to what they know.
+    if effect.partners and (not groups or doubt >= _LEAST_TOLD):
+        names = ", ".join(map(feature_title, effect.partners))
+        return (
+            f"Correlated with {names}: {'up to ' * (len(groups) > 1)}{doubt:.0%} of the averaged rows are unlike any "
+            f"in the data{where}. Compare with ALE (paribus.ale)."
+        )
+    return f"Much of the grid lies where the data{where} has no such rows."
 
 
 def _second_order_note(effect: EffectData) -> str:
@@ -89,7 +100,10 @@ def long_table(effect: EffectData) -> Any:
     if (band := effect.band) is not None:
         numbers |= {"lower": band[0], "upper": band[1]}
     if effect.is_second_order and effect.unsupported is not None:
-        numbers["unsupported"] = np.broadcast_to(effect.unsupported[..., None], effect.values.shape)
+        own = effect.unsupported_by_series
+        numbers["unsupported"] = np.broadcast_to(
+            effect.unsupported[..., None] if own is None else own, effect.values.shape
+        )
     labels = position_labels(effect.axes, effect.metadata)
     blank = np.full(effect.values.size, None)
     names = ("feature", "value", "feature_2", "value_2", "model", "group", "output")

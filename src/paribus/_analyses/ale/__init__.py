@@ -12,9 +12,10 @@ import numpy as np
 from paribus._analyses.ale.accumulation import Means, Weights, empty_cells, first_order, second_order
 from paribus._analyses.ale.similarity import by_similarity
 from paribus._analyses.ale.steps import Placing, place, starts_of
-from paribus._analyses.averages import add_up, assemble, bin_sums, in_chunks
+from paribus._analyses.averages import add_up, assemble, bin_sums, in_chunks, with_support
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
+from paribus._analyses.support import beyond_group
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import objects
@@ -74,12 +75,24 @@ def ale(
             for predictor, own in zip(predictors, steps, strict=True):
                 _fill_empty_bins(own, predictor, sweep, study.typical)
             averages = [first_order(sweep.axes[0], own, mass, level) for own, level in zip(steps, levels, strict=True)]
+            unsupported = _beyond_groups(study, sweep.axes[0], mass)
         else:
             averages = [second_order(sweep, own, weight) for own in steps]
             unsupported = empty_cells(sweep, steps[0], weight).astype(float)
         effect = assemble(study.model_set, sweep, metadata, averages, mass, study.notes(sweep))
-        effects.append(replace(effect, statistic="accumulated local effect", by=study.rows.by, unsupported=unsupported))
+        effect = replace(effect, statistic="accumulated local effect", by=study.rows.by)
+        effects.append(effect if unsupported is None else with_support(effect, unsupported))
     return Effects(effects)
+
+
+def _beyond_groups(study: Study, axis: Axis, mass: Floats) -> Floats | None:
+    """The grid follows all rows, so a group's curve may run on where the group has none."""
+    if not study.by_group or study.rows.by == axis.name:
+        return None
+    held = (mass > 0) & (not axis.is_numeric)  # a bin's rows lend mass to its far edge too
+    return np.array(
+        [beyond_group(axis, group, own) for group, own in zip(study.by_group, held, strict=True) if group], float
+    )
 
 
 def _in_order(study: Study, axis: Axis) -> Axis:

@@ -68,14 +68,14 @@ def second_order(sweep: Sweep, steps: Means, weights: Weights) -> Average:
 
 
 def empty_cells(sweep: Sweep, steps: Means, weights: Weights) -> Bools:
-    """At each position, whether some group has no row in its cell.
+    """For each group and position, whether its cell has no row.
 
     A number stands for the bin that ends at it, and the first for the first bin. A level stands for itself.
     """
     first, second = (axis.is_numeric for axis in sweep.axes)
     held = [[weights.at_positions, weights.at_steps[1]], [weights.at_steps[0], steps.rows[..., 0]]][first][second]
     cells = (np.maximum(np.arange(axis.size), axis.is_numeric and len(axis.points) > 1) for axis in sweep.axes)
-    return np.asarray((held == 0).any(axis=0).reshape(sweep.shape)[np.ix_(*cells)])
+    return np.asarray((held == 0).reshape(-1, *sweep.shape)[:, *np.ix_(*cells)]).reshape(len(held), -1)
 
 
 def _donors(sweep: Sweep, has_rows: Bools) -> Ints:

@@ -4,7 +4,9 @@ A row is unsupported at a point if the point's bin doesn't go with one of the ro
 combinations among broad bins, and `pins` those of single levels.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,30 +17,36 @@ from paribus._analyses.support.voids import Conflict, Voids
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column, as_numbers
+from paribus._data.group_sample import GroupSample
 from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._types import Bools, Floats, Ints, Name
 
-_MOST_PARTNERS = 100
+_MOST_PARTNERS, _MOST_NAMED = 100, 4
 _SMOOTHED_FROM = 6  # edges
 _NEAR = 0.1  # of a feature's range
 
 
 class Support:
-    """
+    """Of all rows, or of one group's among themselves.
+
     Attributes:
         rows: The sample on which shares are estimated.
+        positions: Of those rows in X.
     """
 
-    def __init__(self, study: Study) -> None:
-        self.rows, self._shares = _distinct(study.typical)
-        self._tally, inputs = study.rows.tally, study.model_set.features[:_MOST_PARTNERS]
+    def __init__(self, study: Study, group: GroupSample | None = None) -> None:
+        typical, wide = (study.typical, study.wide) if group is None else (group.some(len(study.typical)), group.rows)
+        self.rows, self._shares = _distinct(typical)
+        self.positions, firsts = np.unique(typical.positions, return_index=True)
+        self._groups, self._group = typical.row_groups[firsts], group
+        self._tally, inputs = (group or study.rows).tally, study.model_set.features[:_MOST_PARTNERS]
         varied = list(dict.fromkeys(name for entry in study.entries for name in entry))
         self._voids = Voids(self.rows, self._shares, inputs, study.options.categorical_names)
-        self._pins = Pins(_distinct(study.wide)[0], self.rows, inputs, varied, study.options.categorical_names)
+        self._pins = Pins(_distinct(wide)[0], self.rows, inputs, varied, study.options.categorical_names)
 
-    def of(self, sweep: Sweep) -> tuple[Floats, tuple[Name, ...]]:
-        """The unsupported share of the rows in each cell, and the features that cause it."""
+    def of(self, sweep: Sweep, mass: Floats) -> tuple[Floats, tuple[Name, ...]]:
+        """The unsupported share of the rows in each cell, and the features that cause it. `mass` is by cell."""
         (first, kinds), *second = (self._supported(axis, sweep.names) for axis in sweep.axes)
         if second:
             supported = ((first * self._shares) @ second[0][0].T)[np.ix_(kinds, second[0][1])]
@@ -46,13 +54,16 @@ class Support:
         else:
             supported = (first @ self._shares)[kinds]
         for i, axis in enumerate(sweep.axes):
-            supported.swapaxes(0, i)[np.flatnonzero(_far_from_data(axis, self._tally(axis.name)))] = 0
+            held = mass.reshape(sweep.shape).swapaxes(0, i).reshape(axis.size, -1).sum(axis=1) > 0
+            far = beyond_group(axis, self._group, held) if self._group else _far_from_data(axis, self._tally(axis.name))
+            supported.swapaxes(0, i)[np.flatnonzero(far)] = 0
         return 1 - np.clip(np.round(supported, 12), 0, 1), self._culprits(sweep.names)
 
-    def of_moved(self, moved: Table, names: Sequence[Name]) -> tuple[float, tuple[Name, ...]]:
-        """The same, for the share of `rows` that lose their support when the named columns become those of `moved`."""
+    def of_moved(self, moved: Table, names: Sequence[Name], group: int) -> tuple[float, tuple[Name, ...]]:
+        """The same, for the share of a group's `rows` that lose support as the named columns become `moved`'s."""
         is_lost = self._are_unsupported(moved, names) & ~self._are_unsupported(self.rows, names)
-        return float(self._shares @ is_lost), self._culprits(names)
+        shares = self._shares * (self._groups == group)
+        return float(shares @ is_lost / (shares.sum() or 1)), self._culprits(names)
 
     def _are_unsupported(self, rows: Table, names: Sequence[Name]) -> Bools:
         found = np.zeros(len(rows), bool)
@@ -122,12 +133,42 @@ class Support:
                 blame.append((self._chance_of(one, self._pins.codes(name)), one.partners))
         blame.sort(key=lambda item: -item[0])
         named = (name for share, partners in blame if share >= 0.3 * blame[0][0] for name in partners)
-        return tuple(dict.fromkeys(named))[:4]
+        return tuple(dict.fromkeys(named))[:_MOST_NAMED]
 
     def _chance_of(self, conflict: Conflict, own: Ints) -> float:
         """That one row's value doesn't go with another row's partner."""
         down, across = (np.bincount(codes, self._shares, len(conflict.void)) for codes in (own, conflict.codes))
         return float(down[down > 0] @ conflict.void[down > 0] @ across)
+
+
+class Supports:
+    """Each group's support. To set the column of the groups itself is to leave one's group, so all rows count then."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._within = study, cache(partial(Support, study))
+
+    def for_changing(self, names: Sequence[Name]) -> list[Support]:
+        """One for each group."""
+        study = self._study
+        is_pooled = not study.by_group or study.rows.by in names
+        return [self._within(None if is_pooled else study.by_group[i]) for i in range(len(study.rows.groups))]
+
+    def of(self, sweep: Sweep, mass: Floats) -> tuple[Floats, tuple[Name, ...]]:
+        """Unsupported shares of shape (groups, cells), as `mass` is; and the features that cause them."""
+        found = [one.of(sweep, own) for one, own in zip(self.for_changing(sweep.names), mass, strict=True)]
+        return np.stack([shares.ravel() for shares, _ in found]), most_blamed(partners for _, partners in found)
+
+
+def most_blamed(partners: Iterable[Sequence[Name]]) -> tuple[Name, ...]:
+    """The features that most groups name."""
+    return tuple(name for name, _ in Counter(name for own in partners for name in own).most_common(_MOST_NAMED))
+
+
+def beyond_group(axis: Axis, group: GroupSample, held: Bools) -> Bools:
+    """The positions that none of a group's rows is near. `held` says which are nearest to some row, sampled or not."""
+    tally, sampled = group.tally(axis.name), axis.locate(read_input(group.rows.table, axis.name))
+    is_far = np.append(_far_from_data(axis, tally), np.full(int(axis.has_missing), not tally.missing))
+    return np.asarray(is_far & ~(held & ~np.isin(np.arange(axis.size), sampled)))
 
 
 def _distinct(sample: Block) -> tuple[Table, Floats]:
