@@ -56,7 +56,8 @@ def as_hours(column: Any) -> Floats | None:
     hours, minutes, seconds = (_numbers(parts.field(name)) for name in ("hours", "minutes", "seconds"))
     early, late = matches(texts, "(?i).*(?:am|오전).*"), matches(texts, "(?i).*(?:pm|오후).*")
     hours = np.where(early | late, hours % 12 + 12 * late, hours) + minutes / 60 + seconds / 3600
-    return np.append(np.where(matches(texts, "-.*"), -hours, hours), np.nan).take(codes)
+    signed: Floats = np.append(np.where(matches(texts, "-.*"), -hours, hours), np.nan)[codes]
+    return signed
 
 
 def _may_be_clocks(column: Any) -> bool:
