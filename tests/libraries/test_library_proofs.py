@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from composed_cases import heavy
 from enumeration import assert_is_counterexample, largest_fall
+from exact_checks import assert_exact
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -198,3 +201,53 @@ def test_a_line_behind_bins():
     model = make_pipeline(bins, LinearRegression()).fit(rows, [0, 1, 2])
     result = check_monotone(model, rows[::2], {"a": "increasing"})
     assert (result.outcome, "all 3 steps" in repr(result)) == ("proved", True)
+
+
+@pytest.mark.parametrize("order", [["a", "b"], ["b", "a"], ["a", "unread", "b"]])
+def test_glums_formula_reads_by_name_after_another_step(order):
+    rows, y = WHOLE.assign(unread=1.5)[order], (WHOLE["a"] - 4) ** 2 + WHOLE["b"]
+    last = heavy("glum").GeneralizedLinearRegressor(alpha=1e-6, formula="C(b) + poly(a, 2)")
+    model = make_pipeline(SimpleImputer().set_output(transform="pandas"), last).fit(rows, y)
+    assert_exact("linear", model, rows, grid={"b": [0.0, 2.0]})
+    assert_is_counterexample(claim(model, rows), model.predict, "a")
+    assert_is_counterexample(claim(model, rows, direction="decreasing"), model.predict, "a", -1)
+    assert claim(model, rows, over={"a": (4.01, None)}).outcome == "proved"
+
+
+@pytest.mark.parametrize("output", ["pandas", "default"])
+@pytest.mark.parametrize("names", [["a", "b"], ["b", "a"]])
+def test_a_binning_process_goes_by_name_in_a_table_and_by_place_in_an_array(output, names):
+    rows = WHOLE[["a", "b"]]
+    columns = make_column_transformer(("passthrough", ["b", "a"]), verbose_feature_names_out=False)
+    free = {name: {"monotonic_trend": None} for name in names}
+    process = heavy("optbinning").BinningProcess(names, binning_fit_params=free)
+    model = make_pipeline(columns.set_output(transform=output), process, LogisticRegression()).fit(rows, BAD)
+    assert_exact("linear", model, rows)
+    assert_is_counterexample(claim(model, rows, over="rows"), probability(model), "a")
+    assert_decided_at_its_largest_fall(model, cells={name: CELLS[name] for name in rows}, rows=rows[:1])
+
+
+@pytest.mark.parametrize("kind", ["boosting machine", "scorecard", "category_encoders", "feature_engine"])
+def test_a_frozen_part_that_was_fitted_on_another_order(kind):
+    rows, other = WHOLE[["a", "b"]], WHOLE[["b", "a"]]
+    if kind == "boosting machine":
+        parts = [FrozenEstimator(machine(interactions=0).fit(other, BAD))]
+    elif kind == "scorecard":
+        process = heavy("optbinning").BinningProcess(["b", "a"], binning_fit_params={"a": {"monotonic_trend": None}})
+        parts = [FrozenEstimator(heavy("optbinning").Scorecard(process, LogisticRegression()).fit(other, BAD))]
+    elif kind == "category_encoders":
+        parts = [FrozenEstimator(heavy(kind).OneHotEncoder(cols=["b"]).fit(other)), tree()]
+    else:
+        parts = [FrozenEstimator(heavy("feature_engine.outliers").Winsorizer().fit(other)), tree()]
+    model = make_pipeline(SimpleImputer().set_output(transform="pandas"), *parts).fit(rows, BAD)
+    assert_decided_at_its_largest_fall(model, cells={name: CELLS[name] for name in rows}, rows=rows[:1])
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("n_levels", [3, 6, 7, 10])
+def test_pygams_factor_on_a_column_of_floats(n_levels, dtype):
+    pygam = heavy("pygam")
+    rows = pd.DataFrame({"a": np.arange(200) % n_levels, "b": WHOLE["a"][:200]}).astype(dtype)
+    model = pygam.LinearGAM(pygam.f(0) + pygam.l(1)).fit(rows, rows["a"] ** 2 + rows["b"])
+    assert claim(model, rows).outcome == "proved"
+    assert_is_counterexample(claim(model, rows, direction="decreasing"), model.predict, "a", -1)

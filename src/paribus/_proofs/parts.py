@@ -14,7 +14,6 @@ from paribus._models.forest import Forest
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.readers import read_prediction, read_unfinished
-from paribus._models.readers.origins import CONSTANT
 from paribus._models.readers.routes import Route, Stage, read_routes
 from paribus._models.structure import DeclinedError, Structure, as_dense
 from paribus._types import Floats, Ints, Name
@@ -101,7 +100,7 @@ def _offset_core(predictor: Predictor) -> Core:
         return np.asarray(predictor.inputs(rows.copy())[1]).reshape(-1, 1)
 
     structure = Structure(Linear(np.ones((1, 1)), np.zeros(1)), encode, {predictor.offset: np.zeros(1, np.int64)})
-    return Core(structure, [Route(CONSTANT, Stage(np.asarray, 0, np.zeros(0)), degree=None)], np.zeros(1))
+    return Core(structure, [Route(-1, Stage(np.asarray, 0, np.zeros(0)), degree=None)], np.zeros(1))
 
 
 def _with_offset(predictor: Predictor, probe: Table, offset: Core) -> Composition:

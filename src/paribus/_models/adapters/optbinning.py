@@ -55,6 +55,10 @@ class _Binned(OwnStep):
 
     card: Any
 
+    @property
+    def variable_names(self) -> list[str]:
+        return list(self.card.binning_process_.variable_names)
+
     def transform(self, x: Any) -> Any:
         card = self.card
         return card._transform(_as_frame(card, x), None, card._metric_special, card._metric_missing)

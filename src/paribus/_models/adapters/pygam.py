@@ -12,7 +12,7 @@ from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear
 from paribus._models.readers.shapes import PieceShape
 from paribus._models.structure import DeclinedError, Reading, Trend
-from paribus._types import Array
+from paribus._types import Array, Floats
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
 
@@ -63,7 +63,23 @@ def _of_spline(term: Any) -> PieceShape | None:
     if type(term).__name__ not in ("SplineTerm", "FactorTerm") or term.basis != "ps":
         return None
     knots = np.linspace(min(term.edge_knots_), max(term.edge_knots_), 1 + term.n_splines - term.spline_order)
-    return PieceShape(term.spline_order, term.spline_order == 0, knots)
+    if term.spline_order:
+        return PieceShape(term.spline_order, False, knots)
+    return PieceShape(0, cuts=np.concatenate([_jumps(term, knots, dtype) for dtype in (np.float32, np.float64)]))
+
+
+def _jumps(term: Any, knots: Floats, dtype: type) -> Floats:
+    """The first value after each step. pygam rescales its input, so rounding moves a step a little off its knot."""
+
+    def basis(values: Array) -> Array:
+        return np.asarray(term.build_columns(np.tile(values[:, None], term.feature + 1)).toarray())
+
+    lows, highs = ((knots + side * (knots[1] - knots[0]) / 4).astype(dtype) for side in (-1, 1))
+    before = basis(lows)
+    while ((lows < (middles := lows / 2 + highs / 2)) & (middles < highs)).any():
+        has_jumped = (basis(middles) != before).any(axis=1)
+        lows, highs = np.where(has_jumped, lows, middles), np.where(has_jumped, middles, highs)
+    return np.asarray(highs, float)
 
 
 adapt = PygamAdapter

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from paribus._data.table import Table
 from paribus._errors import ModelError
 from paribus._models.adapters.base import Adapter
 from paribus._models.predictor import Predictor
+from paribus._models.readers.names import NamedColumns, names_of
 from paribus._models.readers.origins import CONSTANT, Origin, Origins
-from paribus._models.readers.pipelines import trace
+from paribus._models.readers.pipelines import trace, transformed
 from paribus._models.structure import DeclinedError, Reading, Structure, Trend
 from paribus._types import Array, Name
+
+_READ_BY_NAME = ("catboost", "interpret")
 
 
 @dataclass(frozen=True)
@@ -31,17 +35,35 @@ class Feed:
     def of(cls, predictor: Predictor, probe: Table) -> "Feed":
         if not predictor.conduct.is_ordinary:
             raise DeclinedError("its predictions depend on more than each row's own values")
-        origins = [Origin(position, label=name) for position, name in enumerate(predictor.columns)]
+        origins = [Origin(position) for position in range(len(predictor.columns))]
         return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None)
 
     def through(self, steps: Sequence[Any]) -> "Feed":
-        return replace(self, origins=trace(steps, self.origins), steps=(*self.steps, *steps))
+        return replace(self, origins=trace(steps, self.origins, self._row), steps=(*self.steps, *steps))
+
+    def _row(self) -> Any:
+        """What comes out of the steps."""
+        with _as_model_error():
+            return transformed(self.steps, partial(_handed, self.predictor, self.probe))
+
+    def _as_read_by(self, final: Adapter) -> "Feed":
+        """With the columns in the order of fitting, for an estimator that looks them up by name."""
+        package = type(final.fitted).__module__.partition(".")[0]
+        has_formula = any(getattr(final, name, None) for name in ("formula", "has_formula"))
+        if not self.steps or final.names is None or not (has_formula or package in _READ_BY_NAME):
+            return self
+        names = names_of(self._row())
+        is_reordered = names is not None and names != final.names and set(names) >= set(final.names)
+        return self.through([NamedColumns(final.names)]) if is_reordered else self
 
     def for_members(self) -> "Feed":
         """An offset is added to what a wrapper gives, and never reaches the models inside it."""
         return replace(self, with_offset=False)
 
     def structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
+        return self._as_read_by(final)._structure(final, reading)
+
+    def _structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
         origins = [self._origin(reading, column) for column in range(len(reading.sources))]
         columns: dict[Name, list[int]] = {}
         for column, origin in enumerate(origins):
@@ -86,6 +108,9 @@ class _Encoder:
         with _as_model_error():
             return self.reading.encode(self.final.prepared(x.toarray() if self.makes_dense else x))
 
+    def handed(self, rows: Table) -> Any:
+        return _handed(self.predictor, rows)
+
     def preprocessed(self, rows: Table) -> Any:
         """What the last step is handed."""
         if self.predictor.derived:
@@ -98,6 +123,11 @@ class _Encoder:
         if x.shape[1] != self.width:
             raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
         return x
+
+
+def _handed(predictor: Predictor, rows: Table) -> Any:
+    """What the first step is handed."""
+    return predictor.derive(rows.copy()).select(predictor.columns).native
 
 
 @contextmanager

@@ -21,7 +21,7 @@ def _by_name(step: Any, origins: Origins, changed: Mapping[Name, Origin]) -> Ori
     if len(set(names)) < len(names):
         raise DeclinedError(f"its step {type(step).__name__} gives two columns one name")
     known = {**_inputs(step, origins), **changed}
-    return [known[name]._replace(label=name) for name in names]
+    return [known[name] for name in names]
 
 
 def _inputs(step: Any, origins: Origins) -> dict[Name, Origin]:
@@ -118,9 +118,7 @@ def _outside_caps(step: Any, _: Name, origin: Origin) -> Origins:
 
 
 def binning_process(step: Any, origins: Origins) -> Origins:
-    names = list(step.variable_names)
-    labelled = {origin.label: origin for origin in origins}
-    inputs = labelled if set(labelled) == set(names) else dict(zip(names, origins, strict=True))
+    inputs = dict(zip(step.variable_names, origins, strict=True))
     return [_binned(step.get_binned_variable(name), inputs[name]) for name in step.get_support(names=True).tolist()]
 
 

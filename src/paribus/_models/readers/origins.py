@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from paribus._models.structure import Trend
-from paribus._types import Floats, Name
+from paribus._types import Floats
 
 _INCREASING = ("positive", "exp", "exp2", "expm1", "cbrt", "arcsinh", "sinh", "tanh", "arctan")
 _STEPPING = ("floor", "ceil", "rint", "trunc", "sign")
@@ -24,7 +24,6 @@ class Origin(NamedTuple):
     trend: Trend = Trend.SAME
     cuts: Floats | None = None  # as in `Structure`
     is_raw: bool = True  # every number is still that of the column; only gaps may have been filled
-    label: Name = None  # its name in a dataframe, as last known
     levels: tuple[Any, ...] | None = None  # if it is the same for all values of the column but these
 
     def then(self, trend: Trend) -> "Origin":
@@ -86,4 +85,4 @@ def repeated(origins: Origins, counts: Iterable[int]) -> Origins:
 
 
 def picked(origins: Origins, positions: Iterable[int]) -> Origins:
-    return [origins[position] for position in positions]
+    return [origins[position] if position >= 0 else CONSTANT for position in positions]

@@ -3,29 +3,84 @@
 Only classes that are known to work column by column are read, and only from what they learned in fitting.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from paribus._models.readers import library_steps
+from paribus._models.readers.names import Handed, input_positions, names_of
 from paribus._models.readers.origins import Origin, Origins, OwnStep, Rule, picked, repeated, sign_of, then, trend_of
 from paribus._models.structure import DeclinedError, Trend
 
 
-def trace(steps: Iterable[Any], origins: Origins) -> Origins:
+class Branch(NamedTuple):
+    """Steps inside another step, whose output is that of its branches side by side."""
+
+    steps: list[Any]
+    columns: list[int] | None = None  # of the outer step's input; None for all of it
+    is_weighted: bool = False
+
+
+def trace(steps: Iterable[Any], origins: Origins, handed: Handed) -> Origins:
     """The origins of the columns that come out of the steps, from those of the columns that go in."""
     for step in steps:
         if step is None or (isinstance(step, str) and step == "passthrough"):
             continue
-        kind = type(step)
-        rule = (
-            kind.trace if isinstance(step, OwnStep) else _RULES.get((kind.__module__.partition(".")[0], kind.__name__))
-        )
-        if rule is None or "transform" in vars(step):
-            raise DeclinedError(f"its step {kind.__name__} is not known to work column by column")
-        origins = rule(step, origins)
+        branches = branches_of(step, len(origins), handed)
+        if branches is None:
+            origins = _trace_step(step, origins, handed)
+        else:
+            origins = [origin for branch in branches for origin in _trace_branch(branch, origins, handed)]
+        handed = cache(partial(transformed, [step], handed))
     return origins
+
+
+def branches_of(step: Any, width: int, handed: Handed) -> list[Branch] | None:
+    """None for a step that holds no others."""
+    rule = None if "transform" in vars(step) else _CONTAINERS.get(_kind(step))
+    return None if rule is None else list(rule(step, width, handed))
+
+
+def transformed(steps: Iterable[Any], handed: Handed) -> Any:
+    x = deepcopy(handed())  # a step may work in place
+    for step in steps:
+        x = step.transform(x)
+    return x
+
+
+def columns_at(x: Any, positions: int | list[int] | None) -> Any:
+    from sklearn.utils import _safe_indexing
+
+    return x if positions is None else _safe_indexing(x, positions, axis=1)
+
+
+def _kind(step: Any) -> tuple[str, str]:
+    return type(step).__module__.partition(".")[0], type(step).__name__
+
+
+def _trace_branch(branch: Branch, origins: Origins, handed: Handed) -> Origins:
+    inputs = origins if branch.columns is None else picked(origins, branch.columns)
+    outputs = trace(branch.steps, inputs, lambda: columns_at(handed(), branch.columns))
+    return then(outputs, Trend.MONOTONE if branch.is_weighted else Trend.SAME)
+
+
+def _trace_step(step: Any, origins: Origins, handed: Handed) -> Origins:
+    rule = type(step).trace if isinstance(step, OwnStep) else _RULES.get(_kind(step))
+    if rule is None or "transform" in vars(step):
+        raise DeclinedError(f"its step {type(step).__name__} is not known to work column by column")
+    positions = input_positions(step, len(origins), handed)
+    outputs = rule(step, picked(origins, positions))
+    if _kind(step)[0] != "category_encoders" or positions == list(range(len(origins))):
+        return outputs
+    # These encoders leave the columns in the order in which they came.
+    names = names_of(transformed([step], handed))
+    if names is None:
+        raise DeclinedError(f"its step {type(step).__name__} was fitted on columns in another order")
+    return picked(outputs, map(list(step.get_feature_names_out()).index, names))
 
 
 def _monotone(_: Any, origins: Origins) -> Origins:
@@ -103,37 +158,34 @@ def _function(step: Any, origins: Origins) -> Origins:
     return then(origins, trend_of(function))
 
 
-def _side_by_side(step: Any, branches: Sequence[tuple[str, Any, Origins]]) -> Origins:
-    outputs = []
-    for name, transformer, origins in branches:
-        if origins and not (isinstance(transformer, str) and transformer == "drop"):
-            weighted = name in (step.transformer_weights or {})
-            outputs += then(trace([transformer], origins), Trend.MONOTONE if weighted else Trend.SAME)
-    return outputs
+def _side_by_side(step: Any, named: Iterable[tuple[str, Any, list[int] | None]]) -> Iterator[Branch]:
+    for name, transformer, columns in named:
+        if columns != [] and not (isinstance(transformer, str) and transformer == "drop"):
+            yield Branch([transformer], columns, name in (step.transformer_weights or {}))
 
 
-def _by_columns(step: Any, origins: Origins) -> Origins:
+def _by_columns(step: Any, width: int, handed: Handed) -> Iterator[Branch]:
     inputs = step._transformer_to_input_indices  # names, masks, slices and functions, as resolved in fitting
-    return _side_by_side(step, [(name, own, picked(origins, inputs[name])) for name, own, _ in step.transformers_])
+    positions = input_positions(step, width, handed)
+    return _side_by_side(
+        step, [(name, own, [positions[j] for j in inputs[name]]) for name, own, _ in step.transformers_]
+    )
 
 
-def _union(step: Any, origins: Origins) -> Origins:
-    return _side_by_side(step, [(name, own, origins) for name, own in step.transformer_list])
+def _union(step: Any, *_: Any) -> Iterator[Branch]:
+    return _side_by_side(step, [(name, own, None) for name, own in step.transformer_list])
 
 
-def _pipeline(step: Any, origins: Origins) -> Origins:
-    return trace(transformers_of(step), origins)
-
-
-def transformers_of(pipeline: Any) -> list[Any]:
+def _pipeline(step: Any, *_: Any) -> list[Branch]:
     """A sampler acts only in fitting."""
-    return [step for _, step in pipeline.steps if not hasattr(step, "fit_resample")]
+    return [Branch([own for _, own in step.steps if not hasattr(own, "fit_resample")])]
 
 
 def _on_some_columns(step: Any, origins: Origins) -> Origins:
     """feature-engine's wrapper puts a transformer's columns in place or, if it makes new ones, last."""
     inputs = dict(zip(step.feature_names_in_, origins, strict=True))
-    outputs = trace([step.transformer_], [inputs[name] for name in step.variables_])
+    handed = partial(pd.DataFrame, columns=step.variables_)
+    outputs = trace([step.transformer_], [inputs[name] for name in step.variables_], handed)
     if type(step.transformer_).__name__ in ("OneHotEncoder", "PolynomialFeatures"):
         return [origin for name, origin in inputs.items() if name not in step.variables_] + outputs
     if hasattr(step, "features_to_drop_"):
@@ -158,15 +210,16 @@ _SKLEARN_RULES: dict[str, Rule] = {
     "KBinsDiscretizer": _bins,
     "PolynomialFeatures": _powers,
     "FunctionTransformer": _function,
-    "ColumnTransformer": _by_columns,
-    "FeatureUnion": _union,
-    "Pipeline": _pipeline,
-    "FrozenEstimator": lambda step, origins: trace([step.estimator], origins),
 }
 # By package and class.
 _RULES: dict[tuple[str, str], Rule] = {
     **{("sklearn", name): rule for name, rule in _SKLEARN_RULES.items()},
     **{(package, name): rule for package, rules in library_steps.RULES.items() for name, rule in rules.items()},
-    **dict.fromkeys((("imblearn", "Pipeline"), ("feature_engine", "Pipeline")), _pipeline),
     ("feature_engine", "SklearnTransformerWrapper"): _on_some_columns,
+}
+_CONTAINERS: dict[tuple[str, str], Callable[[Any, int, Handed], Iterable[Branch]]] = {
+    **{(package, "Pipeline"): _pipeline for package in ("sklearn", "imblearn", "feature_engine")},
+    ("sklearn", "ColumnTransformer"): _by_columns,
+    ("sklearn", "FeatureUnion"): _union,
+    ("sklearn", "FrozenEstimator"): lambda step, *_: [Branch([step.estimator])],
 }

@@ -6,15 +6,16 @@ piece the column is then monotone, or a polynomial, or else unknown.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from paribus._data.table import Table
 from paribus._models.forest import float32_threshold
+from paribus._models.readers.names import Handed
 from paribus._models.readers.origins import Origin
-from paribus._models.readers.pipelines import trace, transformers_of
+from paribus._models.readers.pipelines import Branch, branches_of, columns_at, trace, transformed
 from paribus._models.readers.shapes import PieceShape, shape_of, step_shape
 from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
 from paribus._types import Floats
@@ -40,7 +41,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Route:
-    source: Origin  # the column of X that it starts from, and the name that it has by now
+    source: int  # the position of the column of X that it starts from
     base: Stage  # the column is a polynomial of this one, which is monotone on each piece
     degree: int | None = 1  # None if it is of no known form
     is_monotone: bool = True
@@ -69,13 +70,13 @@ def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
     """One for each column of the matrix; None for a constant."""
     encoder: Any = structure.encode
     reading, names = encoder.reading, encoder.predictor.columns
-    raw = [Route(Origin(j, label=name), Stage(_unchanged, j, _OVERFLOWS)) for j, name in enumerate(names)]
+    raw = [Route(j, Stage(_unchanged, j, _OVERFLOWS)) for j in range(len(names))]
     columns, sources = range(len(reading.sources)), reading.sources.tolist()
     known = encoder.final.column_shapes(reading, partial(encoder.preprocessed, probe))
     shapes = [known.get(j) or shape_of(reading.trends.get(j, Trend.SAME), reading.cuts.get(j)) for j in columns]
     last = partial(_transformed, _unchanged, encoder.steps)
-    routes = _through(_follow(encoder.steps, [*raw], _unchanged), sources, shapes, last)
-    owners = {j: encoder.predictor.feature_of(names[one.source.position]) for j, one in enumerate(routes) if one}
+    routes = _through(_follow(encoder.steps, [*raw], _unchanged, partial(encoder.handed, probe)), sources, shapes, last)
+    owners = {j: encoder.predictor.feature_of(names[one.source]) for j, one in enumerate(routes) if one}
     if owners != {j: name for name, own in structure.columns.items() for j in own.tolist()}:
         raise DeclinedError("its columns can't be followed through its steps")
     return routes
@@ -88,38 +89,26 @@ def both_sides(cuts: Floats) -> Floats:
     return np.union1d(values, np.nextafter(values, -np.inf))
 
 
-def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read) -> list[Route | None]:
+def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read, handed: Handed) -> list[Route | None]:
     for step in steps:
         if step is None or isinstance(step, str):
             continue
-        kind = type(step).__name__
-        if kind == "Pipeline":
-            routes = _follow(transformers_of(step), routes, read)
-        elif kind == "FrozenEstimator":
-            routes = _follow([step.estimator], routes, read)
-        elif kind in ("ColumnTransformer", "FeatureUnion"):
-            routes = _side_by_side(step, routes, read)
-        else:
-            origins = trace([step], [Origin(j, label=one and one.source.label) for j, one in enumerate(routes)])
+        branches = branches_of(step, len(routes), handed)
+        if branches is None:
+            origins = trace([step], [Origin(j) for j in range(len(routes))], handed)
             shapes = [step_shape(step, origin) for origin in origins]
-            routes = [
-                route and replace(route, source=route.source._replace(label=origin.label))
-                for route, origin in zip(
-                    _through(routes, [origin.position for origin in origins], shapes, read), origins, strict=True
-                )
-            ]
-        read = partial(_transformed, read, [step])
+            routes = _through(routes, [origin.position for origin in origins], shapes, read)
+        else:
+            routes = [route for branch in branches for route in _follow_branch(branch, routes, read, handed)]
+        read, handed = partial(_transformed, read, [step]), cache(partial(transformed, [step], handed))
     return routes
 
 
-def _side_by_side(step: Any, routes: list[Route | None], read: Read) -> list[Route | None]:
+def _follow_branch(branch: Branch, routes: list[Route | None], read: Read, handed: Handed) -> list[Route | None]:
     """A branch's weight changes no column's form."""
-    outputs = []
-    for name, branch, *_ in getattr(step, "transformers_", None) or step.transformer_list:
-        chosen = step._transformer_to_input_indices[name] if hasattr(step, "transformers_") else range(len(routes))
-        if len(chosen) and not (isinstance(branch, str) and branch == "drop"):
-            outputs += _follow([branch], [routes[j] for j in chosen], partial(_columns, read, list(chosen)))
-    return outputs
+    inputs = routes if branch.columns is None else [routes[j] for j in branch.columns]
+    own = partial(_columns, read, branch.columns)
+    return _follow(branch.steps, inputs, own, lambda: columns_at(handed(), branch.columns))
 
 
 def _through(
@@ -151,7 +140,5 @@ def _transformed(read: Read, steps: Sequence[Any], x: Any) -> Any:
     return x
 
 
-def _columns(read: Read, positions: int | list[int], x: Any) -> Any:
-    from sklearn.utils import _safe_indexing
-
-    return _safe_indexing(read(x), positions, axis=1)
+def _columns(read: Read, positions: int | list[int] | None, x: Any) -> Any:
+    return columns_at(read(x), positions)

@@ -100,6 +100,8 @@ def _voting(fitted: Any, method: Method, feed: Feed) -> Composition:
     members, weights = [_member(one, method, feed) for one in fitted.estimators_], fitted._weights_not_none
     if getattr(fitted, "voting", None) != "hard":
         return average(members, weights)
+    if any(adapt(one).classes != list(range(len(fitted.classes_))) for one in fitted.estimators_):
+        raise DeclinedError("its members were fitted beforehand, on labels of their own")
     # Added as scikit-learn adds them, so that the same counts tie.
     same, weights = np.eye(len(fitted.classes_)), [1] * len(members) if weights is None else weights
     return competing(Sum(tuple(members), tuple(same * own for own in weights), np.zeros(len(same))), _first_winner)
@@ -166,8 +168,9 @@ def _stacked(fitted: Any, feed: Feed) -> list[Composition]:
     members = []
     for member, method in zip(fitted.estimators_, [one for one in fitted.stack_method_ if one != "drop"], strict=True):
         model = _member(member, method, feed)
-        is_label = method == "predict" and hasattr(fitted, "classes_") and adapt(member).classes is not None
-        members.append(affine(model, np.arange(model.n_outputs)[:, None]) if is_label else model)
+        # A member that was fitted beforehand gives its own labels, and any other the classes' positions.
+        labels = adapt(member).classes if method == "predict" else None
+        members.append(model if labels is None else affine(model, np.array(labels, float)[:, None]))
     return members
 
 
