@@ -29,7 +29,7 @@ def test_effects_is_a_read_only_mapping_that_suggests_keys():
 
 def test_the_long_table_has_fixed_columns_and_a_row_for_missing():
     frame = EFFECTS.to_frame()
-    names = ["feature", "value", "feature_2", "value_2", "model", "group", "output", "effect", "stderr"]
+    names = ["feature", "value", "feature_2", "value_2", "model", "group", "output", "effect", "stderr", "weight"]
     assert (list(frame), len(frame)) == (names, 6 + 5 + 3 + 15)
     assert frame.loc[frame["value"].isna(), "effect"].tolist() == [EFFECTS["gappy"].missing]
     surface = EFFECTS["x", "colour"]

@@ -93,6 +93,7 @@ class _Expectation:
         metadata = self.model_set.metadata(
             methods, widths, dict(zip(self.known.groups, counts[0], strict=True)), self._typical
         )
+        metadata = tuple(replace(meta, weight=1.0) for meta in metadata)  # so that weights are probabilities
         effect = assemble(self.model_set, sweep, metadata, averages, self.known.mass(sweep))
         return replace(effect, by=self._options.by, rows=self._kept)
 

@@ -155,7 +155,8 @@ def _region(
     mean = np.einsum("r,rck->ck", weights / weights.sum(), curves)  # unlike BLAS, it keeps a flat curve exactly flat
     noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
     mass = _mass(places, weights, sweep.n_cells)
-    metadata = tuple(replace(meta, n_rows=len(leaf.rows)) for meta in metadata)
+    weight = float(study.rows.group_weights.sum() * weights.sum())
+    metadata = tuple(replace(meta, n_rows=len(leaf.rows), weight=weight) for meta in metadata)
     effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], study.notes(sweep))
     if leaf.conditions:
         remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")

@@ -194,7 +194,9 @@ class Study:
 
     def metadata(self, methods: Sequence[str], widths: Sequence[int]) -> tuple[SeriesMetadata, ...]:
         group_rows = dict(zip(self.rows.groups, self.group_rows, strict=True))
-        return self.model_set.metadata(methods, widths, group_rows, self.typical)
+        weights = dict(zip(self.rows.groups, self.rows.group_weights.tolist(), strict=True))
+        metadata = self.model_set.metadata(methods, widths, group_rows, self.typical)
+        return tuple(replace(meta, weight=weights[meta.series.group]) for meta in metadata)
 
     def notes(self, sweep: Sweep) -> list[str]:
         """What the rows themselves say against varying these features."""

@@ -4,14 +4,23 @@ import html
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
-from paribus._errors import UnknownKeyError, suggestion
+from paribus._errors import InputError, InputTypeError, UnknownKeyError, suggestion
 from paribus._paths import replacing
 from paribus._results.saving import write_result
 from paribus._results.tables import as_html, as_text, with_one_type_a_column
 
 V = TypeVar("V")
+
+# Under these, JSON would pass for another format. A suffix of the user's own, or none, gets JSON.
+_PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".eps", ".tif", ".tiff", ".gif", ".webp")
+_OTHER_FORMATS = (
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".feather", ".arrow", ".h5", ".hdf5", ".db", ".sqlite", ".rds", ".dta"),
+    *(".pkl", ".pickle", ".joblib", ".npy", ".npz", ".zip", ".gz", ".bz2", ".xz"),
+    *(".doc", ".docx", ".pptx", ".hwp", ".md", ".tex", ".xml", ".yaml", ".yml", ".toml"),
+)
 
 
 class Result(ABC):
@@ -31,8 +40,31 @@ class Result(ABC):
     def _heading(self) -> str: ...
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one JSON file, without the model, that `paribus.load` opens."""
-        write_result(type(self).__name__, self._data, path)
+        """Write what the suffix says.
+
+        `.json` is the whole result, without the model, for `paribus.load`. `.csv`, `.xlsx` and `.parquet` are the table
+        of `to_frame()`. `.html` is the page, of a result that has one.
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise InputTypeError(f"`save` takes the path of a file; got {path!r:.80}.")
+        suffix = Path(path).suffix.lower()
+        if suffix in (".csv", ".xlsx"):
+            from paribus._files.writing import write_curves
+
+            write_curves(self.to_frame(), path)
+        elif suffix in (".parquet", ".pq"):
+            self.to_parquet(path)
+        elif suffix in (".html", ".htm"):
+            from paribus._report.result_page import write_page
+
+            write_page(self, path)
+        elif suffix in _PICTURES or suffix in _OTHER_FORMATS:
+            advice = " For a picture, use `.plot().savefig(path)`." * (suffix in _PICTURES)
+            raise InputError(
+                f"`save` writes .json for `paribus.load`, or a table as .csv, .xlsx or .parquet; got {suffix}.{advice}"
+            )
+        else:
+            write_result(type(self).__name__, self._data, path)
 
     def to_parquet(self, path: str | os.PathLike[str]) -> None:
         """Write `to_frame()`. Parquet takes one type a column, so levels and dates go from `value` to `value_text`."""

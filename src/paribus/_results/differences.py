@@ -25,7 +25,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
         noise = np.concatenate([data.noise[..., first], -data.noise[..., second]])
     name = f"{label(a)} − {label(b)}"
     metadata = tuple(_meta(data.metadata[i], data.metadata[j], field, name) for i, j in zip(first, second, strict=True))
-    sizes = np.array([max(meta.n_rows, 1) for meta in data.metadata])
+    sizes = np.array([meta.weight or max(meta.n_rows, 1) for meta in data.metadata])
     mass = data.mass * sizes
     if (own := data.unsupported_by_series) is not None:
         data = data.with_support(np.maximum(own[..., first], own[..., second]))
@@ -85,6 +85,7 @@ def _meta(one: SeriesMetadata, other: SeriesMetadata, field: str, name: str) -> 
         series=replace(one.series, **{field: name}),
         method=shared_method([one, other]),
         n_rows=one.n_rows + other.n_rows * (field == "group"),
+        weight=one.weight and other.weight and one.weight + other.weight * (field == "group"),
         spread=max(one.spread, other.spread),
         rounding=one.rounding + other.rounding,
     )

@@ -104,10 +104,18 @@ def long_table(effect: EffectData) -> Any:
         numbers["unsupported"] = np.broadcast_to(
             effect.unsupported[..., None] if own is None else own, effect.values.shape
         )
+    numbers["weight"] = _weights(effect)
     labels = position_labels(effect.axes, effect.metadata)
     blank = np.full(effect.values.size, None)
     names = ("feature", "value", "feature_2", "value_2", "model", "group", "output")
     return table_of({name: labels.get(name, blank) for name in names} | by_series(numbers))
+
+
+def _weights(effect: EffectData) -> Array:
+    """The rows or exposure nearest each position; NaN in a result that was saved without its total."""
+    weights = effect.mass * np.array([meta.weight for meta in effect.metadata], float)
+    whole = weights.round()
+    return np.where(np.isclose(weights, whole, rtol=1e-12, atol=0), whole, weights)  # 30 rows, not 29.999999999999996
 
 
 def position_labels(axes: Sequence[Axis], metadata: Sequence[SeriesMetadata]) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from paribus._errors import InputError
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
 from paribus._results.differences import difference
@@ -25,6 +26,18 @@ class Effects(Result, ByFeature[Any]):
         self._data = tuple(data)
         effects = [Curve(one) if len(one.axes) == 1 else Surface(one) for one in self._data]
         self._entries = {effect.feature: effect for effect in effects}
+
+    def __getitem__(self, key: Any) -> Any:
+        """A list of features and pairs gives those entries, in its order, as `Effects`."""
+        if not isinstance(key, list):
+            return super().__getitem__(key)
+        if not key:
+            raise InputError("A list of entries must name at least one, but is empty.")
+        chosen = map(super().__getitem__, key)
+        return type(self)({one.feature: one._data for one in chosen}.values())
+
+    def __contains__(self, key: object) -> bool:
+        return not isinstance(key, list) and super().__contains__(key)
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
         """The same, narrowed to the matching series."""

@@ -104,4 +104,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     except OSError as error:
         raise InputError(f"Can't read {name}: {error.strerror}. Check the path.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        if Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet", ".html"):
+            raise InputError(f"{name} is a table or a page. Only a result saved as .json can be loaded.") from error
         raise InputError(f"{name} is damaged or was edited ({error}). Compute and save the result again.") from error

@@ -33,6 +33,7 @@ class SeriesMetadata:
     rounding: float  # the size of the model's floating-point error
     target: str | None = None  # the name of what is predicted, if known
     position: int | None = None  # of an output with a name, which it can be chosen by too
+    weight: float | None = None  # of all of the group's rows, averaged or not: their number, or their exposure
 
 
 def shared_quantity(metadata: Sequence[SeriesMetadata]) -> str:
