@@ -69,6 +69,7 @@ def test_a_constant_gap_is_a_difference(gap, english, korean, tmp_path):
     assert korean in changed["a"].verdict.sentence("ko")
     assert [one.importance for one in changed.values()] == pytest.approx([abs(gap)] * 2)
     assert changed.center()["a"].importance == pytest.approx(0)
+    assert not gap or np.ptp(changed["a"].plot().get_ylim()) < 2 * abs(gap)
 
 
 def test_a_large_constant_gap_outranks_a_small_change_of_shape():

@@ -1,5 +1,6 @@
 """Results as tables and pages: weights, chosen entries, and what each suffix saves."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ RESULTS = {
     "observed": lambda: paribus.observed(model, X, YEARS),
     "interactions": lambda: paribus.interactions(model, X, max_rows=30),
 }
-READERS = {"csv": pd.read_csv, "XLSX": pd.read_excel, "parquet": pd.read_parquet}
+READERS = {"csv": pd.read_csv, "XLSX": partial(pd.read_excel, engine="calamine"), "parquet": pd.read_parquet}
 
 
 @pytest.mark.parametrize("kind", [*RESULTS, "slopes", "what_if", "regions", "findings", "monotonicity"])

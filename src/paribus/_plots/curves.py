@@ -40,6 +40,9 @@ def curve_layer(data: EffectData, language: Language, label: str | None = None) 
     ]
     verdicts = [data.verdict(i) for i in range(len(traces))]
     is_flat = all(verdict is None or verdict.form == "flat" for verdict in verdicts)
+    # A gap that keeps its sign is a difference, however level, and must stand clear of the zero line.
+    sided = np.sign(data.values) * (np.abs(data.values) > [meta.rounding for meta in data.metadata])
+    is_flat &= not (data.is_gap and (sided.all(axis=0) & (sided == sided[0]).all(axis=0)).any())
     least_span = is_flat * max(meta.spread for meta in data.metadata)
     return replace(_layer(data, traces, pooled(data), language), verdicts=verdicts, least_span=least_span)
 
