@@ -115,7 +115,8 @@ def _weights(effect: EffectData) -> Array:
     """The rows or exposure nearest each position; NaN in a result that was saved without its total."""
     weights = effect.mass * np.array([meta.weight for meta in effect.metadata], float)
     whole = weights.round()
-    return np.where(np.isclose(weights, whole, rtol=1e-12, atol=0), whole, weights)  # 30 rows, not 29.999999999999996
+    is_whole = np.isclose(weights, whole, rtol=1e-12, atol=0)  # 30 rows, not 29.999999999999996
+    return np.asarray(np.where(is_whole, whole, weights))
 
 
 def position_labels(axes: Sequence[Axis], metadata: Sequence[SeriesMetadata]) -> dict[str, Array]:
