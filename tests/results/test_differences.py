@@ -88,3 +88,9 @@ def test_gaps_between_groups_and_nearly_constant_ones():
     models = {"old": MODELS["old"], "new": lambda t: MODELS["old"](t) + 5 + 0.01 * (t["a"] > 0)}
     verdict = paribus.partial_dependence(models, X, "a").difference("new", "old")["a"].verdict
     assert str(verdict) == "higher by 5–5.01 everywhere"
+
+
+def test_a_gap_that_only_sampling_makes_is_no_difference():
+    twice = pd.concat([X, X], ignore_index=True)
+    effects = paribus.partial_dependence(MODELS["old"], twice, "b", by=np.arange(600) // 300, max_rows=100)
+    assert str(effects.difference(0, 1)["b"].verdict) == "no difference beyond the sampling error"

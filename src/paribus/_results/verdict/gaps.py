@@ -15,7 +15,7 @@ def gap_sentence(gaps: Floats, noise: Floats | None, tie: float, facts: dict[str
         return write("no gap", None, facts)
     ends = {"low": number(float(gaps.min()), resolution), "high": number(float(gaps.max()), resolution)}
     if noise is not None and (sizes <= 2 * np.sqrt((noise**2).sum(axis=0))).all():
-        return write("gap within error", None, facts | ends)
+        return write("gap within error", None, facts)
     if gaps.min() <= tie and gaps.max() >= -tie:
         return write("small gap", None, facts | ends)
     least, most = number(float(sizes.min())), number(float(sizes.max()))

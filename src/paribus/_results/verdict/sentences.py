@@ -91,10 +91,7 @@ _PHRASES = {
         "little or no difference: stays between {low} and {high}",
         "차이가 거의 없음: {low}에서 {high} 사이에 머묾",
     ),
-    "gap within error": Text(
-        "no difference beyond the sampling error: stays between {low} and {high}",
-        "표본 오차를 넘는 차이 없음: {low}에서 {high} 사이에 머묾",
-    ),
+    "gap within error": Text("no difference beyond the sampling error", "표본 오차를 넘는 차이 없음"),
     "higher": Text("higher by {gap} everywhere", "어디서나 {gap}만큼 높음"),
     "lower": Text("lower by {gap} everywhere", "어디서나 {gap}만큼 낮음"),
 }
