@@ -27,13 +27,13 @@ test: lint .venv-heavy/ready
 	$(SHARING) $(TEST)/$(PYTEST) --ignore tests/libraries
 	$(LIBRARIES)
 
-# With PyTorch, which is too large for every run.
+# With PyTorch and MLflow, which are too large for every run.
 test-heavy: .venv-heavy/torch
 	$(LIBRARIES)
 
 # With pip, which follows the machine's own settings for the build to take.
 .venv-heavy/torch: .venv-heavy/ready
-	.venv-heavy/bin/python -m pip install --quiet torch==2.13.0
+	.venv-heavy/bin/python -m pip install --quiet torch==2.13.0 mlflow-skinny==3.19.0
 	touch $@
 
 # The same tests on the oldest versions that pyproject.toml allows.

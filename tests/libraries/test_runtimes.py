@@ -79,6 +79,17 @@ def test_modules_of_other_kinds():
         paribus.partial_dependence(table, NUMBERS[["age"]], grid={"age": [20.5]})
 
 
+@pytest.mark.parametrize("is_dynamic", [False, True])
+def test_an_exported_module_is_called_as_it_is(is_dynamic):
+    torch = heavy("torch")
+    layer = torch.nn.Linear(3, 1).double()
+    shapes = ({0: torch.export.Dim("rows")},) if is_dynamic else None
+    program = torch.export.export(layer, (torch.ones(16, 3, dtype=torch.float64),), dynamic_shapes=shapes)
+    weight, bias = layer.weight.detach().numpy()[0], layer.bias.item()
+    for model in (program, program.module()):
+        assert_follows(lambda t: t @ weight + bias, model)
+
+
 def converted(model, example, **options):
     return heavy("skl2onnx").to_onnx(model, example, **options).SerializeToString()
 

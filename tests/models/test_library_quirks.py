@@ -152,7 +152,7 @@ def test_a_multinomial_model_of_two_classes(method):
         assert_follows(lambda t, fitted=fitted: fitted.predict_proba(t)[:, 1], fitted, X, "a", method)
 
 
-def test_names_that_went_with_the_data_are_announced():
+def test_a_table_is_refused_once_the_names_have_gone_with_the_data():
     model = without_data(STATSMODELS["least squares"](sm.add_constant(X)))
-    with pytest.warns(paribus.ParibusWarning, match="order given"):
-        assert "order given" in paribus.partial_dependence(model, X, "a", grid=2)["a"].notes[0]
+    with pytest.raises(InputError, match="order can't be checked"):
+        paribus.partial_dependence(model, X.iloc[:, ::-1], "a")

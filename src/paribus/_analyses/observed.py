@@ -1,6 +1,6 @@
 """Observed outcomes against predictions, by bins of each feature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -68,8 +68,9 @@ def bins_of(study: Study, averaged: Study) -> list[BinsData]:
             "관측된 비율은 결정 점수와 비교할 수 없습니다. 확률을 내놓는 모델을 쓰세요.",
         )
     sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
+    models = [(one, is_raw(one, lambda: study.typical)) for one in study.model_set.predictors]
     with study.progress("Observed against predicted") as bar:
-        totals = add_up(study.scan(partial(_sums, study.model_set.predictors, sweeps, len(study.rows.groups)), bar))
+        totals = add_up(study.scan(partial(_sums, models, sweeps, len(study.rows.groups)), bar))
     for caveat in study.model_set.caveats:
         warn(caveat)
     if not study.rows.is_weighted and len(study.rows.groups) == 1:  # other samples carry weights of their own
@@ -84,20 +85,29 @@ def bins_of(study: Study, averaged: Study) -> list[BinsData]:
         ]
 
 
-def seen_and_predicted(predictor: Predictor, block: Block) -> tuple[Floats, Floats]:
-    """Both of shape (rows, outputs)."""
+def is_raw(predictor: Predictor, rows: Callable[[], Block]) -> bool:
+    """Whether the model was fitted to a function of the outcomes, such as their log, which they have yet to take."""
+    if (target := predictor.library.computed_target) is None:
+        return False
+    seen, predicted = seen_and_predicted(predictor, rows(), False)
+    return target.is_pending(seen[:, 0], predicted[:, 0])
+
+
+def seen_and_predicted(predictor: Predictor, block: Block, raw: bool) -> tuple[Floats, Floats]:
+    """Both of shape (rows, outputs), and on the scale of the predictions."""
     assert block.outcomes is not None
-    predicted = predict_rows(predictor, block.table)
-    return _as_outputs(predictor, block.outcomes, predicted.shape[1]), predicted
+    predicted, target = predict_rows(predictor, block.table), predictor.library.computed_target
+    seen = _as_outputs(predictor, block.outcomes, predicted.shape[1])
+    return target(seen[:, 0])[:, None] if raw and target else seen, predicted
 
 
 def _sums(
-    predictors: Sequence[Predictor], sweeps: Sequence[Sweep], n_groups: int, block: Block, advance: Advance
+    models: Sequence[tuple[Predictor, bool]], sweeps: Sequence[Sweep], n_groups: int, block: Block, advance: Advance
 ) -> list[Floats]:
     """For each sweep, the weighted outcomes, the weighted predictions and the weights: shape (3, cells, series)."""
     amounts = []
-    for predictor in predictors:
-        seen, predicted = seen_and_predicted(predictor, block)
+    for predictor, raw in models:
+        seen, predicted = seen_and_predicted(predictor, block, raw)
         amounts.append(np.stack([seen.T, predicted.T, np.ones_like(seen.T)]) * block.row_weights)
     totals = []
     for sweep in sweeps:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paribus._analyses.observed import seen_and_predicted
+from paribus._analyses.observed import is_raw, seen_and_predicted
 from paribus._data.block import Block
 from paribus._models.predictor import Predictor
 from paribus._results.scores import AVERAGE, SHARES, Metric, Score
@@ -23,7 +23,7 @@ class Scoring:
 
 
 def score(predictor: Predictor, rows: Block, name: Text) -> Scoring:
-    seen, predicted = seen_and_predicted(predictor, rows)
+    seen, predicted = seen_and_predicted(predictor, rows, is_raw(predictor, lambda: rows))
     shares = rows.row_weights / rows.row_weights.sum()
     metrics: dict[Metric, tuple[float, float]]  # the model's, and the baseline's
     if predictor.adapter.gives == "decision score":

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from paribus._data.table import Table
-from paribus._models.adapters.base import StatedLink
 from paribus._models.predictor import Predictor
 from paribus._types import Floats
 
@@ -56,7 +55,7 @@ class Covariance:
 
     def _predict(self, design: Floats, coefficients: Floats) -> Floats:
         shaped = coefficients.reshape(np.shape(self.adapter.fitted.params), order="F")
-        values = np.asarray(self.adapter.fitted.model.predict(shaped, design), float)
+        values = np.asarray(self.adapter.predict_with(shaped, design), float)
         return self.predictor.finish(values.reshape(len(design), -1))
 
     def reproduces(self, rows: Table) -> bool:
@@ -71,17 +70,17 @@ class Covariance:
 
 def covariance_of(predictor: Predictor, probe: Table) -> Covariance | None:
     """None unless the model has a usable covariance, of coefficients that give its own predictions for these rows."""
-    adapter: Any = predictor.adapter.inner if isinstance(predictor.adapter, StatedLink) else predictor.adapter
+    adapter: Any = predictor.library
     if not hasattr(adapter.fitted, "cov_params") or not hasattr(adapter, "design") or predictor.conduct.mixes_rows:
         return None
     fitted = adapter.fitted
-    freedom = getattr(fitted, "df_resid_inference", fitted.df_resid) if fitted.use_t else np.inf
+    freedom = getattr(fitted, "df_resid_inference", fitted.df_resid) if getattr(fitted, "use_t", False) else np.inf
     for is_index in (True, False):
         try:
             coefficients = np.asarray(fitted.params, float).ravel(order="F")  # the order of `cov_params`
             if is_index:  # any later ones, such as a dispersion, don't move the mean
                 coefficients = coefficients[: _design(predictor, adapter, probe.copy())[0].shape[1]]
-            root = _root(np.asarray(fitted.cov_params(), float)[: len(coefficients), : len(coefficients)])
+            root = _root(_of_coefficients(fitted, coefficients))
             if root is None or not freedom > 0:
                 return None
             covariance = Covariance(predictor, adapter, coefficients, root, is_index, float(freedom))
@@ -94,9 +93,15 @@ def covariance_of(predictor: Predictor, probe: Table) -> Covariance | None:
 
 def _design(predictor: Predictor, adapter: Any, rows: Table) -> tuple[Floats, Floats | float]:
     x, offsets = predictor.inputs(rows)
-    # What the result's own `predict` does first, with whichever library built the formula.
-    design, _ = adapter.fitted._transform_predict_exog(adapter.design(x))
-    return np.asarray(design, float), 0.0 if offsets is None else offsets
+    return adapter.matrix(x), (predictor.fixed_offset or 0.0) if offsets is None else offsets
+
+
+def _of_coefficients(fitted: Any, coefficients: Floats) -> Floats:
+    """Raises `IndexError` for a variational fit, whose variances alone would give intervals that are too narrow."""
+    covariance = np.asarray(fitted.cov_params(), float)[: len(coefficients), : len(coefficients)]
+    # A penalty has fixed these at zero, and the model's own intervals for the others take that as given.
+    is_trimmed = (coefficients == 0) & np.isnan(np.diag(covariance))
+    return np.where(is_trimmed | is_trimmed[:, None], 0, covariance)
 
 
 def _root(covariance: Floats) -> Floats | None:

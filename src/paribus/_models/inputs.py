@@ -23,7 +23,9 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
     Anywhere else they could be features too, and leaving them out would shift the others.
     """
     if adapter.names is not None and is_named:
-        return _matched(adapter.names, names)
+        return _matched(adapter.names, names, adapter.spelling)
+    if adapter.lost_names is not None and is_named:
+        raise InputError(*adapter.lost_names)
     columns = list(names)
     if adapter.width and all(name in aside for name in columns[adapter.width :]):
         columns = columns[: adapter.width]
@@ -40,9 +42,17 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
     return columns
 
 
-def _matched(wanted: Sequence[str], names: Sequence[Name]) -> list[Name]:
-    # Boosters store names as text. LightGBM turns their spaces into underscores, and XGBoost joins their levels.
-    spelled: dict[Name, Name] = {str(name).replace(" ", "_"): name for name in names}
+def _matched(wanted: Sequence[str], names: Sequence[Name], spelling: Callable[[Name], str]) -> list[Name]:
+    # Boosters store names as text, and XGBoost joins their levels.
+    spelled: dict[Name, Name] = {spelling(name): name for name in names}
+    for own in set(wanted) - set(map(str, names)) if len(spelled) < len(names) else ():
+        if len(found := [name for name in names if spelling(name) == own]) > 1:
+            raise InputError(
+                "The model's column {name!r} could be any of {found}. Rename one to it.",
+                "모델의 {name!r} 열에 해당할 수 있는 열이 여럿입니다: {found}. 그중 하나를 이 이름으로 바꾸세요.",
+                name=own,
+                found=found,
+            )
     spelled |= {" ".join(map(str, name)): name for name in names if isinstance(name, tuple)}
     spelled |= {str(name): name for name in names} | {name: name for name in names}
     if absent := [name for name in wanted if name not in spelled]:

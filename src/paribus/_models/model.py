@@ -4,7 +4,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
@@ -21,12 +21,14 @@ class Model:
         fitted: The model, or a function of a table.
         derived: For each column that follows from others, a function of the table. They are computed again,
             in order, from the changed rows before each prediction.
-        offset: The column that holds each row's offset, on the link scale. It is not passed as a feature.
+        offset: The column that holds each row's offset, on the link scale, or one number for all rows. The column is
+            not passed as a feature.
         link: The link of a model that doesn't tell its own, such as a plain function.
         dummies: For each feature that was turned into 0/1 columns, those columns. Its levels are their names, and
             "(base)" for rows with none set.
         times: For a survival model: one output for each time, the probability of surviving past it.
         output: This model's class or target, in place of the analysis's own `output`.
+        batch_size: The most rows in one call of the model, as for a scoring service.
 
     >>> import pandas as pd, paribus
     >>> X = pd.DataFrame({"site_hill": [0, 1, 0], "site_port": [0, 0, 1]})
@@ -41,6 +43,7 @@ class Model:
     dummies: Dummies = Table.dummies
     times: list[float] | None = None
     output: Any = None
+    batch_size: int | None = None
     _conduct: Conduct | None = None  # found by an earlier step of the same analysis
 
     def __init__(
@@ -53,13 +56,22 @@ class Model:
         dummies: Mapping[Any, Iterable[Any]] | None = None,
         times: float | Iterable[float] | None = None,
         output: Any = None,
+        batch_size: int | None = None,
     ) -> None:
         if isinstance(fitted, Model | Mapping):
             raise InputTypeError(f"paribus.Model wraps one fitted model; got a {type(fitted).__name__}.")
         if derived is not None and not (isinstance(derived, Mapping) and all(map(callable, derived.values()))):
             raise InputTypeError(f"`derived` must map column names to functions of the table; got {derived!r}.")
         if not isinstance(offset, Hashable):
-            raise InputTypeError(f"`offset` must be the name of a column of X; got a {type(offset).__name__}.")
+            raise InputTypeError(
+                f"`offset` must be a number or the name of a column of X; got a {type(offset).__name__}."
+            )
+        if isinstance(offset, Real) and not math.isfinite(offset):
+            raise InputError(f"`offset` must be finite; got {offset!r}.")
+        if batch_size is not None and (
+            isinstance(batch_size, bool) or not isinstance(batch_size, Integral) or batch_size < 1
+        ):
+            raise InputError(f"`batch_size` must be a whole number from 1 up; got {batch_size!r}.")
         if link not in (None, "identity", "log", "logit"):
             raise InputError(f"`link` must be 'log', 'logit' or 'identity'; got {link!r}.")
         if times is not None and offset is not None:
@@ -71,9 +83,15 @@ class Model:
         self.dummies = {} if dummies is None else _read_dummies(dummies)
         self.times = None if times is None else _read_times(times)
         self.output = output
+        self.batch_size = None if batch_size is None else int(batch_size)
 
     def __repr__(self) -> str:
-        more = {"dummies": self.dummies or None, "times": self.times, "output": self.output}
+        more = {
+            "dummies": self.dummies or None,
+            "times": self.times,
+            "output": self.output,
+            "batch_size": self.batch_size,
+        }
         rest = "".join(f", {name}={value!r}" for name, value in more.items() if value is not None)
         return f"Model({self.fitted!r}, derived={list(self.derived)}, offset={self.offset!r}, link={self.link!r}{rest})"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
-from paribus._models.adapters.base import StatedLink
+from paribus._models.adapters.base import Adapter, FixedOffset, StatedLink
 from paribus._models.adapters.survival import adapt_survival
 from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, ConductProbe, is_known_ordinary, rounds
 from paribus._models.inputs import columns_read, derive, model_columns
@@ -24,11 +25,14 @@ from paribus._types import Array, Floats, Name, Scale
 
 _LABEL_ROWS = 2_000  # looked at where a few rows all have the same label
 _MOST_CLASSES = 10
+_FIRST_ROWS = 64  # from which an adapter learns what the outputs are
 
 
 class Predictor:
     """
     Attributes:
+        library: The adapter of the model as it was fitted. `adapter` adds a stated link or a fixed offset to it.
+        offset: The column of offsets, if there is one.
         columns: What the model is handed, in order. Derived columns are among them.
         needs: The columns of X that a prediction needs.
         features: The columns whose effects are of interest.
@@ -47,19 +51,30 @@ class Predictor:
     ) -> None:
         """Without a `scale`, use the link if there is one. `outcome` is a column that no model is shown unasked."""
         spec = model if isinstance(model, Model) else Model(model)
-        self.adapter = adapt(spec.fitted) if spec.times is None else adapt_survival(spec.fitted, spec.times)
-        self.derived, self.offset, self.times = spec.derived, spec.offset, spec.times
+        self.library = adapt(spec.fitted) if spec.times is None else adapt_survival(spec.fitted, spec.times)
+        self.adapter: Adapter = self.library
+        self.derived, self.times, self.batch_size = spec.derived, spec.times, spec.batch_size
+        self.offset, self.fixed_offset = _column_or_number(spec.offset, [*head.names, *spec.derived])
         self.output = output if spec.output is None else spec.output
         self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
         self.namings: list[tuple[list[Any], Any]] = []
-        own, self._adapter_warning = self.adapter.link, self.adapter.warning if head.is_named else None
+        self._bind(head, aside, outcome)
+        with suppress(Exception):  # if it refuses these rows, a later call says why
+            self.library.learn(lambda: self._first_inputs(head))
+        own = self.adapter.link
         if spec.link and (scale != "response" or spec.offset is not None) and (own is None or own.name != spec.link):
             self.adapter = StatedLink(self.adapter, spec.link)
         self.scale: Scale = scale or ("response" if self.adapter.link in (None, IDENTITY) else "link")
-        self._check_link()
+        self._check_link(spec.offset is not None)
+        if self.fixed_offset is not None:
+            self.adapter = FixedOffset(self.adapter, self.fixed_offset)
         if self.adapter.classes is not None:
             self._chosen(len(self.adapter.classes))
-        self._bind(head, aside, outcome)
+
+    def _first_inputs(self, head: Table | Source) -> Any:
+        size = min(self.batch_size or _FIRST_ROWS, _FIRST_ROWS)
+        rows = head.slice(0, min(size, len(head))) if isinstance(head, Table) else head.head(size)
+        return self.derive(rows.copy()).select(self.columns).native
 
     def _bind(self, head: Table | Source, aside: Sequence[Name], outcome: Name) -> None:
         self._feature_of = {member: name for name, members in head.dummies.items() for member in members}
@@ -110,7 +125,7 @@ class Predictor:
 
     def _check_formula(self, trial: ConductProbe, varied: Sequence[Name]) -> None:
         """A fitted formula means the training rows' mean, so the definition would not give the fitted curve."""
-        if not self.conduct.mixes_rows or self.derived or not getattr(self.adapter, "has_formula", False):
+        if not self.conduct.mixes_rows or self.derived or not getattr(self.library, "has_formula", False):
             return
         for name in varied:
             if name in self.features and trial.is_mixed(name, self.conduct.index):
@@ -129,7 +144,8 @@ class Predictor:
         width = trial.expected(self.conduct.index).shape[1]
         if self.adapter.classes is not None or self.times is not None or (width == 1 and self.output is None):
             return None
-        table = self.adapter.response(self.inputs(trial.rows.copy())[0])
+        size = min(self.batch_size or len(trial.rows), len(trial.rows))
+        table = self.adapter.response(self.inputs(trial.rows.slice(0, size).copy())[0])
         names = tuple(_column_names(table))
         # A name that is also another output's position would make `output` ambiguous.
         is_clear = all(name == j or name not in range(width) for j, name in enumerate(names))
@@ -148,7 +164,7 @@ class Predictor:
         are_classes = 2 <= len(found) <= _MOST_CLASSES and found in ([*range(n, n + len(found))] for n in (0, 1))
         return values.shape[1] == 1 and (found in ([0, 1], [-1, 1]) or (is_predict and are_classes))
 
-    def _check_link(self) -> None:
+    def _check_link(self, has_offset: bool) -> None:
         link, name = self.adapter.link, type(self.adapter.fitted).__name__
         way_out = "name its link, as in paribus.Model(model, link='log') or link='logit'"
         if link is None and self.scale == "link":
@@ -156,7 +172,7 @@ class Predictor:
                 f"scale='link' needs a model with a link, and this {name} has none that is known. "
                 f"Use scale='response', or {way_out}."
             )
-        if self.offset is not None and (link is None or (link.function is None and self.scale == "response")):
+        if has_offset and (link is None or (link.function is None and self.scale == "response")):
             raise InputError(f"An offset is added on the link scale, which is unknown for this {name}: {way_out}.")
 
     @property
@@ -190,16 +206,12 @@ class Predictor:
     @property
     def caveat(self) -> str | None:
         """What a reader of this model's predictions might not expect."""
-        if self.offset is not None or not self.adapter.was_offset:
-            return self.adapter.caveat
-        return (
-            "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
-            "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
-        )
+        lacks_offset = self.offset is None and self.adapter.was_offset
+        return self.adapter.without_offset if lacks_offset else self.adapter.caveat
 
     @property
     def warnings(self) -> list[Text]:
-        return [one for one in (self.conduct.warning, self.conduct.misreading, self._adapter_warning) if one]
+        return [one for one in (self.conduct.warning, self.conduct.misreading) if one]
 
     @property
     def notes(self) -> list[str]:
@@ -226,9 +238,9 @@ class Predictor:
         size = np.abs(own[finite] if own.shape[1] == values.shape[1] else values).max(axis=0).astype(float)
         return np.sqrt(variance), size * RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
 
-    def inputs(self, rows: Table, conduct: Conduct | None = None) -> tuple[Any, Floats | None]:
+    def inputs(self, rows: Table) -> tuple[Any, Floats | None]:
         """What the adapter is handed for a copy of some rows: the model's own kind of table, and the offsets."""
-        rows = derive(self.derived, rows, (conduct or self.conduct).index)
+        rows = derive(self.derived, rows, self.conduct.index)
         return rows.select(self.columns).native, self.offsets(rows)
 
     def _as_returned(self, rows: Table, conduct: Conduct | None = None) -> Array:
@@ -243,7 +255,14 @@ class Predictor:
         return values[np.argsort(np.concatenate(turns))]
 
     def _call(self, rows: Table, conduct: Conduct) -> Array:
-        x, offsets = self.inputs(rows, conduct)
+        rows, size = derive(self.derived, rows, conduct.index), self.batch_size
+        if size is None or len(rows) <= size:
+            return self._call_once(rows)
+        batches = (rows.slice(start, min(start + size, len(rows))).copy() for start in range(0, len(rows), size))
+        return np.concatenate([self._call_once(one if conduct.index == "own" else one.renumbered()) for one in batches])
+
+    def _call_once(self, rows: Table) -> Array:
+        x, offsets = rows.select(self.columns).native, self.offsets(rows)
         try:
             if self.scale == "response" and offsets is None:
                 return _as_matrix(self.adapter.response(x), len(rows))
@@ -292,7 +311,7 @@ class Predictor:
 
     @property
     def _output_names(self) -> Sequence[Any] | None:
-        return self.times or self.conduct.output_names
+        return self.times or self.library.quantiles or self.conduct.output_names
 
     def position_of(self, output: Any) -> int | None:
         """For an output with a name of its own, the position that stands for it too."""
@@ -305,6 +324,8 @@ class Predictor:
         subject = output if is_labelled else f"target {output}"
         if self.times is not None:
             subject = f"survival past {label(output)}"
+        elif self.library.quantiles and output is not None:
+            subject = f"quantile {label(output)}"
         if self.scale == "link" and link is not None and link.name != "identity":
             is_plain = link.factor == 1 and link.name in ("log", "logit")
             general = "raw score" if not is_plain else "log-odds" if link.name == "logit" else "log prediction"
@@ -351,6 +372,12 @@ class Predictor:
             options=list(spellings[0]),
             output=self.output,
         )
+
+
+def _column_or_number(offset: Any, names: Sequence[Name]) -> tuple[Name, float | None]:
+    """An integer is a column if one has that name, as those of an array do."""
+    is_number = isinstance(offset, Real) and not (isinstance(offset, Integral) and offset in names)
+    return (None, float(offset)) if is_number else (offset, None)
 
 
 def _column_names(result: Any) -> list[Any]:

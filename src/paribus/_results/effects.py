@@ -1,5 +1,6 @@
 """The effects of several features."""
 
+import html
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -10,7 +11,7 @@ from paribus._results.differences import difference
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData
 from paribus._results.shifting import check_base, shifted
-from paribus._results.tables import stacked
+from paribus._results.tables import as_html, as_text, stacked
 from paribus._text import Language
 
 if TYPE_CHECKING:
@@ -79,6 +80,22 @@ class Effects(Result, ByFeature[Any]):
         from paribus import _plots
 
         return _plots.plot_effects(self._data, share_y=share_y, language=language)
+
+    def __repr__(self) -> str:
+        table, shared = self._shown()
+        return "\n".join([self._heading(), as_text(table), *[""] * bool(shared), *shared])
+
+    def _repr_html_(self) -> str:
+        table, shared = self._shown()
+        heading, *below = (f"<p>{html.escape(text)}</p>" for text in (self._heading(), *shared))
+        return "".join([heading, as_html(table), *below])
+
+    def _shown(self) -> tuple[Any, list[str]]:
+        """The summary without the notes that every entry has, and those notes."""
+        first, *others = (effect_tables.notes(one) for one in self._data)
+        shared, table = [note for note in first if others and all(note in own for own in others)], self.summary()
+        rest = {" ".join(own): " ".join(note for note in own if note not in shared) for own in (first, *others)}
+        return table.assign(note=[rest.get(note) or None for note in table["note"]]), shared
 
     def _heading(self) -> str:
         return effect_tables.heading(self._data)

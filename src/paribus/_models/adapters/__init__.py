@@ -10,7 +10,7 @@ from paribus._models.adapters.base import Adapter
 # Each has a module of the same name here, imported only when one of its models turns up.
 _LIBRARIES = (
     *("lightgbm", "xgboost", "catboost", "statsmodels", "sklearn"),
-    *("imblearn", "feature_engine", "optbinning", "interpret", "glum", "pygam"),
+    *("imblearn", "feature_engine", "optbinning", "interpret", "glum", "pygam", "flaml"),
 )
 _RUNTIMES = ("torch", "onnxruntime")  # likewise, but their models have no `predict`
 _PREDICTING = ("predict", "decision_function", "transform")
@@ -23,6 +23,8 @@ def adapt(fitted: Any) -> Adapter:
         raise InputTypeError("A survival model needs the times to survive past: paribus.Model(model, times=[...]).")
     if inspect.ismethod(fitted) and own_library(fitted.__self__) == "optbinning":
         return _adapted("optbinning", fitted)
+    if type(fitted).__module__.startswith("mlflow."):  # it holds another library's `predict`
+        return _adapted("mlflow", fitted)
     if any(hasattr(fitted, name) for name in ("predict", "predict_proba", "decision_function")):
         library = own_library(fitted)
     else:

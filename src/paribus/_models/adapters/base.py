@@ -1,6 +1,7 @@
 """Calling a model about which nothing is known but its methods."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
@@ -14,11 +15,14 @@ from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
 from paribus._models.structure import DeclinedError, Reading
 from paribus._text import Text
 from paribus._threads import thread_limit
-from paribus._types import Floats
+from paribus._types import Array, Floats
 
 if TYPE_CHECKING:
+    from paribus._models.adapters.statsmodels_formulas import ComputedTarget
     from paribus._models.readers.feed import Feed
     from paribus._models.readers.shapes import PieceShape
+
+Gives = Literal["prediction", "probability", "decision score"]
 
 
 class Adapter:
@@ -33,11 +37,17 @@ class Adapter:
     takes_category: Mapping[Any, bool] = MappingProxyType({})
     classes: list[Any] | None = None
     target: str | None = None
-    gives: Literal["prediction", "probability", "decision score"] = "prediction"
+    computed_target: "ComputedTarget | None" = None  # if it was fitted to a function of the outcomes
+    gives: Gives = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
+    without_offset = (  # what its predictions are then, if it is given none
+        "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
+        "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
+    )
     caveat: str | None = None  # what a reader of its predictions might not expect
-    warning: Text | None = None  # why a table with named columns might be misread
+    lost_names: Text | None = None  # why it can't be matched with a table that has names
+    quantiles: list[float] | None = None  # those that it predicts, if there are several
     adds_in_float32 = False
     score_factor = 1  # `score` is so many times what a `decision_function` returns
     moves_threshold = False  # the label that it predicts need not be the class with the highest score
@@ -50,10 +60,24 @@ class Adapter:
         self.width = getattr(fitted, "n_features_in_", None)
         if classes is not None and len(classes) and not _has_several_targets(fitted):
             self.classes = np.asarray(classes).tolist()
-        if hasattr(fitted, "predict_proba"):
+        if hasattr(fitted, "predict_proba") and getattr(fitted, "_estimator_type", None) != "regressor":
             self.gives = "probability"
         elif hasattr(fitted, "decision_function"):
             self.gives, self.link = "decision score", IDENTITY
+
+    def spelling(self, name: Any) -> str:
+        """What a column of this name is called in `names`. LightGBM turns spaces into underscores."""
+        return str(name).replace(" ", "_")
+
+    def learn(self, rows: Callable[[], Any]) -> None:
+        """Find out, from a few rows, what the model doesn't say of its outputs. It may raise if it refuses them."""
+        if self.gives != "probability" or self.classes is not None or type(self) is not Adapter:
+            return
+        try:
+            self.response(rows())
+        except Exception:  # a class that serves every task has `predict_proba` for regression too
+            self.fitted.predict(rows())
+            self.gives = "prediction"
 
     def prepared(self, x: Any) -> Any:
         """The table in a form that the model takes, where its library has only one way to read it."""
@@ -132,6 +156,32 @@ class StatedLink(Adapter):
 
     def read_response(self, feed: "Feed") -> Composition:
         return self.inner.read_response(feed.for_members())
+
+
+class FixedOffset(Adapter):
+    """A model that is handed the same offset for every row."""
+
+    def __init__(self, inner: Adapter, value: float) -> None:
+        self.inner, self.value, self.fitted, self.target = inner, value, inner.fitted, inner.target
+        self.classes, self.gives, self.link, self.caveat = inner.classes, inner.gives, inner.link, inner.caveat
+        self.names, self.width, self.batch_rows = inner.names, inner.width, inner.batch_rows
+
+    def response(self, x: Any) -> Any:
+        return self.known_link().inverse(self._additive(x))
+
+    def _additive(self, x: Any) -> Any:
+        return self.inner.score(x, np.full(x.shape[0], self.value))
+
+    def read(self, feed: "Feed") -> Composition:
+        return affine(self.inner.read(replace(feed, with_offset=True)), 1, self.value)
+
+
+def in_fixed_batches(run: Callable[[Any], Array], n_rows: int, size: int | None) -> Array:
+    """For a model that takes just `size` rows a call. `run` is given their positions, and the last are padded."""
+    if size is None:
+        return run(slice(None))
+    batches = np.resize(np.arange(n_rows), (-(-n_rows // size), size))
+    return np.concatenate([run(batch).reshape(size, -1) for batch in batches])[:n_rows]
 
 
 def plus_offset(values: Any, offset: Floats | None) -> Any:

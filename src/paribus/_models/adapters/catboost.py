@@ -1,6 +1,7 @@
 """CatBoost's models."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +29,10 @@ class CatBoostAdapter(Adapter):
         self.fitted = fitted
         self.names, self.width = real_names(fitted.feature_names_, ""), len(fitted.feature_names_)
         loss = _loss(fitted)
+        if loss == "MultiQuantile" and (
+            alphas := re.search(r'"alpha":"([^"]+)"', str(fitted.get_metadata().get("params", "")))
+        ):
+            self.quantiles = [float(one) for one in alphas[1].split(",")]
         if isinstance(fitted, catboost.CatBoostClassifier) or loss in _CLASSIFIER_LINKS:
             self.gives, self.link = "probability", _CLASSIFIER_LINKS.get(loss, links.SCORE)
             if loss not in ("MultiLogloss", "MultiCrossEntropy"):

@@ -10,6 +10,8 @@ import pandas as pd
 from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, plus_offset, to_pandas
+from paribus._models.adapters.statsmodels_formulas import ComputedTarget, columns_mentioned, formula_of
+from paribus._models.readers.formulas import formula_matrix
 from paribus._models.readers.shapes import PieceShape, patsy_shapes
 from paribus._models.readers.statsmodels import read_statsmodels
 from paribus._models.structure import Reading
@@ -20,33 +22,32 @@ _FAMILY_LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LO
 _LINK_SIGNS = {"probit": 1, "cauchy": 1, "cloglog": 1, "loglog": 1, "logc": -1}  # powers turn, or have a pole
 _NUDGE = 0.01  # more than a numerical derivative moves a constant
 _LOST_NAMES = Text(
-    "The model was saved without its data, and its columns' names went with it: the columns are taken in the order "
-    "given. To keep the names, call `summary()` before `save`.",
-    "모델을 자료 없이 저장하면서 열 이름도 지워져, 열을 주어진 순서대로 넣습니다. "
-    "이름을 남기려면 `save` 전에 `summary()`를 부르세요.",
+    "The model was saved without its data, and its columns' names went with it, so their order can't be checked. "
+    "Call `summary()` before `save` or `remove_data`, which keeps the names; or pass an array in the order of fitting.",
+    "모델을 자료 없이 저장하면서 열 이름도 지워져, 열의 순서를 확인할 수 없습니다. "
+    "`save`나 `remove_data` 전에 `summary()`를 불러 이름을 남기거나, 학습할 때의 순서대로 만든 배열을 넘기세요.",
 )
 _COUNT_MODELS = {"Poisson", "NegativeBinomial", "NegativeBinomialP", "GeneralizedPoisson"}
+_FAMILY_MODELS = {"GLM", "_BayesMixedGLM"}
 _PLAIN_MODELS = {"RegressionModel", "RLM", "MixedLM"}
 
 
 class StatsmodelsAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
-        if not hasattr(fitted, "params") or not hasattr(fitted, "model"):
-            raise InputError(f"The model must be fitted: pass what this {type(fitted).__name__}'s `fit()` returns.")
         self.fitted, model, self.params = fitted, fitted.model, np.asarray(fitted.params, float)
         kinds = {base.__name__ for base in type(model).__mro__}
-        self.has_formula = getattr(model, "formula", None) is not None
+        self.has_formula = formula_of(model) is not None
         self.constant: int | None = None  # where the column that `add_constant` made goes
         self.n_columns = _design_width(model, len(self.params))
         if self.has_formula:
             self.names = _formula_columns(model)
         elif self.n_columns:
-            self.names = _design_names(model, self.n_columns)
+            self.names = _design_names(fitted, self.n_columns)
             self.constant = _constant_position(model, self.names)
             if self.names is not None and self.constant is not None:
                 del self.names[self.constant]
             if self.names is None and model.exog is None and _was_given_tables(model):
-                self.warning = _LOST_NAMES
+                self.lost_names = _LOST_NAMES if self.n_columns - (self.constant is not None) > 1 else None
         self.was_offset = any(getattr(model, name, None) is not None for name in ("offset", "exposure"))
         self.was_offset |= getattr(model, "_has_offset", False)
         targets = getattr(model, "endog_names", None)
@@ -56,8 +57,10 @@ class StatsmodelsAdapter(Adapter):
             self.gives, self.classes = "probability", [_class_label(n) for n in model._ynames_map.values()]
         elif "BinaryModel" in kinds:
             self.gives, self.classes = "probability", [0, 1]
-        elif "GLM" in kinds and type(model.family).__name__ == "Binomial" and _has_yes_or_no(model):
+        elif kinds & _FAMILY_MODELS and type(model.family).__name__ == "Binomial" and _has_yes_or_no(model):
             self.gives, self.classes = "probability", _binomial_classes(targets)
+        if self.has_formula and self.classes is None:
+            self.computed_target = ComputedTarget.of(fitted)
 
     def design(self, x: Any) -> Any:
         """The table as `predict` takes it. Count models would use whichever parameters match its width."""
@@ -85,6 +88,13 @@ class StatsmodelsAdapter(Adapter):
             )
         return matrix
 
+    def matrix(self, x: Any) -> Floats:
+        """What the coefficients multiply. The result's own `predict` makes it so, with whichever formula library."""
+        return np.asarray(self.fitted._transform_predict_exog(self.design(x))[0], float)
+
+    def predict_with(self, params: Floats, matrix: Floats) -> Any:
+        return self.fitted.model.predict(params, matrix)
+
     def response(self, x: Any) -> Any:
         return self.fitted.predict(self.design(x))
 
@@ -100,8 +110,115 @@ class StatsmodelsAdapter(Adapter):
         return patsy_shapes(self.fitted.model) if self.has_formula else {}
 
 
+class _AssembledAdapter(StatsmodelsAdapter):
+    """A result whose own `predict` can't make its matrix from one table."""
+
+    def response(self, x: Any) -> Any:
+        return self.predict_with(self.params, self.matrix(x))
+
+    def score(self, x: Any, offset: Floats | None) -> Any:
+        matrix = self.matrix(x)
+        return plus_offset(matrix @ self.params[: matrix.shape[1]], offset)
+
+
+class _BayesMixedAdapter(_AssembledAdapter):
+    """Its fixed effects, as its own `predict` gives them. That knows nothing of the formula."""
+
+    def matrix(self, x: Any) -> Floats:
+        design: Floats = self.design(x)
+        return formula_matrix(self.fitted.model, design) if self.has_formula else design
+
+
+class _SideInputAdapter(_AssembledAdapter):
+    """A model with a second table of inputs, whose columns are found among the first one's, or else by name."""
+
+    def __init__(self, fitted: Any, argument: str, values: Floats, names: list[Any]) -> None:
+        super().__init__(fitted)
+        model = fitted.model
+        self.sources: list[Any] = []  # for each column of the second table, its input; None for the constant
+        n_first = len(self.names) if self.names is not None else (self.n_columns or 0) - (self.constant is not None)
+        self.first = self.names if self.names is not None else list(range(n_first))
+        known = model.data.frame if self.has_formula else self._first_table(model)
+        is_named = self.names is not None or (not n_first and not any(map(_is_made_up, names)))
+        for j, (name, column) in enumerate(zip(names, np.asarray(values, float).T, strict=True)):
+            same = [own for own in known if np.array_equal(known[own], column)]
+            if (column == 1).all():
+                self.sources.append(None)
+            elif same:
+                self.sources.append(name if name in same else same[0])
+            elif is_named and not _is_made_up(name) and (name not in known or len(known[name]) != len(column)):
+                self.sources.append(name)
+            elif not is_named and not n_first:
+                self.sources.append(j)
+            else:
+                raise InputError(
+                    "It can't be told which column of the table is {name!r} of the model's `{argument}`. Fit it on "
+                    "tables with named columns, unchanged; or pass a function that calls its `predict` with both.",
+                    "모델의 `{argument}`에 있는 {name!r} 열이 표의 어느 열인지 알 수 없습니다. "
+                    "열 이름이 있는 표를 그대로 넣어 학습하거나, 두 입력으로 `predict`를 부르는 함수를 넘기세요.",
+                    name=name,
+                    argument=argument,
+                )
+        self.inputs = list(dict.fromkeys([*self.first, *(one for one in self.sources if one is not None)]))
+        self.names, self.width = self.inputs if is_named else None, len(self.inputs)
+
+    def _first_table(self, model: Any) -> dict[Any, Floats]:
+        if model.exog is None:
+            return {}
+        columns = [model.exog[:, j] for j in range(self.n_columns or 0) if j != self.constant]
+        return dict(zip(self.first, columns, strict=True))
+
+    def both(self, x: Any) -> tuple[Any, Floats]:
+        """The first table as `design` gives it, and the second."""
+        table = pd.DataFrame(to_pandas(x)).set_axis(self.inputs, axis=1)
+        columns = [np.ones(len(table)) if one is None else table[one].to_numpy(float) for one in self.sources]
+        return self.design(table[self.first]), np.column_stack(columns)
+
+
+class _ZeroInflatedAdapter(_SideInputAdapter):
+    def __init__(self, fitted: Any) -> None:
+        model = fitted.model
+        super().__init__(fitted, "exog_infl", model.exog_infl, model.model_infl.data.param_names)
+
+    def matrix(self, x: Any) -> Floats:
+        first, second = self.both(x)
+        return np.column_stack([second, self.fitted._transform_predict_exog(first)[0]])
+
+    def predict_with(self, params: Floats, matrix: Floats) -> Any:
+        second, first = np.hsplit(matrix, [len(self.sources)])
+        return self.fitted.model.predict(params, first, exog_infl=second)
+
+
+class _SmoothedAdapter(_SideInputAdapter):
+    def __init__(self, fitted: Any) -> None:
+        smoother = fitted.model.smoother
+        super().__init__(fitted, "smoother", smoother.x, smoother.variable_names)
+
+    def matrix(self, x: Any) -> Floats:
+        first, second = self.both(x)
+        linear = self.fitted._tranform_predict_exog(first)[0] if self.has_formula else first
+        return np.column_stack([linear, self.fitted.model.smoother.transform(second)])
+
+
+def adapt(fitted: Any) -> Adapter:
+    if not hasattr(fitted, "params") or not hasattr(fitted, "model"):
+        raise InputError(f"The model must be fitted: pass what this {type(fitted).__name__}'s `fit()` returns.")
+    if getattr(fitted.model, "exog_infl", None) is not None and not fitted.model._no_exog_infl:
+        return _ZeroInflatedAdapter(fitted)
+    if hasattr(fitted.model, "smoother"):
+        return _SmoothedAdapter(fitted)
+    return _BayesMixedAdapter(fitted) if hasattr(fitted, "fe_mean") else StatsmodelsAdapter(fitted)
+
+
+def _is_made_up(name: Any) -> bool:
+    """Whether it is what statsmodels calls a column of an array."""
+    return name is None or re.fullmatch(r"x\d+", str(name)) is not None
+
+
 def _design_width(model: Any, n_params: int) -> int | None:
-    """None for a model without inputs."""
+    """Less any columns of splines. None for a model without inputs."""
+    if hasattr(model, "smoother"):
+        return n_params - int(model.smoother.dim_basis)
     if model.exog is not None:
         return int(np.shape(model.exog)[1])
     if model.endog is not None:
@@ -110,12 +227,16 @@ def _design_width(model: Any, n_params: int) -> int | None:
     return int(getattr(model, "k_exog", n_params - getattr(model, "k_extra", 0)))
 
 
-def _design_names(model: Any, width: int) -> list[Any] | None:
-    table = model.data.orig_exog
+def _design_names(fitted: Any, width: int) -> list[Any] | None:
+    model = fitted.model
+    table = getattr(model, "data_linear", model.data).orig_exog
     if table is not None:
+        if isinstance(table, pd.Series) and table.name is not None:
+            return [table.name]
         return table.columns.tolist() if isinstance(table, pd.DataFrame) else None
     # The names outlive the data only if something, such as `summary`, had asked for them.
-    names, first = getattr(model, "exog_names", None), getattr(model, "k_inflate", 0)
+    index, first = getattr(fitted.params, "index", None), getattr(model, "k_inflate", 0)
+    names = getattr(model, "exog_names", None) or ([] if isinstance(index, pd.RangeIndex | None) else list(index))
     return list(names[first : first + width]) if names and _was_given_tables(model) else None
 
 
@@ -140,15 +261,11 @@ def _has_yes_or_no(model: Any) -> bool:
 
 
 def _formula_columns(model: Any) -> list[str]:
-    """The data's columns that the right-hand side mentions."""
-    terms = str(model.formula).partition("~")[2]
-    quoted = {name for _, name in re.findall(r"""(["'`])(.*?)\1""", terms)}
-    bare = set(re.findall(r"(?<![\w.])\w+\b(?!\s*\()", re.sub(r"""(["'`]).*?\1""", "", terms)))
-    return [name for name in model.data.frame if name in quoted | bare]
+    return columns_mentioned(str(formula_of(model)).partition("~")[2], model.data.frame)
 
 
 def _link(model: Any, kinds: set[str]) -> links.Link | None:
-    if "GLM" in kinds:
+    if kinds & _FAMILY_MODELS:
         link = model.family.link
         name = type(link).__name__.lower()
         return _FAMILY_LINKS.get(name) or links.Link(name, link.inverse, sign=_LINK_SIGNS.get(name))
@@ -172,6 +289,3 @@ def _class_label(name: str) -> Any:
     if inner in ("True", "False"):
         return inner == "True"
     return int(float(inner)) if re.fullmatch(r"-?\d+(\.0)?", inner) else inner
-
-
-adapt = StatsmodelsAdapter

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import xgboost
 
 from paribus._models import links
@@ -13,6 +14,7 @@ from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.readers import trees_xgboost
 from paribus._models.readers.shapes import PieceShape
 from paribus._models.readers.trees import known_format
+from paribus._models.readers.trees_ubjson import decode
 from paribus._models.structure import Reading
 from paribus._types import Floats
 
@@ -25,10 +27,18 @@ _LINKS = {
     **dict.fromkeys(("multi:softprob", "multi:softmax"), links.SOFTMAX),
     "binary:hinge": links.HINGE,
 }
+# Their intercept is the mean of the target.
+_OF_MEANS = ("count:poisson", "reg:gamma", "reg:tweedie", "reg:squarederror", "binary:logistic", "reg:logistic")
+_FIRST_ROUNDS = 8
 
 
 class XGBoostAdapter(Adapter):
     adds_in_float32 = True
+    without_offset = (
+        "The model seems to have been fitted with an offset (`base_margin`), which XGBoost doesn't store. Without one "
+        "it puts its own intercept in that place, so these values are on the wrong level. Name the offset's column, as "
+        "in paribus.Model(model, offset=...), or give offset=0 for one unit of exposure."
+    )
 
     def __init__(self, fitted: Any) -> None:
         if not isinstance(fitted, xgboost.Booster):
@@ -42,6 +52,10 @@ class XGBoostAdapter(Adapter):
         self.objective: str = learner["objective"]["name"]
         self.link = _LINKS.get(self.objective, links.SCORE)
         sizes = learner["learner_model_param"]
+        self.was_offset = _had_margin(self.booster, learner)
+        if self.objective == "reg:quantileerror" and int(sizes["num_target"]) > 1:
+            alphas = learner["objective"]["quantile_loss_param"]["quantile_alpha"]
+            self.quantiles = [float(str(np.float32(one))) for one in alphas.strip("[]()").split(",") if one.strip()]
         is_classifier = isinstance(fitted, xgboost.XGBClassifier)
         if is_classifier or self.objective.startswith(("binary:", "multi:")):
             self.gives = "decision score" if self.link is links.IDENTITY else "probability"
@@ -87,6 +101,27 @@ class XGBoostAdapter(Adapter):
 
     def _has_names(self, matrix: Any) -> bool:
         return self.names is not None and matrix.feature_names is not None
+
+
+def _had_margin(booster: Any, learner: dict[str, Any]) -> bool:
+    """Whether the first tree moves all rows together, which it has no need to do from a fitted intercept.
+
+    Trees that see samples of the rows do so by chance, and the next ones show by how much.
+    """
+    sizes, objective = learner["learner_model_param"], learner["objective"]
+    is_reweighted = float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) != 1
+    if objective["name"] not in _OF_MEANS or is_reweighted or learner["gradient_booster"]["name"] == "gblinear":
+        return False
+    rounds = min(booster.num_boosted_rounds(), _FIRST_ROUNDS)
+    if sizes.get("boost_from_average") != "1" or sizes.get("num_target") != "1" or rounds < 4:
+        return False
+    if (intercept := float(sizes["base_score"].strip("[]"))) == 0.5:  # the default, which an own objective keeps
+        return False
+    trees = decode(bytes(booster[:rounds].save_raw("ubj")))["learner"]["gradient_booster"]
+    model = trees.get("gbtree", trees)["model"]
+    steps = np.array([model["trees"][first]["base_weights"][0] for first in model["iteration_indptr"][:-1]], float)
+    rounding = 1e-4 * (np.abs(model["trees"][0]["base_weights"]).max() + abs(intercept) / 10)
+    return bool(abs(steps[0]) > rounding + 4 * np.abs(np.diff(steps, 2)).mean())
 
 
 def _labels(stored: Any) -> list[Any]:
