@@ -2,6 +2,7 @@
 
 import pickle
 
+import command_line
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,3 +108,17 @@ def test_columns_keep_the_names_that_conversion_changed():
     assert_gives(run, lambda t: model.predict_proba(t[rows.columns])[:, 1], "P(2)", rows.iloc[:, ::-1], "NH3 (ppm)")
     with pytest.raises(paribus.ParibusError, match="could be any of"):
         paribus.partial_dependence(run, rows.assign(**{"NH3 [ppm]": 0.0}))
+
+
+def test_the_command_line_finds_columns_whose_names_conversion_changed(tmp_path):
+    rows = X.set_axis(["NH3 (ppm)", "2차 농도"], axis=1)
+    model = make_pipeline(make_column_transformer(("passthrough", [0, 1])), linear_model.LinearRegression()).fit(
+        rows, RISK
+    )
+    (tmp_path / "m.onnx").write_bytes(heavy("skl2onnx").to_onnx(model, rows).SerializeToString())
+    rows.iloc[:, ::-1].to_csv(tmp_path / "rows.csv", index=False)
+    table = command_line.paribus(
+        "curves", tmp_path / "rows.csv", "--model", tmp_path / "m.onnx", "--features", "NH3"
+    ).table
+    assert set(table["feature"]) == {"NH3 (ppm)"}
+    assert_allclose(table["effect"], definition(model.predict, rows, "NH3 (ppm)", table["value"]), atol=1e-4)

@@ -142,6 +142,7 @@ def test_a_report_scores_on_the_scale_of_the_formula():
     fitted = smf.ols("np.log10(y) ~ x", TABLE).fit()
     context = paribus.report(fitted, TABLE, "y")._content.context
     assert context.beats_baseline
+    assert context.target == "np.log10(y)"
     assert context.scores[0].value == pytest.approx(fitted.rsquared)
 
 

@@ -28,7 +28,14 @@ _MEANINGS = {
         "What the feature is set to in every row. Empty stands for a missing value.",
         "모든 행에서 그 변수에 넣은 값입니다. 빈 칸은 결측값을 뜻합니다.",
     ),
-    "effect": Text("The model's average prediction at that value.", "그 값에서 모델이 내놓는 예측의 평균입니다."),
+    "effect": Text(
+        "The model's average prediction at that value; or, if a base was chosen, its ratio to or difference from that.",
+        "그 값에서 모델이 내놓는 예측의 평균입니다. 기준을 정했다면 그 기준에 대한 비 또는 차이입니다.",
+    ),
+    "weight": Text(
+        "The number of rows nearest that value, or their weight or exposure.",
+        "그 값에 가장 가까운 행의 수, 또는 그 행들의 가중치나 노출량의 합입니다.",
+    ),
     "stderr": Text(
         "Not a standard error of the effect, and no confidence interval. It is only the error from averaging over a "
         "sample of the rows, and is 0 when every row is used. A 0 does not mean that the effect is certain.",

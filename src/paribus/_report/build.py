@@ -92,10 +92,12 @@ def build_report(
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
     check_choice("language", language, Text._fields)
     sample = BoundedSample(model, X, y, features, pairs, Options(**options))
-    context = context or Provenance()
+    context, first = context or Provenance(), sample.model_set.predictors[0].library
+    if first.computed_target:  # the curves are of that, whichever way `y` was given
+        context = replace(context, target=first.target)
     context = replace(
         context,
-        target=context.target or _target_name(y) or sample.model_set.predictors[0].adapter.target,
+        target=context.target or _target_name(y) or first.target,
         model_name=context.model_name or _model_name(model),
         model_settings=_settings(model),
     )

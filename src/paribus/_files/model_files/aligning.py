@@ -1,7 +1,7 @@
 """Giving a file's columns the names and levels that a model was trained with."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -95,11 +95,13 @@ def _match(model: Model, columns: list[str], others: set[str]) -> dict[str, str]
                 names=inputs,
             )
         return {name: name for name in inputs}
-    return _match_names(adapter.names, columns, booster_library(receiver(model.fitted)) == "lightgbm")
+    return _match_names(adapter.names, columns, adapter.spelling, booster_library(receiver(model.fitted)) == "lightgbm")
 
 
-def _match_names(recorded: list[str], columns: list[str], underscores: bool) -> dict[str, str]:
-    spelled = {name: name.replace(" ", "_") if underscores else name for name in columns}
+def _match_names(
+    recorded: list[str], columns: list[str], spelling: Callable[[str], str], underscores: bool
+) -> dict[str, str]:
+    spelled = {name: name if name in recorded else spelling(name) for name in columns}
     exact = set(recorded)
     spare = [name for name in columns if spelled[name] not in exact]
     matched: dict[str, str] = {}
