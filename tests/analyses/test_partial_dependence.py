@@ -111,7 +111,7 @@ def test_equal_rows_are_predicted_once():
     rows, seen = pd.DataFrame({"a": np.arange(3000.0), "b": np.arange(3000) % 3, "c": 1.0}), []
     curve = partial_dependence(lambda t: seen.append(len(t)) or product(t), rows, "a")["a"]
     assert_allclose(curve.values, curve.grid + 1)
-    assert 3 * 50 in seen
+    assert 3 * (50 + 2 + 2) in seen  # the grid, and two points in each tail
     assert sum(seen) < len(rows)
 
 

@@ -11,6 +11,7 @@ from paribus._analyses.averages import Average, assemble, check_individual_size,
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder
+from paribus._analyses.tails import Tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
 from paribus._data.excerpt import Excerpt
@@ -42,7 +43,7 @@ def expected_effects(
     sweeps, effects = expectation.sweeps, []
     with Progress("Partial dependence", len(sweeps), options.progress) as progress:
         for sweep in sweeps:
-            effects.append(expectation.effect(sweep))
+            effects += trying_tails(expectation.effects, [sweep], expectation.gridder)
             progress.advance(1)
     return effects
 
@@ -56,7 +57,8 @@ class _Expectation:
         entries = self.model_set.entries(features)
         _check_lawless(self.known, self.model_set, entries)
         self._examine([name for entry in entries for name in entry])
-        self.sweeps = Gridder(self.known.tally, self.model_set, self.probe, options).sweeps(entries, features is None)
+        self.gridder = Gridder(self.known.tally, self.model_set, self.probe, options)
+        self.sweeps = self.gridder.sweeps(entries, features is None)
         if self.model_set.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
             options = replace(options, max_rows=options.max_rows or max(n_kept or 0, _MIXED_ROWS))
         self._options, n_drawn = options, options.max_rows or n_kept or 0
@@ -84,20 +86,30 @@ class _Expectation:
                 "from a Distribution. Lower `max_rows` or `individual`."
             )
 
-    def effect(self, sweep: Sweep) -> EffectData:
+    def effects(self, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+        """The one sweep's effect, with the tails that its verdict needs."""
+        (sweep,) = sweeps
+        if sweep not in tails:
+            return [self._effect(sweep, slice(None))]
+        bulk = tails[sweep].bulk
+        effect = narrowed(self._effect(widened(sweep, tails), slice(bulk[0], bulk[-1] + 1)), tails[sweep])
+        groups = [self.known.groups.index(meta.series.group) for meta in effect.metadata]
+        return [replace(effect, mass=self.known.mass(Sweep(effect.axes))[groups].T)]
+
+    def _effect(self, sweep: Sweep, bulk: slice) -> EffectData:
         rules = [Nodes(laws, sweep.names) for laws in self.known.laws_by_group]
         n_rows = self._options.max_rows or sum(rule.n_rows(_POINTS[0]) for rule in rules)
         engines = self.model_set.engines([sweep], self.probe, n_rows)
-        averages, counts = zip(*(self._average(engine, rules) for engine in engines), strict=True)
+        averages, counts = zip(*(self._average(engine, rules, bulk) for engine in engines), strict=True)
         widths, methods = [one.mean.shape[-1] for one in averages], [engine.name for engine in engines]
         metadata = self.model_set.metadata(
             methods, widths, dict(zip(self.known.groups, counts[0], strict=True)), self._typical
         )
         metadata = tuple(replace(meta, weight=1.0) for meta in metadata)  # so that weights are probabilities
-        effect = assemble(self.model_set, sweep, metadata, averages, self.known.mass(sweep))
+        effect = assemble(self.model_set, sweep, metadata, averages, self.known.mass(sweep), self.gridder.notes(sweep))
         return replace(effect, by=self._options.by, rows=self._kept)
 
-    def _average(self, engine: Engine, rules: Sequence[Nodes]) -> tuple[Average, Sequence[int]]:
+    def _average(self, engine: Engine, rules: Sequence[Nodes], bulk: slice) -> tuple[Average, Sequence[int]]:
         """The average, and each group's number of rows."""
         seed, is_sampled, individual = self._options.seed, self._options.max_rows is not None, None
         if is_sampled or self._kept is not None:
@@ -106,21 +118,23 @@ class _Expectation:
             if is_sampled:
                 return drawn, np.bincount(self._sample.row_groups).tolist()
             individual = drawn.individual
-        means, noises, counts = zip(*(_integrate(engine, rule, seed) for rule in rules), strict=True)
+        means, noises, counts = zip(*(_integrate(engine, rule, seed, bulk) for rule in rules), strict=True)
         noise = None if all(rule.is_exact for rule in rules) else np.stack(noises, axis=1)
         return Average(np.stack(means), noise, individual), counts
 
 
-def _integrate(engine: Engine, rule: Nodes, seed: int) -> tuple[Floats, Floats, int]:
-    """The mean, its noise, and the number of rows that it took."""
+def _integrate(engine: Engine, rule: Nodes, seed: int, bulk: slice) -> tuple[Floats, Floats, int]:
+    """The mean, its noise, and the number of rows that it took to be precise at the cells of the `bulk`."""
     for points in _POINTS:
         blocks = rule.replicates(points, seed)
         means = np.array([engine.sums(b.table, b.weights)[0] / math.fsum(b.row_weights) for b in blocks])
         mean = means.mean(axis=0)
         noise = np.zeros((REPLICATES + 1, *mean.shape))
         noise[:-1] = (means - mean) / math.sqrt(REPLICATES * (REPLICATES - 1))
-        noise[-1] = 1e-13 * np.abs(mean).max(axis=0) * (not rule.is_exact)  # rounding, and a tail that was cut
-        is_good = (np.sqrt((noise**2).sum(axis=0)) <= _SMALL_ENOUGH * np.abs(mean).max(axis=0)).all()
+        noise[-1] = (
+            1e-13 * np.maximum(np.abs(mean), np.abs(mean[bulk]).max(axis=0)) * (not rule.is_exact)
+        )  # rounding, and a tail that was cut
+        is_good = (np.sqrt((noise**2).sum(axis=0))[bulk] <= _SMALL_ENOUGH * np.abs(mean[bulk]).max(axis=0)).all()
         if is_good or 4 * rule.n_rows(points) * len(mean) > _MOST_PREDICTIONS:
             break
     return mean, noise, rule.n_rows(points)

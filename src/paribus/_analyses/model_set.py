@@ -1,6 +1,7 @@
 """The model, or the models being compared, and the series that they give."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from paribus._analyses.options import Entry, Options, check_names, read_entries
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
+from paribus._data.column import UnusableColumnError
 from paribus._data.source import Source
 from paribus._data.table import Table
+from paribus._data.tails import are_wild
 from paribus._engines.choose import Job, choose_engine
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Engine
@@ -130,6 +133,7 @@ class ModelSet:
         metadata = []
         if len(sample) > _GAUGE_ROWS:
             sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
+        sample = _without_outliers(sample, self.features)
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
             outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
             target = predictor.adapter.target
@@ -165,6 +169,15 @@ def _why_called(engine: PredictEngine) -> Text:
     if engine.why is None:
         return _ASKED_TO_CALL
     return _NOT_READ.format(model=type(engine.predictor.adapter.fitted).__name__, why=engine.why)
+
+
+def _without_outliers(sample: Block, features: Sequence[Name]) -> Block:
+    """One wild input would set the spread of a linear model, and make every effect look small beside it."""
+    is_wild = np.zeros(len(sample), bool)
+    for name in features:
+        with suppress(UnusableColumnError):
+            is_wild |= are_wild(sample.table.column(name))
+    return sample.take(np.flatnonzero(~is_wild)) if 0 < is_wild.sum() < len(sample) / 2 else sample
 
 
 def _gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:

@@ -13,6 +13,7 @@ from paribus._analyses.averages import (
     assemble,
     cell_weights,
     check_individual_size,
+    for_each_series,
     group_sums,
     row_by_row,
     tallied_weights,
@@ -23,6 +24,7 @@ from paribus._analyses.expectation import expected_effects
 from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.study import Study
 from paribus._analyses.support import Supports
+from paribus._analyses.tails import Tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.distribution import Distribution
@@ -92,25 +94,50 @@ def partial_dependence(
 
 
 def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) -> list[EffectData]:
-    """`n_kept` is the number of rows whose own values are wanted; None for all."""
+    """`n_kept` is the number of rows whose own values are wanted; None for all.
+
+    A curve on a default grid is evaluated in its tails too, and keeps those that change its verdict.
+    """
     n_kept = study.n_rows if n_kept is None else min(n_kept, study.n_rows)
     check_individual_size(n_kept * len(study.rows.groups) * sum(sweep.n_cells for sweep in sweeps))
-    engines = study.engines(sweeps)
+    return trying_tails(partial(_evaluated, study, n_kept), sweeps, study.gridder)
+
+
+def _evaluated(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+    engines = study.engines([widened(sweep, tails) for sweep in sweeps])
     masses = _known_weights(study, sweeps)
     to_weigh = [sweep for sweep in sweeps if sweep not in masses]
     with study.progress("Partial dependence", len(engines)) as progress:
         average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
         averages, weights, rows = average(study, engines, to_weigh, n_kept, progress)
     masses.update(zip(to_weigh, weights, strict=True))
-    metadata = study.metadata([engine.name for engine in engines], [one[0].mean.shape[-1] for one in averages])
-    supports = Supports(study)
-    effects = []
+    widths = [one[0].mean.shape[-1] for one in averages]
+    metadata, totals = study.metadata([engine.name for engine in engines], widths), study.rows.group_weights[:, None]
+    found = []
     for sweep, *by_model in zip(sweeps, *averages, strict=True):
+        tailed, mass = tails.get(sweep), masses[sweep] / totals
+        mass = mass if tailed is None else tailed.spread_out(mass)
+        effect = assemble(study.model_set, widened(sweep, tails), metadata, by_model, mass, study.notes(sweep))
+        effect = effect if tailed is None else narrowed(effect, tailed)
+        is_bulk = tailed is None or np.array_equal(effect.axes[0].points, sweep.axes[0].points)
+        found.append((sweep if is_bulk else Sweep(effect.axes), effect))
+    masses |= _weights_of(study, [sweep for sweep, _ in found if sweep not in masses])
+    supports, effects = Supports(study), []
+    for sweep, effect in found:
         unsupported, partners = supports.of(sweep, masses[sweep])
-        mass = masses[sweep] / study.rows.group_weights[:, None]
-        effect = assemble(study.model_set, sweep, metadata, by_model, mass, study.notes(sweep))
-        effects.append(with_support(replace(effect, by=study.rows.by, rows=rows, partners=partners), unsupported))
+        mass = for_each_series(masses[sweep] / totals, widths, sweep.shape)
+        effect = replace(effect, mass=mass, by=study.rows.by, rows=rows, partners=partners)
+        effects.append(with_support(effect, unsupported))
     return effects
+
+
+def _weights_of(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
+    """The rows are read again unless the tallies tell."""
+    masses = _known_weights(study, sweeps)
+    if rest := [sweep for sweep in sweeps if sweep not in masses]:
+        parts = study.rows.scan(partial(cell_weights, rest, len(study.rows.groups)))
+        masses.update(zip(rest, add_up(weights for weights, _ in parts), strict=True))
+    return masses
 
 
 def _known_weights(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:

@@ -92,8 +92,7 @@ def refit_bands(
     assert rows.outcomes is not None
     model = recipe.fit_first(rows.table, columns, rows.outcomes, rows.weights, seed)
     study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
-    sweeps = study.gridder.sweeps(study.entries, study.asked_for_all)
-    effects = effects_of(study, sweeps)
+    effects = effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all))
     averaged = study.sample().rows
     labels = column_of(rows.outcomes) if study.model_set.predictors[0].adapter.classes is not None else None
     refit = _Refit(
@@ -102,7 +101,7 @@ def refit_bands(
         columns,
         level_keepers(rows.table, columns, labels),
         averaged,
-        sweeps,
+        [Sweep(effect.axes) for effect in effects],
         options,
         aside,
         outcome,

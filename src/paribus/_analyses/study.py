@@ -199,8 +199,8 @@ class Study:
         return tuple(replace(meta, weight=weights[meta.series.group]) for meta in metadata)
 
     def notes(self, sweep: Sweep) -> list[str]:
-        """What the rows themselves say against varying these features."""
-        return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2])
+        """What the rows themselves say against varying these features, and what to know of their grids."""
+        return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2]) + self.gridder.notes(sweep)
 
     def notes_on(self, names: Sequence[Name]) -> list[str]:
         """The same, for features that are changed one at a time."""

@@ -1,6 +1,7 @@
 """From the features asked for to the cells to evaluate."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -9,16 +10,21 @@ from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import MOST_POINTS, Entry, Options
 from paribus._data.axis import Axis, Sweep
 from paribus._data.column import UnusableColumnError
+from paribus._data.cycles import Stepped, in_step
 from paribus._data.grids import axis_at, default_axis, given_axis
 from paribus._data.table import Table
+from paribus._data.tails import TailedAxis, with_tails
 from paribus._data.tally import Tally
+from paribus._engines.predict import PredictEngine
 from paribus._engines.steps import step_points
-from paribus._errors import InputError, warn
+from paribus._errors import InputError, ModelError, warn
 from paribus._models.structure import DeclinedError
-from paribus._types import Name
+from paribus._types import Floats, Name
 
 MOST_CELLS = 1_000_000
 _PAIR_POINTS = 20
+_TRIED_ROWS = 4
+_HUGE = 1e100  # a prediction whose square would soon overflow
 
 AxisRule = Callable[[Name, Tally, int], Axis]
 
@@ -29,6 +35,7 @@ class Gridder:
     def __init__(self, tally: Callable[[Name], Tally], model_set: ModelSet, probe: Table, options: Options) -> None:
         self._tally, self._model_set, self._probe, self._options = tally, model_set, probe, options
         self._axes: dict[tuple[Name, int], Axis] = {}
+        self._defaults: dict[Axis, tuple[Stepped, int]] = {}  # with the most points
 
     def sweeps(
         self,
@@ -54,6 +61,31 @@ class Gridder:
             warn("Skipped a column. {problem}", "열 하나를 건너뛰었습니다. {problem}", problem=problem.text)
         return sweeps
 
+    def tails(self, sweep: Sweep) -> TailedAxis | None:
+        """For a curve on a default grid, that grid with points beyond its ends."""
+        if len(sweep.axes) > 1 or sweep.axes[0] not in self._defaults:
+            return None
+        stepped, size = self._defaults[sweep.axes[0]]
+        tailed = with_tails(stepped.axis, stepped.tally, size)
+        if tailed is None or not tailed.are_strays.any():
+            return tailed
+        at_strays = self._tried(replace(tailed.axis, points=tailed.axis.points[tailed.are_strays]))
+        return tailed if at_strays is not None and np.abs(at_strays).max() < _HUGE else tailed.without_strays()
+
+    def notes(self, sweep: Sweep) -> list[str]:
+        """What to know of the sweep's default grids."""
+        return [note for axis in sweep.axes if axis in self._defaults and (note := self._defaults[axis][0].note)]
+
+    def _tried(self, axis: Axis) -> Floats | None:
+        """A few rows' mean prediction at each point, for every model and output; None if a model refuses one."""
+        rows, sweeps = self._probe.slice(0, _TRIED_ROWS), [Sweep((replace(axis, has_missing=False),))]
+        try:
+            with np.errstate(all="ignore"):
+                sums = [PredictEngine(one, sweeps).sums(rows, None)[0] for one in self._model_set.predictors]
+        except ModelError:
+            return None
+        return np.hstack(sums) / len(rows)
+
     def _axis(self, name: Name, size: int, rule: AxisRule) -> Axis:
         if (name, size) not in self._axes:
             self._axes[name, size] = self._new_axis(name, self._tally(name), size, rule)
@@ -63,7 +95,11 @@ class Gridder:
         if name in self._options.given_grids:
             return given_axis(name, tally, self._options.given_grids[name])
         if not isinstance(self._options.grid, str) or tally.has_levels or not len(tally.values):
-            return rule(name, tally, size)
+            if rule is not default_axis:
+                return rule(name, tally, size)
+            stepped = in_step(default_axis(name, tally, size), tally, size, self._tried)
+            self._defaults[stepped.axis] = stepped, size
+            return stepped.axis
         try:
             points = [step_points(one, self._probe, name, tally).points for one in self._model_set.predictors]
         except DeclinedError as reason:

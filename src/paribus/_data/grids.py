@@ -147,13 +147,13 @@ def _spread_points(tally: Tally, size: int) -> Array:
         return _following_points(tally, size, _ENDS, evenness=0.2)
     if tally.kind == "number":
         return np.unique(np.linspace(float(low), float(high), size).astype(tally.values.dtype))
-    tick = _tick(tally.values)
+    tick = tick_of(tally.values)
     span = int((high - low) // tick) if tally.kind == "date" else int(high) - int(low)
     steps = sorted({(2 * span * i + size - 1) // (2 * (size - 1)) for i in range(size)})
     return np.array([low + tick * step if tally.kind == "date" else int(low) + step for step in steps], low.dtype)
 
 
-def _tick(values: Array) -> Any:
+def tick_of(values: Array) -> Any:
     """The coarsest unit on which all of a column's dates fall."""
     if values.dtype.kind != "M":
         return 1

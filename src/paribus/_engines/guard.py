@@ -15,6 +15,7 @@ from paribus._types import Floats, Ints
 
 _ROWS, _SWEEPS, _CELLS = 10, 20, 40  # how many of each the comparison takes, in all
 _FLOAT32_ROUNDING = 1e-6
+_FAR_LARGER = 100
 
 
 class Guarded:
@@ -66,7 +67,9 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
     found = np.concatenate([sums[index][own] for index, own in cells.items()]) / len(rows)
     if found.shape != expected.shape:
         raise DeclinedError(f"it gives {expected.shape[1]} outputs, and its structure {found.shape[1]}")
-    gap, spread, size = np.abs(found - expected).max(axis=0), np.ptp(values, axis=0), np.abs(values).max(axis=0)
+    by_cell = values.reshape(len(expected), len(rows), -1)
+    gap, size = np.abs(found - expected), _near_each(np.abs(by_cell).max(axis=1))
+    spread = np.minimum(np.ptp(values, axis=0), _near_each(2 * np.abs(by_cell - np.median(values, axis=0)).max(axis=1)))
     # A probability near 0 may have been taken from one near 1, and has that one's rounding.
     size = np.maximum(size, predictor.adapter.gives == "probability")
     if (gap <= 1e-6 * spread + 1e-11 * size).all():
@@ -76,6 +79,11 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
         rounding = np.maximum(rounding, _FLOAT32_ROUNDING * size)
     if not (gap <= 1e-6 * spread + 50 * rounding).all():
         raise DeclinedError(f"its own predictions differ from those of its structure, by up to {gap.max():.3g}")
+
+
+def _near_each(sizes: Floats) -> Floats:
+    """For each cell the largest size of all, unless that is far larger: an outlier's must not excuse the others."""
+    return np.asarray(np.minimum(sizes.max(axis=0), _FAR_LARGER * np.maximum(sizes, np.median(sizes, axis=0))))
 
 
 def _spread(count: int, most: int) -> Ints:

@@ -164,6 +164,17 @@ class EffectData:
             is_gap=self.is_gap,
         )
 
+    def at_points(self, points: Ints) -> "EffectData":
+        """A curve without bands, narrowed to some of its grid points and the missing level."""
+        (axis,) = self.axes
+        kept = np.append(points, np.arange(len(axis.points), axis.size))
+        arrays = {
+            name: array.take(kept, axis=-2)
+            for name in ("values", "mass", "noise", "individual")
+            if (array := getattr(self, name)) is not None
+        }
+        return replace(self, axes=(replace(axis, points=axis.points[points]),), **arrays)
+
     def only(self, series: Sequence[int]) -> "EffectData":
         """The same, narrowed to some series and to the rows that they hold."""
         arrays = {

@@ -14,7 +14,7 @@ from paribus._results.verdict.shape import REVERSAL, Shape, UnitCurve, find_shap
 from paribus._text import Language, Text, number
 from paribus._types import Array, Floats, Kind
 
-__all__ = ["DIRECTION_NAMES", "FORM_NAMES", "Verdict", "judge", "unit_curve", "weights_of"]
+__all__ = ["DIRECTION_NAMES", "FORM_NAMES", "Verdict", "judge", "rounding_of", "unit_curve", "weights_of"]
 
 _ULPS = 8  # what averaging in float64 can leave behind
 
@@ -81,7 +81,7 @@ def judge(
         return None
     y = np.asarray(values, dtype=np.float64)[axis.chosen]
     height = float(np.ptp(y))
-    tie = max(rounding, _ULPS * float(np.spacing(np.abs(y).max())))
+    tie = rounding_of(y, rounding)
     facts = {"feature": feature} | ({} if agreement is None else {"agreement": f"{agreement:.0%}"})
     if missing is not None and max(missing - y.max(), y.min() - missing) > max(0.25 * height, 0.1 * spread, tie):
         facts["missing"] = number(missing, missing - float(y[0]))
@@ -104,6 +104,11 @@ def judge(
         text = gap_sentence(values, noise, tie, facts)
     at = None if shape.at is None else axis.locate(shape.at)
     return Verdict(direction, shape.form, reversal <= tie, at, slope, text)
+
+
+def rounding_of(y: Floats, rounding: float) -> float:
+    """The largest difference between averages that is a tie, given the model's own rounding."""
+    return max(rounding, _ULPS * float(np.spacing(np.abs(y).max())))
 
 
 def unit_curve(axis: UnitAxis, y: Floats, weights: Floats, spread: float, noise: Floats | None = None) -> UnitCurve:

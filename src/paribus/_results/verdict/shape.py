@@ -32,6 +32,7 @@ LARGEST_OVERLOOKED = 0.5
 CLEAR_TREND = 0.8  # a correlation with the grid's order that jitter does not explain
 SCATTERS = 6.0
 STANDARD_ERRORS = 3.0
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def _wanders(curve: UnitCurve, jitter: float) -> bool:
 
 def _tolerance(curve: UnitCurve, jitter: float) -> float:
     """The largest reversal that is overlooked."""
-    tolerance = REVERSAL
+    # A far tail may dwarf all that the curve does for most rows, which is no reason to overlook that.
+    tolerance = min(REVERSAL, curve.spread) if curve.spread > _ROUNDING else REVERSAL
     if jitter:
         tolerance = float(np.clip(WANDER * curve.spread, *ROUGH_REVERSAL)) + SCATTERS * jitter
     if curve.noise is not None:

@@ -1,0 +1,86 @@
+"""From a curve that was evaluated in its tails too, to the points that its verdict needs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from paribus._analyses.sweeps import Gridder
+from paribus._data.axis import Sweep
+from paribus._data.tails import TailedAxis
+from paribus._errors import InputError, ModelError
+from paribus._models.structure import DeclinedError
+from paribus._results.effect_data import EffectData
+from paribus._results.verdict import Verdict, rounding_of
+from paribus._results.verdict.measures import evenly_chosen
+from paribus._results.verdict.tails import TailedCurve, tail_matters
+from paribus._types import Ints
+
+Tails = Mapping[Sweep, TailedAxis]
+Evaluate = Callable[[Sequence[Sweep], Tails], list[EffectData]]
+
+_NOT_SEEN = "The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}."
+
+
+def trying_tails(evaluate: Evaluate, sweeps: Sequence[Sweep], gridder: Gridder) -> list[EffectData]:
+    """The effects with their tails, but for a feature at whose rare values the model refuses some row."""
+    tails = {sweep: tailed for sweep in sweeps if (tailed := gridder.tails(sweep)) is not None}
+    if tails and (effects := _unless_refused(evaluate, sweeps, tails)):
+        return effects
+    effects = evaluate(sweeps, {})
+    for i, (sweep, bulk) in enumerate(zip(sweeps, effects, strict=True)):
+        if sweep in tails:
+            alone = _unless_refused(evaluate, [sweep], tails) if len(tails) > 1 else []
+            noted = replace(bulk, remarks=(*bulk.remarks, _NOT_SEEN.format(name=bulk.title)))
+            effects[i] = alone[0] if alone else noted
+    return effects
+
+
+def _unless_refused(evaluate: Evaluate, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+    try:
+        return evaluate(sweeps, tails)
+    except InputError as error:
+        # With method="exact", a refusal comes as the reason why the model can't be read.
+        if isinstance(error, ModelError) or isinstance(error.__cause__, ModelError | DeclinedError):
+            return []
+        raise
+
+
+def widened(sweep: Sweep, tails: Tails) -> Sweep:
+    return Sweep((tails[sweep].axis,)) if sweep in tails else sweep
+
+
+def narrowed(effect: EffectData, tailed: TailedAxis) -> EffectData:
+    """The bulk, and each tail that changes the verdict of any series. The bulk gives up a point for each one added."""
+    bulk, places = tailed.bulk, tailed.axis.coordinates
+
+    @cache
+    def verdict(series: int, first: int, last: int) -> Verdict:
+        found = effect.at_points(np.arange(first, last + 1)).verdict(series)
+        assert found is not None
+        return found
+
+    def verdicts(series: int, path: Ints) -> tuple[Verdict, Verdict]:
+        return verdict(series, bulk[0], bulk[-1]), verdict(series, path.min(), path.max())
+
+    def matters(series: int, path: Ints) -> bool:
+        """Along the bulk and out into a tail."""
+        inner, outer = np.split(path, [len(bulk)])
+        t = (places - places[inner[0]]) / (places[inner[-1]] - places[inner[0]])
+        y, meta = effect.values[:, series], effect.metadata[series]
+        tie, is_stray = rounding_of(y[inner], meta.rounding), bool(tailed.are_strays[path[-1]])
+        curve = TailedCurve(
+            t[inner], y[inner], t[outer] - 1, y[outer], tailed.beyond[outer], is_stray, meta.spread, tie
+        )
+        return bool(np.isfinite(y[path]).all()) and tail_matters(curve, partial(verdicts, series, path))
+
+    added = []
+    for path in (np.arange(bulk[-1], -1, -1), np.arange(bulk[0], len(places))):
+        near = path[~tailed.are_strays[path]]
+        for tried in (near, path)[: 1 + (len(near) < len(path))]:
+            if len(tried) > len(bulk) and any(matters(series, tried) for series in range(len(effect.metadata))):
+                added += tried[len(bulk) :].tolist()
+                break
+    kept = bulk[evenly_chosen(len(bulk), tailed.most - len(added))]
+    return effect.at_points(np.union1d(kept, np.array(added, np.int64)))
