@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 TIMINGS = ["tree_engine", "tree_profile", "tree_scaling", "smooth_engines", "composed_models", "predict_engine"]
-TIMINGS += ["large_tables", "proofs", "questions", "commands", "reports"]
+TIMINGS += ["large_tables", "proofs", "questions", "rows_and_changes", "commands", "reports"]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TIMINGS:

@@ -11,6 +11,8 @@ from paribus._version import __version__
 
 if TYPE_CHECKING:
     from paribus._analyses.ale import ale
+    from paribus._analyses.compare import compare
+    from paribus._analyses.explain import explain
     from paribus._analyses.interactions import interactions
     from paribus._analyses.monotonicity import check_monotone
     from paribus._analyses.observed import observed
@@ -24,9 +26,11 @@ if TYPE_CHECKING:
     from paribus._models.model import Model
     from paribus._report import Report, report
     from paribus._results.changes import Slopes, WhatIf
+    from paribus._results.comparison import Comparison
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
     from paribus._results.estimate import Estimate
+    from paribus._results.explanation import Explanation
     from paribus._results.findings import Finding, Findings
     from paribus._results.interactions import Interactions
     from paribus._results.loading import load
@@ -37,10 +41,12 @@ if TYPE_CHECKING:
     from paribus._results.verdict import Verdict
 
 __all__ = [
+    "Comparison",
     "Curve",
     "Distribution",
     "Effects",
     "Estimate",
+    "Explanation",
     "Finding",
     "Findings",
     "Interactions",
@@ -59,6 +65,8 @@ __all__ = [
     "__version__",
     "ale",
     "check_monotone",
+    "compare",
+    "explain",
     "findings",
     "interactions",
     "load",
@@ -74,6 +82,10 @@ __all__ = [
 _HOMES = {
     "ale": "_analyses.ale",
     "check_monotone": "_analyses.monotonicity",
+    "compare": "_analyses.compare",
+    "explain": "_analyses.explain",
+    "Comparison": "_results.comparison",
+    "Explanation": "_results.explanation",
     "interactions": "_analyses.interactions",
     "observed": "_analyses.observed",
     "partial_dependence": "_analyses.partial_dependence",

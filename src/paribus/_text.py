@@ -137,6 +137,11 @@ def number(value: float, resolution: float | None = None) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def signed(value: float) -> str:
+    """A change, with its plus sign."""
+    return f"+{number(value)}" if value > 0 else number(value)
+
+
 def label(value: object, resolution: float | None = None) -> str:
     """A grid value, level or group as text. Whole numbers have no separator: they are often years or codes."""
     import numpy as np  # not above: --help loads this module

@@ -29,6 +29,8 @@ RESULTS = {
     "observed": lambda: paribus.observed(mixed_model, X, y, ["gappy", "colour"]),
     "interactions": lambda: paribus.interactions(mixed_model, X),
     "monotonicity": lambda: paribus.check_monotone(mixed_model, X, {"x": "increasing", "count": "increasing"}),
+    "explanation": lambda: paribus.explain(mixed_model, X, 3, cutoff=0.5),
+    "comparison": lambda: paribus.compare(effects(), lambda t: mixed_model(t) * 2, X.drop(columns="band"), 0.1),
     "bands": lambda: paribus.refit_bands(LinearRegression(), X[["x", "count"]], y, refits=5, grid=4),
 }
 

@@ -29,6 +29,7 @@ MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
 _EXCERPT_VALUES = 2**25  # each piece of an excerpt costs as much as its whole table
 _BUCKETS = 64
+_MOST_RECORDED_INPUTS = 500  # since every curve of a saved result lists them
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,7 @@ def assemble(
         mass=for_each_series(mass, [one.mean.shape[-1] for one in averages], sweep.shape),
         noise=as_series(noises, sweep.shape) if noises[0].size else None,
         individual=as_series(own, sweep.shape) if own else None,
+        inputs=tuple(model_set.features) if len(model_set.features) <= _MOST_RECORDED_INPUTS else None,
         remarks=(
             *model_set.notes,
             *notes,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -98,6 +98,20 @@ class Population:
         first, *others = (self._reader.types.conform(table) for table in parts if len(table))
         return first.append(others)
 
+    def row(self, position: int) -> Table:
+        """The row at a position in X, even if it has no weight."""
+        starts = self._reader.starts
+        if not 0 <= position < starts[-1]:
+            raise InputError(
+                "{--row} must be a position from 0 to {last:,}; got {position:,}, which is out of range.",
+                "{--row} 값은 0부터 {last:,}까지의 행 번호여야 하는데 {position:,}입니다.",
+                last=starts[-1] - 1,
+                position=position,
+            )
+        number = int(starts.searchsorted(position, "right")) - 1
+        rows = self.source.map(partial(_row_in, number, position - int(starts[number])), self._columns)
+        return self._reader.types.conform(next(row for row in rows if row is not None))
+
     def draw(self, size: int, seed: tuple[int, int], by_group: bool = True, by_weight: bool = True) -> Draw:
         return plan_draw(self._counts, self._totals if self.is_weighted and by_weight else None, size, seed, by_group)
 
@@ -164,6 +178,10 @@ class _Pass(Generic[T]):
             return None
         seen = np.bincount(block.row_groups, block.weights, self.reader.groups.size).astype(float)
         return self.job(block), [draw.pick(part.number, block) for draw in self.draws], seen
+
+
+def _row_in(number: int, place: int, part: Part) -> Table | None:
+    return part.table.take(np.array([place])) if part.number == number else None
 
 
 def _merged(sofar: Tally | UnusableColumnError | None, new: Tally | UnusableColumnError) -> Tally | UnusableColumnError:

@@ -1,5 +1,7 @@
 """One point in every step of a tree model or a binned one along a feature, in the feature's own units."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -35,13 +37,13 @@ class Steps(NamedTuple):
 def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
     """Raises `DeclinedError` unless the model can be read, and is made of trees or puts the feature in bins."""
     default_axis(name, tally, 1)  # refuses a column without values
-    structures = _read_stepping(predictor, probe, name)
-    is_alone = name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
+    structures = _read_cores(predictor, probe)
+    kind, is_alone = _search_in(structures, name), _is_alone(predictor, name)
     if tally.has_levels:
         is_whole = tally.kind == "ordered" and bool(tally.weights.all()) and not tally.thinned
         return Steps(levels_in_order(tally, None), is_alone and is_whole)
     with np.errstate(all="ignore"):
-        search = (_Search if _are_trees(structures) else _Bins)(structures, probe, name, tally)
+        search = kind(structures, probe, name, tally)
         ranks, is_proof = search.points(predictor if is_alone else None)
     if not is_alone:
         even = default_axis(name, Tally(tally.kind, tally.values, tally.weights), _UNREAD_POINTS)
@@ -49,15 +51,36 @@ def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) ->
     return Steps(tally.labelled(search.line.values(ranks)), is_proof)
 
 
-def _read_stepping(predictor: Predictor, probe: Table, name: Name) -> list[Structure[Any]]:
+def step_ends(predictor: Predictor, probe: Table, tallies: Mapping[Name, Tally]) -> dict[Name, Ints]:
+    """For each numeric feature whose steps can all be read: the ranks, within its range, at which one ends."""
+    found = {}
+    with suppress(DeclinedError), np.errstate(all="ignore"):
+        structures = _read_cores(predictor, probe)
+        for name, tally in tallies.items():
+            with suppress(DeclinedError, ModelError):
+                if _is_alone(predictor, name):
+                    ends = Tally(tally.kind, tally.values[[0, -1]], np.ones(2), zone=tally.zone)
+                    found[name] = _search_in(structures, name)(structures, probe, name, ends).ends()
+    return found
+
+
+def _is_alone(predictor: Predictor, name: Name) -> bool:
+    """Whether the feature reaches the prediction through the model's cores only."""
+    return name not in predictor.derived_from and (predictor.offset is None or name != predictor.offset)
+
+
+def _read_cores(predictor: Predictor, probe: Table) -> list[Structure[Any]]:
     try:
-        structures = leaves(read_parts(predictor, probe))
+        return leaves(read_parts(predictor, probe))
     except Exception as error:
         raise DeclinedError(reason(error)) from error
+
+
+def _search_in(structures: list[Structure[Any]], name: Name) -> "type[_Search | _Bins]":
     are_binned = [column in one.cuts for one in structures for column in columns_of(one, [name]).tolist()]
     if not _are_trees(structures) and not (are_binned and all(are_binned)):
         raise DeclinedError("it is not made of trees")
-    return structures
+    return _Search if _are_trees(structures) else _Bins
 
 
 def _are_trees(structures: list[Structure[Any]]) -> bool:
@@ -116,6 +139,15 @@ class _Bins(_Along):
     """The steps of a model whose columns change only at known cuts."""
 
     def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
+        firsts, lasts = self._steps()
+        return self._inside(firsts, lasts), predictor is not None and self._are_level(predictor, firsts, lasts)
+
+    def ends(self) -> Ints:
+        """The last rank of each step that ends within the data's range."""
+        lasts = self._steps()[1]
+        return np.compress((self.data[0] <= lasts) & (lasts < self.data[-1]), lasts)
+
+    def _steps(self) -> tuple[Ints, Ints]:
         cuts = [one.cuts[column] for one in self.structures for column in columns_of(one, [self.name]).tolist()]
         near = self.line.nearest(both_sides(np.concatenate(cuts)))
         ranks = np.concatenate([self.data[[0, -1]], near - 1, near, near + 1])
@@ -125,8 +157,7 @@ class _Bins(_Along):
         except ModelError as error:
             raise DeclinedError(reason(error)) from error
         ends = np.flatnonzero((encoded[1:] != encoded[:-1]).any(axis=1))
-        firsts, lasts = ranks[np.append(0, ends + 1)], ranks[np.append(ends, -1)]
-        return self._inside(firsts, lasts), predictor is not None and self._are_level(predictor, firsts, lasts)
+        return ranks[np.append(0, ends + 1)], ranks[np.append(ends, -1)]
 
 
 class _Search(_Along):
@@ -155,8 +186,7 @@ class _Search(_Along):
 
     def points(self, predictor: Predictor | None) -> tuple[Ints, bool]:
         """The points, and whether they are a proof, which is claimed only after a check against the predictor."""
-        # Data outside a logarithm's domain reaches the trees as missing, which is in no order.
-        is_in_order = Trend.ANY not in self.trends and not np.isnan(self.encoded_data).any()
+        is_in_order = self._is_in_order
         seen = self.data[:0] if is_in_order else self._among_data()
         try:
             firsts, lasts = self._steps()
@@ -168,6 +198,18 @@ class _Search(_Along):
         # The search may have gone on to numbers that a model takes for infinite or missing.
         ends = np.clip([firsts, lasts], min(points[0], self.data[0]), max(points[-1], self.data[-1]))
         return points, not self.skips_steps and self._are_level(predictor, *ends)
+
+    def ends(self) -> Ints:
+        """The last rank of each step that ends within the data's range."""
+        if not self._is_in_order:
+            raise DeclinedError("it takes the feature in no order")
+        low, high = self.data[[0, -1]].tolist()
+        return self._cuts(low, high, self.data) if self.monotone and low < high else self.data[:0]
+
+    @property
+    def _is_in_order(self) -> bool:
+        """Data outside a logarithm's domain reaches the trees as missing, which is in no order."""
+        return Trend.ANY not in self.trends and not np.isnan(self.encoded_data).any()
 
     def _among_data(self) -> Ints:
         """A value for each run of the data's values that no split divides."""
@@ -184,10 +226,7 @@ class _Search(_Along):
         if not self.monotone:
             return np.array([low]), np.array([high])
         low, high = self._outward(low, self.line.first, high), self._outward(high, self.line.last, low)
-        # An untouched column's thresholds are the answer already. Zero keeps the gaps' lengths within 64 bits.
-        direct = [self.line.nearest(self.thresholds[j]) for j in self.monotone if self.trends[j] == Trend.SAME]
-        hints = np.concatenate([[low, high, 0], defined, *(ranks + shift for ranks in direct for shift in (-1, 0, 1))])
-        cuts = self._cuts(np.unique(np.clip(hints, low, high)))
+        cuts = self._cuts(low, high, defined)
         return np.append(low, cuts + 1), np.append(cuts, high)
 
     def _outward(self, start: int, end: int, opposite: int) -> int:
@@ -203,10 +242,14 @@ class _Search(_Along):
             trial = (start + end + (end > start)) // 2
         return start
 
-    def _cuts(self, ranks: Ints) -> Ints:
+    def _cuts(self, low: int, high: int, defined: Ints) -> Ints:
         def bins(ranks: Ints) -> Ints:
             return self._bins(self._encode(ranks), self.monotone)
 
+        # An untouched column's thresholds are the answer already. Zero keeps the gaps' lengths within 64 bits.
+        direct = [self.line.nearest(self.thresholds[j]) for j in self.monotone if self.trends[j] == Trend.SAME]
+        hints = np.concatenate([[low, high, 0], defined, *(ranks + shift for ranks in direct for shift in (-1, 0, 1))])
+        ranks = np.unique(np.clip(hints, low, high))
         return changes_between(ranks, np.ones(len(ranks) - 1, bool), bins)
 
     def _bins_if_taken(self, rank: int) -> Ints | None:

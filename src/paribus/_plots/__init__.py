@@ -2,7 +2,9 @@
 
 from paribus._plots.bins import plot_bins, plot_observed
 from paribus._plots.changes import plot_slopes, plot_what_if
+from paribus._plots.comparison import plot_comparison, plot_gap
 from paribus._plots.effects import lines_along, plot_effect, plot_effects
+from paribus._plots.explanation import plot_explanation, plot_reason
 from paribus._plots.figures import chart_bytes, new_chart
 from paribus._plots.findings import has_log_axis, plot_finding, plot_findings
 from paribus._plots.interactions import plot_interactions
@@ -17,14 +19,18 @@ __all__ = [
     "new_chart",
     "plot_bins",
     "plot_claim",
+    "plot_comparison",
     "plot_effect",
     "plot_effects",
+    "plot_explanation",
     "plot_finding",
     "plot_findings",
+    "plot_gap",
     "plot_interactions",
     "plot_monotonicity",
     "plot_observed",
     "plot_partition",
+    "plot_reason",
     "plot_regions",
     "plot_slopes",
     "plot_what_if",

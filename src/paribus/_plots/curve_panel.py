@@ -43,6 +43,7 @@ class Layer:
     least_span: float = 0.0  # so that a flat curve looks flat
     is_probability: bool = False
     key_title: str = ""  # if given, the names hold for this panel only
+    has_lanes: bool = True  # side by side within a level; else its traces lie on one another
     has_full_key: bool = False  # even if there is only a curve and its bars
 
 
@@ -120,7 +121,7 @@ class CurvePanel(Panel):
     def _draw(self, ruler: Ruler, traces: Sequence[Trace]) -> None:
         ax, last = self.ax, self._layers[-1]
         lane = min(0.8 / len(traces), 0.2) if len(traces) > 1 else 0.8
-        lanes = [((i - (len(traces) - 1) / 2) * lane, lane) for i in range(len(traces))]
+        lanes = [((i - (len(traces) - 1) / 2) * lane * last.has_lanes, lane) for i in range(len(traces))]
         has_roles = len({trace.role for trace in traces}) > 1
         labels = [", ".join(filter(None, [trace.name, trace.role * has_roles])) for trace in traces]
         tracers = [Tracer(ax, ruler, *one) for one in zip(traces, lanes, labels, strict=True)]

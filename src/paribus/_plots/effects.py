@@ -37,14 +37,14 @@ def plot_effect(
         on_page: For the report, whose own words give the verdict, and which can show one class alone.
         log_y: Put the values, as they are, on a logarithmic axis, if all are positive.
     """
-    ax = axes_for(ax, _room(data))
+    ax = axes_for(ax, room_for(data))
     if len(data.axes) == 1:
         layer = curve_layer(data, language, label)
         layer = for_page(layer, data, language) if on_page else layer
         layer = with_companions(layer, data, ale, others or {}, log_y, language)
         panel: Panel = CurvePanel.on(ax, language).add(layer, log_y)
     else:
-        panel = _pair_panel(ax, data, language, log_y)
+        panel = pair_panel(ax, data, language, log_y)
     frame_all([panel])
     finish(ax)
     return ax
@@ -52,11 +52,11 @@ def plot_effect(
 
 @quietly
 def plot_effects(datas: Sequence[EffectData], *, share_y: bool = True, language: Language = "en") -> Figure:
-    axes = new_grid([_room(data) for data in datas])
+    axes = new_grid([room_for(data) for data in datas])
     panels = [
         CurvePanel(ax, language).add(curve_layer(data, language))
         if len(data.axes) == 1
-        else _pair_panel(ax, data, language, in_grid=len(datas) > 1)
+        else pair_panel(ax, data, language, in_grid=len(datas) > 1)
         for ax, data in zip(axes, datas, strict=True)
     ]
     for kind in (False, True):  # a second-order effect lies around zero, far from the predictions
@@ -64,7 +64,7 @@ def plot_effects(datas: Sequence[EffectData], *, share_y: bool = True, language:
     return finish(axes[0])
 
 
-def _pair_panel(ax: Axes, data: EffectData, language: Language, log_y: bool = False, in_grid: bool = False) -> Panel:
+def pair_panel(ax: Axes, data: EffectData, language: Language, log_y: bool = False, in_grid: bool = False) -> Panel:
     along = lines_along(data)
     if along is None:
         return SurfacePanel(ax, data, language, in_grid)
@@ -77,7 +77,7 @@ def lines_along(data: EffectData) -> int | None:
     return int(np.argmax(counts)) if min(counts) <= 2 and max(counts) > max(min(counts), 1) else None
 
 
-def _room(data: EffectData) -> PanelSize:
+def room_for(data: EffectData) -> PanelSize:
     if len(data.axes) == 1:
         return PanelSize.along(data.axes[0], len(data.metadata))
     along = lines_along(data)

@@ -11,6 +11,7 @@ from paribus._errors import InputError, InputTypeError, UnknownKeyError, suggest
 from paribus._paths import replacing
 from paribus._results.saving import write_result
 from paribus._results.tables import as_html, as_text, with_one_type_a_column
+from paribus._text import Language
 
 V = TypeVar("V")
 
@@ -39,11 +40,12 @@ class Result(ABC):
     @abstractmethod
     def _heading(self) -> str: ...
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, language: Language = "en") -> None:
         """Write what the suffix says.
 
         `.json` is the whole result, without the model, for `paribus.load`. `.csv`, `.xlsx` and `.parquet` are the table
-        of `to_frame()`. `.html` is the page, of a result that has one.
+        of `to_frame()`. `.html` is the page, of a result that has one. `language` is that of a page,
+        or of a workbook's notes.
         """
         if not isinstance(path, str | os.PathLike):
             raise InputTypeError(f"`save` takes the path of a file; got {path!r:.80}.")
@@ -51,13 +53,13 @@ class Result(ABC):
         if suffix in (".csv", ".xlsx"):
             from paribus._files.writing import write_curves
 
-            write_curves(self.to_frame(), path)
+            write_curves(self.to_frame(), path, language)
         elif suffix in (".parquet", ".pq"):
             self.to_parquet(path)
         elif suffix in (".html", ".htm"):
             from paribus._report.result_page import write_page
 
-            write_page(self, path)
+            write_page(self, path, language)
         elif suffix in _PICTURES or suffix in _OTHER_FORMATS:
             advice = " For a picture, use `.plot().savefig(path)`." * (suffix in _PICTURES)
             raise InputError(

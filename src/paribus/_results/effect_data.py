@@ -52,6 +52,7 @@ class EffectData:
     interval: CoefficientInterval | None = None
     is_posterior: bool = False  # `refits` holds draws from a Bayesian model
     unsupported_by_series: Floats | None = None  # where the groups differ in it
+    inputs: tuple[Name, ...] | None = None  # all that the model takes, if known: a later model may take others
 
     def __post_init__(self) -> None:
         for field in fields(self):

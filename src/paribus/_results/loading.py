@@ -20,11 +20,13 @@ from paribus._results.changes import (
     WhatIfData,
 )
 from paribus._results.coefficient_interval import CoefficientInterval
+from paribus._results.comparison import Comparison, ComparisonData, GapData, LevelChange
 from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.effects import Effects
 from paribus._results.estimate import Estimate
+from paribus._results.explanation import Explanation, ExplanationData, Flip, ReasonData
 from paribus._results.findings import Findings
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData, Pairing, Residuals
 from paribus._results.input_rows import InputColumn, InputRows
@@ -52,6 +54,8 @@ _RESULTS = {
         WhatIf,
         Regions,
         Partition,
+        Explanation,
+        Comparison,
     )
 }
 
@@ -70,6 +74,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
         *(FindingsData, FindingData, Conclusion, CurveDraws, Residuals, Pairing, Provenance, Fitting, Noise, Score),
         *(Averaging, AverageChange, Difference, SlopeData, SlopesData, WhatIfData, PartitionData, RegionData),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
+        *(ExplanationData, ReasonData, Flip, ComparisonData, GapData, LevelChange),
         *(InputRows, InputColumn, Scope, Limit),
     )
 } | {"SeriesMetadata": _metadata}

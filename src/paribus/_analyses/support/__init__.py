@@ -35,9 +35,12 @@ class Support:
         positions: Of those rows in X.
     """
 
-    def __init__(self, study: Study, group: GroupSample | None = None) -> None:
+    def __init__(self, study: Study, group: GroupSample | None = None, row: Table | None = None) -> None:
+        """`row` joins the sample without weight, for `of_row`."""
         typical, wide = (study.typical, study.wide) if group is None else (group.some(len(study.typical)), group.rows)
         self.rows, self._shares = _distinct(typical)
+        if row is not None:
+            self.rows, self._shares = _with_row(self.rows, row), np.append(self._shares, 0)
         self.positions, firsts = np.unique(typical.positions, return_index=True)
         self._groups, self._group = typical.row_groups[firsts], group
         self._tally, inputs = (group or study.rows).tally, study.model_set.features[:_MOST_PARTNERS]
@@ -58,6 +61,13 @@ class Support:
             far = beyond_group(axis, self._group, held) if self._group else _far_from_data(axis, self._tally(axis.name))
             supported.swapaxes(0, i)[np.flatnonzero(far)] = 0
         return 1 - np.clip(np.round(supported, 12), 0, 1), self._culprits(sweep.names)
+
+    def of_row(self, axis: Axis) -> tuple[Floats, tuple[Name, ...]]:
+        """The same along one axis, for the one row that was given."""
+        supported, kinds = self._supported(axis, [axis.name])
+        tally, own = self._tally(axis.name), supported[kinds, -1]
+        own[np.append(_far_from_data(axis, tally), np.full(int(axis.has_missing), not tally.missing))] = 0
+        return 1 - own, self._culprits([axis.name]) if (supported[kinds, -1] < 1).any() else ()
 
     def of_moved(self, moved: Table, names: Sequence[Name], group: int) -> tuple[float, tuple[Name, ...]]:
         """The same, for the share of a group's `rows` that lose support as the named columns become `moved`'s."""
@@ -176,6 +186,15 @@ def _distinct(sample: Block) -> tuple[Table, Floats]:
     firsts = np.flatnonzero(np.diff(sample.positions, prepend=-1))
     weights = np.add.reduceat(sample.row_weights, firsts)
     return sample.table if len(firsts) == len(sample) else sample.table.take(firsts), weights / weights.sum()
+
+
+def _with_row(rows: Table, row: Table) -> Table:
+    for name in rows.names:
+        column = read_input(rows, name)
+        if column.kind in ("integer", "boolean") and read_input(row, name).kind == "number":  # Arrow won't mix them
+            is_missing = False if column.missing is None else column.missing
+            rows = rows.with_column(name, np.where(is_missing, np.nan, column.values.astype(float)))
+    return rows.append([row])
 
 
 def _with_others(conflicts: Sequence[Conflict], names: Sequence[Name]) -> list[Conflict]:

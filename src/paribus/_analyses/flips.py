@@ -1,0 +1,229 @@
+"""One row's prediction along one feature: its mean over X's values, and where it passes a cutoff.
+
+Every prediction here is the model's own. Reading a tree model only tells at which values to ask.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paribus._data.axis import Axis, object_points
+from paribus._data.column import Column
+from paribus._data.grids import levels_in_order, own_axis
+from paribus._data.table import Table
+from paribus._data.tally import Tally
+from paribus._engines.number_line import NumberLine
+from paribus._engines.predict import batch_rows, predict_changed
+from paribus._errors import ModelError
+from paribus._models.predictor import Predictor
+from paribus._types import Array, Bools, Floats, Ints, Name
+
+EVEN_POINTS = 2_000  # of a search, beside the values of X
+_PIECES = 256  # that a gap is cut into at each step of narrowing it
+_MARGINS = 10.0 ** np.arange(-15, -5)  # as shares of the feature's range
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A prediction that equals the cutoff counts as above it."""
+
+    cutoff: float
+    is_above: bool
+    rounding: float  # of a prediction near the cutoff
+
+    def is_changed(self, predictions: Floats) -> Bools:
+        return np.asarray(predictions < self.cutoff if self.is_above else predictions >= self.cutoff)
+
+
+class Crossing(NamedTuple):
+    value: Any
+    rounded: Any  # a little further on, with fewer digits
+    prediction: float  # at `rounded`
+
+
+@dataclass(frozen=True, eq=False)
+class OneRow:
+    predictor: Predictor
+    table: Table
+
+    def along(self, axis: Axis) -> Floats:
+        """The row's prediction at each position."""
+        batches = np.array_split(np.arange(axis.size), -(-axis.size // batch_rows(self.predictor, self.table)))
+        return np.concatenate(
+            [predict_changed(self.predictor, self.table, np.zeros_like(at), [(axis, at)])[:, 0] for at in batches]
+        )
+
+
+class Along:
+    """A feature whose values are tried one by one, as levels are.
+
+    Attributes:
+        is_exact: Whether no value at which the decision changes can be overlooked.
+        extremes: The least and greatest prediction met in looking for such values.
+    """
+
+    def __init__(self, row: OneRow, name: Name, tally: Tally) -> None:
+        self.row, self.name, self.tally, self.own = row, name, tally, row.table.column(name)
+        self.is_exact, self.extremes = not tally.thinned, list[float]()
+
+    def shortfall(self, prediction: float, column: Column, weights: Floats | None) -> float:
+        """The weighted sum of how far the row's prediction is above those with each of these values."""
+        if not len(column.values):
+            return 0.0
+        if column.missing is not None and column.missing.all():
+            axis = Axis(self.name, self.tally.kind, self.tally.labelled(self.tally.values[:0]), True, 0, column.blank)
+            positions = np.zeros(len(column.values), np.int64)
+        else:
+            axis, positions = own_axis(self.name, column)
+        return float(np.bincount(positions, weights, axis.size) @ (prediction - self.row.along(axis)))
+
+    def crossings(self, decision: Decision) -> list[Crossing]:
+        """Each level that changes the decision: the nearest first if they are ordered, else in reading order."""
+        if not self.tally.weights.any():
+            return []
+        levels = levels_in_order(self.tally, None) if self.tally.has_levels else self.tally.values
+        axis = Axis(self.name, self.tally.kind, levels)
+        values, points = self.row.along(axis), object_points(axis)
+        self.extremes += [values.min(), values.max()]
+        found = np.flatnonzero(decision.is_changed(values)).tolist()
+        place = {level: i for i, level in enumerate(self.tally.values)}
+        if self.tally.kind == "ordered" and self.own.missing is None and (own := self.own.labels()[0]) in place:
+            found.sort(key=lambda at: abs(place[points[at]] - place[own]))
+        return [Crossing(points[at], points[at], float(values[at])) for at in found]
+
+
+class AlongNumbers(Along):
+    """A number or a date, over X's range. Values are handled as their ranks on the column's number line."""
+
+    def __init__(self, row: OneRow, name: Name, tally: Tally, step_ends: Ints | None) -> None:
+        """`step_ends` are the ranks after which the model may change, if it is level between them."""
+        super().__init__(row, name, tally)
+        self._line = NumberLine(tally.values.dtype)
+        self._data = self._line.ranks(tally.values)
+        self._low, self._high = int(self._data[0]), int(self._data[-1])
+        self._starts = self._starting_ranks()
+        self._steps = None if step_ends is None else self._level_steps(step_ends)
+        self.is_exact = self._steps is not None or self._high - self._low <= EVEN_POINTS
+
+    def _starting_ranks(self) -> Ints:
+        """Where the walks down and up begin: at the row's value, or at the median if it has none."""
+        if self.own.missing is not None:
+            return self._line.ranks(self.tally.quantiles(np.array([0.5, 0.5])))
+        value = self.own.values[0]
+        if self.tally.kind == "integer" and self.own.kind == "number":
+            return self._line.nearest(np.array([np.floor(value), np.ceil(value)]))
+        return self._line.ranks(np.array([value, value]).astype(self._line.dtype))
+
+    def _level_steps(self, ends: Ints) -> tuple[Ints, Floats] | None:
+        """Each step's first rank and prediction; None unless the model gives the same at its last rank."""
+        firsts, lasts = np.append(self._low, ends + 1), np.append(ends, self._high)
+        try:
+            at_first, at_last = np.split(self._predict(np.append(firsts, lasts)), 2)
+        except ModelError:
+            return None
+        return (firsts, at_first) if np.abs(at_first - at_last).max() <= 1e-12 * np.abs(at_first).max() else None
+
+    def _axis(self, ranks: Ints) -> Axis:
+        return Axis(self.name, self.tally.kind, self.tally.labelled(self._line.values(ranks)))
+
+    def _predict(self, ranks: Ints) -> Floats:
+        return self.row.along(self._axis(ranks))
+
+    def shortfall(self, prediction: float, column: Column, weights: Floats | None) -> float:
+        if self._steps is None:
+            return super().shortfall(prediction, column, weights)
+        firsts, values = self._steps
+        is_odd = np.zeros(len(column.values), bool) if column.missing is None else column.missing
+        is_odd = is_odd | np.isinf(column.values) if self.tally.has_infinity else is_odd
+        total, numbers = 0.0, column.values
+        if is_odd.any():
+            total = super().shortfall(prediction, column.at(is_odd), None if weights is None else weights[is_odd])
+            numbers, weights = numbers[~is_odd], None if weights is None else weights[~is_odd]
+        edges = self._line.values(firsts)
+        if weights is None:  # sorting is several times faster than searching for each value
+            held = np.diff(np.sort(numbers).searchsorted(edges), append=len(numbers)).astype(float)
+        else:
+            held = np.bincount(edges.searchsorted(numbers, "right") - 1, weights, len(edges)).astype(float)
+        return total + float(held @ (prediction - values))
+
+    def crossings(self, decision: Decision) -> list[Crossing]:
+        """The closest value on each side that changes the decision, the nearer first."""
+        ranks, values, may_narrow = self._tried()
+        self.extremes += [values.min(), values.max()]
+        is_changed, found = decision.is_changed(values), {}
+        for start, way in zip(self._starts.tolist(), (-1, 1), strict=True):
+            side = np.flatnonzero(ranks >= start if way > 0 else ranks <= start)[::way]
+            if is_changed[side].any():
+                first = int(is_changed[side].argmax())
+                rank = int(ranks[side[first]])
+                if first and may_narrow:
+                    rank = self._narrowed(int(ranks[side[first - 1]]), rank, decision.is_changed)
+                found[rank] = way
+        distances = np.abs(self._line.places(np.array(list(found), np.int64)) - self._origin)
+        order = [list(found)[at] for at in np.argsort(distances, kind="stable")]
+        return [self._crossing(rank, found[rank], decision, may_narrow) for rank in order]
+
+    @property
+    def _origin(self) -> float:
+        is_number = self.own.missing is None and self.own.kind == "number"
+        return float(self.own.values[0] if is_number else self._line.places(self._starts)[0])
+
+    def _tried(self) -> tuple[Ints, Floats, bool]:
+        """Rising ranks, their predictions, and whether the model takes the values between them."""
+        starts = np.clip(self._starts, self._low, self._high)
+        if self._steps is not None:
+            firsts, values = self._steps
+            ranks = np.unique(np.concatenate([firsts, firsts[1:] - 1, starts]))
+            return ranks, values[firsts.searchsorted(ranks, "right") - 1], True
+        low, high = self._line.places(self._data[[0, -1]])
+        shares = np.linspace(0, 1, EVEN_POINTS + 1)
+        even = np.clip(self._line.nearest(low * (1 - shares) + high * shares), self._low, self._high)
+        ranks = np.unique(np.concatenate([self._data, even, starts]))
+        try:
+            return ranks, self._predict(ranks), True
+        except ModelError:  # an encoder takes none but the values that it was fitted on
+            return self._data, self._predict(self._data), False
+
+    def _narrowed(self, near: int, far: int, is_changed: Callable[[Floats], Bools]) -> int:
+        """The first rank that changes the decision, which `far` does and `near` doesn't."""
+        while abs(far - near) > 1:
+            pieces = min(abs(far - near), _PIECES)
+            ranks = [near + (far - near) * i // pieces for i in range(pieces + 1)]
+            first = int(np.append(is_changed(self._predict(np.array(ranks[1:-1]))), True).argmax())
+            near, far = ranks[first], ranks[first + 1]
+        return far
+
+    def _crossing(self, rank: int, way: int, decision: Decision, may_move: bool) -> Crossing:
+        """A smooth model rounds otherwise for another number of rows, so its value is moved just clear of that."""
+        if self.tally.kind != "number" or not may_move:
+            axis = self._axis(np.array([rank]))
+            value = object_points(axis)[0]
+            return Crossing(value, value, float(self.row.along(axis)[0]))
+        low, place, high = self._line.places(np.array([self._low, rank, self._high])).tolist()
+        margins = np.zeros(0) if self._steps is not None else (high / 2 - low / 2) * 2 * _MARGINS
+        clear, plain = np.append(place, place + way * margins), self._plain_numbers(place, way)
+        ranks = np.clip(self._line.nearest(np.append(clear, plain)), self._low, self._high)
+        values = self._predict(ranks)
+        is_changed = decision.is_changed(values)
+        is_clear = (is_changed & (np.abs(values - decision.cutoff) > decision.rounding))[: len(clear)]
+        chosen = int(is_clear.argmax())
+        value = float(self._line.places(ranks)[chosen])
+        is_fit = is_changed[len(clear) :] & (self._line.nearest(plain) == ranks[len(clear) :])
+        if not is_fit.any():
+            return Crossing(value, value, float(values[chosen]))
+        return Crossing(value, float(plain[is_fit.argmax()]), float(values[len(clear) + is_fit.argmax()]))
+
+    def _plain_numbers(self, place: float, way: int) -> Array:
+        """The place with ever more digits, rounded away from the row's value."""
+        tally = self.tally
+        spread = float(np.ptp(tally.quantiles(np.array([0.25, 0.75])))) or float(np.ptp(tally.values / 2)) or 1.0
+        fewest = 0 if (tally.values % 1 == 0).all() else 2 - math.floor(math.log10(spread))
+        numbers = []
+        for decimals in range(fewest, min(fewest + 12, 300)):
+            near = round(place, decimals)
+            is_short = way * (self._line.places(self._line.nearest(np.array([near])))[0] - place) < 0
+            numbers.append(round(near + way * 10.0**-decimals, decimals) if is_short else near)
+        return np.array([number + 0.0 for number in numbers])  # not -0

@@ -1,0 +1,139 @@
+"""A saved effect and today's, position for position and series for series."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._errors import InputError
+from paribus._results.comparison import GapData, LevelChange
+from paribus._results.effect_data import EffectData, Shift
+from paribus._types import Floats, Ints
+
+_BINS = 10  # of a number, for the stability index, whose usual thresholds are for deciles
+_LEAST_SHARE = 1e-4  # that an empty bin is given, since zero has no logarithm
+
+
+def _spread_over(now: EffectData, saved: EffectData) -> EffectData:
+    """Today's effect with the saved axes that X no longer has, along which it is flat."""
+    own = {axis.name: axis for axis in now.axes}
+    values, mass = now.values, now.mass
+    for i, axis in enumerate(saved.axes):
+        if axis.name not in own:
+            shares = _marginal(saved.shares, i).mean(axis=1).reshape(-1, *[1] * (values.ndim - i))
+            values, mass = np.expand_dims(values, i).repeat(axis.size, i), np.expand_dims(mass, i) * shares
+    if len(own) == len(saved.axes):
+        return now
+    axes = tuple(own.get(axis.name, axis) for axis in saved.axes)
+    return replace(now, axes=axes, values=values, mass=mass, noise=None, unsupported=None, unsupported_by_series=None)
+
+
+def gap_between(saved: EffectData, now: EffectData, changes: tuple[LevelChange, ...]) -> GapData:
+    """`now` has only the axes whose columns X still has."""
+    present, now = {axis.name for axis in now.axes}, _spread_over(now, saved)
+    then_series, now_series = _paired(saved, now)
+    saved, now = saved.only(then_series), now.only(now_series)
+    now = replace(now, axes=tuple(map(_spelled_as, saved.axes, now.axes)))
+    places = [_places(old, new) for old, new in zip(saved.axes, now.axes, strict=True)]
+    shared = [np.flatnonzero(own >= 0) for own in places]
+    then, today = np.ix_(*shared), np.ix_(*(own[own >= 0] for own in places))
+    gap = EffectData(
+        saved.statistic,
+        tuple(map(_only, saved.axes, shared)),
+        now.metadata,
+        now.has_series_axis,
+        now.scale,
+        values=now.values[today] - saved.values[then],
+        mass=now.mass[today],
+        by=now.by,
+        shift=Shift("difference", "before", is_gap=True),
+    )
+    indices = [
+        _stability(axis, _marginal(saved.mass, i), _marginal(now.mass, i), places[i], now.axes[i])
+        for i, axis in enumerate(saved.axes)
+        if axis.name in present
+    ]
+    return GapData(saved, now, gap, np.max(indices, axis=0) if indices else None, changes)
+
+
+def new_curve(now: EffectData, saved: EffectData) -> GapData:
+    """The saved model didn't take the feature, so its curve was flat. It is put at the mean of today's."""
+    now = now.only(_paired(saved, now)[1])
+    flat = np.broadcast_to((now.values * now.shares).sum(axis=0), now.values.shape)
+    gap = replace(now, values=now.values - flat, shift=Shift("difference", "before", is_gap=True))
+    return GapData(replace(now, values=flat, noise=None), now, gap, None, ())
+
+
+def _paired(saved: EffectData, now: EffectData) -> tuple[list[int], list[int]]:
+    """The positions of the series that both have. A lone output may have been renamed, with `Model(output=)`."""
+    outputs = [list(dict.fromkeys(meta.series.output for meta in one.metadata)) for one in (saved, now)]
+    is_lone = len(outputs[0]) == len(outputs[1]) == 1
+    if not is_lone and not set(outputs[0]) <= set(outputs[1]):
+        raise InputError(
+            "The saved curves are of other outputs ({then}) than the model's ({now}).",
+            "저장된 곡선의 출력({then})이 모델의 출력({now})과 다릅니다.",
+            then=outputs[0],
+            now=outputs[1],
+        )
+    then, today = (
+        {(meta.series.group, is_lone or meta.series.output): i for i, meta in enumerate(one.metadata)}
+        for one in (saved, now)
+    )
+    if not (shared := [key for key in then if key in today]):
+        raise InputError(
+            "No row is in any of the saved groups ({groups}), so nothing can be compared.",
+            "저장된 집단({groups})에 속한 행이 없어 비교할 수 없습니다.",
+            groups=list(dict.fromkeys(group for group, _ in then)),
+        )
+    return [then[key] for key in shared], [today[key] for key in shared]
+
+
+def _has_levels(axis: Axis) -> bool:
+    return axis.kind in ("levels", "ordered")
+
+
+def _spelled_as(saved: Axis, now: Axis) -> Axis:
+    """Today's grid with the saved labels, so that both can be drawn on one axis."""
+    if not _has_levels(saved):
+        return replace(saved, has_missing=now.has_missing)
+    known, by_text = set(saved.points), {str(point): point for point in saved.points}
+    points = now.points.astype(object)
+    for i, point in enumerate(points):
+        points[i] = point if point in known else by_text.get(str(point), point)
+    return replace(now, points=points)
+
+
+def _places(saved: Axis, now: Axis) -> Ints:
+    """Where each saved position is on today's grid, or -1."""
+    found = list(range(len(saved.points)))
+    if _has_levels(saved):
+        place = {point: i for i, point in reversed(list(enumerate(now.points)))}
+        found = [place.get(point, -1) for point in saved.points]
+    return np.array([*found, *[len(now.points) if now.has_missing else -1] * saved.has_missing], np.int64)
+
+
+def _only(axis: Axis, kept: Ints) -> Axis:
+    has_missing = bool((kept == len(axis.points)).any())
+    return replace(axis, points=axis.points[kept[kept < len(axis.points)]], has_missing=has_missing)
+
+
+def _marginal(mass: Floats, axis: int) -> Floats:
+    """Of shape (positions, series)."""
+    return np.asarray(mass.sum(axis=tuple(other for other in range(mass.ndim - 1) if other != axis)))
+
+
+def _stability(saved: Axis, then: Floats, today: Floats, places: Ints, now: Axis) -> Floats:
+    """The population stability index of each series. Missing is a bin, and so are the levels that the grid lacks."""
+    n_points, indices = len(saved.points), []
+    for old, new in zip(then.T, today.T, strict=True):
+        on_grid = np.array([old[:n_points], np.where(places >= 0, new[places], 0)[:n_points]])
+        missing = np.array([old[-1] * saved.has_missing, new[-1] * now.has_missing])
+        others = 1 - on_grid.sum(axis=1) - missing
+        if saved.is_numeric and n_points > _BINS and on_grid[0].any():
+            on_grid = on_grid[:, np.argsort(saved.coordinates, kind="stable")]
+            middles = (on_grid[0].cumsum() - on_grid[0] / 2) / on_grid[0].sum()
+            bins = np.minimum(_BINS * middles, _BINS - 1).astype(int)
+            on_grid = np.array([np.bincount(bins, own) for own in on_grid])
+        before, after = np.maximum(np.column_stack([on_grid, missing, others]), _LEAST_SHARE)
+        indices.append((after - before) @ np.log(after / before))
+    return np.array(indices)

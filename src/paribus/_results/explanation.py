@@ -1,0 +1,313 @@
+"""One row's prediction: what each feature contributes, and what would change the decision."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paribus._data.axis import Axis
+from paribus._results import effect_tables
+from paribus._results.base import ByFeature, Result
+from paribus._results.effect import Curve
+from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.scope import in_full
+from paribus._results.series import SeriesMetadata
+from paribus._results.tables import as_text, stacked, table_of, table_of_rows
+from paribus._results.words import MISSING, name_list
+from paribus._text import Language, Text, join, number
+from paribus._types import Floats, Name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_NAMED_FLIPS = 6
+
+_HEADS = (
+    *(Text("feature", "변수"), Text("value", "값")),
+    *(Text("contribution", "기여도"), Text("the decision changes at", "결정이 달라지는 값")),
+)
+_HEADING = Text(
+    "{row}: {quantity} is {prediction}{side}. The table's average is {average}.",
+    "{row}: {quantity} {prediction}{side}. 자료 전체의 평균은 {average}입니다.",
+)
+_SIDES = {
+    True: Text(", at or above the cutoff of {cutoff}", ", 기준값 {cutoff} 이상"),
+    False: Text(", below the cutoff of {cutoff}", ", 기준값 {cutoff} 미만"),
+}
+_CONTRIBUTIONS = Text(
+    "A contribution is the prediction, less its average as that feature alone takes each value in the table. "
+    "Contributions need not add up to the prediction, or to its distance from the average.",
+    "기여도는 이 행의 예측값에서, 그 변수만 자료의 각 값으로 바꿨을 때의 평균 예측값을 뺀 것입니다. "
+    "기여도를 모두 더해도 예측값이나 평균과의 차이가 되지 않을 수 있습니다.",
+)
+_NO_FLIPS = Text(
+    "No change to one feature alone, within the table's range, was found to change the decision.",
+    "자료의 범위 안에서 변수 하나만 바꿔서는 결정이 달라지는 값을 찾지 못했습니다.",
+)
+_SEARCHED = Text(
+    "For {names}, values were searched, so a narrow stretch that changes the decision may have been overlooked.",
+    "다음 변수는 값을 탐색해서 찾았으므로, 결정이 달라지는 좁은 구간을 놓쳤을 수 있습니다: {names}.",
+)
+_SAMPLED = Text(
+    "The average and the contributions are from a sample of {count:,} of the {total:,} rows.",
+    "평균과 기여도는 {total:,}행 중 {count:,}행을 뽑아 계산했습니다.",
+)
+_UNLIKE = Text(
+    "The data has nothing like this row at {values}{partners}, so the model is guessing there.",
+    "값이 {values}이면서 이 행과 비슷한 행은 자료에 없습니다{partners}. 그곳의 예측은 근거가 약합니다.",
+)
+_PARTNERS = Text(", given its {names}", "({names} 기준)")
+_FROM_MEDIAN = Text(
+    "The value is missing, so the values that change the decision are those nearest the median.",
+    "값이 결측이어서, 결정이 달라지는 값 가운데 중앙값에 가장 가까운 것을 보였습니다.",
+)
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A value at which the decision changes."""
+
+    value: Any
+    rounded: Any  # for reading: away from the row's own value, and it changes the decision too
+    prediction: float  # the model's own, at `rounded`
+    is_unsupported: bool
+
+
+@dataclass(frozen=True, eq=False)
+class ReasonData:
+    value: Any  # None if missing
+    contribution: float
+    flips: tuple[Flip, ...]
+    is_exact: bool  # no nearer flip can have been overlooked
+    curve: EffectData
+    average_axis: Axis
+    average: Floats | None  # the partial dependence along that, to be drawn behind the curve
+
+    @property
+    def name(self) -> Name:
+        return self.curve.axes[0].name
+
+    @property
+    def value_in_words(self) -> Text | str:
+        """Without the digits that no one reads."""
+        if not isinstance(self.value, float):
+            return value_in_words(self.value)
+        return in_full(round(self.value, 2) if abs(self.value) >= 1e4 else float(f"{self.value:.6g}"))
+
+    @property
+    def flips_in_words(self) -> Text:
+        return _in_words(self.flips)
+
+    @property
+    def notes(self) -> list[Text]:
+        said = []
+        if lost := tuple(flip for flip in self.flips if flip.is_unsupported):
+            partners = _PARTNERS.format(names=name_list(self.curve.partners)) if self.curve.partners else ""
+            said.append(_UNLIKE.format(values=_in_words(lost), partners=partners))
+        if self.flips and self.value is None and self.curve.axes[0].is_numeric:
+            said.append(_FROM_MEDIAN)
+        return said
+
+
+def value_in_words(value: Any) -> Text | str:
+    """A float32's 0.1 is not 0.10000000149."""
+    if isinstance(value, float) and abs(value) < 1e38 and float(np.float32(value)) == value and value % 1:
+        value = float(str(np.float32(value)))
+    return MISSING if value is None else in_full(value)
+
+
+def _in_words(flips: tuple[Flip, ...]) -> Text:
+    return name_list([in_full(flip.rounded) for flip in flips], _NAMED_FLIPS)
+
+
+@dataclass(frozen=True, eq=False)
+class ExplanationData:
+    reasons: tuple[ReasonData, ...]  # the largest contribution first
+    row: int | None  # None for a row that was given
+    inputs: tuple[tuple[Name, Any], ...]  # all that the model takes
+    prediction: float
+    average: float
+    cutoff: float | None
+    meta: SeriesMetadata
+    table_rows: int
+    curve_rows: int  # behind the average curves
+    model: str  # its class
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> Text:
+        if self.row is None:
+            return Text("The given row", "입력한 행")
+        return Text("Row {row}", "{row}번 행").format(row=self.row)
+
+    def prediction_in_words(self, prediction: float) -> str:
+        """With enough digits to tell on which side of the cutoff it is."""
+        gap = abs(prediction - (self.average if self.cutoff is None else self.cutoff))
+        return number(prediction, 10 * gap)
+
+    def heading(self, quantity: str) -> Text:
+        side: Text | str = ""
+        if self.cutoff is not None:
+            side = _SIDES[self.prediction >= self.cutoff].format(cutoff=in_full(self.cutoff))
+        prediction = self.prediction_in_words(self.prediction)
+        average = number(self.average, 10 * abs(self.prediction - self.average))
+        return _HEADING.format(row=self.title, quantity=quantity, prediction=prediction, side=side, average=average)
+
+    def in_words(self, quantity: str, say: Callable[[Text], str]) -> str:
+        """The whole as plain text."""
+        rows, notes = [], []
+        for reason in self.reasons:
+            name, flips = feature_title(reason.name), say(reason.flips_in_words) or None
+            cells = (name, say(join([reason.value_in_words])), reason.contribution, flips)
+            rows.append(dict(zip(map(say, _HEADS), cells, strict=True)))
+            notes += [f"{name}: {say(note)}" for note in reason.notes]
+        table = as_text(table_of_rows(rows))
+        return "\n".join([say(self.heading(quantity)), table, "", *notes, *map(say, self.notes)])
+
+    @property
+    def notes(self) -> list[Text]:
+        said = [_CONTRIBUTIONS]
+        if self.cutoff is not None and not any(reason.flips for reason in self.reasons):
+            said.append(_NO_FLIPS)
+        if self.cutoff is not None and (searched := [one.name for one in self.reasons if not one.is_exact]):
+            said.append(_SEARCHED.format(names=name_list(searched)))
+        if self.meta.n_rows < self.table_rows:
+            said.append(_SAMPLED.format(count=self.meta.n_rows, total=self.table_rows))
+        return [*said, *(Text(remark, remark) for remark in self.remarks)]
+
+
+class Reason:
+    """What one feature does to the row's prediction."""
+
+    def __init__(self, data: ReasonData, whole: ExplanationData) -> None:
+        self._data, self._whole = data, whole
+
+    @property
+    def feature(self) -> Any:
+        return self._data.name
+
+    @property
+    def value(self) -> Any:
+        """The row's own; None if it is missing."""
+        return self._data.value
+
+    @property
+    def curve(self) -> Curve:
+        """The row's prediction as this feature alone changes, with `unsupported` for this row."""
+        return Curve(self._data.curve)
+
+    @property
+    def contribution(self) -> float:
+        """The prediction, less the weighted mean of what it would be with each of X's values for this feature."""
+        return self._data.contribution
+
+    @property
+    def flips(self) -> list[Any]:
+        """The values that change the decision, nearest first: the closest number on each side, or each level."""
+        return [flip.value for flip in self._data.flips]
+
+    @property
+    def unsupported_flips(self) -> list[Any]:
+        """Those of the flips that move the row to where the data has nothing alike."""
+        return [flip.value for flip in self._data.flips if flip.is_unsupported]
+
+    @property
+    def exact(self) -> bool:
+        """Whether every step of the model or every value was tried, so that no nearer flip can exist."""
+        return self._data.is_exact
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(note.en for note in self._data.notes)
+
+    def to_frame(self) -> Any:
+        """The row's curve, as a pandas table."""
+        curve = self._data.curve
+        assert curve.unsupported is not None
+        labels = effect_tables.position_labels(curve.axes, curve.metadata)
+        numbers = {"effect": curve.values[:, 0], "unsupported": curve.unsupported}
+        numbers["contribution"] = np.full(len(curve.values), self.contribution)
+        return table_of({name: labels[name] for name in ("feature", "value", "output")} | numbers)
+
+    def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
+        from paribus import _plots
+
+        return _plots.plot_reason(self._data, self._whole, ax, language=language)
+
+    def __repr__(self) -> str:
+        data = self._data
+        flips = f", changes the decision at {data.flips_in_words}" if data.flips else ""
+        line = f"{feature_title(data.name)} = {data.value_in_words}: contributes {number(data.contribution)}{flips}."
+        return " ".join([line, *self.notes])
+
+
+class Explanation(Result, ByFeature[Reason]):
+    """A read-only mapping from a feature to its `Reason`, the largest contribution first."""
+
+    _data: ExplanationData
+
+    def __init__(self, data: ExplanationData) -> None:
+        self._data = data
+        self._entries = {reason.name: Reason(reason, data) for reason in data.reasons}
+
+    @property
+    def prediction(self) -> float:
+        """The model's own, for this row."""
+        return self._data.prediction
+
+    @property
+    def average(self) -> float:
+        """The weighted mean of the predictions for X."""
+        return self._data.average
+
+    @property
+    def cutoff(self) -> float | None:
+        return self._data.cutoff
+
+    @property
+    def row(self) -> int | None:
+        """The position in X; None for a row that was given."""
+        return self._data.row
+
+    @property
+    def quantity(self) -> str:
+        """What the predictions are, as an axis label."""
+        return self._data.meta.quantity
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know before trusting the explanation, in sentences."""
+        return tuple(note.en for note in self._data.notes)
+
+    def summary(self) -> Any:
+        """One row a feature. Its `flips` are text, rounded so that they still change the decision."""
+        return table_of_rows(
+            [
+                {
+                    "feature": reason.name,
+                    "value": reason.value,
+                    "contribution": reason.contribution,
+                    "flips": reason.flips_in_words.en or None,
+                    "note": join(reason.notes).en or None,
+                }
+                for reason in self._data.reasons
+            ]
+        )
+
+    def to_frame(self) -> Any:
+        """The row's curves, as one long pandas table."""
+        return stacked([reason.to_frame() for reason in self.values()])
+
+    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
+        """One panel a feature: the row's curve with its place marked, and the table's average behind it."""
+        from paribus import _plots
+
+        return _plots.plot_explanation(self._data, share_y=share_y, language=language)
+
+    def _heading(self) -> str:
+        return " ".join([self._data.heading(self.quantity).en, *self.notes])
+
+    def __repr__(self) -> str:
+        return self._data.in_words(self.quantity, str)
