@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import sklearn
 from command_line import loans, paribus
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, PolynomialFeatures
@@ -121,7 +121,37 @@ def test_the_page_states_the_tolerance_and_its_command_gives_the_same_hashes_for
     command = re.search(r"<pre>paribus (.*?)</pre>", page)[1]
     assert paribus(*shlex.split(command.replace("loans.csv", "parts"))).status == 0
     first, second = (re.findall(r"<dd>([0-9a-f]{64})<", own) for own in (page, Path("audit.html").read_text()))
-    assert (len(first), first) == (3, second)
+    assert (len(first), first[1:]) == (4, second)  # a folder has no hash of its own
+
+
+@pytest.mark.parametrize(
+    ("way", "over", "status"), [("decreasing", "rows", 0), ("decreasing", "all", 4), ("increasing", "rows", 1)]
+)
+def test_the_truth_value_the_exit_status_and_the_page_agree(table, way, over, status):
+    model = TransformedTargetRegressor(LinearRegression(), func=np.cbrt, inverse_func=cubed)
+    model.fit(table[INPUTS], -table["Risk"])
+    result = check(model, f"--{way}", "Debt", "-o", "audit.html", *(["--all-inputs"] if over == "all" else []))
+    page = Path("audit.html").read_text()
+    assert result.status == status
+    assert bool(library.check_monotone(model, table[INPUTS], {"Debt": way}, over=over)) == (status == 0)
+    assert ("has passed" in page, "has not passed" in page, "REFUTED" in page) == (
+        status == 0,
+        status == 4,
+        status == 1,
+    )
+
+
+def cubed(values):
+    return values**3
+
+
+def test_the_page_names_the_file_the_rows_and_the_output(table):
+    model = LogisticRegression().fit(table[INPUTS], (table["Risk"] > 38).astype(int))
+    check(model, "--increasing", "Debt", "--max-rows", 20, "-o", "audit.html")
+    page = Path("audit.html").read_text()
+    assert hashlib.sha256(Path("loans.csv").read_bytes()).hexdigest() in page
+    assert f"the 20 rows checked (drawn at random from {len(table):,})" in page
+    assert "classes are 0, 1, and P(c) is the probability" in page
 
 
 def test_a_saved_model_of_the_log_is_proved(table):

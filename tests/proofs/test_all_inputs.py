@@ -36,6 +36,7 @@ def test_three_outcomes_that_nobody_can_mistake():
     for outcome, result in results.items():
         assert (result.outcome, result["a"].outcome, result.summary()["outcome"][0]) == (outcome,) * 3
         assert (result.holds, result["a"].exhaustive) == flags[outcome]
+        assert (bool(result), bool(result["a"])) == (outcome == "proved",) * 2
         assert [word for word in results if word in repr(result).lower()] == [outcome]
         assert outcome.upper() in result.plot().axes[0].get_title("left") + result.plot().axes[0].get_title()
     assert "b not missing" in results["proved"].evidence["scope"]

@@ -16,13 +16,16 @@ from paribus._data.grids import axis_at, default_axis, given_axis, levels_in_ord
 from paribus._data.made_up import with_values
 from paribus._data.table import Table, level_codes
 from paribus._data.tally import Tally
+from paribus._engines.choose import passes_guard
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Advance, Engine
 from paribus._engines.steps import step_points
 from paribus._errors import InputError
 from paribus._models.predictor import Predictor
+from paribus._models.readers import read_structure
 from paribus._models.structure import DeclinedError
-from paribus._proofs.trials import Allowance
+from paribus._proofs import doubts
+from paribus._proofs.trials import Allowance, Trials
 from paribus._results.input_rows import InputRows
 from paribus._results.monotonicity import ClaimData, Counterexample
 from paribus._text import Either, Text
@@ -30,6 +33,8 @@ from paribus._types import Floats, Ints, Name
 
 WORST_ROWS = 10
 _POINTS = 100  # for a model whose steps aren't known: this many even points, and as many quantiles
+# Before a proof: the predictions that are compared, the rows that they are for, and those times the steps.
+_COMPARED, _ROWS_COMPARED, _MOST_VALUES = 2048, 128, 2**14
 
 _GIVEN_GRID = Text("only the values of `grid` were tried", "`grid`에 준 값만 시험했습니다")
 _UNKNOWN_STEPS = Text("the model's steps are unknown: {reason}", "모델의 구간을 알 수 없습니다({reason})")
@@ -49,16 +54,61 @@ def check_rows(
     study: Study, predictor: Predictor, signs: Mapping[Name, float], allowance: Allowance
 ) -> tuple[tuple[ClaimData, ...], str]:
     """The claims, and the engines that were used."""
-    axes, doubts = zip(*(_values_to_try(study, predictor, name) for name in signs), strict=True)
-    engines = [study.engines([Sweep((axis,))])[0] for axis in axes]
-    checks = [_Check(engine, sign, allowance) for engine, sign in zip(engines, signs.values(), strict=True)]
+    tried = {name: _values_to_try(study, predictor, name) for name in signs}
+    checks = {
+        name: _Check(study.engines([Sweep((axis,))])[0], signs[name], allowance) for name, (axis, _) in tried.items()
+    }
+    found, reasons = _scan(study, checks), {name: doubt for name, (_, doubt) in tried.items()}
+    misread = {}
+    for name, (axis, doubt) in tried.items():
+        if doubt in (None, _HIDDEN_STEPS) and not _steps_hold(study, predictor, checks[name].engine, allowance):
+            engine = PredictEngine(predictor, [Sweep((_with_values_between(study, axis),))])
+            misread[name], reasons[name] = replace(checks[name], engine=engine), doubt or doubts.UNFAITHFUL
+    if misread:
+        checks, found = checks | misread, found | _scan(study, misread)
+    claims = tuple(_claim(predictor, checks[name], found[name], reasons[name]) for name in signs)
+    return claims, ", ".join(dict.fromkeys(check.engine.name for check in checks.values()))
+
+
+def _scan(study: Study, checks: Mapping[Name, "_Check"]) -> dict[Name, "_Found"]:
     with study.progress("Monotonicity", len(checks)) as bar:
-        parts = list(study.scan(partial(_check_block, checks), bar))
-    claims = tuple(
-        _claim(predictor, check, _merged(found), doubt)
-        for check, found, doubt in zip(checks, zip(*parts, strict=True), doubts, strict=True)
+        parts = list(study.scan(partial(_check_block, list(checks.values())), bar))
+    return dict(zip(checks, map(_merged, zip(*parts, strict=True)), strict=True))
+
+
+def _steps_hold(study: Study, predictor: Predictor, engine: Engine, allowance: Allowance) -> bool:
+    """Whether the model's own prediction is the engine's at each step, and that of a neighbouring step between."""
+    (steps,), rows, random = engine.sweeps[0].axes, study.typical.table, np.random.default_rng(study.options.seed)
+    if isinstance(engine, PredictEngine) and _is_turned_down(predictor, engine.sweeps, study.rows.probe):
+        return False
+    rows = rows.take(random.permutation(len(rows))[: int(np.clip(_MOST_VALUES // steps.size, 1, _ROWS_COMPARED))])
+    curves, axis = engine.row_values(rows)[0][..., 0], _with_values_between(study, steps)
+    chosen, positions = random.integers(len(rows), size=_COMPARED), np.resize(random.permutation(axis.size), _COMPARED)
+    given = Trials(predictor, rows, 1.0, allowance).predict(with_values(rows, chosen, [(axis, positions)]))
+    before = steps.coordinates.searchsorted(axis.coordinates[positions], "right") - 1
+    after = steps.coordinates.searchsorted(axis.coordinates[positions])
+    gaps = [np.abs(curves[chosen, np.clip(own, 0, steps.size - 1)] - given) for own in (before, after)]
+    # A wrapper's float64 results don't show that the trees inside it add in float32.
+    is_rough = allowance.relative_rounding > 1e-9 or engine.name != "predict"
+    return not (np.minimum(*gaps) > allowance.mismatch(given, float(np.ptp(curves)), is_rough)).any()
+
+
+def _is_turned_down(predictor: Predictor, sweeps: Sequence[Sweep], probe: Table) -> bool:
+    try:
+        model = read_structure(predictor, probe)
+    except DeclinedError:  # as with a derived column: the guard is never asked
+        return False
+    return not passes_guard(predictor, predictor, model, sweeps, probe)
+
+
+def _with_values_between(study: Study, steps: Axis) -> Axis:
+    """The steps, and values that owe nothing to how the model was read."""
+    tally = replace(study.rows.tally(steps.name), missing=0.0)
+    if not steps.is_numeric:
+        return steps
+    return replace(
+        steps, points=np.union1d(steps.points, _spanning(steps.name, tally, _POINTS).astype(steps.points.dtype))
     )
-    return claims, ", ".join(dict.fromkeys(engine.name for engine in engines))
 
 
 def twins(predictor: Predictor, rows: Table, row: int, axis: Axis, start: int, end: int) -> Table:

@@ -100,7 +100,9 @@ def check_claims(
     holds = not any(claim.counterexamples for claim in claims)
     checked = (claims, study.metadata([method_used], [1])[0], predictor.scale, float(tolerance), holds, counts)
     evidence = (*fingerprints(predictor, study.rows, study.n_rows), versions(predictor))
-    return MonotonicityData(*checked, *evidence, scope, type(predictor.adapter.fitted).__name__, rounding)
+    classes = None if predictor.adapter.classes is None else tuple(predictor.adapter.classes)
+    model_name = type(predictor.adapter.fitted).__name__
+    return MonotonicityData(*checked, *evidence, scope, model_name, rounding, study.rows.n_rows, classes)
 
 
 def _check_directions(directions: Any, tolerance: Any) -> None:

@@ -55,6 +55,19 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
     return Guarded(exact, plain)
 
 
+def passes_guard(
+    predictor: Predictor, finisher: Finisher, model: Composition, sweeps: Sequence[Sweep], rows: Table
+) -> bool:
+    """Whether an exact engine would be trusted with this reading of the model."""
+    try:
+        with np.errstate(all="ignore"):
+            exact = exact_engine(finisher, model, partial(_core_engine, sweeps, Job("auto", rows, 1)))
+            compare_with_model(exact, predictor, rows, any(core.adds_in_float32 for core in leaves(model)))
+    except (DeclinedError, ModelError):
+        return False
+    return True
+
+
 def reason(error: Exception) -> str:
     """Why a model was declined, as a clause."""
     if isinstance(error, DeclinedError):

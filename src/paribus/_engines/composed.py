@@ -39,8 +39,8 @@ def _scaled(weights: Floats, intercept: Floats, values: Floats) -> Floats:
     return np.add(scaled, intercept, out=scaled)
 
 
-class _AsItIs:
-    """The finisher of a sum's parts."""
+class AsItIs:
+    """The finisher that changes nothing, as for a sum's parts."""
 
     offset = None
 
@@ -63,7 +63,7 @@ class _AsItIs:
 
 
 @dataclass(frozen=True)
-class _After(_AsItIs):
+class _After(AsItIs):
     """An output map, and then another finisher."""
 
     map: OutputMap
@@ -89,7 +89,7 @@ class SumEngine:
     """Adds up its parts' means or, where something that isn't linear follows, their values for each row."""
 
     def __init__(self, finisher: Finisher, model: Sum, for_core: ForCore) -> None:
-        self.parts = [exact_engine(_AsItIs(), part, for_core) for part in model.parts]
+        self.parts = [exact_engine(AsItIs(), part, for_core) for part in model.parts]
         self.finisher, self.model, self.sweeps = finisher, model, self.parts[0].sweeps
         self.name = "+".join(sorted({name for part in self.parts for name in part.name.split("+")}))
 

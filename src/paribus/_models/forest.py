@@ -58,11 +58,15 @@ class Forest:
 
     def values(self, matrix: Floats) -> Floats:
         """Each row's additive values, found plainly: for a few rows only."""
-        nodes = np.tile(self.roots, (len(matrix), 1))
-        while (is_inner := self.column[nodes] >= 0).any():
-            inner = nodes[is_inner]
-            goes_left = self.goes_left(inner, matrix[is_inner.nonzero()[0], self.column[inner]])
-            nodes[is_inner] = np.where(goes_left, self.left[inner], self.right[inner])
+        nodes, children = np.tile(self.roots.astype(np.intp), len(matrix)), np.column_stack([self.right, self.left])
+        cells, firsts = matrix.ravel(), np.arange(len(matrix)).repeat(len(self.roots)) * matrix.shape[1]
+        moving = np.flatnonzero(self.column.take(nodes) >= 0)
+        while len(moving):
+            inner = nodes.take(moving)
+            goes_left = self.goes_left(inner, cells.take(firsts.take(moving) + self.column.take(inner)))
+            nodes[moving] = below = children.take(2 * inner + goes_left)
+            moving = moving[self.column.take(below) >= 0]
+        nodes = nodes.reshape(len(matrix), len(self.roots))
         adds_to = np.eye(len(self.intercept))[self.first_output[:, None] + np.arange(self.value.shape[1])]
         return np.asarray(self.intercept + np.einsum("rtk,tko->ro", self.value[nodes], adds_to) / self.divisor)
 

@@ -38,6 +38,7 @@ class Cells:
     are_all: bool = False  # whether the cells hold every value in the claim's scope
     keep_order: bool = False  # whether in each cell, every part's term is monotone up to the next value
     agree: bool = False  # and all of them in the same direction
+    probes: Values | None = None  # where to check the cells against the model: at their ends, and between
 
     def without_missing(self) -> "Cells":
         return self.only(np.arange(len(self.values.axis.points)))
@@ -103,18 +104,67 @@ class Cutter:
         is_listed = limit is not None and limit.values is not None
         if tally.kind in ("number", "integer") and not is_listed:
             numbers = NumericRange(self._name, tally, limit, any(route.degree != 0 for route in self._sloped))
+            narrow = numbers.within_type() if tally.kind == "integer" else None
+            if narrow is not None and self._overflows(narrow, tally.values.dtype):
+                ranks = np.unique(np.concatenate([narrow.samples(_ALL_DIGITS), narrow.scattered(), narrow.evenly()]))
+                return self._of_values(narrow.values(ranks), are_all=False)
             try:
                 return self._of_numbers(numbers)
             except UnknownPiecesError:
-                ranks = numbers.samples(_SAMPLED_DIGITS)
-                return self._of_values(numbers.values(ranks, np.ones(len(ranks), bool)), are_all=False)
-        known = self.known_levels
-        values = listed_values(self._name, tally, limit, known or ())
-        if self._name in self._row.dummies:  # none of them set is a level, so it is never missing
-            values = values.only(np.arange(len(values.axis.points)))
+                return self._of_values(numbers.values(numbers.samples(_SAMPLED_DIGITS)), are_all=False)
+        known, values = self.known_levels, self._listed(tally, limit)
         self._row = with_levels(self._row, self._name, values.axis.points)
         are_known = tally.has_levels and known is not None and not tally.thinned
         return self._of_values(values, is_listed or are_known or tally.kind == "boolean" or not self._cores)
+
+    def probes(self, tally: Tally, limit: Limit | None) -> Values:
+        """Values at which to check the structure, for a feature that a proof doesn't cut into cells."""
+        if tally.kind not in ("number", "integer") or (limit is not None and limit.values is not None):
+            return self._listed(tally, limit)
+        numbers = NumericRange(self._name, tally, limit, is_smooth=True)
+        if any(route.levels is not None for route in self._routes):  # they are codes, and others are often refused
+            return numbers.values(numbers.usual)
+        # Where trees take the feature as it is, their thresholds are values of it.
+        columns = [(core, column) for core in self._cores for column in core.columns(self._name).tolist()]
+        raw = [
+            own
+            for (core, column), own in zip(columns, self._thresholds, strict=True)
+            if core.forest and column not in core.structure.trends and not core.forest.splits_on_levels(column)
+        ]
+        near = numbers.line.nearest(np.concatenate([np.zeros(0), *raw]))
+        ranks = np.clip(np.concatenate([numbers.outward(), near, near + 1]), numbers.first, numbers.last)
+        return numbers.values(np.unique(ranks))
+
+    def _listed(self, tally: Tally, limit: Limit | None) -> Values:
+        values = listed_values(self._name, tally, limit, self.known_levels or ())
+        if self._name in self._row.dummies:  # none of them set is a level, so it is never missing
+            return values.without_missing()
+        return values
+
+    def _overflows(self, numbers: NumericRange, dtype: np.dtype[np.generic]) -> bool:
+        """Whether arithmetic on a column of whole numbers wraps around, so that its terms aren't what they read as."""
+        # A step that takes numbers for labels may tell 1 from 1.0, but not one type of integer from another.
+        is_narrow = dtype.itemsize < 8
+        is_compared = np.array([is_narrow or route.degree != 0 for route in self._routes], bool)
+        is_changed = [column in core.structure.trends for core in self._cores for column in core.columns(self._name)]
+        if not (is_compared & np.array(is_changed, bool)).any():
+            return False
+        axis = numbers.axis(numbers.samples(_ALL_DIGITS))
+
+        def encode(positions: Ints, wider: type | None = None) -> Floats:
+            rows = self._rows(axis, positions)
+            rows = rows if wider is None else rows.with_column(self._name, axis.points[positions].astype(wider))
+            return np.hstack([as_dense(one.structure.encode(rows)[:, one.columns(self._name)]) for one in self._cores])
+
+        def differs(positions: Ints) -> bool:
+            try:
+                own, exact = encode(positions), encode(positions, np.int64 if is_narrow else np.float64)
+            except Exception:  # the model refuses some of them
+                return len(positions) > 1 and any(map(differs, np.array_split(positions, 2)))
+            # NumPy's functions of small integers compute in float16.
+            return not np.allclose(own[:, is_compared], exact[:, is_compared], rtol=1e-2, atol=1e-2, equal_nan=True)
+
+        return differs(np.arange(axis.size))
 
     @property
     def _sloped(self) -> list[Route]:
@@ -160,6 +210,9 @@ class Cutter:
             raise UnknownPiecesError
         is_open = is_joined & np.append(np.diff(ranks) > 1, [False] * (1 + values.axis.has_missing))
         cells = self._cells(values, matrix, is_open, polynomials, are_all)
+        scattered = numbers.scattered()
+        probes = numbers.values(np.union1d(ranks, scattered[pieces.holding(scattered) >= 0]))
+        cells = replace(cells, probes=probes if values.axis.has_missing else probes.without_missing())
         return cells if len(ranks) <= _FEW else _merged(cells, differs.any(axis=1))
 
     def _cut(self, pieces: Pieces, numbers: NumericRange) -> list[Subexpression]:

@@ -1,7 +1,7 @@
 """One output of a composed model, unfolded into sums of cores inside rising functions."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,12 +34,13 @@ class Core:
     def columns(self, name: Name) -> Ints:
         return self.structure.columns.get(name, np.zeros(0, np.int64))
 
-    def values(self, rows: Table) -> Floats:
-        core, matrix = self.structure.core, as_dense(self.structure.encode(rows))
+    def values(self, matrix: Floats) -> tuple[Floats, Floats]:
+        """The outputs, and the size of the products that were added up for them."""
+        core = self.structure.core
         if isinstance(core, Forest):
-            return core.values(matrix)
+            return core.values(matrix), np.zeros((len(matrix), len(core.intercept)))
         looked_up = (one.scores[tuple(matrix[:, one.columns].astype(int).T)] for one in core.lookups)
-        return np.asarray(sum(looked_up, matrix @ core.slopes + core.intercept))
+        return np.asarray(sum(looked_up, matrix @ core.slopes + core.intercept)), np.abs(matrix) @ np.abs(core.slopes)
 
 
 class Rise(NamedTuple):
@@ -57,6 +58,7 @@ class Subexpression:
     constant: float = 0.0
     weights: dict[Core, Floats] = field(default_factory=dict)
     rises: list[Rise] = field(default_factory=list)
+    composition: Composition | None = None  # what the whole was unfolded from
 
     def parts(self) -> Iterator["Subexpression"]:
         yield self
@@ -68,14 +70,21 @@ class Subexpression:
     def cores(self) -> list[Core]:
         return list(dict.fromkeys(core for part in self.parts() for core in part.weights))
 
-    def predict(self, rows: Table) -> Floats:
-        return self._value({core: core.values(rows) for core in self.cores}, len(rows))
+    def bounds(self, matrices: Mapping[Core, Floats], rounding: float) -> tuple[Floats, Floats]:
+        """Each row's least and greatest value, if a core's sum may be off by that share of its products' size."""
+        outputs = {core: core.values(matrix) for core, matrix in matrices.items()}
+        found = [self._value(outputs, error) for error in (-rounding, 0.0, rounding)]
+        overflows = ~np.isfinite(sum(sizes.sum(axis=1) for _, sizes in outputs.values()))
+        return np.where(overflows, -np.inf, np.fmin.reduce(found)), np.where(overflows, np.inf, np.fmax.reduce(found))
 
-    def _value(self, outputs: Mapping[Core, Floats], n_rows: int) -> Floats:
-        total = np.full(n_rows, self.constant) + sum(outputs[core] @ own for core, own in self.weights.items())
+    def _value(self, outputs: Mapping[Core, tuple[Floats, Floats]], error: float) -> Floats:
+        total = np.full(len(next(iter(outputs.values()))[0]), self.constant)
+        for core, own in self.weights.items():
+            values, sizes = outputs[core]
+            total += values @ own + error * (sizes @ np.abs(own))
         for rise in self.rises:
-            total += rise.function(np.stack([one._value(outputs, n_rows) for one in rise.arguments], -1))
-        return np.asarray(total)
+            total += rise.function(np.stack([one._value(outputs, error) for one in rise.arguments], -1))
+        return total
 
 
 def read_model(predictor: Predictor, probe: Table) -> Subexpression:
@@ -92,7 +101,7 @@ def read_model(predictor: Predictor, probe: Table) -> Subexpression:
         if id(leaf) not in cores:
             routes, row = read_routes(leaf, probe), as_dense(leaf.encode(probe))[0]
             cores[id(leaf)] = Core(leaf, routes, np.where([route is None for route in routes], row, 0.0))
-    return _Unfolder(cores).part(model, np.ones(1))
+    return replace(_Unfolder(cores).part(model, np.ones(1)), composition=model)
 
 
 def _offset_core(predictor: Predictor) -> Core:

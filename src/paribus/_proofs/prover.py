@@ -3,6 +3,8 @@
 1. If every tree and term is monotone by itself, so is the model.
 2. Real rows, and a climb from made-up ones, refute most other claims.
 3. Branch and bound settles the rest: first for each part of the model alone, then for the whole.
+
+No proof is given before the structure has been verified against the model.
 """
 
 import time
@@ -29,7 +31,8 @@ from paribus._proofs.parts import Subexpression
 from paribus._proofs.search import BoxSearch, OutOfTimeError, Suspect, TooLargeError, check_time
 from paribus._proofs.terms import END, START, cells_in, first_cell
 from paribus._proofs.trials import Allowance, Curves, Trials
-from paribus._proofs.values import FAR_OUT, Values, is_within
+from paribus._proofs.values import Values, is_within
+from paribus._proofs.verification import MisreadError, Verifier
 from paribus._results.monotonicity import Proof
 from paribus._results.scope import Limit
 from paribus._text import Text, number
@@ -40,7 +43,6 @@ _STEPS_TRIED, _STEPS_CLIMBED = 256, 64
 _PREDICTIONS, _PREDICTIONS_IF_REFUTED, _PREDICTIONS_IF_PROVED = 2**16, 2**14, 2**11
 _FIRST_ROWS = 8
 _HASTY_SUSPECTS, _MOST_UNCONFIRMED = 4, 100
-_COMPARED = 128  # inputs on which the structure must agree with the model
 _BLIND_ROUNDS = 8  # of random inputs, for a model that can only be called
 _STOPS: dict[type, Text] = {OutOfTimeError: doubts.OUT_OF_TIME, TooLargeError: doubts.TOO_LARGE}
 
@@ -82,6 +84,13 @@ class Prover:
         """The quick steps for every claim come first. The claims that they leave open share the time that is left."""
         end, self._random = time.monotonic() + seconds, np.random.default_rng(seed)
         self.starts = self._within_limits(rows.take(self._random.permutation(len(rows))[:most_rows]))
+        try:
+            return self._decide(signs, end, seconds)
+        except MisreadError:  # nothing that was read can be trusted, but the model can still be called
+            self._model, self._unread, self._cells = None, doubts.UNFAITHFUL, {}
+            return self._decide(signs, end, seconds)
+
+    def _decide(self, signs: Mapping[Name, float], end: float, seconds: float) -> list[Decision]:
         decisions = {name: self._quickly(name, sign, end) for name, sign in signs.items()}
         waiting = [name for name, own in decisions.items() if own.proof is None and own.failure is None]
         for done, name in enumerate(waiting):
@@ -110,8 +119,10 @@ class Prover:
         return self._cells[name]
 
     def _cut(self, name: Name, limit: Limit | None) -> Cells:
-        model = None if name in self._predictor.derived_from else self._model
-        return Cutter(self._predictor, model, self._row, name).cells(self._tally(name), limit)
+        return self._cutter(name).cells(self._tally(name), limit)
+
+    def _cutter(self, name: Name) -> Cutter:
+        return Cutter(self._predictor, None if name in self._predictor.derived_from else self._model, self._row, name)
 
     def _cells_in_order(self, name: Name) -> Cells:
         """Only the column's type puts levels in order, so one that only the model knows can't be compared."""
@@ -148,8 +159,11 @@ class Prover:
         on_rows = self._on_rows(trials, tried, _PREDICTIONS_IF_PROVED if is_proved else _PREDICTIONS, deadline)
         if trials.fails(on_rows):
             return Decision(on_rows, failure=on_rows)
-        if is_proved and not self._is_faithful(trials, on_rows.rows, tried):
-            return Decision(on_rows, doubt=doubts.UNFAITHFUL)
+        try:
+            if is_proved and (failure := self._verify(name, sign, {name: cells})):
+                return Decision(on_rows, failure=failure)
+        except DeclinedError as error:
+            return Decision(on_rows, doubt=doubts.UNREAD.format(reason=str(error)))
         return Decision(on_rows, "each term" if is_proved else None, doubt=doubt)
 
     def _doubt_about(self, name: Name, cells: Cells) -> Text | None:
@@ -172,23 +186,25 @@ class Prover:
                 most = min(most, _PREDICTIONS_IF_REFUTED // values.axis.size)
         return Curves(self.starts.table.slice(0, done), values, np.concatenate([one.predictions for one in parts]))
 
-    def _is_faithful(self, trials: Trials, rows: Table, claimed: Values) -> bool:
-        """Whether the structure gives the model's own predictions, for these rows at values of the claimed feature."""
+    def _verify(self, claimed: Name, sign: float, cells: Mapping[Name, Cells]) -> Curves | None:
+        """A counterexample, if one turns up. Raises `MisreadError`. `cells` are those that the proof rests on."""
         assert self._model is not None
-        near = np.flatnonzero(claimed.remoteness <= max(FAR_OUT, claimed.remoteness.min()))
-        change = (claimed.axis, self._random.choice(near, _COMPARED))
-        inputs = with_values(rows, np.arange(_COMPARED) % len(rows), [change])
-        expected = trials.predict(inputs)
-        taken = np.flatnonzero(~np.isnan(expected))
+        values = {name: own.probes or own.values for name, own in cells.items()}
+        values[claimed] = values[claimed].without_missing()
+        for name in self._predictor.settable:
+            if name not in values and (probes := self._probes_of(name)) is not None:
+                values[name] = probes
+        with_gaps, trials = {name for name in values if self._tally(name).missing}, self.trials(sign)
+        verifier = Verifier(self._predictor, self._model, trials, self._allowance, values, with_gaps, self._random)
+        return verifier.verify(self.starts.table)
+
+    def _probes_of(self, name: Name) -> Values | None:
         try:
-            gaps = np.abs(self._model.predict(inputs.take(taken)) - expected[taken])
-        except Exception:  # whatever went wrong, there is no proof
-            return False
-        # A steep calibration magnifies the rounding of a sum in float32.
-        is_rough = any(core.structure.adds_in_float32 for core in self._model.cores)
-        slack = np.ptp(np.quantile(expected[taken], [0.1, 0.9])) * (1e-3 if is_rough else 1e-5) if len(taken) else 0
-        rounding = np.maximum(50 * self._allowance.rounding(expected[taken]), 1e-6 * np.abs(expected[taken]))
-        return bool(len(taken) and (gaps <= slack + rounding).all())
+            probes = self._cutter(name).probes(self._tally(name), self._limits.get(name))
+        except UnusableColumnError:
+            return None
+        self._row = with_levels(self._row, name, probes.axis.points)
+        return probes
 
     def _thoroughly(self, name: Name, sign: float, sofar: Decision, deadline: float) -> Decision:
         cells = {name: self._cells_in_order(name)} | dict(self._other_cells(name, deadline))
@@ -202,8 +218,8 @@ class Prover:
                 return Decision(sofar.on_rows, failure=failure)
         if self._model is None or name in self._predictor.derived_from:
             return sofar
-        if not self._is_faithful(trials, trials.made_up(others, inputs), claimed):
-            return replace(sofar, doubt=doubts.UNFAITHFUL)
+        if failure := self._verify(name, sign, cells):
+            return Decision(sofar.on_rows, failure=failure)
         read = {other: own for other, own in cells.items() if other not in self._predictor.derived_from}
         whole = {other: own for other, own in read.items() if own.are_all or other == name}
         free = [one for core in self._model.cores for one in core.structure.columns if one not in whole]

@@ -31,6 +31,12 @@ class Allowance:
     def rounding(self, sizes: Floats) -> Floats:
         return np.asarray(np.fmax(self.relative_rounding * np.abs(sizes), self.least_rounding))
 
+    def mismatch(self, predictions: Floats, spread: float, adds_in_float32: bool) -> Floats:
+        """How far a structure's values may be from the model's own. A steep calibration magnifies rounding."""
+        return spread * (1e-3 if adds_in_float32 else 1e-5) + np.fmax(
+            50 * self.rounding(predictions), np.abs(predictions) * (1e-5 if adds_in_float32 else 1e-9)
+        )
+
 
 class Moves(NamedTuple):
     """Each curve's largest move the wrong way."""
@@ -62,7 +68,7 @@ class Trials:
     """For one claim. A made-up input is a position among each feature's values."""
 
     def __init__(self, predictor: Predictor, row: Table, sign: float, allowance: Allowance) -> None:
-        self._predictor, self._row, self.sign, self._allowance = predictor, row, sign, allowance
+        self._predictor, self.row, self.sign, self._allowance = predictor, row, sign, allowance
 
     def predict(self, rows: Table) -> Floats:
         """NaN for a row that the model refuses, and maybe for some beside it."""
@@ -96,7 +102,7 @@ class Trials:
 
     def made_up(self, features: Mapping[Name, Values], inputs: Ints) -> Table:
         changes = [(values.axis, own) for values, own in zip(features.values(), inputs.T, strict=True)]
-        return with_values(self._row, np.zeros(len(inputs), np.int64), changes)
+        return with_values(self.row, np.zeros(len(inputs), np.int64), changes)
 
     def random_inputs(self, features: Mapping[Name, Values], random: np.random.Generator) -> Ints:
         columns = []

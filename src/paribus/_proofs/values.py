@@ -1,6 +1,7 @@
 """The values of one feature that a claim covers, and those of them that are worth trying."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ AMONG_DATA, NEAR_DATA, FAR_OUT, EXTREME = range(4)
 
 _QUANTILES = np.linspace(0, 1, 33)
 _REACHES = (0, 10, 1e4)  # of the first three kinds of value, in widths of the data's range
+_SCATTERED, _OUTWARD_DIGITS = 64, 3
 _EXACT_WHOLE = 2**53  # beyond this, whole numbers don't survive as floats
 _SMOOTH_REACH = 1e38  # how far a linear term is followed
 
@@ -36,6 +38,9 @@ class Values:
         points, has_missing = self.axis.points[positions[positions < n_points]], bool((positions == n_points).any())
         axis = replace(self.axis, points=points, has_missing=has_missing)
         return Values(axis, self.remoteness[positions], self.strangeness[positions])
+
+    def without_missing(self) -> "Values":
+        return self.only(np.arange(len(self.axis.points)))
 
     def most_usual(self, among: Ints | None = None) -> int:
         return int(self.strangeness.argmin() if among is None else among[self.strangeness[among].argmin()])
@@ -90,8 +95,8 @@ class NumericRange:
             end for end, own in ((self.first, "low"), (self.last, "high")) if getattr(limit, own, None) is not None
         ]
         usual = np.union1d(self.data, np.array(given, np.int64))
-        self._usual = usual if len(usual) else np.clip([0], self.first, self.last)
-        self._low, self._middle, self._high = line.places(self._usual[[0, len(self._usual) // 2, -1]]).tolist()
+        self.usual = usual if len(usual) else np.clip([0], self.first, self.last)
+        self._low, self._middle, self._high = line.places(self.usual[[0, len(self.usual) // 2, -1]]).tolist()
         self._width = 2 * (self._high / 2 - self._low / 2) or max(abs(self._low), 1.0)
 
     def samples(self, most_digits: int) -> Ints:
@@ -99,11 +104,35 @@ class NumericRange:
         far = self._width * 10.0 ** np.arange(most_digits + 1)
         even = np.linspace(self._low, self._high, len(_QUANTILES))
         places = [_rounded(place, 3) for place in (*even, *(self._low - far), *(self._high + far))]
-        return np.unique(np.clip(np.append(self._usual, self.line.nearest(np.array(places))), self.first, self.last))
+        return np.unique(np.clip(np.append(self.usual, self.line.nearest(np.array(places))), self.first, self.last))
+
+    def scattered(self) -> Ints:
+        """Values that owe nothing to how the model was read: some of the data's, and an even grid around them."""
+        even = self._low + self._width * np.linspace(-0.5, 1.5, _SCATTERED)
+        seen = self.seen[:: len(self.seen) // _SCATTERED + 1]
+        return np.unique(np.clip(np.append(seen, self.line.nearest(even)), self.first, self.last))
+
+    def evenly(self) -> Ints:
+        """Whole numbers from end to end: all of them, for a type of one byte."""
+        return self.line.nearest(np.linspace(float(self.first), float(self.last), 2**8))
+
+    def outward(self) -> Ints:
+        """Values of the data, some beyond them, and the two ends. None is between the data's, which may be codes."""
+        far = self.samples(_OUTWARD_DIGITS)
+        beyond = far[(far < self.usual[0]) | (far > self.usual[-1])]
+        return np.unique(np.concatenate([self.usual, beyond, [self.first, self.last]]))
+
+    def within_type(self) -> "NumericRange | None":
+        """The part of the range that a column of whole numbers holds without being widened, if there is any."""
+        ends = np.iinfo(self._tally.values.dtype)
+        low, high = max(self.first, ends.min), min(self.last, ends.max)
+        narrow = copy(self)
+        narrow.first, narrow.last, narrow.usual = low, high, np.clip(self.usual, low, high)
+        return narrow if low < high else None
 
     def inside(self, firsts: Ints, lasts: Ints) -> Ints:
         """A rank in each run: one of the data if it can be, or else a round number on the side of the data."""
-        found = np.clip(self._usual[len(self._usual) // 2], firsts, lasts)
+        found = np.clip(self.usual[len(self.usual) // 2], firsts, lasts)
         is_seen = np.zeros(len(found), bool)
         if len(self.seen):
             starts, stops = self.seen.searchsorted(firsts), self.seen.searchsorted(lasts, "right")
@@ -118,7 +147,7 @@ class NumericRange:
     def axis(self, ranks: Ints, has_missing: bool = False) -> Axis:
         return Axis(self._name, self._tally.kind, self.line.values(ranks), has_missing, blank=_blank(self._tally))
 
-    def values(self, ranks: Ints, is_plain: Bools) -> Values:
+    def values(self, ranks: Ints, is_plain: Bools | bool = True) -> Values:
         """A value that isn't plain is the very end of a piece, and has many digits."""
         places = self.line.places(ranks)
         remoteness = np.searchsorted(_REACHES, np.maximum(self._low - places, places - self._high) / self._width)

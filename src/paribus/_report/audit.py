@@ -1,31 +1,36 @@
 """Checks of monotonicity for an auditor: each claim, its scope and its outcome, and what they were run on."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from paribus._paths import replacing
 from paribus._plots import plot_claim, words
 from paribus._report.charts import PageChart
 from paribus._report.tables import NumberTable, TableColumn, position_column
 from paribus._results.effect_data import feature_title
-from paribus._results.monotonicity import ClaimData, Counterexample, MonotonicityData, Outcome, overall
+from paribus._results.monotonicity import ClaimData, Counterexample, MonotonicityData, Outcome
 from paribus._results.monotonicity_words import (
     OUTCOMES,
     average_name,
     claim_title,
     grounds,
     input_value,
+    sample_of,
     source_of,
     worst_name,
 )
 from paribus._text import Language, Text, join, number
 
 Fact = tuple[Text, Text | str]
+Standing = Literal[Outcome, "held"]  # the last is a pass on the rows that is no proof
 
 _SHOWN = 3  # counterexamples of a claim
 
+_STANDINGS: dict[str, Text] = OUTCOMES | {"held": Text("HOLDS, NO PROOF", "성립(증명 아님)")}
 _STATEMENTS = {
     "increasing": Text("{quantity} never falls as {name} rises", "{name} 값이 커질 때 {quantity} 감소 없음"),
     "decreasing": Text("{quantity} never rises as {name} rises", "{name} 값이 커질 때 {quantity} 증가 없음"),
@@ -40,7 +45,7 @@ _TOLERANT_STATEMENTS = {
         "{name} 값이 커질 때 {quantity} 증가 폭 {tolerance:g} 이하",
     ),
 }
-_ROWS = Text("the {rows:,} rows checked", "검사한 {rows:,}행")
+_ROWS = Text("the {rows:,} rows checked{sample}", "검사한 {rows:,}행{sample}")
 _ROWS_MEANING = Text(
     "Each row is checked with one feature changed and the others as they are. This says nothing about inputs that "
     "are not among the rows.",
@@ -55,6 +60,14 @@ _INPUTS_MEANING = Text(
 _LIMITED = Text("Only the limits named under Scope narrow that.", "범위에 적은 조건만 이를 좁힙니다.")
 _WHOLE = Text("These columns hold whole numbers only: {names}.", "다음 열은 정수만 다룹니다: {names}.")
 _UNDECIDED = Text("An undecided claim has not passed.", "판정 불가는 통과가 아닙니다.")
+_HELD = Text(
+    "A claim that holds on the rows has passed, at the values that were tried.",
+    "자료의 행에서 성립한 주장은 시험한 값에 한해 통과입니다.",
+)
+_CLASSES = Text(
+    "{quantity}. The model's classes are {classes}, and P(c) is the probability that it gives to class c.",
+    "{quantity}. 모델의 클래스는 {classes}이며, P(c)는 모델이 클래스 c에 매긴 확률입니다.",
+)
 _CAPTION = Text("The prediction as only {name} changes", "{name}만 바꿀 때의 예측값")
 _ROUNDING = Text(
     "{tolerance:g}, and for rounding {least:.2g} or {share:g} of the prediction, whichever is more",
@@ -77,14 +90,19 @@ class Entry:
     title: Text
     statement: Text
     scope: Text
-    outcome: Outcome
+    outcome: Standing
     grounds: Text
     chart: PageChart
     examples: list[Example]
 
     @property
     def verdict(self) -> Text:
-        return OUTCOMES[self.outcome]
+        return _STANDINGS[self.outcome]
+
+    @property
+    def badge(self) -> str:
+        """Its class in the style sheet."""
+        return "none" if self.outcome == "held" else self.outcome
 
 
 class Audit:
@@ -96,14 +114,16 @@ class Audit:
         self.entries = [self._entry(claim, check) for check in checks for claim in check.claims]
 
     @property
-    def outcome(self) -> Outcome:
-        return overall(entry.outcome for entry in self.entries)
+    def outcome(self) -> Standing:
+        return min((entry.outcome for entry in self.entries), key=("refuted", "undecided", "held", "proved").index)
 
     @property
     def tally(self) -> Text:
-        counts = {name: sum(entry.outcome == outcome for entry in self.entries) for outcome, name in OUTCOMES.items()}
-        said = join([join([name, count], ": ") for name, count in counts.items() if count], " · ")
-        return join([join([said, "."], ""), _UNDECIDED if counts[OUTCOMES["undecided"]] else None])
+        counts = Counter[str](entry.outcome for entry in self.entries)
+        said = join([join([name, counts[own]], ": ") for own, name in _STANDINGS.items() if counts[own]], " · ")
+        return join(
+            [join([said, "."], ""), _UNDECIDED if counts["undecided"] else None, _HELD if counts["held"] else None]
+        )
 
     @property
     def meanings(self) -> Iterator[Text]:
@@ -120,11 +140,15 @@ class Audit:
         tolerance: Text | str = f"{check.tolerance:g}"
         if check.rounding is not None:
             tolerance = _ROUNDING.format(tolerance=check.tolerance, share=check.rounding[0], least=check.rounding[1])
+        quantity: Text | str = self.quantity
+        if check.classes and check.meta.general == "probability":
+            quantity = _CLASSES.format(quantity=quantity, classes=list(check.classes))
         facts = [
+            (Text("Rows in the data", "자료의 행 수"), check.n_table_rows and f"{check.n_table_rows:,}"),
             (Text("Kind of model", "모델 종류"), check.model),
-            (Text("Quantity", "검사한 값"), self.quantity),
+            (Text("Quantity", "검사한 값"), quantity),
             (Text("Tolerance", "허용 오차"), tolerance),
-            (Text("SHA-256 of the data", "자료의 SHA-256"), check.data_sha256),
+            (Text("SHA-256 of the values that the model reads", "모델이 읽는 값의 SHA-256"), check.data_sha256),
             (Text("SHA-256 of the predictions", "예측값의 SHA-256"), check.predictions_sha256),
             (Text("Versions", "버전"), ", ".join(map(" ".join, check.versions))),
         ]
@@ -133,11 +157,12 @@ class Audit:
     def _entry(self, claim: ClaimData, check: MonotonicityData) -> Entry:
         name = feature_title(claim.axis.name)
         statement = (_TOLERANT_STATEMENTS if check.tolerance else _STATEMENTS)[claim.direction]
+        rows = _ROWS.format(rows=check.meta.n_rows, sample=sample_of(check.meta.n_rows, check))
         return Entry(
             title=claim_title(claim),
             statement=statement.format(quantity=self.quantity, name=name, tolerance=check.tolerance),
-            scope=_ROWS.format(rows=check.meta.n_rows) if check.scope is None else check.scope.words,
-            outcome=claim.outcome,
+            scope=rows if check.scope is None else check.scope.words,
+            outcome="held" if claim.outcome == "undecided" and check.passes(claim) else claim.outcome,
             grounds=grounds(claim, check),
             chart=self._chart(claim, check),
             examples=[_example(one) for one in claim.counterexamples[:_SHOWN] if one._rows is not None],

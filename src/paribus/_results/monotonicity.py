@@ -80,14 +80,20 @@ class MonotonicityData:
     scope: Scope | None = None  # None if the claims are about X's rows
     model: str | None = None  # its class
     rounding: tuple[float, float] | None = None  # what passes beside the tolerance: a share of a value, and at least
+    n_table_rows: int | None = None  # of X, of which `meta.n_rows` may be a sample
+    classes: tuple[Any, ...] | None = None  # of a classifier
 
     @property
     def outcome(self) -> Outcome:
         return overall(claim.outcome for claim in self.claims)
 
+    def passes(self, claim: ClaimData) -> bool:
+        """The one rule behind a result's truth, the exit status and the page. A check of rows asks for no proof."""
+        return not claim.counterexamples if self.scope is None else claim.outcome == "proved"
+
 
 class Claim:
-    """The check of one feature."""
+    """The check of one feature. It is true if it holds for the rows or, for all inputs, if it is proved."""
 
     def __init__(self, data: ClaimData, check: MonotonicityData) -> None:
         self._data, self._check = data, check
@@ -132,14 +138,14 @@ class Claim:
         return self._data.no_proof_because is None
 
     def __bool__(self) -> bool:
-        return self.holds
+        return self._check.passes(self._data)
 
     def __repr__(self) -> str:
         return claim_line(self._data, self._check).en
 
 
 class Monotonicity(Result, ByFeature[Claim]):
-    """A read-only mapping from a feature to its check. It is true if all of them hold."""
+    """A read-only mapping from a feature to its check. It is true if all of them are."""
 
     _data: MonotonicityData
 
@@ -200,7 +206,7 @@ class Monotonicity(Result, ByFeature[Claim]):
         return _plots.plot_monotonicity(self._data, language=language)
 
     def __bool__(self) -> bool:
-        return self.holds
+        return all(self.values())
 
     def __repr__(self) -> str:
         return "\n".join([self._heading(), *map(repr, self.values())])

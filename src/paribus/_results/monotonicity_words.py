@@ -59,12 +59,14 @@ _UNDECIDED = Text(
     "반례를 찾지 못했지만 증명된 것은 아닙니다. 이유: {doubt}.",
 )
 _SOME_ROWS = Text(
-    "It fails for at least {failing:,} of the {rows:,} rows tried: a lower bound.",
-    "시험한 {rows:,}행 중 적어도 {failing:,}행에서 위반합니다.",
+    "It fails for at least {failing:,} of the {rows:,} rows tried{sample}: a lower bound.",
+    "시험한 {rows:,}행{sample} 중 적어도 {failing:,}행에서 위반합니다.",
 )
 _NO_ROWS = Text(
-    "It did not show on any of the {rows:,} rows tried.", "시험한 {rows:,}행에서는 위반이 나타나지 않았습니다."
+    "It did not show on any of the {rows:,} rows tried{sample}.",
+    "시험한 {rows:,}행{sample}에서는 위반이 나타나지 않았습니다.",
 )
+_SAMPLE = Text(" (drawn at random from {total:,})", "(전체 {total:,}행에서 무작위로 뽑음)")
 _MOVE = Text(
     "{who} goes from {before} to {after} as {name} rises from {start} to {end}.",
     "{who}에서 {name} 값을 {start} → {end} 올리면 예측값이 {before} → {after} 변합니다.",
@@ -103,8 +105,13 @@ def grounds(claim: "ClaimData", check: "MonotonicityData") -> Text:
             average=_AVERAGE[claim.average_holds], doubt=doubt, **facts
         )
     else:
-        count = (_SOME_ROWS if len(claim.violating_rows) else _NO_ROWS).format(**facts)
+        count = (_SOME_ROWS if len(claim.violating_rows) else _NO_ROWS).format(sample=sample_of(rows, check), **facts)
     return join([count if rows else None, _WORST if is_whole else _WORST_FOUND, move(claim, claim.counterexamples[0])])
+
+
+def sample_of(n_rows: int, check: "MonotonicityData") -> Text | str:
+    """What follows a count of rows that are not the whole table."""
+    return _SAMPLE.format(total=check.n_table_rows) if n_rows < (check.n_table_rows or 0) else ""
 
 
 def source_of(example: "Counterexample") -> Text:

@@ -81,7 +81,7 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
             _write_page(result._data, out, request, terminal, command)
         terminal.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
     _show(result._data, terminal)
-    return "proved" if over == "rows" and result.holds else result.outcome
+    return "proved" if result else result.outcome
 
 
 def _directions(claims: Claims, opening: Opening) -> dict[str, str]:
@@ -136,14 +136,19 @@ def _write_page(check: MonotonicityData, out: Path, request: Request, terminal: 
     from paribus._report.audit import write_audit  # loads matplotlib and Jinja
 
     (model,) = request.model
-    with model.expanduser().open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    sources = [
-        (Text("Data", "자료"), request.data.name),
+    sources: list[tuple[Text, Text | str]] = [(Text("Data", "자료"), request.data.name)]
+    if request.data.expanduser().is_file():  # and not a folder of parts
+        sources.append((Text("SHA-256 of the data file", "자료 파일의 SHA-256"), _sha256(request.data)))
+    sources += [
         (Text("Model file", "모델 파일"), model.name),
-        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), digest),
+        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), _sha256(model)),
     ]
     write_audit(check, out, request.language, sources, [*terminal.warnings, *terminal.notes], command)
+
+
+def _sha256(path: Path) -> str:
+    with path.expanduser().open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _show(check: MonotonicityData, terminal: Terminal) -> None:
