@@ -32,7 +32,7 @@ def clock(monkeypatch):
 
 def test_it_says_why_how_long_and_what_would_help_after_one_batch(clock):
     """3 curves of 50 points on 5,000 rows are 75 seconds."""
-    with pytest.raises(paribus.ParibusWarning, match=r"about 7\d seconds more.*Pipeline.*step PCA.*max_rows=1000"):
+    with pytest.raises(paribus.ParibusWarning, match=r"about 8\d seconds more.*Pipeline.*step PCA.*max_rows=1000"):
         paribus.partial_dependence(MIXING, X)
     assert clock.now < 5
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from paribus._plots.curves import is_probability, series_pens
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line
 from paribus._plots.page import PanelSize, axes_for, finish, new_grid
-from paribus._plots.style import INK, Pen, nth_pen
+from paribus._plots.style import INK, Pen, in_colours, nth_pen
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
@@ -44,9 +45,18 @@ def plot_bins(
 
 
 @quietly
-def plot_observed(datas: Sequence[BinsData], *, share_y: bool = True, language: Language = "en") -> Figure:
-    axes = new_grid([_room(data) for data in datas])
-    frame_all([CurvePanel(ax, language).add(_layer(d, language)) for ax, d in zip(axes, datas, strict=True)], share_y)
+def plot_observed(
+    datas: Sequence[BinsData],
+    *,
+    share_y: bool = True,
+    ncols: int | None = None,
+    color: Any = None,
+    language: Language = "en",
+) -> Figure:
+    with in_colours(color):
+        layers = [_layer(data, language) for data in datas]
+    axes = new_grid([_room(data) for data in datas], ncols)
+    frame_all([CurvePanel(ax, language).add(layer) for ax, layer in zip(axes, layers, strict=True)], share_y)
     return finish(axes[0])
 
 

@@ -13,7 +13,7 @@ from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line, plain, shortened
 from paribus._plots.page import PanelSize, finish, new_grid
 from paribus._plots.panel import Panel
-from paribus._plots.style import BLUE, GREY, PALE, SMALL_SIZE, nth_pen
+from paribus._plots.style import GREY, PALE, first_colour, nth_pen, tick_size
 from paribus._results.changes import DOUBTFUL_ABOVE, Averaging, SlopeData, SlopesData, WhatIfData
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, Text, label, number
@@ -50,7 +50,7 @@ def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
         panel.key |= {name: pen.sample(has_line=False, has_dots=True)} if name else {}
     ax.axvline(0, color=GREY, linewidth=0.6, zorder=1)
     titles = _slope_titles(shown)
-    ax.set_yticks(range(len(shown)), titles, **plain("".join(titles), SMALL_SIZE))
+    ax.set_yticks(range(len(shown)), titles, **plain("".join(titles), tick_size()))
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(shown) - 0.5, -0.5)
     panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.metadata, language))
@@ -64,7 +64,7 @@ def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
 
 
 def _slope_titles(slopes: Sequence[SlopeData]) -> list[str]:
-    titles = shortened([feature_title(one.feature) for one in slopes], 120, SMALL_SIZE)
+    titles = shortened([feature_title(one.feature) for one in slopes], 120, tick_size())
     if len(slopes[0].change.value) > 1:
         return titles
     return [f"{title} ({number(one.change.value[0])})" for title, one in zip(titles, slopes, strict=True)]
@@ -86,10 +86,12 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
         ax.hist(own, _BINS, range=(middle - 1.001 * reach, middle + 1.001 * reach), color=PALE)
         ax.axvline(0, color=GREY, linewidth=0.6)
         panel.key = {_OWN.say(language): Patch(facecolor=PALE), _AVERAGE.say(language): nth_pen(0).sample(True, False)}
-        ax.axvline(value, color=BLUE, linewidth=1.8)
+        ax.axvline(value, color=first_colour(), linewidth=1.8)
         if not np.isnan(lower):
-            ax.axvspan(lower, upper, color=BLUE, alpha=0.2, linewidth=0)
-            panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(facecolor=BLUE, alpha=0.2)
+            ax.axvspan(lower, upper, color=first_colour(), alpha=0.2, linewidth=0)
+            panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(
+                facecolor=first_colour(), alpha=0.2
+            )
         panel.title = f"{name}: " * bool(name) + f"{_AVERAGE.say(language)} {number(value)}"
         panel.title += _ENDS.say(language).format(number(lower), number(upper)) * (not np.isnan(lower))
         unsupported = data.unsupported_in(series)

@@ -44,6 +44,7 @@ class Layer:
     is_probability: bool = False
     key_title: str = ""  # if given, the names hold for this panel only
     has_lanes: bool = True  # side by side within a level; else its traces lie on one another
+    keeps_colours: bool = False  # the user chose them, so they stay when other layers are added
     has_full_key: bool = False  # even if there is only a curve and its bars
 
 
@@ -185,6 +186,7 @@ def _told_apart(layers: Sequence[Layer], language: Language) -> list[Trace]:
     names, traces = [trace.name for _, trace in pairs], []
     for i, (n, trace) in enumerate(pairs):
         name, pen = trace.name, nth_pen(i, max(len(pairs), 3))
+        pen = replace(pen, colour=trace.pen.colour) if layers[n - 1].keeps_colours else pen
         if not name or names.count(name) > 1:
             quantities = [layer.quantity for layer in layers]
             is_telling = quantities.count(quantities[n - 1]) == 1

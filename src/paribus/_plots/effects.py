@@ -1,6 +1,8 @@
 """Curves and surfaces, alone or in a grid."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +13,7 @@ from paribus._plots.curves import curve_layer, for_page, lines_layer, with_compa
 from paribus._plots.fonts import quietly
 from paribus._plots.page import PanelSize, axes_for, finish, new_grid
 from paribus._plots.panel import Panel
+from paribus._plots.style import in_colours
 from paribus._plots.surfaces import SurfacePanel, surface_room
 from paribus._results.effect_data import EffectData
 from paribus._text import Language
@@ -23,6 +26,7 @@ def plot_effect(
     *,
     language: Language = "en",
     label: str | None = None,
+    color: Any = None,
     ale: EffectData | None = None,
     others: Mapping[str, EffectData] | None = None,
     on_page: bool = False,
@@ -39,26 +43,36 @@ def plot_effect(
     """
     ax = axes_for(ax, room_for(data))
     if len(data.axes) == 1:
-        layer = curve_layer(data, language, label)
+        with in_colours(color):
+            layer = replace(curve_layer(data, language, label), keeps_colours=color is not None)
         layer = for_page(layer, data, language) if on_page else layer
         layer = with_companions(layer, data, ale, others or {}, log_y, language)
         panel: Panel = CurvePanel.on(ax, language).add(layer, log_y)
     else:
-        panel = pair_panel(ax, data, language, log_y)
+        with in_colours(color):
+            panel = pair_panel(ax, data, language, log_y)
     frame_all([panel])
     finish(ax)
     return ax
 
 
 @quietly
-def plot_effects(datas: Sequence[EffectData], *, share_y: bool = True, language: Language = "en") -> Figure:
-    axes = new_grid([room_for(data) for data in datas])
-    panels = [
-        CurvePanel(ax, language).add(curve_layer(data, language))
-        if len(data.axes) == 1
-        else pair_panel(ax, data, language, in_grid=len(datas) > 1)
-        for ax, data in zip(axes, datas, strict=True)
-    ]
+def plot_effects(
+    datas: Sequence[EffectData],
+    *,
+    share_y: bool = True,
+    ncols: int | None = None,
+    color: Any = None,
+    language: Language = "en",
+) -> Figure:
+    with in_colours(color):
+        axes = new_grid([room_for(data) for data in datas], ncols)
+        panels = [
+            CurvePanel(ax, language).add(curve_layer(data, language))
+            if len(data.axes) == 1
+            else pair_panel(ax, data, language, in_grid=len(datas) > 1)
+            for ax, data in zip(axes, datas, strict=True)
+        ]
     for kind in (False, True):  # a second-order effect lies around zero, far from the predictions
         frame_all([one for one, data in zip(panels, datas, strict=True) if data.is_second_order == kind], share_y)
     return finish(axes[0])

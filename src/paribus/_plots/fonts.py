@@ -11,6 +11,7 @@ from matplotlib import font_manager, rcParams
 from matplotlib.ft2font import FT2Font
 
 from paribus._errors import warn
+from paribus._plots.style import own_look
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,11 +45,16 @@ def without_glyph_warnings() -> Iterator[None]:
 
 
 def quietly(plot: Callable[P, R]) -> Callable[P, R]:
-    """The context above as a decorator. Contextlib's own would put its frame between `warn` and the user's line."""
+    """The context above as a decorator, with our own look for a report's chart.
+
+    Contextlib's own decorator would put its frame between `warn` and the user's line.
+    """
 
     @wraps(plot)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        with without_glyph_warnings():
+        figures = [getattr(one, "figure", None) for one in (*args, *kwargs.values())]
+        is_for_page = any(getattr(figure, "is_lone", False) for figure in figures)
+        with without_glyph_warnings(), own_look() if is_for_page else contextlib.nullcontext():
             return plot(*args, **kwargs)
 
     return wrapper

@@ -11,7 +11,7 @@ from paribus._plots.fonts import quietly
 from paribus._plots.lettering import plain, shortened
 from paribus._plots.page import finish
 from paribus._plots.panel import Panel
-from paribus._plots.style import BLUE, SMALL_SIZE
+from paribus._plots.style import first_colour, tick_size
 from paribus._plots.ticks import Marking, mark
 from paribus._results.effect_data import feature_title
 from paribus._results.interactions import InteractionsData
@@ -32,14 +32,14 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
     n_bars = min(max(len(data.overall), len(data.pairs), 3), MOST_BARS)
     figure = new_figure(8.4 if data.pairs else 4.6, 0.8 + 0.21 * n_bars)
     axes = figure.subplots(1, 2 if data.pairs else 1, squeeze=False)[0]
-    names = shortened([feature_title(name) for name, _ in data.overall[:MOST_BARS]], 120, SMALL_SIZE)
+    names = shortened([feature_title(name) for name, _ in data.overall[:MOST_BARS]], 120, tick_size())
     panel = _bars(axes[0], names, [h2 for _, h2 in data.overall], n_bars, 1e-3, language)
     panel.title, panel.x_label = _TOTAL.say(language).format(data.total) + panel.title, _OVERALL.say(language)
     if data.bent_by is not None:
         panel.x_label += _BENT.say(language)
     if data.pairs:
         members = list(dict.fromkeys(name for pair in data.pairs[:MOST_BARS] for name in pair.names))
-        short = dict(zip(members, shortened(list(map(feature_title, members)), 95, SMALL_SIZE), strict=True))
+        short = dict(zip(members, shortened(list(map(feature_title, members)), 95, tick_size()), strict=True))
         names = [" × ".join(short[name] for name in pair.names) for pair in data.pairs[:MOST_BARS]]
         strengths = [pair.strength for pair in data.pairs]
         panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.meta.spread, language)
@@ -52,8 +52,8 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
 def _bars(ax: Axes, names: list[str], sizes: Sequence[float], n_bars: int, least: float, language: Language) -> Panel:
     """The axis reaches at least to `least`, so that rounding error doesn't look like a finding."""
     panel, shown = Panel(ax, language), sizes[: len(names)]
-    ax.barh(range(len(names)), shown, height=0.65, color=BLUE)
-    ax.set_yticks(range(len(names)), names, **plain("".join(names), SMALL_SIZE))
+    ax.barh(range(len(names)), shown, height=0.65, color=first_colour())
+    ax.set_yticks(range(len(names)), names, **plain("".join(names), tick_size()))
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(0, 1.04 * max([*shown, least]) or 1), ylim=(n_bars - 0.4, -0.6))
     mark(ax.xaxis, Marking())

@@ -12,11 +12,10 @@ from matplotlib.transforms import ScaledTranslation
 
 from paribus._plots.lettering import height, plain, shortened, width, wrapped
 from paribus._plots.panel import Panel, size_of
-from paribus._plots.style import SMALL_SIZE
+from paribus._plots.style import key_size
 from paribus._plots.traces import part_id
 
-_HANDLE = 4.4 * SMALL_SIZE  # points beside each text
-_ROW = 1.42 * SMALL_SIZE
+_HANDLE, _ROW = 4.4, 1.42  # in font sizes: the room beside each text, and a row's height
 
 
 def key_inside(panel: Panel) -> None:
@@ -79,8 +78,8 @@ def _legend(
     make: Callable[..., Legend], key: Mapping[str, Artist], title: str, room: float, in_columns: bool, look: Any
 ) -> tuple[Legend, float]:
     """Also its height in points."""
-    texts = shortened(list(key), max(room - _HANDLE, 60), SMALL_SIZE)
-    widths = [width(text, SMALL_SIZE) + _HANDLE for text in texts]
+    texts = shortened(list(key), max(room - _HANDLE * key_size(), 60), key_size())
+    widths = [width(text, key_size()) + _HANDLE * key_size() for text in texts]
 
     def fits(rows: int) -> bool:
         return in_columns and sum(max(widths[i : i + rows]) for i in range(0, len(widths), rows)) <= room
@@ -89,13 +88,13 @@ def _legend(
     look |= {"handlelength": 2.5, "handletextpad": 0.6, "columnspacing": 1.3, "labelspacing": 0.35}
     # Matplotlib would drop a label that starts with "_", so the texts are set afterwards.
     legend = make(
-        list(key.values()), ["-"] * len(texts), ncols=math.ceil(len(texts) / n_rows), fontsize=SMALL_SIZE, **look
+        list(key.values()), ["-"] * len(texts), ncols=math.ceil(len(texts) / n_rows), fontsize=key_size(), **look
     )
     for shown, handle, sample, text in zip(legend.get_texts(), legend.legend_handles, key.values(), texts, strict=True):
-        shown.set(text=text, gid=sample.get_gid(), **plain(text, SMALL_SIZE))
+        shown.set(text=text, gid=sample.get_gid(), **plain(text, key_size()))
         if handle is not None:
             handle.set_gid(sample.get_gid())
-    if title := wrapped(title, room, SMALL_SIZE, 2):
+    if title := wrapped(title, room, key_size(), 2):
         legend.set_title(title)
-        legend.get_title().set(**plain(title, SMALL_SIZE))
-    return legend, (n_rows + 0.4 + 0.2 * bool(title)) * _ROW + height(title, SMALL_SIZE)
+        legend.get_title().set(**plain(title, key_size()))
+    return legend, (n_rows + 0.4 + 0.2 * bool(title)) * _ROW * key_size() + height(title, key_size())

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -20,7 +22,7 @@ from paribus._plots.key import key_below, key_for_all, key_inside
 from paribus._plots.lettering import plain
 from paribus._plots.margins import fit_alone
 from paribus._plots.panel import Panel, panel_of
-from paribus._plots.style import SMALL_SIZE
+from paribus._plots.style import SMALL_SIZE, is_changed, tick_size
 
 MOST_PANELS = 120
 _PANEL = (3.3, 2.45)  # inches, in a grid
@@ -49,20 +51,28 @@ def axes_for(ax: Axes | None, room: PanelSize) -> Axes:
     return ax
 
 
-def new_grid(rooms: Sequence[PanelSize]) -> list[Axes]:
+def new_grid(rooms: Sequence[PanelSize], ncols: int | None = None) -> list[Axes]:
     """One axes for each room, in a new figure."""
     if not 1 <= len(rooms) <= MOST_PANELS:
         raise InputError(
             f"A figure holds 1 to {MOST_PANELS} panels, but this result has {len(rooms):,} entries. "
             "Plot one, as in result[name].plot(), or name those that you want in `features`."
         )
+    if ncols is not None and (isinstance(ncols, bool) or not isinstance(ncols, Integral) or ncols < 1):
+        raise InputError(f"`ncols` must be a whole number of at least 1; got {ncols!r:.80}.")
+    # Larger letters get some more room, and are still larger beside the panel.
+    zoom = max(tick_size() / SMALL_SIZE, 1) ** 0.5
     if len(rooms) == 1:
         across, up = _ALONE[0] + 1.6 * (rooms[0].columns - 1), max(_ALONE[1], _PANEL[1] * rooms[0].height)
-        return [new_figure(across, up).add_subplot()]
+        size = rcParams["figure.figsize"] if is_changed("figure.figsize") else (zoom * across, zoom * up)
+        return [new_figure(*size).add_subplot()]
     total = sum(room.columns for room in rooms)
-    n_columns = max(2 if total in (2, 4) else 3 if total <= 12 else 4, *(room.columns for room in rooms))
+    if ncols is None:
+        n_columns = max(2 if total in (2, 4) else 3 if total <= 12 else 4, *(room.columns for room in rooms))
+    else:
+        n_columns, rooms = min(int(ncols), len(rooms)), [replace(room, columns=1) for room in rooms]
     cells, heights = _packed(rooms, n_columns)
-    figure = new_figure(_PANEL[0] * n_columns, _PANEL[1] * sum(heights))
+    figure = new_figure(zoom * _PANEL[0] * n_columns, zoom * _PANEL[1] * sum(heights))
     figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
     return _subplots(figure, rooms, cells, heights, n_columns)
 
@@ -164,7 +174,7 @@ def _finish_chart(figure: Chart, panels: Sequence[Panel]) -> None:
             old.remove()
     if not figure.grown_by:  # else the labels of an earlier plot are in place, and have had their room
         for panel in panels:
-            panel.ax.set_ylabel("y" * bool(panel.y_label), **plain("", SMALL_SIZE))
+            panel.ax.set_ylabel("y" * bool(panel.y_label), **plain("", tick_size()))
     _lay_out(figure)
     depths = [panel.fit_ticks() for panel in panels]
     if any(depths):  # slanted labels also take width

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
@@ -10,7 +11,7 @@ from matplotlib.transforms import Bbox
 from paribus._data.axis import Axis
 from paribus._plots.lettering import height, plain, wrapped
 from paribus._plots.ruler import LONGEST_LEVEL, Ruler
-from paribus._plots.style import LABEL_SIZE, SMALL_SIZE
+from paribus._plots.style import label_size, tick_size, title_size
 from paribus._text import Language
 from paribus._types import Floats
 
@@ -37,12 +38,17 @@ class Panel:
     def fit_labels(self) -> float:
         """Returns the points of height that the title and the label's further lines take."""
         across, up = size_of(self.ax)
-        if self.title or self._shown_title:
-            self._shown_title = title = wrapped(self.title, across, SMALL_SIZE)
-            self.ax.set_title(title, x=0, loc="center", ha="left", fontweight="normal", **plain(title, SMALL_SIZE))
+        side = rcParams["axes.titlelocation"]
+        is_users = self.ax.get_title(side) not in ("", self._shown_title)
+        if (self.title or self._shown_title) and not is_users:
+            self._shown_title = title = wrapped(self.title, across, title_size())
+            # A later title of the user's keeps this one's place, so only a report's chart may move it.
+            is_for_page = getattr(self.ax.figure, "is_lone", False)
+            place: dict[str, Any] = {"x": 0, "ha": "left"} if is_for_page else {}
+            self.ax.set_title(title, fontweight="normal", **place, **plain(title, title_size()))
         name_side(self.ax.xaxis, self.x_label, across)
         name_side(self.ax.yaxis, self.y_label, up)
-        return height(self.ax.get_title(), SMALL_SIZE) + height(self.ax.get_xlabel(), LABEL_SIZE) - LABEL_SIZE
+        return height(self.ax.get_title(side), title_size()) + height(self.ax.get_xlabel(), label_size()) - label_size()
 
     def make_room(self, key: Bbox) -> bool:
         """If a key here would hide something, clear the top of the panel for it. Returns whether it did."""
@@ -77,13 +83,14 @@ def size_of(ax: Axes) -> tuple[float, float]:
 
 
 def name_side(side: Any, text: str, room: float) -> None:
-    text = wrapped(text, room, LABEL_SIZE, most_lines=3)
-    side.set_label_text(text, **plain(text, LABEL_SIZE))
+    text = wrapped(text, room, label_size(), most_lines=3)
+    side.set_label_text(text, **plain(text, label_size()))
 
 
 def tidy(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
-    ax.tick_params(labelsize=SMALL_SIZE, length=3, labelfontfamily=plain("", SMALL_SIZE)["fontfamily"])
+    ax.tick_params(labelsize=tick_size(), length=3, labelfontfamily=plain("", tick_size())["fontfamily"])
+    ax.tick_params("y", labelsize=tick_size("y"))
     for tick in (*ax.xaxis.majorTicks, *ax.yaxis.majorTicks):  # later ticks copy the first
         tick.label1.set_usetex(False)
         tick.label2.set_usetex(False)

@@ -12,7 +12,7 @@ from paribus._data.axis import Axis
 from paribus._errors import InputError
 from paribus._plots import words
 from paribus._plots.lettering import LINE, height, one_line, plain, shortened, width, wrapped
-from paribus._plots.style import GREY, LEAST_SIZE, SMALL_SIZE
+from paribus._plots.style import GREY, LEAST_SIZE, tick_size
 from paribus._plots.ticks import Marking, dates, mark
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, label
@@ -83,9 +83,9 @@ class Ruler:
         if self._side.axis_name == "x":
             texts, angle = _arranged(texts, room, longest)
         else:
-            texts, angle = shortened(texts, longest, SMALL_SIZE), 0
+            texts, angle = shortened(texts, longest, tick_size()), 0
         is_stacked = angle == 90 or self._side.axis_name == "y"
-        size = min(SMALL_SIZE, max(room / LINE, LEAST_SIZE)) if is_stacked else SMALL_SIZE
+        size = min(tick_size(), max(room / LINE, LEAST_SIZE)) if is_stacked else tick_size()
         stride = math.ceil(size * LINE / room - 1e-6) if is_stacked else 1
         kept = slice((len(texts) - 1) % stride, None, stride)
         look = plain("".join(texts), size)
@@ -125,7 +125,7 @@ class Ruler:
             (place, words.MISSING.say(self._language)) if self.has_missing else None,
         )
         mark(self._side, marking)
-        families = plain(words.MISSING.say(self._language), SMALL_SIZE)["fontfamily"]
+        families = plain(words.MISSING.say(self._language), tick_size())["fontfamily"]
         self._side.set_tick_params(labelfontfamily=families, labelrotation=0)
 
     def _set_scale(self, name: str, options: dict[str, float] | None = None) -> None:
@@ -162,8 +162,8 @@ def _is_skewed(points: Floats) -> bool:
 
 def _arranged(texts: list[str], room: float, longest: float) -> tuple[list[str], int]:
     """Level, on up to three lines if no word must break; else slanted; else upright."""
-    if all(width(word, SMALL_SIZE) <= room - 3 for text in texts for word in text.split()):
-        broken = [wrapped(text, room - 3, SMALL_SIZE, most_lines=4) for text in texts]
+    if all(width(word, tick_size()) <= room - 3 for text in texts for word in text.split()):
+        broken = [wrapped(text, room - 3, tick_size(), most_lines=4) for text in texts]
         if all(text.count("\n") < 3 for text in broken):
             return broken, 0
-    return shortened(texts, longest, SMALL_SIZE), 45 if room > 1.7 * SMALL_SIZE else 90
+    return shortened(texts, longest, tick_size()), 45 if room > 1.7 * tick_size() else 90

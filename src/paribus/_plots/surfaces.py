@@ -16,7 +16,7 @@ from paribus._plots.lettering import height, plain, width, wrapped
 from paribus._plots.page import PanelSize
 from paribus._plots.panel import Panel, name_side, size_of, tidy
 from paribus._plots.ruler import Ruler
-from paribus._plots.style import GREY, INK, SMALL_SIZE
+from paribus._plots.style import GREY, INK, tick_size
 from paribus._results.effect_data import MASKED_ABOVE, EffectData
 from paribus._text import Language, Text, number
 from paribus._types import Bools, Floats
@@ -72,12 +72,12 @@ class SurfacePanel(Panel):
         for i, (facet, name) in enumerate(zip(self._facets, self._names, strict=True)):
             across, up = size_of(facet)
             if name:
-                facet.set_title(wrapped(name, across, SMALL_SIZE, 1), y=1, pad=4, **plain(name, SMALL_SIZE))
+                facet.set_title(wrapped(name, across, tick_size(), 1), y=1, pad=4, **plain(name, tick_size()))
             name_side(facet.xaxis, self.x_label * (i + n_columns >= count), across)
             name_side(facet.yaxis, self.y_label * (i % n_columns == 0), up)
         if not _has_contours(self._data):
             self._write_values()
-        return self._bar.height or height(self._facets[0].get_title(), SMALL_SIZE)
+        return self._bar.height or height(self._facets[0].get_title(), tick_size())
 
     def _draw(self, ax: Axes, values: Floats, masked: Bools) -> tuple[Ruler, Ruler]:
         as_levels, (first, second) = not _has_contours(self._data), self._data.axes

@@ -8,10 +8,10 @@ from typing import Any
 
 import matplotlib.dates
 import numpy as np
+from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import Formatter, Locator, LogLocator, MaxNLocator, NullLocator
 
 from paribus._plots.lettering import width
-from paribus._plots.style import SMALL_SIZE
 
 dates: Any = matplotlib.dates  # it has no type hints
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -137,7 +137,8 @@ class _Ticks(Locator):
         def fit(ticks: list[float], gap: float = 8) -> bool:
             places = scale.transform(np.array(ticks)) * length / (end - start)
             texts = self.axis.get_major_formatter().format_ticks(ticks)
-            sizes = np.array([width(text, SMALL_SIZE) if self.axis.axis_name == "x" else SMALL_SIZE for text in texts])
+            size = FontProperties(size=self.axis.get_tick_params().get("labelsize")).get_size_in_points()
+            sizes = np.array([width(text, size) if self.axis.axis_name == "x" else size for text in texts])
             return bool((np.diff(places) >= (sizes[:-1] + sizes[1:]) / 2 + gap).all())
 
         best: list[float] = []

@@ -131,11 +131,13 @@ class Effect(Result):
         """A long pandas table, with one row for each series and grid point."""
         return effect_tables.long_table(self._data)
 
-    def plot(self, ax: "Axes | None" = None, *, label: str | None = None, language: Language = "en") -> "Axes":
-        """Draw into new axes, or add to `ax`. `label` names a curve in the key."""
+    def plot(
+        self, ax: "Axes | None" = None, *, label: str | None = None, color: Any = None, language: Language = "en"
+    ) -> "Axes":
+        """Draw into new axes, or add to `ax`. `label` names a curve in the key; `color` is one colour or a list."""
         from paribus import _plots
 
-        return _plots.plot_effect(self._data, ax, label=label, language=language)
+        return _plots.plot_effect(self._data, ax, label=label, color=color, language=language)
 
     def _heading(self) -> str:
         return effect_tables.heading([self._data])

@@ -75,11 +75,13 @@ class Effects(Result, ByFeature[Any]):
         """One long pandas table. The missing level is a row with a null `value`."""
         return stacked([effect_tables.long_table(one) for one in self._data])
 
-    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
-        """One panel an entry, on one y-axis unless `share_y` is False."""
+    def plot(
+        self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
+    ) -> "Figure":
+        """One panel an entry, `ncols` across, on one y-axis unless `share_y` is False. `color` is one or a list."""
         from paribus import _plots
 
-        return _plots.plot_effects(self._data, share_y=share_y, language=language)
+        return _plots.plot_effects(self._data, share_y=share_y, ncols=ncols, color=color, language=language)
 
     def __repr__(self) -> str:
         table, shared = self._shown()

@@ -124,10 +124,12 @@ class Observed(Result, ByFeature[Bins]):
     def to_frame(self) -> Any:
         return stacked([bins.to_frame() for bins in self.values()])
 
-    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
+    def plot(
+        self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
+    ) -> "Figure":
         from paribus import _plots
 
-        return _plots.plot_observed(self._data, share_y=share_y, language=language)
+        return _plots.plot_observed(self._data, share_y=share_y, ncols=ncols, color=color, language=language)
 
     def _heading(self) -> str:
         metadata = self._data[0].effect.metadata
