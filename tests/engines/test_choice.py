@@ -75,7 +75,7 @@ class Clipped(LinearRegression):
         (lambda t: t["a"], "can only be called"),
         (Clipped().fit(FRAME, Y), "can only be called"),
         (KNeighborsRegressor().fit(FRAME, Y), "KNeighborsRegressor is not a tree, linear or RBF model"),
-        (Model(MODELS["linear"], derived={"c": lambda t: t["a"] * t["b"]}), "derived columns"),
+        (Model(MODELS["linear"], derived={"c": lambda t: t["a"] * t["b"]}), "derived columns come from every"),
         (Model(MODELS["linear"], offset="c"), "offset is among the features"),
     ],
 )

@@ -5,15 +5,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from definition import normal_table
-from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
 
 import paribus
 from paribus import _progress
 
 X = normal_table(5_000)
-MIXING = make_pipeline(PCA(), Ridge()).fit(X, X["a"])
+MIXING = make_pipeline(Normalizer(), Ridge()).fit(X, X["a"])
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def clock(monkeypatch):
 
 def test_it_says_why_how_long_and_what_would_help_after_one_batch(clock):
     """3 curves of 50 points on 5,000 rows are 75 seconds."""
-    with pytest.raises(paribus.ParibusWarning, match=r"about 8\d seconds more.*Pipeline.*step PCA.*max_rows=1000"):
+    with pytest.raises(paribus.ParibusWarning, match=r"about 8\d seconds more.*Pipeline.*Normalizer.*max_rows=1000"):
         paribus.partial_dependence(MIXING, X)
     assert clock.now < 5
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import preprocessing as pre
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
-from sklearn.decomposition import PCA
+from sklearn.decomposition import KernelPCA
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_selection import SelectKBest, VarianceThreshold, f_regression
 from sklearn.impute import KNNImputer, MissingIndicator, SimpleImputer
@@ -154,13 +154,13 @@ class RowScaler(pre.StandardScaler):
 @pytest.mark.parametrize(
     ("step", "reason"),
     [
-        (PCA(2), "PCA"),
+        (KernelPCA(2, kernel="rbf"), "KernelPCA"),
         (pre.Normalizer(), "Normalizer"),
         (KNNImputer(), "KNNImputer"),
         (RowScaler(), "RowScaler"),
         (pre.PolynomialFeatures(), "multiplies different columns"),
         (pre.FunctionTransformer(np.fliplr), "may mix rows or columns"),
-        (make_column_transformer((PCA(1), [0, 1]), remainder="passthrough"), "PCA"),
+        (make_column_transformer((pre.Normalizer(), [0, 1]), remainder="passthrough"), "Normalizer"),
     ],
 )
 def test_steps_that_may_mix_columns_are_declined(step, reason):

@@ -198,7 +198,7 @@ def test_catboost_scale_and_bias():
         (light(linear_tree=True), "linear leaves"),
         (light(lightgbm.LGBMClassifier, pred_early_stop=True), "pred_early_stop"),
         (xgboost.XGBRegressor(booster="gblinear", n_estimators=2, n_jobs=1), "gblinear"),
-        (cat(catboost.CatBoostRegressor, cat_features=["c"], one_hot_max_size=2), "CTR"),
+        (cat(catboost.CatBoostRegressor, cat_features=["c"], one_hot_max_size=2, grow_policy="Lossguide"), "CTR"),
     ],
 )
 def test_models_that_are_more_than_their_trees_are_declined(model, reason):

@@ -115,10 +115,6 @@ class _Measure:
         others = [predictor.offset] if is_own_term and offsets is None else []
         self.inputs = [name for name in [*predictor.features, *others] if self.can_vary(name, quietly=True)]
 
-    @property
-    def is_slow(self) -> bool:
-        return "predict" in self.methods
-
     def can_vary(self, name: Name, quietly: bool = False) -> bool:
         try:
             if name not in self._own:
@@ -134,7 +130,7 @@ class _Measure:
         """The total H², and each feature's against all the others."""
         sweeps = [Sweep((self._own[name][0],)) for name in names]
         (engine,) = self._study.engines(sweeps)
-        self.methods[engine.name] = None
+        self.methods[engine.name], self.is_slow = None, not engine.is_quick
         own = [self._own[name][1] for name in names]
         masses = [np.bincount(at, self._shares, sweep.n_cells) for at, sweep in zip(own, sweeps, strict=True)]
         curves, others, start = (

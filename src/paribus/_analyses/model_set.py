@@ -28,6 +28,10 @@ _NOT_READ = Text(
     "This {model} is called for every row at every grid point, since no exact engine can read it: {why}.",
     "이 {model} 모델은 내부를 읽을 수 없어 모든 행과 모든 격자점에서 예측을 다시 합니다({why}).",
 )
+_EACH_CELL = Text(
+    "A neural network, or a feature that a derived column comes from, takes work for every row at every grid point.",
+    "신경망이나 파생 열의 바탕이 되는 변수는 모든 행과 모든 격자점에서 다시 계산해야 합니다.",
+)
 _ASKED_TO_CALL = Text(
     "With method='predict' the model is called for every row at every grid point; 'auto' reads it if it can.",
     "method='predict'에서는 모든 행과 모든 격자점에서 예측을 다시 합니다. 'auto'가 더 빠를 수 있습니다.",
@@ -120,6 +124,8 @@ class ModelSet:
         for engine in engines:
             if isinstance(engine, PredictEngine):
                 self._fallback = _why_called(engine)
+            elif not engine.is_quick:
+                self._fallback = self._fallback or _EACH_CELL
         return engines
 
     def fallback(self) -> Text | None:

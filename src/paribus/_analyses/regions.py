@@ -111,7 +111,7 @@ def _batches(sweeps: Sequence[Sweep], n_rows: int) -> list[Sequence[Sweep]]:
 
 def _curves(engine: Engine, rows: Block, advance: Advance) -> list[Floats]:
     """For each sweep, every row's own curve."""
-    if engine.name != "predict":  # too quick to be worth watching
+    if engine.is_quick:  # too quick to be worth watching
         advance(len(rows))
         return engine.row_values(rows.table)
     curves: list[Floats] = []

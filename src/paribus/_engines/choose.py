@@ -10,12 +10,15 @@ import numpy as np
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.composed import exact_engine
+from paribus._engines.derived import FEWEST_COUNTED, DerivedEngine, after_deriving
 from paribus._engines.guard import Guarded, compare_with_model
 from paribus._engines.linear import LinearEngine
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Engine, Finisher
 from paribus._errors import InputError, ModelError, warn
 from paribus._models.composition import Composition, leaves
+from paribus._models.counted_trees import CountedTrees
+from paribus._models.forest import Forest
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
@@ -23,6 +26,9 @@ from paribus._models.readers import read_structure
 from paribus._models.structure import DeclinedError, FaultyModelError, Structure
 
 Method = Literal["auto", "predict", "exact"]
+
+# The engine for counters costs about so many predictions a row, and must spare enough of them to be worth loading.
+_COUNTED_PREDICTS, _FEWEST_SPARED = 10, 2**20
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,10 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
         return plain
     try:
         with np.errstate(all="ignore"):
-            structure = read_structure(predictor, job.probe)
-            exact = _exact_engine(predictor, structure, sweeps, job)
-            compare_with_model(exact, predictor, job.probe, any(core.adds_in_float32 for core in leaves(structure)))
+            if predictor.derived:
+                exact = _derived_engine(predictor, sweeps, job)
+            else:
+                exact = _trusted_engine(predictor, read_structure(predictor, job.probe, True), job, sweeps)
     except Exception as error:  # whatever went wrong, the model can still be called
         if job.method == "auto":
             if isinstance(error, FaultyModelError):
@@ -77,6 +84,24 @@ def reason(error: Exception) -> str:
     return f"reading it failed with {type(error).__name__}: {str(error).rstrip('.')}"
 
 
+def _derived_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> Engine:
+    bare, probe = after_deriving(predictor, job.probe)
+    model = read_structure(bare, probe, True)
+    are_trees = all(isinstance(leaf.core, Forest) for leaf in leaves(model))
+    counts_rows = are_trees and (job.method == "exact" or job.n_rows >= FEWEST_COUNTED)
+
+    def exact(some: Sequence[Sweep], n_passes: int) -> Engine:
+        return _trusted_engine(bare, model, replace(job, probe=probe, n_rows=job.n_rows * n_passes), some)
+
+    return DerivedEngine(predictor, sweeps, exact, counts_rows)
+
+
+def _trusted_engine(predictor: Predictor, model: Composition, job: Job, sweeps: Sequence[Sweep]) -> Engine:
+    exact = _exact_engine(predictor, model, sweeps, job)
+    compare_with_model(exact, predictor, job.probe, any(core.adds_in_float32 for core in leaves(model)))
+    return exact
+
+
 def _exact_engine(predictor: Predictor, model: Composition, sweeps: Sequence[Sweep], job: Job) -> Engine:
     if predictor.offset is not None and any(predictor.offset in sweep.names for sweep in sweeps):
         raise DeclinedError("its offset is among the features to vary")
@@ -93,6 +118,13 @@ def _core_engine(sweeps: Sequence[Sweep], job: Job, finisher: Finisher, structur
         from paribus._engines.kernel import KernelEngine  # loads scipy.spatial
 
         return KernelEngine(finisher, structure, sweeps, probe)
+    if isinstance(structure.core, CountedTrees):
+        spared = job.n_rows * (sum(sweep.n_cells for sweep in sweeps) - _COUNTED_PREDICTS)
+        if job.method == "auto" and spared < _FEWEST_SPARED:
+            raise DeclinedError("for so few rows and grid points, calling it is quicker")
+        from paribus._engines.counters.engine import CounterEngine  # loads Numba
+
+        return CounterEngine(finisher, structure, sweeps, probe)
     from paribus._engines.trees.uncompiled import UncompiledTreeEngine, is_small  # loads scipy.sparse
 
     if job.method == "auto" and is_small(structure.core, sweeps, job.n_rows):

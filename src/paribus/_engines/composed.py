@@ -92,6 +92,7 @@ class SumEngine:
         self.parts = [exact_engine(AsItIs(), part, for_core) for part in model.parts]
         self.finisher, self.model, self.sweeps = finisher, model, self.parts[0].sweeps
         self.name = "+".join(sorted({name for part in self.parts for name in part.name.split("+")}))
+        self.is_quick = all(part.is_quick for part in self.parts)
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         if self.finisher.is_additive:

@@ -60,7 +60,8 @@ def _encode_together(structure: Structure[Any], probe: Table, axes: Sequence[Axi
 
 def encoded_parts(structure: Structure[Any], rows: Table, is_sparse: bool = False) -> Iterator[tuple[slice, Array]]:
     """Slices of the rows with their matrices, each of bounded size however wide the encoding is."""
-    size = max(len(rows), 1) if is_sparse else _rows_at_once(structure, rows)
+    size = _MOST_ENCODED // structure.n_outputs or 1
+    size = size if is_sparse else min(size, _rows_at_once(structure, rows))
     for start in range(0, len(rows), size):
         stop = min(start + size, len(rows))
         yield slice(start, stop), structure.encode(rows.slice(start, stop))

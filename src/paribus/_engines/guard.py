@@ -23,6 +23,7 @@ class Guarded:
 
     def __init__(self, exact: Engine, plain: PredictEngine) -> None:
         self.exact, self.plain, self.name, self.sweeps = exact, plain, exact.name, exact.sweeps
+        self.is_quick = exact.is_quick
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
         reported = 0.0

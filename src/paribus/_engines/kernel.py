@@ -33,7 +33,7 @@ class _Scaled:
 
 
 class KernelEngine:
-    name = "kernel"
+    name, is_quick = "kernel", True
 
     def __init__(self, finisher: Finisher, structure: Structure[Kernel], sweeps: Sequence[Sweep], probe: Table) -> None:
         assert finisher.is_additive

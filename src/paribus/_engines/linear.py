@@ -10,7 +10,7 @@ from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_p
 from paribus._engines.link_sums import link_sums
 from paribus._engines.lookups import at_cells, crossed_values, scores_of, summed
 from paribus._engines.protocol import Advance, Finisher, unwatched
-from paribus._models.linear import Linear, Lookup
+from paribus._models.linear import FirstLayer, Linear, Lookup
 from paribus._models.structure import Structure, as_dense
 from paribus._types import Array, Floats, Ints
 
@@ -18,10 +18,9 @@ _MOST_CANCELLED = 1e3  # how much larger a term may be than what is left when it
 
 
 class LinearEngine:
-    name = "linear"
-
     def __init__(self, finisher: Finisher, structure: Structure[Linear], sweeps: Sequence[Sweep], probe: Table) -> None:
         self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
+        self.name, self.is_quick = ("network", False) if isinstance(structure.core, FirstLayer) else ("linear", True)
         self._is_sparse = hasattr(structure.encode(probe.slice(0, 1)), "toarray")
         self._columns = [columns_of(structure, sweep.names) for sweep in sweeps]
         self._touched = [  # for each sweep, the lookups that read one of its features
@@ -54,10 +53,8 @@ class LinearEngine:
         pieces: list[list[Floats]] = [[] for _ in self.sweeps]
         for _, matrix, index, rest in self._rests(rows):
             cells, crossing = self._cells(index)
-            values = rest[:, None] + cells
-            for lookup in crossing:
-                values += scores_of(lookup, matrix)
-            pieces[index].append(checked(self.finisher.finish(values)))
+            for _, values in crossed_values(rest, cells, crossing, matrix):
+                pieces[index].append(checked(self.finisher.finish(values)))
         return [own[0] if len(own) == 1 else np.concatenate(own) for own in pieces]
 
     def _additive_sums(self, rows: Table, weights: Floats, advance: Advance) -> list[Floats]:

@@ -48,13 +48,12 @@ def crossed_values(
 ) -> Iterator[tuple[slice, Floats]]:
     """Slices of the rows with their additive values, of shape (rows, cells, outputs)."""
     tables, bins = [_flat(one) for one in crossing], [bins_of(one, matrix) for one in crossing]
-    tables[0], size = tables[0] + cells, max(_BLOCK // cells.size, 1)
+    size = max(_BLOCK // cells.size, 1)
     for start in range(0, len(rest), size):
         block = slice(start, start + size)
-        values = tables[0].take(bins[0][block], axis=0)
-        for table, own in zip(tables[1:], bins[1:], strict=True):
+        values = rest[block, None] + cells
+        for table, own in zip(tables, bins, strict=True):
             values += table.take(own[block], axis=0)
-        values += rest[block, None]
         yield block, values
 
 

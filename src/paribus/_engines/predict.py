@@ -18,7 +18,7 @@ _BATCH_BYTES = 2**25
 
 
 class PredictEngine:
-    name = "predict"
+    name, is_quick = "predict", False
 
     def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep], why: str | None = None) -> None:
         """`why` no exact engine took the model, as a clause; None if none was asked to."""

@@ -41,6 +41,7 @@ class Engine(Protocol):
     """Evaluates one predictor over fixed sweeps, for any rows. Engines pickle, and keep no state between calls."""
 
     name: str
+    is_quick: bool  # whether a row's curves cost about one prediction, and not one for each cell
     sweeps: Sequence[Sweep]
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:

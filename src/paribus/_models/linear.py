@@ -25,3 +25,7 @@ class Linear:
         """The model whose outputs are `outputs @ weights + shift`."""
         lookups = tuple(replace(one, scores=one.scores @ weights) for one in self.lookups)
         return Linear(self.slopes @ weights, self.intercept @ weights + shift, lookups)
+
+
+class FirstLayer(Linear):
+    """What a neural network's first hidden units add up, before their activation."""

@@ -121,7 +121,7 @@ def _sums(
     sums = _LocalSums([_weights(sweep, n_groups, block) for sweep in sweeps], [], [])
     for predictor, engine in zip(predictors, engines, strict=True):
         sums.predictions.append(_moments(predict_rows(predictor, block.table), everyone, 1, n_groups, block))
-        if engine.name == "predict":  # a few predictions a row, not its whole curve
+        if not engine.is_quick:  # a few predictions a row, not its whole curve
             sums.steps.append([])
             for sweep in sweeps:
                 sums.steps[-1].append(

@@ -23,7 +23,7 @@ BlockSums = Callable[[Runner, slice, Ints], Floats]  # for a part of the rows, a
 
 
 class TreeEngine:
-    name = "trees"
+    name, is_quick = "trees", True
 
     def __init__(self, finisher: Finisher, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table) -> None:
         if any(len(set(sweep.names)) != len(sweep.axes) or len(sweep.axes) > 2 for sweep in sweeps):

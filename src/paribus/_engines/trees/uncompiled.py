@@ -40,7 +40,7 @@ class _Regions(NamedTuple):
 
 
 class UncompiledTreeEngine:
-    name = "trees"
+    name, is_quick = "trees", True
 
     def __init__(self, finisher: Finisher, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table) -> None:
         self.finisher, self.structure, self.sweeps = finisher, structure, sweeps

@@ -3,17 +3,22 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import catboost
 
 from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
+from paribus._models.composition import Composition, leaves
+from paribus._models.counted_trees import CountedTrees
 from paribus._models.readers import trees_catboost
 from paribus._models.readers.shapes import PieceShape
 from paribus._models.readers.trees import known_format
-from paribus._models.structure import Reading
+from paribus._models.structure import DeclinedError, Reading
+
+if TYPE_CHECKING:
+    from paribus._models.readers.feed import Feed
 
 _CLASSIFIER_LINKS = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
@@ -49,6 +54,12 @@ class CatBoostAdapter(Adapter):
 
     def _additive(self, x: Any) -> Any:
         return self._predict(x, prediction_type="RawFormulaVal")
+
+    def read(self, feed: "Feed") -> Composition:
+        model = super().read(feed)
+        if not feed.may_mix and isinstance(leaves(model)[0].core, CountedTrees):
+            raise DeclinedError("it encodes categories by their target statistics (CTR features)")
+        return model
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():

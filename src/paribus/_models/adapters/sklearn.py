@@ -83,6 +83,10 @@ class EstimatorAdapter(Adapter):
         return self.fitted.decision_function(x) * self.score_factor
 
     def read(self, feed: "Feed") -> Composition:
+        if "BaseMultilayerPerceptron" in class_names(self.fitted):
+            from paribus._models.readers.sklearn_network import read_network
+
+            return read_network(self, feed)
         if self.link is None or self.gives != "probability":
             return self._read_wrapper(feed) or super().read(feed)
         return self._read_wrapper(feed, "decision_function") or affine(super().read(feed), self.score_factor)

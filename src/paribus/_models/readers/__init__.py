@@ -10,16 +10,19 @@ from paribus._models.readers.feed import Feed
 from paribus._models.structure import DeclinedError
 
 
-def read_structure(predictor: Predictor, probe: Table) -> Composition:
-    """From X's own columns to what `Predictor.finish` takes. Raises `DeclinedError` unless that is all there is."""
+def read_structure(predictor: Predictor, probe: Table, may_mix: bool = False) -> Composition:
+    """From X's own columns to what `Predictor.finish` takes. Raises `DeclinedError` unless that is all there is.
+
+    `may_mix` admits what only the engines can use: steps such as PCA, neural networks, and CatBoost's counters.
+    """
     if predictor.derived:
         raise DeclinedError("it has derived columns")
-    return read_unfinished(predictor, probe)
+    return read_unfinished(predictor, probe, may_mix)
 
 
-def read_unfinished(predictor: Predictor, probe: Table) -> Composition:
+def read_unfinished(predictor: Predictor, probe: Table, may_mix: bool = False) -> Composition:
     """What `Predictor.finish` takes, but for any offset. Derived columns count as features of their own."""
-    adapter, feed = predictor.adapter, Feed.of(predictor, probe)
+    adapter, feed = predictor.adapter, Feed.of(predictor, probe, may_mix)
     is_finished = predictor.scale == "response" and predictor.link is None
     return adapter.read_response(feed) if is_finished else adapter.read(feed)
 

@@ -12,6 +12,7 @@ from paribus._data.table import Table
 from paribus._errors import ModelError
 from paribus._models.adapters.base import Adapter
 from paribus._models.predictor import Predictor
+from paribus._models.readers.mixing import Mixing, unmixed
 from paribus._models.readers.names import NamedColumns, names_of
 from paribus._models.readers.origins import CONSTANT, Origin, Origins
 from paribus._models.readers.pipelines import trace, transformed
@@ -30,16 +31,20 @@ class Feed:
     origins: Origins  # of the columns that come out of the steps
     steps: tuple[Any, ...] = ()
     with_offset: bool = False  # whether the estimator is handed an offset too
+    # Whether the model may mix features in ways that the engines can average over, but that no proof follows.
+    may_mix: bool = False
+    mixing: Mixing | None = None  # what comes between the steps and the estimator
 
     @classmethod
-    def of(cls, predictor: Predictor, probe: Table) -> "Feed":
+    def of(cls, predictor: Predictor, probe: Table, may_mix: bool = False) -> "Feed":
         if not predictor.conduct.is_ordinary:
             raise DeclinedError("its predictions depend on more than each row's own values")
         origins = [Origin(position) for position in range(len(predictor.columns))]
-        return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None)
+        return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None, may_mix=may_mix)
 
     def through(self, steps: Sequence[Any]) -> "Feed":
-        return replace(self, origins=trace(steps, self.origins, self._row), steps=(*self.steps, *steps))
+        kept, mixing = unmixed(steps, self._row, self.mixing) if self.may_mix else (steps, None)
+        return replace(self, origins=trace(kept, self.origins, self._row), steps=(*self.steps, *kept), mixing=mixing)
 
     def _row(self) -> Any:
         """What comes out of the steps."""
@@ -61,6 +66,8 @@ class Feed:
         return replace(self, with_offset=False)
 
     def structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
+        if self.mixing is not None:
+            return self._structure(final, self.mixing.folded_into(reading))
         return self._as_read_by(final)._structure(final, reading)
 
     def _structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:

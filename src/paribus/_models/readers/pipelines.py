@@ -194,13 +194,13 @@ def _on_some_columns(step: Any, origins: Origins) -> Origins:
 
 
 _SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler", "PowerTransformer", "QuantileTransformer")
-_SELECTORS = (
+SELECTORS = (
     *("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFpr", "SelectFdr", "SelectFwe"),
     *("GenericUnivariateSelect", "SelectFromModel", "RFE", "RFECV", "SequentialFeatureSelector"),
 )
 _SKLEARN_RULES: dict[str, Rule] = {
     **dict.fromkeys((*_SCALERS, "Binarizer"), _monotone),
-    **dict.fromkeys(_SELECTORS, _selector),
+    **dict.fromkeys(SELECTORS, _selector),
     "SimpleImputer": _imputer,
     "MissingIndicator": _indicator,
     "OneHotEncoder": _one_hot,
@@ -222,4 +222,5 @@ _CONTAINERS: dict[tuple[str, str], Callable[[Any, int, Handed], Iterable[Branch]
     ("sklearn", "ColumnTransformer"): _by_columns,
     ("sklearn", "FeatureUnion"): _union,
     ("sklearn", "FrozenEstimator"): lambda step, *_: [Branch([step.estimator])],
+    ("paribus", "SideBySide"): lambda step, *_: step.branches,
 }

@@ -11,14 +11,17 @@ from paribus._models.structure import Reading, as_dense
 from paribus._types import Array
 
 # The classes whose code computes X @ coef_.T + intercept_.
-_LINEAR = {"LinearModel", "LinearClassifierMixin", "_GeneralizedLinearRegressor", "BaseSGDRegressor"}
+_LINEAR = {"LinearModel", "LinearClassifierMixin", "_GeneralizedLinearRegressor", "BaseSGDRegressor", "_PLS"}
 
 
 def read_linear(fitted: Any) -> Reading[Linear] | None:
-    if not class_names(fitted) & _LINEAR and not (is_support_vector_machine(fitted) and fitted.kernel == "linear"):
+    kinds = class_names(fitted)
+    if not kinds & _LINEAR and not (is_support_vector_machine(fitted) and fitted.kernel == "linear"):
         return None
     slopes = np.atleast_2d(as_dense(fitted.coef_)).T
     intercept = np.zeros(slopes.shape[1]) + np.ravel(fitted.intercept_)
+    if "_PLS" in kinds:  # which centres X first
+        intercept -= fitted._x_mean @ slopes
     return Reading(Linear(slopes, intercept), finite_matrix, np.arange(len(slopes)))
 
 

@@ -12,7 +12,9 @@ import pandas as pd
 
 from paribus._data.column import column_of
 from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._models.counted_trees import CountedTrees
 from paribus._models.forest import Forest, float32_threshold, join_trees, level_bitmap
+from paribus._models.readers.catboost_counters import counted_trees
 from paribus._models.readers.trees_inputs import array_matrix, columns_of, write_numbers
 from paribus._models.structure import DeclinedError, Reading
 from paribus._types import Array
@@ -23,19 +25,20 @@ Record = dict[str, Any]
 Tree = tuple[Array, Array, Array, Array]  # each node's left and right child, the number of its split, and its values
 
 
-def read(adapter: Adapter, with_offset: bool) -> Reading[Forest]:
+def read(adapter: Adapter, with_offset: bool) -> Reading[Forest | CountedTrees]:
     fitted = adapter.fitted
     if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
         raise DeclinedError("it has text or embedding features")
     document = _export(fitted)
     features = document["features_info"]
-    if features.get("ctrs"):
-        raise DeclinedError("it encodes categories by their target statistics (CTR features)")
     hashes = {f["flat_feature_index"]: f.get("values") or [] for f in features.get("categorical_features") or []}
     exporter = fitted.copy() if hashes else None
     if exporter is not None and "oblivious_trees" in document:
         exporter.shrink(1)  # which is quicker to export, and possible for symmetric trees only
-    return Reading(_forest(document), _HashEncoder(exporter, hashes), np.arange(len(fitted.feature_names_)))
+    sources = np.arange(len(fitted.feature_names_))
+    if features.get("ctrs"):
+        return Reading(counted_trees(document), _HashEncoder(exporter, hashes, gives_hashes=True), sources)
+    return Reading(_forest(document), _HashEncoder(exporter, hashes), sources)
 
 
 def _export(fitted: Any, pool: Any = None) -> Any:
@@ -112,10 +115,13 @@ def _rules(splits: list[Record], features: Record) -> Iterator[tuple[int, float,
 
 
 class _HashEncoder:
-    """A level's code is the position of its label's hash among those that the column's splits compare with."""
+    """A level's code is the position of its label's hash among those that the column's splits compare with.
 
-    def __init__(self, exporter: Any, hashes: dict[int, list[int]]) -> None:
-        self.exporter = exporter
+    With `gives_hashes`, it is the hash itself, as a signed number.
+    """
+
+    def __init__(self, exporter: Any, hashes: dict[int, list[int]], gives_hashes: bool = False) -> None:
+        self.exporter, self.gives_hashes = exporter, gives_hashes
         self.codes = {j: {value % 2**32: i for i, value in enumerate(values)} for j, values in hashes.items()}
         self.hash_of: dict[str, int] = {}
 
@@ -125,7 +131,7 @@ class _HashEncoder:
         x = to_pandas(x)
         if not self.codes and not isinstance(x, pd.DataFrame):
             return array_matrix(x)
-        matrix = np.empty(x.shape, np.float32, order="F")
+        matrix = np.empty(x.shape, np.float64 if self.gives_hashes else np.float32, order="F")
         for position, series in enumerate(columns_of(x)):
             if position in self.codes:
                 matrix[:, position] = self._level_codes(series, self.codes[position])
@@ -138,8 +144,10 @@ class _HashEncoder:
         if which.min() < 0 or not all(isinstance(level, str | int | np.integer | np.bool_) for level in levels):
             raise DeclinedError("its category features take only text and whole numbers")
         labels = [str(level) for level in levels]
-        if code_of and (new := [label for label in labels if label not in self.hash_of]):
+        if (code_of or self.gives_hashes) and (new := [label for label in labels if label not in self.hash_of]):
             self.hash_of |= self._hashes(new)
+        if self.gives_hashes:
+            return np.take(np.array([self.hash_of[label] for label in labels], np.uint32).view(np.int32), which)
         codes: Array = np.array([code_of.get(self.hash_of.get(label, -1), -1) for label in labels])[which]
         return codes
 

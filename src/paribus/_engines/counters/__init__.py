@@ -1,0 +1,1 @@
+"""The engine for CatBoost models with counters."""
