@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import add_up
-from paribus._analyses.flips import Along, AlongNumbers, Decision, OneRow
+from paribus._analyses.flips import Along, AlongNumbers, Crossing, Decision, OneRow, level_steps
 from paribus._analyses.mean_prediction import PredictionSums
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
@@ -92,14 +92,20 @@ def explain(
     average, *contributions = (float(own / total) for own in sums)
     behind, n_behind = _average_curves(study, predictor, axes)
     (meta,), support = study.metadata(["predict"], [1]), Support(study, row=one.table)
-    reasons = []
-    for axis, walk, found, contribution, values in zip(axes, walks, crossings, contributions, behind, strict=True):
-        flipping = Axis(axis.name, walk.tally.kind, _points(walk, [own.value for own in found]))
-        is_lost = (support.of_row(flipping)[0] if found else np.zeros(0)) > FADED_ABOVE
-        flips = tuple(Flip(*own, bool(lost)) for own, lost in zip(found, is_lost, strict=True))
-        curve = _own_curve(study, walk, _with_own(study, axis, walk.own, flipping), meta, support)
-        value = _value_of(one.table, axis.name)
-        reasons.append(ReasonData(value, contribution, flips, walk.is_exact, curve, axis, values))
+    flipping = [_axis_of(walk, found) for walk, found in zip(walks, crossings, strict=True)]
+    grids = [_with_own(study, axis, walk.own, own) for axis, walk, own in zip(axes, walks, flipping, strict=True)]
+    reasons = [
+        ReasonData(
+            _value_of(one.table, walk.name),
+            contributions[i],
+            _flips(crossings[i], flipping[i], support),
+            walk.is_exact,
+            _own_curve(study, grids[i], values, meta, support),
+            axes[i],
+            behind[i],
+        )
+        for i, (walk, values) in enumerate(zip(walks, one.along_each(grids), strict=True))
+    ]
     return Explanation(
         ExplanationData(
             reasons=tuple(sorted(reasons, key=lambda reason: -abs(reason.contribution))),
@@ -182,8 +188,9 @@ def _walks(study: Study, one: OneRow, axes: Sequence[Axis]) -> list[Along]:
     tallies = {axis.name: study.rows.tally(axis.name) for axis in axes}
     numeric = {axis.name: tallies[axis.name] for axis in axes if axis.is_numeric and len(tallies[axis.name].values)}
     ends = {} if study.options.method == "predict" else step_ends(one.predictor, study.rows.probe, numeric)
+    steps = level_steps(one, numeric, ends)
     return [
-        AlongNumbers(one, name, tally, ends.get(name)) if name in numeric else Along(one, name, tally)
+        AlongNumbers(one, name, tally, steps.get(name)) if name in numeric else Along(one, name, tally)
         for name, tally in tallies.items()
     ]
 
@@ -253,9 +260,15 @@ def _average_curves(study: Study, predictor: Predictor, axes: Sequence[Axis]) ->
         return [None] * len(axes), 0
 
 
-def _points(walk: Along, values: Sequence[Any]) -> Any:
-    tally = walk.tally
-    return objects(values) if tally.has_levels or tally.zone else np.array(values, tally.values.dtype)
+def _axis_of(walk: Along, crossings: Sequence[Crossing]) -> Axis:
+    tally, values = walk.tally, [one.value for one in crossings]
+    points = objects(values) if tally.has_levels or tally.zone else np.array(values, tally.values.dtype)
+    return Axis(walk.name, tally.kind, points)
+
+
+def _flips(crossings: Sequence[Crossing], axis: Axis, support: Support) -> tuple[Flip, ...]:
+    shares = support.of_row(axis)[0].tolist() if crossings else []
+    return tuple(Flip(*one, share > FADED_ABOVE) for one, share in zip(crossings, shares, strict=True))
 
 
 def _with_own(study: Study, axis: Axis, own: Column, flipping: Axis) -> Axis:
@@ -275,8 +288,8 @@ def _with_own(study: Study, axis: Axis, own: Column, flipping: Axis) -> Axis:
     return replace(axis, points=points, levels_left_out=left_out)
 
 
-def _own_curve(study: Study, walk: Along, axis: Axis, meta: SeriesMetadata, support: Support) -> EffectData:
-    tally = walk.tally
+def _own_curve(study: Study, axis: Axis, values: Floats, meta: SeriesMetadata, support: Support) -> EffectData:
+    tally = study.rows.tally(axis.name)
     seen = Column("levels", np.arange(len(tally.values)), levels=tally.values) if tally.has_levels else None
     places = axis.locate(seen or Column(tally.kind, tally.values))
     mass = np.bincount(places + 1, tally.weights, axis.size + 1)[1:].astype(float)
@@ -288,7 +301,7 @@ def _own_curve(study: Study, walk: Along, axis: Axis, meta: SeriesMetadata, supp
         (replace(meta, n_rows=1),),
         False,
         study.model_set.scale,
-        values=walk.row.along(axis)[:, None],
+        values=values[:, None],
         mass=mass[:, None] / study.rows.group_weights.sum(),
         unsupported=unsupported,
         partners=partners,

@@ -4,7 +4,8 @@ Every prediction here is the model's own. Reading a tree model only tells at whi
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
 from paribus._types import Array, Bools, Floats, Ints, Name
 
-EVEN_POINTS = 2_000  # of a search, beside the values of X
+_EVEN_POINTS = 2_000  # of a search, beside the values of X
 _PIECES = 256  # that a gap is cut into at each step of narrowing it
 _MARGINS = 10.0 ** np.arange(-15, -5)  # as shares of the feature's range
 
@@ -55,6 +56,40 @@ class OneRow:
         return np.concatenate(
             [predict_changed(self.predictor, self.table, np.zeros_like(at), [(axis, at)])[:, 0] for at in batches]
         )
+
+    def along_each(self, axes: Sequence[Axis]) -> list[Floats]:
+        """In one call if they fit, since a call on a few rows is nearly all overhead."""
+        sizes = [axis.size for axis in axes]
+        if len(axes) > 1 and sum(sizes) <= batch_rows(self.predictor, self.table):
+            # Arrow won't join a column that a grid widened; and for a model's error, the plain way names the point.
+            with suppress(Exception):
+                first, *others = (
+                    self.table.take(np.zeros(axis.size, np.int64), [(axis, np.arange(axis.size))]) for axis in axes
+                )
+                if np.isfinite(values := self.predictor.predict(first.append(others))[:, 0]).all():
+                    return np.split(values, np.cumsum(sizes)[:-1])
+        return [self.along(axis) for axis in axes]
+
+
+class Steps(NamedTuple):
+    firsts: Ints  # the rank at which each begins
+    predictions: Floats
+
+
+def level_steps(row: OneRow, tallies: Mapping[Name, Tally], ends: Mapping[Name, Ints]) -> dict[Name, Steps]:
+    """The row's steps along the features whose `ends` were read, if the model agrees at both ends of each step."""
+    firsts, axes, found = {}, [], {}
+    for name, own in ends.items():
+        tally, line = tallies[name], NumberLine(tallies[name].values.dtype)
+        low, high = line.ranks(tally.values[[0, -1]])
+        firsts[name] = np.append(low, own + 1)
+        axes.append(Axis(name, tally.kind, tally.labelled(line.values(np.concatenate([firsts[name], own, [high]])))))
+    with suppress(ModelError):
+        for name, values in zip(ends, row.along_each(axes), strict=True):
+            at_first, at_last = np.split(values, 2)
+            if np.abs(at_first - at_last).max() <= 1e-12 * np.abs(values).max():
+                found[name] = Steps(firsts[name], at_first)
+    return found
 
 
 class Along:
@@ -98,15 +133,13 @@ class Along:
 class AlongNumbers(Along):
     """A number or a date, over X's range. Values are handled as their ranks on the column's number line."""
 
-    def __init__(self, row: OneRow, name: Name, tally: Tally, step_ends: Ints | None) -> None:
-        """`step_ends` are the ranks after which the model may change, if it is level between them."""
+    def __init__(self, row: OneRow, name: Name, tally: Tally, steps: Steps | None) -> None:
         super().__init__(row, name, tally)
         self._line = NumberLine(tally.values.dtype)
         self._data = self._line.ranks(tally.values)
         self._low, self._high = int(self._data[0]), int(self._data[-1])
-        self._starts = self._starting_ranks()
-        self._steps = None if step_ends is None else self._level_steps(step_ends)
-        self.is_exact = self._steps is not None or self._high - self._low <= EVEN_POINTS
+        self._starts, self._steps = self._starting_ranks(), steps
+        self.is_exact = self._steps is not None or self._high - self._low <= _EVEN_POINTS
 
     def _starting_ranks(self) -> Ints:
         """Where the walks down and up begin: at the row's value, or at the median if it has none."""
@@ -116,15 +149,6 @@ class AlongNumbers(Along):
         if self.tally.kind == "integer" and self.own.kind == "number":
             return self._line.nearest(np.array([np.floor(value), np.ceil(value)]))
         return self._line.ranks(np.array([value, value]).astype(self._line.dtype))
-
-    def _level_steps(self, ends: Ints) -> tuple[Ints, Floats] | None:
-        """Each step's first rank and prediction; None unless the model gives the same at its last rank."""
-        firsts, lasts = np.append(self._low, ends + 1), np.append(ends, self._high)
-        try:
-            at_first, at_last = np.split(self._predict(np.append(firsts, lasts)), 2)
-        except ModelError:
-            return None
-        return (firsts, at_first) if np.abs(at_first - at_last).max() <= 1e-12 * np.abs(at_first).max() else None
 
     def _axis(self, ranks: Ints) -> Axis:
         return Axis(self.name, self.tally.kind, self.tally.labelled(self._line.values(ranks)))
@@ -179,7 +203,7 @@ class AlongNumbers(Along):
             ranks = np.unique(np.concatenate([firsts, firsts[1:] - 1, starts]))
             return ranks, values[firsts.searchsorted(ranks, "right") - 1], True
         low, high = self._line.places(self._data[[0, -1]])
-        shares = np.linspace(0, 1, EVEN_POINTS + 1)
+        shares = np.linspace(0, 1, _EVEN_POINTS + 1)
         even = np.clip(self._line.nearest(low * (1 - shares) + high * shares), self._low, self._high)
         ranks = np.unique(np.concatenate([self._data, even, starts]))
         try:
