@@ -4,6 +4,7 @@ The data is synthetic: Friedman #1 with 200,000 rows and 20 features. Each boost
 """
 
 import tempfile
+import time
 from pathlib import Path
 
 import lightgbm
@@ -11,12 +12,19 @@ import numpy as np
 import pandas as pd
 import xgboost
 from sklearn.datasets import make_friedman1
-from timing import by_turns, print_table
+from timing import print_table
 
 import paribus
 
 ROWS, FEATURES, TRAINED = 200_000, 20, 20_000
 LIGHT = {"n_estimators": 300, "num_leaves": 63, "verbose": -1}
+
+
+def seconds(call):
+    """By the clock, and of processor time."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    call()
+    return [time.perf_counter(), time.process_time()] - start
 
 
 def measure(name, model, X, y, saved):
@@ -30,8 +38,8 @@ def measure(name, model, X, y, saved):
         lambda: paribus.partial_dependence(model, X),
         lambda: paribus.compare(saved, model, X),
     ]
-    once, explained, curves, compared = by_turns(calls, 3)
-    return name, f"{once:.2f}", f"{explained / once:.2f}", f"{compared / curves:.2f}"
+    once, explained, curves, compared = np.median([[seconds(call) for call in calls] for _ in range(3)], axis=0)
+    return name, *(f"{clock:.2f} ({work:.2f})" for clock, work in (once, explained / once, compared / curves))
 
 
 def main():
@@ -45,7 +53,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         rows = [measure(name, model, X, own, Path(folder, "before.json")) for name, (model, own) in models.items()]
     header = ["model", "predict, s", "explain, in predicts (target 0.5)", "compare, in partial_dependence (target 1.2)"]
-    print_table("One row, and a saved result", header, rows)
+    print_table("One row, and a saved result: by the clock (and in processor time)", header, rows)
 
 
 if __name__ == "__main__":

@@ -204,6 +204,12 @@ def test_a_new_row_with_what_its_columns_cant_hold(container):
     assert one["kind"].curve.grid.tolist() == ["a", "b", "c"]
 
 
+def test_every_whole_number_of_a_short_range_is_tried():
+    table = pd.DataFrame({"n": 2**60 + np.array([0, 1, 100])})
+    entry = paribus.explain(lambda t: t["n"] == 2**60 + 37, table, 0, cutoff=0.5)["n"]
+    assert (entry.flips, entry.exact) == ([2**60 + 37], True)
+
+
 def test_arrays_go_by_position():
     table = np.array([[1, 0], [2, 5], [9, 1]])
     for row in (1, table[1], table[[1]], [2, 5]):

@@ -202,14 +202,17 @@ class AlongNumbers(Along):
             firsts, values = self._steps
             ranks = np.unique(np.concatenate([firsts, firsts[1:] - 1, starts]))
             return ranks, values[firsts.searchsorted(ranks, "right") - 1], True
-        low, high = self._line.places(self._data[[0, -1]])
-        shares = np.linspace(0, 1, _EVEN_POINTS + 1)
-        even = np.clip(self._line.nearest(low * (1 - shares) + high * shares), self._low, self._high)
-        ranks = np.unique(np.concatenate([self._data, even, starts]))
+        ranks = np.unique(np.concatenate([self._data, self._even_ranks(), starts]))
         try:
             return ranks, self._predict(ranks), True
         except ModelError:  # an encoder takes none but the values that it was fitted on
             return self._data, self._predict(self._data), False
+
+    def _even_ranks(self) -> Ints:
+        if self._high - self._low <= _EVEN_POINTS:
+            return np.arange(self._low, self._high + 1)
+        (low, high), shares = self._line.places(self._data[[0, -1]]), np.linspace(0, 1, _EVEN_POINTS + 1)
+        return np.asarray(np.clip(self._line.nearest(low * (1 - shares) + high * shares), self._low, self._high))
 
     def _narrowed(self, near: int, far: int, is_changed: Callable[[Floats], Bools]) -> int:
         """The first rank that changes the decision, which `far` does and `near` doesn't."""
