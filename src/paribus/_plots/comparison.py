@@ -1,6 +1,7 @@
 """Saved curves beside today's."""
 
 from dataclasses import replace
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line
 from paribus._plots.page import axes_for, finish, new_grid
 from paribus._plots.panel import Panel
-from paribus._plots.style import GREY
+from paribus._plots.style import GREY, in_colours
 from paribus._plots.traces import Trace
 from paribus._results.comparison import ComparisonData, GapData
 from paribus._results.effect_data import EffectData
@@ -24,18 +25,29 @@ _TITLE = Text("largest gap {size}, at {at}", "최대 차이 {size}(위치: {at})
 
 
 @quietly
-def plot_comparison(data: ComparisonData, *, share_y: bool = True, language: Language = "en") -> Figure:
-    axes = new_grid([room_for(drawn(gap, language)) for gap in data.gaps])
-    panels = [_panel(ax, gap, language, in_grid=len(axes) > 1) for ax, gap in zip(axes, data.gaps, strict=True)]
+def plot_comparison(
+    data: ComparisonData,
+    *,
+    share_y: bool = True,
+    ncols: int | None = None,
+    color: Any = None,
+    language: Language = "en",
+) -> Figure:
+    axes = new_grid([room_for(drawn(gap, language)) for gap in data.gaps], ncols)
+    with in_colours(color):
+        panels = [_panel(ax, gap, language, in_grid=len(axes) > 1) for ax, gap in zip(axes, data.gaps, strict=True)]
     for n_axes in (1, 2):  # a pair's gap lies around zero, far from the predictions
         frame_all([one for one, gap in zip(panels, data.gaps, strict=True) if len(gap.gap.axes) == n_axes], share_y)
     return finish(axes[0])
 
 
 @quietly
-def plot_gap(gap: GapData, ax: Axes | None, *, language: Language = "en", on_page: bool = False) -> Axes:
+def plot_gap(
+    gap: GapData, ax: Axes | None, *, color: Any = None, language: Language = "en", on_page: bool = False
+) -> Axes:
     ax = axes_for(ax, room_for(drawn(gap, language)))
-    frame_all([_panel(ax, gap, language, has_title=not on_page)])
+    with in_colours(color):
+        frame_all([_panel(ax, gap, language, has_title=not on_page)])
     finish(ax)
     return ax
 

@@ -1,5 +1,7 @@
 """One row's own curves, with its place marked and the table's average behind."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,7 +12,7 @@ from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import one_line
 from paribus._plots.page import PanelSize, axes_for, finish, new_grid
-from paribus._plots.style import GREY, INK, RED, Pen
+from paribus._plots.style import GREY, INK, RED, Pen, in_colours, nth_pen
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import FADED_ABOVE
 from paribus._results.explanation import ExplanationData, ReasonData
@@ -24,18 +26,34 @@ _TITLE = Text("{value} contributes {size}", "값 {value}, 기여도 {size}")
 
 
 @quietly
-def plot_explanation(data: ExplanationData, *, share_y: bool = True, language: Language = "en") -> Figure:
-    axes = new_grid([PanelSize.along(reason.curve.axes[0]) for reason in data.reasons])
-    frame_all([_panel(ax, reason, data, language) for ax, reason in zip(axes, data.reasons, strict=True)], share_y)
+def plot_explanation(
+    data: ExplanationData,
+    *,
+    share_y: bool = True,
+    ncols: int | None = None,
+    color: Any = None,
+    language: Language = "en",
+) -> Figure:
+    axes = new_grid([PanelSize.along(reason.curve.axes[0]) for reason in data.reasons], ncols)
+    with in_colours(color):
+        panels = [_panel(ax, reason, data, language) for ax, reason in zip(axes, data.reasons, strict=True)]
+    frame_all(panels, share_y)
     return finish(axes[0])
 
 
 @quietly
 def plot_reason(
-    reason: ReasonData, data: ExplanationData, ax: Axes | None, *, language: Language = "en", on_page: bool = False
+    reason: ReasonData,
+    data: ExplanationData,
+    ax: Axes | None,
+    *,
+    color: Any = None,
+    language: Language = "en",
+    on_page: bool = False,
 ) -> Axes:
     ax = axes_for(ax, PanelSize.along(reason.curve.axes[0]))
-    _panel(ax, reason, data, language, has_title=not on_page).frame()
+    with in_colours(color):
+        _panel(ax, reason, data, language, has_title=not on_page).frame()
     finish(ax)
     return ax
 
@@ -62,7 +80,7 @@ def _panel(
 def _traces(reason: ReasonData, language: Language) -> list[Trace]:
     curve, axis = reason.curve, reason.curve.axes[0]
     values, faded = curve.values[:, 0], None if curve.unsupported is None else curve.unsupported > FADED_ABOVE
-    traces = [Trace(axis, values, OWN_CURVE.say(language), faded=faded)]
+    traces = [Trace(axis, values, OWN_CURVE.say(language), nth_pen(0), faded=faded)]
     if reason.average is not None:
         pen = Pen(GREY, (0, (3, 1.5)), "s", width=1.0, size=3.5)
         traces.append(Trace(reason.average_axis, reason.average, TABLE_AVERAGE.say(language), pen))

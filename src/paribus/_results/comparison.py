@@ -324,10 +324,10 @@ class Gap:
         table = table_of_rows(list(found.values()))
         return table.assign(gap=table["now"] - table["before"])
 
-    def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, color: Any = None, language: Language = "en") -> "Axes":
         from paribus import _plots
 
-        return _plots.plot_gap(self._data, ax, language=language)
+        return _plots.plot_gap(self._data, ax, color=color, language=language)
 
     def __repr__(self) -> str:
         return "\n".join([as_text(table_of_rows(_summary_rows(self._data, self._tolerance))), *self.notes])
@@ -410,11 +410,13 @@ class Comparison(Result, ByFeature[Gap]):
         """Both curves and their gap, as one long pandas table."""
         return stacked([gap.to_frame() for gap in self.values()])
 
-    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
+    def plot(
+        self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
+    ) -> "Figure":
         """One panel an entry, with both curves; for a pair, their gap."""
         from paribus import _plots
 
-        return _plots.plot_comparison(self._data, share_y=share_y, language=language)
+        return _plots.plot_comparison(self._data, share_y=share_y, ncols=ncols, color=color, language=language)
 
     def _heading(self) -> str:
         return " ".join([self._data.heading(self.quantity).en, *self.notes])

@@ -231,10 +231,10 @@ class Reason:
         numbers["contribution"] = np.full(len(curve.values), self.contribution)
         return table_of({name: labels[name] for name in ("feature", "value", "output")} | numbers)
 
-    def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, color: Any = None, language: Language = "en") -> "Axes":
         from paribus import _plots
 
-        return _plots.plot_reason(self._data, self._whole, ax, language=language)
+        return _plots.plot_reason(self._data, self._whole, ax, color=color, language=language)
 
     def __repr__(self) -> str:
         data = self._data
@@ -300,11 +300,13 @@ class Explanation(Result, ByFeature[Reason]):
         """The row's curves, as one long pandas table."""
         return stacked([reason.to_frame() for reason in self.values()])
 
-    def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
+    def plot(
+        self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
+    ) -> "Figure":
         """One panel a feature: the row's curve with its place marked, and the table's average behind it."""
         from paribus import _plots
 
-        return _plots.plot_explanation(self._data, share_y=share_y, language=language)
+        return _plots.plot_explanation(self._data, share_y=share_y, ncols=ncols, color=color, language=language)
 
     def _heading(self) -> str:
         return " ".join([self._data.heading(self.quantity).en, *self.notes])
