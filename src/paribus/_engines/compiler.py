@@ -1,5 +1,6 @@
 """Compiling kernels with Numba. Importing this module doesn't import Numba."""
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
@@ -23,8 +24,10 @@ def step(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
     from numba.extending import register_jitable
 
+    from paribus._engines.step_compiler import StepCompiler
+
     # `njit` would compile it again for each constant argument.
-    return cast(Function, register_jitable(forceinline=True, **_FLAGS)(function))
+    return cast(Function, register_jitable(forceinline=True, pipeline_class=StepCompiler, **_FLAGS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -49,7 +52,7 @@ class _Kernel:
         if not self.compiled.overloads:
             import numba
 
-            with compiling, _announcing(self._folder not in _ready):
+            with compiling, _without_collecting(), _announcing(self._folder not in _ready):
                 self._compile(tuple(map(numba.typeof, arguments)))
                 _ready.add(self._folder)
         return self.compiled(*arguments)
@@ -82,6 +85,18 @@ def _checked_files(folder: Path, name: str) -> Iterator[None]:
     yield
     if sealed != (written := digest()):
         seal.write_bytes(written)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Compiling makes so many objects that Python would search all of its memory for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 import numpy as np
 
 from paribus._engines.compiler import kernel, step
-from paribus._engines.trees.intrinsics import lowest_bit
-from paribus._engines.trees.lines import LINE_WORDS, load, popcounts, store, total, zeros
+from paribus._engines.trees.intrinsics import lowest_bit, popcount
+from paribus._engines.trees.lines import LINE_WORDS, load, occupied, popcounts, store, total, zeros
 from paribus._engines.trees.records import KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
@@ -30,7 +30,6 @@ def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
         _mark_thresholds(rows.values[place], splits.edges[first_edge:stop], sets.table[first_edge:stop], sets.found)
         for bitset in range(first_edge + 1, stop - 1):  # rows below one threshold are below the next
             _include(sets.table[bitset], sets.table[bitset - 1], n_words)
-    _fill_byte_weights(rows.weights, sets.byte_weights)
 
 
 @step
@@ -69,8 +68,9 @@ def _mark_thresholds(values: Floats, edges: Floats, table: Array, found: Array) 
             table[found[i], word] |= _ONE << np.uint64(i)
 
 
-@step
-def _fill_byte_weights(weights: Ints, byte_weights: Ints) -> None:
+@kernel
+def fill_byte_weights(weights: Ints, byte_weights: Ints) -> None:
+    """A kernel of its own, so that a call without weights doesn't wait for it to compile."""
     for byte in range((len(weights) + 7) // 8):
         sums = byte_weights[256 * byte : 256 * byte + 256]
         sums[0] = 0
@@ -100,7 +100,10 @@ def run_program(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, pr
             if node != marked:
                 marked, is_made = node, _mark_left(nodes, splits, rows, sets, node, n_words)
                 mask = sets.registers[1] if is_made else sets.table[splits.bitset_of[node]]
-            left_size = _divide(sets, mask, (source, np.uint64(left)), program.divisions[i, 3], n_words)
+            if len(sets.byte_weights):
+                left_size = _weigh(sets, mask, (source, np.uint64(left)), size, n_words)
+            else:
+                left_size = _divide(sets, mask, (source, np.uint64(left)), program.divisions[i, 3], n_words)
             program.counts[i] += left_size
         sets.sizes[np.uint64(left)], sets.sizes[np.uint64(left + 1)] = left_size, size - left_size
 
@@ -126,16 +129,8 @@ def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, nod
 
 @step
 def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: int, n_words: int) -> int:
-    """The number or weight of a group's rows that go left. `at` is the group's register, and its left part's."""
+    """The number of a group's rows that go left. `at` is the group's register, and its left part's."""
     source, left, right = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE]
-    if len(sets.byte_weights):
-        weight = 0
-        for word in range(n_words):
-            both = source[word] & mask[word]
-            left[word], right[word] = both, source[word] ^ both
-            if both:  # mostly predictable, since alike rows lie together
-                weight += _word_weight(sets.byte_weights, word, both)
-        return weight
     n_lines, counts = _n_lines(n_words), zeros()
     if not kept:
         for line in range(n_lines):
@@ -159,6 +154,27 @@ def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: i
             store(right, line, own ^ both)
             counts = counts + popcounts(both)
     return int(total(counts))
+
+
+@step
+def _weigh(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], size: int, n_words: int) -> int:
+    """The weight of a group's rows that go left, for at most 64 words. The part with fewer words in use is weighed."""
+    source, left, right = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE]
+    in_left = in_right = np.uint64(0)
+    for line in range(_n_lines(n_words)):
+        own = load(source, line)
+        both = own & load(mask, line)
+        store(left, line, both)
+        store(right, line, own ^ both)
+        in_left |= occupied(both) << np.uint64(LINE_WORDS * line)
+        in_right |= occupied(own ^ both) << np.uint64(LINE_WORDS * line)
+    is_right = popcount(in_right) < popcount(in_left)
+    part, words, weight = sets.registers[at[1] + np.uint64(is_right)], in_right if is_right else in_left, 0
+    while words:
+        word = lowest_bit(words)
+        weight += _word_weight(sets.byte_weights, word, part[np.uint64(word)])
+        words &= words - _ONE
+    return size - weight if is_right else weight
 
 
 @step

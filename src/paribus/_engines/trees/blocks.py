@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._engines.protocol import Advance
 from paribus._engines.trees import fixed_point
-from paribus._engines.trees.bitsets import fill_bitsets, run_program
+from paribus._engines.trees.bitsets import fill_bitsets, fill_byte_weights, run_program
 from paribus._engines.trees.descent import descend
 from paribus._engines.trees.exponential import sum_through_link
 from paribus._engines.trees.leaves import integrate
@@ -148,6 +148,8 @@ class Runner:
             sets, program = rooms[threading.get_ident()]
             rows = forest.rows(self.matrix[block], None if weights is None else weights[block])
             fill_bitsets(splits, rows, sets)
+            if weights is not None:
+                fill_byte_weights(rows.weights, sets.byte_weights)
             n_rows = rows.values.shape[1]
             run_program(
                 forest.nodes, splits, rows, sets, program, n_rows if weights is None else int(rows.weights.sum())

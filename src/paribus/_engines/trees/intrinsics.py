@@ -16,6 +16,11 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def _popcount(_: Any, word: Any) -> Any:
+    """`popcount(word)` is the number of bits that are set."""
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
 def _add_product(_: Any, array: Any, index: Any, a: Any, b: Any) -> Any:
     """`add_product(array, index, a, b)` adds a * b to one of the 128-bit numbers that an int64 array is read as."""
 
@@ -41,4 +46,5 @@ def _add_in_any_order(_: Any, a: Any, b: Any) -> Any:
 
 add_in_any_order = intrinsic(_add_in_any_order)
 lowest_bit = intrinsic(_lowest_bit)
+popcount = intrinsic(_popcount)
 add_product = intrinsic(_add_product)

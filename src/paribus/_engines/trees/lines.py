@@ -68,6 +68,16 @@ def _total(_: Any, line: Any) -> Any:
     return types.int64(_LINE), generate
 
 
+def _occupied(_: Any, line: Any) -> Any:
+    """`occupied(line)` has a bit for each word that isn't zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.icmp_unsigned("!=", arguments[0], ir.Constant(_VECTOR, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LINE_WORDS)), _VECTOR.element)
+
+    return types.uint64(_LINE), generate
+
+
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     def typed(_: Any, a: Any, b: Any) -> Any:
         return _LINE(a, b), lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
@@ -79,4 +89,4 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 _define(operator.and_, "and_")
 _define(operator.xor, "xor")
 _define(operator.add, "add")
-load, store, zeros, popcounts, total = map(intrinsic, (_load, _store, _zeros, _popcounts, _total))
+load, store, zeros, popcounts, total, occupied = map(intrinsic, (_load, _store, _zeros, _popcounts, _total, _occupied))
