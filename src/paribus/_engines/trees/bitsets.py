@@ -5,7 +5,7 @@ import numpy as np
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import lowest_bit, popcount
 from paribus._engines.trees.lines import LINE_WORDS, load, occupied, popcounts, store, total, zeros
-from paribus._engines.trees.records import KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
+from paribus._engines.trees.records import JOIN, KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
 from paribus._types import Array, Floats, Ints
 
 _ONE, _BYTE = np.uint64(1), np.uint64(255)
@@ -95,6 +95,9 @@ def run_program(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, pr
     sets.sizes[0] = size
     for i in range(len(program.counts)):
         node, source, left = program.divisions[i, 0], np.uint64(program.divisions[i, 1]), program.divisions[i, 2]
+        if program.divisions[i, 3] == JOIN:
+            _join(sets, (np.uint64(node), source, np.uint64(left)), n_words)
+            continue
         size, left_size = sets.sizes[source], 0
         if size:
             if node != marked:
@@ -154,6 +157,16 @@ def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: i
             store(right, line, own ^ both)
             counts = counts + popcounts(both)
     return int(total(counts))
+
+
+@step
+def _join(sets: Bitsets, at: tuple[np.uint64, np.uint64, np.uint64], n_words: int) -> None:
+    """The register of an empty group was never written, so the other's is taken in its place."""
+    first, second = sets.sizes[at[0]], sets.sizes[at[1]]
+    one, other = sets.registers[at[0] if first else at[1]], sets.registers[at[1] if second else at[0]]
+    both, sets.sizes[at[2]] = sets.registers[at[2]], first + second
+    for line in range(_n_lines(n_words) if first + second else 0):
+        store(both, line, load(one, line) | load(other, line))
 
 
 @step

@@ -21,7 +21,7 @@ from paribus._threads import in_threads, threads
 from paribus._types import Array, Floats, Ints
 
 _SHARED_CYCLES = 3e6  # less work than this is over before another thread has started
-_MOST_DIVISIONS = 2**22  # in one program, were every node to have the most groups
+_MOST_DIVISIONS = 2**23  # in one program, were every node to have the most groups
 _SLAB = 2**15  # so many values at a time stay in the cache on their way through the link
 _FEWEST_SORTED = 512
 
@@ -131,9 +131,7 @@ class Runner:
     def _program_ranges(self) -> list[tuple[Trees, int]]:
         """Ranges of trees, each with a bound on its number of divisions."""
         forest = self.forest.forest
-        before = (
-            np.append(forest.roots, len(forest.column)) // 2 * np.int64(most_groups(self.forest.depth, self.one_pass))
-        )
+        before = np.append(forest.roots, len(forest.column)) * np.int64(most_groups(self.forest.depth, self.one_pass))
         ends = [*np.unique(before[:-1] // _MOST_DIVISIONS, return_index=True)[1].tolist(), len(forest.roots)]
         return [((start, stop), int(before[stop] - before[start])) for start, stop in pairwise(ends)]
 

@@ -1,8 +1,8 @@
 """Taking a block of rows down the trees, with every swept feature and pair set free on the way.
 
-At each node the rows are held in groups. One has the rows that meet every condition so far. For each swept feature
-with a split on the path, and each swept pair of them, another has the rows that meet all conditions but those on its
-free features. A group goes down both sides of a split on a free feature, and is divided by any other split.
+At each node the rows are held in groups, by the features whose conditions they have failed on the way: none, one swept
+feature, or a swept pair. A group goes down both sides of a split on a feature that it has failed. Any other split
+divides it, and each part also goes down the wrong side, as rows that have failed the split's feature too.
 
 Groups are lists of rows, divided on the spot. Or else only their sizes are known, from the counts of a `Program`. Then
 a first descent writes the program, bitsets fill in its counts, and a second descent reads them.
@@ -15,6 +15,7 @@ from paribus._engines.trees.leaves import add_leaf
 from paribus._engines.trees.lists import copy_list, partition, split_of
 from paribus._engines.trees.positions import split_positions
 from paribus._engines.trees.records import (
+    JOIN,
     KEEP_LEFT,
     KEEP_RIGHT,
     NONE,
@@ -25,7 +26,6 @@ from paribus._engines.trees.records import (
     Program,
     Rows,
 )
-from paribus._types import Ints
 
 
 @kernel
@@ -47,8 +47,8 @@ def descend(
     for tree in range(trees[0], trees[1]):
         for row in range(size if len(path.members) else 0):
             path.members[row] = row
-        path.n_groups[0] = _add_group(path.groups[0], np.uint64(0), (NONE, NONE, 0, size), True)
-        path.trail[0, 3] = size
+        path.n_groups[0], path.trail[0, 3] = 0, size
+        _add_group(path, 0, (NONE, NONE, 0, size), True)
         node, slot, n_features = int(np.int64(nodes.roots[tree])), 0, 0
         while node != NONE:
             if path.n_groups[slot] and nodes.column[node] >= 0:
@@ -82,40 +82,61 @@ def _enter(nodes: NodeArrays, grid: Grid, path: Path, at: tuple[int, int, int, i
 def _split_groups(
     nodes: NodeArrays, grid: Grid, rows: Rows, path: Path, program: Program, at: tuple[int, int, int, bool], done: int
 ) -> int:
-    """Make the groups of both of a node's children. `done` counts divisions."""
+    """Make the groups of both of a node's children. `done` counts the program's instructions."""
     node, slot, feature, is_new = at
     left_slot, unused, has_lists = (slot | 1) + 1, path.trail[slot >> 1, 3], len(path.members) > 0
-    groups, left, right = path.groups[slot], path.groups[left_slot], path.groups[left_slot + 1]
-    # A group whose free feature is the node's goes to each child that some position leads to.
-    opens_left, opens_right = path.n_runs[left_slot] > 0, path.n_runs[left_slot + 1] > 0
+    groups, room, split = path.groups[slot], path.groups.shape[1], split_of(nodes, rows, node)
     kept = KEEP_LEFT * (nodes.column[nodes.left[node]] >= 0) + KEEP_RIGHT * (nodes.column[nodes.right[node]] >= 0)
-    n_left, n_right, split = np.uint64(0), np.uint64(0), split_of(nodes, rows, node)
+    path.n_groups[left_slot] = path.n_groups[left_slot + 1] = n_carried = 0
+    for group in range(path.n_groups[slot] if feature != NONE and not is_new else 0):
+        first, second = groups[group, 0], groups[group, 1]
+        if first == feature or second == feature:
+            path.carried[first + second - feature + 1], n_carried = n_carried, n_carried + 1
+            for child in range(left_slot, left_slot + 2):  # to each that some position leads to
+                _add_group(path, child, (first, second, groups[group, 2], groups[group, 3]), path.n_runs[child] > 0)
     for group in range(path.n_groups[slot]):
         first, second, start, size = groups[group, 0], groups[group, 1], groups[group, 2], groups[group, 3]
-        if feature != NONE and (first == feature or second == feature):
-            n_left = _add_group(left, n_left, (first, second, start, size), opens_left)
-            n_right = _add_group(right, n_right, (first, second, start, size), opens_right)
+        if n_carried and (first == feature or second == feature):
             continue
-        if is_new and second == NONE and (first == NONE or _are_paired(grid, first, feature)):
-            free = (feature, NONE) if first == NONE else (min(first, feature), max(first, feature))
-            new = (free[0], free[1], unused if has_lists else start, size)
-            n_left, n_right = _add_group(left, n_left, new, opens_left), _add_group(right, n_right, new, opens_right)
-            if has_lists:  # a list is divided in place, so the new group needs its own
-                copy_list(path.members, start, unused, size)
-                unused += size
+        may_fail = feature != NONE and second == NONE and (first == NONE or _are_paired(grid, first, feature))
         if has_lists:
             left_size = partition(split, path.members, np.uint64(start), np.uint64(start + size))
             left_at, right_at = start, start + left_size
         else:
-            left_size, left_at = program.counts[done], left_slot * path.groups.shape[1] + 2 * group
-            right_at, division = left_at + 1, program.divisions[done]
-            division[0], division[1], division[2], division[3] = node, start, left_at, kept
+            left_size, left_at = program.counts[done], left_slot * room + 2 * group
+            right_at = left_at + 1
+            _write(program, done, (node, start, left_at, KEEP_LEFT + KEEP_RIGHT if may_fail and kept else kept))
         done, right_size = done + 1, size - left_size
         # A program has room for empty groups too, since it is written before any size is known.
-        n_left = _add_group(left, n_left, (first, second, left_at, left_size), (left_size > 0) | (not has_lists))
-        n_right = _add_group(right, n_right, (first, second, right_at, right_size), (right_size > 0) | (not has_lists))
-    path.n_groups[left_slot], path.n_groups[left_slot + 1], path.trail[left_slot >> 1, 3] = n_left, n_right, unused
+        _add_group(path, left_slot, (first, second, left_at, left_size), (left_size > 0) | (not has_lists))
+        _add_group(path, left_slot + 1, (first, second, right_at, right_size), (right_size > 0) | (not has_lists))
+        for side in range(2 * may_fail):
+            child, part_at, part_size = left_slot + side, left_at if side else right_at, left_size if side else right_size
+            if not path.n_runs[child] or (has_lists and not part_size):
+                continue
+            failed = (feature, NONE) if first == NONE else (min(first, feature), max(first, feature))
+            place = path.carried[first + 1]  # which may be left over from another node
+            earlier = path.groups[child, place]
+            # A leaf takes the two groups as they are.
+            if not (kept >> side & 1 and place < n_carried and earlier[0] == failed[0] and earlier[1] == failed[1]):
+                _add_group(path, child, (failed[0], failed[1], part_at, part_size), True)
+                continue
+            if has_lists:
+                copy_list(path.members, earlier[2], unused, earlier[3])
+                copy_list(path.members, part_at, unused + earlier[3], part_size)
+                earlier[2], unused = unused, unused + earlier[3] + part_size
+            else:
+                _write(program, done, (earlier[2], part_at, left_at + room + side, JOIN))
+                earlier[2], done = left_at + room + side, done + 1
+            earlier[3] += part_size
+    path.trail[left_slot >> 1, 3] = unused
     return done
+
+
+@step
+def _write(program: Program, i: int, instruction: tuple[int, int, int, int]) -> None:
+    own = program.divisions[i]
+    own[0], own[1], own[2], own[3] = instruction
 
 
 @step
@@ -124,10 +145,12 @@ def _are_paired(grid: Grid, first: int, second: int) -> bool:
 
 
 @step
-def _add_group(groups: Ints, count: np.uint64, group: tuple[int, int, int, int], is_kept: bool) -> np.uint64:
-    """Returns the new count. A group that isn't kept is written but not counted, which saves a branch."""
-    groups[count, 0], groups[count, 1], groups[count, 2], groups[count, 3] = group
-    return count + np.uint64(is_kept)
+def _add_group(path: Path, slot: int, group: tuple[int, int, int, int], is_kept: bool) -> None:
+    """A group that isn't kept is written but not counted, which saves a branch."""
+    count = path.n_groups[np.uint64(slot)]
+    own = path.groups[np.uint64(slot), np.uint64(count)]
+    own[0], own[1], own[2], own[3] = group
+    path.n_groups[np.uint64(slot)] = count + is_kept
 
 
 @step

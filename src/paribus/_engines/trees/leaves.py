@@ -1,15 +1,15 @@
 """Adding a leaf to the tables of steps, and turning the steps into values.
 
 With features j and k set to u and v, a row's value is C + D_j(u) + D_k(v) + D_jk(u, v), where C is its value as it is.
-Write N(S) for 1 if the row meets the leaf's conditions on all features outside S, and U and V for 1 if u and v meet
-those on j and k. Then the leaf adds its value times
+Write U for 1 if u meets the leaf's conditions on j, less 1 if the row's own value meets them; and V likewise for k.
+Then the leaf adds its value times
 
-    N()                                        to C,
-    U N(j) - N()                               to D_j, if its path has a split on j,
-    U V N(j, k) - U N(j) - V N(k) + N()        to D_jk, if it has splits on both.
+    1      to C, if the row has failed no condition,
+    U      to D_j, if it has failed none but those on j,
+    U V    to D_jk, if it has failed none but those on j and k.
 
-So a leaf touches only the tables of the features on its path. Each term is constant over runs of positions, and is
-entered as a step up where a run starts and a step down where it stops.
+So a leaf touches only the tables of the features on its path. U is constant over runs of positions, and is entered as
+a step at each edge of a run.
 """
 
 from typing import NamedTuple
@@ -52,72 +52,57 @@ def add_leaf(
             if value == 0:
                 continue
             if first == NONE:
-                _add_unchanged(grid, path.features[:n_features], share)
-            elif second == NONE:
-                _add_one_free(grid, path, path.features[:n_features], first, share)
-            else:
-                _add_two_free(grid, path, first, second, share)
+                _add_step(share, 0, 0)
+            for i in range(n_features if first == NONE else 1):
+                feature = path.features[i] if first == NONE else first
+                slot_j, from_j, to_j = _edges(grid, path, feature, first != NONE)
+                for edge in range(from_j, to_j if second == NONE else from_j):
+                    _add_step(share, grid.single_at[feature] + _position(path, slot_j, edge), edge)
+                n_partners = 0 if not len(grid.pair_at) else i if first == NONE else n_features if second == NONE else 1
+                for partner in range(n_partners):
+                    other = path.features[partner] if second == NONE else second
+                    if grid.pair_at[feature, other] != NONE:
+                        _add_pair(grid, path, share, (feature, slot_j, from_j, to_j), other, second != NONE)
 
 
 @step
-def _add_unchanged(grid: Grid, features: Ints, share: Share) -> None:
-    """The terms in N()."""
-    _add_step(share, 0, 1)
-    for i in range(len(features)):
-        _add_step(share, grid.single_at[features[i]], -1)
-        for earlier in range(i if len(grid.pair_at) else 0):
-            table = grid.pair_at[features[earlier], features[i]]
-            if table != NONE:
-                _add_step(share, table, 1)
+def _edges(grid: Grid, path: Path, feature: int, has_failed: bool) -> tuple[int, int, int]:
+    """The slot with a feature's runs, and the range of U's edges. Even edges are steps up, and odd ones steps down.
 
-
-@step
-def _add_one_free(grid: Grid, path: Path, features: Ints, feature: int, share: Share) -> None:
-    """The terms in U N(j)."""
+    Edge -1 is the step down at the first position, for rows that meet the conditions.
+    """
     slot = path.slot_of[feature]
-    for run in range(path.n_runs[slot]):
-        start, stop = path.runs[slot, run, 0], path.runs[slot, run, 1]
-        _add_steps(share, grid.single_at[feature] + start, grid.single_at[feature] + stop)
-        for i in range(len(features) if len(grid.pair_at) else 0):
-            table = grid.pair_at[feature, features[i]]
-            if table != NONE:
-                stride = grid.size[features[i]] + 1 if feature < features[i] else 1
-                _add_steps(share, table + stop * stride, table + start * stride)
+    n_runs = path.n_runs[slot]
+    first = 0 if has_failed else 1 if n_runs and path.runs[slot, 0, 0] == 0 else -1
+    return slot, first, 2 * n_runs - (n_runs > 0 and path.runs[slot, n_runs - 1, 1] == grid.size[feature])
 
 
 @step
-def _add_two_free(grid: Grid, path: Path, first: int, second: int, share: Share) -> None:
-    """The term U V N(j, k), as the four corners of each rectangle."""
-    table, stride = grid.pair_at[first, second], grid.size[second] + 1
-    slow, fast = path.slot_of[first], path.slot_of[second]
-    for run in range(path.n_runs[slow]):
-        top, bottom = table + path.runs[slow, run, 0] * stride, table + path.runs[slow, run, 1] * stride
-        for other in range(path.n_runs[fast]):
-            start, stop = path.runs[fast, other, 0], path.runs[fast, other, 1]
-            _add_steps(share, top + start, top + stop)
-            _add_steps(share, bottom + stop, bottom + start)
+def _position(path: Path, slot: int, edge: int) -> int:
+    return 0 if edge < 0 else int(path.runs[np.uint64(slot), np.uint64(edge >> 1), np.uint64(edge & 1)])
 
 
 @step
-def _add_step(share: Share, cell: int, sign: int) -> None:
+def _add_pair(grid: Grid, path: Path, share: Share, one: tuple[int, int, int, int], other: int, has_failed: bool) -> None:
+    """The term U V. `one` is a feature with its edges, and `has_failed` is said of the other."""
+    feature, slot_j, from_j, to_j = one
+    slot_k, from_k, to_k = _edges(grid, path, other, has_failed)
+    stride_j, stride_k = (grid.size[other], 1) if feature < other else (1, grid.size[feature])
+    for edge_j in range(from_j, to_j):
+        line = grid.pair_at[feature, other] + stride_j * _position(path, slot_j, edge_j)
+        for edge_k in range(from_k, to_k):
+            _add_step(share, line + stride_k * _position(path, slot_k, edge_k), edge_j + edge_k)
+
+
+@step
+def _add_step(share: Share, cell: int, edge: int) -> None:
+    value = -share.value if edge & 1 else share.value
     if share.by_row:
-        lanes = share.cells[cell]
+        lanes = share.cells[np.uint64(cell)]
         for row in share.members:
-            lanes[row] += sign * share.value
+            lanes[row] += value
     else:
-        add_product(share.cells, cell, sign * share.value, share.weight)
-
-
-@step
-def _add_steps(share: Share, up: int, down: int) -> None:
-    if share.by_row:
-        rising, falling = share.cells[up], share.cells[down]
-        for row in share.members:
-            rising[row] += share.value
-            falling[row] -= share.value
-    else:
-        add_product(share.cells, up, share.value, share.weight)
-        add_product(share.cells, down, -share.value, share.weight)
+        add_product(share.cells, cell, value, share.weight)
 
 
 @kernel
@@ -136,7 +121,7 @@ def integrate(grid: Grid, cells: Ints) -> None:
 
 @step
 def _integrate_pair(grid: Grid, cells: Ints, first: int, second: int) -> None:
-    table, stride = grid.pair_at[first, second], grid.size[second] + 1
+    table, stride = grid.pair_at[first, second], grid.size[second]
     _add_cell(cells, table, 0)
     for v in range(grid.size[second]):
         _add_cell(cells, table + v, grid.single_at[second] + v)

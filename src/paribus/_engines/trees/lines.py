@@ -1,4 +1,4 @@
-"""A cache line of a bitset as one value, with `&` and `^`. LLVM fits it to the widest registers that there are.
+"""A cache line of a bitset as one value, with `&`, `|` and `^`. LLVM fits it to the widest registers that there are.
 
 A plain loop over words is vectorised too, but is slower where it is as short as a block's bitset.
 """
@@ -87,6 +87,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 
 
 _define(operator.and_, "and_")
+_define(operator.or_, "or_")
 _define(operator.xor, "xor")
 _define(operator.add, "add")
 load, store, zeros, popcounts, total, occupied = map(intrinsic, (_load, _store, _zeros, _popcounts, _total, _occupied))

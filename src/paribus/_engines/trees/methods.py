@@ -39,8 +39,7 @@ class Method:
 
 
 def method_for_sums(forest: Prepared, one_pass: Pass, n_rows: int, is_weighted: bool) -> Method:
-    room = 2 * _ROOM // most_groups(forest.depth, one_pass)
-    lists = _lists(forest, one_pass, min(n_rows, _MOST_LISTED_ROWS, room))
+    lists = _lists(forest, one_pass, min(n_rows, _MOST_LISTED_ROWS))
     bitsets = _bitsets(forest, one_pass, n_rows, is_weighted, to_beat=lists.cycles_a_row)
     return lists if bitsets is None else bitsets
 
@@ -53,7 +52,8 @@ def method_by_row(forest: Prepared, one_pass: Pass, n_rows: int) -> Method:
 
 
 def _lists(forest: Prepared, one_pass: Pass, block_rows: int) -> Method:
-    block_rows, groups = max(block_rows, 1), most_groups(forest.mean_depth * _DISTINCT, one_pass)
+    block_rows = max(min(block_rows, 2 * _ROOM // _n_listed(forest)), 1)
+    groups = most_groups(forest.mean_depth * _DISTINCT, one_pass)
     members = forest.n_trees * forest.mean_depth * groups
     visits = min(members, forest.n_inner * groups / block_rows)
     return Method(False, block_rows, members * _MEMBER_CYCLES + visits * _GROUP_CYCLES)
@@ -81,7 +81,12 @@ def most_groups(depth: float, one_pass: Pass) -> int:
 
 
 def _n_registers(forest: Prepared, one_pass: Pass) -> int:
-    return 2 * (forest.depth + 1) * most_groups(forest.depth, one_pass)
+    return 4 * (forest.depth + 1) * most_groups(forest.depth, one_pass)
+
+
+def _n_listed(forest: Prepared) -> int:
+    """How often a row may be listed on a path: once, and again for the joined groups of each node's children."""
+    return 2 * forest.depth + 1
 
 
 def room_for_bitsets(forest: Prepared, one_pass: Pass, block_rows: int, is_weighted: bool) -> Bitsets:
@@ -104,14 +109,15 @@ def _lines(count: int, n_words: int) -> Array:
 
 
 def room_for_path(forest: Prepared, one_pass: Pass, listed_rows: int) -> Path:
-    n_slots, n_groups = 2 * (forest.depth + 1), most_groups(forest.depth, one_pass)
+    n_slots, n_groups = 2 * (forest.depth + 1), 2 * most_groups(forest.depth, one_pass)
     return Path(
         groups=np.empty((n_slots, n_groups, 4), np.int64),
         n_groups=np.empty(n_slots, np.int64),
         runs=np.empty((n_slots, int(one_pass.grid.size.max()) // 2 + 1, 2), np.int64),
         n_runs=np.empty(n_slots, np.int64),
         slot_of=np.full(len(one_pass.lines), NONE),
+        carried=np.zeros(len(one_pass.lines) + 1, np.int64),
         features=np.empty(len(one_pass.lines), np.int64),
         trail=np.empty((forest.depth + 1, 4), np.int64),
-        members=np.empty(n_groups * listed_rows, np.uint32),
+        members=np.empty(_n_listed(forest) * listed_rows, np.uint32),
     )

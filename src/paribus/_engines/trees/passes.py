@@ -45,10 +45,10 @@ class Pass:
         """Add the piece if it fits."""
         if any(self.lines.get(line.name, line) is not line for line in piece.lines):
             return False
-        names, sizes = frozenset(line.name for line in piece.lines), [len(line.values) + 1 for line in piece.lines]
+        names, sizes = frozenset(line.name for line in piece.lines), [len(line.values) for line in piece.lines]
         new = [line for line in piece.lines if line.name not in self.lines]
         pairs = {names} if len(names) == 2 and names not in self.pairs else set()
-        n_cells = self.n_cells + sum(len(line.values) + 1 for line in new) + len(pairs) * sizes[0] * sizes[-1]
+        n_cells = self.n_cells + sum(len(line.values) for line in new) + len(pairs) * sizes[0] * sizes[-1]
         is_too_wide = bool(self.pairs or pairs) and len(self.lines) + len(new) > _MOST_PAIRED_FEATURES
         if self.pieces and (n_cells > most_cells or is_too_wide):
             return False
@@ -74,11 +74,11 @@ class Pass:
             values.append(line.values.T.ravel())
             used += line.values.size
         sizes = np.array([len(line.values) for line in self.lines.values()], np.int64)
-        single_at, used = 1 + np.cumsum(sizes + 1) - (sizes + 1), 1 + int((sizes + 1).sum())
+        single_at, used = 1 + np.cumsum(sizes) - sizes, 1 + int(sizes.sum())
         pair_at = np.full((len(sizes) * bool(self.pairs),) * 2, NONE)
         for first, second in sorted(sorted(self._number[name] for name in pair) for pair in self.pairs):
             pair_at[first, second] = pair_at[second, first] = used
-            used += (sizes[first] + 1) * (sizes[second] + 1)
+            used += sizes[first] * sizes[second]
         return Grid(feature_of, values_at, n_sorted, np.concatenate(values), sizes, single_at, pair_at)
 
     @cached_property
@@ -96,7 +96,7 @@ class Pass:
         first, second = min(at), max(at)
         if first == second:
             return np.asarray(self.grid.single_at[first] + at[first])
-        return np.asarray(self.grid.pair_at[first, second] + at[first] * (self.grid.size[second] + 1) + at[second])
+        return np.asarray(self.grid.pair_at[first, second] + at[first] * self.grid.size[second] + at[second])
 
 
 def plan_passes(

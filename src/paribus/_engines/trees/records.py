@@ -6,6 +6,7 @@ from paribus._types import Array, Bools, Floats, Ints
 
 NONE = -1  # in place of a feature or a table
 KEEP_LEFT, KEEP_RIGHT = 1, 2  # the parts of a division that are divided again, as bits
+JOIN = 4  # in their place, for the union of two groups
 
 
 class NodeArrays(NamedTuple):
@@ -27,8 +28,7 @@ class NodeArrays(NamedTuple):
 class Grid(NamedTuple):
     """The features that one pass varies, numbered from 0, and the tables of steps that it fills.
 
-    Cell 0 is the table of the rows as they are. A table has one more cell along each axis than the axis has
-    positions, where steps past the end go.
+    Cell 0 is the table of the rows as they are.
     """
 
     feature_of: Ints  # by matrix column, or NONE
@@ -74,18 +74,21 @@ class Bitsets(NamedTuple):
 class Program(NamedTuple):
     """Every division of a group that a descent makes, in order. It is the same for all blocks."""
 
-    divisions: Array  # int32 (divisions, 4): the node, the group's register, its left part's, and the parts to keep
+    # int32 (divisions, 4): the node, the group's register, its left part's, and the parts to keep; or else two
+    # groups' registers, their union's, and JOIN
+    divisions: Array
     counts: Ints  # by division: the number or weight of the rows that go left
 
 
 class Path(NamedTuple):
     """What is known along the way from a root. The two nodes at depth d have the slots 2d and 2d + 1."""
 
-    groups: Ints  # (slots, groups, 4): two free features or NONE, its list or register, and its size
+    groups: Ints  # (slots, groups, 4): two failed features or NONE, its list or register, and its size
     n_groups: Ints  # by slot
     runs: Array  # (slots, runs, 2): the stretches of positions, of the parent's feature, that lead to the node
     n_runs: Ints  # by slot
     slot_of: Ints  # by feature: the slot that has its runs, or NONE if the path has no split on it
+    carried: Ints  # by the other failed feature, plus 1: the place of a group that goes down both sides of a node
     features: Ints  # those with a split on the path
     trail: Ints  # (depths, 4): the node, its slot, its feature's earlier `slot_of`, and the first unused member
     members: Array  # uint32: the groups' lists of rows. Empty if their sizes come from a `Program`.
