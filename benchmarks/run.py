@@ -4,7 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-TIMINGS = ["tree_engine", "tree_profile", "tree_scaling", "smooth_engines", "composed_models", "predict_engine"]
+TIMINGS = [
+    "all_curves",
+    "tree_engine",
+    "tree_profile",
+    "tree_scaling",
+    "smooth_engines",
+    "composed_models",
+    "predict_engine",
+]
 TIMINGS += ["large_tables", "proofs", "questions", "rows_and_changes", "commands", "reports"]
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from unittest.mock import patch
 
 from timing import fastest, print_table
-from tree_engine import cases
+from tree_engine import usual_cases
 
 import paribus
 
@@ -51,5 +51,5 @@ def shares(model, X):
 
 
 if __name__ == "__main__":
-    columns = [shares(model, X) for name, model, X, _ in cases() if name.startswith(tuple(SHOWN))]
+    columns = [shares(model, X) for name, model, X, _ in usual_cases() if name.startswith(tuple(SHOWN))]
     print_table("Shares of one call", ["stage", *SHOWN.values()], zip([*STAGES, "the rest"], *columns, strict=True))

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,6 +20,7 @@ ROWS_WORTH_THREADS = 30_000  # a shorter column is done before another thread ha
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 compiling = threading.RLock()  # held while a kernel is compiled or loaded
+_limiting = threading.Lock()
 
 
 def threads() -> int:
@@ -75,6 +76,18 @@ def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], is_worthwh
             yield begun.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def with_blas_in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`in_threads` for work that multiplies matrices. BLAS gets one thread meanwhile, or the two would collide."""
+    # The limit holds for the whole process, so only one caller at a time may set it and put it back.
+    if min(threads(), len(tasks)) <= 1 or not _limiting.acquire(blocking=False):
+        return [*map(work, tasks)]
+    try:
+        with import_module("threadpoolctl").threadpool_limits(1, "blas"):
+            return [*in_threads(work, tasks)]
+    finally:
+        _limiting.release()
 
 
 def _own_modules() -> list[str]:

@@ -7,9 +7,11 @@ import numpy as np
 
 from paribus._engines.protocol import Finisher
 from paribus._models.links import LOG, LOGIT, SOFTMAX
+from paribus._threads import with_blas_in_threads
 from paribus._types import Floats
 
 _BLOCK = 2**15  # pairs of a row and a cell at once, so that they stay in the cache
+_BLOCKS_A_TASK = 32
 _WIDEST = 300.0  # while the cells' terms span less than this, no factor that matters underflows
 
 
@@ -34,11 +36,17 @@ def link_sums(finisher: Finisher, rows: Floats, cells: Floats, weights: Floats) 
 
 
 def _one_by_one(finisher: Finisher, rows: Floats, cells: Floats, weights: Floats) -> Floats:
-    total, size = np.zeros(()), max(_BLOCK // cells.size, 1)
-    for start in range(0, len(rows), size):
-        values = finisher.finish(rows[start : start + size, None] + cells)
-        total = total + np.tensordot(weights[start : start + size], values, 1)
-    return total
+    size = max(2 * _BLOCK // cells.size, 1)
+
+    def work(first: int) -> Floats:
+        total = np.zeros(())
+        with np.errstate(all="ignore"):  # a value that isn't finite is reported later
+            for start in range(first, min(first + _BLOCKS_A_TASK * size, len(rows)), size):
+                values = finisher.finish(rows[start : start + size, None] + cells)
+                total = total + np.einsum("r,r...->...", weights[start : start + size], values)
+        return total
+
+    return sum(with_blas_in_threads(work, range(0, len(rows), _BLOCKS_A_TASK * size)), np.zeros(()))
 
 
 def _log_odds(rows: Floats, cells: Floats, shares: Floats) -> Floats:

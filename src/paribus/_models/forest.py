@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from paribus._models.structure import DeclinedError
+from paribus._threads import in_threads
 from paribus._types import Array, Bools, Floats
 
 _PAST_FLOAT32 = 2.0**128  # where the float32 after the greatest would lie
+_PIECE = 2**15  # so many thresholds at a time stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +140,9 @@ def level_bitmap(levels: Array) -> Array:
 
 def float32_threshold(threshold: Array, strict: bool = False) -> Floats:
     """The greatest float64 `x` for which `float32(x) <= threshold`, or `<` if `strict`."""
+    if threshold.size > _PIECE:
+        pieces = np.array_split(threshold, -(-threshold.size // _PIECE))
+        return np.concatenate([*in_threads(partial(float32_threshold, strict=strict), pieces)])
     with np.errstate(over="ignore"):
         near = threshold.astype(np.float32)
         is_above = near >= threshold if strict else near > threshold

@@ -5,7 +5,17 @@ import numpy as np
 from paribus._engines.compiler import kernel, step
 from paribus._engines.trees.intrinsics import lowest_bit, popcount
 from paribus._engines.trees.lines import LINE_WORDS, load, occupied, popcounts, store, total, zeros
-from paribus._engines.trees.records import JOIN, KEEP_LEFT, KEEP_RIGHT, Bitsets, NodeArrays, Program, Rows, Splits
+from paribus._engines.trees.records import (
+    BYTE_ROOM,
+    JOIN,
+    KEEP_LEFT,
+    KEEP_RIGHT,
+    Bitsets,
+    NodeArrays,
+    Program,
+    Rows,
+    Splits,
+)
 from paribus._types import Array, Floats, Ints
 
 _ONE, _BYTE = np.uint64(1), np.uint64(255)
@@ -72,14 +82,14 @@ def _mark_thresholds(values: Floats, edges: Floats, table: Array, found: Array) 
 def fill_byte_weights(weights: Ints, byte_weights: Ints) -> None:
     """A kernel of its own, so that a call without weights doesn't wait for it to compile."""
     for byte in range((len(weights) + 7) // 8):
-        sums = byte_weights[256 * byte : 256 * byte + 256]
+        sums = byte_weights[BYTE_ROOM * byte : BYTE_ROOM * byte + 256]
         sums[0] = 0
         for bit in range(min(len(weights) - 8 * byte, 8)):
             without, weight, added = sums[: 1 << bit], weights[8 * byte + bit], sums[1 << bit :]
             for lower in range(len(without)):
                 added[lower] = without[lower] + weight
     for byte in range((len(weights) + 7) // 8, (len(weights) + 63) // 64 * 8):
-        byte_weights[256 * byte] = 0
+        byte_weights[BYTE_ROOM * byte] = 0
 
 
 @step
@@ -199,5 +209,5 @@ def _n_lines(n_words: int) -> int:
 def _word_weight(byte_weights: Ints, word: int, bits: np.uint64) -> int:
     total = 0
     for byte in range(8):
-        total += byte_weights[np.uint64(2048 * word + 256 * byte) + (bits >> np.uint64(8 * byte) & _BYTE)]
+        total += byte_weights[np.uint64(BYTE_ROOM * (8 * word + byte)) + (bits >> np.uint64(8 * byte) & _BYTE)]
     return total

@@ -86,7 +86,7 @@ class Runner:
 
     def _tables(self, block: slice | Ints) -> Ints:
         """The sums of each row's leaves as whole numbers, of shape (outputs, cells, rows)."""
-        steps = self._walk(self.matrix[block], None, (0, self.forest.n_trees), by_row=True)
+        steps = self._walk(block, None, (0, self.forest.n_trees), by_row=True)
         for output in steps.cells:
             integrate(self.grid, output)
         return steps.cells
@@ -102,16 +102,17 @@ class Runner:
 
         def work(task: tuple[Ints, Trees]) -> CellDifferences:
             block, trees = task
-            return self._walk(self.matrix[block], None if weights is None else weights[block], trees, by_row=False)
+            return self._walk(block, weights, trees, by_row=False)
 
         for steps in in_threads(work, tasks):
             advance(n_rows / len(tasks))
             yield steps
 
-    def _walk(self, block: Array, weights: Ints | None, trees: Trees, by_row: bool) -> CellDifferences:
-        forest, steps = self.forest, self._no_steps(len(block) if by_row else None)
-        path = room_for_path(forest, self.one_pass, len(block))
-        descend(forest.nodes, self.grid, forest.rows(block, weights), path, _program(0), steps, trees, len(block))
+    def _walk(self, block: slice | Ints, weights: Ints | None, trees: Trees, by_row: bool) -> CellDifferences:
+        rows = self.forest.rows(self.matrix, block, weights)
+        n_rows = rows.values.shape[1]
+        path, steps = room_for_path(self.forest, self.one_pass, n_rows), self._no_steps(n_rows if by_row else None)
+        descend(self.forest.nodes, self.grid, rows, path, _program(0), steps, trees, n_rows)
         return steps
 
     def _by_bitsets(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
@@ -119,7 +120,7 @@ class Runner:
         # Counting bits is so cheap that ordering the rows would cost more than it saves. Adding weights isn't.
         blocks: Blocks = self.slices() if weights is None else self.blocks()
         forest, ranges = self.forest, self._program_ranges()
-        path, no_rows = room_for_path(forest, self.one_pass, 0), forest.rows(self.matrix[:0], None)
+        path, no_rows = room_for_path(forest, self.one_pass, 0), forest.rows(self.matrix, slice(0))
         size = len(self.matrix) if weights is None else int(weights.sum())
         for trees, most_divisions in ranges:
             program, steps = _program(most_divisions), self._no_steps(None)
@@ -144,7 +145,7 @@ class Runner:
                 sets = room_for_bitsets(forest, self.one_pass, self.method.block_rows, weights is not None)
                 rooms[threading.get_ident()] = sets, Program(divisions, np.zeros(len(divisions), np.int64))
             sets, program = rooms[threading.get_ident()]
-            rows = forest.rows(self.matrix[block], None if weights is None else weights[block])
+            rows = forest.rows(self.matrix, block, weights)
             fill_bitsets(splits, rows, sets)
             if weights is not None:
                 fill_byte_weights(rows.weights, sets.byte_weights)

@@ -111,7 +111,11 @@ def _split_groups(
         _add_group(path, left_slot, (first, second, left_at, left_size), (left_size > 0) | (not has_lists))
         _add_group(path, left_slot + 1, (first, second, right_at, right_size), (right_size > 0) | (not has_lists))
         for side in range(2 * may_fail):
-            child, part_at, part_size = left_slot + side, left_at if side else right_at, left_size if side else right_size
+            child, part_at, part_size = (
+                left_slot + side,
+                left_at if side else right_at,
+                left_size if side else right_size,
+            )
             if not path.n_runs[child] or (has_lists and not part_size):
                 continue
             failed = (feature, NONE) if first == NONE else (min(first, feature), max(first, feature))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paribus._engines.compiler import kernel, step
-from paribus._engines.trees.intrinsics import add_in_any_order
+from paribus._engines.trees.intrinsics import add_in_any_order, multiply_add
 from paribus._types import Floats, Ints
 
 _LOG_TWO_HIGH, _LOG_TWO_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # the first has 32 bits
@@ -41,7 +41,7 @@ def _exp(x: float) -> float:
     whole, n = shifted - _ROUNDER, int(shifted.view(np.int64)) - _ROUNDER_BITS
     rest, total = x - whole * _LOG_TWO_HIGH - whole * _LOG_TWO_LOW, 0.0
     for factor in _SERIES:
-        total = total * rest + factor
+        total = multiply_add(total, rest, factor)
     return total * _power_of_two(n >> 1) * _power_of_two(n - (n >> 1))
 
 

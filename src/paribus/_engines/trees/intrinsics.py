@@ -44,6 +44,16 @@ def _add_in_any_order(_: Any, a: Any, b: Any) -> Any:
     return types.float64(types.float64, types.float64), generate
 
 
+def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`multiply_add(a, b, c)` is a * b + c, in one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(builder.fmul(*arguments[:2], flags=["contract"]), arguments[2], flags=["contract"])
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+multiply_add = intrinsic(_multiply_add)
 add_in_any_order = intrinsic(_add_in_any_order)
 lowest_bit = intrinsic(_lowest_bit)
 popcount = intrinsic(_popcount)

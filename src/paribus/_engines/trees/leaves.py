@@ -83,7 +83,9 @@ def _position(path: Path, slot: int, edge: int) -> int:
 
 
 @step
-def _add_pair(grid: Grid, path: Path, share: Share, one: tuple[int, int, int, int], other: int, has_failed: bool) -> None:
+def _add_pair(
+    grid: Grid, path: Path, share: Share, one: tuple[int, int, int, int], other: int, has_failed: bool
+) -> None:
     """The term U V. `one` is a feature with its edges, and `has_failed` is said of the other."""
     feature, slot_j, from_j, to_j = one
     slot_k, from_k, to_k = _edges(grid, path, other, has_failed)

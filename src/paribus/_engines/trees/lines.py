@@ -15,10 +15,11 @@ from numba.extending import intrinsic, models, overload, register_model
 LINE_WORDS = 8
 
 _VECTOR = ir.VectorType(ir.IntType(64), LINE_WORDS)
+_BYTES = ir.VectorType(ir.IntType(8), 8 * LINE_WORDS)
 
 
 class _LineType(types.Type):  # type: ignore[misc]
-    """Eight words. A line may also hold eight counts, which `+` adds."""
+    """Eight words. A line may also hold a count in each byte, which `+` adds."""
 
 
 _LINE = _LineType("Line")
@@ -30,9 +31,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
 
 
-def _call(builder: Any, name: str, result: Any, line: Any) -> Any:
-    kind = ir.FunctionType(result, [_VECTOR])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LINE_WORDS}i64"), [line])
+def _call(builder: Any, name: str, result: Any, vector: Any) -> Any:
+    kind, name = ir.FunctionType(result, [vector.type]), f"llvm.{name}.v{vector.type.count}{vector.type.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
 
 
 def _load(_: Any, words: Any, line: Any) -> Any:
@@ -55,15 +56,20 @@ def _zeros(_: Any) -> Any:
 
 
 def _popcounts(_: Any, line: Any) -> Any:
-    """`popcounts(line)` is the number of bits that are set in each word."""
-    return _LINE(_LINE), lambda context, builder, signature, arguments: _call(builder, "ctpop", _VECTOR, *arguments)
+    """`popcounts(line)` is the number of bits that are set in each byte. Up to 31 such lines can be added."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(_call(builder, "ctpop", _BYTES, builder.bitcast(arguments[0], _BYTES)), _VECTOR)
+
+    return _LINE(_LINE), generate
 
 
 def _total(_: Any, line: Any) -> Any:
-    """`total(line)` is the sum of its words."""
+    """`total(line)` is the sum of its bytes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "vector.reduce.add", _VECTOR.element, *arguments)
+        wide = builder.zext(builder.bitcast(arguments[0], _BYTES), ir.VectorType(ir.IntType(32), _BYTES.count))
+        return builder.zext(_call(builder, "vector.reduce.add", ir.IntType(32), wide), _VECTOR.element)
 
     return types.int64(_LINE), generate
 

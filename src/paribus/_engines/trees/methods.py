@@ -7,7 +7,7 @@ import numpy as np
 
 from paribus._engines.trees.passes import Pass
 from paribus._engines.trees.prepared import Prepared
-from paribus._engines.trees.records import NONE, Bitsets, Path
+from paribus._engines.trees.records import BYTE_ROOM, NONE, Bitsets, Path
 from paribus._types import Array
 
 # Rough costs in processor cycles. Only their ratios matter, except to the length of a task.
@@ -20,7 +20,7 @@ _GROUP_CYCLES = 60.0  # to take one group past one node, whatever its size
 _TASK_CYCLES = 3e8
 _DISTINCT = 0.6  # the features above a typical node, as a share of a leaf's depth
 
-_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 128, 64, 4  # in a block
+_WORDS, _WEIGHTED_WORDS, _FEWEST_WORDS = 128, 64, 4  # in a block; the kernels take at most 248, or 64 with weights
 _ROWS_BY_ROW = 1024  # in a block, unless the trees are large
 _MOST_LISTED_ROWS = 2**15
 _ROOM = 2**21  # the most 8-byte numbers in any of a thread's arrays
@@ -95,7 +95,7 @@ def room_for_bitsets(forest: Prepared, one_pass: Pass, block_rows: int, is_weigh
         table=_lines(len(forest.splits.edges), n_words),
         registers=_lines(n_registers, n_words),
         sizes=np.empty(n_registers, np.int64),
-        byte_weights=np.empty(8 * 256 * n_words * is_weighted, np.int64),
+        byte_weights=np.empty(8 * BYTE_ROOM * n_words * is_weighted, np.int64),
         has_missing=np.empty(len(forest.used), bool),
         found=np.empty(64, np.uint32),
     )

@@ -45,10 +45,10 @@ class Prepared:
             values[(bands[:, :1] <= values) & (values <= bands[:, 1:])] = np.nan
         return values
 
-    def rows(self, matrix: Array, weights: Ints | None) -> Rows:
-        chosen = matrix.T if len(self.used) == matrix.shape[1] else matrix.T[self.used]
+    def rows(self, matrix: Array, block: slice | Ints, weights: Ints | None = None) -> Rows:
+        chosen = matrix[block].T if len(self.used) == matrix.shape[1] else matrix[block].T[self.used]
         values = self.mark_missing(np.array(chosen, np.float64, order="C"), self.used)
-        return Rows(values, self.place, np.zeros(0, np.int64) if weights is None else weights)
+        return Rows(values, self.place, np.zeros(0, np.int64) if weights is None else weights[block])
 
     @cached_property
     def splits(self) -> Splits:
@@ -72,8 +72,9 @@ class Prepared:
 def _inner_nodes_by_depth(forest: Forest) -> tuple[list[int], Array]:
     """How many there are at each depth, and those of the first few."""
     counts, top, nodes = list[int](), [forest.roots[:0]], forest.roots
-    while len(nodes := nodes[forest.column[nodes] >= 0]):
+    is_inner = forest.column >= 0
+    while len(nodes := nodes.compress(is_inner.take(nodes))):
         top += [nodes] * (len(counts) < _TOP_LEVELS)
         counts.append(len(nodes))
-        nodes = np.stack([forest.left[nodes], forest.right[nodes]], axis=1).ravel()
+        nodes = np.stack([forest.left.take(nodes), forest.right.take(nodes)], axis=1).ravel()
     return counts, np.concatenate(top)

@@ -6,6 +6,7 @@ from paribus._types import Array, Bools, Floats, Ints
 
 NONE = -1  # in place of a feature or a table
 KEEP_LEFT, KEEP_RIGHT = 1, 2  # the parts of a division that are divided again, as bits
+BYTE_ROOM = 264  # for a byte's 256 sums of weights: an odd number of cache lines, so that they spread over the cache
 JOIN = 4  # in their place, for the union of two groups
 
 

@@ -13,11 +13,13 @@ from paribus._models.forest import Forest, float32_threshold, join_trees
 from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array
 
-# A node with any other field may follow a rule that is unknown here.
-_TREE_FIELDS = {
-    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
-    *("impurity", "n_node_samples", "weighted_n_node_samples"),
+_READ_FIELDS: dict[str, type] = {
+    **dict.fromkeys(("left_child", "right_child", "feature"), np.int32),
+    "threshold": np.float64,
+    "missing_go_to_left": bool,
 }
+# A node with any other field may follow a rule that is unknown here.
+_TREE_FIELDS = {*_READ_FIELDS, "impurity", "n_node_samples", "weighted_n_node_samples"}
 _LEVEL_FIELDS = {"left_cat_bitset", "split_kind"}  # since version 1.10; unused without `categorical_features`
 _HISTOGRAM_FIELDS = {
     *("left", "right", "feature_idx", "num_threshold", "missing_go_to_left", "is_categorical", "bitset_idx"),
@@ -71,16 +73,21 @@ def _join(members: Sequence[Any], **leaves: Any) -> Forest:
     if is_categorical or (has_kinds and any((table["split_kind"] > 0).any() for table in tables)):
         raise DeclinedError("it has `categorical_features`, which are read in histogram boosting only")
 
-    def joined(name: str, dtype: type) -> Array:
-        return np.concatenate([table[name] for table in tables], dtype=dtype, casting="unsafe")
-
+    sizes = [len(table) for table in tables]
+    fields = {name: np.empty(sum(sizes), dtype) for name, dtype in _READ_FIELDS.items()}
+    for table, end in zip(tables, np.cumsum(sizes).tolist(), strict=True):  # a tree at a time stays in the cache
+        for name, values in fields.items():
+            values[end - len(table) : end] = table[name]
+    left, right, column, threshold, missing_left = fields.values()
+    inner = np.flatnonzero(left >= 0)
+    threshold[inner] = float32_threshold(threshold.take(inner))
     return join_trees(
-        [len(table) for table in tables],
-        left=joined("left_child", np.int32),
-        right=joined("right_child", np.int32),
-        column=joined("feature", np.int32),
-        threshold=float32_threshold(joined("threshold", np.float64)),
-        missing_left=joined("missing_go_to_left", bool),
+        sizes,
+        left=left,
+        right=right,
+        column=column,
+        threshold=threshold,
+        missing_left=missing_left,
         **leaves,
     )
 

@@ -52,7 +52,7 @@ def tail_matters(curve: TailedCurve, verdicts: Callable[[], tuple[Verdict, Verdi
     if height > tie and np.ptp(bulk - (bulk[-1] - bulk[0]) * curve.t) <= 1e-6 * height + 2 * tie:
         # An exact line has no noise to allow for, so even a tail that only levels off is news.
         is_bent = np.abs(curve.moves - (bulk[-1] - bulk[0]) * curve.distances).max() > REVERSAL * height
-        is_small = height < FLAT_RANGE * curve.spread
+        is_small = height < FLAT_RANGE * curve.spread <= np.ptp(np.append(bulk, curve.tail))  # but for the tail
         return bool((is_bent or is_small) and not curve.is_stray and _differ(*verdicts()))
     by_chance = _by_chance(curve)
     allowed = np.maximum(by_chance, max(tie, REVERSAL * height))
