@@ -4,10 +4,12 @@ A counter is a statistic of the training rows that share a row's levels, and its
 by a hash of those.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from paribus._types import Array, Bools, Floats, Ints
 
@@ -34,10 +36,15 @@ class Projection(NamedTuple):
     elements: tuple[int, ...]
     keys: Array  # uint64, in order: the hashes that the training rows had
 
-    def places(self, hashes: Array) -> Ints:
-        """Among the keys, or after the last."""
-        found = self.keys.searchsorted(hashes)
-        return np.where(np.append(self.keys, np.uint64(0))[found] == hashes, found, len(self.keys))
+    def combinations(self, facts: Sequence[Array]) -> tuple[Ints, Ints]:
+        """Each row's combination of the elements, and each combination's place: among the keys, or after the last."""
+        hashes = np.zeros(len(facts[0]), np.uint64)
+        for element in self.elements:
+            hashes += facts[element].astype(np.uint64) * HASH_FACTOR
+            hashes *= HASH_FACTOR
+        codes, distinct = pd.factorize(hashes)
+        found = self.keys.searchsorted(distinct)
+        return codes, np.where(np.append(self.keys, np.uint64(0))[found] == distinct, found, len(self.keys))
 
 
 class Split(NamedTuple):
@@ -54,12 +61,3 @@ class CountedTrees:
     trees: list[list[Split]]
     leaves: list[Floats]  # (leaves, outputs)
     intercept: Floats
-
-
-def hashed(values: list[Array]) -> Array:
-    """The key of each row, from its elements' values."""
-    total = np.zeros(len(values[0]), np.uint64)
-    for own in values:
-        total += own.astype(np.uint64) * HASH_FACTOR
-        total *= HASH_FACTOR
-    return total

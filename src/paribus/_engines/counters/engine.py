@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
@@ -13,7 +12,7 @@ from paribus._engines.counters.kernel import NONE, Cells, Room, Rows, TreeArrays
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.protocol import Advance, Finisher, unwatched
 from paribus._engines.trees.fixed_point import scale_for
-from paribus._models.counted_trees import CountedTrees, hashed
+from paribus._models.counted_trees import CountedTrees
 from paribus._models.structure import Structure
 from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
@@ -116,10 +115,10 @@ def _rows(core: CountedTrees, columns: Floats) -> Rows:
     facts = [one.of(columns[one.column]) for one in core.elements]
     combination, places, values = np.empty((len(core.projections), n_rows), np.uint16), [], []
     for own, projection in zip(combination, core.projections, strict=True):
-        codes, keys = pd.factorize(hashed([facts[i] for i in projection.elements]))
-        own[:], examples = codes, np.empty(len(keys), np.int64)
+        codes, found = projection.combinations(facts)
+        own[:], examples = codes, np.empty(len(found), np.int64)
         examples[codes] = np.arange(n_rows)
-        places.append(projection.places(keys))
+        places.append(found)
         values.append(np.column_stack([facts[i][examples] for i in projection.elements]).ravel())
     leaf = np.zeros((len(core.trees), n_rows), np.uint16)
     for own, splits in zip(leaf, core.trees, strict=True):

@@ -74,7 +74,7 @@ def _join(members: Sequence[Any], **leaves: Any) -> Forest:
         raise DeclinedError("it has `categorical_features`, which are read in histogram boosting only")
 
     sizes = [len(table) for table in tables]
-    fields = {name: np.empty(sum(sizes), dtype) for name, dtype in _READ_FIELDS.items()}
+    fields: dict[str, Array] = {name: np.empty(sum(sizes), dtype) for name, dtype in _READ_FIELDS.items()}
     for table, end in zip(tables, np.cumsum(sizes).tolist(), strict=True):  # a tree at a time stays in the cache
         for name, values in fields.items():
             values[end - len(table) : end] = table[name]
