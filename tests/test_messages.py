@@ -16,7 +16,7 @@ def test_an_argument_is_spelled_for_python_and_for_the_command_line():
     )
     assert text == (
         "`weights` in X: '{ratio} of X'; max_rows=1000, exclude=['악취', 'a $b']",
-        "X: --header-row(명령줄)",
+        "X: `header_row`",
     )
     assert text.on_command_line == (
         "--weights in the data: '{ratio} of X'; --max-rows 1000, --exclude '악취,a $b'",

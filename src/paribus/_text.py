@@ -12,16 +12,6 @@ Language = Literal["en", "ko"]
 
 _FIELDS = string.Formatter()
 _NEEDS_NO_QUOTES = re.compile(r"[-+.,\w]+")  # shlex would quote any name that is not ASCII
-_FLAGS_WITHOUT_KEYWORDS = (
-    "--sheet",
-    "--encoding",
-    "--separator",
-    "--decimal",
-    "--header-row",
-    "--date-order",
-    "--below-limit",
-    "--missing",
-)
 
 
 class Text(NamedTuple):
@@ -105,8 +95,6 @@ def _argument(field: str, facts: Mapping[str, object]) -> Text:
         typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         python = f"{keyword}={value!r}"
         command = f"{flag} {typed if _NEEDS_NO_QUOTES.fullmatch(typed) else shlex.quote(typed)}"
-    if flag in _FLAGS_WITHOUT_KEYWORDS:
-        return Either(Text(f"{command} (on the command line)", f"{command}(명령줄)"), command)
     return Either(python, command)
 
 

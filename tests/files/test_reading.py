@@ -75,7 +75,7 @@ def test_utf_8_is_never_garbled(tmp_path_factory, word):
 )
 def test_bytes_that_fit_both_encodings_get_a_note_with_the_way_out(read, name, encoding, taken):
     text = f"{name},y\n1,2\n3,4\n"
-    assert f"as {taken}. If names look garbled, give --encoding" in said(read(text, encoding))
+    assert f"as {taken}. If names look garbled, give `encoding`" in said(read(text, encoding))
     assert list(read(text, encoding, encoding=encoding).frame) == [name, "y"]
 
 
@@ -88,7 +88,7 @@ def test_rare_hangul_is_read_for_a_korean_user_or_where_nothing_else_fits(read):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_needs_its_mark_or_its_name(read, name, encoding):
     text = f"{name}\ty\r\n1\t2\r\n3\t4\r\n"
-    with pytest.raises(InputError, match="utf-16-le, with --encoding"):
+    with pytest.raises(InputError, match="utf-16-le, with `encoding`"):
         read(text, encoding)
     for sheet in (read("\ufeff" + text, encoding), read(text, encoding, encoding=encoding)):
         assert sheet.frame.to_dict("list") == {name: [1, 3], "y": [2, 4]}

@@ -296,15 +296,16 @@ def test_a_product_is_found_and_averaged():
     assert_allclose(found["a"].curve.values, own["a"].values)
 
 
-def test_a_rival_that_clearly_wins_is_named_and_used():
+def test_a_rival_that_clearly_wins_is_named_and_moves_no_curve():
     random, X = normal_table(14, 1_000, "abcd")
     y = X["a"] * X["b"] * X["c"] + X["d"] + random.normal(0, 0.2, 1_000)
     found = paribus.findings(X.assign(y=y), "y")
     assert any("clearly better than the additive model" in note for note in found.notes)
-    assert found.score > 0.6  # a sum of pairs explains at most a half
+    assert max(one.value for one in found._data.context.scores) > 0.6  # a sum of pairs explains about a half
     assert (found["d"].status, found["d"].direction) == ("effect", "increasing")
     assert holds(found["d"].change(0, 1), 1)
     assert "none" not in {one.status for one in found.values()}
+    pd.testing.assert_frame_equal(found.to_frame(), paribus.findings(X.assign(y=y), "y", fit="additive").to_frame())
 
 
 @pytest.mark.parametrize("apart", [0, 0.01])
@@ -317,10 +318,9 @@ def test_twins_are_named_together(apart):
         assert f"closely with {other}" in found[name].sentence()
 
 
-@pytest.mark.parametrize(("n_rows", "n_inputs"), [(12, 2), (20, 21)])
-def test_too_few_rows_settle_nothing(n_rows, n_inputs):
-    _, X = normal_table(16, n_rows, [f"x{j}" for j in range(n_inputs)])
-    found = paribus.findings(X.assign(y=X["x0"] + X["x1"].abs() * np.cos(np.arange(n_rows))), "y")
+def test_more_inputs_than_rows_settle_nothing():
+    _, X = normal_table(16, 20, [f"x{j}" for j in range(21)])
+    found = paribus.findings(X.assign(y=X["x0"] + X["x1"].abs() * np.cos(np.arange(20))), "y")
     assert set(claims(found).values()) == {("unsettled", None, None)}
     assert any("The data can't tell" in note for note in found.notes)
 

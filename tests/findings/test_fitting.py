@@ -11,14 +11,14 @@ from sklearn.metrics import r2_score
 import paribus as library
 from paribus._errors import InputError
 from paribus._files.reading import read_table
-from paribus._fitting import families
-from paribus._fitting.additive.model import log_helps
-from paribus._fitting.comparing import cross_validate
-from paribus._fitting.families import Recipe
-from paribus._fitting.fit import fit_best, fit_notes
+from paribus._fitting import rivals
+from paribus._fitting.fit import fit_notes, fit_task
 from paribus._fitting.leaks import leak_warnings
+from paribus._fitting.preparing import prepare_rows
+from paribus._fitting.rivals import Recipe
 from paribus._fitting.roles import Columns
-from paribus._fitting.setting import setting_of_rows
+from paribus._fitting.scale import log_helps
+from paribus._fitting.target import Scale
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def task_of(table, target="Risk", **columns):
-    return setting_of_rows(table, Columns(target=target, **columns), None, 0).task
+    return prepare_rows(table, Columns(target=target, **columns), Scale(), 0).task
 
 
 def curves_of(table, *arguments):
@@ -49,7 +49,7 @@ def test_identifiers_constants_dates_and_free_text_are_left_out():
         dose=np.arange(n),
         paid=np.random.default_rng(1).permutation(10 * n)[:n],
     )
-    task, _, notes, *_ = setting_of_rows(table, Columns(target="Risk"), None, 0)
+    task, _, notes, *_ = prepare_rows(table, Columns(target="Risk"), Scale(), 0)
     assert task.inputs.names == ["Debt", "Income", "Region", "year", "dose", "paid"]
     assert all(repr(name) in " ".join(note.en for note in notes) for name in table.columns[4:11])
     assert {"counter", "when"} <= set(task_of(table, features=["counter", "when"]).inputs.names)
@@ -109,9 +109,10 @@ def test_the_log_is_taken_where_errors_multiply_and_not_where_they_add():
 
 def test_the_score_is_a_weighted_r2_of_held_out_rows():
     task = task_of(loans(), weights="Income")
-    trial = cross_validate(Recipe("linear"), task)
+    comparison = fit_task(task, learner="linear", rivals=()).comparison
+    trial = comparison.trials[Recipe("linear")]
     assert trial.skill == pytest.approx(r2_score(task.y, trial.predicted, sample_weight=task.weights))
-    assert cross_validate(None, task).skill < 0  # a mean that had seen the rows would score exactly 0
+    assert comparison.baseline.skill < 0  # a mean that had seen the rows would score exactly 0
 
 
 def test_weights_decide_the_fit():
@@ -121,7 +122,7 @@ def test_weights_decide_the_fit():
     assert np.polyfit(frame["value"], frame["effect"], 1)[0] == pytest.approx((3 - 1) / 4, rel=0.1)
 
 
-@pytest.mark.parametrize("family", families.NAMES)
+@pytest.mark.parametrize("family", rivals.NAMES)
 def test_a_saved_model_is_plain_and_gives_the_same_curves(family):
     table = loans(60).assign(Risk=lambda t: np.exp(t["Risk"] / 8), Code=np.arange(60) % 3)
     table.loc[:4, "Income"] = table.loc[3:8, "Region"] = np.nan
@@ -148,7 +149,7 @@ def test_an_exact_engine_reads_the_pipeline(family):
     np.testing.assert_allclose(exact["Debt"].values, plain["Debt"].values)
 
 
-@pytest.mark.parametrize("family", families.NAMES)
+@pytest.mark.parametrize("family", rivals.NAMES)
 def test_classes_with_a_rare_one_and_gaps_in_the_target(family):
     table = loans(50)
     table["Risk"] = np.where(table["Risk"] > 38, "bad", "good")
@@ -181,9 +182,9 @@ def test_nullable_columns_fit_like_plain_ones():
 
 def test_a_large_table_is_sampled_with_every_class_and_a_note(monkeypatch):
     monkeypatch.setattr("paribus._fitting.comparing._MOST_ROWS", 500)
-    monkeypatch.setitem(families._MOST_ROWS, "linear", 1000)
+    monkeypatch.setitem(rivals._MOST_ROWS, "linear", 1000)
     table = loans(5000).assign(Risk=lambda t: np.where(t.index < 6, 2, t["Risk"] > 38))
-    fit = fit_best(task_of(table, categorical=["Risk"]), family="linear", rivals=(), has_additive=False)
+    fit = fit_task(task_of(table, categorical=["Risk"]), learner="linear", rivals=())
     assert list(fit.model.classes_) == [0, 1, 2]
     assert 500 <= len(fit.comparison.task.y) <= 506
     assert sum("of the 5,000 rows" in note.en for note in fit_notes(fit)) == 2

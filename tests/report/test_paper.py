@@ -106,13 +106,15 @@ def test_the_methods_are_those_of_this_run(files):
         ),
         (
             {"time": "day", "folded_by": "time", "noise": Noise(drift_share=0.25)},
-            ["drift along day", "stretches of day"],
+            ["autoregression along day", "stretches of day"],
             "at random",
         ),
         ({"response": "counts", "exposure": "years"}, ["log link", "each unit of years", "or no exposure"], "logit"),
         ({"response": "classes"}, ["logit link", "too rare"], "exposure"),
-        ({"family": "boosting"}, ["which predicted clearly better", "span both models"], "No other model"),
-        ({"family": "forest", "is_family_asked": True}, ["used by choice"], "clearly better"),
+        ({"response": "shares", "trials": "n"}, ["out of n (beta-binomial"], "quasi"),
+        ({"response": "times", "event": "dead", "noise": Noise(n_censored=9)}, ["log-normal", "9 values"], "No other"),
+        ({"learner": "boosting"}, ["which predicted clearly better", "span both models"], "No other model"),
+        ({"learner": "forest", "is_learner_asked": True}, ["used by choice"], "clearly better"),
     ],
 )
 def test_the_methods_follow_the_design(found, changes, is_said, is_not_said):
@@ -129,11 +131,11 @@ def test_a_rival_that_beat_the_model_asked_for_is_named(found):
     data, rival = found._data, Words("boosted trees", "부스팅 트리")
     content = replace(
         data,
-        context=replace(data.context, fitting=replace(data.context.fitting, is_family_asked=True)),
+        context=replace(data.context, fitting=replace(data.context.fitting, is_learner_asked=True)),
         findings=tuple(replace(one, others=((rival, one.effect),)) for one in data.findings),
     )
     assert "by choice. Another model (boosted trees) predicted clearly better" in methods_paragraph(content).en
-    assert "credible" not in caption(content, content.findings).en
+    assert "credible" in caption(content, content.findings).en  # the rival moves no band
 
 
 def test_a_korean_report_leads_with_the_findings(found, tmp_path):

@@ -19,9 +19,12 @@ from paribus._engines.predict import predict_rows
 from paribus._engines.protocol import Advance
 from paribus._errors import InputError, warn
 from paribus._models.predictor import Predictor
+from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData, Observed
 from paribus._text import THE_TARGET, listed
 from paribus._types import Array, Floats
+
+CurvesOn = Callable[[Sequence[Sweep]], list[EffectData]]
 
 _BINS = 20
 
@@ -57,11 +60,11 @@ def observed(
         raise InputError("`y` must be an array or a column's name; got None.")
     options = Options(grid, weights, by, "response", output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options, y, single="observed")
-    return Observed(bins_of(study, study))
+    return Observed(bins_of(study, partial(effects_of, study)))
 
 
-def bins_of(study: Study, averaged: Study) -> list[BinsData]:
-    """The partial dependence, which costs far more a row, comes from `averaged`: it may have fewer rows."""
+def bins_of(study: Study, curves_on: CurvesOn) -> list[BinsData]:
+    """The partial dependence, which costs far more a row, comes from `curves_on`: it may use fewer rows."""
     if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.model_set.predictors):
         raise InputError(
             "Observed shares can't be compared with decision scores. Use a model with probabilities.",
@@ -77,7 +80,7 @@ def bins_of(study: Study, averaged: Study) -> list[BinsData]:
         totals = [one * (study.rows.n_rows / study.n_rows) for one in totals]
     is_given = [sweep.names[0] in study.options.given_grids for sweep in sweeps]
     trimmed = [_without_empty_bins(*one) for one in zip(sweeps, totals, is_given, strict=True)]
-    effects = effects_of(averaged, [sweep for sweep, _ in trimmed])
+    effects = curves_on([sweep for sweep, _ in trimmed])
     with np.errstate(invalid="ignore"):
         return [
             BinsData(effect, seen / weight, predicted / weight, weight)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from paribus._fitting.roles import FAMILIES
+from paribus._fitting.roles import FAMILIES, LEARNERS
 
 
 def _choices(name: str, *values: str) -> Any:
@@ -15,6 +15,7 @@ def _choices(name: str, *values: str) -> Any:
 
 Languages = _choices("Languages", "en", "ko")
 Families = _choices("Families", *FAMILIES)
+Learners = _choices("Learners", *LEARNERS)
 Formats = _choices("Formats", "svg", "pdf", "png")
 
 
@@ -29,12 +30,28 @@ RequiredModel = Annotated[list[Path], Option(metavar="FILE", help=_MODEL)]
 Features = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs to show. By default, all.")]
 Pair = Annotated[list[str] | None, Option(metavar="A,B", help="Two inputs to vary together. May be repeated.")]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Each row's weight.")]
-Groups = Annotated[str | None, Option(metavar="COLUMN", help="Which rows share a subject, site or batch.")]
+Groups = Annotated[
+    list[str] | None, Option(metavar="A,B", help="Which rows share a subject, site or batch; nested or crossed.")
+]
 Time = Annotated[
     str | None, Option(metavar="COLUMN", help="The rows' order in time. By default, the only date column.")
 ]
 By = Annotated[str | None, Option(metavar="COLUMN", help="Also each level of this column by itself.")]
 Exposure = Annotated[str | None, Option(metavar="COLUMN", help="For counts: the time or size at risk.")]
+Frequency = Annotated[str | None, Option(metavar="COLUMN", help="How many identical cases each row stands for.")]
+Trials = Annotated[str | None, Option(metavar="COLUMN", help="The target is the successes out of this many.")]
+Event = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="For a target of times: whether the event was seen, or the time cut short."),
+]
+Nondetect = Annotated[str | None, Option(metavar="COLUMN", help="True where the target holds only a detection limit.")]
+Cyclic = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=PERIOD", help="An input that runs around a circle, as in wind=360; or month=none. Repeatable."
+    ),
+]
+Family = Annotated[Families | None, Option(help="What the target is. By default, a guess.")]  # type: ignore[valid-type]
 Limit = Annotated[float | None, Option(metavar="VALUE", help="Say where each curve passes this value of the target.")]
 Exclude = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that are not inputs.")]
 Categorical = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to take as levels, such as codes.")]
@@ -62,7 +79,7 @@ Within = Annotated[
 Seconds = Annotated[float, Option(metavar="N", help="How long the search through all inputs may take.")]
 Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way that passes.")]
 
-Fit = Annotated[Families | None, Option(help="The family to use. By default additive, unless another clearly wins.")]  # type: ignore[valid-type]
+Fit = Annotated[Learners | None, Option(help="The learner whose curves are shown. By default, additive.")]  # type: ignore[valid-type]
 LogTarget = Annotated[
     bool | None,
     Option("--log-target/--no-log-target", help="Fit the target's log. By default, if it is skewed and that helps."),

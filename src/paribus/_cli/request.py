@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from paribus._fitting.roles import Family
+from paribus._fitting.roles import FamilyName, Learner
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,21 @@ class Request:
     features: Sequence[str] = ()
     pair: Sequence[str] = ()
     weights: str | None = None
-    groups: str | None = None
+    groups: Sequence[str] = ()
     time: str | None = None
     by: str | None = None
     exposure: str | None = None
+    frequency: str | None = None
+    trials: str | None = None
+    event: str | None = None
+    nondetect: str | None = None
+    cyclic: Sequence[str] = ()
+    family: FamilyName | None = None
     limit: float | None = None
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     output: str | None = None
-    fit: Family | None = None
+    fit: Learner | None = None
     log_target: bool | None = None
     save_model: Path | None = None
     max_rows: int | None = None

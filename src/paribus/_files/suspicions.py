@@ -60,11 +60,10 @@ _AS_QUANTITIES = Text(
 )
 _CENSORED = Text(
     "The times in {target!r} may be censored: {event!r} looks like a record of whether the event was seen. paribus "
-    "takes each time as exact, so the curves would understate the times and can mislead. If so, fit a survival "
-    "model, and give paribus.Model(model, times=[...]) to paribus.partial_dependence.",
-    "{target!r} 열은 중도절단된 시간일 수 있습니다. {event!r} 열이 사건의 관측 여부로 보입니다. paribus는 모든 시간을 "
-    "정확한 값으로 다루므로, 그렇다면 곡선이 시간을 짧게 나타내고 결론이 틀릴 수 있습니다. 생존분석 모델을 학습해 "
-    "paribus.Model(model, times=[...]) 형태로 paribus.partial_dependence에 넘기세요.",
+    "took each time as exact, so the curves understate the times and can mislead. If so, give {--event=event}.",
+    "{target!r} 열은 중도절단된 시간일 수 있습니다. {event!r} 열이 사건의 관측 여부로 보입니다. 모든 시간을 정확한 "
+    "값으로 다루었으므로, 그렇다면 곡선이 시간을 짧게 나타내고 결론이 틀릴 수 있습니다. {--event=event} 옵션을 "
+    "지정하세요.",
 )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from paribus._data.axis import Axis
-from paribus._results.curve_draws import CurveDraws, Link, linked, unlinked
+from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect_data import EffectData
 from paribus._types import Floats
 
@@ -15,14 +15,11 @@ _SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _NEGLIGIBLE = 0.02  # of the spread of the predictions
 
 
-def effects_differ(pooled: EffectData, groups: Sequence[CurveDraws], link: Link, spread: float) -> bool | None:
+def effects_differ(pooled: EffectData, groups: Sequence[CurveDraws], spread: float) -> bool | None:
     """Each group's draws are of one series. None if the groups have no two values in common."""
     if len(groups) < 2 or (axis := _common_axis(pooled, groups)) is None:
         return None
-    curves = [
-        linked(link, unlinked(one.link, one.on(axis)[1:, :, 0])) if link != "identity" else one.on(axis)[1:, :, 0]
-        for one in groups
-    ]
+    curves = [one.on(axis, 0)[1:] for one in groups]
     last = len(axis.points) - 1
     # One test of the whole curve, and a sharper one of its rise alone.
     contrasts = [

@@ -4,15 +4,17 @@ import platform
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from paribus._analyses.ale import ale
 from paribus._analyses.interactions import interactions
-from paribus._analyses.observed import bins_of
+from paribus._analyses.observed import CurvesOn, bins_of
 from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
+from paribus._findings import rules
 from paribus._findings.judge import adds_up, judge_curve
 from paribus._findings.regions import with_regions
 from paribus._findings.sample import BoundedSample
@@ -40,7 +42,6 @@ _ICE_ROWS = 30
 _ALE_ROWS, _ALE_BINS = 4_000, 20
 _PAIRED_FEATURES = 6
 _MOST_PAIRS = 3
-_NOTABLE_PAIR = 0.05  # of the spread of the predictions
 
 _WEAK = Text(
     "The model ‘{name}’ is no better than the baseline. Don't read its curves as findings.",
@@ -54,26 +55,31 @@ def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
     context = replace(context, warnings=(*sample.model_set.warnings, *context.warnings))
     if y is not None and not context.is_cross_validated:
         context = _with_scores(sample, y, context)
-    effects = curves_of(sample, _ICE_ROWS)
+    study = sample.curve_study(sample.features)
+    effects = effects_of(study, study.gridder.sweeps(study.entries, sample.asked_for_all), _ICE_ROWS)
+    if not sample.is_weighted:  # rows drawn by weight carry the table's total already
+        effects = [
+            replace(one, metadata=tuple(replace(m, weight=sample.n_all) for m in one.metadata)) for one in effects
+        ]
     ales, has_skill = _ales(sample, effects), context.beats_baseline is not False
     findings = [
         judge_curve(one, sample.n_all, ales.get(one.axes[0].name), context.is_logged, has_skill) for one in effects
     ]
-    return illustrated(sample, findings, replace(context, n_all=sample.n_all, is_weighted=sample.is_weighted))
-
-
-def curves_of(sample: BoundedSample, n_kept: int = 0) -> list[EffectData]:
-    study = sample.curve_study(sample.features)
-    return effects_of(study, study.gridder.sweeps(study.entries, sample.asked_for_all), n_kept)
+    context = replace(context, n_all=sample.n_all, is_weighted=sample.is_weighted)
+    return illustrated(sample, findings, context, partial(effects_of, study))
 
 
 def illustrated(
-    sample: BoundedSample, findings: list[FindingData], context: Provenance, pairs: Strengths | None = None
+    sample: BoundedSample,
+    findings: list[FindingData],
+    context: Provenance,
+    curves_on: CurvesOn,
+    pairs: Strengths | None = None,
 ) -> FindingsData:
     """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
     order, y = ranked(with_regions(sample, findings, context)), _outcomes(sample, context.is_logged)
     charted = [one.name for one in order[:MOST_CHARTED]]
-    bins = {} if y is None else _bins(sample, y, charted, order[0].effect)
+    bins = {} if y is None else _bins(sample, y, charted, order[0].effect, curves_on)
     leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]
     versions = [(name, sys.modules[module].__version__) for module, name in _LIBRARIES.items() if module in sys.modules]
     context = replace(
@@ -151,13 +157,15 @@ def _at_mean_of(effect: EffectData, other: EffectData) -> EffectData:
     return replace(other, values=other.values + gap)
 
 
-def _bins(sample: BoundedSample, y: Array, names: list[Name], effect: EffectData) -> dict[Name, BinsData]:
+def _bins(
+    sample: BoundedSample, y: Array, names: list[Name], effect: EffectData, curves_on: CurvesOn
+) -> dict[Name, BinsData]:
     if any(meta.general == "decision score" for meta in effect.metadata):
         return {}
     # A mean of a handful of rows is mostly chance.
     size = int(np.clip(np.sqrt(min(len(y), sample.limits.checked)) * 0.8, 5, 20))
-    checked, averaged = sample.study(names, sample.limits.checked, y, size), sample.curve_study(names)
-    return {one.effect.axes[0].name: one for one in bins_of(checked, averaged)}
+    checked = sample.study(names, sample.limits.checked, y, size)
+    return {one.effect.axes[0].name: one for one in bins_of(checked, curves_on)}
 
 
 def _best_model(sample: BoundedSample, context: Provenance) -> Any:
@@ -181,7 +189,9 @@ def _pairings(
         measured = interactions(model, sample.table, [one.name for one in leading], **keywords)._data
         spread = measured.meta.spread
         known = {
-            pair.names: pair.strength / spread for pair in measured.pairs if pair.strength > _NOTABLE_PAIR * spread > 0
+            pair.names: pair.strength / spread
+            for pair in measured.pairs
+            if pair.strength > rules.NOTABLE_PAIR * spread > 0
         }
     for names, strength in list((known or {}).items())[:_MOST_PAIRS]:
         strengths[names[::-1] if names[::-1] in strengths else names] = strength

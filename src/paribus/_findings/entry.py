@@ -1,6 +1,8 @@
 """`paribus.findings`: from a table and the name of its target to what the data settles."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,15 @@ from paribus._analyses.options import as_list, check_count, check_level
 from paribus._data.column import as_series
 from paribus._data.source import check_distinct
 from paribus._errors import InputError, InputTypeError, listing
-from paribus._files.reading import Sheet, find_column, read_table, with_digit_dates
+from paribus._files.model_files.labels import positions
+from paribus._files.reading import Sheet, find_column, read_table
+from paribus._files.reading.options import BelowLimit, DateOrder, ReadOptions
 from paribus._findings.table import Asked, judge_table
-from paribus._fitting.fit import fit_best
-from paribus._fitting.roles import Columns
-from paribus._fitting.setting import setting_of_sheet
+from paribus._fitting.fit import fit_task
+from paribus._fitting.preparing import prepare_sheet
+from paribus._fitting.roles import FAMILIES, LEARNERS, Columns, FamilyName, Learner
+from paribus._fitting.target import Scale
+from paribus._fitting.task import Task
 from paribus._results.findings import Findings
 from paribus._results.provenance import Provenance
 
@@ -33,12 +39,28 @@ def findings(
     by: Any = None,
     weights: Any = None,
     exposure: Any = None,
+    frequency: Any = None,
+    trials: Any = None,
+    event: Any = None,
+    nondetect: Any = None,
+    cyclic: Mapping[Any, float | None] | None = None,
+    family: FamilyName | None = None,
     log_target: bool | None = None,
+    fit: Learner | None = None,
+    pairs: Any = None,
     level: float = 0.95,
     seed: int = 0,
     output: Any = None,
     max_rows: int | None = None,
     progress: bool | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    date_order: DateOrder | None = None,
+    below_limit: BelowLimit = "half",
+    missing: Any = None,
 ) -> Findings:
     """For each input: whether it has an effect on the target, which way, in what form, where, and how large.
 
@@ -48,19 +70,38 @@ def findings(
         features: The inputs to report on. The others stay in the model, unless they are in `exclude`.
         exclude: Columns that are no inputs.
         categorical: Columns of numbers to take as levels, such as codes.
-        groups: The column that says which rows share a subject, site or batch.
+        groups: The column that says which rows share a subject, site or batch; or several, nested or crossed.
+            Groups may differ in their level and in their slopes.
         time: The column that orders the rows in time; by default the table's only date column.
         by: A column of levels: findings for each of them too, and whether they differ.
-        weights: How much each row counts.
+        weights: How much each row counts, beside the others.
         exposure: For counts, the time or size at risk. Curves are then rates.
-        log_target: Whether to fit the target's log; by default if it is skewed and that fits better.
+        frequency: How many identical cases each row stands for.
+        trials: The target is the successes out of this many, or their share. Curves are then probabilities.
+        event: The target is a time, and this says whether the event was seen (true, 1, or the greater of two codes)
+            or the time was cut short. Curves are then median times.
+        nondetect: True where the target holds only a detection limit. A file's cells such as <0.01 say so themselves.
+        cyclic: The period of each input that runs around a circle, as {"wind": 360}. None turns off a guess.
+        family: "quantity", "count", "share" or "classes", in place of the guess.
+        log_target: Whether to fit the target's log; by default if it is skewed and its errors multiply.
+        fit: "linear", "forest", "boosting" or "svm", for that learner's curves in place of the additive model's.
+        pairs: Pairs of inputs whose surfaces the report is to draw, beside those that act together.
         level: Of the intervals.
         seed: Decides every draw and fold.
         output: The class to explain; of two, by default the second.
         max_rows: The rows that a rival's curves average over, if one clearly wins.
         progress: Whether to show a bar; by default on a terminal or in a notebook.
+        sheet: A workbook's sheet, by name or number. This and those below are for reading a file.
+        encoding: Such as "utf-8" or "cp949".
+        separator: One character, or "tab".
+        decimal: A point or a comma.
+        header_row: The row of the column names, from 1.
+        date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
+        below_limit: What an input's ND and <0.01 become: "half", "zero", "limit" or "missing". Any but the first
+            holds for the target too.
+        missing: Cells to read as missing, such as [-999], or for one column ["Age=99"].
 
-    `groups`, `time`, `by`, `weights` and `exposure` may be arrays too, with one value for each row.
+    An argument that names one column may be an array too, with one value for each row.
 
     >>> import numpy as np, pandas as pd, paribus
     >>> random = np.random.default_rng(0)
@@ -75,25 +116,41 @@ def findings(
         raise InputTypeError(f"`log_target` must be True, False or None; got {log_target!r}.")
     if target is None:
         raise InputError("`target` must name the column to explain; got None.")
-    asked, sheet = Asked(check_level(level), output, max_rows, progress), _sheet(table)
-    given = {"target": target, "groups": groups, "time": time, "by": by, "weights": weights, "exposure": exposure}
-    roles = {role: _column(sheet.frame, role, value) for role, value in given.items() if value is not None}
+    for argument, value, choices in (("family", family, FAMILIES), ("fit", fit, LEARNERS)):
+        if value is not None and value not in choices:
+            raise InputError(f"`{argument}` must be one of {listing(choices)}; got {value!r}.")
+    asked = Asked(check_level(level), output, max_rows, progress)
+    codes = None if missing is None else [str(code) for code in as_list(missing)]
+    name = None if sheet is None else str(sheet)
+    read = _sheet(
+        table, ReadOptions(name, encoding, separator, decimal, header_row, date_order, below_limit, codes), target
+    )
+    frame = read.frame
+    given = {"target": target, "time": time, "by": by, "weights": weights, "exposure": exposure}
+    given |= {"frequency": frequency, "trials": trials, "event": event, "nondetect": nondetect}
     lists = {"features": features, "exclude": exclude, "categorical": categorical}
-    names = {role: _names(sheet.frame, role, value) for role, value in lists.items() if value is not None}
-    setting = setting_of_sheet(sheet, Columns(**roles, **names), log_target, seed)  # type: ignore[arg-type]
-    classes = [] if setting.task.classes is None else setting.task.classes.tolist()
-    if output is not None and output not in classes:
-        choice = f"one of the classes {listing(classes)}" if classes else "left out for a target of numbers"
-        raise InputError(f"`output` must be {choice}; got {output!r}.")
-    name = Path(table).name if isinstance(table, str | os.PathLike) else None
-    context = Provenance(data_name=name, below_limit=sheet.below_limit, below_limit_rule=sheet.below_limit_rule)
-    return judge_table(setting, fit_best(setting.task, log_target, output=output, progress=progress), asked, context)
-
-
-def _sheet(table: Any) -> Sheet:
-    """Its frame is paribus's own, so that columns can be added to it."""
+    named: dict[str, Any] = {role: _column(frame, role, one) for role, one in given.items() if one is not None}
+    named |= {role: _names(frame, role, one) for role, one in lists.items() if one is not None}
+    columns = Columns(
+        **named, groups=_groups(frame, groups), pairs=_pairs(frame, pairs), cyclic=_periods(frame, cyclic)
+    )
+    prepared = prepare_sheet(read, columns, Scale(family, None if log_target is None else bool(log_target)), seed)
+    asked = asked._replace(output=_output(output, prepared.task))
+    below = [one for one in read.below_limit if one[0] != columns.target or prepared.task.censored is None]
+    context = Provenance(below_limit=tuple(below), below_limit_rule=read.below_limit_rule)
     if isinstance(table, str | os.PathLike):
-        return read_table(table)
+        context = replace(context, data_name=Path(table).name)
+    return judge_table(prepared, fit_task(prepared.task, log_target, fit, progress=progress), asked, context)
+
+
+def _sheet(table: Any, options: ReadOptions, target: Any) -> Sheet:
+    """Its frame is paribus's own, so that columns can be added to it. The command line passes a file as read."""
+    if isinstance(table, Sheet):
+        return table
+    if isinstance(table, str | os.PathLike):
+        return read_table(table, replace(options, target=target if isinstance(target, str) else None))
+    if given := [name for name, value in asdict(options).items() if value != getattr(ReadOptions(), name)]:
+        raise InputError(f"`{given[0]}` is for reading a file, and `table` is in memory. Leave it out.")
     if isinstance(table, dict | list | np.ndarray):
         try:
             table = pd.DataFrame(table)
@@ -108,7 +165,53 @@ def _sheet(table: Any) -> Sheet:
     check_distinct(names)
     if table.empty:
         raise InputError("`table` has no data. It needs at least one row, a target and an input.")
-    return Sheet(*with_digit_dates(table.set_axis(names, axis="columns").reset_index(drop=True)))
+    return Sheet(table.set_axis(names, axis="columns").reset_index(drop=True)).with_times()
+
+
+def _output(output: Any, task: Task) -> Any:
+    """The class, also where it is spelled as text, as on a command line."""
+    if output is None:
+        return None
+    if task.classes is None:
+        raise InputError(
+            "{--output} names a class, but {name!r} holds numbers, so it must be left out.",
+            "{--output} 옵션은 범주를 고르는데 {name!r} 열은 숫자입니다. 이 옵션을 빼세요.",
+            name=task.target,
+        )
+    classes = task.classes.tolist()
+    if output not in classes and (position := positions([str(output)], classes)[0]) < 0:
+        raise InputError(
+            "{--output} must be one of the classes {classes}, not {output!r}.",
+            "{--output} {output!r}: 범주({classes}) 중 하나여야 합니다.",
+            classes=classes,
+            output=output,
+        )
+    return classes[classes.index(output) if output in classes else position]
+
+
+def _groups(frame: Any, groups: Any) -> list[str]:
+    """A list as long as the table holds one grouping's values, and any other holds groupings."""
+    is_several = isinstance(groups, list | tuple) and len(groups) != len(frame)
+    if is_several and not all(isinstance(one, str) or np.ndim(one) or str(one) in frame for one in groups):
+        is_several = False
+    several = [] if groups is None else groups if is_several else [groups]
+    return list(dict.fromkeys(_column(frame, "groups", one) for one in several))
+
+
+def _pairs(frame: Any, pairs: Any) -> list[tuple[str, str]]:
+    found = [
+        _names(frame, "pairs", list(one) if isinstance(one, tuple) else one)
+        for one in ([pairs] if isinstance(pairs, tuple) else pairs or [])
+    ]
+    if any(len(one) != 2 for one in found):
+        raise InputError(f"`pairs` must be a list of pairs, such as [('a', 'b')]; got {pairs!r:.80}.")
+    return [(first, second) for first, second in found]
+
+
+def _periods(frame: Any, cyclic: Any) -> dict[str, float | None]:
+    if cyclic is not None and not isinstance(cyclic, Mapping):
+        raise InputTypeError(f"`cyclic` must map inputs to their periods, such as {{'wind': 360}}; got {cyclic!r:.80}.")
+    return {_names(frame, "cyclic", [name])[0]: period for name, period in (cyclic or {}).items()}
 
 
 def _column(frame: Any, role: str, value: Any) -> str:

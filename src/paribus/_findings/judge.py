@@ -1,22 +1,23 @@
-"""What may be claimed about a model that was given, from its own curves."""
+"""What may be claimed of a curve: one that a table's draws estimate, or that of a model that was given."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paribus._data.axis import object_points
-from paribus._results.curve_draws import CurveDraws
+from paribus._findings import rules
+from paribus._findings.shapes import with_shape
+from paribus._findings.sizes import size_of
+from paribus._results.curve_draws import CurveDraws, p_value
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Cause, Conclusion, FindingData, Status, same_output
-from paribus._results.provenance import Provenance
+from paribus._results.provenance import NO_EFFECT_BOUND, Provenance
 from paribus._results.verdict import Verdict
 from paribus._text import Text
+from paribus._types import Name
 
-_MISSING_MATTERS = 0.15  # of the spread of the predictions
-_ALIKE = 0.6  # the least correlation of two models' curves
-_ALE_CONFIRMS = 0.33  # the least share of the curve's size that ALE must find
+_QUARTILES_APART = 1.35  # standard deviations, in a normal distribution
 
 _REASONS: dict[Cause, Text] = {
     "no skill": Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다."),
@@ -29,40 +30,79 @@ _REASONS: dict[Cause, Text] = {
 }
 
 
+class Yardstick(NamedTuple):
+    """What an estimated curve is measured against, on the scale on which effects add up."""
+
+    spread: float  # of the predictions
+    noise: float  # what the inputs leave unexplained
+    quartiles: tuple[Any, Any] | None = None
+    period: float | None = None
+    partners: tuple[Name, ...] = ()
+    n_missing: float = 0
+
+
+def conclude(effect: EffectData, draws: CurveDraws, series: int, yardstick: Yardstick | None = None) -> Conclusion:
+    """A model that was given has one draw and needs no yardstick: it has an effect unless its curve is flat."""
+    if yardstick is None:
+        size, verdict = size_of(effect, draws, series), effect.verdict(series)
+        by_missing = missing_matters(effect, series)
+        found = Conclusion(
+            "effect" if is_sloped(verdict) or by_missing else "none", size.span, missing_matters=by_missing
+        )
+        if verdict is None or not is_sloped(verdict):
+            return found
+        at = None if verdict.at is None else Estimate(verdict.at)
+        return replace(found, direction=verdict.direction, form=verdict.form, at=at)
+    size = size_of(effect, draws, series, yardstick.quartiles, yardstick.period is not None, bool(yardstick.partners))
+    by_missing = _missing_clearly_matters(effect, draws, series, yardstick)
+    change = replace(draws.additive, link="identity", odds=None).change(*size.span, series)
+    bound = max(-change.lower, change.upper, _likely_spread(effect, draws.additive, series))
+    is_trifle = bound < min(rules.TRIFLE * yardstick.spread, rules.TRIFLE_BESIDE_NOISE * yardstick.noise)
+    is_small = bound <= NO_EFFECT_BOUND * yardstick.noise and abs(change.value) <= rules.SMALL * yardstick.noise
+    status: Status = "none" if is_small else "unsettled"
+    if (size.is_clear and not is_trifle) or by_missing or yardstick.partners:
+        status = "effect"
+    found = Conclusion(status, size.span, missing_matters=by_missing, partners=yardstick.partners)
+    found = replace(found, size=size.estimate, p_value=size.p_value)
+    return with_shape(found, effect, draws, series, min(yardstick.spread, 2 * yardstick.noise), yardstick.period)
+
+
 def judge_curve(
     effect: EffectData, n_rows: int, ale: EffectData | None, is_logged: bool, has_skill: bool
 ) -> FindingData:
-    verdicts = [effect.verdict(i) for i in range(len(effect.metadata))]
-    order = np.argsort(-effect.importance, kind="stable").tolist()
-    moving = [i for i in order if is_sloped(verdicts[i]) or missing_matters(effect, i)]
+    """For a model that was given: its conclusions, less those that there is cause to doubt."""
+    draws = CurveDraws(effect.axes[0], "log" if is_logged else "identity", effect.values)
+    conclusions = [conclude(effect, draws, i) for i in range(len(effect.metadata))]
+    moving = [i for i in np.argsort(-effect.importance, kind="stable").tolist() if conclusions[i].status == "effect"]
     lead = (moving or [0])[0]
-    rivals = same_output(effect, lead)
-    ale_agrees = None if ale is None else _ale_confirms(effect, verdicts[lead], ale, lead)
+    models = same_output(effect, lead)
+    ale_agrees = None if ale is None else _ale_confirms(effect, effect.verdict(lead), ale, lead)
     doubts: dict[Cause, bool] = {
         "no skill": not has_skill,
         "one value": effect.axes[0].size < 2,
-        "models differ": bool(moving) and not (set(rivals) <= set(moving) and _move_together(effect, rivals, lead)),
+        "models differ": bool(moving) and not (set(models) <= set(moving) and _move_together(effect, models, lead)),
         "ale differs": bool(moving) and ale_agrees is False,
     }
-    cause = next((one for one, applies in doubts.items() if applies), None)
-    reason = None if cause is None else _REASONS[cause]
+    if cause := next((one for one, applies in doubts.items() if applies), None):
+        doubted: dict[str, Any] = {"status": "unsettled", "reason": _REASONS[cause], "cause": cause}
+        conclusions = [replace(one, **doubted, direction=None, form=None, at=None) for one in conclusions]
     # Unordered levels, and a yes or no, have no form to doubt.
-    has_form = effect.axes[0].kind in ("levels", "boolean") or len({_labels(verdicts[i]) for i in rivals}) == 1
-    conclusions = []
-    for i, verdict in enumerate(verdicts):
-        status: Status = "unsettled" if reason else "effect" if i in moving else "none"
-        found = Conclusion(
-            status, span_of(effect, i), reason=reason, cause=cause, missing_matters=missing_matters(effect, i)
-        )
-        conclusions.append(_with_shape(found, verdict, has_form) if status == "effect" else found)
-    draws = CurveDraws(effect.axes[0], "log" if is_logged else "identity", effect.values)
+    elif effect.axes[0].kind not in ("levels", "boolean") and len({_labels(conclusions[i]) for i in models}) > 1:
+        conclusions = [
+            replace(one, direction=None if one.direction == "mixed" else one.direction, form=None, at=None)
+            for one in conclusions
+        ]
     return FindingData(effect, draws, tuple(conclusions), n_rows, ale, ale_agrees)
 
 
 def adds_up(finding: FindingData, context: Provenance) -> bool:
     """Whether an additive model gives it one shape, whatever the features that it goes with may be."""
     effect = finding.effect
-    if context.fitting is None or finding.others or (effect.doubt is not None and not effect.partners):
+    if (
+        context.fitting is None
+        or context.fitting.learner != "additive"
+        or (effect.doubt is not None and not effect.partners)
+    ):
         return False
     return not any(set(found.partners) & set(effect.partners) for found in finding.conclusions)
 
@@ -76,56 +116,40 @@ def missing_matters(effect: EffectData, series: int) -> bool:
     if not axis.has_missing or not len(axis.points):
         return False
     usual = np.average(values[:-1], weights=effect.shares[:-1, series] + 1e-12)
-    return bool(abs(values[-1] - usual) > max(_MISSING_MATTERS * meta.spread, meta.rounding))
+    return bool(abs(values[-1] - usual) > max(rules.MISSING_MATTERS * meta.spread, meta.rounding))
 
 
-def span_of(effect: EffectData, series: int) -> tuple[Any, Any]:
-    """Where a size is taken: between the quartiles, the two values, or the lowest level and the highest."""
+def _missing_clearly_matters(effect: EffectData, draws: CurveDraws, series: int, yardstick: Yardstick) -> bool:
+    """Values that are missing because they are extreme are no effect of being missing."""
+    if yardstick.n_missing < rules.FEWEST_MISSING:
+        return False
+    curves = draws.additive.on(effect.axes[0], series)
+    values, gaps = curves[:, :-1], curves[:, -1]
+    usual = values @ effect.shares[:-1, series] / effect.shares[:-1, series].sum()
+    reach = (values[0] - usual[0]) * (effect.mass[-1, series] < 0.5)
+    gaps = gaps - usual - np.clip(gaps[0] - usual[0], reach.min(), reach.max())
+    is_large = abs(gaps[0]) > rules.MISSING_MATTERS * min(yardstick.spread, yardstick.noise)
+    return bool(is_large and p_value(gaps[1:]) < rules.MISSING_BY_CHANCE)
+
+
+def _likely_spread(effect: EffectData, draws: CurveDraws, series: int) -> float:
+    """How large the whole curve may be: its standard deviation over the rows, as the size of a line with as much."""
     axis = effect.axes[0]
-    points = object_points(axis)[: len(axis.points)]
-    if len(points) < 2:
-        return points[0], None if axis.has_missing else points[0]
-    values, mass = effect.values[: len(points), series], effect.shares[: len(points), series]
-    if axis.is_numeric:
-        start, end = quartile_positions(mass)
-    elif len(points) == 2 or axis.kind == "ordered":
-        start, end = 0, len(points) - 1
-    else:
-        start, *_, end = np.argsort(values, kind="stable").tolist()
-    return points[start], points[end]
+    shares = effect.shares[: len(axis.points), series] / (effect.shares[: len(axis.points), series].sum() or 1)
+    curves = draws.on(axis, series)[1:, : len(axis.points)]
+    return _QUARTILES_APART * float(np.quantile(np.sqrt((curves - (curves @ shares)[:, None]) ** 2 @ shares), 0.9))
 
 
-def quartile_positions(mass: Any) -> tuple[int, int]:
-    """Where most rows share one value, from it to the median of the rows on its fuller side."""
-    below = np.cumsum(mass) / mass.sum()
-    start, end = np.searchsorted(below, [0.25, 0.75]).tolist()
-    if start < end:
-        return start, end
-    under, over = below[start] - mass[start] / mass.sum(), 1 - below[start]
-    if over >= under and start < len(mass) - 1:
-        return start, int(np.clip(np.searchsorted(below, 1 - over / 2), start + 1, len(mass) - 1))
-    return min(int(np.searchsorted(below, under / 2)), start - 1), start
+def _labels(found: Conclusion) -> tuple[str | None, str | None]:
+    return found.direction, found.form
 
 
-def _with_shape(found: Conclusion, verdict: Verdict | None, has_form: bool) -> Conclusion:
-    if verdict is None or not is_sloped(verdict):
-        return found
-    if not has_form:
-        return replace(found, direction=None if verdict.direction == "mixed" else verdict.direction)
-    at = None if verdict.at is None else Estimate(verdict.at)
-    return replace(found, direction=verdict.direction, form=verdict.form, at=at)
-
-
-def _labels(verdict: Verdict | None) -> tuple[str | None, str] | None:
-    return None if verdict is None else (verdict.direction, verdict.form)
-
-
-def _move_together(effect: EffectData, rivals: list[int], lead: int) -> bool:
-    values, shares = effect.values[:, rivals], effect.shares[:, lead]
+def _move_together(effect: EffectData, models: list[int], lead: int) -> bool:
+    values, shares = effect.values[:, models], effect.shares[:, lead]
     centred = values - shares @ values
     products = (centred.T * shares) @ centred
     sizes = np.sqrt(np.diag(products))
-    return bool((products >= _ALIKE * np.outer(sizes, sizes)).all())
+    return bool((products >= rules.CURVES_ALIKE * np.outer(sizes, sizes)).all())
 
 
 def _ale_confirms(effect: EffectData, own: Verdict | None, ale: EffectData, series: int) -> bool:
@@ -134,5 +158,5 @@ def _ale_confirms(effect: EffectData, own: Verdict | None, ale: EffectData, seri
     if own is None or local is None or own.form == "flat":
         return True
     is_opposite = {own.direction, local.direction} == {"increasing", "decreasing"}
-    is_as_large = ale.importance[series] > _ALE_CONFIRMS * effect.importance[series]
+    is_as_large = ale.importance[series] > rules.ALE_CONFIRMS * effect.importance[series]
     return bool(is_sloped(local) and not is_opposite and is_as_large)

@@ -40,7 +40,7 @@ def _candidates(findings: Sequence[FindingData], context: Provenance) -> list[Fi
         sizes = {one.name: _scatter(one.effect) for one in findings}
         return sorted((one for one in findings if sizes[one.name] >= _MATTERS), key=lambda one: -sizes[one.name])
     # A table's regions are claims about the data, so they need an interaction that the data has settled.
-    has_rival = context.fitting.family != "additive"
+    has_rival = context.fitting.learner != "additive"
     return [one for one in ranked(list(findings)) if one.conclusion.partners or (has_rival and one.status == "effect")]
 
 

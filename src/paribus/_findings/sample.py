@@ -44,10 +44,7 @@ class Limits:
 class BoundedSample:
     """A bounded sample of X in memory, which every part of the report draws on."""
 
-    def __init__(
-        self, model: Any, X: Any, y: Any, features: Any, pairs: Any, options: Options, stand_in: Any = None
-    ) -> None:
-        """`stand_in` is a cheaper model to draw the curves, for a caller that replaces their values."""
+    def __init__(self, model: Any, X: Any, y: Any, features: Any, pairs: Any, options: Options) -> None:
         size = max(POOL_ROWS, options.max_rows or 0)
         study = Study(model, X, features, replace(options, max_rows=size), y)
         self.model, self.model_set, self.n_all = study.model_set.examined(), study.model_set, study.rows.n_rows
@@ -61,7 +58,6 @@ class BoundedSample:
         self.table = table.select([name for name in table.names if name in used]) if table.is_named else table
         categorical = [name for name in options.categorical_names if name in self.table.names]
         self.options = replace(options, weights=self.block.weights, categorical=categorical)
-        self._stand_in = self.model if stand_in is None else stand_in
         limits = [_limits(one, study.rows.probe, len(self.features)) for one in study.model_set.predictors]
         slowest = min(limits, key=lambda one: one.pairing)
         self.limits = replace(slowest, curves=options.max_rows or min(one.curves for one in limits))
@@ -71,7 +67,7 @@ class BoundedSample:
 
     def curve_study(self, features: list[Any]) -> Study:
         options = replace(self.options, max_rows=self.limits.curves, grid=_POINTS)
-        return Study(self._stand_in, self.table, features, options)
+        return Study(self.model, self.table, features, options)
 
     def keywords(self, **changes: Any) -> dict[str, Any]:
         """The keywords that every analysis takes."""

@@ -1,137 +1,148 @@
-"""From a task to the model in use: the additive one, unless a rival clearly wins or was asked for."""
+"""From a task to its additive model, and the rivals that check it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from paribus._fitting.additive.model import Additive, log_helps
+from paribus._errors import InputError
+from paribus._fitting.additive.knots import MOST_LEVELS
 from paribus._fitting.additive.pipeline import as_pipeline
+from paribus._fitting.additive.posterior import Posterior, fit_posterior
 from paribus._fitting.comparing import Comparison, compare
-from paribus._fitting.families import ADDITIVE, NAMES, Recipe, one_thread
-from paribus._fitting.inputs import MOST_LEVELS
-from paribus._fitting.roles import RIVALS, Family
-from paribus._fitting.saving import Record, in_own_units, save_model
+from paribus._fitting.inputs import MOST_LEVELS as MOST_RIVAL_LEVELS
+from paribus._fitting.rivals import ADDITIVE, NAMES, Recipe, one_thread
+from paribus._fitting.roles import RIVALS, Learner
+from paribus._fitting.saving import Record, in_own_units
+from paribus._fitting.scale import log_helps
 from paribus._fitting.task import Task
-from paribus._text import Text
+from paribus._text import Either, Text
+from paribus._types import Floats
 
 _ROWS_IF_READ, _ROWS_IF_QUICK, _ROWS_IF_CALLED = 25_000, 2_000, 500
+_NEARLY_NORMAL = 12  # degrees of freedom
 
 _WON = Text(
     "The {rival} predicted clearly better than the additive model, so inputs act together in ways that it misses "
-    "(interactions). {curves}, intervals span both models, and a claim stands only if both make it.",
+    "(interactions). Its curves are drawn beside the findings, and a form that it contradicts is not claimed.",
     "{rival}의 예측이 가법 모델보다 뚜렷이 낫습니다. 가법 모델이 놓친 변수 사이의 상호작용이 있다는 뜻입니다. "
-    "{curves}, 구간은 두 모델을 모두 포함하며, 두 모델이 일치하는 결론만 적었습니다.",
+    "그 곡선을 결과 옆에 함께 그렸고, 그와 어긋나는 모양은 확정하지 않았습니다.",
 )
 _NO_SKILL = Text(
     "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen.",
     "학습에 쓰지 않은 행에서, 이 모델은 어떤 변수도 쓰지 않는 기준 모델보다 예측이 낫지 않습니다.",
 )
 _WORSE = Text(
-    "The {used} (--fit) scored clearly worse than the {best}, so the curves may mislead.",
-    "--fit으로 지정한 {used}의 점수가 {best}보다 뚜렷이 낮아 곡선을 믿기 어렵습니다.",
+    "The {used} ({--fit}) scored clearly worse than the {best}, so the curves may mislead.",
+    "{--fit} 옵션으로 지정한 {used}의 점수가 {best}보다 뚜렷이 낮아 곡선을 믿기 어렵습니다.",
 )
+
+
+class Averaging(NamedTuple):
+    """What it takes to draw further curves of the model in use."""
+
+    model: Any  # of the log, if the task is logged
+    X: Any
+    weights: Floats | None
+    usual_rows: int
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     task: Task
-    recipe: Recipe  # of the model in use
+    posterior: Posterior
     comparison: Comparison
-    additive: Additive | None  # None if only one rival's curves are wanted
+    recipe: Recipe  # of the model in use: the additive one, unless another was asked for
     is_log_asked: bool
-    is_family_asked: bool
+    is_learner_asked: bool
 
     @cached_property
     def model(self) -> Any:
         """Plain scikit-learn. It predicts the log of the target if the task is logged."""
-        return self._fitted(self.recipe)
+        with one_thread():
+            return as_pipeline(self.posterior) if self.recipe == ADDITIVE else self.recipe.fit(self.task)
 
     @cached_property
     def rival(self) -> tuple[Recipe, Any] | None:
         """The model that the additive one's claims must hold in too."""
         if self.recipe != ADDITIVE:
             return self.recipe, self.model
-        winner = self.comparison.winner
-        return None if winner is None else (winner, self._fitted(winner))
+        if (winner := self.comparison.winner) is None:
+            return None
+        with one_thread():
+            return winner, winner.fit(self.posterior.family.without(self.posterior.shared))
 
     @property
     def beats_baseline(self) -> bool:
         return self.comparison.beats_baseline(self.recipe)
 
-    @property
-    def usual_rows(self) -> int:
+    def usual_rows(self, recipe: Recipe) -> int:
         """How many rows to average over. A model that no exact engine reads gets few."""
-        if self.additive is not None and self.recipe == ADDITIVE:
-            return _ROWS_IF_QUICK if self.additive.pairs_in_use or self.task.inputs.dates else _ROWS_IF_READ
-        return _ROWS_IF_READ if self.recipe.is_read_exactly(self.task) else _ROWS_IF_CALLED
+        if recipe == ADDITIVE:
+            return _ROWS_IF_QUICK if self.posterior.has_pairs or self.task.inputs.dates else _ROWS_IF_READ
+        return _ROWS_IF_READ if recipe.is_read_exactly(self.task) else _ROWS_IF_CALLED
 
     @property
-    def rival_rows(self) -> int:
-        return _ROWS_IF_READ if self.rival and self.rival[0].is_read_exactly(self.task) else _ROWS_IF_CALLED
+    def averaging(self) -> Averaging:
+        return Averaging(self.model, self.task.X, self.task.weights, self.usual_rows(self.recipe))
 
     @cached_property
     def whole_model(self) -> Any:
         """In the target's own units, with what a later run needs to draw the same curves."""
         task = self.task
         categorical = [name for name in task.columns.categorical if name in task.inputs.names]
-        record = Record(task.target, task.is_logged, categorical, self.usual_rows, task.inputs.dates)
+        record = Record(task.target, task.is_logged, categorical, self.usual_rows(self.recipe), task.inputs.dates)
         return in_own_units(self.model, record, task.X.iloc[:2])
 
-    def save(self, path: Path) -> None:
-        save_model(self.whole_model, path)
 
-    def _fitted(self, recipe: Recipe) -> Any:
-        with one_thread():
-            return as_pipeline(self.additive) if self.additive and recipe == ADDITIVE else recipe.fit(self.task)
-
-
-def fit_best(
+def fit_task(
     task: Task,
     log_target: bool | None = None,
-    family: Family | None = None,
-    output: Any = None,
-    rivals: Sequence[Family] = RIVALS,
-    has_additive: bool = True,
+    learner: Learner | None = None,
+    rivals: Sequence[Learner] = RIVALS,
     progress: bool | None = None,
 ) -> Fit:
-    """`output` is the class of two that the additive model is to explain."""
+    if learner in RIVALS and task.censored is not None:
+        raise InputError(
+            "Only the additive model can take a censored target. Leave out {--fit}.",
+            "중도절단된 목표 변수는 가법 모델로만 학습할 수 있습니다. {--fit} 옵션을 빼세요.",
+        )
     with one_thread():
         if log_target is None and task.response == "quantity" and log_helps(task):
             task = task.logged()
-        sample = task.take(ADDITIVE.rows(task))
-        additive = Additive(sample, output, progress) if has_additive else None
-        tried = [one for one in RIVALS if one == family or one in rivals]
-        comparison = compare(sample, additive, tried, family, progress)
-    recipe = comparison.best_of(family) if family else comparison.winner or ADDITIVE
-    return Fit(task, recipe, comparison, additive, log_target is not None, family is not None)
+        posterior = fit_posterior(task.take(ADDITIVE.rows(task)), progress=progress)
+        comparison = compare(posterior, [one for one in RIVALS if one == learner or one in rivals], learner, progress)
+    recipe = comparison.best_of(learner) if learner else ADDITIVE
+    return Fit(task, posterior, comparison, recipe, log_target is not None, learner is not None)
 
 
 def fit_warnings(fit: Fit) -> list[Text]:
-    comparison, used = fit.comparison, NAMES[fit.recipe.family]
+    comparison = fit.comparison
+    if fit.recipe == ADDITIVE and comparison.winner is not None:
+        return [_WON.format(rival=NAMES[comparison.winner.learner])]
     if not fit.beats_baseline:
         return [_NO_SKILL]
-    if fit.rival is not None and fit.rival[0] == comparison.winner:
-        curves = Text("Curves are those of the {used}", "곡선은 {used}의 것이고").format(used=used)
-        return [_WON.format(rival=NAMES[fit.rival[0].family], curves=curves)]
     best = next(iter(comparison.trials))
-    is_worse = fit.is_family_asked and comparison.clearly_beats(best, fit.recipe)
-    return [_WORSE.format(used=used, best=NAMES[best.family])] * is_worse
+    if fit.is_learner_asked and comparison.clearly_beats(best, fit.recipe):
+        return [_WORSE.format(used=NAMES[fit.recipe.learner], best=NAMES[best.learner])]
+    return []
 
 
 def fit_notes(fit: Fit) -> list[Text]:
     """What was done to the rows and columns on the way to this model."""
-    task, inputs, is_additive = fit.task, fit.task.inputs, fit.recipe == ADDITIVE
+    task, inputs, is_additive, noise = fit.task, fit.task.inputs, fit.recipe == ADDITIVE, fit.posterior.noise
     total, compared, used = len(task.y), len(fit.comparison.task.y), len(fit.recipe.rows(task))
     gappy = [name for name in inputs.names if name not in inputs.levels and task.X[name].hasnans]
-    crowded = [name for name in inputs.levels if task.X[name].nunique() > MOST_LEVELS]
+    most = MOST_LEVELS if is_additive else MOST_RIVAL_LEVELS - 1
+    crowded = [name for name in inputs.levels if task.X[name].nunique() > most + (not is_additive)]
     skewed = inputs.skewed if fit.recipe.logs_inputs else []
-    outliers = sum(one.working.n_outliers for one in fit.additive.posteriors) if fit.additive else 0
-    facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number}
-    facts |= {"most": MOST_LEVELS - (not is_additive), "outliers": outliers}
-    names = {"gappy": gappy, "crowded": crowded, "skewed": skewed}
+    facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number, "most": most}
+    names = {"gappy": gappy, "crowded": crowded, "skewed": skewed, "slips": list(noise.slips), "target": task.target}
     notes = {
+        Text(
+            "Took the log of {target!r}, since its errors grow with it; for effects that add, give {no_log}.",
+            "{target!r} 값은 클수록 오차도 커서 로그를 취했으며, 더하는 효과로 보려면 {no_log} 옵션을 지정하세요.",
+        ): task.response == "log" and not fit.is_log_asked,
         Text(
             "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
             "An SVM is fitted on at most 2,500 rows.",
@@ -160,8 +171,19 @@ def fit_notes(fit: Fit) -> list[Text]:
             "빈도가 높은 범주 {most}개만 구분하고 나머지는 하나로 묶어 학습했습니다: {crowded}.",
         ): bool(crowded),
         Text(
-            "Outliers, far from the additive model's fit, count for less than half in it (rows: {outliers:,}).",
-            "가법 모델의 예측에서 크게 벗어난 이상값 {outliers:,}개는 가중치를 절반 아래로 낮추었습니다.",
-        ): bool(outliers),
+            "Rows that repeat their inputs are more alike than chance allows, so they were taken as replicates of one "
+            "sample.",
+            "입력 값이 같은 행끼리 우연 이상으로 비슷하여, 한 시료의 반복 측정으로 다루었습니다.",
+        ): bool(noise.n_replicated),
+        Text(
+            "These rows, counted from 0, lie far from all others and were discounted as slips: {slips}. Check them.",
+            "다음 행(0부터 셈)은 다른 행과 동떨어져 있어 입력 실수로 보고 "
+            "거의 반영하지 않았습니다: {slips}. 확인하세요.",
+        ): bool(noise.slips),
+        Text(
+            "Far errors are common on both sides, so they count for less (Student's t noise).",
+            "큰 오차가 양쪽으로 자주 나타나 그 비중을 낮추었습니다(t 분포 잡음).",
+        ): (noise.tail_degrees or _NEARLY_NORMAL) < _NEARLY_NORMAL,
     }
-    return [note.format(**facts, **names) for note, applies in notes.items() if applies]
+    no_log = Either("log_target=False", "--no-log-target")
+    return [note.format(**facts, **names, no_log=no_log) for note, applies in notes.items() if applies]

@@ -26,9 +26,11 @@ class Folds(NamedTuple):
 
 def folds_of(task: Task) -> Folds:
     n_rows = len(task.y)
-    count = 5 if n_rows <= 2_000 else 3
-    if task.groups is not None and len(set(task.groups.tolist())) > 1:
-        units = np.unique(task.groups, return_inverse=True)[1]
+    count = 5 if n_rows <= 2_000 and n_rows * task.inputs.width * task.truth.shape[1] <= 50_000 else 3
+    groupings = [] if task.groups is None else [np.unique(codes, return_inverse=True)[1] for codes in task.groups.T]
+    if usable := [codes for codes in groupings if codes.max() > 0]:
+        # The coarsest that fills the folds holds the others whole, if they are nested.
+        units = min(usable, key=lambda codes: (codes.max() + 1 < count, codes.max()))
         # Dealt out from the largest, so that the folds are about as large as each other.
         shuffled = np.random.default_rng([task.seed, 4]).permutation(units.max() + 1)
         order = shuffled[np.argsort(-np.bincount(units)[shuffled], kind="stable")]

@@ -1,8 +1,8 @@
 """Which of a table's columns a model is fitted on, and as what."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,21 @@ from paribus._text import Text, join
 MOST_INPUTS = 300
 MOST_LEVELS = 30
 SKEWED = 1.0
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\s_.-])(id|no\.?|index|idx|key|serial|seq|uuid|#)$|^id[\s_]|^(row|instant|unnamed: 0)$|__index_level)"
-    r"|[a-z](Id|ID|No)$|(번호|순번|연번)$"
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\s_.-])(id|key|serial|uuid|#)$|^id[\s_])|[a-z](Id|ID|No)$|(번호|순번|연번)$")
+# These name a counter too, but also nitric oxide or an index of air quality.
+_COUNTER_NAME = re.compile(
+    r"(?i)(^|[\s_.-])(no\.?|index|idx|seq|obs)$|^(row|rownames|instant|unnamed: 0)$|__index_level"
 )
-_QUANTITY_NAME = re.compile(r"(?i)year|month|week|day|hour|time|age|dose|^[xt]$|연도|년|월|일|시간|나이")
+_QUANTITY_NAME = re.compile(
+    r"(?i)year|month|week|day|hour|time|age|dose|temp|conc|^[xt]$|연도|년|월|일|시간|나이|온도|농도"
+)
+# Such as 25-34, 75+, <25, (10, 20] or 20대.
+_BAND = re.compile(
+    r"(?i)\s*(?P<open>[<>≤≥]=?|under|over|below|above|less than|more than)?[\s(\[$€£₩]*"
+    r"(?P<start>-?\d+(,\d{3})*(\.\d+)?)"
+    r"(?P<rest>[a-z%세]*\s*([-–~,]|to)[\s$€£₩]*-?(\d|inf).*|[a-z%세]*\s*(\+|or |and |이상|초과|이하|미만|대).*)?\D*"
+)
+_FROM_BELOW = re.compile(r"(?i)[<≤]|under|below|less|이하|미만")
 
 _IDENTIFIER = Text(
     "Left out of the model, as row identifiers: {names}. To use one, name it in {--features}.",
@@ -56,6 +66,7 @@ class Inputs:
     dates: list[str]
     skewed: list[str]  # numbers above zero whose log may serve a smooth model better
     width: int  # with a column for each level
+    periods: Mapping[str, float] = field(default_factory=dict)  # of those that run around a circle
 
     @property
     def numbers(self) -> list[str]:
@@ -74,6 +85,22 @@ def with_plain_types(frame: Any) -> Any:
             is_plain = kind in ("integer", "floating", "mixed-integer-float", "decimal")
             plain[name] = pd.to_numeric(values) if is_plain else values.infer_objects() if kind == "boolean" else values
     return plain
+
+
+def as_ordered_bands(column: Any) -> Any:
+    """Text such as 25-34, ..., 75+ as ordered levels. Any other column comes back as it is."""
+    levels = [] if is_number(column) or getattr(column.dtype, "ordered", False) else column.dropna().unique().tolist()
+    found = [_BAND.fullmatch(one) if isinstance(one, str) else None for one in levels[: MOST_LEVELS + 1]]
+    bands = [one for one in found if one is not None]
+    if not 3 <= len(bands) == len(levels) or sum(bool(one["open"] or one["rest"]) for one in bands) <= len(bands) / 2:
+        return column
+    starts = [
+        (float(one["start"].replace(",", "")), not _FROM_BELOW.search(one.string), bool(one["open"])) for one in bands
+    ]
+    if len(set(starts)) < len(starts):
+        return column
+    in_order = [level for _, level in sorted(zip(starts, levels, strict=True))]
+    return column.astype(object).astype(pd.CategoricalDtype(in_order, ordered=True))
 
 
 def rows_without_target(target: str, count: int, n_rows: int) -> list[Text]:
@@ -101,7 +128,7 @@ def screen(
                 name=name,
             )
         if not reason and name not in wanted and name not in categorical:
-            reason = _reason_against(column, is_first=name == frame.columns[0])
+            reason = _reason_against(column)
         reasons.append(reason)
     return reasons
 
@@ -160,25 +187,27 @@ def _is_unusable(column: Any) -> bool:
     return bool(column.dtype.kind in "mc")
 
 
-def _reason_against(column: Any, is_first: bool) -> Text | None:
+def _reason_against(column: Any) -> Text | None:
     if column.dtype.kind == "M":
         return _DATE
     values = column.dropna()
     distinct = values.nunique()
     if is_number(column):
-        return _IDENTIFIER if _numbers_the_rows(values, distinct, is_first) else None
+        return _IDENTIFIER if _numbers_the_rows(values, distinct) else None
     if distinct == len(values) > len(column) / 2:
         return _IDENTIFIER
     return _FREE_TEXT if distinct > max(len(values) / 3, 10) else None
 
 
-def _numbers_the_rows(values: Any, distinct: int, is_first: bool) -> bool:
+def _numbers_the_rows(values: Any, distinct: int) -> bool:
     name = str(values.name)
     if distinct < max(len(values) / 3, 10) or (values % 1).any():
         return False
     if _IDENTIFIER_NAME.search(name):
         return True
     # Years or doses may count up one a row too, so the name has a say.
-    counts_up = distinct == len(values) and values.is_monotonic_increasing and np.ptp(values) < 1.25 * distinct
+    is_dense = np.ptp(values) < 1.25 * distinct
+    if distinct < len(values) or _COUNTER_NAME.search(name):
+        return bool(distinct == len(values) and (is_dense or values.is_monotonic_increasing))
     is_quantity = _QUANTITY_NAME.search(name) or UNIT_AT_END.search(name)
-    return bool(counts_up and not is_quantity and (is_first or values.iloc[0] in (0, 1)))
+    return bool(values.is_monotonic_increasing and is_dense and not is_quantity and values.iloc[0] in (0, 1))

@@ -1,17 +1,20 @@
-"""The part that each column plays, and the families to choose from. Nothing heavy is imported here."""
+"""The part that each column plays, and the choices of family and learner. Nothing heavy is imported here."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from paribus._errors import InputError
 from paribus._text import Text
 
-Family = Literal["additive", "linear", "forest", "boosting", "svm"]
-FAMILIES: tuple[Family, ...] = get_args(Family)
-RIVALS = FAMILIES[1:]
-ROLES = ("target", "weights", "exposure", "groups", "time", "by")  # the arguments that name one column each
+FamilyName = Literal["quantity", "count", "share", "classes"]
+FAMILIES: tuple[FamilyName, ...] = get_args(FamilyName)
+Learner = Literal["additive", "linear", "forest", "boosting", "svm"]
+LEARNERS: tuple[Learner, ...] = get_args(Learner)
+RIVALS = LEARNERS[1:]
+# The arguments that name one column each.
+ROLES = ("target", "weights", "exposure", "frequency", "trials", "event", "nondetect", "time", "by")
 
 
 @dataclass(frozen=True)
@@ -24,22 +27,31 @@ class Columns:
     pairs: Sequence[tuple[str, str]] = ()
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    groups: str | None = None
+    groups: Sequence[str] = ()
     time: str | None = None
     by: str | None = None
     exposure: str | None = None
+    frequency: str | None = None
+    trials: str | None = None
+    event: str | None = None
+    nondetect: str | None = None
+    cyclic: Mapping[str, float | None] = field(default_factory=dict)  # each one's period; None for no circle
 
     @property
-    def roles(self) -> dict[str, str]:
-        given = {role: getattr(self, role) for role in ROLES}
-        return {role: name for role, name in given.items() if name is not None}
+    def roles(self) -> list[tuple[str, str]]:
+        """Each argument that names a column, with the name."""
+        given = [("groups", name) for name in self.groups] + [(role, getattr(self, role)) for role in ROLES]
+        return sorted(((role, name) for role, name in given if name is not None), key=lambda one: one[0] != "target")
+
+    @property
+    def with_roles(self) -> list[str]:
+        return [name for _, name in self.roles]
 
     @property
     def aside(self) -> list[str]:
         """Those that are no inputs."""
-        time = None if self.time in self.named else self.time
-        names = (self.target, self.weights, self.exposure, self.groups, time, *self.exclude)
-        return [name for name in names if name is not None]
+        inputs = ("by", "time") if self.time in self.named else ("by",)
+        return [*(name for role, name in self.roles if role not in inputs), *self.exclude]
 
     @property
     def named(self) -> list[str]:
@@ -48,7 +60,7 @@ class Columns:
 
     def check(self, is_fitted: bool) -> None:
         """Refuse a column that is named for two parts. A model that was given may read its weights too."""
-        for (first, name), (second, other) in itertools.combinations(self.roles.items(), 2):
+        for (first, name), (second, other) in itertools.combinations(self.roles, 2):
             if name == other and not (second == "by" and first in ("groups", "time")):
                 raise InputError(
                     "{name!r} can't be both {first} and {second}. Choose another column for one.",
@@ -57,8 +69,9 @@ class Columns:
                     first=argument(first),
                     second=argument(second),
                 )
-        no_inputs = ("target", "weights", "exposure", "groups") if is_fitted else ("target",)
-        parts = {name: role for role, name in self.roles.items() if role in no_inputs}
+        parts = {
+            name: role for role, name in self.roles if role == "target" or (is_fitted and role not in ("time", "by"))
+        }
         for name in self.named:
             if name in parts or name in self.exclude:
                 raise InputError(

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from paribus._paths import replacing
 
@@ -20,7 +20,7 @@ class Record:
 
 def in_own_units(model: Any, record: Record, rows: Any) -> Any:
     """The model as users get it. One of a log is wrapped, so that it predicts the target itself."""
-    whole = _exponentiated(model, rows) if record.is_logged else model
+    whole = through_link(model, "log", rows) if record.is_logged else model
     whole.paribus_ = asdict(record)
     return whole
 
@@ -32,14 +32,17 @@ def save_model(model: Any, path: Path) -> None:
         joblib.dump(model, scratch, compress=3)
 
 
-def _exponentiated(model: Any, rows: Any) -> Any:
+def through_link(model: Any, link: Literal["log", "logit"], rows: Any) -> Any:
+    """From a fitted model of the target's log or log-odds, one of the target."""
     import numpy as np
+    from scipy import special
     from sklearn.base import clone
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.frozen import FrozenEstimator
 
-    whole = TransformedTargetRegressor(FrozenEstimator(model), func=np.log, inverse_func=np.exp)
-    whole.fit(rows, np.ones(len(rows)))
+    forward, back = (np.log, np.exp) if link == "log" else (special.logit, special.expit)
+    whole = TransformedTargetRegressor(FrozenEstimator(model), func=forward, inverse_func=back)
+    whole.fit(rows, np.full(len(rows), 0.5))
     whole.regressor, whole.regressor_ = clone(model), model  # thawed, or fitting it again would do nothing
     return whole
 

@@ -13,13 +13,12 @@ from paribus._results.provenance import Response
 from paribus._types import Array, Floats, Ints
 
 FEWEST_IN_CLASS = 6  # enough for a fold, or for half of the rows, to calibrate an SVM on
-_FEWEST_FOR_CLAIMS, _SPARE_ROWS = 20, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     X: Any
-    y: Array  # as the response says: logs for "log", and for "counts" with an exposure, rates
+    y: Array  # as the response says: logs for "log" and "times", rates for "counts", and shares of any trials
     response: Response
     columns: Columns
     classes: Array | None
@@ -27,8 +26,13 @@ class Task:
     seed: int
     given_weights: Floats | None = None
     exposure: Floats | None = None
-    groups: Ints | None = None  # codes, of which some may have no rows
+    trials: Floats | None = None
+    censored: Ints | None = None  # 0 for a value that was seen; −1 or 1 where the true one is below or above `y`
+    groups: Ints | None = None  # (rows, groupings): codes, of which some may have no rows
+    cells: Ints | None = None  # the same code for rows with the same inputs, where those may be replicates
     time: Floats | None = None
+    is_dated: bool = False  # whether `time` counts days
+    places: Ints | None = None  # of the rows in the table that was given
 
     @property
     def target(self) -> str:
@@ -36,30 +40,25 @@ class Task:
 
     @property
     def is_logged(self) -> bool:
-        return self.response == "log"
+        return self.response in ("log", "times")
 
     @property
     def link(self) -> Link:
         """From what the model predicts to the scale on which its effects add up."""
-        return "logit" if self.response == "classes" else "log" if self.response == "counts" else "identity"
+        links: dict[Response, Link] = {"classes": "logit", "shares": "logit", "counts": "log"}
+        return links.get(self.response, "identity")
 
     @property
     def weights(self) -> Floats | None:
         """How much each row counts in an average."""
-        if self.exposure is None or self.given_weights is None:
-            return self.given_weights if self.exposure is None else self.exposure
-        return self.exposure * self.given_weights
-
-    @property
-    def has_enough_rows(self) -> bool:
-        """For any claim at all."""
-        return len(self.y) >= max(_FEWEST_FOR_CLAIMS, len(self.inputs.names) + _SPARE_ROWS)
+        parts = [one for one in (self.given_weights, self.exposure, self.trials) if one is not None]
+        return np.prod(parts, axis=0) if parts else None
 
     def logged(self) -> "Task":
         return replace(self, y=np.log(self.y), response="log")
 
     def take(self, rows: Ints) -> "Task":
-        names = ("y", "given_weights", "exposure", "groups", "time")
+        names = ("y", "given_weights", "exposure", "trials", "censored", "groups", "cells", "time", "places")
         taken = {name: array[rows] for name in names if (array := getattr(self, name)) is not None}
         return replace(self, X=self.X.iloc[rows], **taken)
 

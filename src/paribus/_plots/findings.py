@@ -18,7 +18,7 @@ from paribus._plots.fonts import quietly
 from paribus._plots.lettering import plain, wrapped
 from paribus._plots.page import PanelSize, axes_for, finish, paper_grid
 from paribus._plots.ruler import is_skewed
-from paribus._plots.style import LABEL_SIZE, nth_pen
+from paribus._plots.style import label_size, nth_pen
 from paribus._plots.traces import Place, Trace
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData
@@ -74,7 +74,9 @@ def plot_findings(
     frame_all(panels, share_y=True)
     if len({ax.get_position().y0 for ax in axes}) > 1:  # one label for all rows
         figure = axes[0].figure.figure
-        figure.supylabel(wrapped(quantity, 60 * figure.get_figheight(), LABEL_SIZE, 2), **plain(quantity, LABEL_SIZE))
+        figure.supylabel(
+            wrapped(quantity, 60 * figure.get_figheight(), label_size(), 2), **plain(quantity, label_size())
+        )
         for panel in panels:
             panel.y_label = ""
     return finish(axes[0])
@@ -108,9 +110,9 @@ def _places(finding: FindingData, series: int, limit: float | None, language: La
     axis, found = finding.effect.axes[0], finding.conclusions[series]
     if not axis.is_numeric or found.status != "effect":
         return []
-    crossing = None if limit is None else finding.draws.crossing(limit, series)
+    crossings = [] if limit is None else finding.draws.crossings(limit, series)
     places = []
-    for name, at, height in ((_THRESHOLD, found.at, None), (_CROSSING, crossing, limit)):
+    for name, at, height in ((_THRESHOLD, found.at, None), *((_CROSSING, one, limit) for one in crossings)):
         if at is not None:
             said = _WITH_INTERVAL.format(name=name, level=100 * finding.draws.level) if finding.has_intervals else name
             value, ends = _coordinates(axis, at)

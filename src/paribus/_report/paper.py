@@ -72,9 +72,9 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
     level, lettered = 100 * first.draws.level, list(zip(ascii_lowercase, findings, strict=False))
     bars = _BARS.format(level=level) if first.has_intervals else ""
     effects = [(one, series) for one in findings if one.effect.axes[0].is_numeric for series in one.moving]
-    has_crossings = context.limit is not None and any(one.draws.crossing(context.limit, i) for one, i in effects)
+    has_crossings = context.limit is not None and any(one.draws.crossings(context.limit, i) for one, i in effects)
     marks = {
-        _SPANNING if first.others else _BANDS: first.has_intervals,
+        _SPANNING if context.fitting and context.fitting.learner != "additive" else _BANDS: first.has_intervals,
         _SAMPLED: not first.has_intervals and any(one.effect.stderr.any() for one in findings),
         _THRESHOLDS: any(one.conclusions[series].at is not None for one, series in effects),
         _CROSSINGS: has_crossings,

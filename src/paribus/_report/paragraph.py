@@ -8,10 +8,8 @@ from paribus._results.provenance import (
     CLEAR_GAIN,
     CLEAR_STANDARD_ERRORS,
     DIRECTION_CHANCE,
-    EFFECT_CHANCE,
     FORM_CHANCE,
     NO_EFFECT_BOUND,
-    NO_EFFECT_CHANCE,
     Fitting,
     Provenance,
 )
@@ -53,17 +51,39 @@ _LOGGED = {
     ),
 }
 _ADDITIVE = Text(
-    "Effects were estimated with a Bayesian additive model{link}, in which each input takes no term or one of a set "
-    "of shapes (line, bend, S-curve, step or turn) with an optional smooth departure, and pairs may interact. "
-    "It was fitted to {rows} by Gibbs sampling ({draws:,} draws).",
-    "각 변수의 영향은 베이지안 가법 모형{link}으로 추정하였다. 이 모형에서 각 입력 변수는 항이 없거나 직선, 굽이, "
-    "S자, 계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차와 두 변수의 상호작용이 더해질 수 있다. "
-    "모형은 {rows}에 깁스 표집(표본 {draws:,}개)으로 적합하였다.",
+    "Effects were estimated with a Bayesian additive model{family}. Each numeric input took one of a set of shapes "
+    "(a line, with a prior probability of about a half; or a bend, S-curve, step or turn) and an optional smooth "
+    "departure from it. Many levels were shrunk towards their mean, and all pairs of inputs were searched for "
+    "interactions. Every term's coefficients had a normal prior whose scale was sampled. "
+    "The model was fitted to {rows} by Gibbs sampling ({draws:,} draws{convergence}).",
+    "각 변수의 영향은 베이지안 가법 모형{family}으로 추정하였다. 각 수치 변수는 직선(사전 확률 약 절반), 굽이, S자, "
+    "계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차가 더해질 수 있다. 범주가 많은 변수는 평균 쪽으로 "
+    "축소하였고, 모든 변수 쌍에서 상호작용을 탐색하였다. 모든 항의 계수에는 정규 사전분포를 두고 그 척도도 표집하였다. "
+    "모형은 {rows}에 깁스 표집(표본 {draws:,}개{convergence})으로 적합하였다.",
 )
-_LINKS = {
-    "counts": Text(" for counts (log link)", "(계수 자료, 로그 연결 함수)"),
-    "classes": Text(" for each class against the rest (logit link)", "(각 범주 대 나머지, 로짓 연결 함수)"),
+_CONVERGENCE = Text(" in two runs; largest R-hat {r_hat:.2f}", ", 두 차례 실행, R-hat 최댓값 {r_hat:.2f}")
+_FAMILIES = {
+    "counts": Text(" for counts (negative binomial, log link)", "(계수 자료, 음이항 분포, 로그 연결 함수)"),
+    "classes": Text(" for classes (multinomial, logit link)", "(범주형, 다항 분포, 로짓 연결 함수)"),
+    "shares": Text(" for shares (quasi-binomial, logit link)", "(비율 자료, 준이항, 로짓 연결 함수)"),
+    "trials": Text(
+        " for successes out of {trials} (beta-binomial, logit link)",
+        "({trials} 중 성공 수, 베타이항 분포, 로짓 연결 함수)",
+    ),
+    "times": Text(
+        " for times (log-normal, with {event} marking events)", "(시간 자료, 로그정규 분포, 사건 표시는 {event})"
+    ),
 }
+_NORMAL = Text(" with normal errors", "(정규 오차)")
+_STUDENT = Text(" with Student's t errors", "(t 분포 오차)")
+_APPROXIMATED = Text(
+    "The likelihood was in part replaced by its Laplace approximation.", "우도의 일부는 라플라스 근사로 대신하였다."
+)
+_CENSORED = Text("{count:,} values of the target were censored.", "목표 값 {count:,}개는 중도절단 자료로 다루었다.")
+_FREQUENCY = Text("Each row of the table counted as many times as {name} says.", "각 행은 {name} 값만큼 반복하였다.")
+_CYCLIC = Text(
+    "{name} was cyclic, with a period of {period:g}.", "{name} 변수는 주기 {period:g}의 순환 변수로 다루었다."
+)
 _MISSING = Text(
     "Rows with a missing input ({names}) were kept, with a term for being missing.",
     "입력 변수({names})에 결측이 있는 행도 사용하였으며, 결측 여부를 별도의 항으로 두었다.",
@@ -71,25 +91,28 @@ _MISSING = Text(
 _ALL, _SAMPLE = Text("all rows", "전체 행"), Text("a random sample of {n:,} rows", "무작위로 뽑은 {n:,}행")
 _EXPOSURE = Text("Counts were taken as rates for each unit of {name}.", "계수는 {name} 1단위당 발생률로 다루었다.")
 _DISPERSION = Text(
-    "The dispersion was estimated (variance {times} times Poisson's).",
-    "산포 모수는 자료에서 추정하였다(포아송 분산의 {times}배).",
+    "Overdispersion was estimated ({times} times the variance without it).",
+    "과산포는 자료에서 추정하였다(과산포가 없을 때 분산의 {times}배).",
 )
 _GROUPED = Text(
-    "Rows with the same {name} ({count:,} groups) shared a random intercept, which made up {share:z.0%} of the "
-    "errors' variance.",
-    "{name} 값이 같은 행({count:,}개 집단)에는 임의 절편을 두었으며, 이는 오차 분산의 {share:z.0%}를 차지하였다.",
+    "Rows with the same {name} ({count:,} groups) shared random intercepts and, where an input varied within them, "
+    "random slopes, which made up {share:z.0%} of the errors' variance.",
+    "{name} 값이 같은 행({count:,}개 집단)에는 임의 절편을 두고 집단 안에서 변하는 변수에는 임의 기울기도 두었으며, "
+    "이는 오차 분산의 {share:z.0%}를 차지하였다.",
 )
+_SAME_INPUTS = Text("inputs", "입력")
 _DRIFTING = Text(
-    "Errors could drift along {name} as a first-order autoregression, which made up {share:z.0%} of their variance.",
-    "오차가 {name} 순서에 따라 1차 자기회귀로 변하는 것을 허용하였으며, 이는 오차 분산의 {share:z.0%}를 차지하였다.",
+    "Errors could follow a smooth trend, seasons and a first-order autoregression along {name}, which made up "
+    "{share:z.0%} of their variance.",
+    "오차가 {name} 순서에 따라 매끄러운 추세, 계절성, 1차 자기회귀로 변하는 것을 허용하였으며, 이는 오차 분산의 "
+    "{share:z.0%}를 차지하였다.",
 )
 _UNEVEN = Text(
-    "The errors' spread was uneven, so rows were weighted by a fitted variance function.",
-    "오차의 분산이 고르지 않아 추정한 분산 함수로 행에 가중치를 주었다.",
+    "The errors' spread was uneven, and was modelled by a variance function.",
+    "오차의 분산이 고르지 않아 분산 함수로 모형화하였다.",
 )
 _OUTLIERS = Text(
-    "Outlying rows were down-weighted, {count:,} of them by more than half.",
-    "이상치는 가중치를 낮추었으며, 그중 {count:,}행은 절반 아래로 낮추었다.",
+    "Isolated outliers were down-weighted (rows: {count:,}).", "동떨어진 이상치 {count:,}행은 가중치를 낮추었다."
 )
 _INDEPENDENT = Text("Rows were taken to be independent.", "각 행은 서로 독립이라고 가정하였다.")
 _BY = Text(
@@ -111,10 +134,8 @@ _KEPT = Text(
 )
 _ASKED = Text("The additive model was used by choice.", "분석자의 선택에 따라 가법 모형을 사용하였다.")
 _OVERRULED = Text(
-    "Another model ({model}) predicted clearly better, so intervals span both, and only claims that both make are "
-    "reported.",
-    "다른 모형({model})의 예측이 뚜렷하게 더 나았으므로, 구간은 두 모형을 모두 포함하고 두 모형이 일치하는 결론만 "
-    "보고하였다.",
+    "Another model ({model}) predicted clearly better, so only forms that it did not contradict are reported.",
+    "다른 모형({model})의 예측이 뚜렷하게 더 나았으므로, 그 모형과 어긋나지 않는 모양만 보고하였다.",
 )
 _CLEARLY = Text(
     "A model was clearly better if it lowered the held-out loss by {gain:.0%} and by {errors:g} standard errors.",
@@ -137,15 +158,17 @@ _CURVES = Text(
 )
 _GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
 _CLAIMS = Text(
-    "Sizes are changes between an input's quartiles; for levels, between the two that differ most, or the first and "
-    "last if they are ordered. Intervals are central {level:g}% credible intervals, without adjustment for the number "
-    "of inputs or levels. An effect was claimed at a posterior probability of at least {effect:.0%}, a direction at "
-    "{direction:.0%} and a form at {form:.0%}. ‘No effect’ needed a probability of {none:.0%}, and an interval within "
-    "{bound:g} standard deviations of the target on the model's scale.",
-    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이의 변화이며, 범주형은 차이가 가장 큰 두 범주(순서가 있으면 "
-    "처음과 마지막 범주) 사이의 변화이다. 구간은 {level:g}% 중심 신용구간이며 변수와 범주의 개수에 대한 보정은 하지 "
-    "않았다. 사후 확률이 영향은 {effect:.0%}, 방향은 {direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 "
-    "없음’은 그 확률이 {none:.0%} 이상이고 구간이 모형 척도에서 목표 변수 표준편차의 {bound:g}배 이내일 때로 하였다.",
+    "Sizes are changes between an input's quartiles, with central {level:g}% credible intervals. For levels, and where "
+    "the quartiles missed most of a curve, they are between the lowest and highest places, with a simultaneous "
+    "interval. There was no adjustment for the number of inputs. An effect was claimed where the interval left out "
+    "zero, a direction at a posterior probability of {direction:.0%} and a form at {form:.0%}. ‘No effect’ needed an "
+    "interval within {bound:g} standard deviations of the errors, on the model's scale.",
+    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이의 변화이며 구간은 {level:g}% 중심 신용구간이다. "
+    "범주형 변수와 사분위 구간이 곡선의 변화를 대부분 놓치는 변수는 가장 낮은 곳과 높은 곳 사이의 변화를 "
+    "동시 구간과 함께 나타냈다. "
+    "변수의 개수에 대한 보정은 하지 않았다. 영향은 구간이 0을 포함하지 않을 때, 방향은 사후 확률이 "
+    "{direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 없음’은 구간이 모형 척도에서 오차 표준편차의 "
+    "{bound:g}배 이내일 때로 하였다.",
 )
 _REGIONS = Text(
     "For {names}, rows were also split by rules on other inputs into regions of like curves; these are exploratory.",
@@ -224,17 +247,18 @@ def _given(content: FindingsData) -> list[Text | None]:
 
 def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     context = content.context
-    folded = _FOLDS[fitting.folded_by].format(groups=fitting.groups, time=fitting.time)
+    folded = _FOLDS[fitting.folded_by].format(groups=fitting.groups or _SAME_INPUTS, time=fitting.time)
     compared = _rows(fitting.n_compared, context)
     gappy = [one.name for one in content.findings if one.effect.axes[0].has_missing]
-    chances = {"effect": EFFECT_CHANCE, "direction": DIRECTION_CHANCE, "form": FORM_CHANCE, "none": NO_EFFECT_CHANCE}
+    chances = {"direction": DIRECTION_CHANCE, "form": FORM_CHANCE}
     return [
         _INPUTS.format(target=context.target, names=_in_full(context.inputs)),
         _EXCLUDED.format(names=_in_full(context.excluded)) if context.excluded else None,
         _LOGGED[fitting.is_log_asked] if context.is_logged else None,
-        _ADDITIVE.format(
-            link=_LINKS.get(fitting.response, ""), rows=_rows(fitting.n_fitted, context), draws=fitting.n_draws
-        ),
+        _FREQUENCY.format(name=fitting.frequency) if fitting.frequency else None,
+        _model(fitting, context),
+        None if fitting.is_exact else _APPROXIMATED,
+        *(_CYCLIC.format(name=name, period=period) for name, period in fitting.periods),
         _MISSING.format(names=_in_full(gappy)) if gappy else None,
         *_errors(fitting),
         _VALIDATED.format(folds=fitting.n_folds, rows=compared, folded=folded, **_scores(context)),
@@ -245,23 +269,38 @@ def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     ]
 
 
+def _model(fitting: Fitting, context: Provenance) -> Text:
+    plain = _NORMAL if fitting.noise.tail_degrees is None else _STUDENT
+    family = _FAMILIES.get("trials" if fitting.trials else fitting.response, plain)
+    return _ADDITIVE.format(
+        family=family.format(trials=fitting.trials, event=fitting.event),
+        rows=_rows(fitting.n_fitted, context),
+        draws=fitting.n_draws,
+        convergence="" if fitting.largest_r_hat is None else _CONVERGENCE.format(r_hat=fitting.largest_r_hat),
+    )
+
+
 def _choice(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     rule = _CLEARLY.format(gain=CLEAR_GAIN, errors=CLEAR_STANDARD_ERRORS)
-    if fitting.family != "additive":
-        rival = _RIVAL.format(model=content.context.model_name, why=_WHY[fitting.is_family_asked])
-        return [rival, None if fitting.is_family_asked else rule]
-    if not fitting.is_family_asked:
-        return [_KEPT, rule]
-    return [_ASKED, *(join([_OVERRULED.format(model=name), rule]) for name, _ in content.findings[0].others)]
+    if fitting.learner != "additive":
+        rival = _RIVAL.format(model=content.context.model_name, why=_WHY[fitting.is_learner_asked])
+        return [rival, None if fitting.is_learner_asked else rule]
+    overruled = [_OVERRULED.format(model=name) for name, _ in content.findings[0].others]
+    if fitting.is_learner_asked:
+        return [_ASKED, *overruled, rule if overruled else None]
+    return [] if fitting.noise.n_censored else [*(overruled or [_KEPT]), rule]
 
 
 def _errors(fitting: Fitting) -> list[Text | None]:
     noise = fitting.noise
-    shared, drift = noise.group_share, noise.drift_share
+    shared, drift, groups = noise.group_share, noise.drift_share, fitting.groups or _SAME_INPUTS
     return [
+        _CENSORED.format(count=noise.n_censored) if noise.n_censored else None,
         _EXPOSURE.format(name=fitting.exposure) if fitting.exposure else None,
         _DISPERSION.format(times=number(noise.dispersion)) if noise.dispersion else None,
-        None if shared is None else _GROUPED.format(name=fitting.groups, count=fitting.n_groups, share=shared),
+        None
+        if shared is None
+        else _GROUPED.format(name=groups, count=fitting.n_groups or noise.n_replicated, share=shared),
         None if drift is None else _DRIFTING.format(name=fitting.time, share=drift),
         _INDEPENDENT if shared is None and drift is None else None,
         _UNEVEN if noise.is_uneven else None,

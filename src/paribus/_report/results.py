@@ -94,7 +94,7 @@ class ResultRow:
     def crossing(self, limit: float | None) -> Estimate | None:
         if limit is None or not self.finding.draws.axis.is_numeric or self.found.status != "effect":
             return None
-        return self.finding.draws.crossing(limit, self.series)
+        return next(iter(self.finding.draws.crossings(limit, self.series)), None)
 
     def ratio(self) -> Estimate | None:
         draws = self.finding.draws

@@ -12,7 +12,7 @@ from paribus._results.words import join, name_list
 from paribus._text import Text, number
 
 _MOST_DESCRIBED, _MOST_COMPARED = 5, 3
-_SKILLS = ("r2", "log r2", "brier skill", "deviance explained")
+_SKILLS = ("r2", "log r2", "censored r2", "brier skill", "deviance explained")
 
 _NO_SKILL = Text(
     "This model predicts no better than a baseline that ignores every feature. "
@@ -69,6 +69,7 @@ _SCALES = {
         "곡선의 모양은 로그 오즈 기준이며, 크기는 확률입니다.",
     ),
 }
+_SCALES["shares"] = _SCALES["classes"]
 _INTERVALS = Text("Ranges in brackets are {level:g}% intervals.", "괄호 안의 범위는 {level:g}% 구간입니다.")
 _DEVIANCE = Text(
     "{where}, the model explains {share} of the deviance in {target} (the R² of counts: {own}; baseline {baseline}).",
@@ -88,6 +89,7 @@ _EXPLAINS = Text(
 _AS_SHARE: dict[Metric, Text] = {
     "r2": _EXPLAINS,
     "log r2": _EXPLAINS,
+    "censored r2": _EXPLAINS,
     "brier skill": _REMOVES,
     "deviance explained": _DEVIANCE,
 }

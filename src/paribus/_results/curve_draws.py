@@ -1,7 +1,9 @@
 """A curve at every value within the data, and the curves that the data finds about as likely."""
 
 import datetime
-from dataclasses import dataclass
+import itertools
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
@@ -13,13 +15,12 @@ from paribus._data.axis import Axis
 from paribus._data.column import as_numbers
 from paribus._errors import InputError, listing
 from paribus._results.effect_data import feature_title
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Crossing, Estimate
 from paribus._text import label
 from paribus._types import Array, Floats, Ints
 
 Link = Literal["identity", "log", "logit"]
 
-_ROUNDING = 1e-3
 _REACH = 0.1  # of the data's range: a round number is often just beyond its end
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples' fractions fill the span from 0 to 1 evenly
 _STEEPER = 5  # than the curve nearby, for a jump
@@ -47,16 +48,22 @@ class CurveDraws:
     centre: Floats  # (positions, series)
     deviations: Array | None = None  # (draws, positions, series); None for a model that was given, not estimated
     level: float = 0.95
+    odds: "CurveDraws | None" = None  # of probabilities: the average of the rows' own log-odds, on which effects add up
+    has_every_value: bool = True  # whether no row lies between two of the axis's points
+
+    @property
+    def additive(self) -> "CurveDraws":
+        """The curve whose form is judged."""
+        return self.odds or self
 
     def only(self, series: list[int]) -> "CurveDraws":
         deviations = None if self.deviations is None else self.deviations[..., series]
-        return CurveDraws(self.axis, self.link, self.centre[:, series], deviations, self.level)
+        return replace(
+            self, centre=self.centre[:, series], deviations=deviations, odds=self.odds and self.odds.only(series)
+        )
 
     def change(self, start: Any, end: Any, series: int) -> Estimate:
-        changes = self._at(end, series) - self._at(start, series)
-        # A draw that is level between the two differs from zero only by its single precision.
-        changes[1:][np.abs(changes[1:]) < _ROUNDING * changes.std()] = 0
-        return self._estimate(changes)
+        return self._estimate(self.changes(start, end, series))
 
     def ratio(self, start: Any, end: Any, series: int) -> Estimate:
         first, second = self._at(start, series), self._at(end, series)
@@ -68,36 +75,60 @@ class CurveDraws:
         # A start that may be zero or less leaves the ratio without a bound.
         return self._estimate(np.where(first > 0, second / np.where(first > 0, first, 1), np.copysign(np.inf, second)))
 
-    def crossing(self, limit: float, series: int) -> Estimate | None:
-        """An end of the interval is infinite where the data allows a crossing beyond its range."""
+    def odds_ratio(self, start: Any, end: Any, series: int) -> Estimate:
+        """With the other inputs held as they are: the mean over the rows of the change in their own log-odds."""
+        if self.link != "logit":
+            raise InputError("An odds ratio is for classes, trials and shares. Use `ratio` or `change`.")
+        first, second = (linked("logit", self.additive._at(value, series)) for value in (start, end))
+        return self._estimate(np.exp(second - first))
+
+    def changes(self, start: Any, end: Any, series: int) -> Floats:
+        """The centre's, and then each draw's."""
+        return np.asarray(self._at(end, series) - self._at(start, series))
+
+    def crossings(self, limit: float, series: int) -> list[Crossing]:
+        """An end of an interval is infinite where the data allows a crossing beyond its range."""
         if not isinstance(limit, Real) or not np.isfinite(limit):
             raise InputError(f"`limit` must be a finite number, in the target's units; got {limit!r}.")
         if not self.axis.is_numeric:
             raise InputError(f"{self._name!r} has levels, so its curve crosses nothing. Compare them with `change`.")
-        x = self.axis.coordinates
-        above = unlinked(self.link, self._curves[:, : len(x), series]) - limit
-        beyond = above if above[0, 0] < 0 else -above
-        if not (beyond[0, 1:] >= 0).any():
-            return None
+        above = unlinked(self.link, self._curves[:, : len(self.axis.points), series]) - limit
+        sided = np.flatnonzero(above[0])
+        if not len(sided):
+            return []
+        # Each passage is sought between the points that lie furthest from the limit on its two sides.
+        runs = np.split(sided, np.flatnonzero(np.diff(above[0, sided] > 0)) + 1)
+        ends = [int(run[np.abs(above[0, run]).argmax()]) for run in runs]
+        if len(runs) == 1:  # it may still touch the limit at its end
+            return [self._crossing(above, 0, len(above[0]) - 1, limit, series)] if above[0, -1] == 0 else []
+        ends[0], ends[-1] = int(sided[0]), len(above[0]) - 1
+        return [self._crossing(above, start, end, limit, series) for start, end in itertools.pairwise(ends)]
+
+    def _crossing(self, above: Floats, start: int, end: int, limit: float, series: int) -> Crossing:
+        x, rising = self.axis.coordinates, bool(above[0, start] < 0)
+        beyond = (above if rising else -above)[:, start : end + 1]
         passes = (beyond[:, 1:] >= 0) & (beyond[:, :-1] < 0)
-        passes[0, 0] |= beyond[0, 0] == 0
-        cell, draws = passes.argmax(axis=1), np.arange(len(beyond))
-        target = linked(self.link, np.array(float(limit)))
+        # Of a draw's own passages, the one nearest the centre's.
+        distances = np.where(passes, np.abs(np.arange(end - start) - passes[0].argmax()), len(x))
+        cell, draws = start + distances.argmin(axis=1), np.arange(len(beyond))
         before, after = (self._curves[draws, cell + i, series] for i in (0, 1))
-        share = np.clip((target - before) / np.where(after != before, after - before, 1), 0, 1)
+        share = (linked(self.link, np.array(float(limit))) - before) / np.where(after != before, after - before, 1)
         jumps, where = self._jumps(cell, series)
         share[jumps] = where
-        places = np.where(passes.any(axis=1), x[cell] + share * np.diff(x)[cell], np.inf)
-        places[1:][beyond[1:, 0] >= 0] = -np.inf
-        return in_units(self.axis, self._estimate(places))
+        edges = x[start] if start else -np.inf, x[end] if end < len(x) - 1 else np.inf
+        missed = np.where(beyond[:, passes[0].argmax()] >= 0, *edges)
+        places = np.where(passes.any(axis=1), x[cell] + share.clip(0, 1) * np.diff(x)[cell], missed)
+        at = in_units(self.axis, self._estimate(places))
+        return Crossing(at.value, at.lower, at.upper, rising)
 
-    def on(self, axis: Axis) -> Floats:
-        """The centre, then each draw, at the positions of a coarser axis: (1 + draws, positions, series)."""
+    def on(self, axis: Axis, series: int | None = None) -> Floats:
+        """The centre, then each draw, at the positions of a coarser axis: (1 + draws, positions[, series])."""
         if axis.is_numeric:
             blends = [self._blend_at(x) for x in axis.coordinates]
         else:
             blends = [self._blend(point) for point in axis.points]
-        return np.asarray(np.array(blends + [self._blend(None) for _ in range(axis.has_missing)]) @ self._curves)
+        blend = np.array(blends + [self._blend(None) for _ in range(axis.has_missing)])
+        return np.asarray(blend @ self._curves if series is None else self._curves[..., series] @ blend.T)
 
     @property
     def _name(self) -> str:
@@ -132,21 +163,22 @@ class CurveDraws:
 
     def _blend(self, value: Any) -> Floats:
         """The weights of the positions that give the curve at a value."""
-        axis, positions = self.axis, np.eye(self.axis.size)
+        axis, positions = self.axis, np.arange(self.axis.size)
         if np.ndim(value):
             raise InputError(f"Give one value of {self._name!r} at a time; got {value!r:.80}.")
         if pd.isna(value):
             if not axis.has_missing:
                 raise InputError(f"{self._name!r} is missing in no row, so the data can't tell about a missing value.")
-            return np.asarray(positions[-1])
+            return np.asarray(positions == axis.size - 1, float)
         if axis.is_numeric:
-            return self._blend_at(self._coordinate(value))
+            return self._blend_at(self.coordinate(value))
         levels = axis.points.tolist()
         if value not in levels:
             raise InputError(f"{self._name!r} has no level {value!r}. Choose from {listing(levels)}.")
-        return np.asarray(positions[levels.index(value)])
+        return np.asarray(positions == levels.index(value), float)
 
-    def _coordinate(self, value: Any) -> float:
+    def coordinate(self, value: Any) -> float:
+        """Where a value of the feature lies on the axis's number line."""
         axis = self.axis
         if axis.kind == "date" and isinstance(value, str | datetime.date | np.datetime64):
             try:
@@ -187,6 +219,13 @@ def interval(value: float, draws: Floats, level: float) -> Estimate:
     """The central share of the draws, stretched to hold the value. Draws may be infinite."""
     lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], method="inverted_cdf").tolist()
     return Estimate(value, min(lower, value), max(upper, value))
+
+
+def p_value(draws: Floats) -> float:
+    """One minus the level at which the central interval touches zero. Beyond the last draw, the tail is normal."""
+    share = min(float((draws <= 0).mean()), float((draws >= 0).mean()))
+    beyond = math.erfc(abs(draws.mean()) / (draws.std() * 2**0.5 or 1e-300))
+    return min(2 * share, 1.0) if share else min(beyond, 1 / len(draws))
 
 
 def in_units(axis: Axis, place: Estimate) -> Estimate:

@@ -1,7 +1,7 @@
 """A number, and the interval around it where one is known."""
 
 import datetime
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,22 @@ class Estimate:
 
     def __repr__(self) -> str:
         if isinstance(self.value, datetime.date):
-            value, low, high = ("unknown" if one is None else label(one) for one in astuple(self))
+            value, low, high = (
+                "unknown" if one is None else label(one) for one in (self.value, self.lower, self.upper)
+            )
             return value if self.lower is self.upper is None else f"{value} ({low} to {high})"
         fields = np.broadcast_arrays(
             *(np.array(field, float, ndmin=1) for field in (self.value, self.lower, self.upper))
         )
         text = ", ".join(map(_in_words, *fields))
         return f"[{text}]" if np.ndim(self.value) else text
+
+
+@dataclass(frozen=True, repr=False)
+class Crossing(Estimate):
+    """Where a curve passes a limit, and whether it is `rising` there."""
+
+    rising: bool = True
 
 
 def _in_words(value: float, lower: float, upper: float) -> str:

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from paribus._data.axis import Axis
+from paribus._results.curve_draws import in_units
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Conclusion, FindingData
-from paribus._results.provenance import Provenance, Response
+from paribus._results.provenance import Provenance
 from paribus._results.verdict import FORM_NAMES
 from paribus._results.words import name_list
 from paribus._text import Text, join, label, number
@@ -64,6 +65,42 @@ _NO_EFFECT = Text(
 )
 _UNSETTLED = Text("The data can't tell whether it matters.", "영향이 있는지 이 자료로는 알 수 없습니다.")
 _CROSSING = Text("The average prediction passes {limit} at {at}.", "평균 예측값은 {at}에서 기준값({limit})을 지납니다.")
+_PASSAGES = {True: Text("{at}, rising", "{at}(상승)"), False: Text("{at}, falling", "{at}(하강)")}
+_MOST_PASSAGES = 6
+_ONLY_MISSING = Text(
+    "What matters is whether it is missing. Of its values, no effect is shown.",
+    "영향을 주는 것은 값이 비어 있는지 여부입니다. 값 자체의 영향은 확인되지 않습니다.",
+)
+_ONLY_TOGETHER = Text(
+    "It matters only together with other inputs: on average, no effect is shown.",
+    "다른 변수와 함께일 때만 영향이 있으며, 평균적인 영향은 확인되지 않습니다.",
+)
+_ON_SCALE = {
+    "log": Text("That is the form of the log.", "이 모양은 로그 척도 기준입니다."),
+    "logit": Text("That is the form of the log-odds.", "이 모양은 로그 오즈 기준입니다."),
+}
+_LOG_SLOPE = {
+    "log": Text(
+        "A power law. The curve {moves} as the input to the power of {slope}.",
+        "거듭제곱 법칙. 입력 값의 {slope} 제곱에 비례하여 {moves}합니다.",
+    ),
+    "logit": Text(
+        "Straight in the input's log. The odds go as the input to the power of {slope}.",
+        "입력 값의 로그에 대해 직선. 오즈가 입력 값의 {slope} 제곱에 비례합니다.",
+    ),
+    "identity": Text(
+        "Straight in the input's log. The curve {moves} by {slope} for each unit of the natural log.",
+        "입력 값의 로그에 대해 직선. 자연로그 한 단위마다 {slope}만큼 {moves}합니다.",
+    ),
+}
+_UNPLACED = {
+    "peak": Text("A peak, somewhere in the gap.", "봉우리형이며, 위치는 자료가 없는 구간 어딘가입니다."),
+    "valley": Text("A valley, somewhere in the gap.", "골짜기형이며, 위치는 자료가 없는 구간 어딘가입니다."),
+}
+_GAP = Text(
+    "No rows lie between {start} and {end}, so the curve there is a guess.",
+    "{start} ~ {end} 구간에는 행이 없어, 그곳의 곡선은 추측일 뿐입니다.",
+)
 _NO_CROSSING = Text(
     "The average prediction doesn't pass {limit} within the data.",
     "자료 범위 안에서는 평균 예측값이 기준값({limit})을 지나지 않습니다.",
@@ -93,18 +130,21 @@ def state(finding: FindingData, series: int, context: Provenance) -> Text:
         said: list[Text | None] = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
     else:
         factor: Text | str = ""
-        response = context.fitting.response if context.fitting else "quantity"
         if finding.draws.link == "log":
             factor = _FACTOR.format(ratio=with_interval(finding.draws.ratio(*found.span, series)))
-        opening = _shape(finding, found, response) if found.status == "effect" else _UNSETTLED
+        opening = _opening(finding, found, size) if found.status == "effect" else _UNSETTLED
         said = [opening, _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
-    if found.missing_matters:
+    if found.missing_matters and found.span[1] is not None:
         gap = finding.draws.change(found.span[0], None, series)
         said.append(_MISSING.format(size=with_interval(gap, "+"), start=start))
     if found.partners:
         said.append(_PARTNERS.format(names=name_list(found.partners)))
     if found.differs is not None and context.fitting and (found.differs or found.status == "effect"):
         said.append(_DIFFERS[found.differs].format(by=context.fitting.by))
+    axis = finding.draws.axis
+    for stretch in finding.gaps if found.status == "effect" else ():
+        low, high = (value_in_words(axis, in_units(axis, Estimate(end)).value) for end in stretch)
+        said.append(_GAP.format(start=low, end=high))
     return join([*said, crossing_in_words(finding, series, context.limit)])
 
 
@@ -112,9 +152,11 @@ def crossing_in_words(finding: FindingData, series: int, limit: float | None) ->
     axis = finding.draws.axis
     if limit is None or not axis.is_numeric or finding.conclusions[series].status != "effect":
         return None
-    if (at := finding.draws.crossing(limit, series)) is None:
+    if not (crossings := finding.draws.crossings(limit, series)):
         return _NO_CROSSING.format(limit=number(limit, limit / 1e4))
-    return _CROSSING.format(limit=number(limit, limit / 1e4), at=place_in_words(axis, at))
+    places = [_PASSAGES[at.rising].format(at=place_in_words(axis, at)) for at in crossings[:_MOST_PASSAGES]]
+    listed = join([*places, "…" if len(crossings) > _MOST_PASSAGES else None], Text("; at ", ", "))
+    return _CROSSING.format(limit=number(limit, limit / 1e4), at=listed)
 
 
 def with_interval(estimate: Estimate, plus: str = "") -> Text:
@@ -146,19 +188,26 @@ def value_in_words(axis: Axis, value: Any) -> Text | str:
     return label(int(value) if is_whole else value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4)
 
 
-def _shape(finding: FindingData, found: Conclusion, response: Response) -> Text | None:
-    """None where the size says it all."""
-    axis = finding.draws.axis
+def _opening(finding: FindingData, found: Conclusion, size: Estimate) -> Text | None:
+    """What kind of effect it is. None where the size says it all."""
+    axis, link = finding.draws.axis, finding.draws.link
+    if found.p_value is not None and (found.span[1] is None or size.lower <= 0 <= size.upper):
+        return _ONLY_TOGETHER if found.partners else _ONLY_MISSING
     if not axis.is_numeric or len(axis.points) < 3:
         return None
     moves = _MOVES.get(found.direction or "")
+    if found.log_slope is not None and found.form != "linear":
+        return _LOG_SLOPE[link].format(moves=moves or Text("changes", "변화"), slope=with_interval(found.log_slope))
     if found.form is None:
         likely = [(form, chance) for form, chance in found.chances if chance >= _LIKELY and form != "flat"]
         listed = join((join([FORM_NAMES[form], f"{chance:.0%}"]) for form, chance in likely), ", ")
         chances = Text(" ({forms})", "({forms})").format(forms=listed) if len(likely) > 1 else ""
         text = _NO_WAY if found.direction is None else _TURNS if found.direction == "mixed" else _ONE_WAY
         return text.format(moves=moves, chances=chances)
-    text = _FORMS[found.form]
-    if found.form == "linear" and response != "quantity":
-        text = _LOGIT_LINEAR if response == "classes" else _LOG_LINEAR
-    return text.format(moves=moves or Text("changes", "변화"), at=found.at and place_in_words(axis, found.at))
+    text, scale = _FORMS[found.form], _ON_SCALE.get(link)
+    if found.form == "linear" and scale:
+        text, scale = _LOGIT_LINEAR if link == "logit" else _LOG_LINEAR, None
+    elif found.at is None and found.form in _UNPLACED:
+        text = _UNPLACED[found.form]
+    at = found.at and place_in_words(axis, found.at)
+    return join([text.format(moves=moves or Text("changes", "변화"), at=at), scale])

@@ -1,6 +1,7 @@
 """What a table settles about each input."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 from paribus._errors import InputError, listing
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
+from paribus._results.contrast_table import contrast_table
+from paribus._results.curve_draws import p_value
 from paribus._results.effect import Curve
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Crossing, Estimate
 from paribus._results.finding_sentences import place_in_words, state, value_in_words, with_interval
 from paribus._results.findings_data import FindingData, FindingsData, Status, ranked
 from paribus._results.provenance import Provenance
@@ -29,6 +32,8 @@ _SCALES = {
     "log": "Forms are those of the log. Sizes are in the target's units, between geometric means.",
     "counts": "Forms are those of the log of the rate.",
     "classes": "Forms are those of the log-odds. Sizes are in probability.",
+    "shares": "Forms are those of the log-odds. Sizes are in probability.",
+    "times": "Forms are those of the log. Sizes are between median times.",
 }
 
 
@@ -76,11 +81,30 @@ class Finding:
 
     @property
     def size(self) -> Estimate:
-        """The change between the quartiles; between two values; or from the lowest level to the highest.
+        """The change over `span`: between the quartiles, or else from the curve's lowest place to its highest.
 
-        Ordered levels go from the first to the last.
+        Where the places were chosen for differing most, the interval allows for that.
         """
         return self._data.size(self._data.lead)
+
+    @property
+    def p_value(self) -> float:
+        """One minus the level at which the size's interval would touch zero."""
+        data, known = self._data, self._data.conclusion.p_value
+        return p_value(data.draws.changes(*self.span, data.lead)[1:]) if known is None else known
+
+    @property
+    def partners(self) -> tuple[Any, ...]:
+        """The inputs that it clearly acts together with."""
+        return self._data.conclusion.partners
+
+    @property
+    def log_slope(self) -> Estimate | None:
+        """The slope against the input's natural log, if the curve is straight in that.
+
+        For a logged target, it is a power law's exponent.
+        """
+        return self._data.conclusion.log_slope
 
     @property
     def differs(self) -> bool | None:
@@ -100,9 +124,17 @@ class Finding:
         """The average prediction at `end`, over that at `start`."""
         return self._data.draws.ratio(start, end, self._data.lead)
 
-    def crossing(self, limit: float) -> Estimate | None:
-        """The first value at which the curve passes `limit`; None if it doesn't within the data."""
-        return self._data.draws.crossing(limit, self._data.lead)
+    def odds_ratio(self, start: Any, end: Any) -> Estimate:
+        """A row's odds at `end`, over its odds at `start`, as in a logistic regression."""
+        return self._data.draws.odds_ratio(start, end, self._data.lead)
+
+    def crossings(self, limit: float) -> list[Crossing]:
+        """Every value at which the curve passes `limit`, each with whether it is `rising`."""
+        return self._data.draws.crossings(limit, self._data.lead)
+
+    def crossing(self, limit: float) -> Crossing | None:
+        """The first of `crossings`; None if the curve doesn't pass `limit` within the data."""
+        return next(iter(self.crossings(limit)), None)
 
     def select(self, *, output: Any) -> Self:
         """The same, for one class."""
@@ -132,8 +164,11 @@ class Findings(Result, ByFeature[Finding]):
 
     _data: FindingsData
 
-    def __init__(self, data: FindingsData, model: Any = None, group_models: tuple[Any, ...] = ()) -> None:
+    def __init__(
+        self, data: FindingsData, model: Any = None, group_models: tuple[Any, ...] = (), averaging: Any = None
+    ) -> None:
         self._data, self.model, self._group_models = data, model, group_models
+        self._averaging = averaging  # for the command line's further curves
         self._entries = {one.name: Finding(one, data.context) for one in data.findings}
 
     @property
@@ -164,6 +199,15 @@ class Findings(Result, ByFeature[Finding]):
 
     def summary(self) -> Any:
         return table_of_rows([_numbers(group, one, i) for group, one, i in self._series()])
+
+    def contrasts(self, reference: Mapping[Any, Any] | None = None, per: Mapping[Any, float] | None = None) -> Any:
+        """The table for a paper, in pandas: each level against a reference, and each number over a stretch.
+
+        Args:
+            reference: A feature's level that the others are held against; by default its first.
+            per: The units of a number to change over, around its median; by default its `span`.
+        """
+        return contrast_table(self._data, reference, per)
 
     def to_frame(self) -> Any:
         """The curves and their bands, as a long pandas table."""
@@ -268,6 +312,7 @@ def _numbers(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
         "size": size.value,
         "lower": size.lower,
         "upper": size.upper,
+        "p_value": found.p_value,
         "at": at.value,
         "at_lower": at.lower,
         "at_upper": at.upper,
@@ -283,6 +328,7 @@ def _words(group: Any, finding: FindingData, series: int) -> dict[str, Any]:
         "at": found.at and place_in_words(axis, found.at).en,
         "from": f"{start} to {end}",
         "size": with_interval(finding.size(series), "+").en,
-        "depends on": ", ".join(map(label, found.partners)) or None,
+        "depends on": ", ".join([*map(label, found.partners), *(["being missing"] if found.missing_matters else [])])
+        or None,
         "groups": None if found.differs is None else "differ" if found.differs else "no clear difference",
     }

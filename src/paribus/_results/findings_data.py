@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from paribus._data.axis import Axis
 from paribus._errors import InputError, suggestion
 from paribus._results.curve_draws import CurveDraws, unlinked
 from paribus._results.effect_data import EffectData
@@ -43,6 +44,9 @@ class Conclusion:
     alike: tuple[Name, ...] = ()  # the features that the data can't tell it from
     differs: bool | None = None  # among the groups of `by`; None without them, or where they can't be compared
     cause: Cause | None = None  # what `reason` puts in words, for a model that was given
+    size: Estimate | None = None  # None where it is the plain change over the span
+    p_value: float | None = None
+    log_slope: Estimate | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,10 @@ class FindingData:
     others: tuple[tuple[Text, EffectData], ...] = ()  # the curves of other models that the claims were held against
     regions: PartitionData | None = None  # of one output, where they matter
     adds_up: bool = False  # with the features that it goes with, so that rows unlike the data don't shape its curve
+    gaps: tuple[tuple[float, float], ...] = ()  # wide stretches of the axis's coordinates that have no rows
+    median: float | None = None  # on the axis's coordinates
+    counts: Floats | None = None  # of levels: the rows at each of the draws' positions
+    events: Floats | None = None  # (positions, series): their events, successes or rows of the class
 
     @property
     def name(self) -> Name:
@@ -76,7 +84,9 @@ class FindingData:
     @property
     def drawn(self) -> EffectData:
         """Faded only where rows unlike the data may shape it."""
-        return replace(self.effect, unsupported=None) if self.adds_up else self.effect
+        if not self.adds_up:
+            return self.effect
+        return replace(self.effect, unsupported=in_gaps(self.effect.axes[0], self.gaps) if self.gaps else None)
 
     @property
     def has_intervals(self) -> bool:
@@ -122,11 +132,11 @@ class FindingData:
 
     @property
     def doubting_others(self) -> dict[Text, EffectData]:
-        """Other models' curves are the evidence for a doubt; where there is none they would only crowd a chart."""
-        return dict(self.others) if self.status != "none" and self.conclusion.form is None else {}
+        """Other models' curves, which would only crowd the chart of no effect."""
+        return dict(self.others) if self.status != "none" else {}
 
     def size(self, series: int) -> Estimate:
-        return self.draws.change(*self.conclusions[series].span, series)
+        return self.conclusions[series].size or self.draws.change(*self.conclusions[series].span, series)
 
     def shown(self, units: Units) -> EffectData:
         """The curve in the target's units, with its band if it has one."""
@@ -146,6 +156,7 @@ class FindingData:
             ale=self.ale and self.ale.only(series),
             bins=self.bins and self.bins.only(series),
             others=tuple((name, other.only(series)) for name, other in self.others),
+            events=None if self.events is None else self.events[:, series],
             regions=self.regions if self.regions and self.regions.output in outputs else None,
         )
 
@@ -190,6 +201,14 @@ class FindingsData:
     def within_groups(self, name: Name) -> list[tuple[Any, FindingData]]:
         """One feature's finding in each group where it varies."""
         return [(group, one) for group, own in self.groups for one in own.findings if one.name == name]
+
+
+def in_gaps(axis: Axis, gaps: Iterable[tuple[float, float]]) -> Floats:
+    """1 at the positions that lie inside a gap."""
+    marks = np.zeros(axis.size)
+    for low, high in gaps:
+        marks[: len(axis.points)] += (low < axis.coordinates) & (axis.coordinates < high)
+    return marks
 
 
 def same_output(effect: EffectData, series: int) -> list[int]:

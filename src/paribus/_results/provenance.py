@@ -8,11 +8,10 @@ from paribus._results.units import Units
 from paribus._text import Text
 from paribus._types import Name
 
-Response = Literal["quantity", "log", "counts", "classes"]
+Response = Literal["quantity", "log", "counts", "classes", "shares", "times"]
 
-# The chances from which a claim is made.
-EFFECT_CHANCE, DIRECTION_CHANCE, FORM_CHANCE, NO_EFFECT_CHANCE = 0.9, 0.8, 0.75, 0.5
-NO_EFFECT_BOUND = 0.35  # the most that the size of "no effect" may be, in standard deviations of the target
+DIRECTION_CHANCE, FORM_CHANCE = 0.8, 0.75  # from which each is claimed
+NO_EFFECT_BOUND = 0.6  # the most that the size of "no effect" may be, in standard deviations of the noise
 # What a rival must gain on the additive model: a share of its held-out loss, and standard errors.
 CLEAR_GAIN, CLEAR_STANDARD_ERRORS = 0.05, 2.5
 
@@ -24,22 +23,26 @@ class Noise:
     group_share: float | None = None  # shared within the rows of a group
     drift_share: float | None = None  # that drifts in time
     is_uneven: bool = False  # whether rows were weighted by a variance function
-    n_outliers: int = 0  # rows that were held down
-    dispersion: float | None = None  # of counts: their variance over Poisson's
+    n_outliers: int = 0  # rows that were discounted
+    dispersion: float | None = None  # of counts or successes: their variance over Poisson's or the binomial's
+    tail_degrees: float | None = None  # of freedom, where the noise is Student's t
+    slips: tuple[int, ...] = ()  # the rows that were discounted as such
+    n_censored: int = 0
+    n_replicated: int = 0  # sets of rows with the same inputs, where those were taken as a group
 
 
 @dataclass(frozen=True)
 class Fitting:
     """How a table was fitted.
 
-    Every claim comes from the Bayesian additive model. Where another family is in use, because it clearly won or was
-    asked for, the curves are that family's, intervals span both models, and a claim stands only if both make it.
+    Every claim comes from the Bayesian additive model. Where another learner was asked for, the curves are that one's,
+    and intervals reach to them.
     """
 
     response: Response
     is_log_asked: bool  # the user decided for or against the log, not cross-validation
-    family: str  # "additive", or one of the rivals
-    is_family_asked: bool
+    learner: str  # "additive", or one of the rivals
+    is_learner_asked: bool
     n_folds: int
     folded_by: Literal["rows", "groups", "time"]
     n_read: int  # rows of the table
@@ -53,6 +56,12 @@ class Fitting:
     time: str | None = None
     by: str | None = None
     exposure: str | None = None
+    frequency: str | None = None
+    trials: str | None = None
+    event: str | None = None
+    periods: tuple[tuple[str, float], ...] = ()
+    is_exact: bool = True  # whether the draws are of the likelihood itself, and not of its normal approximation
+    largest_r_hat: float | None = None  # between the two runs of the chain, over the inputs' sizes
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,13 @@ from paribus._version import __version__
 
 FORMAT_VERSION = 2
 # Where the name is no longer the tag.
-TAGS = {"SeriesMetadata": "Track", "metadata": "tracks", "meta": "track"}
+TAGS = {
+    "SeriesMetadata": "Track",
+    "metadata": "tracks",
+    "meta": "track",
+    "learner": "family",
+    "is_learner_asked": "is_family_asked",
+}
 _NAMES = {tag: name for name, tag in TAGS.items()}
 _NOT_SAVED = ("blank",)  # only engines need it
 

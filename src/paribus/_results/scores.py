@@ -5,11 +5,12 @@ from typing import Literal
 
 from paribus._text import Text
 
-Metric = Literal["r2", "log r2", "rmse", "deviance explained", "auc", "brier", "brier skill", "accuracy"]
+Metric = Literal["r2", "log r2", "censored r2", "rmse", "deviance explained", "auc", "brier", "brier skill", "accuracy"]
 
 METRIC_NAMES: dict[Metric, Text] = {
     "r2": Text("R²", "R²"),
     "log r2": Text("R² of the log", "R² (로그 척도)"),
+    "censored r2": Text("R², allowing for censoring", "R² (중도절단 반영)"),
     "rmse": Text("Typical error (RMSE)", "평균적인 오차(RMSE)"),
     "deviance explained": Text("share of deviance explained", "설명한 이탈도의 비율"),
     "auc": Text("AUC", "AUC"),
@@ -23,6 +24,7 @@ _EXPLAINED = Text(
 METRIC_MEANINGS: dict[Metric, Text] = {
     "r2": _EXPLAINED,
     "log r2": _EXPLAINED,
+    "censored r2": _EXPLAINED,
     "deviance explained": _EXPLAINED,
     "rmse": Text("It is in the target's units, and 0 is perfect.", "목표 변수의 단위이며, 0이면 완벽합니다."),
     "auc": Text(

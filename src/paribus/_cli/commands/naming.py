@@ -1,5 +1,6 @@
 """From names as typed to the table's columns and the model's classes."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -42,9 +43,23 @@ def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:
     return names[0], names[1]
 
 
+def _period(text: str, known: Sequence[str]) -> tuple[str, float | None]:
+    name, _, period = text.rpartition("=")
+    if name and re.fullmatch(r"(?i)\s*(none|\d+\.?\d*)\s*", period):
+        with _blaming("--cyclic"):
+            return find_column(name, known), None if period.strip().lower() == "none" else float(period)
+    raise InputError(
+        "--cyclic takes a column and its period, as in --cyclic wind=360 or month=none, not {text!r}.",
+        "--cyclic에는 --cyclic wind=360이나 month=none처럼 열과 주기를 적어야 합니다: {text!r}",
+        text=text,
+    )
+
+
 def find_named(request: Request, known: Sequence[str]) -> Columns:
     columns = Columns(
         **{role: _name(f"--{role}", getattr(request, role), known) for role in ROLES},
+        groups=names_in("--groups", request.groups, known),
+        cyclic=dict(_period(text, known) for text in request.cyclic),
         features=names_in("--features", request.features, known),
         pairs=list(dict.fromkeys(_pair(text, known) for text in request.pair)),
         exclude=names_in("--exclude", request.exclude, known),

@@ -1,6 +1,7 @@
 """The model for `report` and `curves`: opened, or else fitted. Only fitting loads all of scikit-learn."""
 
 import math
+from dataclasses import replace
 
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import opened_subject
@@ -10,14 +11,20 @@ from paribus._cli.terminal import Terminal
 from paribus._errors import InputError
 from paribus._files.reading import ReadOptions, read_table
 from paribus._fitting.roles import RIVALS
+from paribus._fitting.saving import save_model
+
+_FOR_FITTING = (
+    *("fit", "family", "log_target", "save_model", "groups", "time", "cyclic"),
+    *("exposure", "frequency", "trials", "event", "nondetect"),
+)
 
 
 def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
     if request.limit is not None and not math.isfinite(request.limit):
         raise InputError("--limit must be a finite number.", "--limit 값은 유한한 숫자여야 합니다.")
     if request.model:
-        fitting = ["fit", "log_target", "save_model", "groups", "time", "exposure", *["by"] * for_report]
-        if given := [name for name in fitting if getattr(request, name) is not None]:
+        fitting = (*_FOR_FITTING, "by") if for_report else _FOR_FITTING
+        if given := [name for name in fitting if getattr(request, name) not in (None, ())]:
             raise InputError(
                 "{flag} is about fitting a model, and --model gives one. Leave out one of them.",
                 "{flag} 옵션은 모델을 학습할 때 쓰는데, --model로 이미 모델을 지정했습니다. 둘 중 하나를 빼세요.",
@@ -30,14 +37,16 @@ def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
             "예측할 열을 --target으로, 또는 저장한 모델을 --model로 지정하세요.",
         )
     check_file("--save-model", request.save_model, (".joblib", ".pkl"), request)
-    sheet = read_table(request.data, ReadOptions(**request.reading, language=request.language))
+    sheet = read_table(request.data, ReadOptions(**request.reading, target=request.target, language=request.language))
     from paribus._cli.commands.fitted import fitted_subject
 
-    asks_of_data = any(getattr(request, name) is not None for name in ("groups", "time", "by", "limit"))
-    return fitted_subject(sheet, request, terminal, for_report or asks_of_data or request.fit not in RIVALS)
+    subject = fitted_subject(sheet, request, terminal)
+    asks_of_data = any(getattr(request, name) not in (None, ()) for name in ("groups", "time", "by", "limit"))
+    # A learner that was asked for has curves of its own, without bands.
+    return subject if for_report or asks_of_data or request.fit not in RIVALS else replace(subject, found=None)
 
 
 def save_any_model(subject: Subject, request: Request, terminal: Terminal) -> None:
-    if request.save_model is not None and (fit := subject.fit) is not None:
-        fit.save(request.save_model)
+    if request.save_model is not None and subject.whole_model is not None:
+        save_model(subject.whole_model, request.save_model)
         terminal.step(f"Saved the model as {request.save_model}", f"모델을 저장했습니다: {request.save_model}")

@@ -7,7 +7,6 @@ from paribus._fitting.roles import Columns
 from paribus._results.provenance import Provenance
 
 if TYPE_CHECKING:
-    from paribus._fitting.fit import Fit
     from paribus._results.findings_data import FindingsData
 
 
@@ -21,7 +20,8 @@ class Subject:
     seed: int
     n_rows: int
     usual_rows: int | None = None  # a bound on the rows to average over, for a model that paribus fitted
-    fit: "Fit | None" = None
+    whole_model: Any = None  # that paribus fitted, in the target's own units
+    weights: Any = None  # of its rows
     found: "FindingsData | None" = None
     context: Provenance = field(default_factory=Provenance)  # what is known before any curve, such as a logged target
 
@@ -30,7 +30,7 @@ class Subject:
         """For any of the library's calls."""
         categorical = [name for name in self.columns.categorical if name not in self.columns.aside]
         return {
-            "weights": self.fit.task.weights if self.fit else self.columns.weights,
+            "weights": self.columns.weights or self.weights,
             "output": self.output,
             "categorical": categorical or None,
             "max_rows": self.max_rows,

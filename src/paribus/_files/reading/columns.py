@@ -13,8 +13,9 @@ from paribus._files.reading.cells import MOST_STRAYS, ColumnError, TextCells, Te
 from paribus._files.reading.clocks import are_clocks
 from paribus._files.reading.dates import read_dates
 from paribus._files.reading.missing import codes_by_column
+from paribus._files.reading.names import candidates
 from paribus._files.reading.numbers import NumberCells
-from paribus._files.reading.options import ReadOptions
+from paribus._files.reading.options import BelowLimit, ReadOptions
 from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Ints
 
@@ -62,7 +63,7 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
     marks = {mark: sum(one.insisting_on(mark) for one in sorted_cells if one.are_most()) for mark in ".,"}
-    reader = _ColumnReader(options, marks, body.separator)
+    reader = _ColumnReader(options, marks, body.separator, candidates(options.target or "", list(positions)))
     values, problems = {}, {}
     for numbers in sorted_cells:
         name = numbers.column.name
@@ -75,12 +76,16 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
 
 
 class _ColumnReader:
-    def __init__(self, options: ReadOptions, marks: dict[str, int], separator: str | None) -> None:
-        self.options = options
+    def __init__(self, options: ReadOptions, marks: dict[str, int], separator: str | None, targets: list[str]) -> None:
+        self.options, self._targets = options, targets
         self.marks = marks  # how many of the file's cells insist on each decimal mark
         self.separator = separator
         self.assumptions = Assumptions()
         self.detection_limits: dict[str, Floats] = {}
+
+    def _rule_for(self, name: str) -> BelowLimit:
+        is_censored = name in self._targets and self.options.below_limit == "half"
+        return "limit" if is_censored else self.options.below_limit
 
     def read(self, numbers: NumberCells) -> Any:
         column, missing = numbers.column, numbers.missing
@@ -103,7 +108,7 @@ class _ColumnReader:
             self.assumptions.add(_CODES, column, codes)
             values = _as_levels(column, missing)
         elif numbers.are_most():
-            values = numbers.read(self._mark(numbers), self.options.below_limit, self.assumptions)
+            values = numbers.read(self._mark(numbers), self._rule_for(column.name), self.assumptions)
             if numbers.limits is not None:
                 self.detection_limits[column.name] = numbers.limits
         else:

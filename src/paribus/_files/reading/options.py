@@ -37,6 +37,7 @@ class ReadOptions:
     date_order: DateOrder | None = None
     below_limit: BelowLimit = "half"
     missing: Sequence[str] | None = None
+    target: str | None = None  # to be fitted, so its cells below a detection limit keep the limit
     language: Language = "en"  # of the user, which decides between two encodings that both fit
 
     def __post_init__(self) -> None:

@@ -1,116 +1,177 @@
-"""Noise that rows share: an intercept for each group, and a drift in time. Their sizes are found by REML.
+"""What rows share for reasons that nobody measured: their groups' levels and slopes, and their time.
 
-Both are hidden effects with a sparse precision matrix, so one Woodbury step takes them out of a Gram matrix.
+Each is a term like any other. The largest has so many columns that it is a `Field`, whose precision is banded.
 """
 
-from typing import Any
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.sparse.linalg import splu
+from scipy import sparse, special
 
+from paribus._fitting.additive.knots import Knots, indicators, linear_basis
+from paribus._fitting.additive.terms import SHRUNK, Block, Scales, Term
 from paribus._types import Floats, Ints
 
-_MOST_STATES = 10_000  # of the drift; beyond them, neighbouring rows share one
-_COMMON_STATES = 100
-_SOLVED_AT_ONCE = 256
-_LOG_RATIOS = (-9.0, 9.0)  # of a variance to that of a row's own noise
+_SCALE_BOUNDS = np.log([0.01, 2.5])
+_MOST_SLOPES, _MOST_FIELD_COLUMNS, _MOST_BLOCK_COLUMNS = 12, 20_000, 300
+_MOST_STATES, _MOST_WAVES = 2_000, 128
+_TREND = Scales.even(*np.geomspace(0.004, 1, 9)).seldom(0.5)
+_YEAR = 365.2425  # days
+_FEWEST_REPLICATED, _ALIKE_BY_CHANCE = 10, 0.002
 
 
-class Dependence:
-    """`parameters` are the logs of each effect's variance beside a row's own, then that of the drift's time scale."""
+class Field:
+    """Effects u ~ N(0, K⁻¹), where K is banded and has parameters whose logs are uniform within `bounds`."""
 
-    def __init__(self, groups: Ints | None, time: Floats | None, rows_a_state: int = 1) -> None:
-        self._has_groups = groups is not None
-        states: list[Ints] = []
-        self._gaps: list[Floats] = []  # from each state back to the one before; infinite where they are unrelated
-        if groups is not None:
-            states.append(groups)
-            self._gaps.append(np.full(groups.max() + 1, np.inf))
-        if time is not None:
-            together = np.zeros(len(time), int)
-            drifts = [(together if groups is None else groups, max(rows_a_state, -(-len(time) // _MOST_STATES)))]
-            # Groups that are measured on the same days may drift together too.
-            drifts += [(together, max(rows_a_state, -(-len(time) // _COMMON_STATES)))] * self._has_groups
-            for within, size in drifts:
-                own, gaps = _drift_states(time, within, size)
-                states.append(own)
-                self._gaps.append(gaps)
-        starts = np.cumsum([0, *map(len, self._gaps)])
-        places = np.concatenate([own + start for own, start in zip(states, starts, strict=False)])
-        rows = np.tile(np.arange(len(states[0])), len(states))
-        self._incidence = sparse.csr_array((np.ones(len(rows)), (places, rows)), shape=(starts[-1], len(states[0])))
-        self.parameters = np.full(len(states), -1.0)
-        self._bounds = [_LOG_RATIOS] * len(states)
-        if time is not None:
-            gaps = np.concatenate(self._gaps[self._has_groups :])
-            span = float(np.ptp(time)) or 1.0
-            step = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else span
-            self._bounds.append((np.log(step / 2), np.log(2 * span)))
-            self.parameters = np.append(self.parameters, np.log(min(8 * step, span)))
+    basis: Any  # sparse, (rows, effects)
+    bandwidth: int
+    bounds: Floats  # (parameters, 2)
 
-    @property
-    def ratios(self) -> tuple[float | None, float | None]:
-        """The variance of the groups' intercepts, and of the drift, beside that of a row's own noise."""
-        ratios = np.exp(self.parameters[: len(self._gaps)]).tolist()
-        drifts = ratios[self._has_groups :]
-        return ratios[0] if self._has_groups else None, sum(drifts) if drifts else None
-
-    def summing(self, weights: Floats) -> Any:
-        return sparse.csr_array(self._incidence.multiply(weights))
-
-    def shared(self, sums: Any, weights: Floats) -> Floats:
-        """What to take from a Gram matrix, given the sums of its columns by `summing`."""
-        solver = self._solver(self.summing(weights) @ self._incidence.T, self.parameters)[0]
-        parts = range(0, sums.shape[1], _SOLVED_AT_ONCE)
-        return np.hstack([sums.T @ solver.solve(sums[:, at : at + _SOLVED_AT_ONCE].toarray()) for at in parts])
-
-    def effects(self, residuals: Floats, weights: Floats) -> Floats:
-        """The part of each row's residual that it shares with others."""
-        summing = self.summing(weights)
-        solver = self._solver(summing @ self._incidence.T, self.parameters)[0]
-        return np.asarray(self._incidence.T @ solver.solve(summing @ residuals))
-
-    def estimate(self, columns: Floats, response: Floats, weights: Floats, variance: float | None) -> None:
-        """`variance` is that of a row's own noise at weight 1, if it is known."""
-        both, summing = np.column_stack([columns, response]), self.summing(weights)
-        gram, sums, counts = both.T @ (both * weights[:, None]), summing @ both, summing @ self._incidence.T
-        gram += 1e-8 * np.diag(np.diag(gram) + 1e-12)
-        freedom = max(len(response) - columns.shape[1], 1)
-
-        def deviance(parameters: Floats) -> float:
-            solver, log_determinant = self._solver(counts, parameters)
-            pivots = np.diag(np.linalg.cholesky(gram - sums.T @ solver.solve(sums))) ** 2
-            fit = freedom * np.log(pivots[-1]) if variance is None else pivots[-1] / variance
-            # Few groups often look alike by chance, so their variance is kept off zero.
-            return float(log_determinant + np.log(pivots[:-1]).sum() + fit - self._has_groups * parameters[0])
-
-        simplex = self.parameters + np.vstack([np.zeros(len(self.parameters)), 1.5 * np.eye(len(self.parameters))])
-        options = {"initial_simplex": simplex, "xatol": 0.2, "fatol": 0.1, "maxfev": 30 * len(self.parameters)}
-        found = optimize.minimize(deviance, self.parameters, method="Nelder-Mead", bounds=self._bounds, options=options)
-        self.parameters = found.x
-
-    def _solver(self, counts: Any, parameters: Floats) -> tuple[Any, float]:
-        """The factored precision of the effects given the rows, and the log determinant of the rows' covariance."""
-        variances = np.repeat(np.exp(parameters[: len(self._gaps)]), [len(one) for one in self._gaps])
-        # An AR(1) process, whose correlation falls with the time that has passed.
-        kept = np.minimum(np.exp(-np.concatenate(self._gaps) / np.exp(parameters[-1])), 1 - 1e-7)
-        fresh = 1 / (variances * (1 - kept**2))
-        beside = -(kept * fresh)[1:]
-        diagonal = fresh + np.append((kept**2 * fresh)[1:], 0)
-        precision = sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1], format="csc")
-        solver = splu(sparse.csc_array(precision + counts), permc_spec="COLAMD", diag_pivot_thresh=0)
-        return solver, float(np.log(np.abs(solver.U.diagonal())).sum() - np.log(fresh).sum())
+    def precision(self, parameters: Floats) -> tuple[Floats, float]:
+        """The lower bands of K, and the log of its determinant."""
+        raise NotImplementedError
 
 
-def _drift_states(time: Floats, groups: Ints, size: int) -> tuple[Ints, Floats]:
-    """Each row's state, and the gaps between states. Rows of one moment share a state, and so do `size` in a row."""
-    order = np.lexsort((time, groups))
-    is_new_group = np.append(True, np.diff(groups[order]) != 0)
-    is_new_moment = is_new_group | np.append(True, np.diff(time[order]) != 0)
-    run = np.maximum.accumulate(np.where(is_new_moment, np.arange(len(time)), 0)) // size
-    starts = is_new_group | np.append(True, np.diff(run) != 0)
-    states = np.empty(len(time), np.int64)
-    states[order] = np.cumsum(starts) - 1
-    moments = np.bincount(states, time) / np.bincount(states)
-    return states, np.where(is_new_group[starts], np.inf, np.diff(moments, prepend=moments[0]))
+class GroupField(Field):
+    """Each group's own level, and its own slope along each of some inputs. An input's slopes share one scale."""
+
+    def __init__(self, codes: Ints, slopes: Sequence[Floats]) -> None:
+        columns = np.hstack([np.ones((len(codes), 1)), *slopes])
+        self.bandwidth = width = columns.shape[1]
+        n_groups = int(codes.max()) + 1
+        self.basis = sum(indicators(codes * width + k, n_groups * width, columns[:, k]) for k in range(width))
+        self.bounds = np.tile(_SCALE_BOUNDS, (1 + len(slopes), 1))
+        self._owners = np.tile(np.repeat(np.arange(1 + len(slopes)), [1, *(one.shape[1] for one in slopes)]), n_groups)
+
+    def precision(self, parameters: Floats) -> tuple[Floats, float]:
+        logs = -2 * parameters[self._owners]
+        return np.exp(logs)[None], float(logs.sum())
+
+
+class DriftField(Field):
+    """A first-order autoregression: effects a time d apart have the correlation exp(−d / reach)."""
+
+    bandwidth = 2
+
+    def __init__(self, time: Floats, n_states: int) -> None:
+        moments = np.unique(time)
+        moments = moments[np.unique(np.linspace(0, len(moments) - 1, n_states).round().astype(int))]
+        self.basis, self._gaps = linear_basis(moments, time, len(moments)), np.diff(moments)
+        self.bounds = np.array([_SCALE_BOUNDS, np.log([np.median(self._gaps) / 2, np.ptp(moments)])])
+
+    def precision(self, parameters: Floats) -> tuple[Floats, float]:
+        variance, reach = np.exp(2 * parameters[0]), np.exp(parameters[1])
+        kept = np.exp(-np.maximum(self._gaps / reach, 1e-6))
+        shocks = np.append(1, 1 / (1 - kept**2)) / variance
+        bands = np.array([shocks + np.append(kept**2 * shocks[1:], 0), np.append(-kept * shocks[1:], 0)])
+        return bands, float(np.log(shocks).sum())
+
+
+class Dependence(NamedTuple):
+    blocks: list[Block]
+    field: Field | None
+    is_field_time: bool = False
+    clock: Sequence[Callable[[Floats], Any]] = ()  # for each of the last blocks, its basis at any moments
+
+
+class Timing(NamedTuple):
+    moments: Floats
+    has_trend: bool  # not if time is an input itself, whose curve is the trend
+    has_seasons: bool  # whether the moments are days, and no input stands for the time of year
+    rows_a_state: int
+
+
+def dependence_of(groups: Sequence[Ints], timing: Timing | None, inputs: Sequence[Knots], y: Floats) -> Dependence:
+    """`y` only decides which inputs get slopes by group, where there is no room for all."""
+    factors = sorted(_with_cells(groups), key=lambda codes: -codes.max())
+    n_states = 0
+    if timing is not None:
+        n_states = min(len(np.unique(timing.moments)), _MOST_STATES, max(len(y) // timing.rows_a_state, 2))
+    field: Field | None = None
+    is_field_time = timing is not None and (not factors or (n_states > _MOST_WAVES and factors[0].max() < 50))
+    if timing is not None and is_field_time:
+        field = DriftField(timing.moments, n_states)
+    elif factors:
+        codes = factors.pop(0)
+        field = GroupField(codes, _slopes(codes, inputs, y, _MOST_FIELD_COLUMNS))
+    blocks = []
+    for codes in factors:
+        size = int(codes.max()) + 1
+        for columns in (np.ones((len(y), 1)), *_slopes(codes, inputs, y, _MOST_BLOCK_COLUMNS)):
+            basis = sparse.hstack([indicators(codes, size, column) for column in columns.T], format="csr")
+            blocks.append(Block(basis, [Term(np.eye(basis.shape[1]), SHRUNK)]))
+    if timing is None:
+        return Dependence(blocks, field)
+    in_time = _time_terms(timing, is_field_time)
+    blocks += [Block(basis_at(timing.moments), terms) for basis_at, terms in in_time]
+    return Dependence(blocks, field, is_field_time, [basis_at for basis_at, _ in in_time])
+
+
+def are_replicates(cells: Ints, pulls: Floats, weights: Floats) -> bool:
+    """Whether rows with the same inputs are more alike than chance allows: a one-way F test of their residuals."""
+    n_cells, n_rows = int(cells.max()) + 1, len(cells)
+    if n_cells < _FEWEST_REPLICATED or n_rows - n_cells < max(_FEWEST_REPLICATED, n_rows / 20):
+        return False
+    between = float((np.bincount(cells, pulls) ** 2 / np.bincount(cells, weights)).sum())
+    within = max(float((pulls**2 / weights).sum()) - between, 1e-12 * between + 1e-300)
+    ratio = between / n_cells / (within / (n_rows - n_cells))
+    # A few large residuals that happen to share a cell would pass that, so their products must also add up.
+    sums, squares, fourths = (np.bincount(cells, (pulls / np.sqrt(weights)) ** power) for power in (1, 2, 4))
+    is_general = (sums**2 - squares).sum() > 2 * np.sqrt(max(2 * (squares**2 - fourths).sum(), 0))
+    return bool(is_general and special.fdtrc(n_cells, n_rows - n_cells, ratio) < _ALIKE_BY_CHANCE)
+
+
+def _with_cells(groups: Sequence[Ints]) -> list[Ints]:
+    """With the cells of two crossed groupings, if rows share them: plots are often numbered anew in each block."""
+    factors = [np.unique(codes, return_inverse=True)[1] for codes in groups]
+    for first, second in itertools.combinations(factors.copy(), 2):
+        cells = np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+        if max(first.max(), second.max()) < cells.max() < (len(cells) / 1.9 if len(groups) == 2 else 0):
+            factors.append(cells)
+    return [codes for codes in factors if codes.max() > 0]
+
+
+def _slopes(codes: Ints, inputs: Sequence[Knots], y: Floats, most_columns: int) -> list[Floats]:
+    """The inputs that vary within groups, as columns. Those whose slopes seem to differ most come first."""
+    members, sizes = indicators(codes, int(codes.max()) + 1), np.bincount(codes)
+
+    def within(columns: Floats) -> Floats:
+        return np.asarray(columns - members @ (members.T @ columns / sizes[:, None]))
+
+    ranked, own = [], within(y[:, None])
+    for knots in inputs:
+        if 0 < knots.line.shape[1] <= _MOST_SLOPES // 2:
+            columns = knots.basis @ knots.line
+            if ((moves := within(columns)) ** 2).sum() > 0.02 * (columns**2).sum():
+                ranked.append((((members.T @ (moves * own)) ** 2).sum() / (moves**2).sum(), columns))
+    slopes, room = [], min(_MOST_SLOPES, most_columns // len(sizes) - 1, 2 * len(codes) // len(sizes))
+    for _, columns in sorted(ranked, key=lambda one: -one[0]):
+        if columns.shape[1] <= room:
+            slopes.append(columns)
+            room -= columns.shape[1]
+    return slopes
+
+
+def _time_terms(timing: Timing, has_drift: bool) -> list[tuple[Callable[[Floats], Any], list[Term]]]:
+    """The trend is cosines, with a scale for each octave, so that it follows seasons of any period too."""
+    time = timing.moments
+    blocks: list[tuple[Callable[[Floats], Any], list[Term]]] = []
+    if timing.has_trend:
+        moments = np.unique(time)
+        count = min(len(moments) // 2 if has_drift else len(moments) - 1, _MOST_WAVES)
+        points = moments if len(moments) <= 2 * _MOST_WAVES else np.linspace(moments[0], moments[-1], 2 * _MOST_WAVES)
+        waves = np.cos(np.pi * np.linspace(0, 1, len(points))[:, None] * np.arange(1, count + 1))
+        octaves = np.split(waves, [end for end in (4, 8, 16, 32, 64) if end < count], axis=1)
+        blocks.append((partial(linear_basis, points, size=len(points)), [Term(one, _TREND) for one in octaves]))
+    if timing.has_seasons and np.ptp(time) > 1.5 * _YEAR:
+        angles = 2 * np.pi * np.linspace(0, 1, 49)[:, None] * np.arange(1, 7)
+        waves = np.hstack([np.cos(angles), np.sin(angles)]) / np.tile(np.arange(1, 7), 2) ** 1.5
+        blocks.append((_in_the_year, [Term(waves, _TREND)]))
+    return blocks
+
+
+def _in_the_year(days: Floats) -> Any:
+    return linear_basis(np.linspace(0, _YEAR, 49), days % _YEAR, 49)

@@ -1,4 +1,4 @@
-"""A feature as a few hundred positions. Every term of the model is a value at each, and runs straight between."""
+"""An input as up to a few hundred knots. Its curve is a value at each, and runs straight between them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +9,14 @@ from scipy import sparse, special
 
 from paribus._data.axis import Axis
 from paribus._data.column import as_numbers, read_column
-from paribus._data.grids import axis_at, default_axis
-from paribus._data.tally import quantile_positions, tally_of
-from paribus._types import Floats
+from paribus._data.grids import axis_at, default_axis, levels_in_order
+from paribus._data.tally import Tally, tally_of
+from paribus._types import Array, Floats
 
 GRID_POINTS = 50
-_FACTORS = 4
+MOST_LEVELS = 500
+_IN_A_TAIL = np.geomspace(1e-4, 0.02, 9)  # shares of the rows, since rare values are what people look for
+_WIDEST_CELL, _STEEPEST_CELL = 0.05, 1.3  # as a share of the range; and as a ratio, for the sake of power laws
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +24,11 @@ class Knots:
     """Positions are the axis's points, then one for missing if there is any, then one for levels left out."""
 
     axis: Axis
-    grid: Axis  # on which curves are drawn and judged, as those of any model are
-    hats: Any  # sparse, (rows, positions): each row's weights on its one or two neighbouring positions
-    mass: Floats  # the share of the rows at each position
-    is_exact: bool  # whether every value of the feature is a point
+    grid: Axis  # the bulk of the rows, on which the curves of any model are drawn
+    basis: Any  # sparse, (rows, positions): each row's weights on its one or two neighbouring positions
+    mass: Floats  # the share of the rows' weight at each position
+    is_exact: bool  # whether every value of the input is a knot
+    period: float | None = None
 
     @property
     def name(self) -> Any:
@@ -45,6 +48,11 @@ class Knots:
         return self.axis.is_numeric and self.n_points > 2
 
     @cached_property
+    def counts(self) -> Floats:
+        """The rows at each position, whatever their weights."""
+        return np.asarray(self.basis.sum(axis=0))
+
+    @cached_property
     def shares(self) -> Floats:
         """Of the rows that have a value, at each point."""
         return np.asarray(self.mass[: self.n_points] / self.mass[: self.n_points].sum())
@@ -52,26 +60,12 @@ class Knots:
     @cached_property
     def positions(self) -> Floats:
         """The points, scaled so that the grid runs from 0 to 1."""
-        low, high = self.grid.coordinates[[0, -1]]
+        low, high = (self.grid if self.axis.is_numeric else self.axis).coordinates[[0, -1]]
         return np.asarray((self.axis.coordinates - low) / ((high - low) or 1))
 
     @cached_property
     def ranks(self) -> Floats:
         return np.asarray(np.cumsum(self.shares) - self.shares / 2)
-
-    @cached_property
-    def on_grid(self) -> Any:
-        """Where the grid's points are among the axis's."""
-        if not self.axis.is_numeric:
-            return np.arange(self.n_points)
-        return np.searchsorted(self.axis.coordinates, self.grid.coordinates)
-
-    @cached_property
-    def grid_mass(self) -> Floats:
-        """The share of the rows nearest each of the grid's points."""
-        middles = (self.grid.coordinates[1:] + self.grid.coordinates[:-1]) / 2
-        nearest = np.searchsorted(middles, self.axis.coordinates)
-        return np.bincount(nearest, self.shares, len(self.grid.points)).astype(float)
 
     def centred(self, shapes: Floats) -> Floats:
         """Columns of values at the points, as columns over all positions whose mean over the rows is zero."""
@@ -85,56 +79,83 @@ class Knots:
 
     @cached_property
     def line(self) -> Floats:
-        """The plainest term: a straight line, or a column for each level."""
+        """The plainest term: a straight line, a wave around a circle, or a column for each level."""
         if self.n_points < 2:
             return np.zeros((self.size, 0))
+        if self.period is not None and self.has_shape:
+            angles = 2 * np.pi * self.axis.coordinates / self.period
+            return self.centred(np.column_stack([np.cos(angles), np.sin(angles)]))
         if self.axis.is_numeric or self.n_points == 2:
-            return self.standard(self.axis.coordinates[:, None])
+            return self.standard(self.positions[:, None])
         return self.centred(np.eye(self.n_points))
 
     @cached_property
-    def factors(self) -> Floats:
-        """A few columns that stand for the feature in a product with another: the line, then ever finer waves."""
-        if self.has_shape:
-            waves = np.cos(np.pi * self.ranks[:, None] * np.arange(1, min(_FACTORS, self.n_points - 1)))
-            return np.hstack([self.line, self.standard(waves)])
-        if self.n_points <= 2:
-            return self.line
-        return self.standard(np.eye(self.n_points)[:, np.argsort(-self.shares, kind="stable")[:_FACTORS]])
-
-    @cached_property
     def scores(self) -> Floats:
-        """Columns that no outlying value dominates: normal scores, or a column for each level."""
-        return self.standard(special.ndtri(np.clip(self.ranks, 0.005, 0.995))[:, None]) if self.has_shape else self.line
+        """Columns that no outlying value dominates: normal scores, or a column for each of the commonest levels."""
+        if self.has_shape:
+            return self.standard(special.ndtri(np.clip(self.ranks, 0.005, 0.995))[:, None])
+        return self.line[:, np.argsort(-self.shares, kind="stable")[:30]] if self.n_points > 2 else self.line
 
 
-def knots_of(series: Any, as_levels: bool, weights: Floats | None, most: int) -> Knots:
-    column = read_column(series, series.name)
-    tally = tally_of(column, weights, as_levels)
-    axis = grid = default_axis(series.name, tally, min(GRID_POINTS, most))
-    n_rows, is_exact = len(series), True
-    if axis.is_numeric:
-        is_exact = len(tally.values) <= most and not tally.thinned
-        values = tally.values
-        if not is_exact:
-            ends = column.values if column.missing is None else column.values[~column.missing]
-            inner = values[quantile_positions(tally.weights, np.linspace(0, 1, most))]
-            values = np.append(inner, [ends.min(), ends.max()])
-        points = np.concatenate([grid.points, tally.labelled(values)])
-        axis = axis_at(series.name, tally, points[np.unique(as_numbers(points), return_index=True)[1]])
-    if axis.is_numeric and len(axis.points) > 1:
-        x, points = np.nan_to_num(as_numbers(column.values)), axis.coordinates
-        left = np.clip(np.searchsorted(points, x, side="right") - 1, 0, len(points) - 2)
-        share = np.clip((x - points[left]) / (points[left + 1] - points[left]), 0, 1)
-        if column.missing is not None:
-            left[column.missing], share[column.missing] = len(points), 0
-    else:
-        left, share = axis.locate(column), np.zeros(n_rows)
-        left[left < 0] = axis.size
-    size = axis.size + bool(axis.levels_left_out)
-    places = np.column_stack([left, np.minimum(left + 1, size - 1)]).ravel()
-    cells = np.column_stack([1 - share, share]).ravel()
-    hats = sparse.csr_array((cells, places, np.arange(0, 2 * n_rows + 1, 2)), shape=(n_rows, size))
-    hats.eliminate_zeros()
-    mass = hats.T @ (np.ones(n_rows) if weights is None else weights)
-    return Knots(axis, grid, hats, mass / mass.sum(), is_exact)
+def knots_of(series: Any, as_levels: bool, weights: Floats | None, most: int, period: float | None = None) -> Knots:
+    tally = tally_of(read_column(series, series.name), weights, as_levels)
+    axis = grid = default_axis(series.name, tally, GRID_POINTS)
+    is_exact = len(tally.values) <= most and not tally.thinned
+    if tally.has_levels:
+        levels = levels_in_order(tally, MOST_LEVELS)
+        axis = axis_at(series.name, tally, levels, left_out=int(np.count_nonzero(tally.weights)) - len(levels))
+    elif axis.is_numeric:
+        values = tally.values if is_exact else _spread_values(tally, most)
+        axis = axis_at(series.name, tally, tally.labelled(_filled(values, most // 5)))
+    basis = basis_of(axis, series, period)
+    mass = basis.T @ (np.ones(len(series)) if weights is None else weights)
+    return Knots(axis, grid, basis, mass / mass.sum(), is_exact, period)
+
+
+def basis_of(axis: Axis, series: Any, period: float | None = None) -> Any:
+    """Each row's weights on the positions. A level or a gap that the axis doesn't know gets none."""
+    column, size = read_column(series, series.name), axis.size + bool(axis.levels_left_out)
+    if not axis.is_numeric:
+        found = axis.locate(column)
+        return indicators(np.where(found < 0, axis.size, found), size)
+    x = as_numbers(column.values)
+    x = x if column.missing is None else np.where(column.missing, np.nan, x)
+    points = axis.coordinates
+    if period is not None:
+        x = np.where((x < points[0]) | (x > points[-1]), (x - points[0]) % period + points[0], x)
+    return linear_basis(points, x, size)
+
+
+def linear_basis(points: Floats, x: Floats, size: int) -> Any:
+    """The weights that interpolate between the points, and hold still beyond them. NaN goes to the next position."""
+    place = np.nan_to_num(np.interp(x, points, np.arange(len(points))), nan=len(points))
+    place[np.isnan(x)] = len(points)
+    left = place.astype(np.int64)
+    return indicators(left, size, 1 - (place - left)) + indicators(left + 1, size, place - left)
+
+
+def indicators(codes: Array, size: int, values: Floats | None = None) -> Any:
+    """A sparse matrix with each row's value, by default 1, in the column of its code. Codes from `size` up get none."""
+    values = np.ones(len(codes)) if values is None else values
+    rows = np.flatnonzero((codes < size) & (values != 0))
+    return sparse.csr_array((values[rows], (rows, codes[rows])), shape=(len(codes), size))
+
+
+def _spread_values(tally: Tally, most: int) -> Array:
+    tails = _IN_A_TAIL[:: 1 if most > 60 else 4] if most > 8 else _IN_A_TAIL[:0]
+    return np.unique(tally.quantiles(np.concatenate([np.linspace(0, 1, most), tails, 1 - tails])))
+
+
+def _filled(values: Array, most: int) -> Array:
+    """With more knots in the widest cells, so that a curve may bend there too."""
+    if values.dtype.kind not in "iuf" or len(values) < 3:
+        return values
+    x = values.astype(float)
+    pieces = np.diff(x) / (_WIDEST_CELL * np.ptp(x))
+    if x[0] > 0:
+        pieces = np.maximum(pieces, np.diff(np.log(x)) / np.log(_STEEPEST_CELL))
+    extra = np.ceil(pieces) - 1
+    extra = (extra * min(1, most / max(extra.sum(), 1))).astype(int)
+    spaced = np.geomspace if x[0] > 0 else np.linspace
+    added = [spaced(x[i], x[i + 1], extra[i] + 2)[1:-1] for i in np.flatnonzero(extra > 0)]
+    return np.unique(np.concatenate([values, *(one.astype(values.dtype) for one in added)]))

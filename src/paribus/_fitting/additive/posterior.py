@@ -1,253 +1,297 @@
-"""Fitting one output: short runs settle the noise and the pairs to try, and then several chains are drawn."""
+"""Fitting the additive model: a warm-up that settles which terms there are, and then two runs of the chain."""
 
-import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from paribus._fitting.additive.dependence import Dependence
-from paribus._fitting.additive.design import Design, Features
-from paribus._fitting.additive.likelihood import Likelihood, Working
-from paribus._fitting.additive.sampler import LEFT_OUT, Chain, Sampler, Statistics, Swept
-from paribus._results.curve_draws import unlinked
+from paribus._fitting.additive.chain import DRAWS_A_SWEEP, Chain
+from paribus._fitting.additive.dependence import Dependence, Timing, are_replicates, dependence_of
+from paribus._fitting.additive.families import Family, family_of
+from paribus._fitting.additive.knots import Knots, basis_of, knots_of
+from paribus._fitting.additive.pairs import Pair, find_pairs
+from paribus._fitting.additive.sampler import is_dense
+from paribus._fitting.additive.terms import Design, constant_block, imputation_blocks, input_block
+from paribus._fitting.task import Task
+from paribus._progress import Progress
 from paribus._results.provenance import Noise
-from paribus._types import Bools, Floats, Ints
+from paribus._types import Array, Floats, Ints
 
-DRAWS_A_SWEEP = 3
-_CHAINS, _WARM_UP, _SWEEPS = 4, 12, 80
-_PILOT_SWEEPS, _ROUGH_SWEEPS = 12, 6
-_FREE_AT_START = 10
-_DOUBLED_UP_TO = (200, 120)  # columns in the model, for a first doubling of the chains and for a second
-_MIXED = 1.15  # the largest R-hat of chains that agree
-_NEGLIGIBLE = 0.01  # a gap between chains, beside the target's spread
-_ALL_PAIRS, _BEST_PAIRS, _SCREENED_FEATURES, _SCREENED_ROWS = 15, 8, 20, 4_000
-_MOST_STEP = 2.0  # of the link, in one round
-_FEW_GROUPS = 50
-_KEPT_PAIR = 0.3  # the chance from which a pair is part of the model that predicts
-TWINS = 0.85  # the likeness from which two features may pass an effect between them
+_ALL_KNOTS, _KNOTS = 1_200, (12, 220)  # over all inputs; the fewest and the most for one
+_MOST_FINE, _COARSE = 40, 4  # inputs; and the knots of each of the others
+_SWEEPS, _FEWEST_SWEEPS, _ROUGH_SWEEPS = 250, 36, 4
+_BUDGET = 5_000  # milliseconds, as `_costs` has them
+_SEARCHES, _MOST_PAIRS = 2, 8
+_SLOW_ROUND = 250  # milliseconds, from which the warm-up is halved; so large a table settles quickly
+_SMALL_CELL, _NOTABLE_SHARE = 8, 0.15  # rows; and of the unexplained variance, from which replicates are named
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Draws are in order of chains, and on the scale of the link."""
+    """The design's blocks are the constant, the inputs, the imputations, what rows share, and then the pairs."""
 
+    task: Task
+    family: Family
+    inputs: list[Knots]
+    pairs: list[Pair]
     design: Design
-    likelihood: Likelihood
-    working: Working
-    dependence: Dependence | None
-    coefficients: Floats  # (draws, columns of the design)
-    choices: Ints  # (draws, terms)
-    mean: Floats
-    shared: Floats  # the part of each row's residual that its group or its time explains
-    variance: float  # of the working response
-    unmixed: tuple[int, ...]  # the features on which the chains still disagree
+    dependence: Dependence
+    basis: Any  # the design's, and then the field's
+    draws: Array  # (draws, outputs, columns), in single precision and without the family's centres
+    noise: Noise
+    noise_deviation: float  # of a typical row, on the scale of the link
+    is_exact: bool  # whether the draws are of the exact likelihood
 
     @cached_property
-    def model(self) -> Floats:
-        """The coefficients that predict new rows, whose groups and drift are unknown."""
-        design, likelihood, coefficients = self.design, self.likelihood, self.mean.copy()
-        coefficients[design.unexplained] = 0
-        for pair, block in design.pairs.items():
-            coefficients[block] *= self.is_in(pair).mean() >= _KEPT_PAIR
-        if likelihood.link == "logit":
-            return np.asarray(coefficients * self.attenuation)
-        if likelihood.link == "log":
-            weights = likelihood.weights * likelihood.exposure
-            coefficients[-1] += np.log(weights @ likelihood.y / (weights @ np.exp(design.times(coefficients))))
-        return coefficients
+    def mean(self) -> Floats:
+        """The model that predicts: the mean draw, without the pairs that most draws leave out."""
+        mean: Floats = self.draws.mean(axis=0, dtype=float)
+        for span in self.pair_spans.values():
+            mean[self.draws[..., span].any(axis=2).mean(axis=0) < 0.5, span] = 0
+        return mean
 
     @property
-    def attenuation(self) -> float:
-        """Log-odds that are averaged over groups are nearer zero than those within one."""
-        return float((1 + 0.346 * self.shared.var()) ** -0.5) if self.likelihood.link == "logit" else 1.0
+    def has_pairs(self) -> bool:
+        return any(self.mean[:, span].any() for span in self.pair_spans.values())
 
-    @property
-    def noise(self) -> Noise:
-        group, drift = (None, None) if self.dependence is None else self.dependence.ratios
-        total = (group or 0) + (drift or 0) + 1 / float(self.working.weights.mean())
-        working = self.working
-        return Noise(
-            group and group / total, drift and drift / total, working.is_uneven, working.n_outliers, working.dispersion
+    def span(self, j: int) -> slice:
+        return self.design.spans[1 + j]
+
+    @cached_property
+    def pair_spans(self) -> dict[Pair, slice]:
+        return dict(zip(self.pairs[::-1], self.design.spans[::-1], strict=False))
+
+    @cached_property
+    def shared(self) -> Floats:
+        """The part of each row's predictors that is in no curve, less its average."""
+        coefficients = self.mean.copy()
+        for span in (slice(self.span(len(self.inputs) - 1).stop), *self.pair_spans.values()):
+            coefficients[:, span] = 0
+        shared = (self.basis @ coefficients.T).T
+        return np.asarray(shared - np.average(shared, axis=1, weights=self.task.weights)[:, None])
+
+    @cached_property
+    def predictors(self) -> Floats:
+        return np.asarray((self.basis @ self.mean.T).T + self.family.centres[:, None])
+
+    @cached_property
+    def intercepts(self) -> Floats:
+        """For rows of no known group or day: those that leave the average prediction where it is."""
+        weights, family = self.task.weights, self.family
+        without = self.predictors - self.shared
+        wanted, shifts = np.average(family.mean(self.predictors), axis=1, weights=weights), np.zeros((len(without), 1))
+        for _ in range(20 * (family.link != "identity")):
+            got = np.average(family.mean(without + shifts), axis=1, weights=weights)
+            shifts += np.log(wanted / got)[:, None]
+        return np.asarray(without[:, 0] + shifts[:, 0] - self._of_inputs(self.task.X.iloc[:1])[:, 0])
+
+    def predict(self, X: Any) -> Floats:
+        """The linear predictors of new rows: (outputs, rows)."""
+        return np.asarray(self._of_inputs(X) + self.intercepts[:, None])
+
+    def trend_at(self, time: Floats | None) -> Floats:
+        """What the trend and the season add to `predict` at these moments: (outputs, moments), or zeros."""
+        total = np.zeros((len(self.mean), 1))
+        spans = self.design.spans[: len(self.design.spans) - len(self.pairs)][::-1]
+        for basis_at, span in zip(self.dependence.clock[::-1], spans, strict=False):
+            assert time is not None
+            usual = np.average(self.basis[:, span] @ self.mean[:, span].T, axis=0, weights=self.task.weights)
+            total = total + (basis_at(time) @ self.mean[:, span].T - usual).T
+        return total
+
+    def _of_inputs(self, X: Any) -> Floats:
+        bases = [basis_of(one.axis, X[one.name], one.period) for one in self.inputs]
+        own = sparse.hstack(bases, format="csr") @ self.mean[:, 1 : self.span(len(bases) - 1).stop].T
+        return np.asarray(
+            sum((pair.basis(bases) @ self.mean[:, span].T for pair, span in self.pair_spans.items()), own).T
         )
 
-    def is_in(self, features: tuple[int, ...], role: str | None = None) -> Bools:
-        """In which draws the model has a term of just these features."""
-        own = [term.features == features and role in (None, term.role) for term in self.design.terms]
-        return np.asarray((self.choices[:, own] != LEFT_OUT).any(axis=1))
 
-    def held_out(self, training: Ints, others: Ints, seed: int) -> Floats:
-        """Predictions for some rows by a fresh, short chain on others. It keeps the noise and the pairs to try."""
-        random, likelihood = np.random.default_rng(seed), self.likelihood
-        sampler = Sampler(self.design, _statistics(self.design, self.working, self.dependence, training))
-        mean = _pilot(Chain(sampler, random, _lines(self.design), self.variance), _ROUGH_SWEEPS)[0] * likelihood.unit
-        mean[self.design.unexplained] = 0
-        return unlinked(likelihood.link, (likelihood.origin + self.design.times(mean, others)) * self.attenuation)
+def fit_posterior(task: Task, is_rough: bool = False, progress: bool | None = False) -> Posterior:
+    """A rough fit has a few draws: enough for their mean to predict."""
+    fitter = _Fitter(task, is_rough)
+    with Progress("Fitting the additive model", 3, progress) as bar:
+        fitter.warm_up()
+        bar.advance(1)
+        draws = fitter.run()
+        bar.advance(1)
+        if not is_rough:
+            fitter.start_again()
+            draws += fitter.run()
+        bar.advance(1)
+    chain = fitter.chain
+    assert chain.predictors is not None
+    is_exact = fitter.family.is_exact or (chain.temperature == 1 and chain.field is None)
+    deviation = float(np.sqrt(np.median(fitter.family.weights / chain.precisions)))
+    parts = fitter.inputs, fitter.pairs, chain.design, fitter.dependence, chain.basis, np.concatenate(draws)
+    posterior = Posterior(task, fitter.family, *parts, fitter.family.noise, deviation, is_exact)
+    return replace(posterior, noise=fitter.with_shares(posterior))
 
 
-def fit_posterior(
-    features: Features, likelihood: Likelihood, dependence: Dependence | None, groups: Ints | None, seed: int
-) -> Posterior:
-    random = np.random.default_rng([seed, 3])
-    design, working = Design(features), likelihood.first()
-    twins = [(a, b) for a, b in np.argwhere(np.triu(features.likeness, 1) >= TWINS).tolist()]
-    choices, variance, mean, fitted = _lines(design), 0.5, np.zeros(design.size), np.zeros(features.n_rows)
-    shared = np.zeros(features.n_rows)
-    for round_ in range(10):
-        if round_ in (1, 2):
-            design, choices, mean = _with_pairs(design, choices, mean, working, shared)
-        if dependence is not None and round_ < 5:
-            _estimate(dependence, design, mean, working, groups)
-        chain = Chain(Sampler(design, _statistics(design, working, dependence), twins), random, choices, variance)
-        mean, draws = _pilot(chain)
-        choices, variance, before, fitted = chain.choices, chain.variance, fitted, design.times(mean)
-        if dependence is not None:
-            shared = dependence.effects(working.response - fitted, working.weights)
-        fitted, step = fitted + shared, _MOST_STEP / likelihood.unit
-        if likelihood.link == "logit" or (likelihood.link == "log" and round_):
-            fitted = before + np.clip(fitted - before, -step, step)
-        doubts = design.times(draws.T).var(axis=1) if likelihood.link == "identity" else None
-        working = likelihood.given(fitted, features, doubts)
-        moved = np.sqrt(np.average((fitted - before) ** 2, weights=working.weights)) * likelihood.unit
-        if round_ >= 2 and (likelihood.link == "identity" or moved < 0.03 + 1.5 / np.sqrt(features.n_rows)):
-            break
-    if dependence is not None:
-        _estimate(dependence, design, mean, working, groups)
-    sampler = Sampler(design, _statistics(design, working, dependence), twins)
-    mean, draws, drawn, unmixed = _run_chains(sampler, choices, variance, random)
-    mean, draws = mean * likelihood.unit, draws * likelihood.unit
-    mean[-1] += likelihood.origin
-    draws[:, -1] += likelihood.origin
-    return Posterior(
-        design, likelihood, working, dependence, draws, drawn, mean, shared * likelihood.unit, variance, unmixed
+class _Fitter:
+    def __init__(self, task: Task, is_rough: bool) -> None:
+        self.task, self.family, self._is_rough = task, family_of(task), is_rough
+        self._random = np.random.default_rng([task.seed, 3])
+        self.inputs, self.pairs = _inputs(task, len(self.family.centres), is_rough), list[Pair]()
+        self._blocks = [constant_block(len(task.y)), *(input_block(one, len(self.inputs)) for one in self.inputs)]
+        self._blocks += imputation_blocks(self.inputs)
+        self._n_replicated = 0
+        self.dependence = self._dependence_of()
+        self.chain = Chain(
+            self.family, Design(self._blocks + self.dependence.blocks), self.dependence.field, self._random
+        )
+        self.chain.begin([None] * len(self.family.centres))
+
+    def warm_up(self) -> None:
+        # Once curves may bend, they can pass through a few small cells and hide how alike their rows are.
+        self.chain.sweep([], 1)
+        self._look_for_replicates(_SMALL_CELL)
+        self._adapt(4 if self._is_rough else 7)
+        for _ in range(_SEARCHES):
+            if not (found := find_pairs(self.inputs, self.chain.pulls, self.pairs)):
+                break
+            self.pairs = (self.pairs + found)[:_MOST_PAIRS]
+            self._rebuild(self.dependence)
+            self._adapt(2 if self._is_rough else 3)
+            if self._is_rough:
+                break
+        self._look_for_replicates(np.inf)
+        assert self.chain.predictors is not None
+        self.family.settle(self.chain.predictors, self.inputs)
+        self.chain.refresh()
+        self._adapt(2 if self._is_rough else 4)
+        self.chain.temper()
+        self._costs = _costs(self.chain)
+
+    def start_again(self) -> None:
+        """From the plainest terms and in the opposite order, so that two inputs which share an effect each get it."""
+        chain = self.chain
+        for regression in chain.regressions:
+            regression.choose(regression.plainest)
+        for _ in range(3):
+            chain.sweep(chain.in_order(-1), 1)
+        chain.sweep()
+
+    def run(self) -> list[Array]:
+        chain, draws = self.chain, []
+        sweep, refresh = self._costs
+        n_sweeps = int(np.clip(_BUDGET / sweep, _FEWEST_SWEEPS, _SWEEPS)) // 2
+        for i in range(_ROUGH_SWEEPS if self._is_rough else n_sweeps):
+            drawn = chain.sweep(
+                n_draws=min(_SWEEPS * DRAWS_A_SWEEP // 2 // n_sweeps, 8 if len(chain.regressions) > 1 else 30)
+            )
+            draws.append(drawn.astype(np.float32))
+            if (i + 1) % min(int(1 + 2.5 * refresh / sweep), n_sweeps - 1) == 0:
+                if not self.family.is_exact and chain.field is not None:  # whose scales go on moving
+                    self.family.expand(chain.predictors_of(drawn[-8:]))
+                chain.refresh()
+        return draws
+
+    def with_shares(self, posterior: Posterior) -> Noise:
+        """With the shares of the unexplained variance that groups and time take."""
+        dependence, spans = self.dependence, posterior.design.spans[len(self._blocks) :]
+        in_time = [i >= len(dependence.blocks) - len(dependence.clock) for i in range(len(dependence.blocks))]
+        parts = [*zip(spans, in_time, strict=False), (slice(posterior.design.size, None), dependence.is_field_time)]
+        variances = {}
+        for is_time in (False, True):
+            own = np.zeros(posterior.basis.shape[1])
+            for span in (span for span, kind in parts if kind == is_time):
+                own[span] = posterior.draws[-1, 0, span]
+            variances[is_time] = float(np.var(posterior.basis @ own))
+        total = sum(variances.values()) + posterior.noise_deviation**2
+        n_replicated = self._n_replicated if variances[False] / total > _NOTABLE_SHARE else 0
+        return replace(
+            posterior.noise,
+            group_share=variances[False] / total if self.task.groups is not None or n_replicated else None,
+            drift_share=None if self.task.time is None else variances[True] / total,
+            n_replicated=n_replicated,
+        )
+
+    def _look_for_replicates(self, most_rows_a_cell: float) -> None:
+        if self.task.cells is None or self._n_replicated:
+            return
+        distinct, cells = np.unique(self.task.cells, return_inverse=True)
+        chain = self.chain
+        if len(cells) / len(distinct) <= most_rows_a_cell and are_replicates(
+            cells, chain.pulls[0], chain.precisions[0]
+        ):
+            self._n_replicated = len(distinct)
+            self._rebuild(self._dependence_of(cells))
+            self._adapt(6, order=0)
+
+    def _adapt(self, rounds: int, order: int = 1) -> None:
+        for _ in range(rounds if sum(_costs(self.chain)) < _SLOW_ROUND else -(-rounds // 2)):
+            drawn = self.chain.sweep(
+                self.chain.in_order(order), 1 if self.family.is_exact and self.family.is_response_fixed else 8
+            )
+            if not self.family.is_exact:
+                self.family.expand(self.chain.predictors_of(drawn))
+            self.chain.refresh()
+
+    def _dependence_of(self, cells: Ints | None = None) -> Dependence:
+        groups = [*([] if self.task.groups is None else self.task.groups.T), *([] if cells is None else [cells])]
+        y = self.task.y if self.task.classes is None else self.task.truth[:, -1]
+        return dependence_of(groups, _timing(self.task, self.family), self.inputs, y)
+
+    def _rebuild(self, dependence: Dependence) -> None:
+        """A chain over more terms, which goes on from the choices so far."""
+        old = self.chain
+        blocks = [*self._blocks, *dependence.blocks, *(pair.block(self.inputs) for pair in self.pairs)]
+        self.chain = chain = Chain(self.family, Design(blocks), dependence.field, self._random)
+        kept = old.design if dependence is self.dependence else Design(self._blocks)
+        choices = [one.plainest for one in chain.regressions]
+        for own, before in zip(choices, old.choices, strict=True):
+            own[: len(kept.terms)] = before[: len(kept.terms)]
+        self.dependence = dependence
+        chain.take_over(old, kept.size)
+        chain.begin(choices)
+
+
+def _inputs(task: Task, n_outputs: int, is_rough: bool) -> list[Knots]:
+    """Of very many numbers, only those that seem to bend most get enough knots for any shape."""
+    inputs = task.inputs
+    names = [name for name in inputs.names if task.X[name].notna().any()]  # a fold may lack all of a gappy one
+    numbers = [name for name in names if name not in inputs.levels]
+    fine = (
+        numbers
+        if len(numbers) <= _MOST_FINE
+        else sorted(numbers, key=lambda name: -_bend(task, name))[: _MOST_FINE // 3]
     )
+    share = _ALL_KNOTS / max(min(len(numbers), _MOST_FINE), 1) / np.sqrt(n_outputs) / (2 if is_rough else 1)
+    most = dict.fromkeys(fine, int(np.clip(share * (1 if fine is numbers else 2), *_KNOTS)))
+    categorical = task.columns.categorical
+    return [
+        knots_of(task.X[name], name in categorical, task.weights, most.get(name, _COARSE), inputs.periods.get(name))
+        for name in names
+    ]
 
 
-def rough_residuals(features: Features, likelihood: Likelihood, seed: int) -> Floats:
-    """Of one short run on a quantity, with independent noise and no pairs."""
-    design, working = Design(features), likelihood.first()
-    working = working._replace(response=(likelihood.y - likelihood.origin) / likelihood.unit)
-    chain = Chain(Sampler(design, _statistics(design, working, None)), np.random.default_rng(seed), _lines(design), 0.5)
-    return np.asarray((working.response - design.times(_pilot(chain, _ROUGH_SWEEPS)[0])) * likelihood.unit)
+def _bend(task: Task, name: str) -> float:
+    """The target's sum of squares between an input's deciles."""
+    deciles = (task.X[name].rank(pct=True).fillna(1.1).to_numpy() * 9.999).astype(int)
+    y = task.truth[:, -1] - task.truth[:, -1].mean()
+    return float((np.bincount(deciles, y) ** 2 / np.bincount(deciles).clip(1)).sum())
 
 
-def _lines(design: Design) -> Ints:
-    return np.array([0 if term.role == "main" else LEFT_OUT for term in design.terms], np.int64)
+def _timing(task: Task, family: Family) -> Timing | None:
+    if task.time is None or not np.ptp(task.time):
+        return None
+    has_seasons = False
+    if task.is_dated:
+        months = pd.to_datetime(task.time, unit="D").month
+        has_seasons = not (task.X.groupby(months.to_numpy()).nunique().mean() <= 1.5).any()
+    return Timing(task.time, task.columns.time not in task.inputs.names, has_seasons, family.rows_a_state)
 
 
-def _statistics(
-    design: Design, working: Working, dependence: Dependence | None, rows: Ints | None = None
-) -> Statistics:
-    gram = design.gram(working.response, working.weights, slice(None) if rows is None else rows)
-    if dependence is not None:
-        weights = working.weights
-        if rows is not None:
-            weights = weights * np.isin(np.arange(len(weights)), rows)
-        gram -= dependence.shared(design.sums(dependence.summing(weights), working.response), weights)
-    n_rows = len(working.weights if rows is None else rows)
-    return Statistics(gram, n_rows, working.least_variance, working.is_variance_known, working.inflation)
-
-
-def _pilot(chain: Chain, n_sweeps: int = _PILOT_SWEEPS) -> tuple[Floats, Floats]:
-    """The mean of the coefficients, and some draws."""
-    swept = [chain.sweep(3, is_thorough=i < 2) for i in range(n_sweeps)]
-    return chain.sampler.coefficients(swept[n_sweeps // 3 :])
-
-
-def _estimate(dependence: Dependence, design: Design, mean: Floats, working: Working, groups: Ints | None) -> None:
-    features, mean = design.features, mean.copy()
-    if groups is not None and groups.max() < _FEW_GROUPS:
-        # A shape in what is the same within each group could fit the groups' noise, and hide it.
-        for knots, block in zip(features.knots, features.blocks, strict=True):
-            scores = (knots.hats @ knots.scores)[:, :1].ravel()
-            if scores.size and (np.bincount(groups, scores) / np.bincount(groups))[groups].var() > 0.8 * scores.var():
-                mean[block] = 0
-    lines = [one.hats @ one.line[:, one.line.shape[1] > 1 :] for one in features.knots]
-    columns = np.hstack([np.ones((features.n_rows, 1)), *lines])
-    known = working.least_variance * working.inflation if working.is_variance_known else None
-    dependence.estimate(columns, working.response - design.times(mean), working.weights, known)
-
-
-def _with_pairs(
-    design: Design, choices: Ints, mean: Floats, working: Working, shared: Floats
-) -> tuple[Design, Ints, Floats]:
-    """The design with the pairs that are worth trying, and the state of the fit in its terms."""
-    features = design.features
-    sizes = [one.mass @ mean[block] ** 2 for one, block in zip(features.knots, features.blocks, strict=True)]
-    usable = [j for j in np.argsort(sizes)[::-1].tolist() if features.knots[j].n_points > 1][:_SCREENED_FEATURES]
-    pairs = list(itertools.combinations(sorted(usable), 2))
-    if len(pairs) > _ALL_PAIRS or features.n_rows > _SCREENED_ROWS:
-        in_use = {term.features for term, choice in zip(design.terms, choices, strict=True) if choice != LEFT_OUT}
-        gains = _pair_gains(design, pairs, mean, working, shared)
-        ranked = sorted(pairs, key=lambda pair: (pair not in in_use, -gains[pair]))
-        pairs = sorted(ranked[: _BEST_PAIRS if features.n_rows > _SCREENED_ROWS else _ALL_PAIRS])
-        pairs = [pair for pair in pairs if pair in in_use or gains[pair] > 0 or features.n_rows <= _SCREENED_ROWS]
-    if pairs == list(design.pairs):
-        return design, choices, mean
-    wider = Design(features, pairs)
-    chosen = {
-        (term.role, term.features, term.is_whole): choice for term, choice in zip(design.terms, choices, strict=True)
-    }
-    moved = np.zeros(wider.size)
-    moved[: design.hats.shape[1]] = mean[: design.hats.shape[1]]
-    moved[wider.unexplained.start :] = mean[design.unexplained.start :]
-    for pair in set(pairs) & set(design.pairs):
-        moved[wider.pairs[pair]] = mean[design.pairs[pair]]
-    return wider, np.array([chosen.get((one.role, one.features, one.is_whole), LEFT_OUT) for one in wider.terms]), moved
-
-
-def _pair_gains(
-    design: Design, pairs: list[tuple[int, int]], mean: Floats, working: Working, shared: Floats
-) -> dict[tuple[int, int], float]:
-    """What each pair explains of the residuals beyond chance, as a chi-square, once its own features are refitted."""
-    features = design.features
-    rows = np.arange(0, features.n_rows, -(-features.n_rows // (5 * _SCREENED_ROWS)))
-    roots = np.sqrt(working.weights[rows])[:, None]
-    errors = (working.response[rows] - shared[rows] - design.times(mean, rows)) * roots[:, 0]
-    errors /= errors.std() or 1
-    factors = [one.hats[rows] @ one.factors for one in features.knots]
-    gains = {}
-    for a, b in pairs:
-        product = (factors[a][:, :, None] * factors[b][:, None, :]).reshape(len(rows), -1)
-        columns = np.hstack([np.ones((len(rows), 1)), factors[a], factors[b], product]) * roots
-        products = columns.T @ columns
-        factor = np.linalg.cholesky(products + 1e-6 * products[0, 0] * np.eye(len(products)))
-        squares = np.linalg.solve(factor, errors @ columns)[-product.shape[1] :] ** 2
-        gains[a, b] = float(max(squares[0] - 4, squares.sum() - 1.5 * len(squares) - 4))
-    return gains
-
-
-def _run_chains(
-    sampler: Sampler, choices: Ints, variance: float, random: np.random.Generator
-) -> tuple[Floats, Floats, Ints, tuple[int, ...]]:
-    """Chains from the pilot's state, from lines, and from free curves. They run longer until they agree."""
-    design, lines = sampler.design, _lines(sampler.design)
-    free = lines.copy()
-    free[random.permutation(sampler.roles["waves"])[:_FREE_AT_START]] = 0
-    starts = [choices, lines, free, np.where(lines == 0, 0, choices)]
-    chains = [Chain(sampler, random, start, variance) for start in starts]
-    for chain, i in itertools.product(chains, range(_WARM_UP)):
-        chain.sweep(is_thorough=i < 2)
-    runs: list[list[Swept]] = [[] for _ in chains]
-    for widest in (*_DOUBLED_UP_TO, 0):
-        for chain, run in zip(chains, runs, strict=True):
-            run += [chain.sweep(DRAWS_A_SWEEP) for _ in range(len(run) or _SWEEPS)]
-        swept = [one for run in runs for one in run[:: len(run) // _SWEEPS]]
-        mean, draws = sampler.coefficients(swept)
-        unmixed = _unmixed(design.features, draws)
-        if not unmixed or len(swept[-1].candidates) > widest:
-            break
-    return mean, draws, np.repeat([one.choices for one in swept], DRAWS_A_SWEEP, axis=0), unmixed
-
-
-def _unmixed(features: Features, draws: Floats) -> tuple[int, ...]:
-    """The features whose curves differ more between the chains than chance explains."""
-    found = []
-    for j, (knots, block) in enumerate(zip(features.knots, features.blocks, strict=True)):
-        curves = draws[:, block].reshape(_CHAINS, -1, knots.size)
-        within, between = (
-            knots.mass @ one for one in (curves.var(axis=1).mean(axis=0), curves.mean(axis=1).var(axis=0, ddof=1))
-        )
-        if within + between > _MIXED**2 * within + _NEGLIGIBLE**2:
-            found.append(j)
-    return tuple(found)
+def _costs(chain: Chain) -> tuple[float, float]:
+    """Roughly the milliseconds of a sweep and of a refresh. They follow from sizes, so that a fit repeats."""
+    basis, size = chain.design.basis, chain.design.size
+    n_used = max(len(one.structure.slots) for one in chain.regressions)
+    n_steps = 1 if chain.family.is_response_fixed and chain.family.is_exact else 2 * DRAWS_A_SWEEP
+    sweep = min(len(chain.design.terms) / 2, 45) * (0.25 + n_used**2 / 1e5) + n_steps * basis.nnz / 5e5
+    products = basis.shape[0] * size**2 / 3e7 if is_dense(basis) else basis.nnz**2 / basis.shape[0] / 1.2e5
+    absorbed = (chain.basis.shape[1] - size) * size**2 / 3e7 + 5 * (chain.field is not None)
+    return len(chain.regressions) * sweep, len(chain.regressions) * (1 + products + absorbed + size**2 / 3e5)

@@ -1,217 +1,280 @@
-"""Gibbs sampling of which shape each term takes, with all coefficients integrated out.
+"""The Gaussian step: Gibbs sampling of each term's scale and column, with all coefficients integrated out.
 
-Given the other terms, one triangular solve scores every candidate of a term at once.
+The model is z ~ N(B b + U u, W⁻¹), for the design's basis B, the field's U, and the family's response z and
+precisions W. Terms see the rows only through B'V⁻¹B and B'V⁻¹z, where V = W⁻¹ + U K⁻¹ U', so a sweep takes the same
+time for any number of rows.
 """
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from paribus._fitting.additive.design import Design
+from paribus._fitting.additive.dependence import Field
+from paribus._fitting.additive.terms import Design
 from paribus._types import Floats, Ints
 
-LEFT_OUT = -1
-LEAST_VARIANCE = 1e-6  # of the noise, beside the target's: below it, rounding would break the factorisation
-_FIXED_SCALE, _CONSTANT_SCALE = 2.0, 100.0
-_TILT_SCALE = 0.1
-_FEW_LEVELS = 5
-_PAIRS_A_SWEEP, _SWEEPS_A_WAVE = 4, 3  # terms that are seldom in the model take turns
-_MOST_REMEMBERED = 20_000_000  # products
+Random = np.random.Generator
+
+_DENSE_FROM = 0.06  # the share of filled cells from which a dense product is quicker than a sparse one
+_CHUNK = 4_000  # rows of a dense product
 
 
-@dataclass(frozen=True, eq=False)
-class Statistics:
-    """All that the sampler needs of the rows."""
+class Structure(NamedTuple):
+    """What each term has chosen, and the factorisation that follows."""
 
-    gram: Floats  # of the design's columns and then the response, with the noise's correlation taken out
-    n_rows: int
-    least_variance: float = LEAST_VARIANCE
-    is_variance_known: bool = False  # to be the least
-    inflation: float = 1.0  # of every variance, for weights that say nothing of a row's noise
+    choices: Ints  # (terms, 2): the place of its scale in its list, and its column
+    slots: Ints  # the columns in use, in the factor's order
+    factor: Floats  # lower Cholesky factor of their posterior precision
 
 
-class Swept(NamedTuple):
-    """A chain after one sweep."""
+class Regression:
+    """One output's linear predictor. Call `set_precisions` and then `set_response` before anything else."""
 
-    choices: Ints
-    candidates: Ints
-    betas: Floats  # their mean, and then draws; one a row
-
-
-class Sampler:
-    """What its chains share. Candidates are numbered through every term's columns, then those always in the model."""
-
-    def __init__(self, design: Design, statistics: Statistics, twins: Sequence[tuple[int, int]] = ()) -> None:
-        self.design, self.statistics, self.terms = design, statistics, design.terms
-        self._parts = [*((term.block, term.columns) for term in self.terms), (slice(design.size), design.fixed.T)]
-        widths = [columns.shape[1] for _, columns in self._parts]
-        self.starts = np.cumsum([0, *widths]).tolist()
-        self.owners = np.repeat(np.arange(len(widths)), widths)
-        self.own_products = []
-        for term in self.terms:
-            image = statistics.gram[term.block, term.block] @ term.columns
-            self.own_products.append(term.columns.T @ image if term.is_whole else (term.columns * image).sum(axis=0))
-        self.with_response = self._in_candidates(statistics.gram[-1:])[0]
-        self.log_priors = [
-            np.log(
-                term.chance
-                / (1 - term.chance)
-                / len(term.scales)
-                * (1 if term.is_whole or term.prior is None else term.prior)
-            )
-            for term in self.terms
+    def __init__(self, design: Design, field: Field | None, unit: float, random: Random) -> None:
+        self.design, self._unit, self._random = design, unit, random
+        self.field = None if field is None else _FieldStep(field, unit, random)
+        self._terms = [term for _, term in design.terms]
+        self._starts = np.cumsum([0, *(term.width for term in self._terms)]).tolist()
+        # Each term has slots for the columns that it uses, and for their products with the whole basis.
+        self._columns, self._products = np.zeros((2, self._starts[-1], design.size))
+        self._pull, self._pulls = np.zeros(design.size), np.zeros(self._starts[-1])
+        self._precisions: Floats = np.full(design.basis.shape[0], np.nan)
+        self._gram, self._own = np.zeros((0, 0)), dict[int, Floats]()
+        self._log_priors = [
+            np.log(term.scales.chances)[:, None] + (0 if term.prior is None else np.log(term.prior))
+            for term in self._terms
         ]
-        self.roles = {
-            role: np.array([t for t, term in enumerate(self.terms) if term.role == role], int)
-            for role in ("main", "waves", "pair")
-        }
-        mains = {self.terms[t].features[0]: t for t in self.roles["main"].tolist()}
-        self.twins = [(mains[a], mains[b]) for a, b in twins if a in mains and b in mains]
-        self.lines = np.concatenate([np.zeros(0, int), *(self.candidates(t, 0) for t in mains.values())])
-        # Sizes are not shrunk, but for those of many levels, whose extremes are partly chance.
-        self.line_scales, self.least_scales = np.zeros((2, len(widths)))
-        for t in mains.values():
-            is_many = self.terms[t].is_whole and widths[t] > _FEW_LEVELS
-            self.line_scales[t], self.least_scales[t] = self.terms[t].scales[[0, 0] if is_many else [1, -1]]
-        self.products = np.empty((min(_MOST_REMEMBERED // len(self.owners), len(self.owners)), len(self.owners)))
-        self._rows, self._n_remembered = np.full(len(self.owners), -1), 0
-
-    def candidates(self, t: int, choice: int) -> Ints:
-        start, end = self.starts[t : t + 2]
-        return np.arange(start, end) if t == len(self.terms) or self.terms[t].is_whole else np.array([start + choice])
-
-    def rows_of(self, candidates: Ints) -> Ints:
-        """Where in `products` theirs are, with every candidate. Chains keep coming back to the same few."""
-        if (rows := self._rows[candidates]).min() >= 0:
-            return rows
-        if self._n_remembered + (rows < 0).sum() > len(self.products):
-            self._rows[:], self._n_remembered = -1, 0
-            self.products = np.empty((max(len(self.products), 2 * len(candidates)), len(self.owners)))
-        new, images = np.sort(candidates[self._rows[candidates] < 0]), []
-        for t, own in itertools.groupby(new.tolist(), self.owners.__getitem__):
-            block, columns = self._parts[t]
-            images.append(columns[:, np.array(list(own)) - self.starts[t]].T @ self.statistics.gram[block])
-        self._rows[new] = self._n_remembered + np.arange(len(new))
-        self.products[self._rows[new]] = self._in_candidates(np.concatenate(images))
-        self._n_remembered += len(new)
-        return self._rows[candidates]
-
-    def coefficients(self, sweeps: Sequence[Swept]) -> tuple[Floats, Floats]:
-        """In the design's columns: the mean over the sweeps, and all of their draws."""
-        betas = [one for sweep in sweeps for one in sweep.betas]
-        places = np.concatenate([sweep.candidates for sweep in sweeps for _ in sweep.betas])
-        starts, shape = np.cumsum([0, *map(len, betas)]), (len(betas), len(self.owners))
-        by_candidate = sparse.csr_array((np.concatenate(betas), places, starts), shape=shape).tocsc()
-        found = np.zeros((len(betas), self.design.size))
-        for (block, columns), start, end in zip(self._parts, self.starts, self.starts[1:], strict=False):
-            found[:, block] += by_candidate[:, start:end] @ columns.T
-        found = found.reshape(len(sweeps), -1, self.design.size)
-        return found[:, 0].mean(axis=0), found[:, 1:].reshape(-1, self.design.size)
-
-    def _in_candidates(self, images: Floats) -> Floats:
-        return np.concatenate([images[:, block] @ columns for block, columns in self._parts], axis=1)
-
-
-class Chain:
-    """`choices` holds each term's column, 0 for a term that takes them all, or `LEFT_OUT`."""
-
-    def __init__(self, sampler: Sampler, random: np.random.Generator, choices: Ints, variance: float) -> None:
-        self.sampler, self._random, self._n_sweeps = sampler, random, 0
-        self.choices, self.variance = choices.copy(), max(variance, sampler.statistics.least_variance)
-        chosen = [sampler.candidates(t, choice) for t, choice in enumerate(choices.tolist()) if choice != LEFT_OUT]
-        self._candidates = np.concatenate([sampler.candidates(len(choices), 0), *chosen])
-        self._constant = sampler.starts[-1] - 1
-        self._scales = np.array([*(term.scales[2] for term in sampler.terms), _FIXED_SCALE])
-        self._solved: tuple[Floats, Floats] | None = None  # of the whole model, until it changes
-
-    def sweep(self, n_draws: int = 1, is_thorough: bool = False) -> Swept:
-        roles, random = self.sampler.roles, self._random
-        self._n_sweeps += 1
-        pairs = roles["pair"] if is_thorough else random.permutation(roles["pair"])[:_PAIRS_A_SWEEP]
-        waves = roles["waves"] if is_thorough else roles["waves"][self._n_sweeps % _SWEEPS_A_WAVE :: _SWEEPS_A_WAVE]
-        for t in np.concatenate([pairs, random.permutation(roles["main"]), waves]).tolist():
-            self._update((t,))
-        for twins in self.sampler.twins:
-            # An effect can't pass from one to the other a term at a time, since both would have to take its shape.
-            if (self.choices[twins[0]] == LEFT_OUT) != (self.choices[twins[1]] == LEFT_OUT):
-                self._update(twins)
-        return self._draw(n_draws)
+        self.structure = Structure(self.plainest, np.zeros(0, np.int64), np.zeros((0, 0)))
 
     @property
-    def _noise(self) -> float:
-        return self.variance * self.sampler.statistics.inflation
+    def plainest(self) -> Ints:
+        """Each term's likeliest scale, and its first column."""
+        return np.array([(term.scales.chances.argmax(), 0) for term in self._terms])
 
-    def _update(self, terms: tuple[int, ...]) -> None:
-        """Draw anew one term's choice; or of two, which is in the model and as what."""
-        sampler = self.sampler
+    def scale(self, t: int, place: int) -> float:
+        return float(self._unit * self._terms[t].scales.values[place])
+
+    def set_precisions(self, precisions: Floats, choices: Ints | None = None) -> None:
+        basis, ratios = self.design.basis, precisions / self._precisions
+        self._weighted, self._precisions = _scaled_rows(basis, precisions).T, precisions
+        if self.field is None and np.ptp(ratios) < 1e-12 * ratios[0]:  # only the noise's variance has changed
+            self._gram *= ratios[0]
+            self._own = {t: one * ratios[0] for t, one in self._own.items()}
+        else:
+            self._gram, self._own = _cross_product(basis, precisions), {}
+            if self.field is not None:
+                self.field.absorb(self._gram, self._weighted.T, precisions)
+        self.choose(self.structure.choices if choices is None else choices)
+
+    def set_response(self, response: Floats) -> None:
+        self._pull = self._weighted @ response
+        if self.field is not None:
+            self._pull -= self.field.absorbed_pull(response)
+        self._pulls = self._columns @ self._pull
+
+    def sweep(self, terms: Iterable[int]) -> None:
         for t in terms:
-            if self.choices[t] != LEFT_OUT:
-                self._candidates = self._candidates[sampler.owners[self._candidates] != t]
-                self.choices[t], self._solved = LEFT_OUT, None
-        self._solved = self._solved or self._solve(self._candidates, self._scales[sampler.owners[self._candidates]])[1:]
-        scores = [self._scores(t, *self._solved) for t in terms]
-        flat = np.concatenate([*(one.ravel() for one in scores), [0.0] * (len(terms) == 1)])
-        chances = np.exp(np.maximum(flat - flat.max(), -50)).cumsum()
-        drawn = int(chances.searchsorted(self._random.random() * chances[-1]))
-        for t, one in zip(terms, scores, strict=True):
-            if 0 <= drawn < one.size:
-                scale, self.choices[t] = divmod(drawn, one.shape[1])
-                self._scales[t], self._solved = sampler.terms[t].scales[scale], None
-                self._candidates = np.concatenate([self._candidates, sampler.candidates(t, self.choices[t])])
-            drawn -= one.size
+            self._update(t)
 
-    def _solve(self, candidates: Ints, scales: Floats) -> tuple[Floats, Floats, Floats]:
-        """Their products; the Cholesky factor of those and the prior; and the response, solved by the factor."""
-        sampler = self.sampler
-        rows = sampler.rows_of(candidates)
-        products = sampler.products[rows[:, None], candidates]
-        own = np.where(candidates == self._constant, _CONSTANT_SCALE, scales)
-        matrix = products + np.diag(self._noise / own**2 + 1e-12 * np.abs(products.diagonal()))
-        factor, failure = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1)
-        if failure:
-            raise np.linalg.LinAlgError("the additive model's columns have no Cholesky factor")
-        return products, factor, lapack.dtrtrs(factor, sampler.with_response[candidates], lower=1)[0]
+    def restore(self, structure: Structure) -> None:
+        """Go back to before a sweep."""
+        for t in np.flatnonzero((structure.choices != self.structure.choices).any(axis=1)).tolist():
+            self._fill(t, structure.choices[t, 1])
+        self.structure = structure
 
-    def _scores(self, t: int, factor: Floats, response: Floats) -> Floats:
-        """The log odds of each scale and column against leaving the term out."""
-        sampler, noise = self.sampler, self._noise
-        term, own = sampler.terms[t], slice(*sampler.starts[t : t + 2])
-        rows = sampler.rows_of(self._candidates)
-        shared = blas.dtrsm(1.0, factor, sampler.products[rows, own].T, side=1, lower=1, trans_a=1, overwrite_b=1)
-        pull = sampler.with_response[own] - shared @ response
-        if term.is_whole:
-            left, directions, _ = lapack.dsyev(sampler.own_products[t] - shared @ shared.T)
+    def draw(self, count: int) -> Floats:
+        """Coefficients given the structure, one draw a row: the design's positions, and then the field's effects."""
+        _, slots, factor = self.structure
+        noisy = _solve(factor, self._pulls[slots, None]) + self._random.standard_normal((len(slots), count))
+        drawn = _solve(factor, noisy, transposed=True).T @ self._columns[slots]
+        return drawn if self.field is None else np.hstack([drawn, self.field.draw(drawn)])
+
+    def choose(self, choices: Ints) -> None:
+        """Set every term's choice."""
+        used = [t for t in range(len(choices)) if self.scale(t, choices[t, 0])]
+        # Those that never change go first, where no update has to touch them.
+        used.sort(key=lambda t: (len(self._terms[t].scales.values) > 1, -self._terms[t].width))
+        slots = np.concatenate([self._fill(t, choices[t, 1]) for t in used])
+        scales = np.repeat([self.scale(t, choices[t, 0]) for t in used], [self._terms[t].width for t in used])
+        precision = self._products[slots] @ self._columns[slots].T
+        precision[np.diag_indices_from(precision)] += 1 / scales**2
+        self.structure = Structure(choices, slots, _cholesky(precision))
+
+    def _fill(self, t: int, column: int) -> Ints:
+        span, term = self.design.terms[t]
+        own = slice(*self._starts[t : t + 2])
+        self._columns[own, span] = term.columns.T if term.prior is None else term.columns[:, column]
+        self._products[own] = self._columns[own, span] @ self._gram[span]
+        self._pulls[own] = self._columns[own, span] @ self._pull[span]
+        return np.arange(own.start, own.stop)
+
+    def _without(self, t: int) -> tuple[Ints, Floats]:
+        choices, slots, factor = self.structure
+        if not self.scale(t, choices[t, 0]):
+            return slots, factor
+        start = int((slots == self._starts[t]).argmax())
+        end = start + self._terms[t].width
+        rest = np.zeros((len(slots) - end + start,) * 2, order="F")
+        rest[:start, :start], rest[start:, :start] = factor[:start, :start], factor[end:, :start]
+        if end < len(slots):
+            rest[start:, start:] = _cholesky(blas.dsyrk(1.0, factor[end:, start:], lower=1))
+        return np.concatenate([slots[:start], slots[end:]]), rest
+
+    def _own_products(self, t: int) -> Floats:
+        """Of its columns with each other; or if it takes one at a time, of each with itself."""
+        if t not in self._own:
+            span, term = self.design.terms[t]
+            image = self._gram[span, span] @ term.columns
+            self._own[t] = term.columns.T @ image if term.prior is None else np.einsum("ij,ij->j", term.columns, image)
+        return self._own[t]
+
+    def _update(self, t: int) -> None:
+        """Draw a term's scale s and column anew, given the other terms.
+
+        With information d and pull p along a direction, the log odds are Σ [s²p² / (1 + s²d) − log(1 + s²d)] / 2.
+        """
+        span, term = self.design.terms[t]
+        slots, factor = self._without(t)
+        products, (n_positions, n_columns) = self._products[slots, span], term.columns.shape
+        is_wide = n_columns > n_positions  # the solve takes the narrower side
+        overlap = _solve(factor, products) @ term.columns if is_wide else _solve(factor, products @ term.columns)
+        others = _solve(factor, self._pulls[slots, None])[:, 0]
+        pull = self._pull[span] @ term.columns - others @ overlap
+        if term.prior is None:
+            information, directions = np.linalg.eigh(self._own_products(t) - overlap.T @ overlap)
             pull = pull @ directions
         else:
-            left = sampler.own_products[t] - np.einsum("ij,ij->i", shared, shared)
-        prior = term.scales[:, None] ** 2 / noise
-        widening = 1 + prior * np.maximum(left, 0)
-        scores = (prior * (pull**2 / noise) / widening - np.log(widening)) / 2
-        return np.asarray((scores.sum(axis=1, keepdims=True) if term.is_whole else scores) + sampler.log_priors[t])
+            information = self._own_products(t) - np.einsum("ij,ij->j", overlap, overlap)
+        information = np.maximum(information, 0)
+        variances = (self._unit * term.scales.values[:, None]) ** 2
+        widening = 1 + variances * information
+        odds = (variances * pull**2 / widening - np.log(widening)) / 2
+        odds = (odds.sum(axis=1, keepdims=True) if term.prior is None else odds) + self._log_priors[t]
+        place, column = divmod(pick(odds.ravel(), self._random), odds.shape[1])
+        if [place, column] == self.structure.choices[t].tolist():
+            return
+        choices = self.structure.choices.copy()
+        choices[t] = place, column
+        if scale := self.scale(t, place):
+            grown = np.zeros((len(slots) + term.width,) * 2, order="F")
+            old, new = slice(len(slots)), slice(len(slots), None)
+            grown[old, old] = factor
+            if term.prior is None:
+                grown[new, old] = overlap.T
+                grown[new, new] = _cholesky((directions * (information + scale**-2)) @ directions.T)
+            else:
+                grown[-1] = *overlap[:, column], np.sqrt(information[column] + scale**-2)
+            slots, factor = np.concatenate([slots, self._fill(t, column)]), grown
+        self.structure = Structure(choices, slots, factor)
 
-    def _draw(self, n_draws: int) -> Swept:
-        """Every feature gets a line in the draws, or the interval of a size would shrink to nothing where it is left
-        out or its shape is level. In the mean, a shape stands alone."""
-        sampler, statistics, random = self.sampler, self.sampler.statistics, self._random
-        is_left_out = np.append(self.choices == LEFT_OUT, False)
-        of_lines = self.choices[sampler.owners[sampler.lines]]
-        in_mean = np.concatenate([self._candidates, sampler.lines[of_lines == LEFT_OUT]])
-        candidates, size = np.concatenate([in_mean, sampler.lines[of_lines > 0]]), len(in_mean)
-        scales = np.where(is_left_out, sampler.line_scales, np.maximum(self._scales, sampler.least_scales))
-        scales = np.append(scales[sampler.owners[in_mean]], np.full(len(candidates) - size, _TILT_SCALE))
-        products, factor, response = self._solve(candidates, scales)
-        solved = response[:, None] + np.sqrt(self._noise) * random.standard_normal((len(candidates), 1 + n_draws))
-        solved[:, 0] = response * (np.arange(len(candidates)) < size)
-        betas = lapack.dtrtrs(factor, solved, lower=1, trans=1)[0].T
-        if not statistics.is_variance_known:
-            errors = statistics.gram[-1, -1] + betas[1] @ (products @ betas[1] - 2 * sampler.with_response[candidates])
-            self.variance, self._solved = (
-                max(errors / random.chisquare(statistics.n_rows), statistics.least_variance),
-                None,
-            )
-        return Swept(self.choices.copy(), candidates, betas)
+
+class _FieldStep:
+    """Integrates a field out of the products, and draws its parameters and effects. M = K + U'WU is banded."""
+
+    def __init__(self, field: Field, unit: float, random: Random) -> None:
+        self._field, self._random = field, random
+        self._basis = (field.basis * unit).T.tocsr()  # so that K is in the family's unit
+        self._unit, self.parameters = unit, field.bounds @ [0.35, 0.65]
+
+    def absorb(self, gram: Floats, weighted: Any, precisions: Floats) -> None:
+        self._precisions, self._cross = precisions, self._basis @ weighted
+        self._factor = self._factorised(self.parameters, self._information(precisions))[0]
+        step = _CHUNK * self._field.bandwidth  # no group is cut in two, and no drift is so long
+        for start in range(0, self._factor.shape[1], step):
+            part = slice(start, start + step)
+            whitened = _solve_banded(self._factor[:, part], self._cross[part].toarray(order="F"))
+            gram -= whitened.T @ whitened
+
+    def absorbed_pull(self, response: Floats) -> Floats:
+        self._pull = self._basis @ (self._precisions * response)
+        mean = _solve_banded(self._factor, _solve_banded(self._factor, self._pull[:, None]), transposed=True)
+        return np.asarray(mean[:, 0] @ self._cross)
+
+    def draw(self, coefficients: Floats) -> Floats:
+        return self._effects(self._factor, self._pull[:, None] - self._cross @ coefficients.T)
+
+    def resample(self, residuals: Floats, precisions: Floats) -> Floats:
+        """Draw the parameters with the effects integrated out, and then the effects. `residuals` still hold them."""
+        information, pull = self._information(precisions), (self._basis @ (precisions * residuals))[:, None]
+
+        def log_density(i: int, value: float) -> float:
+            self.parameters[i] = value
+            factor, log_determinant = self._factorised(self.parameters, information)
+            return float(log_determinant / 2 - np.log(factor[0]).sum() + (_solve_banded(factor, pull) ** 2).sum() / 2)
+
+        for i, bounds in enumerate(self._field.bounds):
+            self.parameters[i] = slice_step(lambda x, i=i: log_density(i, x), self.parameters[i], bounds, self._random)  # type: ignore[misc]
+        return np.asarray(self._effects(self._factorised(self.parameters, information)[0], pull)[0])
+
+    def _effects(self, factor: Floats, pulls: Floats) -> Floats:
+        noisy = _solve_banded(factor, pulls) + self._random.standard_normal(pulls.shape)
+        return self._unit * _solve_banded(factor, noisy, transposed=True).T
+
+    def _information(self, precisions: Floats) -> Floats:
+        product = self._basis.multiply(precisions) @ self._basis.T
+        bands = np.zeros((self._field.bandwidth, product.shape[0]))
+        for k in range(self._field.bandwidth):
+            bands[k, : product.shape[0] - k] = product.diagonal(k)
+        bands[0] *= 1 + 1e-12
+        return bands
+
+    def _factorised(self, parameters: Floats, information: Floats) -> tuple[Floats, float]:
+        prior, log_determinant = self._field.precision(parameters)
+        bands = information.copy(order="F")
+        bands[: len(prior)] += prior
+        return lapack.dpbtrf(bands, lower=1, overwrite_ab=1)[0], log_determinant
+
+
+def pick(log_odds: Floats, random: Random) -> int:
+    chances = np.exp(np.maximum(log_odds - log_odds.max(), -50)).cumsum()
+    return int(chances.searchsorted(random.random() * chances[-1]))
+
+
+def slice_step(log_density: Callable[[float], float], start: float, bounds: Iterable[float], random: Random) -> float:
+    """One step of slice sampling, whose interval shrinks from the prior's bounds (Neal 2003)."""
+    (low, high), level = bounds, log_density(start) - random.exponential()
+    while high - low > 1e-9:
+        value = random.uniform(low, high)
+        if log_density(value) > level:
+            return value
+        low, high = (value, high) if value < start else (low, value)
+    return start
+
+
+def is_dense(basis: Any) -> bool:
+    return bool(basis.nnz > _DENSE_FROM * basis.shape[0] * basis.shape[1])
+
+
+def _scaled_rows(basis: Any, factors: Floats) -> Any:
+    return sparse.csr_array(
+        (basis.data * np.repeat(factors, np.diff(basis.indptr)), basis.indices, basis.indptr), basis.shape
+    )
+
+
+def _cross_product(basis: Any, precisions: Floats) -> Floats:
+    scaled = _scaled_rows(basis, np.sqrt(precisions))
+    if not is_dense(basis):
+        return np.asarray((scaled.T.tocsr() @ scaled).toarray())
+    parts = (scaled[start : start + _CHUNK].toarray() for start in range(0, basis.shape[0], _CHUNK))
+    return np.asarray(sum(part.T @ part for part in parts))
+
+
+def _cholesky(matrix: Floats) -> Floats:
+    """Of a matrix that is positive definite but for rounding, which a table without noise makes large."""
+    for jitter in (1e-13, 1e-10, 1e-7, 1e-4):
+        matrix.flat[:: len(matrix) + 1] *= 1 + jitter
+        factor, failure = lapack.dpotrf(matrix, lower=1)
+        if not failure:
+            return np.asarray(factor)
+    raise np.linalg.LinAlgError("the additive model's columns have no Cholesky factor")
+
+
+def _solve(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
+    return np.asarray(blas.dtrsm(1.0, factor, right.T, side=1, lower=1, trans_a=not transposed).T)
+
+
+def _solve_banded(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
+    return np.asarray(lapack.dtbtrs(factor, right, uplo="L", trans="T" if transposed else "N")[0])

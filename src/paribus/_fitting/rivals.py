@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context, ensemble, linear_model, svm
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from paribus._fitting.inputs import MOST_LEVELS
-from paribus._fitting.roles import Family
+from paribus._fitting.roles import Learner
 from paribus._fitting.task import Task
 from paribus._text import Text
 from paribus._types import Ints
 
-NAMES: dict[Family, Text] = {
+NAMES: dict[Learner, Text] = {
     "additive": Text("additive model", "가법 모델"),
     "linear": Text("linear model", "선형 모델"),
     "forest": Text("random forest", "랜덤 포레스트"),
     "boosting": Text("boosted trees", "부스팅 트리"),
     "svm": Text("RBF SVM", "RBF SVM"),
 }
-_MOST_ROWS: dict[Family, int] = {
+_MOST_ROWS: dict[Learner, int] = {
     "additive": 500_000,
     "linear": 200_000,
     "forest": 25_000,
@@ -40,22 +41,23 @@ _USUAL_WIDTH = 25  # wider tables get fewer rows
 
 @dataclass(frozen=True)
 class Recipe:
-    family: Family
-    is_flexible: bool = False  # the less regularised of a family's two settings
+    learner: Learner
+    is_flexible: bool = False  # the less regularised of a learner's two settings
     logs_inputs: bool = False
     is_light: bool = False  # with fewer trees
+    is_rival: bool = False  # only to check the additive model, and not asked for
 
     def fit(self, task: Task) -> Any:
-        sample = task.take(self.rows(task))
-        return Trainer(self, sample).model(np.arange(len(sample.y)))
+        return Trainer(self, task.take(self.rows(task))).model()
 
     def rows(self, task: Task) -> Ints:
         """Those that it is fitted on, in bounded time."""
-        return task.sample(rows_allowed(_MOST_ROWS[self.family], task))
+        fewest = 5_000 if self == ADDITIVE else 0
+        return task.sample(max(rows_allowed(_MOST_ROWS[self.learner], task), fewest))
 
     def is_read_exactly(self, task: Task) -> bool:
         """Whether an exact engine can take the model, or it has to be called for every row and grid point."""
-        return not task.inputs.dates and (self.family != "svm" or task.classes is None)
+        return not task.inputs.dates and (self.learner != "svm" or task.classes is None)
 
 
 class Trainer:
@@ -66,31 +68,36 @@ class Trainer:
         self._preparation = _preparation(task, recipe)
         self.matrix = self._preparation.fit_transform(task.X)
 
-    def estimator(self, rows: Ints) -> Any:
-        rows = rows[self._recipe.rows(self._task.take(rows))]
-        task = self._task.take(rows)
-        build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.family]
+    def estimator(self, rows: Ints, task: Task) -> Any:
+        """`task` is that of these rows."""
+        some = self._recipe.rows(task)
+        rows, task = rows[some], task.take(some)
+        build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.learner]
         weights = None if task.weights is None else task.weights / task.weights.mean()
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore")  # a poor fit shows in the score
             return build(task, self._recipe).fit(self.matrix[rows], task.y, sample_weight=weights)
 
-    def model(self, rows: Ints) -> Any:
-        return Pipeline([("prepare", self._preparation), ("model", self.estimator(rows))])
+    def model(self) -> Any:
+        estimator = self.estimator(np.arange(len(self._task.y)), self._task)
+        return Pipeline([("prepare", self._preparation), ("model", estimator)])
 
 
 ADDITIVE = Recipe("additive")
 
 
-def recipes(family: Family, task: Task, as_rival: bool = False) -> list[Recipe]:
-    """The settings of one family that cross-validation chooses among."""
-    if as_rival and family != "linear":
+def recipes(learner: Learner, task: Task, as_rival: bool = False) -> list[Recipe]:
+    """The settings of one learner that cross-validation chooses among."""
+    if as_rival and learner == "svm" and task.response == "counts":  # it can't be trained on their deviance
+        return []
+    if as_rival and learner != "linear":
         # Only a flexible model can find what the additive one misses; and on few rows, few trees do.
-        return [Recipe(family, True, family == "svm" and bool(task.inputs.skewed), len(task.y) <= _FEW_ROWS)]
-    has_one_setting = family == "forest" or (family == "linear" and task.classes is None)
-    may_log = family in ("linear", "svm") and bool(task.inputs.skewed)
+        is_light = len(task.y) <= _FEW_ROWS or rows_allowed(_FEW_ROWS, task) <= _FEW_ROWS / 2
+        return [Recipe(learner, True, learner == "svm" and bool(task.inputs.skewed), is_light, True)]
+    has_one_setting = learner == "forest" or (learner == "linear" and task.classes is None)
+    may_log = learner in ("linear", "svm") and bool(task.inputs.skewed)
     return [
-        Recipe(family, is_flexible, logs)
+        Recipe(learner, is_flexible, logs)
         for is_flexible in (False, True)[: 2 - has_one_setting]
         for logs in (False, True)[: 1 + may_log]
     ]
@@ -107,7 +114,7 @@ def rows_allowed(usual: int, task: Task) -> int:
 
 
 def _preparation(task: Task, recipe: Recipe) -> Any:
-    inputs, is_smooth = task.inputs, recipe.family in ("linear", "svm")
+    inputs, is_smooth = task.inputs, recipe.learner in ("linear", "svm")
     logged = inputs.skewed if recipe.logs_inputs else []
 
     def numbers(*first: Any) -> Any:
@@ -133,6 +140,8 @@ def days_of(dates: Any) -> list[Any]:
 
 
 def _linear(task: Task, recipe: Recipe) -> Any:
+    if task.response == "counts":
+        return linear_model.PoissonRegressor(alpha=float(task.mean[0]) / len(task.y), max_iter=300)
     if task.classes is None:
         return linear_model.RidgeCV(alphas=np.logspace(-3, 5, 17))
     return linear_model.LogisticRegression(C=3 if recipe.is_flexible else 0.05, max_iter=300)
@@ -141,15 +150,19 @@ def _linear(task: Task, recipe: Recipe) -> Any:
 def _forest(task: Task, recipe: Recipe) -> Any:
     kind = ensemble.RandomForestRegressor if task.classes is None else ensemble.RandomForestClassifier
     leaf = 3 if len(task.y) < 2_000 else 5
-    return kind(
-        n_estimators=20 if recipe.is_light else 60, min_samples_leaf=leaf, max_features=0.6, random_state=task.seed
+    forest = kind(
+        n_estimators=20 if recipe.is_light else 60,
+        min_samples_leaf=leaf,
+        max_features=min(0.6, _USUAL_WIDTH / task.inputs.width),
+        random_state=task.seed,
     )
+    return forest.set_params(criterion="poisson") if task.response == "counts" else forest
 
 
 def _boosting(task: Task, recipe: Recipe) -> Any:
     kind = ensemble.HistGradientBoostingRegressor if task.classes is None else ensemble.HistGradientBoostingClassifier
     n_rows = len(task.y)
-    return kind(
+    boosting = kind(
         max_iter=50 if recipe.is_light else 150,
         learning_rate=0.2 if recipe.is_light else 0.1,
         max_leaf_nodes=int(np.clip(n_rows // 100, 4, 31)) if recipe.is_flexible else 2,
@@ -158,6 +171,7 @@ def _boosting(task: Task, recipe: Recipe) -> Any:
         early_stopping=False,
         random_state=task.seed,
     )
+    return boosting.set_params(loss="poisson") if task.response == "counts" else boosting
 
 
 def _svm(task: Task, recipe: Recipe) -> Any:
@@ -165,6 +179,11 @@ def _svm(task: Task, recipe: Recipe) -> Any:
     if task.classes is not None:
         folds = min(3, int(task.truth.sum(axis=0).min()))
         return CalibratedClassifierCV(svm.SVC(C=cost), cv=folds, ensemble=False)
+    gamma = 0.25 / len(task.inputs.names)
+    if recipe.is_rival:  # the least-squares SVM, since an SVR aims at the median and the score at the mean
+        return TransformedTargetRegressor(
+            KernelRidge(alpha=0.1, kernel="rbf", gamma=gamma), transformer=StandardScaler()
+        )
     # Settings in units of the target's spread do what scaling the target would, and leave a plain SVR.
     spread = float(np.std(task.y)) or 1.0
-    return svm.SVR(C=cost * spread, epsilon=0.1 * spread, tol=1e-3 * spread, gamma=0.25 / len(task.inputs.names))
+    return svm.SVR(C=cost * spread, epsilon=0.1 * spread, tol=1e-3 * spread, gamma=gamma)

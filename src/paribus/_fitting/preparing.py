@@ -1,0 +1,353 @@
+"""From a table and the names of its columns to a task: every check that needs no fitting."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from paribus._data.column import as_numbers, read_column
+from paribus._errors import InputError
+from paribus._files.reading import Sheet
+from paribus._files.suspicions import censored_times, codes_as_quantities, missing_codes
+from paribus._fitting.circles import periods_of
+from paribus._fitting.inputs import (
+    MOST_LEVELS,
+    as_ordered_bands,
+    choose_inputs,
+    is_number,
+    rows_without_target,
+    with_plain_types,
+)
+from paribus._fitting.leaks import leak_warnings
+from paribus._fitting.roles import Columns, argument
+from paribus._fitting.target import Scale, common_rows, family_of, read_target
+from paribus._fitting.task import Task
+from paribus._text import Text
+from paribus._types import Floats, Ints
+
+MOST_BY = 12
+_MOST_CASES = 200_000  # that a table of counts is spelled out to; more are sampled
+_MOST_IN_SECOND_GROUPING = 2_000
+_FEW_ROWS, _SPARE_ROWS, _FEW_GROUPS, _MANY_LEVELS = 50, 4, 5, 20
+_GROUP_NAME = re.compile(
+    r"(?i)(^|[^a-z])(id|subject|patient|participant|person|animal|chick|site|farm|station|plot|block|batch|lot|school|"
+    r"clinic|hospital|cent(er|re)|household|family|cluster|store|lab|herd|litter)([^a-z]|$)"
+    r"|농장|농가|지점|사업장|측정소|시설|환자|피험자|대상자|병원|학교|배치|개체"
+)
+
+_LEFT_OUT = {
+    "weights": Text("Left out the rows of weight 0 (rows: {count:,}).", "가중치가 0인 행 {count:,}개는 제외했습니다."),
+    "trials": Text("Left out the rows of no trials (rows: {count:,}).", "시행 수가 0인 행 {count:,}개는 제외했습니다."),
+    "exposure": Text(
+        "Left out the rows of no exposure (rows: {count:,}).", "노출량이 0인 행 {count:,}개는 제외했습니다."
+    ),
+}
+_DATED = Text(
+    "Took {name!r} as the order of the rows in time, and allowed for noise that drifts with it.",
+    "{name!r} 열을 행의 시간 순서로 보고, 시간에 따라 흘러가는 잡음을 고려했습니다.",
+)
+_UNGROUPED = Text(
+    "{name!r} looks like a subject or a site. If its rows share their noise, say so with --groups (in Python, "
+    "groups={name!r}): otherwise intervals are too narrow, and chance may pass for an effect.",
+    "{name!r} 열은 대상자나 측정 지점을 나타내는 것 같습니다. 값이 같은 행끼리 잡음을 공유한다면 --groups 옵션으로 "
+    "지정하세요. 그러지 않으면 구간이 실제보다 좁아지고 우연이 효과처럼 보일 수 있습니다.",
+)
+_TOO_FEW = Text(
+    "The data can't tell much: {count:,} rows are too few for {width:,} inputs.",
+    "행 {count:,}개는 입력 변수 {width:,}개에 비해 너무 적어, 이 자료로는 알 수 있는 것이 거의 없습니다.",
+)
+_CASES = Text("The {rows:,} rows stand for {total:,} cases.", "행 {rows:,}개는 사례 {total:,}개를 나타냅니다.")
+_SAMPLED_CASES = Text(
+    "A random {count:,} of them were used, so intervals are wider than all of them would give.",
+    "그중 무작위로 뽑은 {count:,}개를 사용했으므로, 구간은 전체를 쓸 때보다 넓습니다.",
+)
+_LIKE_FREQUENCIES = Text(
+    "{name!r} holds whole numbers, and the table lists each combination once. If they count cases, give "
+    "{--frequency=name}: as weights they are only relative, and the findings rest on {count:,} rows.",
+    "{name!r} 열은 정수이고 표에는 각 조합이 한 번씩만 나옵니다. 사례 수라면 {--frequency=name} 옵션으로 지정하세요. "
+    "가중치는 상대적인 값일 뿐이어서, 지금의 결론은 행 {count:,}개에만 근거합니다.",
+)
+_FEW = Text(
+    "There are only {count} rows, so scores and shapes may change much with a few more.",
+    "행이 {count}개뿐이어서, 자료가 조금만 늘어도 점수와 곡선의 모양이 크게 달라질 수 있습니다.",
+)
+_FEW_OF_GROUPS = Text(
+    "There are only {count} groups, so little can be said of an input that is the same within each.",
+    "집단이 {count}개뿐이어서, 집단 안에서 값이 같은 변수에 대해서는 말할 수 있는 것이 거의 없습니다.",
+)
+
+
+class Prepared(NamedTuple):
+    task: Task
+    rows: Any  # the table's rows that are in the task, with all of their columns
+    notes: list[Text]
+    warnings: list[Text]
+    n_read: int
+
+
+def prepare_sheet(sheet: Sheet, columns: Columns, scale: Scale, seed: int) -> Prepared:
+    columns.check(is_fitted=True)
+    roles = columns.with_roles
+    used = [name for name in sheet.frame.columns if name not in columns.exclude or name in roles]
+    flags = (columns.by, columns.event, columns.nondetect)
+    levels = [*columns.categorical, *columns.groups, *(name for name in flags if name is not None)]
+    sheet.require(used, levels, roles=roles)
+    frame, columns = _with_nondetects(with_plain_types(sheet.frame), sheet, columns, scale)
+    prepared = prepare_rows(frame, columns, scale, seed)
+    task, rows, numbers = prepared.task, prepared.rows, prepared.task.inputs.numbers
+    warnings = missing_codes(rows, [*numbers, *(name for name in roles if name not in (*levels, *numbers))])
+    warnings += censored_times(rows, task.target) if columns.event is None else []
+    warnings += leak_warnings(task) + _size_warnings(task)
+    notes = [*sheet.notes, *prepared.notes, *codes_as_quantities(rows, numbers), *_group_notes(rows, task.columns)]
+    return prepared._replace(notes=notes, warnings=warnings)
+
+
+def prepare_rows(frame: Any, columns: Columns, scale: Scale, seed: int) -> Prepared:
+    """A quantity is logged here only if that was asked for."""
+    listed, notes = _usable_rows(frame, columns)
+    rows = listed if columns.frequency is None else _cases(listed, columns.frequency, seed, notes)
+    family = family_of(rows[columns.target], columns, scale)
+    if family == "classes":
+        common, rare = common_rows(rows[columns.target])
+        rows, notes = rows[common], notes + rare
+    places, rows = rows.index.to_numpy(), rows.reset_index(drop=True)
+    if columns.by is not None:
+        _check_by(rows[columns.by])
+        columns = replace(columns, categorical=list(dict.fromkeys([*columns.categorical, columns.by])))
+    if columns.time is None and (date := _only_date(rows, columns)) is not None:
+        columns, notes = replace(columns, time=date), [*notes, _DATED.format(name=date)]
+    offered = [name for name in frame.columns if name not in columns.aside]
+    # A summary lists each level once, which would make its text look like the rows' names.
+    is_summary = columns.frequency is not None or columns.trials is not None
+    labels = [
+        name for name in offered if is_summary and rows[name].dtype.kind == "O" and rows[name].nunique() <= MOST_LEVELS
+    ]
+    screened = rows if columns.frequency is None else listed
+    inputs, left_out = choose_inputs(screened, offered, columns.named, [*columns.categorical, *labels])
+    periods, circles = periods_of(rows, inputs, columns.cyclic)
+    target = read_target(rows, columns, family, scale.log_target)
+    X = rows[inputs.names].assign(**{name: as_ordered_bands(rows[name]) for name in inputs.levels})
+    # Weights that turned out to be trials are no weights as well.
+    weights = None if target.trials is not None and columns.trials is None else columns.weights
+    task = Task(
+        X,
+        target.y,
+        target.response,
+        columns,
+        np.unique(target.y) if family == "classes" else None,
+        replace(inputs, periods=periods),
+        seed,
+        given_weights=None if weights is None else rows[weights].to_numpy(float),
+        exposure=None if columns.exposure is None else rows[columns.exposure].to_numpy(float),
+        trials=target.trials,
+        censored=target.censored,
+        groups=_groupings(rows, columns.groups) if columns.groups else None,
+        cells=None if columns.frequency is not None else _cells(X),
+        time=None if columns.time is None else _moments(rows[columns.time]),
+        is_dated=columns.time is not None and rows[columns.time].dtype.kind == "M",
+        places=places,
+    )
+    return Prepared(task, rows, left_out + notes + target.notes + circles, [], len(frame) - len(listed) + len(places))
+
+
+def _with_nondetects(frame: Any, sheet: Sheet, columns: Columns, scale: Scale) -> tuple[Any, Columns]:
+    """A file's cells such as <0.01 in a quantity hold its limit, unless the user gave another rule for them."""
+    limits = sheet.detection_limits.get(str(columns.target))
+    is_quantity = scale.family in (None, "quantity") and not (columns.exposure or columns.trials or columns.event)
+    if limits is None or sheet.below_limit_rule != "half" or not is_quantity or columns.target in columns.categorical:
+        return frame, columns
+    is_below, name = np.isfinite(limits), columns.nondetect or f"{columns.target} < limit"
+    flags = is_below if columns.nondetect is None else frame[name].where(~is_below, frame[name].max())
+    return frame.assign(**{name: flags}), replace(columns, nondetect=name)
+
+
+def _usable_rows(frame: Any, columns: Columns) -> tuple[Any, list[Text]]:
+    rows, notes = frame, []
+    for name in (one for one in (columns.target, columns.event, columns.nondetect) if one is not None):
+        notes += rows_without_target(name, int(rows[name].isna().sum()), len(rows))
+        rows = rows[rows[name].notna()]
+    for role, name in columns.roles:
+        if role in ("weights", "exposure", "trials", "frequency"):
+            counts = _amounts(rows[name], role) > 0
+            if role in _LEFT_OUT and not counts.all():
+                notes.append(_LEFT_OUT[role].format(count=int((~counts).sum())))
+            rows = rows[counts]
+    return rows, notes
+
+
+def _cases(rows: Any, name: str, seed: int, notes: list[Text]) -> Any:
+    """Each row as many times as its frequency says."""
+    counts = rows[name].to_numpy(float)
+    if (counts % 1).any():
+        raise InputError(
+            "{--frequency} counts cases, so it needs whole numbers, but {name!r} has {found:g}. "
+            "For relative weights, give {--weights}.",
+            "{--frequency} 값은 사례 수이므로 정수여야 하는데, {name!r} 열에 그렇지 않은 값({found:g})이 있습니다. "
+            "상대적인 가중치라면 {--weights}에 지정하세요.",
+            name=name,
+            found=counts[counts % 1 != 0][0],
+        )
+    notes.append(_CASES.format(rows=len(rows), total=int(counts.sum())))
+    if counts.sum() > _MOST_CASES:
+        # A systematic sample keeps every cell's share.
+        marks = np.cumsum(counts) * (_MOST_CASES / counts.sum()) + np.random.default_rng(seed).random()
+        counts = np.diff(np.floor(marks), prepend=0)
+        notes.append(_SAMPLED_CASES.format(count=int(counts.sum())))
+    return rows.iloc[np.repeat(np.arange(len(rows)), counts.astype(np.int64))]
+
+
+def _amounts(column: Any, role: str) -> Floats:
+    if not is_number(column):
+        raise InputError(
+            "{role} must name a column of numbers, but {name!r} holds {found!r}.",
+            "{role}에는 숫자 열을 지정해야 하는데, {name!r} 열에는 {found!r} 같은 값이 있습니다.",
+            role=argument(role),
+            name=column.name,
+            found=column.tolist()[0],
+        )
+    amounts: Floats = column.to_numpy(float)
+    if len(bad := amounts[~np.isfinite(amounts) | (amounts < 0)]):
+        raise InputError(
+            "{role} must be zero or more in every row, but {name!r} has {found}. Correct it.",
+            "{role} 값은 모든 행에서 0 이상이어야 하는데, {name!r} 열에 그렇지 않은 값({found})이 있습니다. 고치세요.",
+            role=argument(role),
+            name=column.name,
+            found=Text("an empty cell", "빈 칸") if np.isnan(bad[0]) else f"{bad[0]:g}",
+        )
+    if not amounts.any():
+        raise InputError(
+            "{role} must be above zero in some rows, but {name!r} is all zeros.",
+            "{role} 값은 일부 행에서라도 0보다 커야 하는데, {name!r} 열은 모두 0입니다.",
+            role=argument(role),
+            name=column.name,
+        )
+    return amounts
+
+
+def _cells(X: Any) -> Ints:
+    """Rows with the same inputs; or with all but one, if the rest are so many-valued that no chance repeats them.
+
+    One mixture that is tested at several ages is such a cell.
+    """
+    hashes = np.column_stack([pd.util.hash_pandas_object(X[name], index=False) for name in X])
+    hashes *= 2 * np.arange(1, hashes.shape[1] + 1, dtype=np.uint64) + 1
+    whole = hashes.sum(axis=1)
+    distinct = X.nunique().to_numpy()
+    cells = pd.factorize(whole)[0]
+    for j in np.argsort(distinct)[:3]:
+        others = pd.factorize(whole - hashes[:, j])[0]
+        is_no_chance = np.log(np.delete(distinct, j).clip(1)).sum() > np.log(20.0 * len(X)) + np.log(distinct.max())
+        if is_no_chance and others.max() < 0.7 * cells.max():
+            return np.asarray(others, np.int64)
+    return np.asarray(cells, np.int64)
+
+
+def _groupings(rows: Any, names: Sequence[str]) -> Ints:
+    codes = np.column_stack([_group_codes(rows[name]) for name in names])
+    if len(names) > 1 and (count := np.sort(codes.max(axis=0))[-2] + 1) > _MOST_IN_SECOND_GROUPING:
+        raise InputError(
+            "Of {--groups}, only one column may have over {most:,} groups, but the second has {count:,}. "
+            "Leave it out, or use fewer rows.",
+            "{--groups} 가운데 집단이 {most:,}개를 넘는 열은 하나만 쓸 수 있는데, 두 번째 열에 {count:,}개가 있습니다. "
+            "이 열을 빼거나 행을 줄이세요.",
+            most=_MOST_IN_SECOND_GROUPING,
+            count=count,
+        )
+    return codes
+
+
+def _size_warnings(task: Task) -> list[Text]:
+    n_rows, warnings = len(task.y), []
+    if n_rows < len(task.inputs.names) + _SPARE_ROWS and task.trials is None:
+        warnings.append(_TOO_FEW.format(count=n_rows, width=len(task.inputs.names)))
+    elif n_rows < _FEW_ROWS and task.trials is None:
+        warnings.append(_FEW.format(count=n_rows))
+    if task.groups is not None and (n_groups := int(task.groups.max()) + 1) < _FEW_GROUPS:
+        warnings.append(_FEW_OF_GROUPS.format(count=n_groups))
+    weights = task.given_weights
+    if weights is not None and not (weights % 1).any() and np.ptp(weights) and not task.columns.frequency:
+        cases = task.X.assign(**{task.target: task.y})
+        if cases.nunique().max() <= n_rows / 2 and not cases.duplicated().any():
+            warnings.append(_LIKE_FREQUENCIES.format(name=task.columns.weights, count=n_rows))
+    return warnings
+
+
+def _check_by(column: Any) -> None:
+    if not 2 <= (count := column.nunique()) <= MOST_BY:
+        raise InputError(
+            "{--by} must name a column of 2 to {most} levels, but {name!r} has {count:,}.",
+            "{--by}에는 범주가 2개에서 {most}개 사이인 열을 지정해야 하는데, {name!r} 열에는 {count:,}개가 있습니다.",
+            most=MOST_BY,
+            name=column.name,
+            count=count,
+        )
+
+
+def _group_codes(column: Any) -> Ints:
+    """A row without a group is a group of its own."""
+    codes, levels = pd.factorize(column)
+    if len(levels) < 2:
+        raise InputError(
+            "{--groups} needs at least two groups, but all rows of {name!r} are in one. Leave it out.",
+            "{--groups}에는 집단이 둘 이상 필요한데, {name!r} 열은 모든 행이 한 집단입니다. 이 옵션을 빼세요.",
+            name=column.name,
+        )
+    codes[codes < 0] = len(levels) + np.arange((codes < 0).sum())
+    return np.asarray(codes, np.int64)
+
+
+def _only_date(rows: Any, columns: Columns) -> str | None:
+    dates = [name for name in rows.columns if rows[name].dtype.kind == "M" and name not in columns.exclude]
+    is_free = len(dates) == 1 and dates[0] not in (*columns.with_roles, *columns.categorical)
+    return str(dates[0]) if is_free and rows[dates[0]].nunique() > 2 else None
+
+
+def _moments(column: Any) -> Floats:
+    """On a number line. A row without a time stands in the middle."""
+    if column.dtype == "category" and column.cat.ordered:
+        column = column.cat.codes.where(column.notna())
+    elif column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    elif column.dtype.kind not in "iufM":
+        dates = pd.to_datetime(column.astype(object), format="ISO8601", errors="coerce", utc=True)
+        if len(odd := column[dates.isna() & column.notna()]):
+            raise InputError(
+                "{--time} must name a column of dates or numbers, but {name!r} holds {found!r}.",
+                "{--time}에는 날짜나 숫자 열을 지정해야 하는데, {name!r} 열에는 {found!r} 같은 값이 있습니다.",
+                name=column.name,
+                found=odd.tolist()[0],
+            )
+        column = dates
+    moments = np.where(column.notna(), as_numbers(read_column(column).values), np.nan)
+    if len(np.unique(moments[np.isfinite(moments)])) < 2:
+        raise InputError(
+            "{--time} must order the rows, but {name!r} has only one value. Leave it out.",
+            "{--time} 열로 행의 순서를 정해야 하는데, {name!r} 열에는 값이 하나뿐입니다. 이 옵션을 빼세요.",
+            name=column.name,
+        )
+    return np.where(np.isfinite(moments), moments, np.median(moments[np.isfinite(moments)]))
+
+
+def _group_notes(rows: Any, columns: Columns) -> list[Text]:
+    others = [name for name in rows.columns if name not in columns.with_roles]
+    names = [] if columns.groups else [name for name in others if _looks_like_groups(rows[name])]
+    return [_UNGROUPED.format(name=name) for name in names[:2]]
+
+
+def _looks_like_groups(column: Any) -> bool:
+    values = column.dropna()
+    is_text = not is_number(values) and values.dtype.kind not in "bmM"
+    if not (is_text or (is_number(values) and not (values % 1).any())):
+        return False
+    levels = pd.Series(values.astype(str).unique() if is_text else values.unique())
+    if not 3 <= len(levels) <= len(values) / 1.5:
+        return False
+    name = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.name))
+    if _GROUP_NAME.search(name.rstrip("s") if is_text else name):  # numbers under a plural count things
+        return True
+    # Such as S01, S02, ...
+    is_numbered = is_text and len(levels) >= 6 and levels.str.replace(r"\d+$", "", regex=True).nunique() == 1
+    return bool(is_numbered or (is_text and len(levels) >= _MANY_LEVELS))

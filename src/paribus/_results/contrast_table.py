@@ -1,0 +1,102 @@
+"""The table for a paper: each level against a reference, and each number over a stated stretch."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paribus._errors import InputError, InputTypeError, listing, suggestion
+from paribus._results.curve_draws import in_units, p_value
+from paribus._results.estimate import Estimate
+from paribus._results.findings_data import FindingData, FindingsData
+
+_SOMETIMES = ("group", "output", "rows_start", "rows_end", "events_start", "events_end")
+
+
+def contrast_table(data: FindingsData, reference: Mapping[Any, Any] | None, per: Mapping[Any, float] | None) -> Any:
+    reference, per = _checked(data, reference, "reference"), _checked(data, per, "per")
+    rows = [
+        _row(own, group, series, start, end)
+        for one in data.findings
+        for group, own in ((None, one), *data.within_groups(one.name))
+        for series in range(len(own.conclusions))
+        for start, end in _spans(own, series, reference, per, is_whole=group is None)
+    ]
+    table = pd.DataFrame(rows).assign(
+        **{end: pd.Series([row[end] for row in rows], dtype=object) for end in ("start", "end")}
+    )
+    return table.drop(columns=[name for name in _SOMETIMES if table[name].isna().all()])
+
+
+def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str) -> Mapping[Any, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputTypeError(f"`{argument}` must map features to values, as a dict does; got {given!r:.80}.")
+    known = {one.name: one.draws.axis for one in data.findings}
+    for name, value in (given or {}).items():
+        if name not in known:
+            raise InputError(f"`{argument}`: these findings have no feature {name!r}. {suggestion(name, known)}")
+        axis = known[name]
+        if argument == "per" and not axis.is_numeric:
+            raise InputError(f"`per` is for numbers, and {name!r} has levels. Choose its `reference`.")
+        if argument == "per" and not (isinstance(value, Real) and 0 < float(value) <= np.ptp(axis.coordinates)):
+            raise InputError(
+                f"`per` of {name!r} must be above 0 and at most its range, {np.ptp(axis.coordinates):g}; got {value!r}."
+            )
+        if argument == "reference" and axis.is_numeric and len(axis.points) > 2:
+            raise InputError(f"`reference` is for levels, and {name!r} holds numbers. Give its units in `per`.")
+        if argument == "reference" and value not in axis.points.tolist():
+            raise InputError(
+                f"`reference`: {name!r} has no level {value!r}. Choose from {listing(axis.points.tolist())}."
+            )
+    return given or {}
+
+
+def _spans(
+    finding: FindingData, series: int, reference: Mapping[Any, Any], per: Mapping[Any, float], is_whole: bool
+) -> Iterator[tuple[Any, Any]]:
+    """A group of `by` that lacks the reference, or so wide a range, has no such row."""
+    axis, name = finding.draws.axis, finding.name
+    levels = axis.points.tolist()
+    if name in per:
+        (low, high), median = axis.coordinates[[0, -1]], finding.median
+        if median is None:
+            shown = finding.effect.axes[0].coordinates
+            median = shown[
+                np.searchsorted(np.cumsum(finding.effect.shares[: len(shown), series]), 0.499).clip(0, len(shown) - 1)
+            ]
+        start = float(max(min(median - per[name] / 2, high - per[name]), low))
+        if per[name] <= high - low:
+            yield in_units(axis, Estimate(start)).value, in_units(axis, Estimate(start + per[name])).value
+    elif axis.is_numeric and name not in reference:
+        yield finding.conclusions[series].span
+    elif (first := reference.get(name, levels[0])) in levels or is_whole:
+        yield from ((first, level) for level in [*levels, *([None] if axis.has_missing else [])] if level != first)
+
+
+def _row(finding: FindingData, group: Any, series: int, start: Any, end: Any) -> dict[str, Any]:
+    draws, found = finding.draws, finding.conclusions[series]
+    measures = {"change": draws.change(start, end, series), "ratio": Estimate(math.nan, math.nan, math.nan)}
+    chance = p_value(draws.changes(start, end, series)[1:])
+    if draws.axis.is_numeric and (start, end) == found.span and found.p_value is not None:
+        measures["change"], chance = finding.size(series), found.p_value
+    with suppress(InputError):  # a prediction at or below zero has no ratio
+        measures["ratio"] = draws.ratio(start, end, series)
+    if draws.link == "logit":
+        measures["odds_ratio"] = draws.odds_ratio(start, end, series)
+    output = finding.effect.metadata[series].series.output if len(finding.conclusions) > 1 else None
+    row = {"feature": finding.name, "group": group, "output": output, "start": start, "end": end}
+    for name, one in measures.items():
+        row |= {name: one.value, f"{name}_lower": one.lower, f"{name}_upper": one.upper}
+    row["p_value"] = chance
+    levels = [*draws.axis.points.tolist(), None]
+    for name, totals in (
+        ("rows", finding.counts),
+        ("events", None if finding.events is None else finding.events[:, series]),
+    ):
+        for side, value in (("start", start), ("end", end)):
+            row[f"{name}_{side}"] = totals[levels.index(value)] if totals is not None and value in levels else None
+    return row
