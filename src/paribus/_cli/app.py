@@ -1,4 +1,4 @@
-"""The four commands and their flags. Each imports its work only when it runs, so that --help is quick."""
+"""The commands and their flags. Each imports its work only when it runs, so that --help is quick."""
 
 from dataclasses import fields
 from enum import Enum
@@ -21,7 +21,7 @@ app = typer.Typer(
 
 
 class CheckFailedError(Exception):
-    """A claim doesn't hold, and the counterexamples have been printed."""
+    """A claim doesn't hold, or a curve has changed, and the evidence has been printed."""
 
 
 class UndecidedError(Exception):
@@ -160,21 +160,19 @@ def curves(
 
 
 @app.command()
-def check(
+def explain(
     context: typer.Context,
     data: flags.Data,
     model: flags.RequiredModel,
-    increasing: flags.Increasing = None,
-    decreasing: flags.Decreasing = None,
+    row: flags.Row,
+    cutoff: flags.Cutoff = None,
     output: flags.Output = None,
-    tolerance: flags.Tolerance = 0.0,
-    all_inputs: flags.AllInputs = False,
-    within: flags.Within = None,
-    seconds: flags.Seconds = 60,
-    out: flags.EvidenceFile = None,
+    out: flags.PageFile = None,
     language: flags.Language = "en",
+    features: flags.Features = None,
     exclude: flags.Exclude = None,
     categorical: flags.Categorical = None,
+    weights: flags.Weights = None,
     max_rows: flags.MaxRows = None,
     seed: flags.Seed = 0,
     sheet: flags.Sheet = None,
@@ -186,8 +184,52 @@ def check(
     below_limit: flags.BelowLimit = "half",
     missing: flags.Missing = None,
 ) -> None:
-    """Check that a model is monotone for every row or for all inputs; exit 1 if not, and 4 if undecided."""
+    """Explain one row's prediction, and what would change the decision."""
     request = _request(locals())
+    from paribus._cli.commands.explain import run_explain
+
+    run_explain(request, row, cutoff, out, context.obj)
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    data: flags.Data,
+    model: flags.RequiredModel,
+    increasing: flags.Increasing = None,
+    decreasing: flags.Decreasing = None,
+    against: flags.Against = None,
+    output: flags.Output = None,
+    tolerance: flags.Tolerance = 0.0,
+    all_inputs: flags.AllInputs = False,
+    within: flags.Within = None,
+    seconds: flags.Seconds = 60,
+    out: flags.EvidenceFile = None,
+    language: flags.Language = "en",
+    exclude: flags.Exclude = None,
+    categorical: flags.Categorical = None,
+    weights: flags.Weights = None,
+    by: flags.By = None,
+    max_rows: flags.MaxRows = None,
+    seed: flags.Seed = 0,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    decimal: flags.Decimal = None,
+    header_row: flags.HeaderRow = None,
+    date_order: flags.DateOrder = None,
+    below_limit: flags.BelowLimit = "half",
+    missing: flags.Missing = None,
+) -> None:
+    """Check that a model is monotone, or that its curves are the saved ones; exit 1 if not, and 4 if undecided."""
+    request = _request(locals())
+    if against is not None:
+        from paribus._cli.commands.against import run_against
+
+        has_claims = bool(increasing or decreasing or all_inputs or within)
+        if not run_against(request, against, has_claims, tolerance, out, context.obj):
+            raise CheckFailedError
+        return
     from paribus._cli.commands.check import Claims, run_check
 
     claims = Claims(increasing or [], decreasing or [], tolerance, all_inputs, within or [], seconds)

@@ -69,6 +69,13 @@ Panels = Annotated[list[str] | None, Option(metavar="A,B", help="The inputs in t
 EvidenceFile = Annotated[Path | None, Option("-o", metavar="FILE", help="Write the evidence: a .html page, or .json.")]
 FigureFormat = Annotated[Formats | None, Option(help="For --figures. By default, svg.")]  # type: ignore[valid-type]
 
+Row = Annotated[int, Option(metavar="N", help="The row to explain. The first row of data is 0.")]
+Cutoff = Annotated[float | None, Option(metavar="X", help="Find the values that take the prediction across this.")]
+PageFile = Annotated[Path | None, Option("-o", metavar="FILE", help="Write a .html page, or .json.")]
+
+Against = Annotated[
+    Path | None, Option(metavar="FILE.json", help="Check the curves against those that `paribus curves` saved.")
+]
 Increasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never lower a prediction.")]
 Decreasing = Annotated[list[str] | None, Option(metavar="A,B", help="Inputs that must never raise a prediction.")]
 AllInputs = Annotated[bool, Option("--all-inputs", help="Check every possible input, and not only the rows.")]
@@ -77,7 +84,7 @@ Within = Annotated[
     Option(metavar="NAME=LIMIT", help="All inputs within a limit, as in Age=18..100 or Job=fixed,none. Repeatable."),
 ]
 Seconds = Annotated[float, Option(metavar="N", help="How long the search through all inputs may take.")]
-Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way that passes.")]
+Tolerance = Annotated[float, Option(metavar="X", help="The largest move the wrong way, or gap, that passes.")]
 
 Fit = Annotated[Learners | None, Option(help="The learner whose curves are shown. By default, additive.")]  # type: ignore[valid-type]
 LogTarget = Annotated[

@@ -1,6 +1,5 @@
 """`paribus check`: whether the prediction moves the claimed way, for every row or for every possible input."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 from paribus._analyses.monotonicity import check_monotone
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.opened import Opening
+from paribus._cli.commands.sources import check_one_model, sources_of
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._data.inputs import open_source
@@ -51,14 +51,17 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
     """A pass on the rows counts as "proved" here, even where it is only a pass: no proof was asked for."""
     if not claims.increasing and not claims.decreasing:
         raise InputError(
-            "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age.",
-            "검사할 변수를 --increasing이나 --decreasing으로 지정하세요. 예: --increasing Debt,Age",
+            "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age. "
+            "Or name saved curves with --against.",
+            "검사할 변수를 --increasing이나 --decreasing으로 지정하세요. 예: --increasing Debt,Age. "
+            "저장된 곡선과 비교하려면 --against를 쓰세요.",
         )
-    if len(request.model) > 1:
+    if request.weights is not None or request.by is not None:
         raise InputError(
-            "`check` takes one --model. Run it for each.",
-            "`check`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
+            "--weights and --by are for --against. Monotonicity is checked for every row alike, so leave them out.",
+            "--weights와 --by는 --against에서만 씁니다. 단조성은 모든 행을 똑같이 검사하므로 빼세요.",
         )
+    check_one_model("check", request)
     check_file("-o", out, (".html", ".json"), request)
     terminal = Terminal(request.language)
     opening = Opening(request, terminal)
@@ -135,20 +138,7 @@ def _limit(text: str, opening: Opening) -> tuple[str, Any]:
 def _write_page(check: MonotonicityData, out: Path, request: Request, terminal: Terminal, command: str) -> None:
     from paribus._report.audit import write_audit  # loads matplotlib and Jinja
 
-    (model,) = request.model
-    sources: list[tuple[Text, Text | str]] = [(Text("Data", "자료"), request.data.name)]
-    if request.data.expanduser().is_file():  # and not a folder of parts
-        sources.append((Text("SHA-256 of the data file", "자료 파일의 SHA-256"), _sha256(request.data)))
-    sources += [
-        (Text("Model file", "모델 파일"), model.name),
-        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), _sha256(model)),
-    ]
-    write_audit(check, out, request.language, sources, [*terminal.warnings, *terminal.notes], command)
-
-
-def _sha256(path: Path) -> str:
-    with path.expanduser().open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    write_audit(check, out, request.language, sources_of(request), [*terminal.warnings, *terminal.notes], command)
 
 
 def _show(check: MonotonicityData, terminal: Terminal) -> None:

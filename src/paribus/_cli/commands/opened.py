@@ -102,6 +102,10 @@ class Opening:
     def model(self) -> Any:
         return _as_argument(self.models)
 
+    def subject(self, request: Request) -> Subject:
+        subject = Subject(self.model, self.X, self.columns, self.output, request.max_rows, request.seed, self.n_rows)
+        return replace(subject, context=self.context)
+
     def _recode_if_at_odds(self, frame: Any, terminal: Terminal) -> None:
         """Models that want a column in different forms each get the file's own, and recode it for themselves."""
         others = list(self._columns.aside)
@@ -199,10 +203,7 @@ def opened_subject(request: Request, terminal: Terminal, keeps_target: bool) -> 
     opening = Opening(request, terminal, keeps_target)
     shown = [name for name in opening.columns.features if name not in opening.columns.categorical]
     terminal.note(codes_as_quantities(open_source(opening.X).head(HEAD_ROWS).native, shown))
-    subject = Subject(
-        opening.model, opening.X, opening.columns, opening.output, request.max_rows, request.seed, opening.n_rows
-    )
-    subject = replace(subject, context=opening.context)
+    subject = opening.subject(request)
     records = [record for record in opening.records if record]
     if len(records) < len(opening.models):
         return subject
