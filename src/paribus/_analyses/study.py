@@ -78,10 +78,12 @@ class Study:
         single: str | None = None,
         argument: str = "features",
         has_grid: bool = True,
+        n_averaged: int | None = None,
     ) -> None:
         """`single` names an analysis that takes no pairs, and `argument` is what it calls the features.
 
-        Without `has_grid`, it may predict each row just twice, not at every grid point.
+        Without `has_grid`, it may predict each row just twice, not at every grid point. `n_averaged` is the number
+        of rows that will be predicted so, if `max_rows` only draws a pool for them.
         """
         source = source_with_dummies(suited_source(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
@@ -97,7 +99,7 @@ class Study:
         surveyor = Surveyor(varied, options.categorical_names, weights, by, keep_weightless)
         columns = [name for name in source.names if name in read]
         self.rows = Population(source, columns, surveyor, outcomes)
-        self.model_set.examine(self.rows.probe, partial(self._tables_to_try, has_grid), varied)
+        self.model_set.examine(self.rows.probe, partial(self._tables_to_try, has_grid, n_averaged), varied)
         if self.model_set.mixes_rows and (whole := self._whole_table()) is not None:
             self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
         self.gridder = Gridder(self.rows.tally, self.model_set, self.rows.probe, options)
@@ -106,13 +108,13 @@ class Study:
         self.draw = self._plan_sample()
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
 
-    def _tables_to_try(self, has_grid: bool) -> Iterator[Table]:
+    def _tables_to_try(self, has_grid: bool, n_averaged: int | None) -> Iterator[Table]:
         """A few rows; then every row, for a model that takes no fewer. Rows beyond memory aren't read again."""
         n_all = self.rows.source.n_rows
         if n_all is None:
             yield self.rows.probe
             return
-        n_averaged = min(self.rows.n_rows, self.options.max_rows or n_all)
+        n_averaged = min(self.rows.n_rows, n_averaged or self.options.max_rows or n_all)
         size = n_averaged * (self._predictions_a_row() if has_grid else 2) // _PREDICTIONS_A_TRIED_ROW
         fewest = _FEWEST_BEFORE_A_GRID if has_grid else _FEWEST_TRIED
         size = min(int(np.clip(size, fewest, _MOST_TRIED)), max(n_averaged, _FEWEST_TRIED), self.rows.n_rows)

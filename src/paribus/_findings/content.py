@@ -197,7 +197,7 @@ def _pairings(
         strengths[names[::-1] if names[::-1] in strengths else names] = strength
     if not strengths:
         return ()
-    keywords = sample.keywords(output=output, max_rows=sample.limits.surfaces, method=sample.limits.pair_method)
+    keywords = sample.keywords(output=output, method=sample.limits.pair_method, **sample.surface_size(strengths))
     surfaces = partial_dependence(model, sample.table, list(strengths), **keywords)._data
     series = replace(surfaces[0].metadata[0].series, model=label)
     named = [replace(one.only([0]), metadata=(replace(one.metadata[0], series=series),)) for one in surfaces]

@@ -45,7 +45,8 @@ def report(
         y: The target, as an array or a column's name. It adds scores beside a baseline, and charts of observed
             against predicted. Rows that the model was not fitted on give an honest score.
         pairs: Pairs of features to draw together, besides those that interact most.
-        max_rows: The rows that a curve averages over. By default a fixed rule bounds them, so that it is quick.
+        max_rows: The rows that a curve averages over, which bounds every other part too. By default a fixed rule
+            chooses them, so that it is quick.
         language: "en" or "ko".
         title: The page's heading.
         monotone: Claims to check, as `{feature: "increasing" or "decreasing"}`; or a result of `check_monotone`.
@@ -101,16 +102,20 @@ def build_report(
         model_name=context.model_name or _model_name(model),
         model_settings=_settings(model),
     )
-    checks = _checks(model, X, y if np.isscalar(y) else None, monotone, Options(**options))
+    checks = _checks(model, X, y if np.isscalar(y) else None, monotone, Options(**options), sample.limits.is_read)
     return Report(judge_model(sample, context), language, checks)
 
 
-def _checks(model: Any, X: Any, target: Any, monotone: Any, options: Options) -> tuple[MonotonicityData, ...]:
+def _checks(
+    model: Any, X: Any, target: Any, monotone: Any, options: Options, is_read: bool
+) -> tuple[MonotonicityData, ...]:
     """For the rows; and for all inputs, unless the rows have settled that."""
     if monotone is None or isinstance(monotone, Monotonicity):
         return () if monotone is None else (monotone._data,)
     check = partial(check_claims, model, X, options=replace(options, grid={}, categorical=None), target=target)
     of_rows = check(monotone)
+    if options.max_rows and not is_read:  # a blind search proves nothing, and `max_rows` wouldn't bound it
+        return (of_rows,)
     passed = {claim.axis.name: claim.direction for claim in of_rows.claims if not claim.counterexamples}
     return (of_rows, check(passed, over="all", seconds=_SEARCH_SECONDS)) if passed else (of_rows,)
 
