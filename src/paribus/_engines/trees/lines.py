@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LINE_WORDS = 8
 
@@ -85,11 +85,8 @@ def _occupied(_: Any, line: Any) -> Any:
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
-    def typed(_: Any, a: Any, b: Any) -> Any:
-        return _LINE(a, b), lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
-
-    apply = intrinsic(typed)
-    overload(operation, inline="always")(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LINE else None)
+    type_callable(operation)(lambda _: lambda a, b: _LINE if a == b == _LINE else None)
+    lower_builtin(operation, _LineType, _LineType)(lambda _, builder, __, lines: getattr(builder, instruction)(*lines))
 
 
 _define(operator.and_, "and_")
