@@ -147,7 +147,8 @@ class _HashEncoder:
         if (code_of or self.gives_hashes) and (new := [label for label in labels if label not in self.hash_of]):
             self.hash_of |= self._hashes(new)
         if self.gives_hashes:
-            return np.array([self.hash_of[label] for label in labels], np.uint32).take(which).view(np.int32)
+            hashes: Array = np.array([self.hash_of[label] for label in labels], np.uint32)[which]
+            return hashes.view(np.int32)
         codes: Array = np.array([code_of.get(self.hash_of.get(label, -1), -1) for label in labels])[which]
         return codes
 
