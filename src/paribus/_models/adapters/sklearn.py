@@ -132,8 +132,12 @@ class PipelineAdapter(Adapter):
             self.names = list(first.fitted.variable_names)
         self.classes, self.gives, self.link = self.final.classes, self.final.gives, self.final.link
         self.moves_threshold, self.score_factor = self.final.moves_threshold, self.final.score_factor
-        self.was_offset, self.without_offset = self.final.was_offset, self.final.without_offset
+        self.without_offset = self.final.without_offset
         self.quantiles = self.final.quantiles
+
+    @property
+    def was_offset(self) -> bool:  # type: ignore[override]
+        return self.final.was_offset
 
     def transform(self, x: Any) -> Any:
         for step in self.steps:

@@ -1,8 +1,10 @@
 """XGBoost's boosters and their scikit-learn wrappers."""
 
 import json
+import re
 from collections.abc import Callable
-from itertools import pairwise
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,7 @@ _LINKS = {
 # Their intercept is the mean of the target.
 _OF_MEANS = ("count:poisson", "reg:gamma", "reg:tweedie", "reg:squarederror", "binary:logistic", "reg:logistic")
 _FIRST_ROUNDS = 8
+_WEIGHTS = re.compile(rb"base_weights(?=\[\$d#L)")  # a tree's key in the saved document, before its array
 
 
 class XGBoostAdapter(Adapter):
@@ -52,7 +55,7 @@ class XGBoostAdapter(Adapter):
         self.objective: str = learner["objective"]["name"]
         self.link = _LINKS.get(self.objective, links.SCORE)
         sizes = learner["learner_model_param"]
-        self.was_offset = _had_margin(self.booster, learner)
+        self._learner = learner
         if self.objective == "reg:quantileerror" and int(sizes["num_target"]) > 1:
             alphas = learner["objective"]["quantile_loss_param"]["quantile_alpha"]
             self.quantiles = [float(str(np.float32(one))) for one in alphas.strip("[]()").split(",") if one.strip()]
@@ -62,6 +65,10 @@ class XGBoostAdapter(Adapter):
             self.moves_threshold = self.link is links.IDENTITY  # it cuts even a raw score at 0.5
             if int(sizes.get("num_target", 1)) == 1:
                 self.classes = list(range(max(int(sizes["num_class"]), 2)))
+
+    @cached_property
+    def was_offset(self) -> bool:  # type: ignore[override]
+        return _had_margin(self.booster, self._learner)
 
     def response(self, x: Any) -> Any:
         if self.gives == "decision score":
@@ -117,10 +124,14 @@ def _had_margin(booster: Any, learner: dict[str, Any]) -> bool:
         return False
     if (intercept := float(sizes["base_score"].strip("[]"))) == 0.5:  # the default, which an own objective keeps
         return False
-    trees = decode(bytes(booster[:rounds].save_raw("ubj")))["learner"]["gradient_booster"]
-    model = trees.get("gbtree", trees)["model"]
-    steps = np.array([model["trees"][first]["base_weights"][0] for first in model["iteration_indptr"][:-1]], float)
-    rounding = 1e-4 * (np.abs(model["trees"][0]["base_weights"]).max() + abs(intercept) / 10)
+    # Decoding every tree would take longer than many an analysis.
+    saved, settings = bytes(booster.save_raw("ubj")), learner["gradient_booster"]
+    stride = int(settings.get("gbtree", settings)["gbtree_model_param"]["num_parallel_tree"])
+    trees = [decode(saved[key.end() :]) for key in islice(_WEIGHTS.finditer(saved), 0, rounds * stride, stride)]
+    if len(trees) < rounds:
+        return False
+    steps = np.array([weights[0] for weights in trees], float)
+    rounding = 1e-4 * (np.abs(trees[0]).max() + abs(intercept) / 10)
     return bool(abs(steps[0]) > rounding + 4 * np.abs(np.diff(steps, 2)).mean())
 
 
