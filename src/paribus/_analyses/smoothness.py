@@ -49,7 +49,7 @@ class Prober:
         except ModelError:
             predict_rows(self._predictor, self._rows)  # raises if the fault is not this feature's
             if is_whole:
-                return Smoothness.LEVELS
+                return Smoothness.STEPS if self._predictor.adapter.counts_in_whole_numbers() else Smoothness.LEVELS
             raise
         at, beside = np.split(values, 2, axis=1)
         if np.abs(at - beside).max() > 1e-15 * np.abs(at).max():

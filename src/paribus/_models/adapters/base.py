@@ -65,6 +65,10 @@ class Adapter:
         elif hasattr(fitted, "decision_function"):
             self.gives, self.link = "decision score", IDENTITY
 
+    def counts_in_whole_numbers(self) -> bool:
+        """Whether it refuses fractions for the type of an input, though it reads none as levels."""
+        return False
+
     def spelling(self, name: Any) -> str:
         """What a column of this name is called in `names`. LightGBM turns spaces into underscores."""
         return str(name).replace(" ", "_")

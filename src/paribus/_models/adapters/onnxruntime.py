@@ -17,6 +17,7 @@ from paribus._types import Array
 
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}  # the other types' names are NumPy's too
 _SCORES = ("tensor(float", "tensor(double)", "seq(map(")
+_ENCODERS = re.compile(rb"OneHot|LabelEncoder|CategoryMapper")  # operators that read levels
 _SLACK = 1e-3  # for sums in single or half precision
 _AGREEING = 0.8  # the least share of rows whose label is that of the highest output: votes may tie
 
@@ -55,6 +56,9 @@ class SessionAdapter(Adapter):
     def spelling(self, name: Any) -> str:
         """skl2onnx makes an identifier of each column's name."""
         return re.sub(r"^(?=[0-9])|[^\w+]", "_", str(name))
+
+    def counts_in_whole_numbers(self) -> bool:
+        return any("int" in one.type for one in self._inputs) and not _ENCODERS.search(self._saved())
 
     def learn(self, rows: Callable[[], Any]) -> None:
         if self._label is None and not self.fitted.get_outputs()[0].type.startswith("seq(map("):
