@@ -35,6 +35,7 @@ from paribus._results.effect import Effect
 from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effects
 from paribus._results.loading import load
+from paribus._results.shifting import GEOMETRIC_MEAN, as_geometric_mean
 from paribus._text import THE_DATA, Either, Text
 from paribus._types import Name, Scale
 
@@ -85,6 +86,8 @@ def compare(
     _check_tolerance(tolerance)
     saved = saved_curves(before, scale, output)
     first, axes = saved[0], [axis for effect in saved for axis in effect.axes]
+    if (logged := _logged_target(first, model)) is not None:
+        model = model.regressor_
     source = source_with_dummies(open_source(X), dummies_of(model))
     _check_naming(axes, source)
     present = list(dict.fromkeys(axis.name for axis in axes if axis.name in source.names))
@@ -92,7 +95,7 @@ def compare(
     categorical = [*levels, *([] if categorical is None else as_list(categorical))]
     by = _groups_of(first, by, source)
     options = Options(50, weights, by, first.scale, None, categorical, max_rows, method, seed, progress)
-    inputs, options = _fit_to_compare(first, model, source, options)
+    inputs, options = _fit_to_compare(first, model, source, options, logged is not None)
     varied = {axis.name for axis in axes}
     new = [name for name in inputs if name not in varied and name not in (first.inputs or ())]
     added = [] if first.inputs is None else new
@@ -101,8 +104,12 @@ def compare(
     grids = {axis: _grid_now(study, predictor, axis) for axis in axes if axis.name in present}
     sweeps = [Sweep(tuple(grids[axis][0] for axis in effect.axes if axis in grids)) for effect in saved]
     evaluated = [*(sweep for sweep in sweeps if sweep.axes), *_default_sweeps(study, added)]
-    found = iter(effects_of(study, evaluated) if evaluated else [])
-    flat = None if all(sweep.axes for sweep in sweeps) else _mean_prediction(study, predictor)
+
+    def as_saved(effect: EffectData) -> EffectData:
+        return effect if logged is None else as_geometric_mean(effect, logged)
+
+    found = map(as_saved, effects_of(study, evaluated) if evaluated else [])
+    flat = None if all(sweep.axes for sweep in sweeps) else as_saved(_mean_prediction(study, predictor))
     gaps = []
     for effect, sweep in zip(saved, sweeps, strict=True):
         now = next(found) if sweep.axes else flat
@@ -205,11 +212,23 @@ def _groups_of(first: EffectData, by: Any, source: Source) -> Any:
     return first.by if by is None else by
 
 
-def _fit_to_compare(first: EffectData, model: Any, source: Source, options: Options) -> tuple[list[Name], Options]:
+def _logged_target(first: EffectData, model: Any) -> str | None:
+    """The target, if the curves are the geometric means that `paribus curves` saves for such a model of its log."""
+    record = getattr(model, "__dict__", {}).get("paribus_", {})
+    is_same = record.get("is_logged") and first.metadata[0].general == GEOMETRIC_MEAN.format(record["target"])
+    return record["target"] if is_same and hasattr(model, "regressor_") else None
+
+
+def _fit_to_compare(
+    first: EffectData, model: Any, source: Source, options: Options, is_logged: bool
+) -> tuple[list[Name], Options]:
     """The model's inputs, and the options with the saved output. Refuses a model that gives something else."""
     (weights, _), aside = read_per_row(source, weights=options.weights, by=options.by)
     models = ModelSet(model, source, replace(options, scale="response"), aside)
     predictor, meta = models.only("compare"), first.metadata[0]
+    inputs = [name for (name,) in models.entries(None, [] if weights is None else [weights.name])]
+    if is_logged:
+        return inputs, options
     if first.scale == "link":
         if predictor.adapter.link is None:
             raise _other_quantity(first, Text("has no known link", "연결 함수를 알 수 없습니다"))
@@ -221,7 +240,6 @@ def _fit_to_compare(first: EffectData, model: Any, source: Source, options: Opti
     outputs, classes = list(dict.fromkeys(one.series.output for one in first.metadata)), predictor.adapter.classes
     if classes is not None and predictor.output is None and any(output not in classes for output in outputs):
         raise _other_quantity(first, Text("has the classes {own}", "클래스가 {own}입니다").format(own=list(classes)))
-    inputs = [name for (name,) in models.entries(None, [] if weights is None else [weights.name])]
     return inputs, replace(options, output=outputs[0] if len(outputs) == 1 else None)
 
 

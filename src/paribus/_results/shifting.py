@@ -1,4 +1,4 @@
-"""Differences from a base, and ratios to it."""
+"""Differences from a base, and ratios to it, and means of logs in the target's units."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -15,6 +15,8 @@ from paribus._results.effect_data import EffectData, Shift
 from paribus._results.words import base_in_words
 from paribus._text import label
 from paribus._types import Floats, Name
+
+GEOMETRIC_MEAN = "geometric mean of {}"
 
 
 def check_base(at: Any, names: Collection[Name]) -> Mapping[Name, Any]:
@@ -70,6 +72,18 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         metadata=metadata,
         shift=Shift(kind, description, places),
     )
+
+
+def as_geometric_mean(effect: EffectData, target: str) -> EffectData:
+    """From averages of logs back to the target's units. Errors and spreads follow to first order."""
+    values, name = np.exp(effect.values), GEOMETRIC_MEAN.format(target)
+    level = float(values.mean())
+    named = (
+        replace(one, series=replace(one.series, output=name), quantity=name, general=name) for one in effect.metadata
+    )
+    metadata = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
+    noise = None if effect.noise is None else effect.noise * values
+    return replace(effect, values=values, noise=noise, metadata=metadata)
 
 
 def _check_ratio(data: EffectData, base: Floats, description: str | None) -> None:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._cli.commands.destinations import check_file
 from paribus._cli.commands.preparing import prepare, save_any_model
@@ -21,6 +19,7 @@ from paribus._results.effect_tables import left_out_note
 from paribus._results.effects import Effects
 from paribus._results.finding_sentences import crossing_in_words
 from paribus._results.findings import Findings
+from paribus._results.shifting import as_geometric_mean
 from paribus._text import join
 
 
@@ -40,7 +39,7 @@ def run_curves(request: Request, out: Path | None) -> None:
         )
     else:
         target = str(subject.context.target)
-        effects = Effects(_as_geometric_mean(one, target) for one in effects._data)
+        effects = Effects(as_geometric_mean(one, target) for one in effects._data)
         terminal.step(
             f"The model is of the log of {target}. The column 'effect' is the geometric mean of its "
             "predictions, in the target's own units.",
@@ -85,18 +84,6 @@ def _tell_crossings(subject: Subject, effects: Effects, limit: float, terminal: 
         for i, meta in enumerate(finding.effect.metadata):
             if (said := crossing_in_words(finding, i, limit)) is not None:
                 tell(terminal.say(join([finding.effect.title, str(meta.series) or None, said], ": ")))
-
-
-def _as_geometric_mean(effect: EffectData, target: str) -> EffectData:
-    """From averages of logs back to the target's units. Errors and spreads follow to first order."""
-    values, name = np.exp(effect.values), f"geometric mean of {target}"
-    level = float(values.mean())
-    named = (
-        replace(one, series=replace(one.series, output=name), quantity=name, general=name) for one in effect.metadata
-    )
-    metadata = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
-    noise = None if effect.noise is None else effect.noise * values
-    return replace(effect, values=values, noise=noise, metadata=metadata)
 
 
 def _is_json(out: Path | None) -> bool:
