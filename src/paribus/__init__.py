@@ -25,23 +25,28 @@ if TYPE_CHECKING:
     from paribus._findings.entry import findings
     from paribus._models.model import Model
     from paribus._report import Report, report
-    from paribus._results.changes import Slopes, WhatIf
-    from paribus._results.comparison import Comparison
+    from paribus._results.changes import Slope, Slopes, WhatIf
+    from paribus._results.comparison import Comparison, Gap
     from paribus._results.effect import Curve, Surface
     from paribus._results.effects import Effects
-    from paribus._results.estimate import Estimate
-    from paribus._results.explanation import Explanation
+    from paribus._results.estimate import Crossing, Estimate
+    from paribus._results.explanation import Explanation, Reason
     from paribus._results.findings import Finding, Findings
     from paribus._results.interactions import Interactions
     from paribus._results.loading import load
-    from paribus._results.monotonicity import Monotonicity
-    from paribus._results.observed import Observed
-    from paribus._results.regions import Regions
+    from paribus._results.monotonicity import Claim, Counterexample, Monotonicity
+    from paribus._results.observed import Bins, Observed
+    from paribus._results.regions import Condition, Partition, Region, Regions
     from paribus._results.series import Series
     from paribus._results.verdict import Verdict
 
 __all__ = [
+    "Bins",
+    "Claim",
     "Comparison",
+    "Condition",
+    "Counterexample",
+    "Crossing",
     "Curve",
     "Distribution",
     "Effects",
@@ -49,15 +54,20 @@ __all__ = [
     "Explanation",
     "Finding",
     "Findings",
+    "Gap",
     "Interactions",
     "Model",
     "Monotonicity",
     "Observed",
     "ParibusError",
     "ParibusWarning",
+    "Partition",
+    "Reason",
+    "Region",
     "Regions",
     "Report",
     "Series",
+    "Slope",
     "Slopes",
     "Surface",
     "Verdict",
@@ -81,38 +91,48 @@ __all__ = [
 
 _HOMES = {
     "ale": "_analyses.ale",
-    "check_monotone": "_analyses.monotonicity",
     "compare": "_analyses.compare",
     "explain": "_analyses.explain",
-    "Comparison": "_results.comparison",
-    "Explanation": "_results.explanation",
     "interactions": "_analyses.interactions",
+    "check_monotone": "_analyses.monotonicity",
     "observed": "_analyses.observed",
     "partial_dependence": "_analyses.partial_dependence",
     "refit_bands": "_analyses.refit_bands",
     "regions": "_analyses.regions",
     "slopes": "_analyses.slopes",
     "what_if": "_analyses.what_if",
-    "Regions": "_results.regions",
-    "Slopes": "_results.changes",
-    "WhatIf": "_results.changes",
     "Distribution": "_data.distribution",
     "findings": "_findings.entry",
-    "Finding": "_results.findings",
-    "Findings": "_results.findings",
     "Model": "_models.model",
     "Report": "_report",
     "report": "_report",
+    "Slope": "_results.changes",
+    "Slopes": "_results.changes",
+    "WhatIf": "_results.changes",
+    "Comparison": "_results.comparison",
+    "Gap": "_results.comparison",
     "Curve": "_results.effect",
-    "Effects": "_results.effects",
-    "Estimate": "_results.estimate",
-    "Interactions": "_results.interactions",
-    "Monotonicity": "_results.monotonicity",
-    "Observed": "_results.observed",
-    "Series": "_results.series",
     "Surface": "_results.effect",
-    "Verdict": "_results.verdict",
+    "Effects": "_results.effects",
+    "Crossing": "_results.estimate",
+    "Estimate": "_results.estimate",
+    "Explanation": "_results.explanation",
+    "Reason": "_results.explanation",
+    "Finding": "_results.findings",
+    "Findings": "_results.findings",
+    "Interactions": "_results.interactions",
     "load": "_results.loading",
+    "Claim": "_results.monotonicity",
+    "Counterexample": "_results.monotonicity",
+    "Monotonicity": "_results.monotonicity",
+    "Bins": "_results.observed",
+    "Observed": "_results.observed",
+    "Condition": "_results.regions",
+    "Partition": "_results.regions",
+    "Region": "_results.regions",
+    "Regions": "_results.regions",
+    "Series": "_results.series",
+    "Verdict": "_results.verdict",
 }
 
 if not TYPE_CHECKING:  # or type checkers would let any misspelt name pass

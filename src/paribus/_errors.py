@@ -25,7 +25,10 @@ class _Worded(Exception):
 
 
 class ParibusError(_Worded):
-    """Base of every error about bad input. Each is also a `ValueError` or a `TypeError`."""
+    """The base of every error about bad input. Each is also a `ValueError` or a `TypeError`.
+
+    A model that fails or returns NaN raises one too, which names the grid point at fault.
+    """
 
 
 class InputError(ParibusError, ValueError):

@@ -1,17 +1,18 @@
-"""The manual's examples run, its links lead somewhere, and the reference names all that is public."""
+"""The manual's examples run, its links lead somewhere, and `help()` explains all that is public."""
 
+import dataclasses
 import doctest
 import inspect
 import re
 import shutil
+import typing
+from functools import cached_property
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
 import paribus
-from paribus._results.monotonicity import Claim
-from paribus._results.observed import Bins
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,14 +56,52 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
 
 
-def test_everything_public_is_documented():
-    text = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("reference.md", "report.md"))
-    documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", text.replace("```", "`")))))
-    public = set(paribus.__all__)
-    for value in [*(getattr(paribus, name) for name in paribus.__all__), Bins, Claim]:
-        if inspect.isfunction(value):
-            public |= set(inspect.signature(value).parameters)
-        elif inspect.isclass(value):
-            own = (base for base in value.__mro__ if base.__module__.startswith("paribus"))
-            public |= {name for base in own for name in vars(base) if not name.startswith("_")}
-    assert public - documented == set()
+CLASSES = [name for name in paribus.__all__ if inspect.isclass(getattr(paribus, name))]
+
+
+def public_members(cls):
+    """The function behind each public method and property."""
+    own = {name for base in cls.__mro__ if base.__module__.startswith("paribus") for name in vars(base)}
+    for name in sorted(name for name in own if not name.startswith("_")):
+        member = inspect.getattr_static(cls, name)
+        if isinstance(member, property | cached_property):
+            yield member.fget if isinstance(member, property) else member.func
+        elif inspect.isfunction(member):
+            yield member
+
+
+def listed(section, value):
+    """The names that a section of a docstring explains."""
+    found = re.search(rf"^{section}:\n((?:    .*\n?)+)", inspect.cleandoc(value.__doc__), re.MULTILINE)
+    return re.findall(r"^    (\w+): \S", found[1], re.MULTILINE) if found else []
+
+
+def arguments(function):
+    return [name for name in inspect.signature(function).parameters if name != "self"]
+
+
+@pytest.mark.parametrize("name", [*FUNCTIONS, "Model", "Distribution"])
+def test_help_explains_each_argument(name):
+    value = getattr(paribus, name)
+    assert listed("Args", value) == arguments(value)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_help_explains_each_member(name):
+    cls = getattr(paribus, name)
+    assert cls.__doc__
+    for function in public_members(cls):
+        assert function.__doc__, function.__qualname__
+        assert listed("Args", function) == arguments(function), function.__qualname__
+    if dataclasses.is_dataclass(cls):
+        explained = {field for base in cls.__mro__ if base.__doc__ for field in listed("Attributes", base)}
+        assert explained == {field.name for field in dataclasses.fields(cls) if not field.name.startswith("_")}
+
+
+def test_returned_types_are_exported():
+    classes = [getattr(paribus, name) for name in CLASSES]
+    functions = [*(getattr(paribus, name) for name in FUNCTIONS), *(f for cls in classes for f in public_members(cls))]
+    returned = [inspect.signature(function).return_annotation for function in functions]
+    entries = [typing.get_args(base) for cls in classes for base in getattr(cls, "__orig_bases__", ())]
+    named = set(re.findall(r"paribus[\w.]*\.(\w+)", repr([returned, entries])))
+    assert {"Effects", "Counterexample", "Partition"} <= named <= set(paribus.__all__)

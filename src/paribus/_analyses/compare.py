@@ -64,24 +64,35 @@ def compare(
 ) -> Comparison:
     """How far a model's curves are from saved ones, and whether the inputs have moved.
 
+    The saved features, grids, groups, scale and output are used again.
+
     Args:
-        before: The `Effects` of an earlier `partial_dependence`, or the path that they were saved to. Their features,
-            grids, groups, scale and output are used again.
-        tolerance: The largest gap that passes, on the saved scale. Without it, only rounding does.
-        weights: As in the earlier call, since a result doesn't record them.
+        before: The `Effects` of an earlier `partial_dependence` of one model, or the path that any release saved them
+            to. ALE, and centred or relative curves, are refused.
+        model: A fitted model, a function of a table, or a `Model`.
+        X: Today's rows: a table, an array, or the path of Parquet files.
+        tolerance: The largest gap that passes, on the saved scale. Without it, only rounding passes.
+        weights: As in the earlier call. They must be given again, since a result doesn't record them.
         by: Needed only if the saved groups were not made by a column of X.
         scale: If given, it must be the saved one.
-        output: One of the saved outputs; by default all of them.
+        output: One of the saved outputs. By default, all of them.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows. By default, every row counts.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        A `Gap` for each saved feature or pair. The result is true if no gap passes the tolerance.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"debt": [0, 1, 2], "age": [20, 40, 60]})
-    >>> before = paribus.partial_dependence(lambda t: t["age"] + t["debt"], X)
-    >>> since = paribus.compare(before, lambda t: t["age"] + 3 * t["debt"], X, tolerance=2.5)
-    >>> debt = since["debt"]
-    >>> since.holds, debt.largest, debt.at, round(debt.level, 9), round(debt.shape, 9), debt.shift
-    (False, 4.0, 2, 2.0, 2.0, 0.0)
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"debt": [0, 1, 2], "age": [20, 40, 60]})
+        >>> before = paribus.partial_dependence(lambda t: t["age"] + t["debt"], X)
+        >>> since = paribus.compare(before, lambda t: t["age"] + 3 * t["debt"], X, tolerance=2.5)
+        >>> debt = since["debt"]
+        >>> since.holds, debt.largest, debt.at, round(debt.level, 9), round(debt.shape, 9), debt.shift
+        (False, 4.0, 2, 2.0, 2.0, 0.0)
     """
     _check_tolerance(tolerance)
     saved = saved_curves(before, scale, output)

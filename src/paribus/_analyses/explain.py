@@ -58,21 +58,37 @@ def explain(
 ) -> Explanation:
     """What each feature does to one row's prediction, and the nearest values at which the decision changes.
 
-    Each feature is changed alone, so contributions need not add up to the prediction.
+    Each feature is changed alone, so contributions need not add up to the prediction. A model that is random, or that
+    mixes rows, is refused.
 
     Args:
+        model: A fitted model, a function of a table, or a `Model`.
+        X: The table that the row is compared with: a table, an array, or the path of Parquet files.
         row: A position in X, from 0; or a table of one row, a pandas Series or a dict, which need not be in X.
-        cutoff: The decision is whether the prediction is at least this, on `scale`. Without it there are no `flips`.
-        output: The class or target, if the model has several.
+        features: A name, or a list of names. By default, every input of the model.
+        cutoff: The decision is whether the prediction is at least this, on `scale`. Without it there are no `flips`. It
+            is refused if a probability or a positive prediction can't cross it, or if it is further from all
+            predictions than they are from each other.
+        grid: The most points for a numeric feature; "splits" for one in every step of a tree model; or `{feature:
+            values}`.
+        weights: One number for each row, as an array or a column's name.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target, if the model has several. Of two classes, by default the second.
+        categorical: More columns to treat as unordered levels, such as integer codes.
         max_rows: Take the average and the contributions over a sample of this many rows.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        A `Reason` for each feature, the largest contribution first.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"debt": [1, 4, 10], "income": [2, 2, 5]})
-    >>> one = paribus.explain(lambda t: t["debt"] - t["income"], X, row=2, cutoff=2.5)
-    >>> one.prediction, one.average, one["debt"].contribution, one["debt"].flips
-    (5.0, 2.0, 5.0, [7])
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"debt": [1, 4, 10], "income": [2, 2, 5]})
+        >>> one = paribus.explain(lambda t: t["debt"] - t["income"], X, row=2, cutoff=2.5)
+        >>> one.prediction, one.average, one["debt"].contribution, one["debt"].flips
+        (5.0, 2.0, 5.0, [7])
     """
     _check_numbers(row, cutoff)
     options = Options(grid, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)

@@ -39,17 +39,32 @@ def interactions(
     seed: int = 0,
     progress: bool | None = None,
 ) -> Interactions:
-    """How much each feature, and each pair, interacts.
+    """How much each feature, and each pair, interacts: Friedman and Popescu's H².
 
-    `features` lists names, all of whose pairs are measured, or pairs. For a model that no exact engine reads, only
-    the ten names that interact most overall are paired. The scale is the link's, where the model has one.
-    The other arguments are those of `partial_dependence`.
+    Args:
+        model: A fitted model, a function of a table, or a `Model`.
+        X: The rows to average over: a table, an array, or the path of Parquet files.
+        features: A list of names, all of whose pairs are measured, or a list of pairs. By default, every input of the
+            model. Without an exact engine, only the ten names that interact most overall are paired.
+        weights: One number for each row, as an array or a column's name.
+        scale: "response" or "link". By default the link, where the model has one, since on the response scale even a
+            logistic regression shows interactions.
+        output: The class or target, if the model has several. Of two classes, by default the second.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: The size of the sample of rows, up to 10,000. The work grows with its square.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"a": [-1, -1, 1, 1], "b": [-1, 1, -1, 1], "c": [0, 1, 2, 3]})
-    >>> found = paribus.interactions(lambda t: 3 * t["a"] * t["b"] + t["c"], X)
-    >>> round(found.strength["a", "b"], 6), round(found.strength["a", "c"], 6)
-    (3.0, 0.0)
+    Returns:
+        H² for the whole model, for each feature and for each pair.
+
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"a": [-1, -1, 1, 1], "b": [-1, 1, -1, 1], "c": [0, 1, 2, 3]})
+        >>> found = paribus.interactions(lambda t: 3 * t["a"] * t["b"] + t["c"], X)
+        >>> round(found.strength["a", "b"], 6), round(found.strength["a", "c"], 6)
+        (3.0, 0.0)
     """
     options = Options(50, weights, None, scale, output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options)

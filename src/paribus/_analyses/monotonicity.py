@@ -46,24 +46,34 @@ def check_monotone(
     """Check that the prediction never moves the wrong way as a feature rises, with all else equal.
 
     Args:
-        directions: `{feature: "increasing" or "decreasing"}`.
+        model: A fitted model, a function of a table, or a `Model`.
+        X: The rows to check. For all inputs, they give the columns, their types and some rows to start from.
+        directions: The claims, as `{feature: "increasing" or "decreasing"}`.
         tolerance: The largest move the wrong way that passes, in the units of `scale`.
-        over: "rows" for the rows of X; "all" for every input that the model takes; or all inputs within
-            `{feature: (low, high) or [values]}`.
+        over: "rows" for the rows of X; "all" for every input that the model takes; or all inputs within `{feature:
+            (low, high) or [values]}`. A range holds both of its ends, and None leaves an end open.
         seconds: How long the search through all inputs may take, for all claims together.
-        grid: For rows. By default every step of a tree model; for other models, points from the least value to
-            the greatest.
-        weights: They count in the average only: rows without weight are checked too.
+        grid: For rows, the values to try: a number of them, or `{feature: values}`. By default, every step of a tree
+            model, and for other models up to 200 values from the least to the greatest.
+        weights: An array or a column's name. They count in the average only: rows of weight 0 are checked too.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target, if the model has several. Of two classes, by default the second.
+        max_rows: Check a sample of this many rows. By default, every row is checked.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        A `Claim` for each feature. The result is true if all of them pass.
 
-    >>> from sklearn.tree import DecisionTreeRegressor
-    >>> X = np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]])
-    >>> tree = DecisionTreeRegressor().fit(X, [0, 1, 5, 4])
-    >>> check_monotone(tree, X[:2], {0: "increasing"}).outcome
-    'proved'
-    >>> check_monotone(tree, X[:2], {0: "increasing"}, over="all").outcome
-    'refuted'
+    Examples:
+        >>> from sklearn.tree import DecisionTreeRegressor
+        >>> X = np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]])
+        >>> tree = DecisionTreeRegressor().fit(X, [0, 1, 5, 4])
+        >>> check_monotone(tree, X[:2], {0: "increasing"}).outcome
+        'proved'
+        >>> check_monotone(tree, X[:2], {0: "increasing"}, over="all").outcome
+        'refuted'
     """
     _check_scope(over, seconds, grid)
     settings = (weights, None, scale or "response", output, None, max_rows, method, seed, progress)

@@ -45,16 +45,33 @@ def observed(
     seed: int = 0,
     progress: bool | None = None,
 ) -> Observed:
-    """For each feature's bins: the mean of `y`, the mean prediction, the weight, and the partial dependence.
+    """The mean outcome beside the mean prediction, for each bin of each feature.
 
-    `y` is an array or a column's name; for a classifier it holds class labels. A bin has the rows nearest its grid
-    point. The other arguments are those of `partial_dependence`.
+    Args:
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows: a table, an array, or the path of Parquet files.
+        y: The outcome, as an array or a column's name. For a classifier it holds class labels.
+        features: A name, or a list of names. By default, every input of the model.
+        grid: The most bins for a numeric feature, or `{feature: centres}`. A bin holds the rows nearest its centre.
+            Empty bins are dropped, unless you gave their centres.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a series of its own.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows. By default, every row counts.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"dose": [1, 1, 2, 2]})
-    >>> dose = paribus.observed(lambda t: 10 * t["dose"], X, [9, 11, 24, 26])["dose"]
-    >>> dose.observed, dose.predicted
-    (array([10., 25.]), array([10., 20.]))
+    Returns:
+        The `Bins` of each feature, with the partial dependence on the same grid.
+
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"dose": [1, 1, 2, 2]})
+        >>> dose = paribus.observed(lambda t: 10 * t["dose"], X, [9, 11, 24, 26])["dose"]
+        >>> dose.observed, dose.predicted
+        (array([10., 25.]), array([10., 20.]))
     """
     if y is None:
         raise InputError("`y` must be an array or a column's name; got None.")

@@ -54,31 +54,42 @@ def partial_dependence(
     progress: bool | None = None,
     level: float | None = None,
 ) -> Effects:
-    """The model's average prediction as each feature, or pair, runs over a grid.
+    """The model's average prediction as each feature, or pair of features, runs over a grid.
+
+    At each value of the grid, every row gets that value and keeps its others, and the predictions are averaged.
 
     Args:
-        model: A fitted model, a function of a table, a `paribus.Model`, or a dict of them to compare.
-        X: The rows to average over, in memory or beyond it, or a `Distribution`. It is never changed.
-        features: A name, a pair (tuple), or a list of them; by default every input of the model.
-        grid: The most points for a numeric feature (at most 20 an axis for pairs); "splits" for one point in
-            every step of a tree model; or `{feature: values}`.
-        weights: One number a row, as an array or a column's name.
-        by: A column's name or an array: one curve for each group of rows.
-        individual: True keeps each row's own curve (ICE); a number keeps a sample of that many.
-        scale: "response" for what the model predicts; "link" for its additive value, such as the log-odds.
-        output: The class, or the target's position, to explain.
-        categorical: More columns to treat as unordered levels.
-        max_rows: Average over a sample of this many rows.
-        method: "predict" only calls the model; "exact" insists on an engine that reads it.
-        seed: Decides every sample.
-        progress: Whether to show a bar; by default on a terminal or in a notebook.
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows to average over: a table, an array, the path of Parquet files, or a `Distribution`. It is never
+            changed.
+        features: A name, a pair (a tuple), or a list of them. By default, every input of the model. The columns of an
+            array go by position.
+        grid: The most points for a numeric feature (for a pair, at most 20 an axis); "splits" for one point in every
+            step of a tree model; or `{feature: values}`, which are used as given.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a curve of its own. Rows without a value make the group
+            "(missing)".
+        individual: True keeps each averaged row's own curve (ICE). A number keeps a sample of that many.
+        scale: "response" for the prediction, probability or decision score. "link" for the model's additive value, such
+            as the log-odds or the log; it is refused where none is known.
+        output: What to explain: a class label, a target's position, a time, or a column of the table that the model
+            returns. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows, over all groups together. By default, every row counts.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
         level: For a statsmodels result, fill `lower` and `upper` with a confidence band of this level, such as 0.95.
 
-    >>> import paribus
-    >>> aca = paribus.Distribution({"aca": {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}})
-    >>> odour = lambda t: t["NH3"] * (t["aca"] - 100)
-    >>> paribus.partial_dependence(odour, aca, "NH3", grid={"NH3": [5]})["NH3"].values
-    array([1500.])
+    Returns:
+        A `Curve` for each feature and a `Surface` for each pair.
+
+    Examples:
+        >>> import paribus
+        >>> aca = paribus.Distribution({"aca": {200: 0.1, 300: 0.2, 400: 0.4, 500: 0.2, 600: 0.1}})
+        >>> odour = lambda t: t["NH3"] * (t["aca"] - 100)
+        >>> paribus.partial_dependence(odour, aca, "NH3", grid={"NH3": [5]})["NH3"].values
+        array([1500.])
     """
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     if not isinstance(individual, bool | np.bool_):

@@ -57,24 +57,42 @@ def refit_bands(
     seed: int = 0,
     progress: bool | None = None,
 ) -> Effects:
-    """Centred curves of a copy of the estimator fitted to X and y, with bands from fits to resampled rows.
+    """Curves with bands that show how far they move when the model is fitted again to resampled rows.
+
+    A copy of the estimator is fitted to all rows, which gives the curves, and to bootstrap samples, which give the
+    bands. The bands show how much the fit varies, not its bias.
 
     Args:
         estimator: Anything that scikit-learn can clone, fitted or not. It is left as it is.
-        refits: How many times to resample and fit.
+        X: The rows to fit on and to average over. Of a table beyond memory, 100,000 are sampled.
+        y: The target, as an array or a column's name.
+        features: A name, a pair (a tuple), or a list of them. By default, every input of the model.
+        refits: How many times to resample and fit, up to 10,000.
         level: The share of the refits that lie between `lower` and `upper` at each point.
+        grid: The most points for a numeric feature; "splits" for one in every step of a tree model; or `{feature:
+            values}`.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a series of its own.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
         max_rows: How many rows each curve averages over. Fits use every row of a table in memory.
-        n_jobs: As in joblib. By default all cores, unless the work is short.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        n_jobs: How many fits run at once, as in joblib. By default all cores, unless the work is short.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        Centred curves, with `lower`, `upper` and `agreement`.
 
-    >>> import pandas, paribus
-    >>> from sklearn.linear_model import LinearRegression
-    >>> X = pandas.DataFrame({"dose": [0, 1, 2] * 10})
-    >>> y = 2 * X["dose"] + [-1, 1] * 15
-    >>> dose = paribus.refit_bands(LinearRegression(), X, y, refits=20)["dose"]
-    >>> bool(dose.lower[-1] < 2 < dose.upper[-1])  # the rise from the mean dose to the last
-    True
+    Examples:
+        >>> import pandas, paribus
+        >>> from sklearn.linear_model import LinearRegression
+        >>> X = pandas.DataFrame({"dose": [0, 1, 2] * 10})
+        >>> y = 2 * X["dose"] + [-1, 1] * 15
+        >>> dose = paribus.refit_bands(LinearRegression(), X, y, refits=20)["dose"]
+        >>> bool(dose.lower[-1] < 2 < dose.upper[-1])  # the rise from the mean dose to the last
+        True
     """
     check_count("refits", refits, least=2, most=MOST_REFITS)
     level = check_level(level)

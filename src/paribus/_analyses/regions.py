@@ -45,17 +45,36 @@ def regions(
     seed: int = 0,
     progress: bool | None = None,
 ) -> Regions:
-    """For each feature, rules on the others that split the rows into regions within which its effect is alike.
+    """For each feature, rules on the other features that split the rows into regions with different curves.
 
-    Rules are looked for on the link scale where the model has one, so that the bend of a probability is not taken
-    for an interaction. Curves are on `scale`. A rule has at most `depth` conditions. The other arguments are those
-    of `partial_dependence`.
+    Rules are looked for on the link scale where the model has one, so that the bend of a probability is not taken for
+    an interaction.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"hour": list(range(24)) * 2, "workday": ["NO"] * 24 + ["YES"] * 24})
-    >>> rentals = lambda t: t["hour"].where(t["workday"] == "YES", -t["hour"])
-    >>> [(region.rule, region.curve.verdict.direction) for region in paribus.regions(rentals, X)["hour"]]
-    [('workday = NO', 'decreasing'), ('workday = YES', 'increasing')]
+    Args:
+        model: A fitted model, a function of a table, or a `Model`.
+        X: The rows to average over: a table, an array, or the path of Parquet files.
+        features: A name, or a list of names. By default, every input of the model.
+        depth: The most conditions in a rule, up to 5.
+        grid: The most points for a numeric feature; "splits" for one in every step of a tree model; or `{feature:
+            values}`.
+        weights: One number for each row, as an array or a column's name.
+        scale: Of the curves: "response" for what the model predicts, or "link" for its additive value.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Search a sample of this many rows.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
+
+    Returns:
+        A `Partition` for each feature: its regions, each with a rule and a curve.
+
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"hour": list(range(24)) * 2, "workday": ["NO"] * 24 + ["YES"] * 24})
+        >>> rentals = lambda t: t["hour"].where(t["workday"] == "YES", -t["hour"])
+        >>> [(region.rule, region.curve.verdict.direction) for region in paribus.regions(rentals, X)["hour"]]
+        [('workday = NO', 'decreasing'), ('workday = YES', 'increasing')]
     """
     check_count("depth", depth, least=0, most=MOST_DEPTH)
     options = Options(grid, weights, None, scale or "response", output, categorical, max_rows, method, seed, progress)

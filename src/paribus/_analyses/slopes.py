@@ -47,21 +47,37 @@ def slopes(
 ) -> Slopes:
     """For each numeric feature, the average change in the prediction for each unit of it.
 
-    It is the derivative where the model is smooth. Where it moves in steps, as trees do, it is the difference between
-    values of the data on either side of each row, about half of the feature's spread apart. Rows that lack the feature
-    are left out of its average.
+    It is the derivative where the model is smooth. Where the model moves in steps, as trees do, it is the difference
+    between the values of the data that lie about half a step on either side of each row. At an end of the data that
+    window moves inwards, and a row with no other value near it reaches to its neighbours. Rows that lack the feature
+    are left out. A model that reads the numbers as levels is refused.
 
     Args:
-        step: A number, or `{feature: number}`: for any model, compare half of it above each row with half below.
-        level: Of the intervals, which a statsmodels result gets from its own covariance.
-        by: A column's name or an array: one slope for each group of rows.
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows to average over: a table, an array, or the path of Parquet files.
+        features: A name, or a list of names. By default, every numeric input of the model.
+        step: A number, or `{feature: number}`. Any model then gets a central difference, from `x - step/2` to
+            `x + step/2`, even beyond the data. By default the step is half of the feature's standard deviation, or
+            half of the interquartile range of its distinct values if that is less, as it is beside an outlier.
+        level: The confidence level of the intervals, which only a statsmodels result gets.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a slope of its own, from its own values.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows. By default, every row counts.
+        method: "auto" or "predict". Both call the model, since there is no exact engine for this.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        A `Slope` for each feature.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"dose": [1.0, 2.0, 3.0]})
-    >>> paribus.slopes(lambda t: t["dose"] ** 2, X)["dose"]
-    4
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"dose": [1.0, 2.0, 3.0]})
+        >>> paribus.slopes(lambda t: t["dose"] ** 2, X)["dose"]
+        4
     """
     level = check_level(level)
     options = Options(50, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)

@@ -42,17 +42,31 @@ def what_if(
     """How much the average prediction, and each row's, would change if these columns changed at once.
 
     Args:
-        changes: For each column, its new value (None for missing), or a function of the whole column.
-        level: Of the interval, which a statsmodels result gets from its own covariance.
-        by: A column's name or an array: one average for each group of rows.
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows to average over: a table, an array, or the path of Parquet files.
+        changes: For each column, its new value (None for missing), or a function. A function gets the whole column
+            once, also of a table beyond memory: as a polars Series of a polars table, a NumPy array of an array, and
+            else a pandas Series. Whole numbers come as int64, and again as floats if the result may have overflowed.
+        level: The confidence level of the interval, which only a statsmodels result gets.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a series of its own.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows. By default, every row counts.
+        method: "auto" or "predict". Both call the model, since there is no exact engine for this.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        The average change, with each row's own.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"income": [100.0, 300.0], "debt": [5.0, 1.0]})
-    >>> change = paribus.what_if(lambda t: t["income"] - t["debt"], X, {"income": lambda v: v * 1.5, "debt": 0})
-    >>> change.value, change.individual
-    (103.0, array([ 55., 151.]))
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"income": [100.0, 300.0], "debt": [5.0, 1.0]})
+        >>> change = paribus.what_if(lambda t: t["income"] - t["debt"], X, {"income": lambda v: v * 1.5, "debt": 0})
+        >>> change.value, change.individual
+        (103.0, array([ 55., 151.]))
     """
     if not isinstance(changes, Mapping):
         raise InputTypeError(f"`changes` must map columns to values or functions; got {changes!r:.80}.")

@@ -9,16 +9,22 @@ from paribus._errors import InputTypeError
 
 
 class Distribution:
-    """The law of a model's inputs. It goes where X does in `partial_dependence`.
+    """A known distribution of a model's inputs. It goes where X does in `partial_dependence`.
+
+    The model gets a pandas table, in which text that is named in `categorical` has the category dtype. A feature with
+    values in `grid` needs no entry; for other features' curves, those values count as equally likely. `by` must name an
+    entry with a table of values. `max_rows` draws random rows instead of integrating, and `individual` takes the number
+    of rows to draw.
 
     Args:
-        entries: For each column, a `{value: probability}` table or a SciPy distribution. Entries are independent.
-            A tuple of names takes a joint law: a `stats.multivariate_normal`, or a table of tuples of values.
+        entries: For each column, a `{value: probability}` table or a SciPy distribution. Entries are independent. A
+            tuple of names takes a joint distribution: a multivariate one of SciPy's, or a table of tuples of values.
 
-    >>> import paribus
-    >>> law = paribus.Distribution({"dose": {1: 0.5, 2: 0.5}, "age": {20: 0.75, 60: 0.25}})
-    >>> paribus.partial_dependence(lambda t: t["dose"] * t["age"], law)["dose"].values
-    array([30., 60.])
+    Examples:
+        >>> import paribus
+        >>> law = paribus.Distribution({"dose": {1: 0.5, 2: 0.5}, "age": {20: 0.75, 60: 0.25}})
+        >>> paribus.partial_dependence(lambda t: t["dose"] * t["age"], law)["dose"].values
+        array([30., 60.])
     """
 
     def __init__(self, entries: Mapping[Any, Any]) -> None:

@@ -62,54 +62,60 @@ def findings(
     below_limit: BelowLimit = "half",
     missing: Any = None,
 ) -> Findings:
-    """For each input: whether it has an effect on the target, which way, in what form, where, and how large.
+    """For each input of a table: whether it has an effect on the target, which way, in what form, and how large.
+
+    A Bayesian additive model is fitted, and every claim comes from its posterior. An argument that names one column may
+    be an array too, with one value for each row.
 
     Args:
         table: A table in memory, or the path of a CSV, Excel or Parquet file. It is never changed.
         target: The column to explain: numbers, counts or classes.
         features: The inputs to report on. The others stay in the model, unless they are in `exclude`.
-        exclude: Columns that are no inputs.
+        exclude: Columns that are not inputs.
         categorical: Columns of numbers to take as levels, such as codes.
-        groups: The column that says which rows share a subject, site or batch; or several, nested or crossed.
-            Groups may differ in their level and in their slopes.
-        time: The column that orders the rows in time; by default the table's only date column.
-        by: A column of levels: findings for each of them too, and whether they differ.
+        groups: The column that says which rows share a subject, site or batch; or several, nested or crossed. Groups
+            may differ in their level and in their slopes.
+        time: The column that orders the rows in time. By default, the table's only date column. It is an input only if
+            it is in `features`.
+        by: A column of 2 to 12 levels. Each level gets findings too, and `Finding.differs` says whether they differ.
         weights: How much each row counts, beside the others.
         exposure: For counts, the time or size at risk. Curves are then rates.
         frequency: How many identical cases each row stands for.
         trials: The target is the successes out of this many, or their share. Curves are then probabilities.
-        event: The target is a time, and this says whether the event was seen (true, 1, or the greater of two codes)
-            or the time was cut short. Curves are then median times.
+        event: The target is a time, and this says whether the event was seen (true, 1, or the greater of two codes) or
+            the time was cut short. Curves are then median times.
         nondetect: True where the target holds only a detection limit. A file's cells such as <0.01 say so themselves.
-        cyclic: The period of each input that runs around a circle, as {"wind": 360}. None turns off a guess.
-        family: "quantity", "count", "share" or "classes", in place of the guess.
-        log_target: Whether to fit the target's log; by default if it is skewed and its errors multiply.
+        cyclic: The period of each input that runs around a circle, as `{"wind": 360}`. None turns off a guess.
+        family: What the target is, in place of the guess: "quantity", "count", "share" or "classes".
+        log_target: Whether to fit the target's log. By default, if it is skewed and its errors multiply.
         fit: "linear", "forest", "boosting" or "svm", for that learner's curves in place of the additive model's.
         pairs: Pairs of inputs whose surfaces the report is to draw, beside those that act together.
-        level: Of the intervals.
-        seed: Decides every draw and fold.
-        output: The class to explain; of two, by default the second.
-        max_rows: The rows that a rival's curves average over, if one clearly wins.
-        progress: Whether to show a bar; by default on a terminal or in a notebook.
-        sheet: A workbook's sheet, by name or number. This and those below are for reading a file.
-        encoding: Such as "utf-8" or "cp949".
-        separator: One character, or "tab".
-        decimal: A point or a comma.
-        header_row: The row of the column names, from 1.
+        level: The probability that each interval and band holds, by the posterior.
+        seed: Decides every draw and fold, so that the same call gives the same result.
+        output: The class to explain. Of two, by default the second.
+        max_rows: The rows that a rival learner's curves average over. The additive model's own use every row.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
+        sheet: A workbook's sheet, by name or number. This and the arguments below are for reading a file.
+        encoding: The text's encoding, such as "utf-8" or "cp949". By default, detected.
+        separator: What parts the cells: one character, or "tab". By default, detected.
+        decimal: The decimal mark: a point or a comma. By default, detected.
+        header_row: The row of the column names, from 1. By default, detected.
         date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
-        below_limit: What an input's ND and <0.01 become: "half", "zero", "limit" or "missing". Any but the first
-            holds for the target too.
-        missing: Cells to read as missing, such as [-999], or for one column ["Age=99"].
+        below_limit: What an input's ND and <0.01 become: "half", "zero", "limit" or "missing". Any but the first holds
+            for the target too.
+        missing: Cells to read as missing, such as `[-999]`, or for one column `["Age=99"]`.
 
-    An argument that names one column may be an array too, with one value for each row.
+    Returns:
+        A `Finding` for each input, the largest effects first.
 
-    >>> import numpy as np, pandas as pd, paribus
-    >>> random = np.random.default_rng(0)
-    >>> table = pd.DataFrame({"dose": random.uniform(0, 10, 100)})
-    >>> table["growth"] = 2 * table["dose"] + random.normal(size=100)
-    >>> dose = paribus.findings(table, "growth")["dose"]
-    >>> dose.status, dose.direction, dose.form, round(dose.change(2, 7).value)
-    ('effect', 'increasing', 'linear', 10)
+    Examples:
+        >>> import numpy as np, pandas as pd, paribus
+        >>> random = np.random.default_rng(0)
+        >>> table = pd.DataFrame({"dose": random.uniform(0, 10, 100)})
+        >>> table["growth"] = 2 * table["dose"] + random.normal(size=100)
+        >>> dose = paribus.findings(table, "growth")["dose"]
+        >>> dose.status, dose.direction, dose.form, round(dose.change(2, 7).value)
+        ('effect', 'increasing', 'linear', 10)
     """
     check_count("seed", seed, least=0, most=2**32 - 1)
     if log_target is not None and not isinstance(log_target, bool | np.bool_):

@@ -15,28 +15,33 @@ from paribus._models.conduct import Conduct
 
 
 class Model:
-    """A fitted model with facts that it doesn't store. It goes wherever a model does.
+    """A fitted model, with facts that it doesn't store about itself. It goes wherever a model does.
 
     Args:
         fitted: The model, or a function of a table.
-        derived: For each column that follows from others, a function of the table. They are computed again,
-            in order, from the changed rows before each prediction.
-        offset: The column that holds each row's offset, on the link scale, or one number for all rows. The column is
-            not passed as a feature.
-        link: The link of a model that doesn't tell its own, such as a plain function.
-        dummies: For each feature that was turned into 0/1 columns, those columns. Its levels are their names, and
-            "(base)" for rows with none set.
-        times: For a survival model: one output for each time, the probability of surviving past it.
-        output: This model's class or target, in place of the analysis's own `output`.
+        derived: For each column that follows from others, a function of the table. They are computed again, in order,
+            from the changed rows before each prediction. The columns that they come from count as inputs.
+        offset: The column that holds each row's offset on the link scale, or one number for all rows. The column may be
+            derived, and is not passed as a feature. An integer is a column if one has that name, so for an array write
+            `0.0`. The model's library says how it applies: XGBoost's `base_margin` replaces the intercept.
+        link: "log", "logit" or "identity", for a model that doesn't tell its own, such as a plain function.
+        dummies: For each feature that was turned into 0/1 columns, those columns. They are varied as one feature, for
+            every model that is compared. Its levels are their names, and "(base)" for rows with none set. Two set in
+            one row is an error. In a `Distribution`, give the feature an entry.
+        times: For a model of scikit-survival or lifelines: one output for each time, the probability of surviving past
+            it. A time past the last one in training is refused, unless the model is parametric.
+        output: This model's class or target, in place of the call's own `output`, so that models which name their
+            classes differently can be compared. A model of several quantiles names its outputs by them, as in 0.9.
         batch_size: The most rows in one call of the model, as for a scoring service.
 
-    >>> import pandas as pd, paribus
-    >>> X = pd.DataFrame({"site_hill": [0, 1, 0], "site_port": [0, 0, 1]})
-    >>> odour = lambda t: 10 + 2 * t["site_hill"] + 5 * t["site_port"]
-    >>> model = paribus.Model(odour, dummies={"site": ["site_hill", "site_port"]})
-    >>> curve = paribus.partial_dependence(model, X)["site"]
-    >>> dict(zip(curve.grid, curve.values.tolist()))
-    {'(base)': 10.0, 'site_hill': 12.0, 'site_port': 15.0}
+    Examples:
+        >>> import pandas as pd, paribus
+        >>> X = pd.DataFrame({"site_hill": [0, 1, 0], "site_port": [0, 0, 1]})
+        >>> odour = lambda t: 10 + 2 * t["site_hill"] + 5 * t["site_port"]
+        >>> model = paribus.Model(odour, dummies={"site": ["site_hill", "site_port"]})
+        >>> curve = paribus.partial_dependence(model, X)["site"]
+        >>> dict(zip(curve.grid, curve.values.tolist()))
+        {'(base)': 10.0, 'site_hill': 12.0, 'site_port': 15.0}
     """
 
     # For a model that was pickled without them.

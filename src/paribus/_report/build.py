@@ -42,23 +42,36 @@ def report(
     """One page that says, in words and charts, what the model does with each feature.
 
     Args:
-        y: The target, as an array or a column's name. It adds scores beside a baseline, and charts of observed
-            against predicted. Rows that the model was not fitted on give an honest score.
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows: a table, an array, or the path of Parquet files.
+        y: The target, as an array or a column's name. It adds scores beside a baseline, and charts of observed against
+            predicted. Rows that the model was not fitted on give an honest score.
+        features: A name, or a list of names. By default, every input of the model.
         pairs: Pairs of features to draw together, besides those that interact most.
+        weights: One number for each row, as an array or a column's name.
+        output: The class to explain; of two, by default the second. For a model of several targets, the one that `y`
+            is.
+        categorical: More columns to treat as unordered levels, such as integer codes.
         max_rows: The rows that a curve averages over, which bounds every other part too. By default a fixed rule
-            chooses them, so that it is quick.
-        language: "en" or "ko".
+            chooses them, so that the call is quick.
+        language: "en" for English, or "ko" for Korean.
         title: The page's heading.
-        monotone: Claims to check, as `{feature: "increasing" or "decreasing"}`; or a result of `check_monotone`.
+        monotone: Claims to check, as `{feature: "increasing" or "decreasing"}`. They are checked for the rows and,
+            where those pass, for all inputs within 10 seconds. For a tolerance or limits, give a result of
+            `check_monotone`.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
 
-    The other arguments are those of `partial_dependence`.
+    Returns:
+        The page, to save or to show in a notebook.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"dose": range(11)})
-    >>> page = paribus.report(lambda t: 2 * t["dose"], X)
-    >>> "rises from 0 to 20" in page.findings[1]
-    True
-    >>> page.save("report.html")
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"dose": range(11)})
+        >>> page = paribus.report(lambda t: 2 * t["dose"], X)
+        >>> "rises from 0 to 20" in page.findings[1]
+        True
+        >>> page.save("report.html")
     """
     return build_report(
         model,

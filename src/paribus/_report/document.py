@@ -21,7 +21,7 @@ PAPER_NAMES = (_WORKBOOK, "methods.txt", "figure caption.txt")  # the files that
 
 
 class Report:
-    """One HTML page that works offline. A notebook shows it inline."""
+    """One HTML page that works offline, from `report` or `Findings.report`. A notebook shows it inline."""
 
     def __init__(self, content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> None:
         check_choice("language", language, Text._fields)
@@ -33,13 +33,22 @@ class Report:
         return tuple(line.say(self._language) for line in summarise(self._content).lines())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. An existing file is replaced only by a whole one."""
+        """Write the page.
+
+        Args:
+            path: The HTML file. An existing one is replaced only by a whole one.
+        """
         page = self._page
         with replacing(path) as scratch:
             scratch.write_text(page, encoding="utf-8")
 
     def save_figures(self, folder: str | os.PathLike[str], format: str = "svg") -> list[Path]:
-        """Write each chart to a file of its own, as "svg", "pdf" or "png", and return the paths."""
+        """Write each chart to a file of its own, and return the paths.
+
+        Args:
+            folder: Where to write them. It is made if need be.
+            format: "svg", "pdf" or "png".
+        """
         from paribus._report.charts import all_charts
 
         check_choice("format", format, _FORMATS)
@@ -53,7 +62,9 @@ class Report:
         That is one figure at 85 and 175 mm, its caption, the methods paragraph, and a workbook of the results.
 
         Args:
-            features: The figure's panels, in order. By default the first 8 features.
+            folder: Where to write them. It is made if need be.
+            format: Of the figure: "svg", "pdf" or "png".
+            features: The figure's panels, in order. By default, the first 8 features.
         """
         from paribus._report.paper import paper_files
 

@@ -31,7 +31,7 @@ class Result(ABC):
 
     @abstractmethod
     def summary(self) -> Any:
-        """The findings, as a pandas table."""
+        """What was found, as a short pandas table."""
 
     def to_frame(self) -> Any:
         """All of the numbers, as a pandas table."""
@@ -41,11 +41,13 @@ class Result(ABC):
     def _heading(self) -> str: ...
 
     def save(self, path: str | os.PathLike[str], *, language: Language = "en") -> None:
-        """Write what the suffix says.
+        """Write the result to a file, in the format that the suffix names.
 
-        `.json` is the whole result, without the model, for `paribus.load`. `.csv`, `.xlsx` and `.parquet` are the table
-        of `to_frame()`. `.html` is the page, of a result that has one. `language` is that of a page,
-        or of a workbook's notes.
+        Args:
+            path: `.json` is the whole result, without the model, for `load`. `.csv`, `.xlsx` and `.parquet` are the
+                table of `to_frame()`. `.html` is the page of `Findings`, `Monotonicity`, `Explanation` or `Comparison`.
+                The suffix of another known format is refused, and any other gets JSON.
+            language: "en" or "ko", for a page or a workbook's notes.
         """
         if not isinstance(path, str | os.PathLike):
             raise InputTypeError(f"`save` takes the path of a file; got {path!r:.80}.")
@@ -69,7 +71,14 @@ class Result(ABC):
             write_result(type(self).__name__, self._data, path)
 
     def to_parquet(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_frame()`. Parquet takes one type a column, so levels and dates go from `value` to `value_text`."""
+        """Write the table of `to_frame()` as Parquet.
+
+        Parquet takes one type a column. So numbers stay in `value`, levels and dates go to `value_text`, and other
+        labels become text.
+
+        Args:
+            path: The file to write.
+        """
         with replacing(path) as scratch:
             with_one_type_a_column(self.to_frame()).to_parquet(scratch, index=False)
 

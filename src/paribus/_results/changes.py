@@ -148,15 +148,17 @@ class _Changes(Result):
 
     @property
     def series(self) -> tuple[Series, ...]:
+        """The output, group and model that each value stands for."""
         return tuple(meta.series for meta in self._data.averaging.metadata)
 
     @property
     def quantity(self) -> str:
-        """What changes."""
+        """What changes, as an axis label such as "P(bad)"."""
         return shared_quantity(self._data.averaging.metadata)
 
     @property
     def n_rows(self) -> int:
+        """How many rows were averaged."""
         return int(self._data.averaging.n_rows)
 
     @property
@@ -178,13 +180,17 @@ class _Changes(Result):
 
 @dataclass(frozen=True, repr=False)
 class Slope(Estimate):
-    """`step` is None for a derivative."""
+    """An `Estimate` of the average change in the prediction for each unit of a feature.
+
+    Attributes:
+        step: The width over which the change was taken, or None for a derivative.
+    """
 
     step: Any = None
 
 
 class Slopes(_Changes, ByFeature[Slope]):
-    """A read-only mapping from a numeric feature to an `Estimate` of the average change for each unit."""
+    """A read-only mapping from a numeric feature to its `Slope`."""
 
     _data: SlopesData
 
@@ -221,7 +227,11 @@ class Slopes(_Changes, ByFeature[Slope]):
         return self.summary().assign(step=steps)
 
     def plot(self, *, language: Language = "en") -> "Figure":
-        """Each slope times its feature's standard deviation, so that features in any units can be compared."""
+        """Draw each slope times its feature's standard deviation, so that features in any units can be compared.
+
+        Args:
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_slopes(self._data, language=language)
@@ -241,7 +251,10 @@ class WhatIf(_Changes, Estimate):
 
     @cached_property
     def individual(self) -> Floats:
-        """Each row's own change. With `by`, NaN in the series of the other groups."""
+        """Each row's own change. With `by`, NaN in the series of the other groups.
+
+        Of a table beyond memory, at most a million rows are kept, though the average is over all.
+        """
         individual = np.full((len(self.rows), len(self.series)), np.nan)
         for series, column in enumerate(individual.T):
             held, own = self._data.members(series)
@@ -303,7 +316,11 @@ class WhatIf(_Changes, Estimate):
         return table_of({"row": rows, **labels, "change": np.concatenate(changes)})
 
     def plot(self, *, language: Language = "en") -> "Figure":
-        """How the rows' own changes spread around the average."""
+        """Draw how the rows' own changes spread around the average.
+
+        Args:
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_what_if(self._data, language=language)

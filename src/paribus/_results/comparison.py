@@ -245,13 +245,17 @@ class ComparisonData:
 
 
 class Gap:
-    """One feature's curve, or one pair's surface, then and now. Of several series, the one with the largest gap."""
+    """One feature's curve, or one pair's surface, then and now.
+
+    Of several series, its measures are those of the one with the largest gap.
+    """
 
     def __init__(self, data: GapData, tolerance: float | None) -> None:
         self._data, self._tolerance, self._measures = data, tolerance, data.measures(data.worst)
 
     @property
     def feature(self) -> Any:
+        """The feature's name, or the pair's."""
         return self.before.feature
 
     @property
@@ -266,6 +270,7 @@ class Gap:
 
     @property
     def series(self) -> Series:
+        """The series that the measures are about."""
         return self._data.gap.metadata[self._data.worst].series
 
     @property
@@ -285,30 +290,36 @@ class Gap:
 
     @property
     def shape(self) -> float:
-        """The largest size of what is left of the gap beside `level`."""
+        """The largest size of what is left of the gap once `level` is taken out."""
         return self._measures.shape
 
     @property
     def shift(self) -> float:
-        """The population stability index of the feature's own values; NaN if they weren't seen both times."""
+        """The population stability index of the feature's own values; NaN if they weren't seen both times.
+
+        Numbers are put in about ten bins of equal saved weight, missing is a bin, and an empty bin counts as 0.0001. A
+        pair gets the larger of its two.
+        """
         return self._measures.shift
 
     @property
     def holds(self) -> bool:
+        """Whether no gap passes the tolerance in size. It is False if no level could be compared."""
         return self._data.holds(self._tolerance)
 
     @property
     def new_levels(self) -> list[Any]:
-        """Those that rows have now, and the saved grid lacks. None stands for missing."""
+        """The levels that rows have now and the saved grid lacks. They have no gap. None stands for missing."""
         return [level for change in self._data.levels for level in change.new]
 
     @property
     def vanished_levels(self) -> list[Any]:
-        """Those of the saved grid that no row has now. They are still compared if the model takes them."""
+        """The levels of the saved grid that no row has now. They are still compared if the model takes them."""
         return [level for change in self._data.levels for level in change.vanished]
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """Which levels came and went, in sentences."""
         return tuple(note.en for note in self._data.notes)
 
     def to_frame(self) -> Any:
@@ -325,6 +336,13 @@ class Gap:
         return table.assign(gap=table["now"] - table["before"])
 
     def plot(self, ax: "Axes | None" = None, *, color: Any = None, language: Language = "en") -> "Axes":
+        """Draw both curves; for a pair, their gap.
+
+        Args:
+            ax: The matplotlib axes to draw in. By default, new ones.
+            color: A matplotlib colour, or a list of them.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_gap(self._data, ax, color=color, language=language)
@@ -376,20 +394,26 @@ class Comparison(Result, ByFeature[Gap]):
 
     @property
     def tolerance(self) -> float | None:
+        """The largest gap that passes; None if only rounding does."""
         return self._data.tolerance
 
     @property
     def new_features(self) -> list[Any]:
-        """The inputs that the model takes now and didn't before."""
+        """The inputs that the model takes now and didn't before. Each is compared with a flat curve at its own mean.
+
+        A result from an earlier release, or of over 500 inputs, doesn't record which inputs it left out. Against such a
+        result they are only listed.
+        """
         return list(self._data.new_features)
 
     @property
     def vanished_features(self) -> list[Any]:
-        """The inputs that the model took before and doesn't now."""
+        """The inputs that the model took before and doesn't now. Their curves are now flat, and are compared."""
         return list(self._data.vanished_features)
 
     @property
     def quantity(self) -> str:
+        """What the curves are of, as an axis label."""
         return shared_quantity(self._data.gaps[0].now.metadata)
 
     @property
@@ -398,12 +422,17 @@ class Comparison(Result, ByFeature[Gap]):
         return tuple(note.en for note in (self._data.on_inputs, *self._data.notes) if note)
 
     def select(self, *, output: Any = None, group: Any = None) -> Self:
-        """The same, narrowed to the matching series."""
+        """The same, narrowed to the matching series.
+
+        Args:
+            output: A class or target.
+            group: A group of `by`.
+        """
         series = matching(self._data.gaps[0].now.metadata, output=output, group=group)
         return type(self)(replace(self._data, gaps=largest_first([gap.only(series) for gap in self._data.gaps])))
 
     def summary(self) -> Any:
-        """One row for each entry and series."""
+        """A pandas table with one row for each entry and series."""
         return table_of_rows([row for gap in self._data.gaps for row in _summary_rows(gap, self.tolerance)])
 
     def to_frame(self) -> Any:
@@ -413,7 +442,14 @@ class Comparison(Result, ByFeature[Gap]):
     def plot(
         self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
     ) -> "Figure":
-        """One panel an entry, with both curves; for a pair, their gap."""
+        """Draw one panel for each entry, with both curves; for a pair, their gap.
+
+        Args:
+            share_y: Whether the curves share one y-axis.
+            ncols: The number of panels across.
+            color: A matplotlib colour, or a list of them.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_comparison(self._data, share_y=share_y, ncols=ncols, color=color, language=language)

@@ -34,23 +34,28 @@ class Effect(Result):
 
     @property
     def values(self) -> Floats:
-        """The average prediction at each grid point."""
+        """The average prediction at each grid point.
+
+        With `by`, a dict of models or several outputs, this and the other arrays end in an axis of `series`, even if
+        there is only one.
+        """
         values: Floats = self._shown(self._data.values)
         return values
 
     @property
     def stderr(self) -> Floats:
-        """The error from sampling rows or integrating. It is no confidence interval."""
+        """The error from sampling rows or integrating, shaped like `values`. It is not a confidence interval."""
         stderr: Floats = self._shown(self._data.stderr)
         return stderr
 
     @property
     def series(self) -> tuple[Series, ...]:
+        """The output, group and model that each place on the last axis of `values` stands for."""
         return tuple(meta.series for meta in self._data.metadata)
 
     @property
     def individual(self) -> Floats | None:
-        """Each row's own values (ICE), if asked for. With `by`, NaN in the series of the other groups."""
+        """Each row's own values (ICE), if asked for, with the rows on a first axis. NaN in other groups' series."""
         individual: Floats | None = self._shown(self._data.individual)
         return individual
 
@@ -71,36 +76,43 @@ class Effect(Result):
     def unsupported(self) -> Floats | None:
         """The share of rows that each grid point moves to where the data has nothing alike.
 
-        With `by` it is judged within each group, and is the largest of them: `select` a group for its own.
+        With `by` it is the largest of the groups' own shares: `select` a group for its own. It is None for a
+        `Distribution`. For a pair's ALE it is 1 where the cell that ends at the point is empty. For one feature's ALE
+        it is 1 beyond a group's values, and None without `by`.
         """
         return None if self._data.unsupported is None else self._data.unsupported[self._on_grid]
 
     @property
     def lower(self) -> Floats | None:
-        """The lower edge of the band of a finding, of `refit_bands`, or of a statsmodels result with `level`."""
+        """The lower edge of the band of a finding, of `refit_bands`, or of a statsmodels result with `level`.
+
+        It is None if there is no band. Among several models, one without a band has NaN.
+        """
         return None if (band := self._data.band) is None else self._shown(band[0])
 
     @property
     def upper(self) -> Floats | None:
-        """The upper edge of the band of a finding, of `refit_bands`, or of a statsmodels result with `level`."""
+        """The upper edge of that band."""
         return None if (band := self._data.band) is None else self._shown(band[1])
 
     @property
     def scale(self) -> Scale:
+        """The scale of the values: "response" or "link"."""
         return self._data.scale
 
     @property
     def quantity(self) -> str:
-        """What the values are, as an axis label."""
+        """What the values are, as an axis label such as "P(bad)"."""
         return self._data.quantity
 
     @property
     def method(self) -> str:
-        """The engine that made the values. Models that got different ones give a list, as in "trees, linear"."""
+        """The engine that made the values. Those of a model's members are joined by "+", and of several by commas."""
         return shared_method(self._data.metadata)
 
     @property
     def n_rows(self) -> int:
+        """How many rows were averaged."""
         return effect_tables.rows_averaged(self._data.metadata)
 
     @property
@@ -109,22 +121,42 @@ class Effect(Result):
         return tuple(effect_tables.notes(self._data))
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
-        """The same, narrowed to the matching series."""
+        """The same, narrowed to the matching series. The series axis goes when one is left.
+
+        Args:
+            output: A class or target.
+            group: A group of `by`.
+            model: A key of the dict of models.
+        """
         return type(self)(self._data.only(matching(self._data.metadata, output=output, group=group, model=model)))
 
     def center(self, at: Any = "mean") -> Self:
-        """Differences from the mean, or from the effect at `{feature: value}`."""
+        """Differences from a base.
+
+        Args:
+            at: "mean", or `{feature: value}`, as for `Effects.center`.
+        """
         return type(self)(shifted(self._data, "difference", check_base(at, self._names)))
 
     def relative_to(self, at: Any = "mean") -> Self:
-        """Ratios to the mean, or to the effect at `{feature: value}`."""
+        """Ratios to a base.
+
+        Args:
+            at: "mean", or `{feature: value}`, as for `Effects.center`.
+        """
         return type(self)(shifted(self._data, "ratio", check_base(at, self._names)))
 
     def difference(self, a: Any, b: Any) -> Self:
-        """Model or group `a` minus `b`."""
+        """One model's or group's values, less another's.
+
+        Args:
+            a: The model or group to subtract from.
+            b: The one to subtract.
+        """
         return type(self)(difference(self._data, a, b))
 
     def summary(self) -> Any:
+        """A pandas table with one row for each series, with the columns of `Effects.summary`."""
         return effect_tables.summary_table([self._data])
 
     def to_frame(self) -> Any:
@@ -134,7 +166,14 @@ class Effect(Result):
     def plot(
         self, ax: "Axes | None" = None, *, label: str | None = None, color: Any = None, language: Language = "en"
     ) -> "Axes":
-        """Draw into new axes, or add to `ax`. `label` names a curve in the key; `color` is one colour or a list."""
+        """Draw the curve or surface.
+
+        Args:
+            ax: The matplotlib axes to add it to. By default, new ones.
+            label: The curve's name in the key.
+            color: A matplotlib colour, or a list with one for each series.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_effect(self._data, ax, label=label, color=color, language=language)
@@ -159,10 +198,11 @@ class Effect(Result):
 
 
 class Curve(Effect):
-    """One feature's effect."""
+    """One feature's effect: `values[i]` is the average prediction at `grid[i]`."""
 
     @property
     def grid(self) -> Array:
+        """The feature's values at which the curve was computed."""
         return self._data.axes[0].points
 
     @property
@@ -172,6 +212,7 @@ class Curve(Effect):
 
     @property
     def levels_left_out(self) -> int:
+        """How many rare levels the grid omits."""
         return self._data.axes[0].levels_left_out
 
     @property
@@ -181,7 +222,7 @@ class Curve(Effect):
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        """The curve's direction and form; None for a grid of one point."""
+        """The curve's direction and form; None for a grid of one point. Of several series, `select` one first."""
         if len(self._data.metadata) > 1:
             wanted = ", ".join(
                 f"{field}={value!r}" for field, value in vars(self.series[0]).items() if value is not None
@@ -198,6 +239,7 @@ class Surface(Effect):
 
     @property
     def grid(self) -> tuple[Array, Array]:
+        """The first feature's values, and the second's."""
         return self._data.axes[0].points, self._data.axes[1].points
 
     @property

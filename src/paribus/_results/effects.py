@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 class Effects(Result, ByFeature[Any]):
-    """A read-only mapping from a feature to its `Curve`, and from a pair to its `Surface`."""
+    """A read-only mapping from a feature to its `Curve`, and from a pair to its `Surface`.
+
+    A list, as in `effects[["a", "b"]]`, gives those entries as `Effects`.
+    """
 
     _data: tuple[EffectData, ...]
 
@@ -41,44 +44,80 @@ class Effects(Result, ByFeature[Any]):
         return not isinstance(key, list) and super().__contains__(key)
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
-        """The same, narrowed to the matching series."""
+        """The same, narrowed to the matching series. The series axis goes when one is left.
+
+        Args:
+            output: A class or target.
+            group: A group of `by`.
+            model: A key of the dict of models.
+        """
         return type(self)(one.select(output=output, group=group, model=model)._data for one in self.values())
 
     def center(self, at: Any = "mean") -> Self:
-        """Differences from the mean, or from `{feature: value}`. Features not named there use their mean."""
+        """Differences from a base. Each row's own curve is referred to its own base.
+
+        Args:
+            at: "mean" for each curve's mean over the rows, or `{feature: value}`. Features that aren't named use their
+                mean. A value between grid points is interpolated, and the label says so. None is the missing level.
+        """
         return self._shifted("difference", at)
 
     def relative_to(self, at: Any = "mean") -> Self:
-        """Ratios to the mean, or to `{feature: value}`. Features not named there use their mean."""
+        """Ratios to a base, such as a tariff's relativities.
+
+        Args:
+            at: "mean", or `{feature: value}`, as for `center`.
+        """
         return self._shifted("ratio", at)
 
     def difference(self, a: Any, b: Any) -> Self:
-        """Model or group `a` minus `b`, with the features whose effects differ most first.
+        """One model's or group's curves less another's, with the features that differ most first.
 
-        They are ranked by `importance`: the typical size of the gap. To compare shapes alone, `center` first.
+        They are ranked by `importance`, the typical size of the gap. To compare shapes alone, `center` first. The
+        difference of two groups keeps a statsmodels band, and that of two models has none.
 
-        >>> import pandas, paribus
-        >>> X = pandas.DataFrame({"age": [20, 40, 60], "debt": [0, 1, 2]})
-        >>> models = {"old": lambda t: t["age"] + t["debt"], "new": lambda t: t["age"] + 3 * t["debt"]}
-        >>> changed = paribus.partial_dependence(models, X).difference("new", "old")
-        >>> list(changed), changed["debt"].values
-        (['debt', 'age'], array([0., 2., 4.]))
+        Args:
+            a: The model or group to subtract from.
+            b: The one to subtract.
+
+        Examples:
+            >>> import pandas, paribus
+            >>> X = pandas.DataFrame({"age": [20, 40, 60], "debt": [0, 1, 2]})
+            >>> models = {"old": lambda t: t["age"] + t["debt"], "new": lambda t: t["age"] + 3 * t["debt"]}
+            >>> changed = paribus.partial_dependence(models, X).difference("new", "old")
+            >>> list(changed), changed["debt"].values
+            (['debt', 'age'], array([0., 2., 4.]))
         """
         differences = (difference(one, a, b) for one in self._data)
         return type(self)(sorted(differences, key=lambda one: -one.importance.max()))
 
     def summary(self) -> Any:
-        """A pandas table with one row for each feature and series, most important first."""
+        """A pandas table with one row for each feature and series, most important first.
+
+        Its columns are `feature`, `model`, `group`, `output`, `importance`, `direction`, `form`, `verdict` and `note`.
+        """
         return effect_tables.summary_table(self._data)
 
     def to_frame(self) -> Any:
-        """One long pandas table. The missing level is a row with a null `value`."""
+        """One long pandas table, with a row for each grid point and series.
+
+        Its columns are `feature`, `value`, `feature_2`, `value_2`, `model`, `group`, `output`, `effect` and `stderr`,
+        null where they don't apply; `lower` and `upper` where there is a band; and `weight`, which is the rows,
+        exposure or probability nearest each point. The missing level is a row with a null `value`.
+        """
         return stacked([effect_tables.long_table(one) for one in self._data])
 
     def plot(
         self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
     ) -> "Figure":
-        """One panel an entry, `ncols` across, on one y-axis unless `share_y` is False. `color` is one or a list."""
+        """Draw one panel for each entry, up to 120.
+
+        Args:
+            share_y: Whether the curves share one y-axis, so that their sizes can be compared.
+            ncols: The number of panels across.
+            color: A matplotlib colour, or a list with one for each series.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_effects(self._data, share_y=share_y, ncols=ncols, color=color, language=language)

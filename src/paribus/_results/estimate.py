@@ -12,12 +12,18 @@ from paribus._text import label, number
 
 @dataclass(frozen=True)
 class Estimate:
-    """`lower` and `upper` are None where no interval is known. With several series, each field is an array of them.
+    """A number, and the interval around it where one is known. With several series, each field is an array.
 
-    >>> Estimate(1.5, 0.25, 2.75)
-    1.5 (0.25 to 2.75)
-    >>> float(Estimate(1.5))
-    1.5
+    Attributes:
+        value: The number itself.
+        lower: The interval's lower end, or None if no interval is known.
+        upper: Its upper end.
+
+    Examples:
+        >>> Estimate(1.5, 0.25, 2.75)
+        1.5 (0.25 to 2.75)
+        >>> float(Estimate(1.5))
+        1.5
     """
 
     value: Any
@@ -49,7 +55,11 @@ class Estimate:
 
 @dataclass(frozen=True, repr=False)
 class Crossing(Estimate):
-    """Where a curve passes a limit, and whether it is `rising` there."""
+    """An `Estimate` of the value at which a curve passes a limit.
+
+    Attributes:
+        rising: Whether the curve passes it upwards.
+    """
 
     rising: bool = True
 

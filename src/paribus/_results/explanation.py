@@ -186,16 +186,17 @@ class Reason:
 
     @property
     def feature(self) -> Any:
+        """The feature's name."""
         return self._data.name
 
     @property
     def value(self) -> Any:
-        """The row's own; None if it is missing."""
+        """The row's own value; None if it is missing."""
         return self._data.value
 
     @property
     def curve(self) -> Curve:
-        """The row's prediction as this feature alone changes, with `unsupported` for this row."""
+        """The row's prediction as this feature alone runs over X's range, with `unsupported` for this row."""
         return Curve(self._data.curve)
 
     @property
@@ -205,7 +206,12 @@ class Reason:
 
     @property
     def flips(self) -> list[Any]:
-        """The values that change the decision, nearest first: the closest number on each side, or each level."""
+        """The values that change the decision, nearest first. The model's own prediction confirms each.
+
+        For a number or date, they are the closest value on each side within X's range, counted from the median if the
+        row has none. For levels, they are each such level. Printed numbers are rounded away from the row's value, and
+        are confirmed too.
+        """
         return [flip.value for flip in self._data.flips]
 
     @property
@@ -215,11 +221,16 @@ class Reason:
 
     @property
     def exact(self) -> bool:
-        """Whether every step of the model or every value was tried, so that no nearer flip can exist."""
+        """Whether no nearer flip can exist.
+
+        Trees and scorecards are tried in every step, to the last digit of the column's type. Other models are searched
+        at 2,000 even points and at least as many quantiles, and then narrowed down.
+        """
         return self._data.is_exact
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What to know before trusting the flips, in sentences."""
         return tuple(note.en for note in self._data.notes)
 
     def to_frame(self) -> Any:
@@ -232,6 +243,13 @@ class Reason:
         return table_of({name: labels[name] for name in ("feature", "value", "output")} | numbers)
 
     def plot(self, ax: "Axes | None" = None, *, color: Any = None, language: Language = "en") -> "Axes":
+        """Draw the row's curve with its place marked, and the table's average behind it.
+
+        Args:
+            ax: The matplotlib axes to draw in. By default, new ones.
+            color: A matplotlib colour, or a list of them.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_reason(self._data, self._whole, ax, color=color, language=language)
@@ -254,7 +272,7 @@ class Explanation(Result, ByFeature[Reason]):
 
     @property
     def prediction(self) -> float:
-        """The model's own, for this row."""
+        """The model's own prediction for this row."""
         return self._data.prediction
 
     @property
@@ -264,6 +282,7 @@ class Explanation(Result, ByFeature[Reason]):
 
     @property
     def cutoff(self) -> float | None:
+        """The prediction from which the decision is positive; None if none was given."""
         return self._data.cutoff
 
     @property
@@ -282,7 +301,7 @@ class Explanation(Result, ByFeature[Reason]):
         return tuple(note.en for note in self._data.notes)
 
     def summary(self) -> Any:
-        """One row a feature. Its `flips` are text, rounded so that they still change the decision."""
+        """A pandas table with one row a feature. Its `flips` are text, rounded so that they change the decision."""
         return table_of_rows(
             [
                 {
@@ -303,7 +322,16 @@ class Explanation(Result, ByFeature[Reason]):
     def plot(
         self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
     ) -> "Figure":
-        """One panel a feature: the row's curve with its place marked, and the table's average behind it."""
+        """Draw one panel for each feature: the row's curve with its place marked, and the table's average behind it.
+
+        The average is over 2,000 rows, or 200 without an exact engine.
+
+        Args:
+            share_y: Whether the curves share one y-axis.
+            ncols: The number of panels across.
+            color: A matplotlib colour, or a list of them.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_explanation(self._data, share_y=share_y, ncols=ncols, color=color, language=language)

@@ -45,6 +45,7 @@ class Finding:
 
     @property
     def feature(self) -> Any:
+        """The input's name."""
         return self._data.name
 
     @property
@@ -54,14 +55,17 @@ class Finding:
 
     @property
     def status(self) -> Status:
+        """Whether it has an effect: "effect", "none" (surely too small to matter) or "unsettled" (can't be told)."""
         return self._data.status
 
     @property
     def direction(self) -> Direction | None:
+        """Which way the curve goes, as in a `Verdict`; None if the data doesn't settle that."""
         return self._data.conclusion.direction
 
     @property
     def form(self) -> Form | None:
+        """The curve's form, as in a `Verdict`; None if the data doesn't settle that."""
         return self._data.conclusion.form
 
     @property
@@ -71,7 +75,7 @@ class Finding:
 
     @property
     def at(self) -> Estimate | None:
-        """Where the step, bend or turn is."""
+        """Where the step, bend or turn is; None if the form has none, or is not settled."""
         return self._data.conclusion.at
 
     @property
@@ -100,9 +104,9 @@ class Finding:
 
     @property
     def log_slope(self) -> Estimate | None:
-        """The slope against the input's natural log, if the curve is straight in that.
+        """The slope against the input's natural log, if the curve is straight in that; else None.
 
-        For a logged target, it is a power law's exponent.
+        For a logged target, it is a power law's exponent. Such a curve has no `at`.
         """
         return self._data.conclusion.log_slope
 
@@ -117,36 +121,72 @@ class Finding:
         return Curve(self._data.shown(self._context.units))
 
     def change(self, start: Any, end: Any) -> Estimate:
-        """The average prediction at `end`, less that at `start`. None stands for a missing value."""
+        """The average prediction at one value of the input, less that at another.
+
+        Args:
+            start: The value to start from. None stands for a missing value.
+            end: The value to go to.
+        """
         return self._data.draws.change(start, end, self._data.lead)
 
     def ratio(self, start: Any, end: Any) -> Estimate:
-        """The average prediction at `end`, over that at `start`."""
+        """The average prediction at one value of the input, over that at another.
+
+        Args:
+            start: The value to start from. None stands for a missing value.
+            end: The value to go to.
+        """
         return self._data.draws.ratio(start, end, self._data.lead)
 
     def odds_ratio(self, start: Any, end: Any) -> Estimate:
-        """A row's odds at `end`, over its odds at `start`, as in a logistic regression."""
+        """For classes, trials and shares: a row's own odds ratio, as in a logistic regression.
+
+        Args:
+            start: The value to start from. None stands for a missing value.
+            end: The value to go to.
+        """
         return self._data.draws.odds_ratio(start, end, self._data.lead)
 
     def crossings(self, limit: float) -> list[Crossing]:
-        """Every value at which the curve passes `limit`, each with whether it is `rising`."""
+        """Every value of the input at which the curve passes a limit.
+
+        Args:
+            limit: A value of the target.
+        """
         return self._data.draws.crossings(limit, self._data.lead)
 
     def crossing(self, limit: float) -> Crossing | None:
-        """The first of `crossings`; None if the curve doesn't pass `limit` within the data."""
+        """The first of `crossings`; None if the curve doesn't pass the limit within the data.
+
+        Args:
+            limit: A value of the target.
+        """
         return next(iter(self.crossings(limit)), None)
 
     def select(self, *, output: Any) -> Self:
-        """The same, for one class."""
+        """The same, for one class.
+
+        Args:
+            output: A class of the target.
+        """
         return type(self)(self._data.only(matching(self._data.effect.metadata, output=output)), self._context)
 
     def sentence(self, language: Language = "en") -> str:
-        """The finding in words, in English ("en") or Korean ("ko")."""
+        """The finding in words.
+
+        Args:
+            language: "en" or "ko".
+        """
         said = [state(self._data, self._data.lead, self._context), self._data.conclusion.reason]
         return " ".join(text.say(language) for text in said if text is not None)
 
     def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
-        """The curve with its band, threshold and partial residuals."""
+        """Draw the curve with its band, threshold and partial residuals.
+
+        Args:
+            ax: The matplotlib axes to draw in. By default, new ones.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_finding(self._data, self._context, ax, language=language)
@@ -183,7 +223,12 @@ class Findings(Result, ByFeature[Finding]):
         return self._score.value
 
     def select(self, *, output: Any = None, group: Any = None) -> Self:
-        """The same, for one class or for one level of `by`."""
+        """The same, for one class or for one group.
+
+        Args:
+            output: A class of the target.
+            group: A level of `by`.
+        """
         data, model, models = self._data, self.model, self._group_models
         if group is not None:
             levels = [level for level, _ in data.groups]
@@ -198,14 +243,18 @@ class Findings(Result, ByFeature[Finding]):
         return type(self)(data if output is None else for_output(data, output), model, models)
 
     def summary(self) -> Any:
+        """A pandas table of the claims and sizes, with one row for each feature, class and group."""
         return table_of_rows([_numbers(group, one, i) for group, one, i in self._series()])
 
     def contrasts(self, reference: Mapping[Any, Any] | None = None, per: Mapping[Any, float] | None = None) -> Any:
         """The table for a paper, in pandas: each level against a reference, and each number over a stretch.
 
+        Its columns are `feature`, `start`, `end`, `p_value` and the measures `change`, `ratio` and `odds_ratio`, each
+        with `_lower` and `_upper`. Levels also get the rows and events at each end.
+
         Args:
-            reference: A feature's level that the others are held against; by default its first.
-            per: The units of a number to change over, around its median; by default its `span`.
+            reference: `{feature: level}`, the level that the others are held against. By default, the first.
+            per: `{feature: units}`, the stretch to change over, around the median. By default, the finding's `span`.
         """
         return contrast_table(self._data, reference, per)
 
@@ -215,11 +264,12 @@ class Findings(Result, ByFeature[Finding]):
         return stacked([effect_tables.long_table(one.shown(data.units)) for data in wholes for one in data.findings])
 
     def plot(self, features: Any = None, *, width: float = 175, language: Language = "en") -> "Figure":
-        """The figure for a paper: lettered panels with bands, thresholds and partial residuals, and no verdicts.
+        """Draw the figure for a paper: lettered panels with bands, thresholds and partial residuals.
 
         Args:
-            features: The panels, in order. By default the first 8 features.
+            features: The panels, in order. By default, the first 8 features.
             width: In millimetres. Journals' columns are about 85 wide, and their pages 175.
+            language: "en" or "ko".
         """
         from paribus import _plots
 
@@ -228,7 +278,12 @@ class Findings(Result, ByFeature[Finding]):
         return _plots.plot_findings(self._data.panels(features), self._data.context, float(width), language)
 
     def report(self, *, language: Language = "en", title: str | None = None) -> "Report":
-        """One HTML page, in English ("en") or Korean ("ko")."""
+        """The findings as one HTML page.
+
+        Args:
+            language: "en" for English, or "ko" for Korean.
+            title: The page's heading.
+        """
         from paribus._report import Report
 
         return Report(replace(self._data, context=replace(self._data.context, title=title)), language)

@@ -58,7 +58,10 @@ class _ByPair(ByFeature[float]):
 
 
 class Interactions(Result):
-    """Friedman and Popescu's H², unclipped."""
+    """How far a model is from a sum of one-feature curves, by Friedman and Popescu's H².
+
+    Values can pass 1 where features are correlated.
+    """
 
     _data: InteractionsData
 
@@ -87,23 +90,27 @@ class Interactions(Result):
 
     @property
     def left_out(self) -> tuple[tuple[Any, Any], ...]:
-        """The pairs that screening by `overall` skipped."""
+        """The pairs that were skipped, because one of their features interacts little overall."""
         return self._data.left_out
 
     @property
     def scale(self) -> Scale:
+        """The scale of the predictions: "response" or "link"."""
         return self._data.scale
 
     @property
     def quantity(self) -> str:
+        """What the predictions are, as an axis label."""
         return self._data.meta.quantity
 
     @property
     def method(self) -> str:
+        """The engine that made the numbers."""
         return self._data.meta.method
 
     @property
     def n_rows(self) -> int:
+        """How many rows were used."""
         return self._data.meta.n_rows
 
     @property
@@ -125,6 +132,11 @@ class Interactions(Result):
         return self._table(self._data.pairs[:10])
 
     def plot(self, *, language: Language = "en") -> "Figure":
+        """Draw the 15 features and the 15 pairs that interact most.
+
+        Args:
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_interactions(self._data, language=language)

@@ -81,13 +81,20 @@ _RECORDS: dict[str, Callable[..., Any]] = {
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open what any result's `save` wrote. Nothing in the file is run.
+    """Open what any result's `save` wrote as JSON. Nothing in the file is run.
 
-    >>> import pandas, paribus
-    >>> X = pandas.DataFrame({"dose": [1, 2]})
-    >>> paribus.partial_dependence(lambda t: 10 * t["dose"], X).save("effects.json")
-    >>> paribus.load("effects.json")["dose"].values
-    array([10., 20.])
+    Args:
+        path: A file that this release or an earlier one saved. An edited, damaged or newer file is refused.
+
+    Returns:
+        The result, of the class that was saved. It holds no model, and its verdicts are worked out again.
+
+    Examples:
+        >>> import pandas, paribus
+        >>> X = pandas.DataFrame({"dose": [1, 2]})
+        >>> paribus.partial_dependence(lambda t: 10 * t["dose"], X).save("effects.json")
+        >>> paribus.load("effects.json")["dose"].values
+        array([10., 20.])
     """
     if not isinstance(path, str | os.PathLike):
         raise InputTypeError(f"`load` takes the path of a saved result; got {path!r:.80}.")

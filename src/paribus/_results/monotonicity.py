@@ -28,9 +28,15 @@ def overall(outcomes: Iterable[Outcome]) -> Outcome:
 
 @dataclass(frozen=True)
 class Counterexample:
-    """With the feature raised from `start` to `end`, the model's own prediction moves by `change`.
+    """Two inputs that differ in one feature, and between which the model's own prediction goes the wrong way.
 
-    The other features are as in row `row` of X; or made up, if that is None.
+    Attributes:
+        row: The position in X of the row that gives the other features, or None if they are made up.
+        start: The feature's lower value.
+        end: Its higher value.
+        change: `after` less `before`.
+        before: The prediction at `start`.
+        after: The prediction at `end`.
     """
 
     row: int | None
@@ -93,13 +99,17 @@ class MonotonicityData:
 
 
 class Claim:
-    """The check of one feature. It is true if it holds for the rows or, for all inputs, if it is proved."""
+    """The check of one feature. It is true if it holds for the rows or, for all inputs, if it is proved.
+
+    A missing value of the feature itself is not compared with its other values.
+    """
 
     def __init__(self, data: ClaimData, check: MonotonicityData) -> None:
         self._data, self._check = data, check
 
     @property
     def direction(self) -> str:
+        """What was claimed: "increasing" or "decreasing"."""
         return self._data.direction
 
     @property
@@ -114,12 +124,12 @@ class Claim:
 
     @property
     def average_holds(self) -> bool:
-        """The same for the partial dependence curve, which can hold where rows don't."""
+        """Whether the claim holds for the partial dependence curve, which it can where it fails for some rows."""
         return self._data.average_holds
 
     @property
     def violating_rows(self) -> Ints:
-        """Positions in X. Unless the check was exhaustive, there may be more."""
+        """The positions in X of the rows that go the wrong way. Unless the check was exhaustive, there may be more."""
         return self._data.violating_rows
 
     @property
@@ -129,7 +139,7 @@ class Claim:
 
     @property
     def counterexamples(self) -> tuple[Counterexample, ...]:
-        """Up to ten, worst first."""
+        """Up to ten moves the wrong way, worst first."""
         return self._data.counterexamples
 
     @property
@@ -145,7 +155,7 @@ class Claim:
 
 
 class Monotonicity(Result, ByFeature[Claim]):
-    """A read-only mapping from a feature to its check. It is true if all of them are."""
+    """A read-only mapping from a feature to its `Claim`. It is true if all of them are."""
 
     _data: MonotonicityData
 
@@ -155,6 +165,7 @@ class Monotonicity(Result, ByFeature[Claim]):
 
     @property
     def holds(self) -> bool:
+        """Whether no counterexample was found. That is no proof: to gate a release, test the result itself."""
         return self._data.holds
 
     @property
@@ -164,15 +175,17 @@ class Monotonicity(Result, ByFeature[Claim]):
 
     @property
     def method(self) -> str:
+        """The engine, or "structure" if the model was read for all inputs."""
         return self._data.meta.method
 
     @property
     def n_rows(self) -> int:
+        """How many rows of X were checked."""
         return self._data.meta.n_rows
 
     @property
     def evidence(self) -> dict[str, Any]:
-        """What ties the check to its data, model and software."""
+        """What ties the check to its data, model and software: the scope, settings, hashes and versions."""
         data = self._data
         hashes = {"data_sha256": data.data_sha256, "predictions_sha256": data.predictions_sha256}
         settings = {"quantity": data.meta.quantity, "scale": data.scale, "tolerance": data.tolerance}
@@ -201,6 +214,11 @@ class Monotonicity(Result, ByFeature[Claim]):
         )
 
     def plot(self, *, language: Language = "en") -> "Figure":
+        """Draw each claim's average curve and worst rows. Two rings mark the largest move the wrong way.
+
+        Args:
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_monotonicity(self._data, language=language)

@@ -47,6 +47,7 @@ class Bins:
 
     @property
     def series(self) -> tuple[Series, ...]:
+        """The output, group and model that each place on the last axis of `predicted` stands for."""
         return self.partial_dependence.series
 
     @property
@@ -77,15 +78,23 @@ class Bins:
 
     @property
     def partial_dependence(self) -> Curve:
+        """The feature's curve on the same grid."""
         return Curve(self._data.effect)
 
     def to_frame(self) -> Any:
+        """A pandas table with one row for each bin and series."""
         data, effect = self._data, self._data.effect
         numbers = {"observed": data.observed, "predicted": data.predicted, "weight": data.weight}
         columns = effect_tables.by_series(numbers | {"partial_dependence": effect.values})
         return table_of(effect_tables.position_labels(effect.axes, effect.metadata) | columns)
 
     def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
+        """Draw the observed and predicted means, and the partial dependence.
+
+        Args:
+            ax: The matplotlib axes to draw in. By default, new ones.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_bins(self._data, ax, language=language)
@@ -103,7 +112,7 @@ class Bins:
 
 
 class Observed(Result, ByFeature[Bins]):
-    """A read-only mapping from a feature to its bins."""
+    """A read-only mapping from a feature to its `Bins`."""
 
     _data: tuple[BinsData, ...]
 
@@ -112,7 +121,13 @@ class Observed(Result, ByFeature[Bins]):
         self._entries = {one.effect.axes[0].name: Bins(one) for one in self._data}
 
     def select(self, *, output: Any = None, group: Any = None, model: Any = None) -> Self:
-        """The same, narrowed to the matching series."""
+        """The same, narrowed to the matching series.
+
+        Args:
+            output: A class or target.
+            group: A group of `by`.
+            model: A key of the dict of models.
+        """
         series = matching(self._data[0].effect.metadata, output=output, group=group, model=model)
         return type(self)(one.only(series) for one in self._data)
 
@@ -122,11 +137,20 @@ class Observed(Result, ByFeature[Bins]):
         return table_of_rows(largest_first(rows, "gap"))
 
     def to_frame(self) -> Any:
+        """One long pandas table of all features' bins."""
         return stacked([bins.to_frame() for bins in self.values()])
 
     def plot(
         self, *, share_y: bool = True, ncols: int | None = None, color: Any = None, language: Language = "en"
     ) -> "Figure":
+        """Draw one panel for each feature, with the observed and predicted means and the partial dependence.
+
+        Args:
+            share_y: Whether the panels share one y-axis.
+            ncols: The number of panels across.
+            color: A matplotlib colour, or a list of them.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_observed(self._data, share_y=share_y, ncols=ncols, color=color, language=language)

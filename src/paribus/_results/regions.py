@@ -42,17 +42,31 @@ _ALL_ROWS = Text("all rows", "모든 행")
 
 
 class Condition(NamedTuple):
-    """Among levels, None is missing. A missing value meets "!=", and "not in" unless it is listed."""
+    """One part of a region's rule, as a tuple.
+
+    Among levels, None is missing. A missing value meets "!=", and "not in" unless it is listed.
+
+    Attributes:
+        feature: The feature that it is about.
+        operator: "==", "!=", "in", "not in", "<=", ">", "<= or missing", "> or missing", "is missing" or "is not
+            missing".
+        value: What the feature is compared with.
+    """
 
     feature: Name
     operator: str
     value: Any
 
     def opposite(self) -> "Condition":
+        """The condition on levels, or on being missing, that the other rows meet."""
         return self._replace(operator=_OPPOSITES[self.operator])
 
     def implies(self, earlier: "Condition") -> bool:
-        """Whether this one, found among the rows that meet an earlier one, makes that one needless."""
+        """Whether this condition makes an earlier one needless.
+
+        Args:
+            earlier: A condition among whose rows this one was found.
+        """
         if earlier.feature != self.feature or self.operator in ("!=", "not in", "is not missing"):
             return False
         if earlier.operator[0] in "<>" and self.operator[0] in "<>":
@@ -128,13 +142,14 @@ class PartitionData:
 
 
 class Region:
-    """
+    """Rows in which a feature's effect is alike.
+
     Attributes:
         rule: The conditions in words.
-        conditions: Tuples of a feature, an operator and a value, all of which the region's rows meet.
+        conditions: Each `Condition` that the region's rows meet.
         rows: Their positions in X.
         share: Their share of the weight.
-        curve: The partial dependence over them.
+        curve: The partial dependence over them, as a `Curve`.
     """
 
     def __init__(self, data: RegionData) -> None:
@@ -147,7 +162,10 @@ class Region:
 
 
 class Partition(Result, Sequence[Region]):
-    """One feature's regions. A single one means that the average curve speaks for all rows, unless a note says not."""
+    """One feature's regions, as a sequence of `Region`.
+
+    A single region means that the average curve speaks for all rows, unless a note says that it doesn't.
+    """
 
     _data: PartitionData
 
@@ -166,6 +184,7 @@ class Partition(Result, Sequence[Region]):
         return self._data.explained
 
     def summary(self) -> Any:
+        """A pandas table with one row for each region and output."""
         return _summary([self._data])
 
     def to_frame(self) -> Any:
@@ -174,7 +193,12 @@ class Partition(Result, Sequence[Region]):
         return stacked(tables).drop(columns=["feature_2", "value_2", "model", "group"])
 
     def plot(self, ax: "Axes | None" = None, *, language: Language = "en") -> "Axes":
-        """One curve a region, in new axes or in `ax`."""
+        """Draw one curve for each region.
+
+        Args:
+            ax: The matplotlib axes to draw in. By default, new ones.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_partition(self._data, ax, language=language)
@@ -184,7 +208,7 @@ class Partition(Result, Sequence[Region]):
 
 
 class Regions(Result, ByFeature[Partition]):
-    """A read-only mapping from a feature to its sequence of regions."""
+    """A read-only mapping from a feature to its `Partition`: a sequence of regions."""
 
     _data: tuple[PartitionData, ...]
 
@@ -201,7 +225,12 @@ class Regions(Result, ByFeature[Partition]):
         return stacked([one.to_frame() for one in self.values()])
 
     def plot(self, *, share_y: bool = True, language: Language = "en") -> "Figure":
-        """One panel a feature, with one curve a region."""
+        """Draw one panel for each feature, with one curve for each region.
+
+        Args:
+            share_y: Whether the panels share one y-axis.
+            language: "en" or "ko".
+        """
         from paribus import _plots
 
         return _plots.plot_regions(self._data, share_y=share_y, language=language)

@@ -10,7 +10,13 @@ from paribus._text import label
 
 @dataclass(frozen=True)
 class Series:
-    """One class or target, of one group, of one model. What doesn't apply is None."""
+    """What one line of a result stands for. What doesn't apply is None.
+
+    Attributes:
+        output: The class or target.
+        group: The group of `by`.
+        model: The key in the dict of models.
+    """
 
     output: Any = None
     group: Any = None

@@ -46,17 +46,37 @@ def ale(
     seed: int = 0,
     progress: bool | None = None,
 ) -> Effects:
-    """Each feature's effect, or what a pair adds to its two features' effects, from predictions near the data only.
+    """Accumulated local effects: each feature's effect, from predictions near the data only.
 
-    The grid holds the edges of bins of equal weight. Unordered levels are put in an order in which neighbours have
-    rows that are alike. A curve averages to the mean prediction. A pair's surface averages to zero, and is
-    `unsupported` where the cell that ends at a point has no rows. The arguments are those of `partial_dependence`.
+    The feature is cut into bins of equal weight. Each row moves only across its own bin, and the mean changes are added
+    up (Apley and Zhu 2020). Use it where features are correlated. A curve averages to the mean prediction. A pair's
+    surface averages to zero, and shows only what the two features do together beyond their own curves.
 
-    >>> import pandas as pd, paribus
-    >>> rows = pd.DataFrame({"a": [0, 0, 2, 2], "b": [0, 2, 0, 2]})
-    >>> paribus.ale(lambda t: 5 * t["a"] + t["a"] * t["b"], rows, ("a", "b"))["a", "b"].values
-    array([[ 1., -1.],
-           [-1.,  1.]])
+    Args:
+        model: A fitted model, a function of a table, a `Model`, or a dict of them to compare.
+        X: The rows to average over: a table, an array, or the path of Parquet files.
+        features: A name, a pair (a tuple), or a list of them. By default, every input of the model.
+        grid: The most bin edges for a numeric feature; "splits" for the steps of a tree model; or `{feature: edges}`.
+            Numbers are sorted. Levels keep the order given, and otherwise those with alike rows become neighbours.
+        weights: One number for each row, as an array or a column's name.
+        by: A column's name or an array. Each group of rows gets a series of its own.
+        scale: "response" for what the model predicts, or "link" for its additive value, such as the log-odds.
+        output: The class or target to explain. By default all of them, or the second of two classes.
+        categorical: More columns to treat as unordered levels, such as integer codes.
+        max_rows: Average over a sample of this many rows. By default, every row counts.
+        method: "auto" reads the model where it can, "predict" only calls it, and "exact" insists on reading it.
+        seed: Decides every random sample, so that the same call gives the same result.
+        progress: Whether to show a progress bar. By default, on a terminal or in a notebook.
+
+    Returns:
+        A `Curve` for each feature and a `Surface` for each pair.
+
+    Examples:
+        >>> import pandas as pd, paribus
+        >>> rows = pd.DataFrame({"a": [0, 0, 2, 2], "b": [0, 2, 0, 2]})
+        >>> paribus.ale(lambda t: 5 * t["a"] + t["a"] * t["b"], rows, ("a", "b"))["a", "b"].values
+        array([[ 1., -1.],
+               [-1.,  1.]])
     """
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options, has_grid=False)

@@ -42,7 +42,11 @@ class Verdict:
     _text: Text = field(repr=False, compare=False)
 
     def sentence(self, language: Language = "en") -> str:
-        """The verdict with its numbers, in English ("en") or Korean ("ko")."""
+        """The verdict in words, with its numbers.
+
+        Args:
+            language: "en" or "ko".
+        """
         return self._text.say(language)
 
     def __str__(self) -> str:
