@@ -8,7 +8,7 @@ from exact_checks import assert_exact
 from paribus._data.inputs import as_table
 from paribus._models.composition import leaves
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_prediction
+from paribus._models.reading import read_prediction
 
 
 def credit(n_rows=240, seed=0):

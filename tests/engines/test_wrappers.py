@@ -27,7 +27,7 @@ from paribus._data.inputs import as_table
 from paribus._engines import composed
 from paribus._models.composition import Mapped, Sum, leaves
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_prediction
+from paribus._models.reading import read_prediction
 
 METHODS = ["sigmoid", "isotonic"]
 METHODS += ["temperature"] * ("temperature" in CalibratedClassifierCV._parameter_constraints["method"][0].options)

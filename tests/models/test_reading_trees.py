@@ -19,7 +19,7 @@ from tree_models import MODELS, cat, extreme, few, fitted, histogram, light, tol
 import paribus
 from paribus._models.adapters import adapt
 from paribus._models.forest import float32_threshold
-from paribus._models.readers.trees_sklearn import read_trees
+from paribus._models.readers.sklearn_trees import read_trees
 from paribus._models.structure import DeclinedError
 
 STORES_LABELS = hasattr(xgboost.Booster, "get_categories")
@@ -151,7 +151,7 @@ def test_lightgbm_rounds_some_kinds_of_table_to_float32():
 
 @pytest.mark.parametrize("name", ["lightgbm dart", "lightgbm forest"])
 def test_a_long_lightgbm_text_is_read_in_pieces(name, monkeypatch):
-    monkeypatch.setattr("paribus._models.readers.trees_lightgbm._PIECE_BYTES", 3000)
+    monkeypatch.setattr("paribus._models.readers.lightgbm._PIECE_BYTES", 3000)
     assert_reads(*fitted(name), 1e-12)
 
 

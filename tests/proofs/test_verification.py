@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from paribus import check_monotone
 from paribus._engines import choose
-from paribus._models.readers.feed import Feed
+from paribus._models.feed import Feed
 from paribus._models.structure import DeclinedError
 from paribus._proofs.prover import Prover
 from paribus._proofs.trials import Trials

@@ -22,7 +22,7 @@ from paribus._engines.protocol import Advance, Engine
 from paribus._engines.steps import step_points
 from paribus._errors import InputError
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_structure
+from paribus._models.reading import read_structure
 from paribus._models.structure import DeclinedError
 from paribus._proofs import doubts
 from paribus._proofs.trials import Allowance, Trials

@@ -16,7 +16,7 @@ from paribus._errors import ModelError
 from paribus._models.composition import leaves
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_parts
+from paribus._models.reading import read_parts
 from paribus._models.structure import DeclinedError
 from paribus._types import Floats, Name
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from paribus._data.table import Dummies, Table
 from paribus._errors import InputError, ParibusError
@@ -114,3 +114,8 @@ def check_distinct(names: Sequence[Name]) -> None:
 def library_of(value: object) -> str:
     """The package that defines an object's class, found without importing any."""
     return "path" if isinstance(value, str | os.PathLike) else type(value).__module__.partition(".")[0]
+
+
+def to_pandas(x: Any) -> Any:
+    """For libraries that take no Arrow-based tables."""
+    return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x

@@ -22,7 +22,7 @@ from paribus._models.forest import Forest
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_structure
+from paribus._models.reading import read_structure
 from paribus._models.structure import DeclinedError, FaultyModelError, Structure
 
 Method = Literal["auto", "predict", "exact"]

@@ -18,8 +18,8 @@ from paribus._errors import ModelError
 from paribus._models.composition import leaves
 from paribus._models.forest import Forest
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_parts
-from paribus._models.readers.routes import both_sides
+from paribus._models.preprocessing.routes import both_sides
+from paribus._models.reading import read_parts
 from paribus._models.structure import DeclinedError, Structure, Trend
 from paribus._types import Array, Bools, Floats, Ints, Name
 

@@ -18,7 +18,7 @@ from paribus._models.composition import leaves
 from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_structure
+from paribus._models.reading import read_structure
 from paribus._types import Array, Name
 
 POOL_ROWS = 25_000

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from paribus._data.source import library_of
+from paribus._data.source import library_of, to_pandas
 from paribus._data.table import Table
-from paribus._models.adapters.base import to_pandas
-from paribus._models.trained import booster_library, booster_of, encoder_levels, receiver
+from paribus._models.trained import booster_library, booster_of, encoder_levels
+from paribus._models.wrappers import receiver
 from paribus._text import Text
 
 _NO_MATCH = Text(

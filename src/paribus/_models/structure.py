@@ -84,3 +84,11 @@ class Structure(Generic[Core]):
 
 def as_dense(matrix: Any) -> Floats:
     return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, dtype=np.float64)
+
+
+def finite_matrix(x: Any) -> Array:
+    """Like scikit-learn's estimators, this refuses text, NaN and infinity. Sparse input stays sparse."""
+    from sklearn.utils import check_array
+
+    matrix: Array = check_array(x, accept_sparse="csr").astype(np.float64, copy=False)
+    return matrix

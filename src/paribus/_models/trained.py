@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from paribus._models.wrappers import receiver, steps_of
 from paribus._text import Text
 
 Unseen = Literal["missing", "kept", "refused"]
@@ -32,26 +33,10 @@ def booster_of(model: Any) -> Any:
     return model.get_booster() if hasattr(model, "get_booster") else getattr(model, "booster_", model)
 
 
-def receiver(model: Any) -> Any:
-    """The estimator inside searches and other wrappers that is handed the user's columns."""
-    if len(getattr(model, "steps", ())) == 1:
-        return receiver(model.steps[0][1])
-    if hasattr(model, "calibrated_classifiers_"):
-        return receiver(model.calibrated_classifiers_[0].estimator)
-    if type(model).__name__ == "FrozenEstimator":
-        return receiver(model.estimator)
-    if type(model).__name__.endswith(("ThresholdClassifier", "ThresholdClassifierCV")):
-        return receiver(model.estimator_)
-    for attribute in ("best_estimator_", "regressor_"):
-        if hasattr(model, attribute):
-            return receiver(getattr(model, attribute))
-    return model
-
-
 def encoder_levels(model: Any, names: list[str]) -> Iterator[tuple[str, LevelInput]]:
     """The levels of scikit-learn's encoders that are handed these columns, at most imputed."""
     if hasattr(model, "steps"):
-        steps = (step for _, step in model.steps if type(step).__name__ not in ("SimpleImputer", "str", "NoneType"))
+        steps = (step for step in steps_of(model) if type(step).__name__ != "SimpleImputer")
         yield from encoder_levels(next(steps, None), names)
     elif hasattr(model, "transformers_"):
         for _, step, chosen in model.transformers_:

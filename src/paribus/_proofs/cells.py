@@ -13,7 +13,7 @@ from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._errors import ModelError, ParibusError
 from paribus._models.predictor import Predictor
-from paribus._models.readers.routes import Route, Stage, both_sides
+from paribus._models.preprocessing.routes import Route, Stage, both_sides
 from paribus._models.structure import as_dense
 from paribus._proofs.parts import Core, Subexpression
 from paribus._proofs.pieces import Pieces, UnknownPiecesError, accepted, bins_of

@@ -13,8 +13,8 @@ from paribus._models.composition import Composition, Mapped, Sum, affine, leaves
 from paribus._models.forest import Forest
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
-from paribus._models.readers import read_prediction, read_unfinished
-from paribus._models.readers.routes import Route, Stage, read_routes
+from paribus._models.preprocessing.routes import Route, Stage, read_routes
+from paribus._models.reading import read_prediction, read_unfinished
 from paribus._models.structure import DeclinedError, Structure, as_dense
 from paribus._types import Floats, Ints, Name
 

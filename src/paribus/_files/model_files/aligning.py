@@ -16,7 +16,8 @@ from paribus._files.reading.sheet import refusal
 from paribus._files.reading.spellings import MISSING_VALUE
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
-from paribus._models.trained import LevelInput, booster_library, encoder_levels, receiver
+from paribus._models.trained import LevelInput, booster_library, encoder_levels
+from paribus._models.wrappers import receiver
 from paribus._text import Text, join, listed
 
 _BOOSTER_LEVELS = {

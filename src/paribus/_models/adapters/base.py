@@ -4,23 +4,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from paribus._data.source import library_of
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
+from paribus._models.adapters.statsmodels_formulas import ComputedTarget
 from paribus._models.composition import Composition, affine, one_by_one, through_link
+from paribus._models.feed import Feed
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, Link, apply_link
+from paribus._models.preprocessing.shapes import PieceShape
 from paribus._models.structure import DeclinedError, Reading
 from paribus._text import Text
 from paribus._threads import thread_limit
 from paribus._types import Array, Floats
-
-if TYPE_CHECKING:
-    from paribus._models.adapters.statsmodels_formulas import ComputedTarget
-    from paribus._models.readers.feed import Feed
-    from paribus._models.readers.shapes import PieceShape
 
 Gives = Literal["prediction", "probability", "decision score"]
 
@@ -37,7 +35,7 @@ class Adapter:
     takes_category: Mapping[Any, bool] = MappingProxyType({})
     classes: list[Any] | None = None
     target: str | None = None
-    computed_target: "ComputedTarget | None" = None  # if it was fitted to a function of the outcomes
+    computed_target: ComputedTarget | None = None  # if it was fitted to a function of the outcomes
     gives: Gives = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
@@ -110,11 +108,11 @@ class Adapter:
         is_binary = len(self.classes or ()) == 2 and values.ndim == 2 and self.link.name == "logit"
         return apply_link(self.link.name, values[:, -1] if is_binary else values)
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         """What `score` gives, or `response` if there is no link. Raises `DeclinedError` unless it is sure."""
         return feed.structure(self, self.read_core(len(feed.origins), feed.with_offset))
 
-    def read_response(self, feed: "Feed") -> Composition:
+    def read_response(self, feed: Feed) -> Composition:
         """What `response` gives."""
         model = self.read(feed)
         return through_link(model, self.known_link())
@@ -123,7 +121,7 @@ class Adapter:
         """An estimator that is made of no others, and is handed `width` columns."""
         raise DeclinedError("its predictions come from code that can only be called, not read")
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, "PieceShape"]:
+    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
         """For the columns of the core's matrix of which more is known than `reading` says. `handed` gives a row."""
         return {}
 
@@ -149,7 +147,7 @@ class StatedLink(Adapter):
     def response(self, x: Any) -> Any:
         return self.inner.response(x)
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         assert self.link is not None
         model = self.read_response(feed)
         if model.n_outputs == len(self.classes or ()) == 2 and self.link == LOGIT:
@@ -158,7 +156,7 @@ class StatedLink(Adapter):
             model = affine(model, [[-1, 1]], [1, 0]) if len(self.classes or ()) == 2 else model
         return model if self.link == IDENTITY else one_by_one(model, partial(apply_link, self.link.name), 1)
 
-    def read_response(self, feed: "Feed") -> Composition:
+    def read_response(self, feed: Feed) -> Composition:
         return self.inner.read_response(feed.for_members())
 
 
@@ -176,7 +174,7 @@ class FixedOffset(Adapter):
     def _additive(self, x: Any) -> Any:
         return self.inner.score(x, np.full(x.shape[0], self.value))
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         return affine(self.inner.read(replace(feed, with_offset=True)), 1, self.value)
 
 
@@ -206,11 +204,6 @@ def real_names(names: Any, prefix: str) -> list[str] | None:
     """None for the names that a library makes up when it is fitted on an array."""
     names = list(names)
     return None if names == [f"{prefix}{j}" for j in range(len(names))] else names
-
-
-def to_pandas(x: Any) -> Any:
-    """For libraries that take no Arrow-based tables."""
-    return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x
 
 
 def as_numbers(x: Any, whole: bool = False) -> Floats:

@@ -3,22 +3,21 @@
 import json
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import catboost
 
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
+from paribus._models.adapters.base import Adapter, real_names, thread_option
 from paribus._models.composition import Composition, leaves
 from paribus._models.counted_trees import CountedTrees
-from paribus._models.readers import trees_catboost
-from paribus._models.readers.shapes import PieceShape
+from paribus._models.feed import Feed
+from paribus._models.preprocessing.shapes import PieceShape
+from paribus._models.readers.catboost import read_catboost
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import DeclinedError, Reading
-
-if TYPE_CHECKING:
-    from paribus._models.readers.feed import Feed
 
 _CLASSIFIER_LINKS = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
@@ -55,7 +54,7 @@ class CatBoostAdapter(Adapter):
     def _additive(self, x: Any) -> Any:
         return self._predict(x, prediction_type="RawFormulaVal")
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         model = super().read(feed)
         if not feed.may_mix and isinstance(leaves(model)[0].core, CountedTrees):
             raise DeclinedError("it encodes categories by their target statistics (CTR features)")
@@ -63,7 +62,7 @@ class CatBoostAdapter(Adapter):
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():
-            return trees_catboost.read(self, with_offset)
+            return read_catboost(self.fitted, with_offset)
 
     def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
         """It hashes a number that stands for a level."""

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._data.source import to_pandas
+from paribus._models.adapters.base import Adapter
 
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second", "dayofweek", "dayofyear", "quarter")
 

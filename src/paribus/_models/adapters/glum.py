@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from paribus._data.source import to_pandas
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names, to_pandas
+from paribus._models.adapters.base import Adapter, real_names
 from paribus._models.adapters.sklearn import require_fitted
 from paribus._models.linear import Linear
-from paribus._models.readers.origins import trend_of
-from paribus._models.readers.shapes import PieceShape, call_in, of_arithmetic, of_levels, of_levels_as_text, shape_of
-from paribus._models.readers.sklearn_linear import finite_matrix
-from paribus._models.structure import DeclinedError, Reading, Trend
+from paribus._models.preprocessing.origins import trend_of
+from paribus._models.preprocessing.shapes import (
+    PieceShape,
+    call_in,
+    of_arithmetic,
+    of_levels,
+    of_levels_as_text,
+    shape_of,
+)
+from paribus._models.structure import DeclinedError, Reading, Trend, finite_matrix
 from paribus._types import Array
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}

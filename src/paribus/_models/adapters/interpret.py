@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear, Lookup
-from paribus._models.readers.shapes import PieceShape, of_levels_as_text
+from paribus._models.preprocessing.shapes import PieceShape, of_levels_as_text
 from paribus._models.structure import Reading, Trend
 from paribus._types import Floats
 

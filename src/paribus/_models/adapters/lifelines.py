@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus._models.adapters.base import to_pandas
+from paribus._data.source import to_pandas
 from paribus._models.adapters.survival import SurvivalAdapter
 from paribus._types import Floats
 

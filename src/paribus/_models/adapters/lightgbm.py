@@ -7,11 +7,12 @@ from typing import Any
 import lightgbm
 import pandas as pd
 
+from paribus._data.source import to_pandas
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, real_names, thread_option, to_pandas
+from paribus._models.adapters.base import Adapter, real_names, thread_option
 from paribus._models.adapters.sklearn import require_fitted
-from paribus._models.readers import trees_lightgbm
-from paribus._models.readers.shapes import PieceShape
+from paribus._models.preprocessing.shapes import PieceShape
+from paribus._models.readers.lightgbm import read_lightgbm
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading
 
@@ -61,7 +62,7 @@ class LightGBMAdapter(Adapter):
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():
-            return trees_lightgbm.read(self, with_offset)
+            return read_lightgbm(self, with_offset)
 
     def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
         positions = [

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from mlflow.types import ColSpec, DataType, Schema, TensorSpec
 
-from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._data.source import to_pandas
+from paribus._models.adapters.base import Adapter
 
 _NUMBERS = (DataType.integer, DataType.long, DataType.float, DataType.double)
 

@@ -9,8 +9,9 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
-from paribus._models.adapters.base import Adapter, Gives, as_numbers, in_fixed_batches, to_pandas
+from paribus._models.adapters.base import Adapter, Gives, as_numbers, in_fixed_batches
 from paribus._models.adapters.onnx_labels import class_labels
 from paribus._models.links import IDENTITY
 from paribus._types import Array

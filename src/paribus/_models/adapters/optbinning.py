@@ -1,24 +1,23 @@
 """optbinning's scorecards: the card gives probabilities, and its `score` method gives points."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import optbinning
 import pandas as pd
 
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
-from paribus._models.adapters.base import Adapter, to_pandas
+from paribus._models.adapters.base import Adapter
 from paribus._models.adapters.sklearn import PipelineAdapter
 from paribus._models.composition import Composition
+from paribus._models.feed import Feed
 from paribus._models.linear import Linear
 from paribus._models.links import IDENTITY
-from paribus._models.readers.library_steps import binning_process
-from paribus._models.readers.origins import Origins, OwnStep
+from paribus._models.preprocessing.library_steps import binning_process
+from paribus._models.preprocessing.origins import Origins, OwnStep
 from paribus._models.structure import Reading, as_dense
-
-if TYPE_CHECKING:
-    from paribus._models.readers.feed import Feed
 
 
 def adapt(fitted: Any) -> Adapter:
@@ -26,7 +25,7 @@ def adapt(fitted: Any) -> Adapter:
         return PointsAdapter(fitted)
     if not isinstance(fitted, optbinning.Scorecard):
         return Adapter(fitted)
-    adapter = PipelineAdapter(fitted, [_Binned(_checked(fitted)), fitted.estimator_])
+    adapter = PipelineAdapter(fitted, [_Binned(_checked(fitted))], fitted.estimator_)
     adapter.names = list(fitted.binning_process_.variable_names)
     return adapter
 
@@ -41,7 +40,7 @@ class PointsAdapter(Adapter):
     def response(self, x: Any) -> Any:
         return self.fitted(_as_frame(self.card, x))
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         return super().read(feed.through([_Points(self.card)]))
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:

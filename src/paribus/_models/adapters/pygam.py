@@ -10,7 +10,7 @@ from paribus._errors import InputError
 from paribus._models import links
 from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear
-from paribus._models.readers.shapes import PieceShape
+from paribus._models.preprocessing.shapes import PieceShape
 from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._types import Array, Floats
 

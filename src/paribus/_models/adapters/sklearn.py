@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from sklearn.base import is_regressor
 from sklearn.exceptions import NotFittedError
@@ -11,16 +11,17 @@ from sklearn.utils.validation import check_is_fitted
 from paribus._errors import InputError
 from paribus._models import adapters
 from paribus._models.adapters.base import Adapter
+from paribus._models.adapters.sklearn_meta import Method, read_meta_estimator
 from paribus._models.composition import Composition, affine
+from paribus._models.feed import Feed
 from paribus._models.links import IDENTITY, LOG, LOGIT, SCORE, SOFTMAX, Link
-from paribus._models.readers.shapes import PieceShape, of_levels
+from paribus._models.preprocessing.shapes import PieceShape, of_levels
+from paribus._models.readers.sklearn import read_kernel, read_linear, read_network
+from paribus._models.readers.sklearn_trees import read_trees
+from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading, unknown_kind
+from paribus._models.wrappers import class_names, run_steps, split_pipeline, wrapped_estimator
 from paribus._types import Floats
-
-if TYPE_CHECKING:
-    from paribus._models.readers.feed import Feed
-
-Method = Literal["predict", "predict_proba", "decision_function"]
 
 _RESPONSE_METHODS: dict[str, Method] = {
     "probability": "predict_proba",
@@ -38,20 +39,15 @@ _LOGISTIC = {
 def adapt(fitted: Any) -> Adapter:
     kinds = class_names(fitted)
     if "Pipeline" in kinds:
-        return PipelineAdapter(fitted, [step for _, step in fitted.steps])
+        return PipelineAdapter(fitted, *split_pipeline(fitted))
     if "BaseThresholdClassifier" in kinds:  # its threshold moves only its labels, and may need no fitting
-        inner = adapters.adapt(getattr(fitted, "estimator_", fitted.estimator))
+        inner = adapters.adapt(wrapped_estimator(fitted))
         inner.moves_threshold = True
         return inner
     require_fitted(fitted)
-    if "BaseSearchCV" in kinds:
-        return adapters.adapt(fitted.best_estimator_)
-    return adapters.adapt(fitted.estimator) if "FrozenEstimator" in kinds else EstimatorAdapter(fitted)
-
-
-def class_names(fitted: Any) -> set[str]:
-    """The scikit-learn classes that an object is an instance of, without importing each of them."""
-    return {base.__name__ for base in type(fitted).__mro__ if base.__module__.startswith("sklearn.")}
+    if kinds & {"BaseSearchCV", "FrozenEstimator"}:
+        return adapters.adapt(wrapped_estimator(fitted))
+    return EstimatorAdapter(fitted)
 
 
 def require_fitted(fitted: Any) -> None:
@@ -82,30 +78,21 @@ class EstimatorAdapter(Adapter):
             return super()._additive(x)
         return self.fitted.decision_function(x) * self.score_factor
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         if "BaseMultilayerPerceptron" in class_names(self.fitted):
-            from paribus._models.readers.sklearn_network import read_network
-
             return read_network(self, feed)
         if self.link is None or self.gives != "probability":
-            return self._read_wrapper(feed) or super().read(feed)
-        return self._read_wrapper(feed, "decision_function") or affine(super().read(feed), self.score_factor)
+            return self._read_members(feed) or super().read(feed)
+        return self._read_members(feed, "decision_function") or affine(super().read(feed), self.score_factor)
 
-    def read_response(self, feed: "Feed") -> Composition:
-        return self._read_wrapper(feed) or super().read_response(feed)
+    def read_response(self, feed: Feed) -> Composition:
+        return self._read_members(feed) or super().read_response(feed)
 
-    def _read_wrapper(self, feed: "Feed", method: Method | None = None) -> Composition | None:
+    def _read_members(self, feed: Feed, method: Method | None = None) -> Composition | None:
         """What a method gives, which by default is the one that `response` calls."""
-        from paribus._models.readers.sklearn_wrappers import read_wrapper
-
-        return read_wrapper(self.fitted, method or _RESPONSE_METHODS[self.gives], feed)
+        return read_meta_estimator(self.fitted, method or _RESPONSE_METHODS[self.gives], feed)
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
-        from paribus._models.readers.sklearn_kernel import read_kernel
-        from paribus._models.readers.sklearn_linear import read_linear
-        from paribus._models.readers.trees import known_format
-        from paribus._models.readers.trees_sklearn import read_trees
-
         reading: Reading[Any] | None = read_linear(self.fitted) or read_kernel(self.fitted)
         with known_format():
             reading = reading or read_trees(self.fitted)
@@ -123,9 +110,8 @@ class EstimatorAdapter(Adapter):
 class PipelineAdapter(Adapter):
     """`steps` are the transformers, in order, and `final` is the adapter of the last step."""
 
-    def __init__(self, fitted: Any, steps: Sequence[Any]) -> None:
-        self.fitted, self.final = fitted, adapters.adapt(steps[-1])
-        self.steps = [step for step in steps[:-1] if step is not None and step != "passthrough"]
+    def __init__(self, fitted: Any, steps: Sequence[Any], final: Any) -> None:
+        self.fitted, self.steps, self.final = fitted, steps, adapters.adapt(final)
         first = Adapter(self.steps[0]) if self.steps else self.final
         self.names, self.width = first.names, first.width
         if type(first.fitted).__name__ == "BinningProcess":  # optbinning's, which has its own word for them
@@ -139,21 +125,16 @@ class PipelineAdapter(Adapter):
     def was_offset(self) -> bool:  # type: ignore[override]
         return self.final.was_offset
 
-    def transform(self, x: Any) -> Any:
-        for step in self.steps:
-            x = step.transform(x)
-        return x
-
     def response(self, x: Any) -> Any:
-        return self.final.response(self.transform(x))
+        return self.final.response(run_steps(self.steps, x))
 
     def score(self, x: Any, offset: Floats | None) -> Any:
-        return self.final.score(self.transform(x), offset)
+        return self.final.score(run_steps(self.steps, x), offset)
 
-    def read(self, feed: "Feed") -> Composition:
+    def read(self, feed: Feed) -> Composition:
         return self.final.read(feed.through(self.steps))
 
-    def read_response(self, feed: "Feed") -> Composition:
+    def read_response(self, feed: Feed) -> Composition:
         return self.final.read_response(feed.through(self.steps))
 
 

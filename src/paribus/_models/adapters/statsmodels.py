@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paribus._data.source import to_pandas
 from paribus._errors import InputError
 from paribus._models import links
-from paribus._models.adapters.base import Adapter, plus_offset, to_pandas
+from paribus._models.adapters.base import Adapter, plus_offset
 from paribus._models.adapters.statsmodels_formulas import ComputedTarget, columns_mentioned, formula_of
-from paribus._models.readers.formulas import formula_matrix
-from paribus._models.readers.shapes import PieceShape, patsy_shapes
-from paribus._models.readers.statsmodels import read_statsmodels
+from paribus._models.preprocessing.shapes import PieceShape
+from paribus._models.readers.statsmodels import formula_matrix, patsy_shapes, read_statsmodels
 from paribus._models.structure import Reading
 from paribus._text import Text
 from paribus._types import Floats

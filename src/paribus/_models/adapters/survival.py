@@ -9,6 +9,7 @@ import numpy as np
 
 from paribus._errors import InputError, InputTypeError
 from paribus._models.adapters.base import Adapter
+from paribus._models.wrappers import run_steps, unwrap
 from paribus._types import Floats
 
 # Each has a module of the same name here.
@@ -17,7 +18,7 @@ _LIBRARIES = ("sksurv", "lifelines")
 
 def adapt_survival(fitted: Any, times: Sequence[float]) -> Adapter:
     """The model may be the last step of a pipeline, or the best of a search."""
-    outer, (steps, fitted) = fitted, _unwrapped(fitted)
+    outer, (steps, fitted) = fitted, unwrap(fitted)
     packages = (base.__module__.partition(".")[0] for base in type(fitted).__mro__)
     library = next((package for package in packages if package in _LIBRARIES), None)
     if library is None or not hasattr(fitted, "predict_survival_function"):
@@ -27,16 +28,6 @@ def adapt_survival(fitted: Any, times: Sequence[float]) -> Adapter:
         )
     adapter: Adapter = import_module(f"{__package__}.{library}").adapt(outer, steps, fitted, np.array(times, float))
     return adapter
-
-
-def _unwrapped(fitted: Any) -> tuple[list[Any], Any]:
-    """The steps that come before the estimator, and the estimator."""
-    if hasattr(fitted, "steps"):
-        *before, last = (step for _, step in fitted.steps)
-        steps, estimator = _unwrapped(last)
-        return [*(step for step in before if hasattr(step, "transform")), *steps], estimator
-    inner = "estimator_" if type(fitted).__module__ == "sksurv.metrics" else "best_estimator_"
-    return _unwrapped(getattr(fitted, inner)) if hasattr(fitted, inner) else ([], fitted)
 
 
 class SurvivalAdapter(Adapter):
@@ -50,9 +41,7 @@ class SurvivalAdapter(Adapter):
         self.names, self.width = first.names, first.width
 
     def response(self, x: Any) -> Any:
-        for step in self._steps:
-            x = step.transform(x)
-        return self._survival(x)
+        return self._survival(run_steps(self._steps, x))
 
     def _check_followed(self, last: float) -> None:
         """A curve that is made of the data's own steps would stay level beyond them."""

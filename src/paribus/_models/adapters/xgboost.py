@@ -13,10 +13,10 @@ import xgboost
 from paribus._models import links
 from paribus._models.adapters.base import Adapter
 from paribus._models.adapters.sklearn import require_fitted
-from paribus._models.readers import trees_xgboost
-from paribus._models.readers.shapes import PieceShape
+from paribus._models.preprocessing.shapes import PieceShape
 from paribus._models.readers.trees import known_format
-from paribus._models.readers.trees_ubjson import decode
+from paribus._models.readers.ubjson import decode
+from paribus._models.readers.xgboost import read_xgboost
 from paribus._models.structure import Reading
 from paribus._types import Floats
 
@@ -84,7 +84,7 @@ class XGBoostAdapter(Adapter):
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         with known_format():
-            return trees_xgboost.read(self, with_offset)
+            return read_xgboost(self, with_offset)
 
     def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
         stored = enumerate(reading.encode.labels)  # type: ignore[attr-defined]

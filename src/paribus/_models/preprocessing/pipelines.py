@@ -11,10 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from paribus._models.readers import library_steps
-from paribus._models.readers.names import Handed, input_positions, names_of
-from paribus._models.readers.origins import Origin, Origins, OwnStep, Rule, picked, repeated, sign_of, then, trend_of
+from paribus._models.preprocessing import library_steps
+from paribus._models.preprocessing.origins import (
+    Handed,
+    Origin,
+    Origins,
+    OwnStep,
+    Rule,
+    input_positions,
+    names_of,
+    picked,
+    repeated,
+    sign_of,
+    then,
+    trend_of,
+)
 from paribus._models.structure import DeclinedError, Trend
+from paribus._models.wrappers import active_steps, run_steps, steps_of, wrapped_estimator
 
 
 class Branch(NamedTuple):
@@ -27,9 +40,7 @@ class Branch(NamedTuple):
 
 def trace(steps: Iterable[Any], origins: Origins, handed: Handed) -> Origins:
     """The origins of the columns that come out of the steps, from those of the columns that go in."""
-    for step in steps:
-        if step is None or (isinstance(step, str) and step == "passthrough"):
-            continue
+    for step in active_steps(steps):
         branches = branches_of(step, len(origins), handed)
         if branches is None:
             origins = _trace_step(step, origins, handed)
@@ -46,10 +57,7 @@ def branches_of(step: Any, width: int, handed: Handed) -> list[Branch] | None:
 
 
 def transformed(steps: Iterable[Any], handed: Handed) -> Any:
-    x = deepcopy(handed())  # a step may work in place
-    for step in steps:
-        x = step.transform(x)
-    return x
+    return run_steps(steps, deepcopy(handed()))  # a step may work in place
 
 
 def columns_at(x: Any, positions: int | list[int] | None) -> Any:
@@ -177,8 +185,7 @@ def _union(step: Any, *_: Any) -> Iterator[Branch]:
 
 
 def _pipeline(step: Any, *_: Any) -> list[Branch]:
-    """A sampler acts only in fitting."""
-    return [Branch([own for _, own in step.steps if not hasattr(own, "fit_resample")])]
+    return [Branch(steps_of(step))]
 
 
 def _on_some_columns(step: Any, origins: Origins) -> Origins:
@@ -221,6 +228,6 @@ _CONTAINERS: dict[tuple[str, str], Callable[[Any, int, Handed], Iterable[Branch]
     **{(package, "Pipeline"): _pipeline for package in ("sklearn", "imblearn", "feature_engine")},
     ("sklearn", "ColumnTransformer"): _by_columns,
     ("sklearn", "FeatureUnion"): _union,
-    ("sklearn", "FrozenEstimator"): lambda step, *_: [Branch([step.estimator])],
+    ("sklearn", "FrozenEstimator"): lambda step, *_: [Branch([wrapped_estimator(step)])],
     ("paribus", "SideBySide"): lambda step, *_: step.branches,
 }

@@ -13,11 +13,11 @@ import numpy as np
 
 from paribus._data.table import Table
 from paribus._models.forest import float32_threshold
-from paribus._models.readers.names import Handed
-from paribus._models.readers.origins import Origin
-from paribus._models.readers.pipelines import Branch, branches_of, columns_at, trace, transformed
-from paribus._models.readers.shapes import PieceShape, shape_of, step_shape
+from paribus._models.preprocessing.origins import Handed, Origin
+from paribus._models.preprocessing.pipelines import Branch, branches_of, columns_at, trace, transformed
+from paribus._models.preprocessing.shapes import PieceShape, shape_of, step_shape
 from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
+from paribus._models.wrappers import active_steps, run_steps
 from paribus._types import Floats
 
 Read = Callable[[Any], Any]  # from the table that the model is handed to the one that some step is
@@ -69,14 +69,14 @@ class Route:
 def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
     """One for each column of the matrix; None for a constant."""
     encoder: Any = structure.encode
-    reading, names = encoder.reading, encoder.predictor.columns
+    reading, names = encoder.reading, encoder.inputs.columns
     raw = [Route(j, Stage(_unchanged, j, _OVERFLOWS)) for j in range(len(names))]
     columns, sources = range(len(reading.sources)), reading.sources.tolist()
     known = encoder.final.column_shapes(reading, partial(encoder.preprocessed, probe))
     shapes = [known.get(j) or shape_of(reading.trends.get(j, Trend.SAME), reading.cuts.get(j)) for j in columns]
     last = partial(_transformed, _unchanged, encoder.steps)
     routes = _through(_follow(encoder.steps, [*raw], _unchanged, partial(encoder.handed, probe)), sources, shapes, last)
-    owners = {j: encoder.predictor.feature_of(names[one.source]) for j, one in enumerate(routes) if one}
+    owners = {j: encoder.inputs.feature_of(names[one.source]) for j, one in enumerate(routes) if one}
     if owners != {j: name for name, own in structure.columns.items() for j in own.tolist()}:
         raise DeclinedError("its columns can't be followed through its steps")
     return routes
@@ -90,9 +90,7 @@ def both_sides(cuts: Floats) -> Floats:
 
 
 def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read, handed: Handed) -> list[Route | None]:
-    for step in steps:
-        if step is None or isinstance(step, str):
-            continue
+    for step in active_steps(steps):
         branches = branches_of(step, len(routes), handed)
         if branches is None:
             origins = trace([step], [Origin(j) for j in range(len(routes))], handed)
@@ -134,10 +132,7 @@ def _unchanged(x: Any) -> Any:
 
 
 def _transformed(read: Read, steps: Sequence[Any], x: Any) -> Any:
-    x = read(x)
-    for step in steps:
-        x = step.transform(x)
-    return x
+    return run_steps(steps, read(x))
 
 
 def _columns(read: Read, positions: int | list[int] | None, x: Any) -> Any:

@@ -1,32 +1,55 @@
 """The way from X's own columns to what an estimator is handed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from paribus._data.table import Table
 from paribus._errors import ModelError
-from paribus._models.adapters.base import Adapter
-from paribus._models.predictor import Predictor
-from paribus._models.readers.mixing import Mixing, unmixed
-from paribus._models.readers.names import NamedColumns, names_of
-from paribus._models.readers.origins import CONSTANT, Origin, Origins
-from paribus._models.readers.pipelines import trace, transformed
+from paribus._models.preprocessing.mixing import Mixing, unmixed
+from paribus._models.preprocessing.origins import CONSTANT, NamedColumns, Origin, Origins, names_of
+from paribus._models.preprocessing.pipelines import trace, transformed
 from paribus._models.structure import DeclinedError, Reading, Structure, Trend
+from paribus._models.wrappers import run_steps
 from paribus._types import Array, Name
 
 _READ_BY_NAME = ("catboost", "interpret")
 
 
+class ModelInputs(Protocol):
+    """Which of X's columns a model takes. A `Predictor` is one."""
+
+    columns: list[Name]
+    derived: dict[Name, Callable[[Any], Any]]
+
+    def derive(self, rows: Table) -> Table: ...
+
+    def feature_of(self, column: Name) -> Name: ...
+
+
+class Estimator(Protocol):
+    """The last step of a model. An `Adapter` is one."""
+
+    fitted: Any
+    names: list[str] | None
+    adds_in_float32: bool
+
+    def prepared(self, x: Any) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Feed:
-    """Adapters pass it inwards, adding their steps, and each core at the end of it becomes a `Structure`."""
+    """The preprocessing found so far, on the way into a model.
 
-    predictor: Predictor
+    Each pipeline's adapter adds its steps with `through`. The estimator at the end calls `structure`, which joins the
+    steps and the estimator's own arrays into a `Structure`.
+    """
+
+    inputs: ModelInputs
     probe: Table
     origins: Origins  # of the columns that come out of the steps
     steps: tuple[Any, ...] = ()
@@ -35,13 +58,6 @@ class Feed:
     may_mix: bool = False
     mixing: Mixing | None = None  # what comes between the steps and the estimator
 
-    @classmethod
-    def of(cls, predictor: Predictor, probe: Table, may_mix: bool = False) -> "Feed":
-        if not predictor.conduct.is_ordinary:
-            raise DeclinedError("its predictions depend on more than each row's own values")
-        origins = [Origin(position) for position in range(len(predictor.columns))]
-        return cls(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None, may_mix=may_mix)
-
     def through(self, steps: Sequence[Any]) -> "Feed":
         kept, mixing = unmixed(steps, self._row, self.mixing) if self.may_mix else (steps, None)
         return replace(self, origins=trace(kept, self.origins, self._row), steps=(*self.steps, *kept), mixing=mixing)
@@ -49,9 +65,9 @@ class Feed:
     def _row(self) -> Any:
         """What comes out of the steps."""
         with _as_model_error():
-            return transformed(self.steps, partial(_handed, self.predictor, self.probe))
+            return transformed(self.steps, partial(_handed, self.inputs, self.probe))
 
-    def _as_read_by(self, final: Adapter) -> "Feed":
+    def _as_read_by(self, final: Estimator) -> "Feed":
         """With the columns in the order of fitting, for an estimator that looks them up by name."""
         package = type(final.fitted).__module__.partition(".")[0]
         has_formula = any(getattr(final, name, None) for name in ("formula", "has_formula"))
@@ -65,20 +81,19 @@ class Feed:
         """An offset is added to what a wrapper gives, and never reaches the models inside it."""
         return replace(self, with_offset=False)
 
-    def structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
+    def structure(self, final: Estimator, reading: Reading[Any]) -> Structure[Any]:
         if self.mixing is not None:
             return self._structure(final, self.mixing.folded_into(reading))
         return self._as_read_by(final)._structure(final, reading)
 
-    def _structure(self, final: Adapter, reading: Reading[Any]) -> Structure[Any]:
+    def _structure(self, final: Estimator, reading: Reading[Any]) -> Structure[Any]:
         origins = [self._origin(reading, column) for column in range(len(reading.sources))]
         columns: dict[Name, list[int]] = {}
         for column, origin in enumerate(origins):
             if origin.position >= 0:
-                columns.setdefault(self.predictor.feature_of(self.predictor.columns[origin.position]), []).append(
-                    column
-                )
-        encode = _Encoder(self.predictor, self.steps, len(self.origins), final, reading)
+                feature = self.inputs.feature_of(self.inputs.columns[origin.position])
+                columns.setdefault(feature, []).append(column)
+        encode = _Encoder(self.inputs, self.steps, len(self.origins), final, reading)
         encode(self.probe)
         loses_zeros = reading.absent_is_missing and hasattr(encode.preprocessed(self.probe), "toarray")
         return Structure(
@@ -103,10 +118,10 @@ class Feed:
 class _Encoder:
     """From rows of X to the matrix that a core takes."""
 
-    predictor: Predictor
+    inputs: ModelInputs
     steps: tuple[Any, ...]
     width: int  # of the steps' output
-    final: Adapter
+    final: Estimator
     reading: Reading[Any]
     makes_dense: bool = False
 
@@ -116,25 +131,24 @@ class _Encoder:
             return self.reading.encode(self.final.prepared(x.toarray() if self.makes_dense else x))
 
     def handed(self, rows: Table) -> Any:
-        return _handed(self.predictor, rows)
+        return _handed(self.inputs, rows)
 
     def preprocessed(self, rows: Table) -> Any:
         """What the last step is handed."""
-        if self.predictor.derived:
-            rows = self.predictor.derive(rows.copy())
-        rows = rows.select(self.predictor.columns)
+        if self.inputs.derived:
+            rows = self.inputs.derive(rows.copy())
+        rows = rows.select(self.inputs.columns)
         x = rows.copy().native if self.steps else rows.native  # a step may work in place
         with _as_model_error():
-            for step in self.steps:
-                x = step.transform(x)
+            x = run_steps(self.steps, x)
         if x.shape[1] != self.width:
             raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
         return x
 
 
-def _handed(predictor: Predictor, rows: Table) -> Any:
+def _handed(inputs: ModelInputs, rows: Table) -> Any:
     """What the first step is handed."""
-    return predictor.derive(rows.copy()).select(predictor.columns).native
+    return inputs.derive(rows.copy()).select(inputs.columns).native
 
 
 @contextmanager

@@ -8,9 +8,11 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils import check_array, get_tags
 
-from paribus._models.adapters.sklearn import class_names
 from paribus._models.forest import Forest, float32_threshold, join_trees
 from paribus._models.structure import DeclinedError, Reading, Trend
+from paribus._models.wrappers import (
+    class_names,
+)
 from paribus._types import Array
 
 _READ_FIELDS: dict[str, type] = {

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from paribus._models.readers.formulas import design_info
-from paribus._models.readers.origins import Origin
+from paribus._models.preprocessing.origins import Origin
 from paribus._models.structure import Trend
 from paribus._types import Floats
 
@@ -80,26 +79,6 @@ def of_levels_as_text(levels: Sequence[str]) -> PieceShape:
 def _numbers(values: Sequence[Any]) -> Floats:
     found = np.array([value for value in values if isinstance(value, Real)], float)
     return np.asarray(found[np.isfinite(found)])
-
-
-def patsy_shapes(model: Any) -> dict[int, PieceShape]:
-    """For the columns of a statsmodels formula of which more is known than a trend."""
-    info, shapes = design_info(model), dict[int, PieceShape]()
-    for term, columns in info.term_slices.items():
-        if len(term.factors) == 1 and (shape := _of_factor(info.factor_infos[term.factors[0]])):
-            shapes |= dict.fromkeys(range(columns.start, columns.stop), shape)
-    return shapes
-
-
-def _of_factor(factor: Any) -> PieceShape | None:
-    """Levels, a spline or a polynomial of a bare column. The reader has seen to it that calls are patsy's own."""
-    called, inner = call_in(factor.factor.code)
-    if factor.type == "categorical":
-        return of_levels(factor.categories) if isinstance(inner, ast.Name) and called in (None, "C") else None
-    if called in ("bs", "cr") and isinstance(inner, ast.Name):
-        (spline,) = factor.state["transforms"].values()
-        return PieceShape(max(getattr(spline, "_degree", 3), 1), False, np.asarray(spline._all_knots, float))
-    return of_arithmetic(inner) if called in ("I", "center", "standardize") else None
 
 
 def call_in(code: str) -> tuple[str | None, ast.AST]:

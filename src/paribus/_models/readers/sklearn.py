@@ -1,17 +1,43 @@
-"""scikit-learn's models with RBF kernels."""
+"""scikit-learn's linear models, RBF kernel models and multilayer perceptrons."""
 
 import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from paribus._models.adapters.sklearn import class_names
+from paribus._models import links
+from paribus._models.composition import Composition, Mapped, OutputMap, through_link
+from paribus._models.feed import Estimator, Feed
 from paribus._models.kernel import Kernel, RbfTerms
-from paribus._models.readers.sklearn_linear import finite_matrix, is_support_vector_machine
-from paribus._models.structure import DeclinedError, Reading, as_dense
+from paribus._models.linear import FirstLayer, Linear
+from paribus._models.structure import DeclinedError, Reading, as_dense, finite_matrix, unknown_kind
+from paribus._models.wrappers import (
+    class_names,
+)
 from paribus._types import Floats
 
+# The classes whose code computes X @ coef_.T + intercept_.
+_LINEAR = {"LinearModel", "LinearClassifierMixin", "_GeneralizedLinearRegressor", "BaseSGDRegressor", "_PLS"}
 _MOST_FILLED_IN = 2**23  # numbers in a dense copy of sparse support vectors
+
+
+def read_linear(fitted: Any) -> Reading[Linear] | None:
+    kinds = class_names(fitted)
+    if not kinds & _LINEAR and not (is_support_vector_machine(fitted) and fitted.kernel == "linear"):
+        return None
+    slopes = np.atleast_2d(as_dense(fitted.coef_)).T
+    intercept = np.zeros(slopes.shape[1]) + np.ravel(fitted.intercept_)
+    if "_PLS" in kinds:  # which centres X first
+        intercept -= fitted._x_mean @ slopes
+    return Reading(Linear(slopes, intercept), finite_matrix, np.arange(len(slopes)))
+
+
+def is_support_vector_machine(fitted: Any) -> bool:
+    """Whether it is one of libsvm's models with a single score. With more classes, they vote in pairs."""
+    kinds = class_names(fitted)
+    return bool(kinds & {"SVR", "NuSVR"} or (kinds & {"SVC", "NuSVC"} and len(fitted.classes_) == 2))
 
 
 def read_kernel(fitted: Any) -> Reading[Kernel] | None:
@@ -71,3 +97,44 @@ def _terms(kernel: Any, width: int) -> list[tuple[float, Floats]]:
 
 def _by_output(values: Any) -> Floats:
     return as_dense(values).reshape(len(values), -1)
+
+
+def _rectified(values: Floats) -> Floats:
+    return np.maximum(values, 0)
+
+
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": links.IDENTITY.inverse,
+    "logistic": links.LOGIT.inverse,
+    "tanh": np.tanh,
+    "relu": _rectified,
+}
+# A regressor's exponential is the link of its adapter.
+_LAST = {"identity": links.IDENTITY, "exp": links.IDENTITY, "logistic": links.LOGIT, "softmax": links.SOFTMAX}
+
+
+@dataclass(frozen=True)
+class _Layers:
+    activation: Callable[[Floats], Floats]
+    layers: Sequence[tuple[Floats, Floats]]  # the weights and the biases of each
+
+    def __call__(self, first: Floats) -> Floats:
+        values = first.reshape(-1, first.shape[-1])
+        for weights, biases in self.layers:
+            values = self.activation(values) @ weights
+            values += biases
+        return values.reshape(*first.shape[:-1], -1)
+
+
+def read_network(adapter: Estimator, feed: Feed) -> Composition:
+    """A multilayer perceptron as a linear first layer, with the other layers as a map of its outputs."""
+    fitted: Any = adapter.fitted
+    if not feed.may_mix:
+        raise unknown_kind(fitted)
+    first, *others = [
+        (w.astype(float), b.astype(float)) for w, b in zip(fitted.coefs_, fitted.intercepts_, strict=True)
+    ]
+    layer = feed.structure(adapter, Reading(FirstLayer(*first), finite_matrix, np.arange(len(first[0]))))
+    signs = np.full((layer.n_outputs, fitted.n_outputs_), np.nan)
+    scores = Mapped(layer, OutputMap(_Layers(_ACTIVATIONS[fitted.activation], others), signs))
+    return through_link(scores, _LAST[fitted.out_activation_])

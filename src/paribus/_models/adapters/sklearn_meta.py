@@ -1,41 +1,51 @@
-"""scikit-learn's estimators that are made of other estimators.
+"""Reading scikit-learn's meta-estimators: ensembles, calibration and transformed targets.
 
-Each rule gives what one method of the wrapper returns. Of two classes' probabilities, only the second's is kept.
+Each rule gives what one method of the meta-estimator returns. Of two classes' probabilities, only the second's is kept.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils import check_array
 
-from paribus._models.adapters import adapt
+from paribus._models import links
+from paribus._models.adapters import adapt, own_library
 from paribus._models.adapters.base import Adapter
-from paribus._models.adapters.sklearn import EstimatorAdapter, Method, class_names
 from paribus._models.composition import (
     Composition,
+    Mapped,
+    OutputMap,
     Shares,
     Sum,
     affine,
     average,
     competing,
+    one_by_one,
     side_by_side,
     through_link,
 )
+from paribus._models.feed import Feed
 from paribus._models.linear import Linear
-from paribus._models.readers.feed import Feed
-from paribus._models.readers.origins import Origins, OwnStep, picked
-from paribus._models.readers.sklearn_linear import read_linear
-from paribus._models.readers.sklearn_outputs import calibrated, inverse_transformed
+from paribus._models.preprocessing.origins import FUNCTION_SIGNS, Origins, OwnStep, picked, sign_of
+from paribus._models.readers.sklearn import read_linear
 from paribus._models.structure import DeclinedError, Structure
+from paribus._models.wrappers import (
+    class_names,
+    steps_of,
+)
 from paribus._types import Floats, Ints
 
+Method = Literal["predict", "predict_proba", "decision_function"]
+
 _TIE = 1e-6  # scores closer than this may be in either order, as the model happens to round
+_LEAST_PROBABILITY = 1e-12  # what temperature scaling adds before it takes a logarithm
 
 
-def read_wrapper(fitted: Any, method: Method, feed: Feed) -> Composition | None:
-    """None if it is no wrapper. A classifier's `predict` is a column of 0 and 1 for each class."""
+def read_meta_estimator(fitted: Any, method: Method, feed: Feed) -> Composition | None:
+    """None if it is no meta-estimator. A classifier's `predict` is a column of 0 and 1 for each class."""
     rule = next((_RULES[kind] for kind in class_names(fitted) if kind in _RULES), None)
     return None if rule is None else rule(fitted, method, feed.for_members())
 
@@ -84,7 +94,7 @@ def _calibrated(fitted: Any, _: Method, feed: Feed) -> Composition:
     folds, classes = [], fitted.classes_
     for fold in fitted.calibrated_classifiers_:
         method: Method = "decision_function" if hasattr(fold.estimator, "decision_function") else "predict_proba"
-        model = calibrated(_member(fold.estimator, method, feed), fold, method == "predict_proba")
+        model = _calibrated_fold(_member(fold.estimator, method, feed), fold, method == "predict_proba")
         if len(classes) > 2 and fold.method != "temperature":
             places = np.eye(len(classes))[np.searchsorted(classes, fold.estimator.classes_)]
             model = competing(affine(model, places[: model.n_outputs]), Shares(if_all_zero=1 / len(classes)))
@@ -93,7 +103,7 @@ def _calibrated(fitted: Any, _: Method, feed: Feed) -> Composition:
 
 
 def _transformed_target(fitted: Any, method: Method, feed: Feed) -> Composition:
-    return inverse_transformed(_member(fitted.regressor_, method, feed), fitted.transformer_)
+    return _inverse_transformed(_member(fitted.regressor_, method, feed), fitted.transformer_)
 
 
 def _voting(fitted: Any, method: Method, feed: Feed) -> Composition:
@@ -147,7 +157,7 @@ def _one_against_rest(fitted: Any, method: Method, feed: Feed) -> Composition:
 
 def _stacking(fitted: Any, method: Method, feed: Feed) -> Composition:
     final = adapt(fitted.final_estimator_)
-    reading = read_linear(final.fitted) if isinstance(final, EstimatorAdapter) else None
+    reading = read_linear(final.fitted) if own_library(final.fitted) == "sklearn" else None
     if reading is None:
         raise DeclinedError(f"its last step, {type(final.fitted).__name__}, is not a linear model")
     if isinstance(getattr(fitted, "_label_encoder", None), list):
@@ -183,4 +193,78 @@ _RULES: dict[str, Callable[[Any, Method, Feed], Composition]] = {
     "OneVsRestClassifier": _one_against_rest,
     "_MultiOutputEstimator": _each_output,
     "_BaseStacking": _stacking,
+}
+
+
+def _calibrated_fold(scores: Composition, fold: Any, are_probabilities: bool) -> Composition:
+    """One fold's calibrators, before the classes' probabilities are made to add up to 1."""
+    calibrators = fold.calibrators
+    if fold.method == "sigmoid":
+        slopes, levels = np.array([(-one.a_, -one.b_) for one in calibrators], float).T
+        return through_link(affine(scores, slopes, levels), links.LOGIT)
+    if fold.method == "isotonic":
+        knots = [(one.X_thresholds_.astype(float), one.y_thresholds_.astype(float)) for one in calibrators]
+        return one_by_one(scores, partial(_interpolated, knots), [sign_of(heights) for _, heights in knots])
+    if fold.method != "temperature":
+        raise DeclinedError(f"its method of calibration, {fold.method!r}, is unknown")
+    sharpness, is_binary = float(calibrators[0].beta_), scores.n_outputs == 1
+    if are_probabilities:
+        scores = one_by_one(scores, _log_odds if is_binary else _log, 1)
+    elif is_binary:
+        sharpness *= 2  # the classes get the score and its negative
+    return through_link(affine(scores, sharpness), links.LOGIT if is_binary else links.SOFTMAX)
+
+
+def _interpolated(knots: Sequence[tuple[Floats, Floats]], scores: Floats) -> Floats:
+    return np.stack([np.interp(scores[..., output], *own) for output, own in enumerate(knots)], axis=-1)
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.log(probabilities + _LEAST_PROBABILITY)
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    return np.log((probabilities + _LEAST_PROBABILITY) / (1 - probabilities + _LEAST_PROBABILITY))
+
+
+def _inverse_transformed(model: Composition, transformer: Any) -> Composition:
+    kind = type(transformer).__name__ if type(transformer).__module__.startswith("sklearn.") else None
+    if kind == "Pipeline":
+        for step in reversed(steps_of(transformer)):
+            model = _inverse_transformed(model, step)
+        return model
+    if kind in _SCALERS:
+        return affine(model, *_SCALERS[kind](transformer))
+    if kind == "FunctionTransformer" and not transformer.inv_kw_args:
+        function = transformer.inverse_func
+        if function is None or function is np.exp:
+            return through_link(model, links.LOG if function else links.IDENTITY)
+        if isinstance(function, np.ufunc) and (function.nin, function.nout, function.signature) == (1, 1, None):
+            return one_by_one(model, function, _function_sign(function))
+    # Any other is called on rows of outputs, as by the model itself. The guard finds out if it mixes them.
+    function = partial(_by_rows, transformer.inverse_transform)
+    if kind in ("PowerTransformer", "QuantileTransformer"):
+        return one_by_one(model, function, 1)
+    return Mapped(model, OutputMap(function, np.full((model.n_outputs,) * 2, np.nan)))
+
+
+def _function_sign(function: np.ufunc) -> float:
+    from scipy import special
+
+    return {**FUNCTION_SIGNS, special.expit: 1.0, special.exp10: 1.0}.get(function, np.nan)
+
+
+def _by_rows(function: Callable[[Floats], Any], values: Floats) -> Floats:
+    try:
+        return np.asarray(function(values.reshape(-1, values.shape[-1]).copy()), float).reshape(values.shape)
+    except Exception as error:
+        raise DeclinedError(f"its target's inverse transform failed with {type(error).__name__}") from error
+
+
+# The factors and shifts of each scaler's inverse.
+_SCALERS: dict[str | None, Callable[[Any], tuple[Any, Any]]] = {
+    "StandardScaler": lambda s: (s.scale_ if s.with_std else 1, s.mean_ if s.with_mean else 0),
+    "RobustScaler": lambda s: (s.scale_ if s.with_scaling else 1, s.center_ if s.with_centering else 0),
+    "MinMaxScaler": lambda s: (1 / s.scale_, -s.min_ / s.scale_),
+    "MaxAbsScaler": lambda s: (s.scale_, 0),
 }

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paribus._models.forest import Forest, join_trees
-from paribus._models.readers.trees_inputs import array_matrix, frame_matrix, is_frame
+from paribus._models.readers.trees import array_matrix, frame_matrix, is_frame
 from paribus._models.structure import DeclinedError, Reading
 from paribus._types import Array, Bools, Floats
 
@@ -21,7 +21,7 @@ _PIECE_BYTES = 750_000  # its buffer has a mebibyte
 Fields = dict[str, str]
 
 
-def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
+def read_lightgbm(adapter: Any, with_offset: bool) -> Reading[Forest]:
     booster = adapter.booster
     if adapter.fitted is not booster and adapter.fitted.get_params().get("pred_early_stop"):
         raise DeclinedError("it stops predicting early (`pred_early_stop`)")

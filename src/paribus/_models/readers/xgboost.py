@@ -8,8 +8,8 @@ import numpy as np
 
 from paribus._models import links
 from paribus._models.forest import Forest, float32_threshold, join_trees, level_bitmap
-from paribus._models.readers.trees_inputs import array_matrix, frame_matrix, is_frame
-from paribus._models.readers.trees_ubjson import decode
+from paribus._models.readers.trees import array_matrix, frame_matrix, is_frame
+from paribus._models.readers.ubjson import decode
 from paribus._models.structure import DeclinedError, FaultyModelError, Reading
 from paribus._types import Array, Floats
 
@@ -18,7 +18,7 @@ _NEWEST_MAJOR_VERSION = 3
 Record = dict[str, Any]
 
 
-def read(adapter: Any, with_offset: bool) -> Reading[Forest]:
+def read_xgboost(adapter: Any, with_offset: bool) -> Reading[Forest]:
     document = decode(bytes(adapter.booster.save_raw("ubj")))
     if document["version"][0] > _NEWEST_MAJOR_VERSION:
         raise DeclinedError(f"its format is that of XGBoost {document['version'][0]}, which is unknown")

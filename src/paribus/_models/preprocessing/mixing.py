@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from paribus._models.linear import Linear
-from paribus._models.readers.names import Handed, names_of
-from paribus._models.readers.origins import OwnStep
-from paribus._models.readers.pipelines import SELECTORS, Branch, branches_of, columns_at, transformed
-from paribus._models.structure import DeclinedError, Reading, as_dense
+from paribus._models.preprocessing.origins import Handed, OwnStep, names_of
+from paribus._models.preprocessing.pipelines import SELECTORS, Branch, branches_of, columns_at, transformed
+from paribus._models.structure import DeclinedError, Reading, as_dense, finite_matrix
+from paribus._models.wrappers import active_steps, wrapped_estimator
 from paribus._types import Floats
 
 _MIXERS = {
@@ -35,8 +35,6 @@ class Mixing:
 
     def folded_into(self, reading: Reading[Any]) -> Reading[Linear]:
         """The same model, of the columns before they are mixed."""
-        from paribus._models.readers.sklearn_linear import finite_matrix
-
         core = reading.core
         if not isinstance(core, Linear) or reading.encode is not finite_matrix:
             raise self.declined()
@@ -71,7 +69,7 @@ class SideBySide:
 def unmixed(steps: Iterable[Any], handed: Handed, mixing: Mixing | None = None) -> tuple[list[Any], Mixing | None]:
     """The steps that stay, and the mixing that follows them. `mixing` is any that came before the steps."""
     kept = []
-    for step in _real(steps):
+    for step in active_steps(steps):
         if mixing is not None:
             mixing = mixing.then(step)
         elif _sklearn_name(step) in _MIXERS:
@@ -131,21 +129,18 @@ def _is_affine(step: Any, handed: Handed) -> bool:
 
 
 def _are_affine(steps: Iterable[Any], handed: Handed) -> bool:
-    real = _real(steps)
-    return all(_is_affine(step, partial(transformed, real[:i], handed)) for i, step in enumerate(real))
+    active = active_steps(steps)
+    return all(_is_affine(step, partial(transformed, active[:i], handed)) for i, step in enumerate(active))
 
 
 def _holds_mixer(step: Any) -> bool:
     """From its settings alone, so that other pipelines aren't called for nothing."""
     name = _sklearn_name(step)
     if name == "FrozenEstimator":
-        return _sklearn_name(step.estimator) in _MIXERS or _holds_mixer(step.estimator)
+        inner = wrapped_estimator(step)
+        return _sklearn_name(inner) in _MIXERS or _holds_mixer(inner)
     is_container = name in ("Pipeline", "ColumnTransformer", "FeatureUnion")
     return is_container and any(_sklearn_name(one) in _MIXERS for one in step.get_params().values())
-
-
-def _real(steps: Iterable[Any]) -> list[Any]:
-    return [step for step in steps if step is not None and not isinstance(step, str)]
 
 
 def _sklearn_name(step: Any) -> str | None:

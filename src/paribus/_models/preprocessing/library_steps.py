@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paribus._models.readers.origins import CONSTANT, Origin, Origins, Rule
+from paribus._models.preprocessing.origins import CONSTANT, Origin, Origins, Rule
 from paribus._models.structure import DeclinedError, Trend
 from paribus._types import Name
 

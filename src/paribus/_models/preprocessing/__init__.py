@@ -1,0 +1,1 @@
+"""What a pipeline's steps do to each column on its way to the estimator."""
