@@ -11,7 +11,7 @@ from paribus._text import Text, listed
 _PACKAGE = str(Path(__file__).parent)
 
 
-class _Worded(Exception):
+class Worded(Exception):
     """Takes a `Text`, or an English and a Korean template with their facts, as for `Text.format`.
 
     A plain string will do for what only Python can meet. `str()` gives the English for Python.
@@ -24,7 +24,7 @@ class _Worded(Exception):
         super().__init__(message.en)
 
 
-class ParibusError(_Worded):
+class ParibusError(Worded):
     """The base of every error about bad input. Each is also a `ValueError` or a `TypeError`.
 
     A model that fails or returns NaN raises one too, which names the grid point at fault.
@@ -50,7 +50,7 @@ class ModelError(InputError):
     """The model failed, or returned something that can't be averaged."""
 
 
-class ParibusWarning(_Worded, UserWarning):
+class ParibusWarning(Worded, UserWarning):
     """Something was skipped or assumed, or will take long."""
 
 

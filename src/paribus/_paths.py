@@ -11,19 +11,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from paribus._errors import InputError
-from paribus._text import Text
+from paribus._text import Text, verbatim
 
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)")
 _NAME_BYTES = 120  # of the 255 that file systems allow, so that two fit in a pair's name
-_REASONS_IN_KOREAN = {
-    errno.ENOENT: "그런 파일이나 폴더가 없습니다",
-    errno.EACCES: "권한이 없거나 다른 프로그램이 쓰고 있습니다",
-    errno.EPERM: "권한이 없습니다",
-    errno.EISDIR: "파일이 아니라 폴더입니다",
-    errno.ENOTDIR: "경로 중간에 폴더가 아닌 것이 있습니다",
-    errno.ENAMETOOLONG: "이름이 너무 깁니다",
-    errno.ENOSPC: "디스크가 가득 찼습니다",
-    errno.EROFS: "읽기 전용 디스크입니다",
+_OS_REASONS = {
+    errno.ENOENT: Text("No such file or directory", "그런 파일이나 폴더가 없습니다"),
+    errno.EACCES: Text("Permission denied", "권한이 없거나 다른 프로그램이 쓰고 있습니다"),
+    errno.EPERM: Text("Operation not permitted", "권한이 없습니다"),
+    errno.EISDIR: Text("Is a directory", "파일이 아니라 폴더입니다"),
+    errno.ENOTDIR: Text("Not a directory", "경로 중간에 폴더가 아닌 것이 있습니다"),
+    errno.ENAMETOOLONG: Text("File name too long", "이름이 너무 깁니다"),
+    errno.ENOSPC: Text("No space left on device", "디스크가 가득 찼습니다"),
+    errno.EROFS: Text("Read-only file system", "읽기 전용 디스크입니다"),
 }
 DATA, MODEL = Text("data", "자료"), Text("model", "모델")
 _REPLACES = Text(
@@ -41,7 +41,7 @@ _inputs: dict[Path, Text] = {}  # each file or folder that was given to read, an
 def os_reason(error: Exception) -> Text:
     """Why the system refused, for a message."""
     english = getattr(error, "strerror", None) or str(error)
-    return Text(english, _REASONS_IN_KOREAN.get(getattr(error, "errno", 0), english))
+    return _OS_REASONS.get(getattr(error, "errno", 0), verbatim(english)).with_english(english)
 
 
 def protect(path: str | os.PathLike[str], what: Text) -> None:

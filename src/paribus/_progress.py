@@ -3,15 +3,17 @@
 import sys
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from paribus._errors import warn
-from paribus._text import Text, join
+from paribus._text import Language, Text, join
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
+BAR_LANGUAGE: ContextVar[Language] = ContextVar("BAR_LANGUAGE", default="en")
 _QUIET_SECONDS = 1.0  # shorter work needs no bar
 _SETTLING_SECONDS = 2.0
 _SLOW_SECONDS, _SLOW_FALLBACK_SECONDS = 60.0, 15.0
@@ -25,7 +27,7 @@ class Progress:
 
     def __init__(
         self,
-        title: str,
+        title: Text | str,
         total: float,
         show: bool | None,
         advice: Text | str | None = None,
@@ -54,7 +56,7 @@ class Progress:
                 self._warn(left, join([why, self._advice]))
         if self._show and now >= self._next_drawing:
             self._bar = bar = self._bar or _started_bar(self._title, self._total)
-            bar.update(bar.task_ids[0], completed=self._done, left=_duration(left).en, refresh=True)
+            bar.update(bar.task_ids[0], completed=self._done, left=_left(_duration(left)), refresh=True)
             self._next_drawing = now + 0.2
 
     def _warn(self, left: float, advice: Text) -> None:
@@ -80,20 +82,24 @@ class Progress:
         self._clear()
 
 
-def _started_bar(title: str, total: float) -> "Bar":
+def _started_bar(title: Text | str, total: float) -> "Bar":
     from rich.console import Console
     from rich.progress import BarColumn
     from rich.progress import Progress as Bar
 
     # Rich's own display for notebooks needs ipywidgets.
     console = Console(stderr=True, force_terminal=True, force_interactive=True, force_jupyter=False)
-    columns = ("{task.description}", BarColumn(24), "{task.percentage:3.0f}%, {task.fields[left]} left")
+    columns = ("{task.description}", BarColumn(24), "{task.percentage:3.0f}%, {task.fields[left]}")
     bar = Bar(
         *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
     )
     bar.start()
-    bar.add_task(title, total=total, left="?")
+    bar.add_task(join([title]).say(BAR_LANGUAGE.get()), total=total, left=_left("?"))
     return bar
+
+
+def _left(duration: Text | str) -> str:
+    return Text("{duration} left", "{duration} 남음").format(duration=duration).say(BAR_LANGUAGE.get())
 
 
 def _is_watched() -> bool:
@@ -102,7 +108,7 @@ def _is_watched() -> bool:
 
 def _duration(seconds: float) -> Text:
     if seconds < 90:
-        return Text(f"{seconds:.0f} seconds", f"{seconds:.0f}초")
+        return Text("{seconds:.0f} seconds", "{seconds:.0f}초").format(seconds=seconds)
     if seconds < 5400:
-        return Text(f"{seconds / 60:.0f} minutes", f"{seconds / 60:.0f}분")
-    return Text(f"{seconds / 3600:,.1f} hours", f"{seconds / 3600:,.1f}시간")
+        return Text("{minutes:.0f} minutes", "{minutes:.0f}분").format(minutes=seconds / 60)
+    return Text("{hours:,.1f} hours", "{hours:,.1f}시간").format(hours=seconds / 3600)

@@ -34,6 +34,10 @@ class Text(NamedTuple):
             raise InputError(f"`language` must be 'en' or 'ko'; got {language!r}.")
         return self.ko if language == "ko" else self.en
 
+    def with_english(self, english: str) -> "Text":
+        """The same in other languages, for English that is not ours to word."""
+        return Text(english, self.ko)
+
     def format(self, **facts: object) -> "Text":
         """Fill in the fields. A fact is a `Text`, a list to be `listed`, or reads the same in both languages.
 
@@ -64,10 +68,16 @@ class Either(Text):
         return self._command
 
 
+def verbatim(words: object) -> Text:
+    """Words that no language translates, such as a user's own."""
+    return Text(str(words), str(words))
+
+
 def _as_text(words: Text | str) -> Text:
     return words if isinstance(words, Text) else Text(words, words)
 
 
+AND_MORE = Text("{shown} and {more:,} more", "{shown} 외 {more:,}개")
 THE_DATA = Either("X", Text("the data", "자료"))
 THE_TARGET = Either("`y`", "--target")
 
@@ -102,7 +112,7 @@ def listed(values: Iterable[object], most: int = 12) -> Text:
     """The first few values, for a message."""
     quoted = [repr(value) for value in values]
     shown, more = ", ".join(quoted[:most]), len(quoted) - most
-    return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
+    return AND_MORE.format(shown=shown, more=more) if more > 0 else verbatim(shown)
 
 
 def join(parts: Iterable[object], between: Text | str = " ") -> Text:

@@ -20,6 +20,7 @@ from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
 from paribus._results.effect_data import EffectData
 from paribus._results.series import SeriesMetadata
+from paribus._text import Text
 from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Array, Floats, Ints
 
@@ -29,6 +30,7 @@ MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
 _EXCERPT_VALUES = 2**25  # each piece of an excerpt costs as much as its whole table
 _BUCKETS = 64
+NOT_READ = Text("The model doesn't read {name}.", "모델은 {name} 열을 읽지 않습니다.")
 _MOST_RECORDED_INPUTS = 500  # since every curve of a saved result lists them
 
 
@@ -212,7 +214,7 @@ def assemble(
     metadata: tuple[SeriesMetadata, ...],
     averages: Sequence[Average],
     mass: Floats,
-    notes: Sequence[str] = (),
+    notes: Sequence[Text] = (),
 ) -> EffectData:
     """An effect from each model's average, and each group's share of rows in each cell."""
     noises = [np.zeros(0) if one.noise is None else one.noise for one in averages]
@@ -231,7 +233,7 @@ def assemble(
         remarks=(
             *model_set.notes,
             *notes,
-            *(f"The model doesn't read {name}." for name in sweep.names if name not in model_set.needs),
+            *(NOT_READ.format(name=name) for name in sweep.names if name not in model_set.needs),
         ),
     )
 

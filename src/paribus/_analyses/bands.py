@@ -21,10 +21,14 @@ from paribus._models.model import dummies_of
 from paribus._models.predictor import Predictor
 from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.effect_data import EffectData
+from paribus._text import Text
 from paribus._types import Floats
 
 _ROWS = 20_000  # for a band's width, which such a sample moves by about coefficients / rows of itself
-_NO_COVARIANCE = "There is no band for a model that doesn't know the covariance of its coefficients."
+_NO_COVARIANCE = Text(
+    "There is no band for a model that doesn't know the covariance of its coefficients.",
+    "계수의 공분산을 모르는 모델에는 띠를 그리지 않습니다.",
+)
 
 
 def with_bands(effects: Sequence[EffectData], study: Study, level: float) -> list[EffectData]:

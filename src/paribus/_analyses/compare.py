@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from paribus._analyses.averages import add_up
+from paribus._analyses.averages import NOT_READ, add_up
 from paribus._analyses.gaps import gap_between, new_curve
 from paribus._analyses.mean_prediction import PredictionSums
 from paribus._analyses.model_set import ModelSet
@@ -269,7 +269,7 @@ def _was_unread(first: EffectData, saved: Sequence[EffectData], name: Name) -> b
     """A curve may have been asked for of a column that the model ignored."""
     if first.inputs is not None:
         return name not in first.inputs
-    return any(f"The model doesn't read {name}." in effect.remarks for effect in saved)
+    return any(NOT_READ.format(name=name) in effect.remarks for effect in saved)
 
 
 def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, LevelChange | None]:

@@ -15,6 +15,7 @@ from paribus._errors import InputError
 from paribus._models.covariance import Covariance, covariance_of
 from paribus._models.predictor import Predictor
 from paribus._results.changes import AverageChange, Averaging
+from paribus._text import Text
 from paribus._types import Array, Floats
 
 _GAUGED_ROWS = 16  # a series' spread plays no part here, and predictions may be slow
@@ -98,11 +99,11 @@ def average_change(
     return AverageChange(*np.concatenate(by_model, axis=1))
 
 
-def averaging(study: Study, sums: Sequence[ContrastSums], level: float, remarks: Sequence[str]) -> Averaging:
+def averaging(study: Study, sums: Sequence[ContrastSums], level: float, remarks: Sequence[Text | str]) -> Averaging:
     widths = [one.differences.shape[-1] for one in sums]
     gauged = replace(study.typical.slice(0, _GAUGED_ROWS), weights=None)
     group_rows = dict(zip(study.rows.groups, study.group_rows, strict=True))
     metadata = study.model_set.metadata(["predict"] * len(sums), widths, group_rows, gauged)
     unread = (f"The model doesn't read {name}." for (name,) in study.entries if name not in study.model_set.needs)
-    said = (*study.model_set.notes, *remarks, *unread)
+    said = tuple(map(str, (*study.model_set.notes, *remarks, *unread)))
     return Averaging(metadata, study.model_set.has_series_axis(metadata), level, study.rows.n_rows, said, study.rows.by)

@@ -87,11 +87,11 @@ class ModelSet:
         return self.predictors[0].scale
 
     @property
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[Text]:
         return list(dict.fromkeys(one.caveat for one in self.predictors if one.caveat))
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Text]:
         return list(dict.fromkeys(note for one in self.predictors for note in one.notes))
 
     def only(self, statistic: str) -> Predictor:

@@ -133,7 +133,7 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
             points, is_proof = step_points(predictor, study.rows.probe, name, tally)
             doubt = None if is_proof and not tally.has_infinity else _why_steps_fall_short(predictor, name, tally)
         except DeclinedError as reason:
-            points, doubt = _spanning(name, tally, _POINTS), _UNKNOWN_STEPS.format(reason=reason)
+            points, doubt = _spanning(name, tally, _POINTS), _UNKNOWN_STEPS.format(reason=reason.text)
     else:
         points = _spanning(name, tally, int(options.grid))
     rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)

@@ -20,6 +20,7 @@ from paribus._models.predictor import Predictor
 from paribus._results.effect_data import EffectData
 from paribus._results.regions import PartitionData, RegionData, Regions, rule_in_words
 from paribus._results.series import SeriesMetadata
+from paribus._text import Text
 from paribus._types import Floats, Ints, Scale
 
 MOST_DEPTH = 5
@@ -178,7 +179,8 @@ def _region(
     metadata = tuple(replace(meta, n_rows=len(leaf.rows), weight=weight) for meta in metadata)
     effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], study.notes(sweep))
     if leaf.conditions:
-        remarks = (*effect.remarks, f"For the rows where {rule_in_words(leaf.conditions)}.")
+        where = Text("For the rows where {rule}.", "다음 조건의 행에 대한 것입니다: {rule}.")
+        remarks = (*effect.remarks, where.format(rule=rule_in_words(leaf.conditions)))
         effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)
     positions = rows.positions[leaf.rows]  # in order; a sample by weight may repeat some
     return RegionData(leaf.conditions, positions[np.diff(positions, prepend=-1) > 0], float(weights.sum()), effect)

@@ -101,7 +101,7 @@ def slopes(
         change = average_change(study, contrasts, own, level)
         entries.append(SlopeData(name, change, differences, deviations[name], study.n_rows - int(own[0].n_rows.sum())))
     remarks = [f"Only numbers have slopes, which leaves out {', '.join(map(str, skipped))}."] * bool(skipped)
-    remarks += study.notes_on([one.feature for one in entries])
+    remarks += map(str, study.notes_on([one.feature for one in entries]))
     return Slopes(SlopesData(averaging(study, sums[0], level, remarks), tuple(entries)))
 
 

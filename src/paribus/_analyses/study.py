@@ -200,11 +200,11 @@ class Study:
         metadata = self.model_set.metadata(methods, widths, group_rows, self.typical)
         return tuple(replace(meta, weight=weights[meta.series.group]) for meta in metadata)
 
-    def notes(self, sweep: Sweep) -> list[str]:
+    def notes(self, sweep: Sweep) -> list[Text]:
         """What the rows themselves say against varying these features, and what to know of their grids."""
         return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2]) + self.gridder.notes(sweep)
 
-    def notes_on(self, names: Sequence[Name]) -> list[str]:
+    def notes_on(self, names: Sequence[Name]) -> list[Text]:
         """The same, for features that are changed one at a time."""
         flags = {name for name in names if len(self.rows.tally(name).values) <= 2}
         return [dummies_note(members) for members in self._undeclared_dummies if flags & {*members}] if flags else []
@@ -213,7 +213,7 @@ class Study:
     def _undeclared_dummies(self) -> list[list[Name]]:
         return undeclared_dummies(self.typical.table, self.model_set.features)
 
-    def progress(self, title: str, passes: float = 1) -> Progress:
+    def progress(self, title: Text | str, passes: float = 1) -> Progress:
         return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE, self.model_set.fallback)
 
     @property

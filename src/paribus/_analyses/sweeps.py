@@ -19,6 +19,7 @@ from paribus._engines.predict import PredictEngine
 from paribus._engines.steps import step_points
 from paribus._errors import InputError, ModelError, warn
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 from paribus._types import Floats, Name
 
 MOST_CELLS = 1_000_000
@@ -72,7 +73,7 @@ class Gridder:
         at_strays = self._tried(replace(tailed.axis, points=tailed.axis.points[tailed.are_strays]))
         return tailed if at_strays is not None and np.abs(at_strays).max() < _HUGE else tailed.without_strays()
 
-    def notes(self, sweep: Sweep) -> list[str]:
+    def notes(self, sweep: Sweep) -> list[Text]:
         """What to know of the sweep's default grids."""
         return [note for axis in sweep.axes if axis in self._defaults and (note := self._defaults[axis][0].note)]
 

@@ -15,12 +15,16 @@ from paribus._results.effect_data import EffectData
 from paribus._results.verdict import Verdict, rounding_of
 from paribus._results.verdict.measures import evenly_chosen
 from paribus._results.verdict.tails import TailedCurve, tail_matters
+from paribus._text import Text
 from paribus._types import Ints
 
 Tails = Mapping[Sweep, TailedAxis]
 Evaluate = Callable[[Sequence[Sweep], Tails], list[EffectData]]
 
-_NOT_SEEN = "The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}."
+_NOT_SEEN = Text(
+    "The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}.",
+    "모델이 일부 드문 값에서 예측을 내놓지 않아, {name}의 양 끝은 판정에서 뺐습니다.",
+)
 
 
 def trying_tails(evaluate: Evaluate, sweeps: Sequence[Sweep], gridder: Gridder) -> list[EffectData]:

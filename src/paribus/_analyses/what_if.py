@@ -97,7 +97,7 @@ def what_if(
         if callable(changes[name]) and (share := _share_emptied(typical.table, moved, name)) >= 0.005
     ]
     data = WhatIfData(
-        averaging(study, sums, level, remarks + study.notes_on(names if len(names) == 1 else [])),
+        averaging(study, sums, level, [*remarks, *study.notes_on(names if len(names) == 1 else [])]),
         tuple(names),
         average_change(study, contrasts, sums, level),
         np.concatenate(individual),

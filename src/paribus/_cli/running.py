@@ -13,9 +13,10 @@ import typer.main
 
 from paribus._cli.app import CheckFailedError, UndecidedError, app
 from paribus._cli.terminal import Terminal
-from paribus._cli.usage import UsageError, usage_in_korean
+from paribus._cli.usage import UsageError, complaint
 from paribus._errors import ParibusError, ParibusWarning
 from paribus._paths import os_reason, own_inputs
+from paribus._progress import BAR_LANGUAGE
 from paribus._text import Text
 
 DONE, CHECK_FAILED, BAD_INPUT, CRASHED, UNDECIDED = 0, 1, 2, 3, 4
@@ -56,16 +57,17 @@ def run(arguments: Sequence[str]) -> int:
 
 def _status(arguments: Sequence[str], terminal: Terminal) -> int:
     typed = shlex.join(["paribus", *arguments])
+    before = BAR_LANGUAGE.set(terminal.language)
     try:
         with warnings.catch_warnings(), own_inputs():
             _show_warnings_as_notes(terminal)
             command = typer.main.get_command(app)
             status = command.main(list(arguments) or ["--help"], "paribus", standalone_mode=False, obj=typed)
     except UsageError as error:
-        if terminal.language == "ko":
-            terminal.refuse(Text(error.format_message(), usage_in_korean(error)))
-        else:
+        if terminal.language == "en":
             error.show()
+        else:
+            terminal.refuse(complaint(error))
         return BAD_INPUT
     except SystemExit as end:
         # Typer ends with 1 when a pipe closes, and that status is kept for a failed check.
@@ -84,6 +86,8 @@ def _status(arguments: Sequence[str], terminal: Terminal) -> int:
         traceback.print_exc()
         terminal.refuse(_CRASH)
         return CRASHED
+    finally:
+        BAR_LANGUAGE.reset(before)
     return status or DONE
 
 

@@ -30,13 +30,13 @@ class Terminal:
         self.notes: list[Text] = []
         self.warnings: list[Text] = []
 
-    def step(self, english: str, korean: str) -> None:
-        tell(self._choose(english, korean))
+    def step(self, step: Text) -> None:
+        tell(self.say(step))
 
     def note(self, notes: Iterable[Text]) -> None:
         for note in notes:
             self.notes.append(note.on_command_line)
-            tell(f"{self._choose('Note', '참고')}: {self.say(note)}")
+            tell(self.say(Text("Note: {note}", "참고: {note}").format(note=note)))
 
     def warn(self, warnings: Iterable[Text]) -> None:
         for warning in warnings:
@@ -44,13 +44,10 @@ class Terminal:
             self.alert(warning)
 
     def alert(self, warning: Text) -> None:
-        tell(f"\n{self._choose('WARNING', '경고')}: {self.say(warning)}\n")
+        tell("\n" + self.say(Text("WARNING: {warning}", "경고: {warning}").format(warning=warning)) + "\n")
 
     def refuse(self, error: Text) -> None:
-        tell(f"{self._choose('Error', '오류')}: {self.say(error)}")
+        tell(self.say(Text("Error: {error}", "오류: {error}").format(error=error)))
 
     def say(self, text: Text) -> str:
         return text.on_command_line.say(self.language)
-
-    def _choose(self, english: str, korean: str) -> str:
-        return korean if self.language == "ko" else english

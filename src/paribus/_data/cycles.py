@@ -11,6 +11,7 @@ from paribus._data.axis import Axis
 from paribus._data.column import Column
 from paribus._data.grids import axis_at, tick_of
 from paribus._data.tally import Tally
+from paribus._text import Text, join
 from paribus._types import Array, Bools, Floats
 
 Predict = Callable[[Axis], Floats | None]  # a few rows' mean, of shape (points, outputs); None if it is refused
@@ -20,9 +21,24 @@ _FEWEST_IN_A_CYCLE = 6  # grid points that draw it well enough
 _FEWEST_CYCLES = 4
 _UNLIKE = 0.3  # the most that two cycles differ, as a share of their own variation
 _FAINT = 0.02  # a cycle beside the trend, or a trend beside the cycle
-_NOTE = "The model repeats itself every {period} along {name}. {outcome} To see it, give a `grid` within one {period}."
-_HELD = "The curve leaves that cycle out: every point is {when}."
-_ALIASED = "The grid is too coarse for that cycle, so the curve's own waves mean nothing."
+_NOTE = Text(
+    "The model repeats itself every {period} along {name}. {outcome} To see it, give a `grid` within one {period}.",
+    "모델은 {name}에 따라 {period} 주기로 되풀이됩니다. {outcome} "
+    "주기를 보려면 {period} 안의 값으로 `grid`를 지정하세요.",
+)
+_HELD = Text(
+    "The curve leaves that cycle out: every point is {when}.",
+    "곡선에서는 이 주기를 뺐습니다. 모든 점은 {when}의 값입니다.",
+)
+_ALIASED = Text(
+    "The grid is too coarse for that cycle, so the curve's own waves mean nothing.",
+    "격자가 이 주기에 비해 너무 성기므로 곡선의 물결 모양에는 의미가 없습니다.",
+)
+_WEEKDAYS = (
+    *(Text("on a Monday", "월요일"), Text("on a Tuesday", "화요일"), Text("on a Wednesday", "수요일")),
+    *(Text("on a Thursday", "목요일"), Text("on a Friday", "금요일")),
+    *(Text("on a Saturday", "토요일"), Text("on a Sunday", "일요일")),
+)
 
 
 class Stepped(NamedTuple):
@@ -30,7 +46,7 @@ class Stepped(NamedTuple):
 
     axis: Axis
     tally: Tally
-    note: str | None = None
+    note: Text | None = None
 
 
 class _Cycle(NamedTuple):
@@ -54,7 +70,7 @@ def in_step(axis: Axis, tally: Tally, size: int, predict: Predict) -> Stepped:
         stepped = axis_at(axis.name, held, held.labelled(held.values[chosen]))
         if (trend := predict(stepped)) is None or (cycle.sizes <= _FAINT * np.ptp(trend, axis=0)).all():
             continue
-        facts = {"period": "week" if days == 7 else "day", "name": axis.name}
+        facts = {"period": Text("week", "일주일") if days == 7 else Text("day", "하루"), "name": axis.name}
         if (np.ptp(trend, axis=0) <= _FAINT * cycle.sizes).all():  # held still, it would read as no effect
             return Stepped(axis, tally, _NOTE.format(outcome=_ALIASED, **facts))
         return Stepped(stepped, held, _NOTE.format(outcome=_HELD.format(when=_when(cycle, unit)), **facts))
@@ -105,7 +121,7 @@ def _in_utc(tally: Tally, by_clock: Array) -> Array:
     return np.asarray(moments.tz_convert(None)).astype(tally.values.dtype)
 
 
-def _when(cycle: _Cycle, unit: Any) -> str:
+def _when(cycle: _Cycle, unit: Any) -> Text:
     moment = pd.Timestamp(cycle.typical)
-    day, hour = f"on a {moment.day_name()}", f"at {moment:%H:%M}"
-    return hour if cycle.days == 1 else day if unit == _DAY else f"{day} {hour}"
+    day, hour = _WEEKDAYS[moment.weekday()], Text("at {time}", "{time}").format(time=f"{moment:%H:%M}")
+    return hour if cycle.days == 1 else day if unit == _DAY else join([day, hour])

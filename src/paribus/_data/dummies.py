@@ -14,7 +14,8 @@ from paribus._data.column import Column, column_of, objects
 from paribus._data.grids import own_axis
 from paribus._data.source import Part, Source, T
 from paribus._data.table import Changes, Dummies, Table, TableView, level_codes
-from paribus._errors import InputError, listing, suggestion
+from paribus._errors import InputError, suggestion
+from paribus._text import Text
 from paribus._types import Bools, Ints, Name
 
 BASE = "(base)"
@@ -171,12 +172,15 @@ def undeclared_dummies(rows: Table, names: Sequence[Name]) -> list[list[Name]]:
     return [[found[j] for j in sorted(members)] for members in sets if len(members) > 1]
 
 
-def dummies_note(members: Sequence[Name]) -> str:
-    return (
-        f"{listing(members)} look like dummies of one feature: no row has two of them set. Varying one alone makes "
-        f"rows that can't exist. Pass paribus.Model(model, dummies={{{_stem(members) or 'name'!r}: [...]}}), "
-        "with these columns, to vary them together."
-    )
+def dummies_note(members: Sequence[Name]) -> Text:
+    return Text(
+        "{members} look like dummies of one feature: no row has two of them set. Varying one alone makes "
+        "rows that can't exist. Pass paribus.Model(model, dummies={{{stem!r}: [...]}}), "
+        "with these columns, to vary them together.",
+        "{members} 열은 한 변수의 더미로 보입니다. 둘이 함께 1인 행이 없습니다. "
+        "하나만 바꾸면 있을 수 없는 행이 됩니다. "
+        "함께 바꾸려면 이 열들을 paribus.Model(model, dummies={{{stem!r}: [...]}})로 지정하세요.",
+    ).format(members=list(members), stem=_stem(members) or "name")
 
 
 def _stem(names: Sequence[Name]) -> str:

@@ -24,6 +24,7 @@ from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.reading import read_structure
 from paribus._models.structure import DeclinedError, FaultyModelError, Structure
+from paribus._text import Text
 
 Method = Literal["auto", "predict", "exact"]
 
@@ -53,7 +54,11 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> En
     except Exception as error:  # whatever went wrong, the model can still be called
         if job.method == "auto":
             if isinstance(error, FaultyModelError):
-                warn(f"The model's own predictions may be wrong: {error}. Rename the levels, and fit it again.")
+                warn(
+                    "The model's own predictions may be wrong: {error}. Rename the levels, and fit it again.",
+                    "모델의 예측 자체가 틀렸을 수 있습니다({error}). 범주 이름을 바꾸고 다시 학습하세요.",
+                    error=error.text,
+                )
             return PredictEngine(predictor, sweeps, why=reason(error))
         raise InputError(
             f"method='exact' needs a model that can be read, but this {type(predictor.adapter.fitted).__name__} "
@@ -75,13 +80,18 @@ def passes_guard(
     return True
 
 
-def reason(error: Exception) -> str:
+def reason(error: Exception) -> Text:
     """Why a model was declined, as a clause."""
     if isinstance(error, DeclinedError):
-        return str(error)
+        return error.text
+    said = str(error).rstrip(".")
     if isinstance(error, ModelError):
-        return f"it refuses some of the rows or grid points ({str(error).rstrip('.')})"
-    return f"reading it failed with {type(error).__name__}: {str(error).rstrip('.')}"
+        refusal = Text(
+            "it refuses some of the rows or grid points ({error})", "일부 행이나 격자점을 받지 않음: {error}"
+        )
+        return refusal.format(error=error.text.with_english(said))
+    failure = Text("reading it failed with {kind}: {error}", "읽는 중에 {kind} 발생: {error}")
+    return failure.format(kind=type(error).__name__, error=said)
 
 
 def _derived_engine(predictor: Predictor, sweeps: Sequence[Sweep], job: Job) -> Engine:

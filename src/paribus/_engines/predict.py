@@ -20,7 +20,7 @@ _BATCH_BYTES = 2**25
 class PredictEngine:
     name, is_quick = "predict", False
 
-    def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep], why: str | None = None) -> None:
+    def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep], why: Text | None = None) -> None:
         """`why` no exact engine took the model, as a clause; None if none was asked to."""
         self.predictor, self.sweeps, self.why = predictor, sweeps, why
 
@@ -107,7 +107,7 @@ def predict_changed(
     if np.isfinite(values).all():
         return values
     row, output = np.argwhere(~np.isfinite(values))[0]
-    what = "NaN" if np.isnan(values[row, output]) else "infinity"
+    what = "NaN" if np.isnan(values[row, output]) else Text("infinity", "무한대")
     raise ModelError(
         "{where}The model returned {what}, which can't be averaged. "
         "Drop the rows that it can't predict, such as those with missing values{or_grid}.",
@@ -134,7 +134,8 @@ def _first_failure(predictor: Predictor, rows: Table, chosen: Ints, changes: Cha
 
 def _where(changes: Changes, row: int) -> Text | str:
     points = [axis.describe(at[row]) for axis, at in changes]
-    return Text(f"At {' and '.join(points)}: ", f"{', '.join(points)}일 때: ") if changes else ""
+    at = Text("At {points}: ", "{points}일 때: ")
+    return at.format(points=join(points, Text(" and ", ", "))) if changes else ""
 
 
 def _even_slices(count: int, most: int) -> list[slice]:

@@ -23,7 +23,7 @@ from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import MOST_CHARTED, FindingData, FindingsData, Pairing, ranked
 from paribus._results.observed import BinsData
 from paribus._results.provenance import Provenance
-from paribus._text import Text
+from paribus._text import Text, verbatim
 from paribus._types import Array, Name
 from paribus._version import __version__
 
@@ -113,7 +113,7 @@ def _outcomes(sample: BoundedSample, is_logged: bool) -> Array | None:
 def _with_scores(sample: BoundedSample, y: Array, context: Provenance) -> Provenance:
     rows = sample.study(sample.features[:1], sample.limits.checked, y).sample().rows
     lone = context.model_name or Text("The model", "모델")
-    names = [Text(str(name), str(name)) if sample.model_set.is_comparison else lone for name in sample.model_set.labels]
+    names = [verbatim(name) if sample.model_set.is_comparison else lone for name in sample.model_set.labels]
     scorings = [
         score(predictor, rows, name) for predictor, name in zip(sample.model_set.predictors, names, strict=True)
     ]

@@ -25,6 +25,7 @@ from paribus._fitting.target import Scale
 from paribus._fitting.task import Task
 from paribus._results.findings import Findings
 from paribus._results.provenance import Provenance
+from paribus._text import join
 
 
 def findings(
@@ -239,4 +240,4 @@ def _names(frame: Any, role: str, wanted: Any) -> list[str]:
     try:
         return list(dict.fromkeys(find_column(str(name), frame.columns) for name in as_list(wanted)))
     except InputError as error:
-        raise InputError(f"`{role}`: {error}") from error
+        raise InputError(join([f"`{role}`", error.text], ": ")) from error

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from paribus._errors import InputError
-from paribus._text import Text
+from paribus._text import Text, verbatim
 
 FamilyName = Literal["quantity", "count", "share", "classes"]
 FAMILIES: tuple[FamilyName, ...] = get_args(FamilyName)
@@ -85,4 +85,4 @@ class Columns:
 
 def argument(name: str) -> Text:
     """As Python and the command line each spell it."""
-    return Text(*[f"{{--{name}}}"] * 2).format()
+    return verbatim(f"{{--{name}}}").format()

@@ -25,7 +25,7 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
     if adapter.names is not None and is_named:
         return _matched(adapter.names, names, adapter.spelling)
     if adapter.lost_names is not None and is_named:
-        raise InputError(*adapter.lost_names)
+        raise InputError(adapter.lost_names)
     columns = list(names)
     if adapter.width and all(name in aside for name in columns[adapter.width :]):
         columns = columns[: adapter.width]

@@ -166,7 +166,10 @@ class Predictor:
 
     def _check_link(self, has_offset: bool) -> None:
         link, name = self.adapter.link, type(self.adapter.fitted).__name__
-        way_out = "name its link, as in paribus.Model(model, link='log') or link='logit'"
+        way_out = Text(
+            "name its link, as in paribus.Model(model, link='log') or link='logit'",
+            "paribus.Model(model, link='log') 또는 link='logit'처럼 연결 함수를 지정하세요",
+        )
         if link is None and self.scale == "link":
             raise InputError(
                 f"scale='link' needs a model with a link, and this {name} has none that is known. "
@@ -204,7 +207,7 @@ class Predictor:
         return self.scale == "response" and self.adapter.gives == "probability"
 
     @property
-    def caveat(self) -> str | None:
+    def caveat(self) -> Text | None:
         """What a reader of this model's predictions might not expect."""
         lacks_offset = self.offset is None and self.adapter.was_offset
         return self.adapter.without_offset if lacks_offset else self.adapter.caveat
@@ -214,13 +217,15 @@ class Predictor:
         return [one for one in (self.conduct.warning, self.conduct.misreading) if one]
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Text]:
         """What to know before trusting any of this model's effects."""
-        labels = (
+        labels = Text(
             "The model returns a few whole numbers, which look like class labels, not probabilities. Their average "
-            "counts votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one."
+            "counts votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one.",
+            "모델이 확률이 아니라 클래스 레이블로 보이는 정수 몇 가지만 내놓습니다. 그 평균은 득표를 센 것이어서, "
+            "레이블이 바뀌지 않는 변화는 드러나지 않습니다. `predict_proba`가 있다면 그것을 쓰세요.",
         )
-        return [str(one) for one in (*self.warnings, self.caveat, self.conduct.gives_labels and labels) if one]
+        return [one for one in (*self.warnings, self.caveat, self.conduct.gives_labels and labels) if one]
 
     def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""

@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from paribus._data.table import Table
+from paribus._errors import Worded
 from paribus._types import Array, Floats, Ints, Name
 
 
@@ -20,7 +21,7 @@ class _HasOutputs(Protocol):
 Core = TypeVar("Core", bound=_HasOutputs, covariant=True)
 
 
-class DeclinedError(Exception):
+class DeclinedError(Worded):
     """No exact engine is sure of this model. The message says why, as a clause: "it has linear leaves"."""
 
 

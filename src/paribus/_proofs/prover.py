@@ -98,7 +98,8 @@ class Prover:
             try:
                 decisions[name] = self._thoroughly(name, signs[name], decisions[name], deadline)
             except (OutOfTimeError, TooLargeError, DeclinedError) as error:
-                why = _STOPS.get(type(error), doubts.UNREAD).format(seconds=seconds, reason=str(error))
+                reason = error.text if isinstance(error, DeclinedError) else None
+                why = _STOPS.get(type(error), doubts.UNREAD).format(seconds=seconds, reason=reason)
                 decisions[name] = replace(decisions[name], doubt=decisions[name].doubt or why)
         return list(decisions.values())
 
@@ -163,7 +164,7 @@ class Prover:
             if is_proved and (failure := self._verify(name, sign, {name: cells})):
                 return Decision(on_rows, failure=failure)
         except DeclinedError as error:
-            return Decision(on_rows, doubt=doubts.UNREAD.format(reason=str(error)))
+            return Decision(on_rows, doubt=doubts.UNREAD.format(reason=error.text))
         return Decision(on_rows, "each term" if is_proved else None, doubt=doubt)
 
     def _doubt_about(self, name: Name, cells: Cells) -> Text | None:

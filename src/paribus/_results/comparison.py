@@ -194,7 +194,7 @@ class ComparisonData:
     vanished_groups: tuple[Any, ...]
     lacks_weights: bool
     model: str  # its class
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Text, ...] = ()
 
     @property
     def holds(self) -> bool:
@@ -241,7 +241,7 @@ class ComparisonData:
             said.append(_UNWEIGHTED)
         if error := max(np.hypot(gap.before.stderr.max(), gap.now.stderr.max()) for gap in self.gaps):
             said.append(_SAMPLED.format(size=number(2 * float(error))))
-        return [*said, *(Text(remark, remark) for remark in self.remarks)]
+        return [*said, *self.remarks]
 
 
 class Gap:

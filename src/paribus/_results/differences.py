@@ -8,7 +8,7 @@ import numpy as np
 from paribus._errors import InputError, listing
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.series import SeriesMetadata, matching, shared_method
-from paribus._text import label
+from paribus._text import label, verbatim
 from paribus._types import Floats
 
 
@@ -43,7 +43,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
         # Two models' coefficients covary in a way that neither knows.
         interval=None if is_same_rows or data.interval is None else data.interval.minus(first, second),
         shift=Shift("difference", label(b), is_gap=True),
-        remarks=data.remarks + (() if data.shift is None else (f"Each was first taken as {data.quantity}.",)),
+        remarks=data.remarks + (() if data.shift is None else (verbatim(f"Each was first taken as {data.quantity}."),)),
     )
 
 

@@ -10,6 +10,7 @@ from paribus._data.axis import Axis
 from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._results.verdict import Verdict, judge
+from paribus._text import Text
 from paribus._types import Floats, Ints, Name, Scale
 
 FADED_ABOVE = 0.5  # where more of the rows than this are unsupported, plots fade a curve
@@ -48,7 +49,7 @@ class EffectData:
     level: float | None = None
     agreement: Floats | None = None  # (series,)
     shift: Shift | None = None
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Text, ...] = ()
     interval: CoefficientInterval | None = None
     is_posterior: bool = False  # `refits` holds draws from a Bayesian model
     unsupported_by_series: Floats | None = None  # where the groups differ in it

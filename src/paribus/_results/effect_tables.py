@@ -58,7 +58,7 @@ def summary_table(effects: Sequence[EffectData]) -> Any:
 
 def notes(effect: EffectData) -> list[str]:
     """What a reader should know before trusting the effect."""
-    said = [*effect.remarks, *(left_out_note(axis).en for axis in effect.axes if axis.levels_left_out)]
+    said = [*map(str, effect.remarks), *(left_out_note(axis).en for axis in effect.axes if axis.levels_left_out)]
     if effect.is_second_order:
         said.append(_second_order_note(effect))
     elif (doubt := effect.doubt) is not None:

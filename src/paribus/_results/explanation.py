@@ -134,7 +134,7 @@ class ExplanationData:
     table_rows: int
     curve_rows: int  # behind the average curves
     model: str  # its class
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Text, ...] = ()
 
     @property
     def title(self) -> Text:
@@ -175,7 +175,7 @@ class ExplanationData:
             said.append(_SEARCHED.format(names=name_list(searched)))
         if self.meta.n_rows < self.table_rows:
             said.append(_SAMPLED.format(count=self.meta.n_rows, total=self.table_rows))
-        return [*said, *(Text(remark, remark) for remark in self.remarks)]
+        return [*said, *self.remarks]
 
 
 class Reason:

@@ -4,11 +4,13 @@ import json
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from paribus._data.axis import Axis
 from paribus._errors import InputError, InputTypeError
+from paribus._paths import os_reason
 from paribus._results.changes import (
     AverageChange,
     Averaging,
@@ -39,6 +41,7 @@ from paribus._results.saving import FORMAT_VERSION, checksum, decode
 from paribus._results.scope import Limit, Scope
 from paribus._results.scores import Score
 from paribus._results.series import Series, SeriesMetadata
+from paribus._text import verbatim
 
 _RESULTS = {
     kind.__name__: kind
@@ -67,6 +70,12 @@ def _metadata(**saved: Any) -> SeriesMetadata:
     return SeriesMetadata(**saved)
 
 
+def _with_remarks(record: Callable[..., Any], **saved: Any) -> Any:
+    """Before format 3, remarks were in English alone."""
+    remarks = tuple(verbatim(one) if isinstance(one, str) else one for one in saved.pop("remarks", ()))
+    return record(**saved, remarks=remarks)
+
+
 _RECORDS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
@@ -77,7 +86,10 @@ _RECORDS: dict[str, Callable[..., Any]] = {
         *(ExplanationData, ReasonData, Flip, ComparisonData, GapData, LevelChange),
         *(InputRows, InputColumn, Scope, Limit),
     )
-} | {"SeriesMetadata": _metadata}
+} | {
+    "SeriesMetadata": _metadata,
+    **{kind.__name__: partial(_with_remarks, kind) for kind in (EffectData, ExplanationData, ComparisonData)},
+}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -114,7 +126,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"Can't read {name}: {error.strerror}. Check the path.") from error
+        raise InputError(
+            "Can't read {name}: {reason}. Check the path.",
+            "{name} 파일을 읽을 수 없습니다: {reason}. 경로를 확인하세요.",
+            name=name,
+            reason=os_reason(error),
+        ) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         if Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet", ".html"):
             raise InputError(f"{name} is a table or a page. Only a result saved as .json can be loaded.") from error

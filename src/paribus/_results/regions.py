@@ -85,7 +85,7 @@ def rule_in_words(conditions: Sequence[Condition]) -> Text:
             words = _WORDS[operator].format(**facts)
             said.append(join(["(", words, ")"], "") if " or " in operator and len(conditions) > 1 else words)
     said = list(dict.fromkeys(said))
-    return Text(" and ".join(one.en for one in said), ", ".join(one.ko for one in said)) if said else _ALL_ROWS
+    return join(said, Text(" and ", ", ")) if said else _ALL_ROWS
 
 
 def _shown(value: Any) -> Text | str:

@@ -21,7 +21,7 @@ from paribus._paths import replacing
 from paribus._text import Text
 from paribus._version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Where the name is no longer the tag.
 TAGS = {
     "SeriesMetadata": "Track",

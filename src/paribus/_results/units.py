@@ -42,7 +42,7 @@ class Units:
     def quantity(self, meta: SeriesMetadata) -> Text:
         """What a series is, for a heading."""
         what = self._noun(meta, with_target=True)
-        return Text(meta.quantity, what.ko) if meta.general == "probability" else what
+        return what.with_english(meta.quantity) if meta.general == "probability" else what
 
     def _noun(self, meta: SeriesMetadata, with_target: bool) -> Text:
         output = None if meta.series.output is None else label(meta.series.output)

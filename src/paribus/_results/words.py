@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from paribus._data.axis import Axis
 from paribus._results.effect_data import feature_title
-from paribus._text import Language, Text, label
+from paribus._text import AND_MORE, Language, Text, label, verbatim
 from paribus._text import join as join
 from paribus._types import Name
 
@@ -22,7 +22,7 @@ def name_list(names: Sequence[Name], most: int = 12) -> Text:
     most += len(names) == most + 1  # "and 1 more" would save nothing
     shown = ", ".join(map(feature_title, names[:most]))
     more = len(names) - most
-    return Text(f"{shown} and {more:,} more", f"{shown} 외 {more:,}개") if more > 0 else Text(shown, shown)
+    return AND_MORE.format(shown=shown, more=more) if more > 0 else verbatim(shown)
 
 
 def base_in_words(places: Sequence[tuple[Name, str | None, bool]]) -> Text:

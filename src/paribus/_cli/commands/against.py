@@ -47,7 +47,7 @@ def run_against(
             sources = [*sources_of(request), (_SAVED, against.name), (_SAVED_HASH, sha256(against))]
             origin = Origin(sources, [*terminal.warnings, *terminal.notes], command)
             write_comparison(since._data, out, request.language, origin)
-        terminal.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
+        terminal.step(Text("Wrote the evidence to {out}", "검사 기록을 저장했습니다: {out}").format(out=out))
     quantity = words.quantity(since._data.gaps[0].now.metadata, request.language)
     show(since._data.in_words(quantity, terminal.say))
     return since.holds

@@ -82,7 +82,7 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
             result.save(out)
         else:
             _write_page(result._data, out, request, terminal, command)
-        terminal.step(f"Wrote the evidence to {out}", f"검사 기록을 저장했습니다: {out}")
+        terminal.step(Text("Wrote the evidence to {out}", "검사 기록을 저장했습니다: {out}").format(out=out))
     _show(result._data, terminal)
     return "proved" if result else result.outcome
 

@@ -20,7 +20,7 @@ from paribus._results.effects import Effects
 from paribus._results.finding_sentences import crossing_in_words
 from paribus._results.findings import Findings
 from paribus._results.shifting import as_geometric_mean
-from paribus._text import join
+from paribus._text import Text, join
 
 
 def run_curves(request: Request, out: Path | None) -> None:
@@ -35,15 +35,19 @@ def run_curves(request: Request, out: Path | None) -> None:
     if not subject.context.is_logged:
         quantity = effects._data[0].quantity
         terminal.step(
-            f"The column 'effect' is the average {quantity}.", f"'effect' 열은 예측의 평균입니다: {quantity}."
+            Text(
+                "The column 'effect' is the average {quantity}.", "'effect' 열은 예측의 평균입니다: {quantity}."
+            ).format(quantity=quantity)
         )
     else:
         target = str(subject.context.target)
         effects = Effects(as_geometric_mean(one, target) for one in effects._data)
         terminal.step(
-            f"The model is of the log of {target}. The column 'effect' is the geometric mean of its "
-            "predictions, in the target's own units.",
-            f"이 모델은 {target}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
+            Text(
+                "The model is of the log of {target}. The column 'effect' is the geometric mean of its "
+                "predictions, in the target's own units.",
+                "이 모델은 {target}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
+            ).format(target=target)
         )
     save_any_model(subject, request, terminal)
     # Each group has a grid of its own, which only findings can hold.
@@ -68,8 +72,10 @@ def _effects(subject: Subject, terminal: Terminal) -> list[EffectData]:
     if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
         subject = replace(subject, max_rows=subject.usual_rows)
         terminal.step(
-            f"Averaging over a sample of {subject.max_rows:,} of the {subject.n_rows:,} rows (--max-rows).",
-            f"{subject.n_rows:,}개 행 중 {subject.max_rows:,}개를 뽑아 평균합니다(--max-rows).",
+            Text(
+                "Averaging over a sample of {count:,} of the {total:,} rows (--max-rows).",
+                "{total:,}개 행 중 {count:,}개를 뽑아 평균합니다(--max-rows).",
+            ).format(count=subject.max_rows, total=subject.n_rows)
         )
     return [*banded, *partial_dependence(subject.model, subject.X, entries, by=columns.by, **subject.keywords)._data]
 
@@ -99,4 +105,4 @@ def _write(effects: Effects | Findings, out: Path | None, terminal: Terminal) ->
         effects.save(out)
     else:
         write_curves(effects.to_frame(), out, terminal.language)
-    terminal.step(f"Wrote {out}", f"저장했습니다: {out}")
+    terminal.step(Text("Wrote {out}", "저장했습니다: {out}").format(out=out))

@@ -32,7 +32,7 @@ def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: R
             "{flag} takes a name that ends in {suffixes}, not {file!r}.",
             "{flag} {file!r}: 확장자는 {suffixes} 중에서 골라야 합니다.",
             flag=flag,
-            suffixes=Text(" or ".join(suffixes), ", ".join(suffixes)),
+            suffixes=join(suffixes, Text(" or ", ", ")),
             file=path.name,
         )
     if not os.path.isdir(place.parent):

@@ -9,6 +9,7 @@ from paribus._cli.commands.sources import check_one_model, sources_of
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._plots import words
+from paribus._text import Text
 
 
 def run_explain(request: Request, row: int, cutoff: float | None, out: Path | None, command: str) -> None:
@@ -26,5 +27,5 @@ def run_explain(request: Request, row: int, cutoff: float | None, out: Path | No
 
             origin = Origin(sources_of(request), [*terminal.warnings, *terminal.notes], command)
             write_explanation(one._data, out, request.language, origin)
-        terminal.step(f"Wrote {out}", f"저장했습니다: {out}")
+        terminal.step(Text("Wrote {out}", "저장했습니다: {out}").format(out=out))
     show(one._data.in_words(words.quantity([one._data.meta], request.language), terminal.say))

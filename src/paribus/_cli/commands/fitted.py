@@ -12,13 +12,15 @@ from paribus._findings.entry import findings
 from paribus._fitting.roles import ROLES, Columns
 from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_NAMES, Score
+from paribus._text import Text, join
 
 
 def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal) -> Subject:
     columns = find_named(request, list(sheet.frame.columns))
     terminal.step(
-        f"Fitting models of {columns.target} on {len(sheet.frame):,} rows ...",
-        f"{len(sheet.frame):,}개 행으로 {columns.target} 모델을 학습하는 중 ...",
+        Text(
+            "Fitting models of {target} on {count:,} rows ...", "{count:,}개 행으로 {target} 모델을 학습하는 중 ..."
+        ).format(target=columns.target, count=len(sheet.frame))
     )
     named = (*ROLES, "features", "pairs", "exclude", "categorical", "groups", "cyclic")
     chosen = ("family", "log_target", "fit", "output", "max_rows", "seed")
@@ -38,9 +40,8 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal) -> Subjec
 
 def _tell_scores(scores: tuple[Score, ...], terminal: Terminal) -> None:
     metric = METRIC_NAMES[scores[0].metric]
-    terminal.step(f"Cross-validated {metric.en} (1 is perfect):", f"교차 검증한 {metric.ko} (1이면 완벽한 예측):")
+    heading = Text("Cross-validated {metric} (1 is perfect):", "교차 검증한 {metric} (1이면 완벽한 예측):")
+    terminal.step(heading.format(metric=metric))
     for score in (one for one in scores if one.metric == scores[0].metric):
-        english, korean = ("  <- used", "  <- 사용") if score.is_chosen else ("", "")
-        terminal.step(
-            f"  {score.value:z6.3f}  {score.name.en}{english}", f"  {score.value:z6.3f}  {score.name.ko}{korean}"
-        )
+        used = Text("<- used", "<- 사용") if score.is_chosen else None
+        terminal.step(join([f"  {score.value:z6.3f}", score.name, used], "  "))

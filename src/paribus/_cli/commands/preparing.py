@@ -12,6 +12,7 @@ from paribus._errors import InputError
 from paribus._files.reading import ReadOptions, read_table
 from paribus._fitting.roles import RIVALS
 from paribus._fitting.saving import save_model
+from paribus._text import Text
 
 _FOR_FITTING = (
     *("fit", "family", "log_target", "save_model", "groups", "time", "cyclic"),
@@ -49,4 +50,4 @@ def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
 def save_any_model(subject: Subject, request: Request, terminal: Terminal) -> None:
     if request.save_model is not None and subject.whole_model is not None:
         save_model(subject.whole_model, request.save_model)
-        terminal.step(f"Saved the model as {request.save_model}", f"모델을 저장했습니다: {request.save_model}")
+        terminal.step(Text("Saved the model as {out}", "모델을 저장했습니다: {out}").format(out=request.save_model))

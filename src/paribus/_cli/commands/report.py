@@ -15,7 +15,7 @@ from paribus._errors import InputError
 from paribus._report import Report, build_report
 from paribus._report.document import PAPER_NAMES
 from paribus._results.provenance import Provenance
-from paribus._text import join
+from paribus._text import Text, join
 
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -48,15 +48,19 @@ def run_report(
     show("\n" + "\n".join(f"- {finding}" for finding in report.findings) + "\n")
     if figures is not None:
         terminal.step(
-            f"Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}",
-            f"그림과 논문용 그림, 방법 문단, results.xlsx를 저장했습니다: {figures}",
+            Text(
+                "Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}",
+                "그림과 논문용 그림, 방법 문단, results.xlsx를 저장했습니다: {figures}",
+            ).format(figures=figures)
         )
-    terminal.step(f"Wrote {out}. Open it in a browser.", f"보고서를 저장했습니다. 브라우저로 여세요: {out}")
+    terminal.step(
+        Text("Wrote {out}. Open it in a browser.", "보고서를 저장했습니다. 브라우저로 여세요: {out}").format(out=out)
+    )
 
 
 def report_on(subject: Subject, terminal: Terminal, context: Provenance) -> Report:
     """`context` holds what only the command knows."""
-    terminal.step("Drawing the report ...", "보고서를 만드는 중 ...")
+    terminal.step(Text("Drawing the report ...", "보고서를 만드는 중 ..."))
     if (found := subject.found) is not None:
         own = found.context
         said = {

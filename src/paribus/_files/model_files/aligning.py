@@ -33,9 +33,9 @@ class CountedNote(Text):
     finding: Text
 
     @classmethod
-    def of(cls, english: str, korean: str, count: int, **facts: object) -> Self:
-        note = cls(*Text(english, korean).format(count=count, **facts))
-        note.finding = Text(english, korean).format(count=0, **facts)
+    def of(cls, template: Text, count: int, **facts: object) -> Self:
+        note = cls(*template.format(count=count, **facts))
+        note.finding = template.format(count=0, **facts)
         return note
 
 
@@ -138,13 +138,13 @@ def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
     if adapt(model.fitted).names is None:
         return [
             Text(
-                f"The model records no column names, so it gets the file's columns in order: {listing(names)}.",
-                f"모델에 열 이름이 저장되어 있지 않아 파일의 열을 순서대로 넣었습니다: {listing(names)}.",
-            )
+                "The model records no column names, so it gets the file's columns in order: {names}.",
+                "모델에 열 이름이 저장되어 있지 않아 파일의 열을 순서대로 넣었습니다: {names}.",
+            ).format(names=list(names))
         ]
     pairs = ", ".join(f"{old!r} → {new!r}" for old, new in names.items() if old != new)
-    note = Text(f"Renamed columns to the model's names: {pairs}.", f"열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
-    return [note] if pairs else []
+    note = Text("Renamed columns to the model's names: {pairs}.", "열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
+    return [note.format(pairs=pairs)] if pairs else []
 
 
 def _times_as_fitted(column: Any, trained: LevelInput | None) -> Any:
@@ -170,9 +170,9 @@ def _as_numbers(column: Any, notes: list[Text]) -> Any:
         )
     notes.append(
         Text(
-            f"The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.",
-            f"모델이 {name!r} 열을 숫자로 받으므로, 범주가 아닌 숫자로 읽었습니다.",
-        )
+            "The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.",
+            "모델이 {name!r} 열을 숫자로 받으므로, 범주가 아닌 숫자로 읽었습니다.",
+        ).format(name=name)
     )
     return pd.to_numeric(column.astype(object))
 
@@ -180,7 +180,7 @@ def _as_numbers(column: Any, notes: list[Text]) -> Any:
 def _with_levels(column: Any, trained: LevelInput, notes: list[Text]) -> Any:
     name = column.name
     if trained.assumed:
-        notes.append(Text(*(text.replace("{name}", repr(name)) for text in trained.assumed)))
+        notes.append(trained.assumed.format(name=repr(name)))
     codes, values = pd.factorize(column)  # missing is -1, which picks the entry added last below
     if trained.labels is None:
         return _as_any_text(name, codes, values, notes)
@@ -204,10 +204,12 @@ def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, not
     if count and (lost := listing(x for x in trained.labels if re.fullmatch(MISSING_VALUE, str(x)))):
         notes.append(
             CountedNote.of(
-                "The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
-                "If they are meant as that level, give the data as Parquet.",
-                "모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
-                "그 범주를 뜻한다면 자료를 Parquet 파일로 주세요.",
+                Text(
+                    "The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
+                    "If they are meant as that level, give the data as Parquet.",
+                    "모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
+                    "그 범주를 뜻한다면 자료를 Parquet 파일로 주세요.",
+                ),
                 count,
                 lost=lost,
                 name=name,
@@ -219,8 +221,10 @@ def _as_any_text(name: str, codes: Any, values: Any, notes: list[Text]) -> Any:
     if count := int((codes < 0).sum()):
         notes.append(
             CountedNote.of(
-                "CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
-                "CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
+                Text(
+                    "CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
+                    "CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
+                ),
                 count,
                 name=name,
             )
@@ -252,8 +256,10 @@ def _report_unseen(
     )
     notes.append(
         CountedNote.of(
-            "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). {fate}",
-            "{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({strangers}). {fate}",
+            Text(
+                "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). {fate}",
+                "{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({strangers}). {fate}",
+            ),
             count,
             strangers=listed(strangers, 5),
             name=name,

@@ -14,9 +14,9 @@ from paribus._models.trained import LevelInput, booster_of
 from paribus._text import Text
 
 _SORTED = Text(
-    "XGBoost doesn't keep the labels of {name} whole. Took them to be the file's levels, in {order}: "
+    "XGBoost doesn't keep the labels of {{name}} whole. Took them to be the file's levels, in {order}: "
     "the results are wrong if the model was trained with other levels or another order.",
-    "XGBoost 모델에 {name} 열의 범주 이름이 온전히 저장되어 있지 않아, 파일의 범주를 {order} 사용했습니다. "
+    "XGBoost 모델에 {{name}} 열의 범주 이름이 온전히 저장되어 있지 않아, 파일의 범주를 {order} 사용했습니다. "
     "학습할 때의 범주나 순서가 이와 다르면 결과가 틀립니다.",
 )
 _HASHED = Text(
@@ -24,6 +24,16 @@ _HASHED = Text(
     "trained with alike: spell them as in training.",
     "CatBoost 모델에는 범주 이름이 저장되지 않아 {name} 열의 범주를 확인할 수 없습니다. "
     "학습에 없던 범주는 모두 똑같이 취급되므로 학습할 때와 같은 표기를 쓰세요.",
+)
+_STOPPED_EARLY = Text(
+    "The XGBoost model stopped early: used its first {kept:,} of {rounds:,} rounds, as it does.",
+    "조기 종료한 XGBoost 모델이므로 원래 모델처럼 {rounds:,}회 중 처음 {kept:,}회의 트리만 썼습니다.",
+)
+_USED_ALL = Text(
+    "Used all {rounds:,} rounds of the XGBoost Booster, as its own predict does, though the best "
+    "was round {kept:,}. To stop there, save booster[:{kept}].",
+    "XGBoost Booster의 predict와 같이 {rounds:,}회의 트리를 모두 썼습니다. 성능이 가장 좋았던 "
+    "{kept:,}회까지만 쓰려면 booster[:{kept}] 형태로 잘라 저장하세요.",
 )
 # XGBoost's CatIndexType.
 _XGBOOST_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
@@ -115,8 +125,7 @@ def _stored_levels(entry: Any, column: Any) -> LevelInput:
         if entry is None or (
             [0, *accumulate(map(len, texts))] == entry["offsets"] and "".join(texts).encode().startswith(content)
         ):
-            assumed = Text(*(text.replace("{order}", how) for text, how in zip(_SORTED, order, strict=True)))
-            return LevelInput(pd.Index(labels), assumed=assumed)
+            return LevelInput(pd.Index(labels), assumed=_SORTED.format(order=order))
     if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
         return LevelInput(pd.Index(whole))
     raise InputError(
@@ -137,21 +146,8 @@ def xgboost_notes(model: Any) -> list[Text]:
     if best is None or int(best) + 1 >= rounds:
         return []
     kept = int(best) + 1
-    if booster is not model:
-        return [
-            Text(
-                f"The XGBoost model stopped early: used its first {kept:,} of {rounds:,} rounds, as it does.",
-                f"조기 종료한 XGBoost 모델이므로 원래 모델처럼 {rounds:,}회 중 처음 {kept:,}회의 트리만 썼습니다.",
-            )
-        ]
-    return [
-        Text(
-            f"Used all {rounds:,} rounds of the XGBoost Booster, as its own predict does, though the best "
-            f"was round {kept:,}. To stop there, save booster[:{kept}].",
-            f"XGBoost Booster의 predict와 같이 {rounds:,}회의 트리를 모두 썼습니다. 성능이 가장 좋았던 "
-            f"{kept:,}회까지만 쓰려면 booster[:{kept}] 형태로 잘라 저장하세요.",
-        )
-    ]
+    note = _USED_ALL if booster is model else _STOPPED_EARLY
+    return [note.format(kept=kept, rounds=rounds)]
 
 
 def catboost_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:

@@ -120,7 +120,9 @@ def _load(path: Path, kind: str) -> Any:
     except ModuleNotFoundError as error:
         package = (error.name or library).split(".")[0]
         way_out = (
-            Text(f"Install it: pip install 'paribus[{package}]'.", f"설치하세요: pip install 'paribus[{package}]'")
+            Text(
+                "Install it: pip install 'paribus[{package}]'.", "설치하세요: pip install 'paribus[{package}]'"
+            ).format(package=package)
             if package in _EXTRAS
             else Text(
                 "Install the packages, in the versions, that the model was saved with.",

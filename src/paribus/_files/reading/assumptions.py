@@ -1,7 +1,7 @@
 """What was assumed about cells, gathered so that one kind makes one note however many columns it touched."""
 
 from paribus._files.reading.cells import TextColumn
-from paribus._text import Text
+from paribus._text import Text, join
 from paribus._types import Bools
 
 _MOST_COLUMNS = 8
@@ -24,10 +24,12 @@ class Assumptions:
 def _note(what: Text, touched: list[tuple[str, int, str]]) -> Text:
     total = sum(count for _, count, _ in touched)
     shown, more = touched[:_MOST_COLUMNS], len(touched) - _MOST_COLUMNS
-    english = "; ".join(f"{name} ({count:,}{examples})" for name, count, examples in shown)
-    korean = "; ".join(f"{name} ({count:,}개{examples})" for name, count, examples in shown)
-    return Text(
-        f"{what.en.format(cells=f'{total:,} cell' + 's' * (total > 1))} In {english}"
-        + (f"; and {more:,} more columns." if more > 0 else "."),
-        f"{what.ko.format(cells=f'셀 {total:,}개')} 해당 열: {korean}" + (f" 외 {more:,}개 열." if more > 0 else "."),
+    cells = Text("{count:,} cells", "셀 {count:,}개") if total > 1 else Text("{count:,} cell", "셀 {count:,}개")
+    one = Text("{name} ({count:,}{examples})", "{name} ({count:,}개{examples})")
+    columns = join((one.format(name=name, count=count, examples=examples) for name, count, examples in shown), "; ")
+    where = (
+        Text("In {columns}; and {more:,} more columns.", "해당 열: {columns} 외 {more:,}개 열.")
+        if more > 0
+        else Text("In {columns}.", "해당 열: {columns}.")
     )
+    return join([what.format(cells=cells.format(count=total)), where.format(columns=columns, more=more)])

@@ -77,7 +77,8 @@ class TextCells:
         return found
 
     def place(self, row: int) -> Text:
-        return Text(f"{'line' if self.separator else 'row'} {self.lines[row]}", f"{self.lines[row]}행")
+        place = Text("line {number}", "{number}행") if self.separator else Text("row {number}", "{number}행")
+        return place.format(number=self.lines[row])
 
     def quote(self, row: int) -> str:
         return shorten(", ".join(filter(None, self.rows(row, row + 1)[0])))
@@ -89,11 +90,14 @@ class TextCells:
         return join([*(one.format(place=self.place(row), quote=self.quote(row)) for row in shown), more], ", ")
 
     def left_out(self, rows: Ints, what: Text) -> Text:
-        where, count = self.describe(rows), len(rows)
-        return Text(
-            f"Left out {count:,} {'row' if count == 1 else 'rows'} {what.en}: {where.en}.",
-            f"{what.ko} 행 {count:,}개는 자료에서 제외했습니다: {where.ko}.",
+        note = (
+            Text("Left out {count:,} row {what}: {where}.", "{what} 행 {count:,}개는 자료에서 제외했습니다: {where}.")
+            if len(rows) == 1
+            else Text(
+                "Left out {count:,} rows {what}: {where}.", "{what} 행 {count:,}개는 자료에서 제외했습니다: {where}."
+            )
         )
+        return note.format(count=len(rows), what=what, where=self.describe(rows))
 
 
 def shorten(text: str) -> str:
@@ -143,7 +147,7 @@ class TextColumn:
             ", ",
         )
         more = self.count(which) - len(texts)
-        return join([shown, Text(f"(and {more:,} more)", f"외 {more:,}개") if more else None])
+        return join([shown, Text("(and {more:,} more)", "외 {more:,}개").format(more=more) if more else None])
 
     def spread(self, values: Array) -> Array:
         """From one value a distinct text to one a row."""

@@ -79,9 +79,8 @@ def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, a
             give=Either("On the command line, give", "Give"),
             flags=flags,
         )
-    said = _ORDERS[best][1]
-    what = Text(f"Read the dates in {{cells}} as {said.en}.", f"{{cells}}의 날짜를 {said.ko} 순서로 읽었습니다.")
-    assumptions.add(what, column, unclear, examples=False)
+    what = Text("Read the dates in {{cells}} as {order}.", "{{cells}}의 날짜를 {order} 순서로 읽었습니다.")
+    assumptions.add(what.format(order=_ORDERS[best][1]), column, unclear, examples=False)
     dates: Array = readings[best] + times
     return dates
 

@@ -20,7 +20,8 @@ from paribus._files.reading.options import BYTES, MAX_TEXT_BYTES, SMALLER, ReadO
 from paribus._text import Text
 
 # Tried in this order, after any byte-order mark. CP949 adds rare Hangul to EUC-KR, in bytes that also spell °C and µg.
-_ENCODINGS = {"en": ["utf-8", "euc-kr", "cp1252", "cp949"], "ko": ["utf-8", "euc-kr", "cp949", "cp1252"]}
+_ENCODINGS = ["utf-8", "euc-kr", "cp1252", "cp949"]
+_ENCODINGS_BY_LANGUAGE = {"ko": ["utf-8", "euc-kr", "cp949", "cp1252"]}
 _MARKED = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
 _SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
 _BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
@@ -63,10 +64,13 @@ def _decode(data: bytes, options: ReadOptions, notes: list[Text]) -> str:
                 line=line,
                 name=encoding,
             ) from None
-    decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS[options.language])
+    decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS_BY_LANGUAGE.get(options.language, _ENCODINGS))
     text, name = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     # Any other name is a guess by whichever detector happens to be installed.
-    is_known = name in _ENCODINGS[options.language] + _MARKED and not decoded.contains_replacement_characters
+    is_known = (
+        name in _ENCODINGS_BY_LANGUAGE.get(options.language, _ENCODINGS) + _MARKED
+        and not decoded.contains_replacement_characters
+    )
     if not is_known or "\0" in text.partition("\n")[0].strip("\0"):
         raise InputError(
             "The file is not text in UTF-8, CP949, Windows-1252, or UTF-16 with a byte-order mark. "
@@ -164,7 +168,7 @@ def _note_swallowed_rows(cells: TextCells, notes: list[Text]) -> None:
         where = cells.describe(rows[swallows])
         notes.append(
             Text(
-                f'A quoted cell holds what look like further rows. Remove any stray quote ("): {where.en}.',
-                f'따옴표(")로 묶인 셀 안에 다른 행이 들어간 것 같습니다. 잘못 들어간 따옴표라면 지우세요: {where.ko}.',
-            )
+                'A quoted cell holds what look like further rows. Remove any stray quote ("): {where}.',
+                '따옴표(")로 묶인 셀 안에 다른 행이 들어간 것 같습니다. 잘못 들어간 따옴표라면 지우세요: {where}.',
+            ).format(where=where)
         )

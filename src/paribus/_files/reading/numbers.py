@@ -178,11 +178,10 @@ class NumberCells:
                 limit=self.column.first(self.below),
                 negative=self.column.first(negative),
             )
-        taken = _TAKEN_AS[rule]
         what = Text(
-            f"Read {{cells}} below the detection limit as {taken.en} (--below-limit).",
-            f"검출한계 미만인 {{cells}}는 {taken.ko} 처리했습니다(--below-limit).",
-        )
+            "Read {{cells}} below the detection limit as {taken} (--below-limit).",
+            "검출한계 미만인 {{cells}}는 {taken} 처리했습니다(--below-limit).",
+        ).format(taken=_TAKEN_AS[rule])
         assumptions.add(what, self.column, self.below | self.not_detected)
         if self.not_detected.any():
             values[self.not_detected] = self._borrow_limit(values, rule, assumptions)
@@ -211,8 +210,8 @@ class NumberCells:
             else Text("column's smallest positive value", "같은 열의 가장 작은 양수 측정값")
         )
         what = Text(
-            f"For {{cells}} with no limit given, took the limit to be {limit:g}, the {origin.en}.",
-            f"한계값이 적혀 있지 않은 {{cells}}에는 {origin.ko}({limit:g})을 검출한계로 적용했습니다.",
-        )
+            "For {{cells}} with no limit given, took the limit to be {limit:g}, the {origin}.",
+            "한계값이 적혀 있지 않은 {{cells}}에는 {origin}({limit:g})을 검출한계로 적용했습니다.",
+        ).format(limit=limit, origin=origin)
         assumptions.add(what, self.column, self.not_detected)
         return limit

@@ -167,9 +167,9 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: list[Text]) ->
     if count:
         notes.append(
             Text(
-                f"Repeated the values of merged cells down their rows (cells: {count:,}).",
-                f"세로로 병합된 셀의 값을 아래 셀 {count:,}개에 채웠습니다.",
-            )
+                "Repeated the values of merged cells down their rows (cells: {count:,}).",
+                "세로로 병합된 셀의 값을 아래 셀 {count:,}개에 채웠습니다.",
+            ).format(count=count)
         )
 
 

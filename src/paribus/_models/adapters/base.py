@@ -39,11 +39,13 @@ class Adapter:
     gives: Gives = "prediction"
     link: Link | None = None
     was_offset = False  # it is known to have been fitted with an offset
-    without_offset = (  # what its predictions are then, if it is given none
+    without_offset = Text(  # what its predictions are then, if it is given none
         "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
-        "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
+        "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...).",
+        "모델은 오프셋이나 노출량을 넣어 학습했지만 여기서는 뺐으므로, 값은 노출량 1단위에 대한 것입니다. "
+        "포함하려면 paribus.Model(model, offset=...)처럼 노출량의 로그가 든 열을 지정하세요.",
     )
-    caveat: str | None = None  # what a reader of its predictions might not expect
+    caveat: Text | None = None  # what a reader of its predictions might not expect
     lost_names: Text | None = None  # why it can't be matched with a table that has names
     quantiles: list[float] | None = None  # those that it predicts, if there are several
     adds_in_float32 = False

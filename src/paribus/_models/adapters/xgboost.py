@@ -18,6 +18,7 @@ from paribus._models.readers.trees import known_format
 from paribus._models.readers.ubjson import decode
 from paribus._models.readers.xgboost import read_xgboost
 from paribus._models.structure import Reading
+from paribus._text import Text
 from paribus._types import Floats
 
 _PLAIN = ("squarederror", "squaredlogerror", "pseudohubererror", "absoluteerror", "quantileerror", "linear")
@@ -37,10 +38,13 @@ _WEIGHTS = re.compile(rb"base_weights(?=\[\$d#L)")  # a tree's key in the saved 
 
 class XGBoostAdapter(Adapter):
     adds_in_float32 = True
-    without_offset = (
+    without_offset = Text(
         "The model seems to have been fitted with an offset (`base_margin`), which XGBoost doesn't store. Without one "
         "it puts its own intercept in that place, so these values are on the wrong level. Name the offset's column, as "
-        "in paribus.Model(model, offset=...), or give offset=0 for one unit of exposure."
+        "in paribus.Model(model, offset=...), or give offset=0 for one unit of exposure.",
+        "모델은 오프셋(`base_margin`)을 넣어 학습한 것으로 보이는데, XGBoost는 이를 저장하지 않습니다. "
+        "오프셋이 없으면 그 자리에 자체 절편을 넣으므로 값의 수준이 틀립니다. "
+        "paribus.Model(model, offset=...)처럼 오프셋 열을 지정하거나, 노출량 1단위로 보려면 offset=0을 주세요.",
     )
 
     def __init__(self, fitted: Any) -> None:

@@ -1,7 +1,7 @@
 """Verdicts in words. No Korean particle follows a name or a number unless it fits any last syllable."""
 
 from paribus._results.verdict.forms import Direction, Form
-from paribus._text import Text
+from paribus._text import Text, join
 
 DIRECTION_NAMES: dict[Direction, Text] = {
     "increasing": Text("increasing", "증가"),
@@ -22,7 +22,6 @@ FORM_NAMES: dict[Form, Text] = {
     "levels": Text("levels", "범주별"),
 }
 
-_MOVES = Text("{moves} from {first} to {last}", "{first}에서 {last}까지 {moves}")
 _PHRASES = {
     "constant": Text("no effect: stays at {first}", "영향 없음: {first}에서 변하지 않음"),
     "flat": Text(
@@ -34,35 +33,35 @@ _PHRASES = {
         "표본 오차를 넘는 영향 없음: {low}에서 {high} 사이에 머묾",
     ),
     "linear": Text(
-        _MOVES.en + " in {straight} line, by {slope} per unit of {feature}",
+        "{moves} from {first} to {last} in {straight} line, by {slope} per unit of {feature}",
         "{first}에서 {last}까지 {straight}으로 {moves}. {feature} 1단위당 {slope}씩 {moves}",
     ),
     "linear in time": Text(
-        _MOVES.en + " in {straight} line, by {slope} a day",
+        "{moves} from {first} to {last} in {straight} line, by {slope} a day",
         "{first}에서 {last}까지 {straight}으로 {moves}. 하루에 {slope}씩 {moves}",
     ),
     "saturating": Text(
-        _MOVES.en + "; most of it below {feature} = {at}, then levels off",
-        _MOVES.ko + ". 대부분 {feature} = {at} 이하에서 변하고, 그 뒤로는 완만해짐",
+        "{moves} from {first} to {last}; most of it below {feature} = {at}, then levels off",
+        "{first}에서 {last}까지 {moves}. 대부분 {feature} = {at} 이하에서 변하고, 그 뒤로는 완만해짐",
     ),
     "saturating in time": Text(
-        _MOVES.en + "; most of it before {at}, then levels off",
-        _MOVES.ko + ". 대부분 {at} 이전에 변하고, 그 뒤로는 완만해짐",
+        "{moves} from {first} to {last}; most of it before {at}, then levels off",
+        "{first}에서 {last}까지 {moves}. 대부분 {at} 이전에 변하고, 그 뒤로는 완만해짐",
     ),
     "slowing": Text(
-        _MOVES.en + "; fast until {feature} = {at}, then more slowly",
-        _MOVES.ko + ". {feature} = {at}까지 빠르게 변하고, 그 뒤로는 느려짐",
+        "{moves} from {first} to {last}; fast until {feature} = {at}, then more slowly",
+        "{first}에서 {last}까지 {moves}. {feature} = {at}까지 빠르게 변하고, 그 뒤로는 느려짐",
     ),
     "accelerating": Text(
-        _MOVES.en + "; slowly until {feature} = {at}, then faster",
-        _MOVES.ko + ". {feature} = {at}까지는 완만하다가 그 뒤로 가팔라짐",
+        "{moves} from {first} to {last}; slowly until {feature} = {at}, then faster",
+        "{first}에서 {last}까지 {moves}. {feature} = {at}까지는 완만하다가 그 뒤로 가팔라짐",
     ),
     "s-shaped": Text(
-        _MOVES.en + " in an S shape, halfway at {feature} = {at}",
+        "{moves} from {first} to {last} in an S shape, halfway at {feature} = {at}",
         "{first}에서 {last}까지 S자 모양으로 {moves}. {feature} = {at}에서 변화의 절반에 이름",
     ),
     "step": Text(
-        _MOVES.en + " in one step, near {feature} = {at}",
+        "{moves} from {first} to {last} in one step, near {feature} = {at}",
         "{feature} = {at} 부근에서 한 번에 {first}에서 {last}까지 {moves}",
     ),
     "peak": Text(
@@ -73,7 +72,7 @@ _PHRASES = {
         "falls from {first} to a low of {low} near {feature} = {at}, then rises to {last}",
         "{first}에서 감소하여 {feature} = {at} 부근에서 최저({low})에 이른 뒤 {last}까지 증가",
     ),
-    "irregular": Text(_MOVES.en + " at an uneven pace", "{first}에서 {last}까지 고르지 않게 {moves}"),
+    "irregular": Text("{moves} from {first} to {last} at an uneven pace", "{first}에서 {last}까지 고르지 않게 {moves}"),
     "up and down": Text(
         "goes up and down between {low} (at {feature} = {lowest}) and {high} (at {highest})",
         "오르내림이 있음. {feature} = {lowest}에서 최저({low}), {highest}에서 최고({high})",
@@ -107,7 +106,4 @@ def write(phrase: str, direction: Direction | None, facts: dict[str, str], is_st
     parts = [_PHRASES[phrase], *(clause for fact, clause in _CLAUSES.items() if fact in facts)]
     moves = Text("falls", "감소") if direction == "decreasing" else Text("rises", "증가")
     straight = Text("a straight", "직선") if is_straight else Text("a roughly straight", "대체로 직선")
-    return Text(
-        "".join(part.en for part in parts).format(moves=moves.en, straight=straight.en, **facts),
-        "".join(part.ko for part in parts).format(moves=moves.ko, straight=straight.ko, **facts),
-    )
+    return join(parts, "").format(moves=moves, straight=straight, **facts)
