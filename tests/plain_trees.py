@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from paribus._engines.trees.methods import Method
+from paribus._engines.trees.block_plans import BlockPlan
 
 
 def goes_left(forest, node, x):
@@ -36,8 +36,8 @@ def forced(method, block_rows):
     """Hold rows as "bitsets" or "lists", in blocks of this size, whatever that costs."""
     with mock.patch.multiple(
         "paribus._engines.trees.engine",
-        method_for_sums=lambda *_: Method(method == "bitsets", block_rows, 1e6),
-        method_by_row=lambda *_: Method(False, block_rows, 1e6),
+        plan_for_sums=lambda *_: BlockPlan(method == "bitsets", block_rows, 1e6),
+        plan_by_row=lambda *_: BlockPlan(False, block_rows, 1e6),
     ):
         yield
 

@@ -20,9 +20,9 @@ def total(x):
     return twice(x) + 1
 """
 STEP = """
-from paribus._engines.compiler import step
+from paribus._engines.compiler import inlined
 
-@step
+@inlined
 def twice(x):
     return {factor} * x
 """

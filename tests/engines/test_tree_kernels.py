@@ -16,10 +16,10 @@ from paribus._data.array_table import ArrayTable
 from paribus._data.axis import Axis, Sweep
 from paribus._engines.predict import PredictEngine
 from paribus._engines.trees import blocks, fixed_point, passes
+from paribus._engines.trees.block_plans import plan_for_sums
+from paribus._engines.trees.blocks import alike_together
 from paribus._engines.trees.engine import TreeEngine
 from paribus._engines.trees.exponential import sum_through_link
-from paribus._engines.trees.methods import method_for_sums
-from paribus._engines.trees.order import alike_together
 from paribus._models.forest import Forest, join_trees, level_bitmap
 from paribus._models.links import LOG, LOGIT, SOFTPLUS, Link
 from paribus._models.predictor import Predictor
@@ -203,8 +203,8 @@ def test_a_pickled_engine_serves_several_threads_at_once(case):
 
 def test_few_rows_are_listed_and_many_are_bits(case):
     exact = case[0]
-    assert not method_for_sums(exact.forest, exact.passes[0], 3, False).uses_bitsets
-    assert method_for_sums(exact.forest, exact.passes[0], 100_000, False).uses_bitsets
+    assert not plan_for_sums(exact.forest, exact.passes[0], 3, False).uses_bitsets
+    assert plan_for_sums(exact.forest, exact.passes[0], 100_000, False).uses_bitsets
 
 
 def test_ordering_keeps_every_row_once(case):

@@ -20,14 +20,14 @@ _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrappe
 _ready: set[Path] = set()  # the folders whose kernels have run in this process
 
 
-def step(function: Function) -> Function:
+def inlined(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
     from numba.extending import register_jitable
 
-    from paribus._engines.step_compiler import StepCompiler
+    from paribus._engines.inline_compiler import InlineCompiler
 
     # `njit` would compile it again for each constant argument.
-    return cast(Function, register_jitable(forceinline=True, pipeline_class=StepCompiler, **_FLAGS)(function))
+    return cast(Function, register_jitable(forceinline=True, pipeline_class=InlineCompiler, **_FLAGS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -40,7 +40,7 @@ class _Kernel:
         import numba
 
         self._folder = Path(function.__code__.co_filename).parent
-        # Numba notices changes to the kernel's own file only. Cache files are named after this, which covers its steps.
+        # Numba notices changes to the kernel's own file only. This names its cache files after the whole folder.
         function.__qualname__ += f"_{_fingerprint(self._folder)}"
         self._name, self._uncached = function.__qualname__, numba.njit(function, **_FLAGS)
         try:
@@ -104,7 +104,7 @@ def _announcing(is_wanted: bool) -> Iterator[None]:
     """Say so if Numba starts compiling, which it doesn't for a kernel that it finds in the cache."""
     from numba.core import event
 
-    lines = ["paribus: compiling its kernels, which takes a few seconds, the first time only."] * is_wanted
+    lines = ["paribus: compiling its kernels, which takes a few seconds, the first time only."] if is_wanted else []
 
     class Announcer(event.Listener):  # type: ignore[misc]
         def on_start(self, _: Any) -> None:

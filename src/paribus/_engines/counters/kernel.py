@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus._engines.compiler import kernel, step
+from paribus._engines.compiler import inlined, kernel
 from paribus._models.counted_trees import HASH_FACTOR
 from paribus._types import Array, Bools, Ints
 
@@ -67,7 +67,7 @@ def add_steps(trees: TreeArrays, leaves: Ints, cells: Cells, rows: Rows, room: R
                 _add_cell(trees, cells, rows, room, (tree, moving, cell), values, steps[cell])
 
 
-@step
+@inlined
 def _add_cell(
     trees: TreeArrays, cells: Cells, rows: Rows, room: Room, at: tuple[int, int, int], values: Ints, steps: Ints
 ) -> None:
@@ -100,7 +100,7 @@ def _add_cell(
         before[row] = value
 
 
-@step
+@inlined
 def _differs(trees: TreeArrays, cells: Cells, split: int, cell: int) -> bool:
     """Whether the split is handed something else than in the cell before, or for the first, than in the rows."""
     for element in trees.elements[trees.elements_at[split] : trees.elements_at[split + 1]]:
@@ -109,7 +109,7 @@ def _differs(trees: TreeArrays, cells: Cells, split: int, cell: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _look_up(trees: TreeArrays, cells: Cells, rows: Rows, at: tuple[int, int, int], bits: Array) -> None:
     split, cell, depth = at
     projection, elements = (

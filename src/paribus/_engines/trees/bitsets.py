@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from paribus._engines.compiler import kernel, step
-from paribus._engines.trees.intrinsics import lowest_bit, popcount
-from paribus._engines.trees.lines import LINE_WORDS, load, occupied, popcounts, store, total, zeros
+from paribus._engines.compiler import inlined, kernel
+from paribus._engines.trees.intrinsics import (
+    LINE_WORDS,
+    load,
+    lowest_bit,
+    occupied,
+    popcount,
+    popcounts,
+    store,
+    total,
+    zeros,
+)
 from paribus._engines.trees.records import (
     BYTE_ROOM,
     JOIN,
@@ -42,7 +51,7 @@ def fill_bitsets(splits: Splits, rows: Rows, sets: Bitsets) -> None:
             _include(sets.table[bitset], sets.table[bitset - 1], n_words)
 
 
-@step
+@inlined
 def _mark_missing_and_levels(values: Floats, table: Array) -> bool:
     """Returns whether any value is missing."""
     has_missing = False
@@ -58,7 +67,7 @@ def _mark_missing_and_levels(values: Floats, table: Array) -> bool:
     return has_missing
 
 
-@step
+@inlined
 def _mark_thresholds(values: Floats, edges: Floats, table: Array, found: Array) -> None:
     """Mark each row at the first threshold that it doesn't exceed, or at the spare bitset after the last.
 
@@ -92,7 +101,7 @@ def fill_byte_weights(weights: Ints, byte_weights: Ints) -> None:
         byte_weights[BYTE_ROOM * byte] = 0
 
 
-@step
+@inlined
 def _include(target: Array, source: Array, n_words: int) -> None:
     for word in range(n_words):
         target[word] |= source[word]
@@ -121,7 +130,7 @@ def run_program(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, pr
         sets.sizes[np.uint64(left)], sets.sizes[np.uint64(left + 1)] = left_size, size - left_size
 
 
-@step
+@inlined
 def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, node: int, n_words: int) -> bool:
     """Make the bitset of the rows that a node sends left; or return False, if it is that of its threshold."""
     first, stop, place = nodes.level_bounds[node], nodes.level_bounds[node + 1], rows.place[nodes.column[node]]
@@ -140,7 +149,7 @@ def _mark_left(nodes: NodeArrays, splits: Splits, rows: Rows, sets: Bitsets, nod
     return True
 
 
-@step
+@inlined
 def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: int, n_words: int) -> int:
     """The number of a group's rows that go left. `at` is the group's register, and its left part's."""
     source, left, right = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE]
@@ -169,7 +178,7 @@ def _divide(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], kept: i
     return int(total(counts))
 
 
-@step
+@inlined
 def _join(sets: Bitsets, at: tuple[np.uint64, np.uint64, np.uint64], n_words: int) -> None:
     """The register of an empty group was never written, so the other's is taken in its place."""
     first, second = sets.sizes[at[0]], sets.sizes[at[1]]
@@ -179,7 +188,7 @@ def _join(sets: Bitsets, at: tuple[np.uint64, np.uint64, np.uint64], n_words: in
         store(both, line, load(one, line) | load(other, line))
 
 
-@step
+@inlined
 def _weigh(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], size: int, n_words: int) -> int:
     """The weight of a group's rows that go left, for at most 64 words. The part with fewer words in use is weighed."""
     source, left, right = sets.registers[at[0]], sets.registers[at[1]], sets.registers[at[1] + _ONE]
@@ -200,12 +209,12 @@ def _weigh(sets: Bitsets, mask: Array, at: tuple[np.uint64, np.uint64], size: in
     return size - weight if is_right else weight
 
 
-@step
+@inlined
 def _n_lines(n_words: int) -> int:
     return (n_words + LINE_WORDS - 1) // LINE_WORDS
 
 
-@step
+@inlined
 def _word_weight(byte_weights: Ints, word: int, bits: np.uint64) -> int:
     total = 0
     for byte in range(8):

@@ -9,13 +9,12 @@ import numpy as np
 from paribus._engines.protocol import Advance
 from paribus._engines.trees import fixed_point
 from paribus._engines.trees.bitsets import fill_bitsets, fill_byte_weights, run_program
+from paribus._engines.trees.block_plans import BlockPlan, most_groups, room_for_bitsets, room_for_path
 from paribus._engines.trees.descent import descend
 from paribus._engines.trees.exponential import sum_through_link
 from paribus._engines.trees.leaves import integrate
-from paribus._engines.trees.methods import Method, most_groups, room_for_bitsets, room_for_path
-from paribus._engines.trees.order import alike_together
 from paribus._engines.trees.passes import Pass
-from paribus._engines.trees.prepared import Prepared
+from paribus._engines.trees.prepared import PreparedForest
 from paribus._engines.trees.records import Bitsets, CellDifferences, Program
 from paribus._threads import in_threads, threads
 from paribus._types import Array, Floats, Ints
@@ -27,19 +26,20 @@ _FEWEST_SORTED = 512
 
 Trees = tuple[int, int]  # the first, and the one after the last
 Blocks = Sequence[slice | Ints]
+_KEY_BITS, _COLUMN_BITS = 12, 4
 
 
-class Runner:
-    """One pass over one matrix."""
+class PassRunner:
+    """Runs one pass over the rows of one matrix."""
 
-    def __init__(self, forest: Prepared, one_pass: Pass, method: Method, matrix: Array) -> None:
-        self.forest, self.one_pass, self.method, self.matrix = forest, one_pass, method, matrix
+    def __init__(self, forest: PreparedForest, one_pass: Pass, plan: BlockPlan, matrix: Array) -> None:
+        self.forest, self.one_pass, self.plan, self.matrix = forest, one_pass, plan, matrix
         self.grid = one_pass.grid
 
     def slices(self) -> list[slice]:
         """Blocks of the rows in their own order."""
-        n_rows, size = len(self.matrix), self.method.block_rows
-        if not self.method.uses_bitsets:
+        n_rows, size = len(self.matrix), self.plan.block_rows
+        if not self.plan.uses_bitsets:
             size = -(-n_rows // -(-n_rows // size))  # even
         return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
@@ -54,7 +54,7 @@ class Runner:
         scale = 1.0 if weights is None else fixed_point.scale_for(weights.sum())
         whole = None if weights is None else np.rint(weights * scale).astype(np.int64)
         limbs = np.zeros((self.forest.n_outputs, self.one_pass.n_cells, 4), np.int64)
-        for steps in (self._by_bitsets if self.method.uses_bitsets else self._by_lists)(whole, advance):
+        for steps in (self._by_bitsets if self.plan.uses_bitsets else self._by_lists)(whole, advance):
             limbs += fixed_point.limbs_of(steps.cells)
         fixed_point.carry(limbs)
         for output in limbs:
@@ -94,8 +94,8 @@ class Runner:
     def _by_lists(self, weights: Ints | None, advance: Advance) -> Iterator[CellDifferences]:
         """Each task is a block with a range of trees. They are short, and enough of them to share out evenly."""
         n_rows, blocks, n_trees = len(self.matrix), self.blocks(), self.forest.n_trees
-        n_ranges = self.method.n_tasks_a_block
-        if n_rows * self.method.cycles_a_row > _SHARED_CYCLES and len(blocks) * n_ranges < 4 * threads():
+        n_ranges = self.plan.n_tasks_a_block
+        if n_rows * self.plan.cycles_a_row > _SHARED_CYCLES and len(blocks) * n_ranges < 4 * threads():
             n_ranges = -(-n_ranges // threads()) * threads()
         ends = sorted({n_trees * i // n_ranges for i in range(n_ranges + 1)})
         tasks = [(block, trees) for block in blocks for trees in pairwise(ends)]
@@ -142,7 +142,7 @@ class Runner:
 
         def work(block: slice | Ints) -> int:
             if threading.get_ident() not in rooms:
-                sets = room_for_bitsets(forest, self.one_pass, self.method.block_rows, weights is not None)
+                sets = room_for_bitsets(forest, self.one_pass, self.plan.block_rows, weights is not None)
                 rooms[threading.get_ident()] = sets, Program(divisions, np.zeros(len(divisions), np.int64))
             sets, program = rooms[threading.get_ident()]
             rows = forest.rows(self.matrix, block, weights)
@@ -161,10 +161,38 @@ class Runner:
         return counts
 
     def _no_steps(self, n_rows: int | None) -> CellDifferences:
-        """With a lane for each of so many rows, or else for sums."""
+        """Empty tables, with a lane for each of `n_rows` rows; without `n_rows`, two lanes for a 128-bit sum."""
         shape = (self.forest.n_outputs, self.one_pass.n_cells, n_rows or 2)
         return CellDifferences(np.zeros(shape, np.int64), n_rows is not None)
 
 
 def _program(length: int) -> Program:
     return Program(np.empty((length, 4), np.int32), np.zeros(length, np.int64))
+
+
+def alike_together(prepared: PreparedForest, matrix: Array) -> Ints:
+    """An order of the rows in which neighbours take similar paths, so that most of a block's groups are empty.
+
+    It is a Z-order curve through the columns that are split on most. Any order gives the same sums.
+    """
+    forest = prepared.forest
+    nodes = prepared.top_nodes[~forest.has_levels[prepared.top_nodes]]
+    key = np.zeros(len(matrix), np.uint16)
+    for column, bits in _share_bits(np.bincount(forest.column[nodes], minlength=1)).items():
+        thresholds, n_bins = np.sort(forest.threshold[nodes[forest.column[nodes] == column]]), 2 ** len(bits)
+        values, bins = np.array(matrix[:, column], np.float64), np.zeros(len(matrix), np.uint8)
+        for edge in thresholds[len(thresholds) * np.arange(1, n_bins) // n_bins]:
+            bins += values > edge
+        for i, bit in enumerate(reversed(bits)):
+            key |= (bins >> i & 1).astype(np.uint16) << bit
+    return np.argsort(key, kind="stable")
+
+
+def _share_bits(n_splits: Ints) -> dict[int, list[int]]:
+    """Each column's bits of the key, highest first. Each bit goes to the column with the most splits left in a bin."""
+    claims, bits = n_splits.astype(float), dict[int, list[int]]()
+    for bit in reversed(range(_KEY_BITS)):
+        if claims[column := int(claims.argmax())]:
+            bits.setdefault(column, []).append(bit)
+            claims[column] *= 0.5 * (len(bits[column]) < _COLUMN_BITS)
+    return bits

@@ -4,16 +4,17 @@ At each node the rows are held in groups, by the features whose conditions they 
 feature, or a swept pair. A group goes down both sides of a split on a feature that it has failed. Any other split
 divides it, and each part also goes down the wrong side, as rows that have failed the split's feature too.
 
-Groups are lists of rows, divided on the spot. Or else only their sizes are known, from the counts of a `Program`. Then
-a first descent writes the program, bitsets fill in its counts, and a second descent reads them.
+Groups are held in one of two ways. As lists of row numbers, they are divided during the descent, at a few cycles a row.
+As bitsets, only their sizes are needed: a first descent writes down every division as a `Program`, `bitsets.py` counts
+the rows of each, and a second descent reads those counts.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from paribus._engines.compiler import kernel, step
+from paribus._engines.compiler import inlined, kernel
 from paribus._engines.trees.leaves import add_leaf
-from paribus._engines.trees.lists import copy_list, partition, split_of
-from paribus._engines.trees.positions import split_positions
 from paribus._engines.trees.records import (
     JOIN,
     KEEP_LEFT,
@@ -26,6 +27,16 @@ from paribus._engines.trees.records import (
     Program,
     Rows,
 )
+from paribus._types import Array, Floats
+
+
+class Split(NamedTuple):
+    """A node's rule, with the values that it applies to."""
+
+    values: Floats
+    threshold: float
+    missing_left: bool
+    levels: Array
 
 
 @kernel
@@ -62,7 +73,7 @@ def descend(
     return done
 
 
-@step
+@inlined
 def _enter(nodes: NodeArrays, grid: Grid, path: Path, at: tuple[int, int, int, int]) -> bool:
     """Put a node on the path, heading left. Returns whether it is the path's first split on a swept feature."""
     node, slot, feature, n_features = at
@@ -73,19 +84,19 @@ def _enter(nodes: NodeArrays, grid: Grid, path: Path, at: tuple[int, int, int, i
     if earlier == NONE:  # all of its positions lead here; slot 1 is spare, since a root has no sibling
         path.runs[1, 0, 0], path.runs[1, 0, 1], path.n_runs[1] = 0, grid.size[feature], 1
         path.features[n_features] = feature
-    split_positions(nodes, grid, path, node, max(earlier, 1), left_slot)
+    _split_positions(nodes, grid, path, node, max(earlier, 1), left_slot)
     path.slot_of[feature] = left_slot
     return bool(earlier == NONE)
 
 
-@step
+@inlined
 def _split_groups(
     nodes: NodeArrays, grid: Grid, rows: Rows, path: Path, program: Program, at: tuple[int, int, int, bool], done: int
 ) -> int:
     """Make the groups of both of a node's children. `done` counts the program's instructions."""
     node, slot, feature, is_new = at
     left_slot, unused, has_lists = (slot | 1) + 1, path.trail[slot >> 1, 3], len(path.members) > 0
-    groups, room, split = path.groups[slot], path.groups.shape[1], split_of(nodes, rows, node)
+    groups, room, split = path.groups[slot], path.groups.shape[1], _split_of(nodes, rows, node)
     kept = KEEP_LEFT * (nodes.column[nodes.left[node]] >= 0) + KEEP_RIGHT * (nodes.column[nodes.right[node]] >= 0)
     path.n_groups[left_slot] = path.n_groups[left_slot + 1] = n_carried = 0
     for group in range(path.n_groups[slot] if feature != NONE and not is_new else 0):
@@ -100,7 +111,7 @@ def _split_groups(
             continue
         may_fail = feature != NONE and second == NONE and (first == NONE or _are_paired(grid, first, feature))
         if has_lists:
-            left_size = partition(split, path.members, np.uint64(start), np.uint64(start + size))
+            left_size = _partition(split, path.members, np.uint64(start), np.uint64(start + size))
             left_at, right_at = start, start + left_size
         else:
             left_size, left_at = program.counts[done], left_slot * room + 2 * group
@@ -126,8 +137,8 @@ def _split_groups(
                 _add_group(path, child, (failed[0], failed[1], part_at, part_size), True)
                 continue
             if has_lists:
-                copy_list(path.members, earlier[2], unused, earlier[3])
-                copy_list(path.members, part_at, unused + earlier[3], part_size)
+                _copy_list(path.members, earlier[2], unused, earlier[3])
+                _copy_list(path.members, part_at, unused + earlier[3], part_size)
                 earlier[2], unused = unused, unused + earlier[3] + part_size
             else:
                 _write(program, done, (earlier[2], part_at, left_at + room + side, JOIN))
@@ -137,18 +148,18 @@ def _split_groups(
     return done
 
 
-@step
+@inlined
 def _write(program: Program, i: int, instruction: tuple[int, int, int, int]) -> None:
     own = program.divisions[i]
     own[0], own[1], own[2], own[3] = instruction
 
 
-@step
+@inlined
 def _are_paired(grid: Grid, first: int, second: int) -> bool:
     return len(grid.pair_at) > 0 and grid.pair_at[first, second] != NONE
 
 
-@step
+@inlined
 def _add_group(path: Path, slot: int, group: tuple[int, int, int, int], is_kept: bool) -> None:
     """A group that isn't kept is written but not counted, which saves a branch."""
     count = path.n_groups[np.uint64(slot)]
@@ -157,7 +168,7 @@ def _add_group(path: Path, slot: int, group: tuple[int, int, int, int], is_kept:
     path.n_groups[np.uint64(slot)] = count + is_kept
 
 
-@step
+@inlined
 def _next_branch(nodes: NodeArrays, grid: Grid, path: Path, slot: int, n_features: int) -> tuple[int, int, int]:
     """Climb to the nearest right child still to be visited: its node (or NONE), its slot, and its path's features."""
     while slot:
@@ -171,3 +182,94 @@ def _next_branch(nodes: NodeArrays, grid: Grid, path: Path, slot: int, n_feature
         n_features -= feature != NONE and earlier == NONE
         slot = path.trail[depth, 1]
     return NONE, 0, 0
+
+
+@inlined
+def _is_among(levels: Array, x: float) -> bool:
+    """Whether `x`, cut to a whole number, is in a bitmap."""
+    if not -1 < x < 32 * len(levels):
+        return False
+    code = np.uint64(np.int64(x))
+    return bool(levels[code >> np.uint64(5)] >> (code & np.uint64(31)) & np.uint64(1))
+
+
+@inlined
+def _split_positions(nodes: NodeArrays, grid: Grid, path: Path, node: int, source: int, left_slot: int) -> None:
+    """Share out the runs of positions in the slot `source` between a node's children."""
+    column, threshold = nodes.column[node], nodes.threshold[node]
+    levels = nodes.level_words[nodes.level_bounds[node] : nodes.level_bounds[node + 1]]
+    values = grid.values[grid.values_at[column] :]
+    n_sorted = 0 if len(levels) else grid.n_sorted[column]
+    path.n_runs[left_slot] = path.n_runs[left_slot + 1] = 0
+    for run in range(path.n_runs[source]):
+        start, stop = path.runs[source, run, 0], path.runs[source, run, 1]
+        middle = max(start, min(stop, n_sorted))
+        if start < middle:
+            cut = _first_above(values, start, middle, threshold)
+            _add_run(path, left_slot, start, cut)
+            _add_run(path, left_slot + 1, cut, middle)
+        for position in range(middle, stop):
+            x = values[position]
+            goes_left = (
+                nodes.missing_left[node] if np.isnan(x) else _is_among(levels, x) if len(levels) else x <= threshold
+            )
+            _add_run(path, left_slot + (not goes_left), position, position + 1)
+
+
+@inlined
+def _first_above(values: Array, start: int, stop: int, threshold: float) -> int:
+    """A binary search without branches on the data."""
+    size = stop - start
+    while size > 1:
+        half = size >> 1
+        start += half * (values[start + half - 1] <= threshold)
+        size -= half
+    return int(start + (values[start] <= threshold))
+
+
+@inlined
+def _add_run(path: Path, slot: int, start: int, stop: int) -> None:
+    count = path.n_runs[slot]
+    if count and path.runs[slot, count - 1, 1] == start:
+        path.runs[slot, count - 1, 1] = stop
+    elif start < stop:
+        path.runs[slot, count, 0], path.runs[slot, count, 1] = start, stop
+        path.n_runs[slot] = count + 1
+
+
+@inlined
+def _split_of(nodes: NodeArrays, rows: Rows, node: int) -> Split:
+    levels = nodes.level_words[nodes.level_bounds[node] : nodes.level_bounds[node + 1]]
+    return Split(rows.values[rows.place[nodes.column[node]]], nodes.threshold[node], nodes.missing_left[node], levels)
+
+
+@inlined
+def _partition(split: Split, members: Array, start: np.uint64, stop: np.uint64) -> int:
+    """Move the rows that go left to the front, and count them. No branch depends on a row, so none is mispredicted."""
+    values, threshold, missing_left, levels = split
+    end = start
+    if len(levels):
+        for i in range(start, stop):
+            x = values[_swap(members, i, end)]
+            end += np.uint64(missing_left if np.isnan(x) else _is_among(levels, x))
+    elif missing_left:
+        for i in range(start, stop):
+            end += np.uint64(not values[_swap(members, i, end)] > threshold)
+    else:
+        for i in range(start, stop):
+            end += np.uint64(values[_swap(members, i, end)] <= threshold)
+    return int(np.int64(end - start))
+
+
+@inlined
+def _swap(members: Array, i: int, j: np.uint64) -> int:
+    row: int = members[i]
+    members[i] = members[j]
+    members[j] = row
+    return row
+
+
+@inlined
+def _copy_list(members: Array, source: int, target: int, size: int) -> None:
+    for i in range(size):
+        members[np.uint64(target + i)] = members[np.uint64(source + i)]

@@ -9,17 +9,17 @@ from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.encoded import checked, columns_of, encode_axes, encoded_parts, finish_sums
 from paribus._engines.protocol import Advance, Finisher, unwatched
-from paribus._engines.trees.blocks import Runner
-from paribus._engines.trees.methods import method_by_row, method_for_sums
+from paribus._engines.trees.block_plans import plan_by_row, plan_for_sums
+from paribus._engines.trees.blocks import PassRunner
 from paribus._engines.trees.passes import Pass, plan_passes
-from paribus._engines.trees.prepared import Prepared
+from paribus._engines.trees.prepared import PreparedForest
 from paribus._models.forest import Forest
 from paribus._models.links import LOG, LOGIT, apply_link
 from paribus._models.structure import DeclinedError, Structure
 from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
 
-BlockSums = Callable[[Runner, slice, Ints], Floats]  # for a part of the rows, and a block within it
+BlockSums = Callable[[PassRunner, slice, Ints], Floats]  # for a part of the rows, and a block within it
 
 
 class TreeEngine:
@@ -29,7 +29,7 @@ class TreeEngine:
         if any(len(set(sweep.names)) != len(sweep.axes) or len(sweep.axes) > 2 for sweep in sweeps):
             raise DeclinedError("trees are read for one feature or two at a time")
         self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
-        self.forest = forest = Prepared(structure.core, columns_of(structure, list(structure.columns)))
+        self.forest = forest = PreparedForest(structure.core, columns_of(structure, list(structure.columns)))
         encoded, columns = encode_axes(structure, probe, sweeps), {}
         for axis, values in encoded.items():
             own = columns_of(structure, [axis.name])
@@ -49,12 +49,12 @@ class TreeEngine:
     def row_values(self, rows: Table) -> list[Floats]:
         values, offsets = np.empty((self._ends[-1], len(rows), self._n_outputs)), self.finisher.offsets(rows)
 
-        def work(runner: Runner, part: slice, block: slice) -> None:
+        def work(runner: PassRunner, part: slice, block: slice) -> None:
             for results, slab in self._finished(runner, block, _within(offsets, part, block)):
                 values[:, part][results, block] = checked(slab)
 
         for part, matrix, one_pass in self._visits(rows):
-            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)), matrix)
+            runner = PassRunner(self.forest, one_pass, plan_by_row(self.forest, one_pass, len(matrix)), matrix)
             list(in_threads(partial(work, runner, part), runner.slices()))
         return [own.transpose(1, 0, 2) for own in np.split(values, self._ends[1:])[:-1]]
 
@@ -62,8 +62,8 @@ class TreeEngine:
         """Where the mean of the predictions follows from the mean of the leaves, rows need only be counted."""
         totals, offsets = np.zeros((self._ends[-1], self.forest.n_outputs)), self.finisher.offsets(rows)
         for part, matrix, one_pass in self._visits(rows):
-            method = method_for_sums(self.forest, one_pass, len(matrix), weights is not None)
-            runner = Runner(self.forest, one_pass, method, matrix)
+            plan = plan_for_sums(self.forest, one_pass, len(matrix), weights is not None)
+            runner = PassRunner(self.forest, one_pass, plan, matrix)
             totals[one_pass.results] += runner.sums(_within(weights, part), advance)
         weight = float(len(rows) if weights is None else weights.sum())
         totals += weight * self.structure.core.intercept
@@ -75,11 +75,11 @@ class TreeEngine:
         offsets, link = self.finisher.offsets(rows), self.finisher.link
         weights = np.ones(len(rows)) if weights is None else weights
 
-        def finished(runner: Runner, part: slice, block: Ints) -> Floats:
+        def finished(runner: PassRunner, part: slice, block: Ints) -> Floats:
             slabs, own = self._finished(runner, block, _within(offsets, part, block)), weights[part][block]
             return np.concatenate([(slab * own[:, None]).sum(axis=1) for _, slab in slabs])
 
-        def through_link(runner: Runner, part: slice, block: Ints) -> Floats:
+        def through_link(runner: PassRunner, part: slice, block: Ints) -> Floats:
             own = np.zeros(len(block)) if offsets is None else offsets[part][block]
             starts = self.structure.core.intercept[:, None] + own
             return runner.link_sums(block, starts, weights[part][block], link == LOGIT)
@@ -96,7 +96,7 @@ class TreeEngine:
         """Blocks don't depend on the number of threads and are added in order, so neither does the rounding."""
         totals = np.zeros((self._ends[-1], n_outputs))
         for part, matrix, one_pass in self._visits(rows):
-            runner = Runner(self.forest, one_pass, method_by_row(self.forest, one_pass, len(matrix)), matrix)
+            runner = PassRunner(self.forest, one_pass, plan_by_row(self.forest, one_pass, len(matrix)), matrix)
             blocks = runner.blocks()
             for sums in in_threads(partial(work, runner, part), blocks):
                 totals[one_pass.results] += sums
@@ -108,7 +108,9 @@ class TreeEngine:
             for one_pass in self.passes:
                 yield part, matrix, one_pass
 
-    def _finished(self, runner: Runner, block: slice | Ints, offsets: Floats | None) -> Iterator[tuple[Ints, Floats]]:
+    def _finished(
+        self, runner: PassRunner, block: slice | Ints, offsets: Floats | None
+    ) -> Iterator[tuple[Ints, Floats]]:
         """Places among the cells of all sweeps, with the rows' predictions there, of shape (cells, rows, outputs)."""
         start = self.structure.core.intercept + (0.0 if offsets is None else offsets[:, None])
         for slab, values in runner.row_values(block):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from paribus._engines.compiler import kernel, step
+from paribus._engines.compiler import inlined, kernel
 from paribus._engines.trees.intrinsics import add_in_any_order, multiply_add
 from paribus._types import Floats, Ints
 
@@ -32,7 +32,7 @@ def sum_through_link(
         sums[i] = total
 
 
-@step
+@inlined
 def _exp(x: float) -> float:
     """2**n times exp(x - n log(2)). The power comes in two halves, so that it overflows only if the result does."""
     x = _FARTHEST if x > _FARTHEST else x
@@ -45,6 +45,6 @@ def _exp(x: float) -> float:
     return total * _power_of_two(n >> 1) * _power_of_two(n - (n >> 1))
 
 
-@step
+@inlined
 def _power_of_two(n: int) -> float:
     return float(np.int64((n + 1023) << 52).view(np.float64))

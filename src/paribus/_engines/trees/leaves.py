@@ -16,9 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paribus._engines.compiler import kernel, step
+from paribus._engines.compiler import inlined, kernel
 from paribus._engines.trees.intrinsics import add_product
-from paribus._engines.trees.lists import list_weight
 from paribus._engines.trees.records import NONE, CellDifferences, Grid, NodeArrays, Path, Rows
 from paribus._types import Array, Ints
 
@@ -33,7 +32,7 @@ class Share(NamedTuple):
     value: int
 
 
-@step
+@inlined
 def add_leaf(
     nodes: NodeArrays, grid: Grid, rows: Rows, path: Path, steps: CellDifferences, at: tuple[int, int, int, int]
 ) -> None:
@@ -44,7 +43,7 @@ def add_leaf(
         start, weight = path.groups[slot, group, 2], path.groups[slot, group, 3]
         members = path.members[start : start + weight]
         if len(rows.weights) and len(members):
-            weight = list_weight(rows.weights, members)
+            weight = _list_weight(rows.weights, members)
         for k in range(nodes.value.shape[1] if weight else 0):
             output = nodes.first_output[tree] + k
             value = int(nodes.value[leaf, k] * nodes.scale[output])
@@ -58,14 +57,14 @@ def add_leaf(
                 slot_j, from_j, to_j = _edges(grid, path, feature, first != NONE)
                 for edge in range(from_j, to_j if second == NONE else from_j):
                     _add_step(share, grid.single_at[feature] + _position(path, slot_j, edge), edge)
-                n_partners = 0 if not len(grid.pair_at) else i if first == NONE else n_features if second == NONE else 1
-                for partner in range(n_partners):
-                    other = path.features[partner] if second == NONE else second
+                n_others = 0 if not len(grid.pair_at) else i if first == NONE else n_features if second == NONE else 1
+                for j in range(n_others):
+                    other = path.features[j] if second == NONE else second
                     if grid.pair_at[feature, other] != NONE:
                         _add_pair(grid, path, share, (feature, slot_j, from_j, to_j), other, second != NONE)
 
 
-@step
+@inlined
 def _edges(grid: Grid, path: Path, feature: int, has_failed: bool) -> tuple[int, int, int]:
     """The slot with a feature's runs, and the range of U's edges. Even edges are steps up, and odd ones steps down.
 
@@ -77,12 +76,12 @@ def _edges(grid: Grid, path: Path, feature: int, has_failed: bool) -> tuple[int,
     return slot, first, 2 * n_runs - (n_runs > 0 and path.runs[slot, n_runs - 1, 1] == grid.size[feature])
 
 
-@step
+@inlined
 def _position(path: Path, slot: int, edge: int) -> int:
     return 0 if edge < 0 else int(path.runs[np.uint64(slot), np.uint64(edge >> 1), np.uint64(edge & 1)])
 
 
-@step
+@inlined
 def _add_pair(
     grid: Grid, path: Path, share: Share, one: tuple[int, int, int, int], other: int, has_failed: bool
 ) -> None:
@@ -96,7 +95,7 @@ def _add_pair(
             _add_step(share, line + stride_k * _position(path, slot_k, edge_k), edge_j + edge_k)
 
 
-@step
+@inlined
 def _add_step(share: Share, cell: int, edge: int) -> None:
     value = -share.value if edge & 1 else share.value
     if share.by_row:
@@ -121,7 +120,7 @@ def integrate(grid: Grid, cells: Ints) -> None:
             _add_cell(cells, table + position, table + position - 1)
 
 
-@step
+@inlined
 def _integrate_pair(grid: Grid, cells: Ints, first: int, second: int) -> None:
     table, stride = grid.pair_at[first, second], grid.size[second]
     _add_cell(cells, table, 0)
@@ -136,7 +135,15 @@ def _integrate_pair(grid: Grid, cells: Ints, first: int, second: int) -> None:
             _add_cell(cells, line + v, line - stride + v)
 
 
-@step
+@inlined
 def _add_cell(cells: Ints, target: int, source: int) -> None:
     for lane in range(cells.shape[1]):
         cells[np.uint64(target), lane] += cells[np.uint64(source), lane]
+
+
+@inlined
+def _list_weight(weights: Ints, members: Array) -> int:
+    total = 0
+    for row in members:
+        total += weights[row]
+    return total

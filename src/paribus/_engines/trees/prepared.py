@@ -12,14 +12,15 @@ from paribus._types import Array, Floats, Ints
 _TOP_LEVELS = 6
 
 
-class Prepared:
-    """
+class PreparedForest:
+    """A forest's node arrays, with what the kernels and the planning of blocks need to know of it.
+
     Attributes:
         place: For each matrix column, its position among those that are `used`.
         used: The matrix columns that some node splits on.
         top_nodes: The inner nodes near the roots.
-        depth: That of the deepest leaf.
-        mean_depth: That of a leaf, on average.
+        depth: The depth of the deepest leaf.
+        mean_depth: The mean depth of a leaf.
     """
 
     def __init__(self, forest: Forest, columns: Ints) -> None:
@@ -70,11 +71,12 @@ class Prepared:
 
 
 def _inner_nodes_by_depth(forest: Forest) -> tuple[list[int], Array]:
-    """How many there are at each depth, and those of the first few."""
+    """The number of inner nodes at each depth, and the inner nodes of the top levels."""
     counts, top, nodes = list[int](), [forest.roots[:0]], forest.roots
     is_inner = forest.column >= 0
     while len(nodes := nodes.compress(is_inner.take(nodes))):
-        top += [nodes] * (len(counts) < _TOP_LEVELS)
+        if len(counts) < _TOP_LEVELS:
+            top.append(nodes)
         counts.append(len(nodes))
         nodes = np.stack([forest.left.take(nodes), forest.right.take(nodes)], axis=1).ravel()
     return counts, np.concatenate(top)

@@ -11,7 +11,7 @@ JOIN = 4  # in their place, for the union of two groups
 
 
 class NodeArrays(NamedTuple):
-    """A `Forest`, whose fields these are."""
+    """The fields of a `Forest`, as a tuple that Numba takes."""
 
     roots: Array
     first_output: Array

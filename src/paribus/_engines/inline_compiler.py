@@ -1,4 +1,4 @@
-"""Numba's compiler for steps, without the work that is thrown away.
+"""Numba's compiler for inlined functions, without the work that is thrown away.
 
 Numba optimises each function and makes machine code of it, even one that is only ever inlined into a kernel, where all
 that is done again.
@@ -13,7 +13,7 @@ from numba.core.compiler import Compiler
 _NEWEST_TRIED = (0, 68)  # this overrides private methods, so a later Numba compiles in its own way
 
 
-class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         """Left to the kernel."""
 
@@ -26,8 +26,8 @@ class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
         super()._finalize_final_module()
 
 
-class StepCompiler(Compiler):  # type: ignore[misc]
+class InlineCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         if numba.version_info.short <= _NEWEST_TRIED:
-            self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library = _InlineLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
