@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -81,10 +82,12 @@ def _legend(
     texts = shortened(list(key), max(room - _HANDLE * key_size(), 60), key_size())
     widths = [width(text, key_size()) + _HANDLE * key_size() for text in texts]
 
-    def fits(rows: int) -> bool:
-        return in_columns and sum(max(widths[i : i + rows]) for i in range(0, len(widths), rows)) <= room
+    def fits(count: int) -> bool:
+        """Matplotlib shares the entries out evenly among the columns."""
+        return in_columns and sum(column.max() for column in np.array_split(widths, count)) <= room
 
-    n_rows = next(rows for rows in range(1, len(texts) + 1) if rows == len(texts) or fits(rows))
+    counts = [math.ceil(len(texts) / rows) for rows in range(1, len(texts) + 1)]
+    n_rows = math.ceil(len(texts) / next(count for count in counts if count == 1 or fits(count)))
     look |= {"handlelength": 2.5, "handletextpad": 0.6, "columnspacing": 1.3, "labelspacing": 0.35}
     # Matplotlib would drop a label that starts with "_", so the texts are set afterwards.
     legend = make(
