@@ -93,7 +93,7 @@ def test_a_korean_page_is_all_korean(tmp_path):
     model = lambda t: 3 * t["가"] * t["나"].fillna(0)  # noqa: E731
     text = Page(paribus.report(model, X, model(X).rename("냄새"), language="ko"), tmp_path).text()
     assert all(words in text for words in ("드문 범주 5개", "함께 변하는 변수(가)", "결측", "냄새 예측값", "나 × 가"))
-    prose = re.sub(r"paribus \d.*?(?= 예측 성능)", "", text)  # less the versions
+    prose = re.sub(r"paribus \d.*?(?= 예측 성능)|paribus\.report\(.*", "", text)  # less the versions and the call
     assert set(re.findall("[A-Za-z]{2,}", prose)) <= {
         "ALE",
         "ICE",

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shlex
 import sys
 import traceback
 import warnings
@@ -14,6 +13,7 @@ import typer.main
 from paribus._cli.app import CheckFailedError, UndecidedError, app
 from paribus._cli.terminal import Terminal
 from paribus._cli.usage import UsageError, complaint
+from paribus._commands import command_line
 from paribus._errors import ParibusError, ParibusWarning
 from paribus._paths import os_reason, own_inputs
 from paribus._progress import BAR_LANGUAGE
@@ -56,7 +56,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _status(arguments: Sequence[str], terminal: Terminal) -> int:
-    typed = shlex.join(["paribus", *arguments])
+    typed = command_line(["paribus", *arguments])
     before = BAR_LANGUAGE.set(terminal.language)
     try:
         with warnings.catch_warnings(), own_inputs():

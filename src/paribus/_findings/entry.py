@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._analyses.options import as_list, check_count, check_level
+from paribus._commands import python_call
 from paribus._data.column import as_series
 from paribus._data.source import check_distinct
 from paribus._errors import InputError, InputTypeError, listing
@@ -118,6 +119,7 @@ def findings(
         >>> dose.status, dose.direction, dose.form, round(dose.change(2, 7).value)
         ('effect', 'increasing', 'linear', 10)
     """
+    command = python_call("paribus.findings", findings, locals())
     check_count("seed", seed, least=0, most=2**32 - 1)
     if log_target is not None and not isinstance(log_target, bool | np.bool_):
         raise InputTypeError(f"`log_target` must be True, False or None; got {log_target!r}.")
@@ -144,7 +146,7 @@ def findings(
     prepared = prepare_sheet(read, columns, Scale(family, None if log_target is None else bool(log_target)), seed)
     asked = asked._replace(output=_output(output, prepared.task))
     below = [one for one in read.below_limit if one[0] != columns.target or prepared.task.censored is None]
-    context = Provenance(below_limit=tuple(below), below_limit_rule=read.below_limit_rule)
+    context = Provenance(command=command, below_limit=tuple(below), below_limit_rule=read.below_limit_rule)
     if isinstance(table, str | os.PathLike):
         context = replace(context, data_name=Path(table).name)
     return judge_table(prepared, fit_task(prepared.task, log_target, fit, progress=progress), asked, context)

@@ -9,6 +9,7 @@ import numpy as np
 
 from paribus._analyses.monotonicity import check_claims
 from paribus._analyses.options import Options, check_choice
+from paribus._commands import python_call
 from paribus._findings.content import judge_model
 from paribus._findings.sample import BoundedSample
 from paribus._models.model import Model
@@ -73,6 +74,7 @@ def report(
         True
         >>> page.save("report.html")
     """
+    command = python_call("paribus.report", report, locals())
     return build_report(
         model,
         X,
@@ -87,7 +89,7 @@ def report(
         monotone=monotone,
         seed=seed,
         progress=progress,
-        context=Provenance(title=title),
+        context=Provenance(title=title, command=command),
     )
 
 
