@@ -114,7 +114,7 @@ def partitions_of(
             for sweep, curves, additive in zip(batch, shown, searched, strict=True):
                 (axis,) = sweep.axes
                 places = axis.locate(rows.table.column(axis.name))
-                mass = _mass(places, rows.row_weights, axis.size)
+                mass = mass_at(places, rows.row_weights, axis.size)
                 shares = mass / mass.sum() if mass.any() else np.full(axis.size, 1 / axis.size)
                 found = [search.leaves(axis.name, one, shares, depth) for one in _scales(predictor, additive)]
                 leaves, explained, scatter = min(found, key=lambda one: (len(one.leaves), one.scatter))
@@ -157,7 +157,7 @@ def _scales(predictor: Predictor, curves: Floats) -> Iterator[Floats]:
         yield apply_link("logit", shares)
 
 
-def _mass(places: Ints, weights: Floats, n_cells: int) -> Floats:
+def mass_at(places: Ints, weights: Floats, n_cells: int) -> Floats:
     return np.asarray(np.bincount(places + 1, weights, n_cells + 1)[1:] / weights.sum())
 
 
@@ -174,14 +174,14 @@ def _region(
     """`weights` are shares of all rows' weight, and 0 outside the region."""
     mean = np.einsum("r,rck->ck", weights / weights.sum(), curves)  # unlike BLAS, it keeps a flat curve exactly flat
     noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
-    mass = _mass(places, weights, sweep.n_cells)
+    mass = mass_at(places, weights, sweep.n_cells)
     weight = float(study.rows.group_weights.sum() * weights.sum())
     metadata = tuple(replace(meta, n_rows=len(leaf.rows), weight=weight) for meta in metadata)
     effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], study.notes(sweep))
     if leaf.conditions:
         where = Text("For the rows where {rule}.", "다음 조건의 행에 대한 것입니다: {rule}.")
         remarks = (*effect.remarks, where.format(rule=rule_in_words(leaf.conditions)))
-        effect = replace(effect, unsupported=_beyond(effect, mass), remarks=remarks)
+        effect = replace(effect, unsupported=beyond_rows(effect, mass), remarks=remarks)
     positions = rows.positions[leaf.rows]  # in order; a sample by weight may repeat some
     return RegionData(leaf.conditions, positions[np.diff(positions, prepend=-1) > 0], float(weights.sum()), effect)
 
@@ -193,7 +193,7 @@ def _noise(offsets: Floats, unseen: float) -> Floats:
     return np.asarray((directions * np.sqrt(sizes.clip(0))).T.reshape(-1, *offsets.shape[1:]))
 
 
-def _beyond(effect: EffectData, mass: Floats) -> Floats:
+def beyond_rows(effect: EffectData, mass: Floats) -> Floats:
     """1 at the levels that none of a region's rows has, and outside the range of their numbers."""
     axis, is_held = effect.axes[0], mass > 0
     if axis.is_numeric and (held := axis.coordinates[is_held[: len(axis.points)]]).size:

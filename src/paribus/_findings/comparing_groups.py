@@ -1,18 +1,101 @@
-"""Whether a feature's effect differs among groups that were fitted apart."""
+"""Groups that were fitted apart: their sizes over one span, and whether a feature's effect differs among them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from paribus._data.axis import Axis
-from paribus._results.curve_draws import CurveDraws
+from paribus._results.curve_draws import CurveDraws, in_units, p_value
 from paribus._results.effect_data import EffectData
+from paribus._results.estimate import Estimate
+from paribus._results.finding_sentences import value_in_words, with_interval
+from paribus._results.findings_data import Conclusion, FindingData, FindingsData, ranked
+from paribus._text import Text, join
 from paribus._types import Floats
 
 _BY_CHANCE = 0.01
 _SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _NEGLIGIBLE = 0.02  # of the spread of the predictions
+
+_ELSEWHERE = Text(
+    "Its effect shows over its own range, and not in the span that the groups share: {size} from {start} to {end}.",
+    "영향은 집단들의 공통 구간이 아닌 이 집단의 범위에서 드러납니다: {start}에서 {end}까지 {size}.",
+)
+
+
+def on_one_span(data: FindingsData) -> FindingsData:
+    """With the groups' sizes of each feature taken over one span, in which they all have rows."""
+    spans = {
+        (one.name, meta.series.output): _best_span(one, series, [own for _, own in data.within_groups(one.name)])
+        for one in (data.findings if data.groups else ())
+        for series, meta in enumerate(one.effect.metadata)
+    }
+
+    def resized(one: FindingData) -> FindingData:
+        own = [spans.get((one.name, meta.series.output)) for meta in one.effect.metadata]
+        return replace(one, conclusions=tuple(_over(one, series, span) for series, span in enumerate(own)))
+
+    groups = [
+        (level, replace(own, findings=ranked([resized(one) for one in own.findings]))) for level, own in data.groups
+    ]
+    return replace(data, groups=tuple(groups))
+
+
+def _best_span(whole: FindingData, series: int, groups: Sequence[FindingData]) -> tuple[Any, Any] | None:
+    """That of the whole, unless a group's own would show more of the groups' effects."""
+    own = [
+        (one, i)
+        for one in groups
+        for i, meta in enumerate(one.effect.metadata)
+        if meta.series.output == whole.effect.metadata[series].series.output and one.conclusions[i].status == "effect"
+    ]
+    wanted = [whole.conclusions[series].span, *(one.conclusions[i].span for one, i in own)]
+    spans = [span for one in wanted if (span := _shared_span(whole, one, groups))]
+    return max(
+        spans, key=lambda span: sum(_is_clear(one.draws.change(span[0], span[1], i)) for one, i in own), default=None
+    )
+
+
+def _is_clear(size: Estimate) -> bool:
+    return not size.lower <= 0 <= size.upper
+
+
+def _shared_span(whole: FindingData, span: tuple[Any, Any], groups: Sequence[FindingData]) -> tuple[Any, Any] | None:
+    """None if the groups have no two values in common."""
+    axes = [one.draws.axis for one in groups]
+    if not axes or span[1] is None or any(axis.is_numeric != whole.draws.axis.is_numeric for axis in axes):
+        return None
+    if not axes[0].is_numeric:
+        shared = [
+            level for level in whole.draws.axis.points.tolist() if all(level in one.points.tolist() for one in axes)
+        ]
+        return span if set(span) <= set(shared) else (shared[0], shared[-1]) if len(shared) > 1 else None
+    low, high = max(axis.coordinates[0] for axis in axes), min(axis.coordinates[-1] for axis in axes)
+    wanted = np.array([whole.draws.coordinate(end) for end in span])
+    if (wanted == (ends := wanted.clip(low, high))).all():
+        return span if low < high else None
+    start, end = (in_units(axes[0], Estimate(float(at))).value for at in (ends if np.ptp(ends) else (low, high)))
+    return (start, end) if low < high else None
+
+
+def _over(finding: FindingData, series: int, span: tuple[Any, Any] | None) -> Conclusion:
+    found, draws = finding.conclusions[series], finding.draws
+    if span is None or span == found.span:
+        return found
+    size = draws.change(*span, series)
+    moved = replace(found, span=span, size=size, p_value=p_value(draws.changes(*span, series)[1:]))
+    if _is_clear(size):
+        return replace(moved, status="effect") if found.status == "unsettled" else moved
+    if found.status != "effect" or found.partners or found.missing_matters:
+        return moved
+    start, end = (value_in_words(draws.axis, value) for value in found.span)
+    reason = join(
+        [found.reason, _ELSEWHERE.format(size=with_interval(finding.size(series), "+"), start=start, end=end)]
+    )
+    return replace(moved, reason=reason)
 
 
 def effects_differ(pooled: EffectData, groups: Sequence[CurveDraws], spread: float) -> bool | None:

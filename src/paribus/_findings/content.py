@@ -16,9 +16,10 @@ from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
 from paribus._findings import rules
 from paribus._findings.judge import adds_up, judge_curve
+from paribus._findings.region_rows import recounted
 from paribus._findings.regions import with_regions
 from paribus._findings.sample import BoundedSample
-from paribus._findings.scoring import score
+from paribus._findings.scoring import score_all
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import MOST_CHARTED, FindingData, FindingsData, Pairing, ranked
 from paribus._results.observed import BinsData
@@ -47,6 +48,14 @@ _WEAK = Text(
     "The model ‘{name}’ is no better than the baseline. Don't read its curves as findings.",
     "‘{name}’ 모델은 기준 모델보다 낫지 않습니다. 이 모델의 곡선을 결론으로 읽지 마세요.",
 )
+_OFF = Text(
+    "The model ‘{name}’ ranks the rows well (AUC {auc:.2f}), but its probabilities are off: they average "
+    "{predicted:.2f} where the data has {seen:.2f}{brier}. Read its curves' shapes and not their heights, or "
+    "calibrate it.",
+    "‘{name}’ 모델은 행의 순위는 잘 매기지만(AUC {auc:.2f}) 확률이 어긋나 있습니다. 평균이 {predicted:.2f}인데 "
+    "실제 비율은 {seen:.2f}입니다{brier}. 곡선의 높이가 아닌 모양만 읽거나, 확률을 보정하세요.",
+)
+_WORSE = Text(", and their Brier score is worse than the baseline's", "(브라이어 점수도 기준 모델보다 나쁩니다)")
 
 
 def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
@@ -78,6 +87,7 @@ def illustrated(
 ) -> FindingsData:
     """The findings in order, with observed values and with pairs. Without `pairs`, those are measured."""
     order, y = ranked(with_regions(sample, findings, context)), _outcomes(sample, context.is_logged)
+    order = tuple(replace(one, regions=one.regions and recounted(one.regions, sample.block)) for one in order)
     charted = [one.name for one in order[:MOST_CHARTED]]
     bins = {} if y is None else _bins(sample, y, charted, order[0].effect, curves_on)
     leading = [one for one in order if one.status == "effect"][:_PAIRED_FEATURES]
@@ -96,6 +106,7 @@ def illustrated(
         _pairings(sample, paired_model, leading, pairs),
         paired_model=paired_model,
         n_paired=len(leading),
+        is_partial=not sample.asked_for_all and len(sample.features) < len(context.inputs),
         skipped=tuple(name for name in sample.features if name not in {one.name for one in order}),
     )
 
@@ -114,8 +125,17 @@ def _with_scores(sample: BoundedSample, y: Array, context: Provenance) -> Proven
     rows = sample.study(sample.features[:1], sample.limits.checked, y).sample().rows
     lone = context.model_name or Text("The model", "모델")
     names = [verbatim(name) if sample.model_set.is_comparison else lone for name in sample.model_set.labels]
-    scorings = [
-        score(predictor, rows, name) for predictor, name in zip(sample.model_set.predictors, names, strict=True)
+    scorings = score_all(sample.model_set.predictors, rows, names)
+    off = [
+        _OFF.format(
+            name=name,
+            auc=one.own[0].value,
+            predicted=one.miscalibration[0],
+            seen=one.miscalibration[1],
+            brier=_WORSE if one.own[1].value > one.baseline[1].value else "",
+        )
+        for name, one in zip(names, scorings, strict=True)
+        if one.miscalibration
     ]
     weak = [_WEAK.format(name=name) for name, one in zip(names, scorings, strict=True) if not one.beats_baseline]
     beats = len(weak) < len(scorings)
@@ -123,7 +143,7 @@ def _with_scores(sample: BoundedSample, y: Array, context: Provenance) -> Proven
         context,
         scores=(*(row for one in scorings for row in one.own), *scorings[0].baseline),
         beats_baseline=beats,
-        warnings=(*(weak if beats else []), *context.warnings),
+        warnings=(*(weak if beats else []), *off, *context.warnings),
     )
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from paribus._analyses.options import Options
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._data.axis import Axis, Sweep
-from paribus._findings.comparing_groups import effects_differ
+from paribus._findings.comparing_groups import effects_differ, on_one_span
 from paribus._findings.content import illustrated
 from paribus._findings.estimates import Estimates
+from paribus._findings.fit_checks import FitChecker
 from paribus._findings.rivalry import around, held_against, unless_swinging
 from paribus._findings.sample import BoundedSample
 from paribus._fitting.additive.curves import Curves
@@ -54,7 +55,7 @@ def judge_table(prepared: Prepared, fit: Fit, asked: Asked, context: Provenance)
         for level, one in groups.fits.items():
             said = replace(context, assumptions=tuple(fit_notes(one)), warnings=tuple(fit_warnings(one)))
             own.append((level, _in_group(_Table(one, asked).findings(said, len(one.task.y)), level)))
-    data = replace(data, groups=tuple(own))
+    data = on_one_span(replace(data, groups=tuple(own)))
     data = replace(data, findings=tuple(whole.with_differences(one, data) for one in data.findings))
     if asked.output is not None and len(data.findings[0].conclusions) > 1:
         data = for_output(data, asked.output)
@@ -84,7 +85,11 @@ class _Table:
         effects = estimates.effects_on([Sweep((estimates.grid(name),)) for name in self._sample.features])
         findings = estimates.with_twins([self._finding(one) for one in effects])
         pairs = estimates.pairs if self._fit.recipe == ADDITIVE else None
-        return illustrated(self._sample, findings, self._provenance(context, n_read), estimates.effects_on, pairs)
+        checker = FitChecker(self._fit.posterior)
+        if self._fit.recipe == ADDITIVE:  # another learner's curves have other residuals
+            findings = [replace(one, misfits=checker.misfits(one)) for one in findings]
+        data = illustrated(self._sample, findings, self._provenance(context, n_read), estimates.effects_on, pairs)
+        return replace(data, checks=checker.checks())
 
     def with_differences(self, finding: FindingData, data: FindingsData) -> FindingData:
         conclusions = []

@@ -3,33 +3,49 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paribus._errors import InputError, InputTypeError, listing, suggestion
+from paribus._errors import InputError, InputTypeError, suggestion
 from paribus._results.curve_draws import in_units, p_value
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData, FindingsData
+from paribus._results.provenance import Provenance
 
 _SOMETIMES = ("group", "output", "rows_start", "rows_end", "events_start", "events_end")
 
 
-def contrast_table(data: FindingsData, reference: Mapping[Any, Any] | None, per: Mapping[Any, float] | None) -> Any:
+def contrast_rows(
+    data: FindingsData, reference: Mapping[Any, Any] | None, per: Mapping[Any, float] | None
+) -> list[dict[str, Any]]:
     reference, per = _checked(data, reference, "reference"), _checked(data, per, "per")
-    rows = [
+    return [
         _row(own, group, series, start, end)
         for one in data.findings
         for group, own in ((None, one), *data.within_groups(one.name))
         for series in range(len(own.conclusions))
         for start, end in _spans(own, series, reference, per, is_whole=group is None)
     ]
+
+
+def contrast_table(data: FindingsData, reference: Mapping[Any, Any] | None, per: Mapping[Any, float] | None) -> Any:
+    rows = contrast_rows(data, reference, per)
     table = pd.DataFrame(rows).assign(
         **{end: pd.Series([row[end] for row in rows], dtype=object) for end in ("start", "end")}
     )
     return table.drop(columns=[name for name in _SOMETIMES if table[name].isna().all()])
+
+
+def with_contrasts(
+    data: FindingsData, reference: Mapping[Any, Any] | None, per: Mapping[Any, float] | None
+) -> Provenance:
+    """The findings' provenance, with the contrasts that a report is to show."""
+    reference, per = _checked(data, reference, "reference"), _checked(data, per, "per")
+    return replace(data.context, reference=tuple(reference.items()), per=tuple(per.items()))
 
 
 def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str) -> Mapping[Any, Any]:
@@ -41,16 +57,32 @@ def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str)
             raise InputError(f"`{argument}`: these findings have no feature {name!r}. {suggestion(name, known)}")
         axis = known[name]
         if argument == "per" and not axis.is_numeric:
-            raise InputError(f"`per` is for numbers, and {name!r} has levels. Choose its `reference`.")
+            raise InputError(
+                "{--per} is for numbers, and {name!r} has levels. Choose its {--reference}.",
+                "{--per} 옵션은 수치 변수용인데 {name!r} 변수는 범주형입니다. {--reference} 옵션을 쓰세요.",
+                name=name,
+            )
         if argument == "per" and not (isinstance(value, Real) and 0 < float(value) <= np.ptp(axis.coordinates)):
             raise InputError(
-                f"`per` of {name!r} must be above 0 and at most its range, {np.ptp(axis.coordinates):g}; got {value!r}."
+                "{--per} of {name!r} must be above 0 and at most its range, {most:g}; got {value!r}.",
+                "{name!r} 변수의 {--per} 값은 0보다 크고 그 범위({most:g}) 이하여야 합니다: {value!r}",
+                name=name,
+                most=np.ptp(axis.coordinates),
+                value=value,
             )
         if argument == "reference" and axis.is_numeric and len(axis.points) > 2:
-            raise InputError(f"`reference` is for levels, and {name!r} holds numbers. Give its units in `per`.")
+            raise InputError(
+                "{--reference} is for levels, and {name!r} holds numbers. Give its units in {--per}.",
+                "{--reference} 옵션은 범주형 변수용인데 {name!r} 변수는 숫자입니다. {--per} 옵션을 쓰세요.",
+                name=name,
+            )
         if argument == "reference" and value not in axis.points.tolist():
             raise InputError(
-                f"`reference`: {name!r} has no level {value!r}. Choose from {listing(axis.points.tolist())}."
+                "{--reference}: {name!r} has no level {value!r}. Choose from {levels}.",
+                "{--reference}: {name!r} 변수에는 {value!r} 범주가 없습니다. 범주: {levels}.",
+                name=name,
+                value=value,
+                levels=axis.points.tolist(),
             )
     return given or {}
 

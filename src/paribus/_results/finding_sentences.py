@@ -1,39 +1,48 @@
-"""What the data settles about one feature, in words and with intervals."""
+"""One series of one feature in words: what a table settles, with intervals, or what a given model does."""
 
 import math
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._results.curve_draws import in_units
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Conclusion, FindingData
 from paribus._results.provenance import Provenance
+from paribus._results.units import Units
 from paribus._results.verdict import FORM_NAMES
-from paribus._results.words import name_list
+from paribus._results.words import name_list, position_label
 from paribus._text import Text, join, label, number
+from paribus._types import Floats
 
+FEW_ROWS = 10
+_FEW_POINTS, _TALL_STAIR = 12, 0.25  # the stair is a share of the curve's range
+_YEARS = (1800, 2200)
 _LIKELY = 0.1  # the chance from which a form that is not settled is still named
 
 _RANGE = Text("{value} ({lower} to {upper})", "{value}({lower} ~ {upper})")
 SPAN = Text("As it goes from {start} to {end}", "값이 {start}에서 {end}까지 바뀔 때")
 _SIZE = Text("{span}, {subject} changes by {size}{factor}.", "{span} {subject}의 변화는 {size}{factor}입니다.")
+FROM_TO = Text("{start} to {end}", "{start} ~ {end}")
 _FACTOR = Text(", a factor of {ratio}", ", 배율로는 {ratio}배")
 _FORMS = {
     "linear": Text("Linear. The curve {moves} in a straight line.", "선형. 직선으로 {moves}합니다."),
     "saturating": Text(
-        "Saturating. The curve {moves} fast up to about {at}, then more slowly.",
+        "Saturating. The curve {moves} fastest up to {at}, then more slowly.",
         "포화형. {at} 부근까지 빠르게 {moves}하고, 그 뒤로는 완만해집니다.",
     ),
     "accelerating": Text(
-        "Accelerating. The curve {moves} slowly up to about {at}, then faster.",
+        "Accelerating. The curve {moves} slowly up to {at}, then faster.",
         "가속형. {at} 부근까지는 완만하다가 그 뒤로 빠르게 {moves}합니다.",
     ),
     "s-shaped": Text(
         "S-shaped. The curve {moves} fastest around {at}.", "S자형. {at} 전후에서 가장 빠르게 {moves}합니다."
     ),
-    "step": Text("A step. The curve {moves} at once, at {at}.", "계단형. {at} 부근에서 한 번에 {moves}합니다."),
-    "peak": Text("A peak. The curve is highest at {at}.", "봉우리형. {at} 부근에서 가장 높습니다."),
-    "valley": Text("A valley. The curve is lowest at {at}.", "골짜기형. {at} 부근에서 가장 낮습니다."),
+    "step": Text("The curve {moves} mostly in one step, near {at}.", "계단형. {at} 부근에서 한 번에 {moves}합니다."),
+    "peak": Text("A peak. The curve is highest near {at}.", "봉우리형. {at} 부근에서 가장 높습니다."),
+    "valley": Text("A valley. The curve is lowest near {at}.", "골짜기형. {at} 부근에서 가장 낮습니다."),
     "irregular": Text("Irregular. The curve {moves} at an uneven pace.", "불규칙. 고르지 않은 속도로 {moves}합니다."),
 }
 _LOG_LINEAR = Text(
@@ -64,8 +73,9 @@ _NO_EFFECT = Text(
     "영향 없음. {span} {subject}의 변화는 어느 쪽으로든 {bound} 이하입니다.",
 )
 _UNSETTLED = Text("The data can't tell whether it matters.", "영향이 있는지 이 자료로는 알 수 없습니다.")
-_CROSSING = Text("The average prediction passes {limit} at {at}.", "평균 예측값은 {at}에서 기준값({limit})을 지납니다.")
-_PASSAGES = {True: Text("{at}, rising", "{at}(상승)"), False: Text("{at}, falling", "{at}(하강)")}
+_CROSSING = Text("The curve passes {limit} at {at}.", "곡선이 기준값({limit})을 지나는 곳: {at}.")
+_PASSAGES = {True: Text("{at}, rising", "{at}, 상승"), False: Text("{at}, falling", "{at}, 하강")}
+_BETWEEN = Text("a point between {start} and {end}", "{start} ~ {end} 사이")
 _MOST_PASSAGES = 6
 _ONLY_MISSING = Text(
     "What matters is whether it is missing. Of its values, no effect is shown.",
@@ -102,8 +112,8 @@ _GAP = Text(
     "{start} ~ {end} 구간에는 행이 없어, 그곳의 곡선은 추측일 뿐입니다.",
 )
 _NO_CROSSING = Text(
-    "The average prediction doesn't pass {limit} within the data.",
-    "자료 범위 안에서는 평균 예측값이 기준값({limit})을 지나지 않습니다.",
+    "The curve doesn't pass {limit} within the data.",
+    "자료 범위 안에서는 곡선이 기준값({limit})을 지나지 않습니다.",
 )
 _PARTNERS = Text(
     "Its effect depends on {names}; these figures are averages over the rows.",
@@ -117,11 +127,42 @@ _DIFFERS = {
     True: Text("The effect differs among the groups of {by}.", "영향이 {by} 집단에 따라 다릅니다."),
     False: Text("No difference among the groups of {by} was found.", "{by} 집단 사이의 차이는 찾지 못했습니다."),
 }
-_BEYOND = Text("beyond the data", "자료 범위 밖")
+_OPEN_RANGES = {  # by whether the data bounds it below, and above
+    (True, True): _RANGE,
+    (True, False): Text("{value} (at least {lower})", "{value}({lower} 이상)"),
+    (False, True): Text("{value} (at most {upper})", "{value}({upper} 이하)"),
+    (False, False): Text("{value} (too uncertain for an interval)", "{value}(구간을 정할 수 없을 만큼 불확실)"),
+}
+_RUNS = Text(
+    "As it goes from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.",
+    "{start}에서 {end}까지 {goes} {subject}이 {first}에서 {last}까지 {moves}{factor}.",
+)
+_TIMES = Text(" ({factor} times as much)", "({factor}배)")
+_VARIES = Text(
+    "It moves {subject} between {low} (at {lowest}) and {high} (at {highest}).",
+    "{subject}은 {low}({lowest}일 때)에서 {high}({highest}일 때) 사이에서 변합니다.",
+)
+_LEVELS = Text(
+    "{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).",
+    "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
+)
+_RARE = Text("Few rows have ‘{level}’, so its value is uncertain.", "‘{level}’인 행은 몇 개 없어 그 값은 불확실합니다.")
+_RARE_MISSING = Text("Few rows lack it, so that is uncertain.", "그런 행은 몇 개 없어 이 값은 불확실합니다.")
+_WHERE_MISSING = Text("Where it is missing, {subject} is {value}.", "값이 비어 있으면 {subject}은 {value}입니다.")
+_FLAT = Text("On average it hardly moves {subject}.", "평균적으로 {subject}은 거의 변하지 않습니다.")
+_JUMP = Text(
+    "The pace is uneven: {share:.0%} of the change comes in one jump, between {start} and {end}.",
+    "변하는 속도는 고르지 않아, 변화의 {share:.0%}가 {start} ~ {end} 구간에서 한 번에 일어납니다.",
+)
 
 
 def state(finding: FindingData, series: int, context: Provenance) -> Text:
     """Sentences that follow the feature's name."""
+    said = _estimated(finding, series, context) if finding.has_intervals else readings(finding, series, context.units)
+    return join([*said, crossing_in_words(finding, series, context.limit)])
+
+
+def _estimated(finding: FindingData, series: int, context: Provenance) -> list[Text | None]:
     found = finding.conclusions[series]
     size, subject = finding.size(series), context.units.subject(finding.effect.metadata[series])
     start, end = (value_in_words(finding.draws.axis, value) for value in found.span)
@@ -145,18 +186,31 @@ def state(finding: FindingData, series: int, context: Provenance) -> Text:
     for stretch in finding.gaps if found.status == "effect" else ():
         low, high = (value_in_words(axis, in_units(axis, Estimate(end)).value) for end in stretch)
         said.append(_GAP.format(start=low, end=high))
-    return join([*said, crossing_in_words(finding, series, context.limit)])
+    return said
 
 
 def crossing_in_words(finding: FindingData, series: int, limit: float | None) -> Text | None:
     axis = finding.draws.axis
     if limit is None or not axis.is_numeric or finding.conclusions[series].status != "effect":
         return None
-    if not (crossings := finding.draws.crossings(limit, series)):
-        return _NO_CROSSING.format(limit=number(limit, limit / 1e4))
-    places = [_PASSAGES[at.rising].format(at=place_in_words(axis, at)) for at in crossings[:_MOST_PASSAGES]]
-    listed = join([*places, "…" if len(crossings) > _MOST_PASSAGES else None], Text("; at ", ", "))
-    return _CROSSING.format(limit=number(limit, limit / 1e4), at=listed)
+    listed = passages(finding, series, limit)
+    return (_CROSSING if listed else _NO_CROSSING).format(limit=number(limit, limit / 1e4), at=listed)
+
+
+def passages(finding: FindingData, series: int, limit: float) -> Text | None:
+    """Each place where the curve passes the limit, with its direction."""
+    axis, crossings = finding.draws.axis, finding.draws.crossings(limit, series)
+    ends = {"start": value_in_words(axis, axis.points[0]), "end": value_in_words(axis, axis.points[-1])}
+    places = [
+        _PASSAGES[at.rising].format(at=_BETWEEN.format(**ends) if len(axis.points) == 2 else place_in_words(axis, at))
+        for at in crossings[:_MOST_PASSAGES]
+    ]
+    return join([*places, "…" if len(crossings) > _MOST_PASSAGES else None], "; ") if places else None
+
+
+def span_in_words(finding: FindingData, series: int) -> Text:
+    start, end = (value_in_words(finding.draws.axis, value) for value in finding.conclusions[series].span)
+    return FROM_TO.format(start=start, end=end)
 
 
 def with_interval(estimate: Estimate, plus: str = "") -> Text:
@@ -175,8 +229,12 @@ def place_in_words(axis: Axis, place: Estimate) -> Text:
     width = ends[1] - ends[0] if all(isinstance(end, float) for end in ends) else None  # type: ignore[operator]
     if place.lower is None and place.upper is None:
         return join([value_in_words(axis, place.value)])
-    value, lower, upper = (_BEYOND if one is None else label(one, width) for one in (place.value, *ends))
-    return _RANGE.format(value=value, lower=lower, upper=upper)
+    roundings: tuple[Callable[[float], int], ...] = (_nearest, math.floor, math.ceil)
+    value, lower, upper = (
+        None if one is None else _on_axis(axis, one, width, rounding)
+        for one, rounding in zip((place.value, *ends), roundings, strict=True)
+    )
+    return _OPEN_RANGES[lower is not None, upper is not None].format(value=value, lower=lower, upper=upper)
 
 
 def value_in_words(axis: Axis, value: Any) -> Text | str:
@@ -184,14 +242,29 @@ def value_in_words(axis: Axis, value: Any) -> Text | str:
         return Text("missing", "결측")
     if not axis.is_numeric:
         return f"‘{label(value)}’"
-    is_whole = axis.kind == "integer" and value == int(value)  # a quartile of years is a year
-    return label(int(value) if is_whole else value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4)
+    return _on_axis(axis, value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4, _nearest)
+
+
+def _on_axis(axis: Axis, value: Any, resolution: float | None, to_year: Callable[[float], int]) -> str:
+    """Years are whole. Like them, other whole numbers have no separator."""
+    x = axis.coordinates
+    if axis.kind not in ("number", "integer") or (axis.kind == "number" and (x % 1).any()):
+        return label(value, resolution)
+    if _YEARS[0] <= x[0] <= x[-1] <= _YEARS[1]:
+        return str(to_year(value))
+    text = label(int(value) if value == int(value) else value, resolution)
+    return text.replace(",", "") if axis.kind == "integer" else label(value, resolution)
+
+
+def _nearest(value: float) -> int:
+    return math.floor(value + 0.5)
 
 
 def _opening(finding: FindingData, found: Conclusion, size: Estimate) -> Text | None:
     """What kind of effect it is. None where the size says it all."""
     axis, link = finding.draws.axis, finding.draws.link
-    if found.p_value is not None and (found.span[1] is None or size.lower <= 0 <= size.upper):
+    is_indirect = found.span[1] is None or size.lower <= 0 <= size.upper
+    if found.p_value is not None and is_indirect and (found.partners or found.missing_matters):
         return _ONLY_TOGETHER if found.partners else _ONLY_MISSING
     if not axis.is_numeric or len(axis.points) < 3:
         return None
@@ -204,6 +277,12 @@ def _opening(finding: FindingData, found: Conclusion, size: Estimate) -> Text | 
         chances = Text(" ({forms})", "({forms})").format(forms=listed) if len(likely) > 1 else ""
         text = _NO_WAY if found.direction is None else _TURNS if found.direction == "mixed" else _ONE_WAY
         return text.format(moves=moves, chances=chances)
+    return _form(finding, found)
+
+
+def _form(finding: FindingData, found: Conclusion) -> Text:
+    assert found.form is not None
+    axis, link, moves = finding.draws.axis, finding.draws.link, _MOVES.get(found.direction or "")
     text, scale = _FORMS[found.form], _ON_SCALE.get(link)
     if found.form == "linear" and scale:
         text, scale = _LOGIT_LINEAR if link == "logit" else _LOG_LINEAR, None
@@ -211,3 +290,82 @@ def _opening(finding: FindingData, found: Conclusion, size: Estimate) -> Text | 
         text = _UNPLACED[found.form]
     at = found.at and place_in_words(axis, found.at)
     return join([text.format(moves=moves or Text("changes", "변화"), at=at), scale])
+
+
+def readings(finding: FindingData, series: int, units: Units) -> list[Text | None]:
+    """Of a model that was given. The first sentence can stand alone."""
+    effect, subject = finding.effect, units.subject(finding.effect.metadata[series])
+    parts = _trend(finding, series, units) if _is_sloped(finding, series) else []
+    # What a handful of rows say is left to the chart and its caution, unless it is all that there is.
+    if finding.conclusions[series].missing_matters:
+        is_rare = rows_at(finding, -1, series) < FEW_ROWS
+        missing = _WHERE_MISSING.format(subject=subject, value=units.numbers(effect.values[:, series])[-1])
+        parts += [missing] if not is_rare else [] if parts else [join([missing, _RARE_MISSING])]
+    return [Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts or [_FLAT.format(subject=subject)]]
+
+
+def extremes(finding: FindingData, series: int, units: Units) -> tuple[int, int]:
+    """Where the curve is lowest and highest: at its ends if they read the same. Missing counts only by itself."""
+    values = finding.effect.values[:, series]
+    count = len(finding.effect.axes[0].points) if _is_sloped(finding, series) else len(values)
+    shown = units.numbers(values)
+    low, high = (
+        next(at for at in (0, count - 1, int(most)) if shown[at] == shown[most])
+        for most in (values[:count].argmin(), values[:count].argmax())
+    )
+    return low, high
+
+
+def rows_at(finding: FindingData, position: int, series: int) -> int:
+    return round(float(finding.effect.mass[position, series]) * finding.n_rows)
+
+
+def _is_sloped(finding: FindingData, series: int) -> bool:
+    return (verdict := finding.verdicts[series]) is not None and verdict.form != "flat"
+
+
+def _trend(finding: FindingData, series: int, units: Units) -> list[Text]:
+    axis, values, found = finding.effect.axes[0], finding.effect.values[:, series], finding.conclusions[series]
+    verdict, subject = finding.verdicts[series], units.subject(finding.effect.metadata[series])
+    shown, (low, high) = units.numbers(values), extremes(finding, series, units)
+    has_form = found.form in _FORMS and len(axis.points) > 2
+    if verdict is None or verdict.direction not in ("increasing", "decreasing"):
+        lowest, highest = position_label(axis, low), position_label(axis, high)
+        facts = {"subject": subject, "low": shown[low], "high": shown[high], "lowest": lowest, "highest": highest}
+        if axis.is_numeric:
+            return [_VARIES.format(**facts), *([_form(finding, found)] if has_form and found.at else [])]
+        rare = [position_label(axis, i) for i in (high, low) if rows_at(finding, i, series) < FEW_ROWS]
+        return [join([_LEVELS.format(**facts), *(_RARE.format(level=level) for level in rare)])]
+    start, end = sorted([low, high])
+    rises, span = values[end] > values[start], float(np.ptp(axis.coordinates))
+    sentence = _RUNS.format(
+        subject=subject,
+        start=label(axis.points[start], span),
+        end=label(axis.points[end], span),
+        first=shown[start],
+        last=shown[end],
+        goes="커지면" if axis.kind in ("number", "integer") else "가면",
+        moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
+        factor=_TIMES.format(factor=_factor(values[end] - values[start])) if units.is_logged and rises else "",
+    )
+    if not has_form:
+        return [sentence]
+    jump = None if found.form == "step" else _jump(axis, units.own(values[: len(axis.points)]))
+    return [sentence, jump or _form(finding, found)]
+
+
+def _jump(axis: Axis, values: Floats) -> Text | None:
+    """Trees' curves are stairs, and a smooth form's words would hide one tall stair."""
+    if not axis.is_numeric or len(values) < _FEW_POINTS:
+        return None
+    moves = np.abs(np.diff(values)) / np.ptp(values)
+    paces, at = moves / np.diff(axis.coordinates).clip(1e-300), int(moves.argmax())
+    beside = [paces[i] for i in (at - 2, at + 2) if 0 <= i < len(paces)]
+    if moves[at] < _TALL_STAIR or paces[at] < 5 * max(beside):
+        return None
+    return _JUMP.format(share=min(moves[at], 1), start=position_label(axis, at), end=position_label(axis, at + 1))
+
+
+def _factor(change_in_log: float) -> str:
+    factor = float(np.exp(change_in_log))
+    return number(round(factor, 2 if factor < 2 else 1))

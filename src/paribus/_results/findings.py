@@ -1,15 +1,17 @@
 """What a table settles about each input."""
 
 import html
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
+from paribus._commands import python_call
 from paribus._errors import InputError, listing
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
-from paribus._results.contrast_table import contrast_table
+from paribus._results.contrast_table import contrast_table, with_contrasts
 from paribus._results.curve_draws import p_value
 from paribus._results.effect import Curve
 from paribus._results.estimate import Crossing, Estimate
@@ -240,6 +242,9 @@ class Findings(Result, ByFeature[Finding]):
                 models[levels.index(group)] if models else None,
                 (),
             )
+        if command := self._data.context.command:
+            call = python_call("select", Findings.select, {"output": output, "group": group})
+            data = replace(data, context=replace(data.context, command=f"{command}.{call}"))
         return type(self)(data if output is None else for_output(data, output), model, models)
 
     def summary(self) -> Any:
@@ -277,16 +282,32 @@ class Findings(Result, ByFeature[Finding]):
             raise InputError(f"`width` is in millimetres, from 50 to 500, such as 85 or 175; got {width!r}.")
         return _plots.plot_findings(self._data.panels(features), self._data.context, float(width), language)
 
-    def report(self, *, language: Language = "en", title: str | None = None) -> "Report":
+    def report(
+        self,
+        *,
+        language: Language = "en",
+        title: str | None = None,
+        limit: float | None = None,
+        reference: Mapping[Any, Any] | None = None,
+        per: Mapping[Any, float] | None = None,
+    ) -> "Report":
         """The findings as one HTML page.
 
         Args:
             language: "en" for English, or "ko" for Korean.
             title: The page's heading.
+            limit: A value of the target: the page says where each curve passes it.
+            reference: For the table of contrasts: the level that each feature's others are held against.
+            per: For that table: the units over which each number's change is taken.
         """
+        call = python_call("report", Findings.report, locals())
         from paribus._report import Report
 
-        return Report(replace(self._data, context=replace(self._data.context, title=title)), language)
+        if limit is not None and not (isinstance(limit, Real) and math.isfinite(limit)):
+            raise InputError(f"`limit` must be a finite number, in the target's units; got {limit!r}.")
+        context = with_contrasts(self._data, reference, per)
+        context = replace(context, title=title, limit=limit, command=context.command and f"{context.command}.{call}")
+        return Report(replace(self._data, context=context), language)
 
     @property
     def _score(self) -> Score:

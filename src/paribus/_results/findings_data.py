@@ -12,6 +12,7 @@ from paribus._errors import InputError, suggestion
 from paribus._results.curve_draws import CurveDraws, unlinked
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
+from paribus._results.fit_checks import FitChecks, Misfit
 from paribus._results.observed import BinsData
 from paribus._results.provenance import Provenance
 from paribus._results.regions import PartitionData
@@ -76,6 +77,7 @@ class FindingData:
     median: float | None = None  # on the axis's coordinates
     counts: Floats | None = None  # of levels: the rows at each of the draws' positions
     events: Floats | None = None  # (positions, series): their events, successes or rows of the class
+    misfits: tuple[Misfit, ...] = ()
 
     @property
     def name(self) -> Name:
@@ -131,6 +133,11 @@ class FindingData:
         return float(self.effect.importance[self.lead])
 
     @property
+    def magnitude(self) -> float:
+        """The number that ranks it: its size, or for a model that was given its typical size."""
+        return abs(float(self.size(self.lead).value)) if self.has_intervals else self.importance
+
+    @property
     def doubting_others(self) -> dict[Text, EffectData]:
         """Other models' curves, which would only crowd the chart of no effect."""
         return dict(self.others) if self.status != "none" else {}
@@ -146,6 +153,27 @@ class FindingData:
         drawn = unlinked(self.draws.link, self.draws.on(effect.axes[0])[1:])
         return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level, is_posterior=True)
 
+    def reaching(self, limit: float | None, is_logged: bool) -> "FindingData":
+        """With its curve drawn on into a tail, as far as it passes `limit` there."""
+        effect, draws, axis = self.effect, self.draws, self.effect.axes[0]
+        if limit is None or not axis.is_numeric or not self.has_intervals:
+            return self
+        places = [draws.coordinate(at.value) for i in self.moving for at in draws.crossings(limit, i)]
+        x, (low, high) = draws.axis.coordinates, axis.coordinates[[0, -1]]
+        first, last = np.searchsorted(x, min([*places, low]), "right") - 1, np.searchsorted(x, max([*places, high]))
+        before = range(max(first, 0), np.searchsorted(x, low)) if min(places, default=low) < low else range(0)
+        after = range(np.searchsorted(x, high, "right"), last + 1) if max(places, default=high) > high else range(0)
+        if not len(before) + len(after):
+            return self
+        ends = [draws.axis.points[np.asarray(one, int)] for one in (before, after)]
+        wider = replace(axis, points=np.concatenate([ends[0], axis.points, ends[1]]))
+        values = replace(draws, deviations=None).on(wider)[0]
+        values = values if is_logged else unlinked(draws.link, values)
+        new = [0] * len(before) + [len(axis.points)] * len(after)
+        mass = np.insert(effect.mass, new, 0, axis=0)
+        unsupported = None if effect.unsupported is None else np.insert(effect.unsupported, new, 1)
+        return replace(self, effect=replace(effect, axes=(wider,), values=values, mass=mass, unsupported=unsupported))
+
     def only(self, series: list[int]) -> "FindingData":
         outputs = [self.effect.metadata[i].series.output for i in series]
         return replace(
@@ -157,6 +185,7 @@ class FindingData:
             bins=self.bins and self.bins.only(series),
             others=tuple((name, other.only(series)) for name, other in self.others),
             events=None if self.events is None else self.events[:, series],
+            misfits=tuple(one for one in self.misfits if one.output in outputs),
             regions=self.regions if self.regions and self.regions.output in outputs else None,
         )
 
@@ -176,6 +205,8 @@ class FindingsData:
     skipped: tuple[Name, ...] = ()
     groups: tuple[tuple[Any, "FindingsData"], ...] = ()  # each level of `by`, with its own findings
     paired_model: Any = None  # whose pairs those are, among several
+    checks: FitChecks | None = None
+    is_partial: bool = False  # whether only some of the inputs were asked for
 
     @property
     def units(self) -> Units:
@@ -219,5 +250,5 @@ def same_output(effect: EffectData, series: int) -> list[int]:
 def ranked(findings: list[FindingData]) -> tuple[FindingData, ...]:
     """Effects, largest first; then the rest as they came, since an order would suggest a finding."""
     return tuple(
-        sorted(findings, key=lambda one: (STATUSES.index(one.status), -one.importance * (one.status == "effect")))
+        sorted(findings, key=lambda one: (STATUSES.index(one.status), -one.magnitude * (one.status == "effect")))
     )

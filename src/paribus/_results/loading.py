@@ -31,6 +31,7 @@ from paribus._results.estimate import Estimate
 from paribus._results.explanation import Explanation, ExplanationData, Flip, ReasonData
 from paribus._results.findings import Findings
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData, Pairing, Residuals
+from paribus._results.fit_checks import Calibration, FitChecks, Misfit
 from paribus._results.input_rows import InputColumn, InputRows
 from paribus._results.interactions import Interactions, InteractionsData, Pair
 from paribus._results.monotonicity import ClaimData, Counterexample, Monotonicity, MonotonicityData
@@ -84,6 +85,7 @@ _RECORDS: dict[str, Callable[..., Any]] = {
         *(Averaging, AverageChange, Difference, SlopeData, SlopesData, WhatIfData, PartitionData, RegionData),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),
         *(ExplanationData, ReasonData, Flip, ComparisonData, GapData, LevelChange),
+        *(FitChecks, Calibration, Misfit),
         *(InputRows, InputColumn, Scope, Limit),
     )
 } | {

@@ -1,7 +1,7 @@
 """Where findings came from: enough to say how they were made, and how far to trust them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from paribus._results.scores import Score
 from paribus._results.units import Units
@@ -105,7 +105,11 @@ class Provenance:
     inputs: tuple[Name, ...] = ()
     below_limit: tuple[tuple[str, int], ...] = ()
     below_limit_rule: Literal["half", "zero", "limit", "missing"] = "half"
+    reference: tuple[tuple[Name, Any], ...] = ()  # as `Findings.contrasts` takes them
+    per: tuple[tuple[Name, float], ...] = ()
 
     @property
     def units(self) -> Units:
-        return Units(self.target, self.is_logged, self.fitting.exposure if self.fitting else None)
+        if self.fitting is None:
+            return Units(self.target, self.is_logged)
+        return Units(self.target, self.is_logged, self.fitting.exposure, self.fitting.response)

@@ -52,3 +52,4 @@ class Score:
     is_chosen: bool = False
     is_baseline: bool = False
     settings: str | None = None  # of a rival, in the last fold
+    is_tied: bool = False  # with the best of several models that were given, within chance

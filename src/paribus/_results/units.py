@@ -17,6 +17,7 @@ class Units:
     target: str | None
     is_logged: bool  # the model predicts the natural log of the target
     exposure: str | None = None  # predictions are rates for each unit of this column
+    response: str | None = None  # of a table: "times" are medians, and "shares" probabilities
 
     def own(self, values: Floats) -> Floats:
         return np.exp(values) if self.is_logged else values
@@ -54,6 +55,8 @@ class Units:
             return Text("prediction for target {output}", "목표 {output}의 예측값").format(output=output)
         if self.exposure:
             return (_NAMED_RATE if with_target else _RATE).format(target=self.target, exposure=self.exposure)
+        if self.response in _KINDS:
+            return _KINDS[self.response].format(target=self.target)
         if with_target and self.target:
             return Text("predicted {target}", "{target} 예측값").format(target=self.target)
         return Text("prediction", "예측값")
@@ -75,9 +78,14 @@ class Units:
     def _labelled(self, meta: SeriesMetadata) -> SeriesMetadata:
         is_target = self.target and meta.general == "prediction" and meta.series.output is None
         target = f"{self.target} / {self.exposure}" if self.exposure else self.target
-        return replace(meta, quantity=f"predicted {target}", target=target) if is_target else meta
+        quantity = _KINDS[self.response].format(target=target).en if self.response in _KINDS else f"predicted {target}"
+        return replace(meta, quantity=quantity, target=target) if is_target else meta
 
 
+_KINDS: dict[str | None, Text] = {
+    "times": Text("median {target}", "{target} 중앙값"),
+    "shares": Text("probability of {target}", "{target} 확률"),
+}
 _RATE = Text("rate", "발생률")
 _NAMED_RATE = Text("rate of {target} for each unit of {exposure}", "{exposure} 1단위당 {target} 발생률")
 _PROBABILITY = Text("probability of ‘{output}’", "‘{output}’일 확률")
