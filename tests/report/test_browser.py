@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from report_cases import AWKWARD, plant
 from sklearn.linear_model import LogisticRegression
 
@@ -165,6 +166,7 @@ def test_a_chart_is_saved_as_png_svg_and_csv(visit):
     name, png = saved(page, figure, "Save PNG")
     assert (name, png[:4]) == ("dose.png", b"\x89PNG")
     assert struct.unpack(">I", png[16:20])[0] > 1500
+    assert Image.open(io.BytesIO(png)).info["dpi"] == pytest.approx((400, 400), abs=0.01)
     name, svg = saved(page, figure, "Save SVG")
     root = ElementTree.fromstring(svg)
     assert (name, root.tag) == ("dose.svg", "{http://www.w3.org/2000/svg}svg")
@@ -172,6 +174,7 @@ def test_a_chart_is_saved_as_png_svg_and_csv(visit):
     name, text = saved(page, figure, "Save CSV")
     table = pd.read_csv(io.BytesIO(text), encoding="utf-8-sig")
     assert (name, table["dose"].tolist()) == ("dose.csv", list(range(11)))
+    assert set(zip(table["model"], table["quantity"], strict=True)) == {("model", "prediction")}
     np.testing.assert_allclose(table["prediction"], [model(X.assign(dose=at)).mean() for at in range(11)], rtol=1e-5)
 
 
@@ -242,8 +245,9 @@ def test_one_class_can_be_seen_alone(visit, classes):
         return [text.partition(":")[0] for text in words if text.startswith(("P(", "single"))]
 
     assert key_and_tip() == ["P(=top)", "P(low)", "P(mid)"] * 2
-    feature.get_by_label("mid").check()
+    page.get_by_label("mid", exact=True).check()
     assert key_and_tip() == ["P(mid)", "single rows (ICE)", "P(mid)"]
+    assert page.locator("svg text:visible", has_text="P(low)").count() == 0  # in any chart of the page
 
 
 def test_a_tip_on_a_phone_leaves_the_point_in_view(visit):
@@ -269,3 +273,57 @@ def test_open_numbers_fit_the_paper_and_lose_no_column(visit):
     assert all(above["y"] + above["height"] <= below["y"] + 1 for above, below in pairwise(boxes))
     heads = page.locator("#pairs table:visible thead th:not(:first-child)").all_inner_texts()
     assert heads == [str(dose) for dose in range(11)]
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    """Two models of three classes, and long names."""
+    rows = X[["dose", "age"]].rename(columns={"dose": "dose_" * 14})
+    y = pd.cut(X["dose"], [-1, 3, 6, 10], labels=["Adelie", "Chinstrap", "Gentoo"]).astype(str)
+    models = {"logistic regression": LogisticRegression(C=0.1), "a stiffer regression": LogisticRegression(C=0.001)}
+    return paribus.report({name: one.fit(rows, y) for name, one in models.items()}, rows, y)
+
+
+@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (768, "screen"), (1280, "screen"), (688, "print")])
+def test_a_curve_is_on_the_first_screen_and_nothing_is_cut_off(visit, crowded, width, media):
+    page = visit(report=crowded, viewport={"width": width, "height": 844})
+    page.emulate_media(media=media)
+    first = page.locator(".small-plot").first.bounding_box()
+    assert first["y"] + first["height"] < 844
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("#ranking .scrolls").evaluate("(one) => one.scrollWidth - one.clientWidth") <= 0
+    clipped = """(all) => all.filter((text) => {
+        const [own, chart] = [text, text.closest("svg")].map((one) => one.getBoundingClientRect());
+        return own.width && (own.left < chart.left - 1 || own.right > chart.right + 1);
+    }).map((text) => text.textContent)"""
+    assert page.locator("svg text").evaluate_all(clipped) == []
+
+
+def test_on_a_phone_the_numbers_keep_their_input_column(visit, crowded):
+    page = visit(report=crowded, viewport={"width": 390, "height": 700})
+    page.locator("#feature-1 summary").first.click()
+    numbers = page.locator("#feature-1 .numbers").first
+    assert numbers.evaluate("(one) => { one.scrollLeft = 9999; return one.scrollLeft; }") > 0
+    assert numbers.locator("tbody th").first.bounding_box()["x"] == pytest.approx(numbers.bounding_box()["x"], abs=1)
+
+
+def test_a_tap_on_a_tip_closes_it_and_presses_nothing(visit):
+    page = visit(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+    page.evaluate(
+        "document.addEventListener('click', ({ target }) => (window.pressed = target.closest('.tip, button')))"
+    )
+    chart = page.locator("#feature-1 .plot").first
+    chart.evaluate("(one) => one.scrollIntoView()")
+    chart.tap(position={"x": 200, "y": 60})
+    tip = page.locator(".tip").bounding_box()
+    page.touchscreen.tap(tip["x"] + 40, tip["y"] + tip["height"] - 3)
+    page.wait_for_function("window.pressed?.matches('.tip') && !document.querySelector('.tip')")
+
+
+def test_the_filter_keeps_its_effect_after_back(visit):
+    page = visit()
+    page.fill("#filter", "age")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("document.querySelector('article[data-feature=dose]').hidden")
+    assert page.input_value("#filter") == "age"

@@ -96,12 +96,12 @@ def test_two_models_open_with_where_they_differ_and_give_both_sizes():
     report = paribus.report({"old": lambda t: 10 * t["dose"] + 9 * (t["age"] - 2) - 6, "new": growth}, X, growth(X))
     opening, first, *rest = report.findings
     sizes = [f"{slope * X['age'].std(ddof=0):.3g}" for slope in (9, 3)]
-    assert (
-        opening == "On these rows, ‘new’ predicts best. The models' curves differ on 1 of the 3 features. Most of all:"
-    )
-    assert first.startswith(
-        f"They differ on age. It typically moves the prediction by {sizes[0]} in old and {sizes[1]} in new."
-    )
+    level = 12 * X["age"].mean() - 24  # of old, less new
+    assert opening.startswith("On these rows, ‘new’ predicts best. The curves of")
+    assert f"by {abs(level):.3g} on average. The models' curves differ on 1 of the 3 features." in opening
+    assert first.startswith("They differ on age. On average,")
+    assert "at 0, new is higher by 24; at 4, old is higher by 24." in first
+    assert first.endswith(f"It typically moves the prediction by {sizes[0]} in old and {sizes[1]} in new.")
     assert [row[1:6] for row in table(report) if row[0] == "age"] == [
         ["old", "models differ", "increasing", "linear", sizes[0]],
         ["new", "models differ", "decreasing", "linear", sizes[1]],

@@ -50,8 +50,8 @@ def test_a_log_target_is_judged_as_a_log_and_told_in_its_own_units():
     ("curve", "words"),
     [
         (lambda x: 10.0 * (x > 4), "one step, near 4.5"),
-        (lambda x: 25 - (x - 5) ** 2, "highest near 5 (25)"),
-        (lambda x: (x - 5) ** 2, "lowest near 5 (0)"),
+        (lambda x: 25 - (x - 5) ** 2, "25 (at 5). A peak. The curve is highest near 5."),
+        (lambda x: (x - 5) ** 2, "0 (at 5) and 25 (at 0). A valley. The curve is lowest near 5."),
         (lambda x: x % 4 + (x == 7) - (x == 4), "between -1 (at 4) and 4 (at 7)"),
         (lambda x: np.minimum(x, 3), "fastest up to 3"),
     ],
@@ -64,8 +64,10 @@ def test_levels_and_missing_values():
     X = pd.DataFrame({"soil": ["clay", "sand", "loam"] * 20, "ph": [np.nan, 5, 6, 7] * 15})
     model = lambda t: t["soil"].map({"clay": 1, "sand": 9, "loam": 4}) + 8 * t["ph"].isna()  # noqa: E731
     report = paribus.report(model, X)
-    assert about(report, "soil") == "soil: The prediction is highest for ‘sand’ (11) and lowest for ‘clay’ (3)."
-    assert about(report, "ph") == "ph: Where it is missing, the prediction is 12.7."
+    assert about(report, "soil") == (
+        "soil: The prediction is highest for ‘sand’ (11) and lowest for ‘clay’ (3). Typical size: 3.3."
+    )
+    assert about(report, "ph") == "ph: Where it is missing, the prediction is 12.7. Typical size: 3.46."
 
 
 def test_what_is_not_settled_is_no_finding():
@@ -198,4 +200,4 @@ def test_the_lead_counts_the_effects(slopes, lead):
 def test_a_level_is_rare_by_the_data_and_not_by_the_sample():
     X = pd.DataFrame({"site": ["a"] * 500 + ["b"] * 497 + ["c"] * 3})
     line = about(paribus.report(lambda t: t["site"].map({"a": 1, "b": 2, "c": 3}), X, max_rows=10), "site")
-    assert line.endswith("(1). Few rows have ‘c’, so its value is uncertain.")
+    assert "(1). Few rows have ‘c’, so its value is uncertain." in line

@@ -72,7 +72,7 @@ def test_an_additive_curve_is_not_faded_and_its_caution_says_what_it_rests_on(fo
 
 def test_the_workbook_holds_numbers_and_keeps_names_as_text(files):
     book = CalamineWorkbook.from_path(files["results.xlsx"])
-    assert book.sheet_names == ["results", "curves", "notes"]
+    assert book.sheet_names == ["results", "curves", "notes", "contrasts"]
     head, *rows = book.get_sheet_by_name("results").to_python()
     dose, heat = (dict(zip(head, row, strict=True)) for row in rows)
     assert (heat["Feature"], heat["Form"], dose["Direction"]) == ("=heat", "step", "increasing")
@@ -91,6 +91,7 @@ def test_the_methods_are_those_of_this_run(files):
         f"a form at {FORM_CHANCE:.0%}",
         f"paribus {paribus.__version__}",
         "random seed 7.",
+        "Sources: partial dependence: Friedman (2001)",
     ):
         assert part in said
     assert "log" not in said

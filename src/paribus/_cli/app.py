@@ -89,6 +89,8 @@ def report(
     cyclic: flags.Cyclic = None,
     family: flags.Family = None,
     limit: flags.Limit = None,
+    reference: flags.Reference = None,
+    per: flags.Per = None,
     output: flags.Output = None,
     figures: flags.Figures = None,
     figure_format: flags.FigureFormat = None,

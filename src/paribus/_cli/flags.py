@@ -53,6 +53,12 @@ Cyclic = Annotated[
 ]
 Family = Annotated[Families | None, Option(help="What the target is. By default, a guess.")]  # type: ignore[valid-type]
 Limit = Annotated[float | None, Option(metavar="VALUE", help="Say where each curve passes this value of the target.")]
+Reference = Annotated[
+    list[str] | None, Option(metavar="NAME=LEVEL", help="The level that contrasts start from. May be repeated.")
+]
+Per = Annotated[
+    list[str] | None, Option(metavar="NAME=UNITS", help="The step of a number's contrast, as in age=10. Repeatable.")
+]
 Exclude = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that are not inputs.")]
 Categorical = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to take as levels, such as codes.")]
 Output = Annotated[str | None, Option(metavar="CLASS", help="The class to explain. Of two, by default the second.")]

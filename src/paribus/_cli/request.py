@@ -30,6 +30,8 @@ class Request:
     cyclic: Sequence[str] = ()
     family: FamilyName | None = None
     limit: float | None = None
+    reference: Sequence[str] = ()
+    per: Sequence[str] = ()
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
     output: str | None = None

@@ -14,18 +14,22 @@ from paribus._data.column import as_numbers
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import curve_layer, for_page, with_companions
+from paribus._plots.figures import new_chart
 from paribus._plots.fonts import quietly
 from paribus._plots.lettering import plain, wrapped
 from paribus._plots.page import PanelSize, axes_for, finish, paper_grid
 from paribus._plots.ruler import is_skewed
-from paribus._plots.style import label_size, nth_pen
+from paribus._plots.style import label_size, nth_pen, own_look
 from paribus._plots.traces import Place, Trace
+from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._text import Language, Text, number
 
 _MOST_RESIDUALS = 300  # in one panel
+
+_MAIN_SIZE = (2.35, 1.75)  # inches: four fit across a page, and two across a phone
 
 _THRESHOLD = Text("threshold", "임계값")
 _CROSSING = Text("crossing of the limit", "기준값을 지나는 곳")
@@ -82,6 +86,35 @@ def plot_findings(
     return finish(axes[0])
 
 
+@quietly
+def plot_main_curves(findings: Sequence[FindingData], context: Provenance, language: Language) -> list[Figure]:
+    """Small charts on one y-axis, each a figure so that a page can reflow them. The page gives their names and key."""
+    panels = []
+    with own_look():
+        for finding in findings:
+            layer = for_page(_layer(finding, context, language, with_rows=False), finding.effect, language)
+            traces = [replace(trace, points=None) for trace in layer.traces]
+            layer = replace(layer, traces=traces)
+            panels.append(CurvePanel(new_chart(*_MAIN_SIZE), language).add(layer, context.is_logged))
+        for panel in panels[1:]:
+            panel.ax.sharey(panels[0].ax)
+        for panel in panels:
+            panel.frame()
+            panel.x_label = f"({words.LOG_SCALE.say(language)})" * (panel.ax.get_xscale() != "linear")
+            panel.y_label, panel.key, panel.own_key = "", {}, {}
+        return [finish(panel.ax) for panel in panels]
+
+
+def series_key(effect: EffectData, language: Language) -> list[tuple[str, str, str]]:
+    """Each of several series' name, colour and dashes, as on a page and as SVG writes them."""
+    with own_look():
+        traces = for_page(curve_layer(effect, language), effect, language).traces
+    dashes = [
+        "none" if one.pen.dashes == "-" else " ".join(f"{2 * at:g}" for at in one.pen.dashes[1]) for one in traces
+    ]
+    return [(one.name, one.pen.colour, own) for one, own in zip(traces, dashes, strict=True) if len(traces) > 1]
+
+
 def has_log_axis(finding: FindingData) -> bool:
     """A skewed feature gets one, unless it would bend a line that is called straight."""
     return is_skewed(finding.effect.axes[0]) and finding.conclusion.form != "linear"
@@ -116,7 +149,8 @@ def _places(finding: FindingData, series: int, limit: float | None, language: La
         if at is not None:
             said = _WITH_INTERVAL.format(name=name, level=100 * finding.draws.level) if finding.has_intervals else name
             value, ends = _coordinates(axis, at)
-            places.append(Place(said.say(language), value, ends if finding.has_intervals else None, height))
+            if axis.coordinates[0] <= value <= axis.coordinates[-1]:  # at the edge, a mark would be in the wrong place
+                places.append(Place(said.say(language), value, ends if finding.has_intervals else None, height))
     return places
 
 

@@ -25,11 +25,12 @@ SINGLE_ROWS = Text("single rows (ICE)", "개별 행(ICE)")
 SAMPLING_ERROR = Text("sampling error of the average (±2 SE)", "평균의 표본 오차(±2 표준오차)")
 REFITS = Text("middle {:.0%} of refits", "재학습한 모델의 가운데 {:.0%}")
 CONFIDENCE = Text("{:.4g}% confidence interval", "{:.4g}% 신뢰구간")
-FADED = Text("faded: few such rows", "흐린 곳: 데이터가 드묾")
+FADED = Text("faded: unlike the data", "흐린 곳: 데이터에 없는 조합")
 SECOND_ORDER = Text("second-order ALE", "2차 ALE")
 EMPTY = Text("hatched: no rows in the cell", "빗금: 데이터가 없는 칸")
 MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
 
+_AMOUNTS = {"median": "중앙값", "probability": "확률"}  # what a table's times and shares are drawn as
 _GENERAL = {
     "prediction": "예측값",
     "probability": "확률",
@@ -49,6 +50,8 @@ def quantity(metadata: Sequence[SeriesMetadata], language: Language) -> str:
     general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(metadata)
     if subject is None:
         return _GENERAL[general]
+    if general == "prediction" and (kind := metadata[0].quantity.partition(" ")[0]) in _AMOUNTS:
+        return one_line(f"{subject.ko} {_AMOUNTS[kind]}")
     return one_line(f"{subject.ko}일 확률" if general == "probability" else f"{subject.ko} {_GENERAL[general]}")
 
 

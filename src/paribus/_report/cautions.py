@@ -4,14 +4,15 @@ import numpy as np
 
 from paribus._findings.judge import is_sloped
 from paribus._findings.sample import POOL_ROWS
-from paribus._report.sentences import FEW_ROWS, rows_at
 from paribus._results.effect_data import FADED_ABOVE, EffectData
+from paribus._results.finding_sentences import FEW_ROWS, rows_at, value_in_words
 from paribus._results.findings_data import FindingData
+from paribus._results.fit_checks import Misfit
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES
 from paribus._results.words import name_list, position_label
-from paribus._text import Text, join
+from paribus._text import Text, join, label
 from paribus._types import Ints
 
 _CORRELATED = Text(
@@ -52,6 +53,24 @@ _RELY_ON_DIRECTION = Text(
     "Rely on its direction more than on its size, and name those features when you report it.",
     "크기보다는 방향을 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
 )
+_RELY_ON_ORDER = Text(
+    "Rely on which levels are higher more than on by how much, and name those features when you report it.",
+    "차이의 크기보다는 어느 범주가 더 높은지를 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
+)
+_RELY_ON_VALUES = Text("Don't rely on the figure for ‘missing’.", "‘결측’의 값은 믿지 마세요.")
+_PARTLY_FADED = Text(
+    "Where it is faded, most rows would be unlike any in the data{partners}.",
+    "흐리게 그린 곳에서는 대부분의 행이 데이터에 없는 조합이 됩니다{partners}.",
+)
+_GIVEN = Text(", given their {names}", "(함께 변하는 변수: {names})")
+_MISFIT = Text(
+    "{where}, the residuals{of} lie {side} the band, so the curve may be too {wrong} there.",
+    "{where} 잔차{of}가 띠보다 {side}에 있어, 그곳의 곡선이 실제보다 {wrong} 수 있습니다.",
+)
+_CHECK_ROWS = Text(
+    "Check those rows, or look for an input that the table lacks.",
+    "해당 행을 확인하거나, 빠진 변수가 없는지 살펴보세요.",
+)
 _AT_BEST = Text(
     "It is best supported from {start} to {end}, but faded even there.",
     "가장 믿을 만한 곳은 {start} ~ {end} 구간이지만, 여기서도 비슷한 데이터는 드뭅니다.",
@@ -90,6 +109,11 @@ def cautions(finding: FindingData, context: Provenance) -> list[Text]:
     said = [None if cause in ("ale differs", "models differ") else finding.conclusion.reason]  # told in full
     if effect.doubt is not None and finding.status != "none":
         said += _unlike_the_data(finding)
+    elif finding.status != "none" and not finding.adds_up and is_faded(finding):
+        partners = _GIVEN.format(names=name_list(effect.partners)) if effect.partners else ""
+        said += [_PARTLY_FADED.format(partners=partners), _advice(effect, finding.ale is not None)]
+    if finding.misfits:
+        said += [*(_misfit(finding, one) for one in finding.misfits), _CHECK_ROWS]
     if finding.ale is not None and cause == "ale differs":
         said.append(_what_ale_finds(finding, finding.ale, context.units))
     elif finding.ale_agrees and finding.status == "effect":
@@ -102,6 +126,23 @@ def cautions(finding: FindingData, context: Provenance) -> list[Text]:
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=count))
     return [text for text in said if text is not None]
+
+
+def is_faded(finding: FindingData) -> bool:
+    return (unsupported := finding.drawn.unsupported) is not None and bool(unsupported.max() > FADED_ABOVE)
+
+
+def _misfit(finding: FindingData, misfit: Misfit) -> Text:
+    start, end = (value_in_words(finding.draws.axis, value) for value in (misfit.start, misfit.end))
+    where = (
+        Text("At {start}", "{start}에서") if start == end else Text("From {start} to {end}", "{start} ~ {end} 구간에서")
+    )
+    return _MISFIT.format(
+        where=where.format(start=start, end=end),
+        of=Text(" for ‘{o}’", "(‘{o}’)").format(o=label(misfit.output)) if len(finding.conclusions) > 1 else "",
+        side=Text("above", "위") if misfit.is_above else Text("below", "아래"),
+        wrong=Text("low", "낮을") if misfit.is_above else Text("high", "높을"),
+    )
 
 
 def few_missing(finding: FindingData) -> int:
@@ -131,7 +172,9 @@ def _advice(effect: EffectData, has_ale: bool) -> Text:
     unsupported, is_line = effect.unsupported[: len(axis.points)], axis.is_numeric and len(axis.points) > 2
     solid = np.flatnonzero(unsupported <= FADED_ABOVE)
     if len(solid) == len(axis.points):
-        return _RELY_ON_DIRECTION
+        if effect.unsupported.max() > FADED_ABOVE:
+            return _RELY_ON_VALUES
+        return _RELY_ON_ORDER if axis.kind == "levels" else _RELY_ON_DIRECTION
     if len(solid) > 1 and not is_line:  # one level is no comparison
         levels = (join(["‘", position_label(axis, i), "’"], "") for i in solid.tolist())
         return _RELY_ON_LEVELS.format(levels=join(levels, ", "))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -24,12 +25,14 @@ from paribus._plots import (
     y_positions,
 )
 from paribus._report.regions import region_numbers, shown_regions
+from paribus._report.results import unit_of
+from paribus._report.sentences import NOT_FINDINGS
 from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.observed import BinsData
 from paribus._results.regions import PartitionData
-from paribus._results.words import join, name_list
+from paribus._results.words import join, name_list, say
 from paribus._text import Language, Text, label
 from paribus._types import Floats
 
@@ -60,9 +63,9 @@ _NO_EVIDENCE = Text(
     "A slope here doesn't show an effect: it may come from other features that change along with this one.",
     "이 그림이 기울어 있어도 영향의 증거는 아닙니다. 함께 변하는 다른 변수 때문일 수 있습니다.",
 )
-_NOT_FINDINGS = {
-    "unsettled": Text("Not settled: this curve is not a finding.", "확정할 수 없음: 이 곡선은 결론이 아닙니다."),
-    "none": Text("No effect was found.", "영향을 찾지 못했습니다."),
+_OF_CLASSES = {
+    "unsettled": Text("Not settled, so not a finding: {names}.", "확정할 수 없어 결론이 아닌 곡선: {names}."),
+    "none": Text("No effect was found on {names}.", "영향을 찾지 못한 곡선: {names}."),
 }
 _STRENGTH = Text(
     "What the two add by acting together is {share} of the spread of the predictions.",
@@ -74,7 +77,7 @@ _DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지
 
 @dataclass(frozen=True)
 class PageChart:
-    kind: Literal["curve", "observed", "groups", "regions", "pair"]
+    kind: Literal["curve", "observed", "groups", "regions", "pair", "check"]
     name: str
     plot: Callable[[Axes], Axes]
     across: Axis
@@ -83,19 +86,19 @@ class PageChart:
     caption: Text | str
     note: Text | None = None
     warning: str = ""  # for a file, which travels without the page's words
+    about: Sequence[tuple[str, str]] = ()  # columns that its saved numbers get, for the same reason
 
     def _draw(self, for_file: bool = False) -> Axes:
         size = _SIZE if self.up is None else _SIZE_IN_COLOUR
         return self.plot(new_chart(*size, note=self.warning * for_file, has_details=not for_file))
 
-    def as_file(self, format: Any) -> bytes:
+    def as_file(self, format: Any, **options: Any) -> bytes:
         figure: Any = self._draw(for_file=True).figure
-        return chart_bytes(figure, format)
+        return chart_bytes(figure, format, **options)
 
     def for_page(self) -> tuple[bytes, dict[str, Any]]:
         """The SVG, and where each row and column of the numbers lies in it, as shares from the top left."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "No installed font", ParibusWarning)  # the browser brings its own
+        with with_browser_fonts():
             ax = self._draw()
         figure: Any = ax.figure
         svg = chart_bytes(figure, "svg", text_as_text=True)
@@ -103,6 +106,14 @@ class PageChart:
         ys = None if self.up is None else _shares(ax, 1, y_positions(ax, self.up))
         box = ax.get_position()
         return svg, {"xs": xs, "ys": ys, "top": round(1 - box.y1, 4), "bottom": round(1 - box.y0, 4)}
+
+
+@contextmanager
+def with_browser_fonts() -> Iterator[None]:
+    """A font that matplotlib lacks is no matter where the browser sets the words."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "No installed font", ParibusWarning)
+        yield
 
 
 def _shares(ax: Axes, side: int, places: Floats) -> Sequence[float]:
@@ -127,20 +138,56 @@ def feature_charts(content: FindingsData, finding: FindingData, language: Langua
         charts.append(_observed_chart(content, finding, finding.bins, language))
     outputs = [meta.series.output for meta in finding.effect.metadata]
     groups = {
-        join([content.context.fitting and content.context.fitting.by, label(group)], " = "): own.effect
+        join([content.context.fitting and content.context.fitting.by, label(group)], " = "): own.drawn
         for group, own in content.within_groups(finding.name)
         if [meta.series.output for meta in own.effect.metadata] == outputs
     }
-    return [*charts, _groups_chart(content, finding, groups, language)] if groups else charts
+    charts += [_groups_chart(content, finding, groups, language)] if groups else []
+    return [replace(one, about=_about(content, finding.effect, one.kind == "curve", language)) for one in charts]
+
+
+def _about(content: FindingsData, effect: EffectData, has_band: bool, language: Language) -> list[tuple[str, str]]:
+    """What all of a chart's series share. What they don't is in their columns' heads."""
+    context, series = content.context, effect.metadata[0].series
+    models, outputs = ({getattr(meta.series, part) for meta in effect.metadata} for part in ("model", "output"))
+    facts = {
+        Text("model", "모델"): None
+        if len(models) > 1
+        else context.model_name
+        if series.model is None
+        else series.model,
+        Text("class", "범주"): series.output if len(outputs) == 1 else None,
+        Text("quantity", "값의 종류"): content.units.quantity(effect.metadata[0])
+        if len(outputs) == 1
+        else unit_of(content),
+        Text("interval level", "구간 수준"): context.fitting.level if context.fitting and has_band else None,
+    }
+    return [(head.say(language), say(fact, language)) for head, fact in facts.items() if fact is not None]
+
+
+def _not_findings(finding: FindingData) -> Text | None:
+    """Of the whole chart, or of those of its curves that the others would lend their credit to."""
+    statuses = [one.status for one in finding.conclusions]
+    if len(set(statuses)) == 1:
+        return NOT_FINDINGS.get(finding.status)
+    names = [f"‘{meta.series}’" for meta in finding.effect.metadata]
+    return join(
+        text.format(names=", ".join(name for name, own in zip(names, statuses, strict=True) if own == status))
+        for status, text in _OF_CLASSES.items()
+        if status in statuses
+    )
 
 
 def _curve_chart(content: FindingsData, finding: FindingData, language: Language) -> PageChart:
     plot = partial(plot_finding, finding, content.context, language=language, on_page=True)
     band = finding.shown(content.units).band
-    numbers = curve_numbers(finding.drawn, finding.ale, finding.doubting_others, content.units, band)
-    warning = _NOT_FINDINGS.get(finding.status)
+    numbers = curve_numbers(
+        finding.drawn, finding.ale, finding.doubting_others, content.units, band, finding.draws.level
+    )
+    warning = _not_findings(finding)
     caption = warning if warning and finding.status == "unsettled" else _CURVE
-    note = _LOG_AXIS if has_log_axis(finding) and finding.status == "effect" else None
+    notes = [warning, _LOG_AXIS if has_log_axis(finding) else None]
+    note = join(notes) if finding.status == "effect" and any(notes) else None
     flag = warning.say(language) if warning else ""
     return PageChart("curve", finding.effect.title, plot, finding.effect.axes[0], None, numbers, caption, note, flag)
 
@@ -199,4 +246,5 @@ def _pair_chart(content: FindingsData, pairing: Pairing, language: Language) -> 
         ]
     )
     numbers = surface_numbers(surface, lines or 0, units)
-    return PageChart("pair", surface.title, plot, across, up, numbers, surface.title, note)
+    about = _about(content, surface, False, language)
+    return PageChart("pair", surface.title, plot, across, up, numbers, surface.title, note, about=about)

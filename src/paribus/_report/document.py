@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ class Report:
 
     def __init__(self, content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> None:
         check_choice("language", language, Text._fields)
+        limit, is_logged = content.context.limit, content.context.is_logged
+        content = replace(content, findings=tuple(one.reaching(limit, is_logged) for one in content.findings))
         self._content, self._language, self._checks = content, language, checks
 
     @property
@@ -59,7 +62,8 @@ class Report:
     def save_for_paper(self, folder: str | os.PathLike[str], format: str = "svg", features: Any = None) -> list[Path]:
         """Write what a manuscript needs, and return the paths.
 
-        That is one figure at 85 and 175 mm, its caption, the methods paragraph, and a workbook of the results.
+        That is one figure at 85 and 175 mm, its caption, the methods paragraph, a workbook of the results and
+        contrasts, and the charts that check a table's fit.
 
         Args:
             folder: Where to write them. It is made if need be.

@@ -16,8 +16,11 @@ from paribus._report.audit import Audit
 from paribus._report.cautions import cautions
 from paribus._report.charts import PageChart, feature_charts, pair_charts
 from paribus._report.comparison import differences
+from paribus._report.contrasts import MOST_ON_PAGE, Contrasts
+from paribus._report.fit_checks import check_charts
+from paribus._report.opening import opening
 from paribus._report.paragraph import methods_paragraph
-from paribus._report.results import ResultRow, results_table
+from paribus._report.results import ResultRow, results_table, unit_of
 from paribus._report.sentences import describe
 from paribus._report.summary import summarise
 from paribus._report.svg import inline
@@ -28,6 +31,7 @@ from paribus._results.words import join, say
 from paribus._text import Language, Text, label
 
 _RANGE = re.compile(r"(?<=\d) (to|~) (?=[-−+]?\d)")
+_LONG_WORD = re.compile(r"\S{15}|[가-힣]\S{8}")
 _PAIRS_FOUND = Text(
     "Two features act together when the effect of one depends on the other. These charts are shaped by chance "
     "more easily than the curves above, so take them as leads.",
@@ -50,13 +54,17 @@ def environment(language: Language) -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: value.say(language) if isinstance(value, Text) else value,
     )
+    counter = itertools.count(1)
     pages.globals.update(
         language=language,
         t=lambda en, ko, *facts: Text(en, ko).say(language).format(*facts),
-        drawn=partial(_drawn, itertools.count(1)),
+        drawn=partial(_drawn, counter),
+        inlined=partial(_inlined, counter),
         file_name=partial(safe_file_name, taken=set()),
     )
     pages.filters["unbroken"] = lambda text: _RANGE.sub("\xa0\\1\xa0", say(text, language))
+    # Only such cells may break inside a word, or a table would break short words to give the long ones room.
+    pages.filters["may_break"] = lambda text: Markup(' class="long"' * bool(_LONG_WORD.search(say(text, language))))
     return pages
 
 
@@ -74,6 +82,12 @@ def render(content: FindingsData, language: Language, checks: Sequence[Monotonic
             title=_title(content),
             byline=_byline(content),
             summary=summarise(content),
+            opening=opening(content, language),
+            quantity=unit_of(content),
+            outputs=list(dict.fromkeys(label(meta.series.output) for meta in content.findings[0].effect.metadata)),
+            contrasts=Contrasts(content) if content.context.fitting else None,
+            most_contrasts=MOST_ON_PAGE,
+            checks=check_charts(content, language),
             results=results_table(content),
             workbook=base64.b64encode(results_workbook(content, language)).decode(),
             anchors={one.name: f"feature-{n}" for n, one in enumerate(content.charted, 1)},
@@ -92,7 +106,11 @@ def render(content: FindingsData, language: Language, checks: Sequence[Monotonic
 
 def _drawn(counter: "itertools.count[int]", chart: PageChart) -> tuple[Markup, dict[str, Any]]:
     svg, places = chart.for_page()
-    return Markup(inline(svg, f"chart{next(counter)}")), places
+    return _inlined(counter, svg), places
+
+
+def _inlined(counter: "itertools.count[int]", svg: bytes) -> Markup:
+    return Markup(inline(svg, f"chart{next(counter)}"))
 
 
 def _title(content: FindingsData) -> Text | str:
@@ -115,7 +133,6 @@ def _feature(content: FindingsData, finding: FindingData, unlike: Text | None, l
         "status_name": ResultRow(finding, finding.lead).status,
         "sentences": [*describe(finding, content.context), *([unlike] if unlike else [])],
         "cautions": join(said) if said else None,
-        "outputs": list(dict.fromkeys(label(meta.series.output) for meta in finding.effect.metadata)),
         "charts": feature_charts(content, finding, language),
     }
 

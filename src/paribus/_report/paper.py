@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 from typing import Any
 
+from paribus._paths import safe_file_name
 from paribus._plots import chart_bytes, has_log_axis, plot_findings
-from paribus._report.cautions import few_missing
+from paribus._report.cautions import few_missing, is_faded
+from paribus._report.fit_checks import check_charts
 from paribus._report.paragraph import methods_paragraph
 from paribus._report.results import unit_of
 from paribus._report.workbook import results_workbook
-from paribus._results.effect_data import FADED_ABOVE
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._text import Language, Text, join
 
@@ -43,10 +44,14 @@ _RESIDUALS = Text(
     "회색 점은 부분 잔차(최대 300행)이며, 극단적인 값은 그림 밖에 있을 수 있다.",
 )
 _DISTRIBUTION = Text("Grey bars show the distribution of each feature.", "아래쪽 회색 막대는 각 변수의 분포다.")
-_FADED = Text("Curves are faded where the data has few such rows.", "비슷한 데이터가 드문 구간은 곡선을 흐리게 그렸다.")
+_FADED = Text(
+    "Curves are faded where most rows would be unlike any in the data.",
+    "대부분의 행이 데이터에 없는 조합이 되는 구간은 곡선을 흐리게 그렸다.",
+)
 _LOG_Y = Text(
     "The vertical axis is logarithmic, and averages are geometric means.", "세로축은 로그 눈금이며 평균은 기하평균이다."
 )
+_LOG_TIMES = Text("The vertical axis is logarithmic.", "세로축은 로그 눈금이다.")
 _LOG_X = Text("The horizontal axis is logarithmic in {letters}.", "가로축이 로그 눈금인 그림: {letters}.")
 _FEW_MISSING = Text(
     "‘Missing’ rests on very little data in {letters}.", "‘결측’에 해당하는 자료가 아주 적은 그림: {letters}."
@@ -65,6 +70,9 @@ def paper_files(
     for name, text in (("figure caption", caption(content, panels)), ("methods", methods_paragraph(content))):
         yield f"{name}.txt", f"{text.say(language)}\n".encode()
     yield "results.xlsx", results_workbook(content, language)
+    taken: set[str] = set()
+    for chart in check_charts(content, language):
+        yield f"check {safe_file_name(chart.name, taken)}.{format}", chart.as_file(format, dpi=_DPI)
 
 
 def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
@@ -80,8 +88,8 @@ def caption(content: FindingsData, findings: Sequence[FindingData]) -> Text:
         _CROSSINGS: has_crossings,
         _RESIDUALS: first.residuals is not None and len(first.conclusions) == 1,
         _DISTRIBUTION: True,
-        _FADED: any((own := one.drawn.unsupported) is not None and own.max() > FADED_ABOVE for one in findings),
-        _LOG_Y: context.is_logged,
+        _FADED: any(map(is_faded, findings)),
+        _LOG_Y if context.units.response != "times" else _LOG_TIMES: context.is_logged,
     }
     panels = join((f"({letter}) {one.effect.title}" for letter, one in lettered), ", ")
     said = [_OPENING.format(unit=unit_of(content), rows=context.n_all, panels=panels)]

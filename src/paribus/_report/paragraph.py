@@ -1,4 +1,4 @@
-"""A paragraph for a manuscript's methods, which says only what this run did. It cites nothing."""
+"""A paragraph for a manuscript's methods, which says only what this run did, and whose methods those are."""
 
 from collections.abc import Sequence
 
@@ -157,6 +157,7 @@ _CURVES = Text(
     "예측값{mean}으로 나타냈다.",
 )
 _GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
+_MEDIAN = Text(" (a geometric mean of the rows' median times)", "(행별 시간 중앙값의 기하평균)")
 _CLAIMS = Text(
     "Sizes are changes between an input's quartiles, with central {level:g}% credible intervals. For levels, and where "
     "the quartiles missed most of a curve, they are between the lowest and highest places, with a simultaneous "
@@ -195,6 +196,24 @@ _SOFTWARE = Text(
     "The software was {versions}, with random seed {seed}.",
     "사용한 소프트웨어는 {versions}이며, 난수 시드는 {seed}이다.",
 )
+_CHECKS = {
+    True: Text(
+        "The calibration of the fitted probabilities was charted.", "적합 확률의 보정 상태를 그림으로 점검하였다."
+    ),
+    False: Text(
+        "Residuals were charted against the fitted values and against normal quantiles.",
+        "잔차는 적합값과 정규 분위수에 대한 그림으로 점검하였다.",
+    ),
+}
+_SOURCES = Text("Sources: {works}.", "참고 문헌: {works}.")
+_FRIEDMAN = Text("partial dependence", "부분 의존도"), "Friedman (2001), Annals of Statistics 29(5)"
+_APLEY = Text("ALE", "ALE"), "Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4)"
+_BOX = (
+    Text("the choice of scale", "척도의 선택"),
+    "Box and Cox (1964), Journal of the Royal Statistical Society B 26(2)",
+)
+_CHIB = Text("censored values", "중도절단"), "Chib (1992), Journal of Econometrics 51"
+_PAPKE = Text("shares", "비율 자료"), "Papke and Wooldridge (1996), Journal of Applied Econometrics 11(6)"
 _THE_TARGET = Text("the target", "목표 변수")
 
 
@@ -202,7 +221,19 @@ def methods_paragraph(content: FindingsData) -> Text:
     context, fitting = content.context, content.context.fitting
     versions = ", ".join(" ".join(one) for one in context.versions)
     analysis = _given(content) if fitting is None else _fitted(content, fitting)
-    return join([*_data(context), *analysis, _SOFTWARE.format(versions=versions, seed=context.seed)])
+    return join([*_data(context), *analysis, _SOFTWARE.format(versions=versions, seed=context.seed), _sources(content)])
+
+
+def _sources(content: FindingsData) -> Text:
+    fitting = content.context.fitting
+    works = {
+        _FRIEDMAN: True,
+        _APLEY: any(one.ale is not None for one in content.findings),
+        _BOX: fitting and fitting.response == "log" and not fitting.is_log_asked,
+        _CHIB: fitting and fitting.noise.n_censored,
+        _PAPKE: fitting and fitting.response == "shares" and not fitting.trials,
+    }
+    return _SOURCES.format(works=join((join(work, ": ") for work, is_used in works.items() if is_used), "; "))
 
 
 def _data(context: Provenance) -> list[Text | None]:
@@ -254,13 +285,14 @@ def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
     return [
         _INPUTS.format(target=context.target, names=_in_full(context.inputs)),
         _EXCLUDED.format(names=_in_full(context.excluded)) if context.excluded else None,
-        _LOGGED[fitting.is_log_asked] if context.is_logged else None,
+        _LOGGED[fitting.is_log_asked] if fitting.response == "log" else None,
         _FREQUENCY.format(name=fitting.frequency) if fitting.frequency else None,
         _model(fitting, context),
         None if fitting.is_exact else _APPROXIMATED,
         *(_CYCLIC.format(name=name, period=period) for name, period in fitting.periods),
         _MISSING.format(names=_in_full(gappy)) if gappy else None,
         *_errors(fitting),
+        _CHECKS[fitting.response == "classes"] if content.checks else None,
         _VALIDATED.format(folds=fitting.n_folds, rows=compared, folded=folded, **_scores(context)),
         *_choice(content, fitting),
         *_curves(content),
@@ -312,7 +344,10 @@ def _curves(content: FindingsData) -> list[Text | None]:
     rows = _rows(content.findings[0].effect.metadata[0].n_rows, content.context)
     split = [one.name for one in content.findings if one.regions is not None]
     return [
-        _CURVES.format(rows=rows, mean=_GEOMETRIC if content.context.is_logged else ""),
+        _CURVES.format(
+            rows=rows,
+            mean=_MEDIAN if content.units.response == "times" else _GEOMETRIC if content.context.is_logged else "",
+        ),
         _REGIONS.format(names=_in_full(split)) if split else None,
     ]
 

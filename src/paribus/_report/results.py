@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from paribus._report.regions import is_flat
-from paribus._report.sentences import extremes, place_of
-from paribus._results.estimate import Estimate
-from paribus._results.finding_sentences import place_in_words, value_in_words, with_interval
+from paribus._results.estimate import Crossing, Estimate
+from paribus._results.finding_sentences import FROM_TO, extremes, passages, place_in_words, span_in_words, with_interval
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData
 from paribus._results.series import Series
 from paribus._results.units import Units
@@ -28,7 +27,6 @@ TYPICAL_SIZE, RATIO = Text("Typical size", "영향의 크기"), Text("Ratio", "�
 _MODELS_DIFFER = Text("models differ", "모델마다 다름")
 _HYPHEN_FOR_MINUS = re.compile(r"(?<![^ (])-(?=\d)")
 _ALL_ROWS = Text("all", "전체")
-_FROM_TO = Text("{start} to {end}", "{start} ~ {end}")
 _WITH_LEVEL = Text("{head} ({level:g}% interval)", "{head}({level:g}% 구간)")
 
 
@@ -91,10 +89,17 @@ class ResultRow:
         verdict = self.finding.verdicts[self.series] if self.labels.model is not None and self.has_size else None
         return None if verdict is None or (verdict.form == "flat" and self.found.missing_matters) else verdict
 
-    def crossing(self, limit: float | None) -> Estimate | None:
+    @property
+    def magnitude(self) -> float:
+        return abs(float(self.finding.size(self.series).value)) if self.finding.has_intervals else self.importance
+
+    def crossings(self, limit: float | None) -> list[Crossing]:
         if limit is None or not self.finding.draws.axis.is_numeric or self.found.status != "effect":
-            return None
-        return next(iter(self.finding.draws.crossings(limit, self.series)), None)
+            return []
+        return self.finding.draws.crossings(limit, self.series)
+
+    def passages(self, limit: float | None) -> Cell:
+        return passages(self.finding, self.series, limit) if limit is not None and self.crossings(limit) else None
 
     def ratio(self) -> Estimate | None:
         draws = self.finding.draws
@@ -134,6 +139,14 @@ def unit_of(content: FindingsData) -> Text:
     return Text("probability", "확률") if is_probability else Text("prediction", "예측값")
 
 
+def change_head(content: FindingsData) -> Text:
+    return Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
+
+
+def with_level(head: Text, content: FindingsData) -> Text:
+    return _WITH_LEVEL.format(head=head, level=100 * content.findings[0].draws.level)
+
+
 def crossing_head(limit: float) -> Text:
     return Text("Passes {limit} at", "{limit} 도달 지점").format(limit=f"{limit:,.10g}")
 
@@ -155,53 +168,41 @@ def results_table(content: FindingsData) -> ResultsTable:
         FORM: lambda row: row.form,
     }
     columns |= _estimates(content) if content.findings[0].has_intervals else _readings(content)
-    cells = {head: [_with_minus(column(row)) for row in rows] for head, column in columns.items()}
+    cells = {head: [with_minus(column(row)) for row in rows] for head, column in columns.items()}
     kept = {head: own for head, own in cells.items() if any(own)}
     return ResultsTable(
         list(labels),
         list(kept),
         [(row, [of(row) for of in labels.values()], [own[i] for own in kept.values()]) for i, row in enumerate(rows)],
-        max((row.importance for row in rows if row.has_size), default=0.0) or 1.0,
+        max((row.magnitude for row in rows if row.has_size), default=0.0) or 1.0,
     )
+
+
+def _threshold(row: ResultRow) -> Cell:
+    return None if row.threshold is None else place_in_words(row.finding.draws.axis, row.threshold)
 
 
 def _estimates(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     limit = content.context.limit
-
-    def head(name: Text) -> Text:
-        return _WITH_LEVEL.format(head=name, level=100 * content.findings[0].draws.level)
-
-    def span(row: ResultRow) -> Text:
-        start, end = (value_in_words(row.finding.draws.axis, value) for value in row.found.span)
-        return _FROM_TO.format(start=start, end=end)
-
-    def place(row: ResultRow, at: Estimate | None) -> Cell:
-        return None if at is None else place_in_words(row.finding.draws.axis, at)
-
-    change = Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
     return {
-        Text("As it goes from", "비교 구간"): span,
-        head(change): lambda row: with_interval(row.finding.size(row.series)),
-        head(RATIO): lambda row: (ratio := row.ratio()) and with_interval(ratio),
-        head(THRESHOLD): lambda row: place(row, row.threshold),
-        head(crossing_head(limit or 0)): lambda row: place(row, row.crossing(limit)),
+        Text("As it goes from", "비교 구간"): lambda row: span_in_words(row.finding, row.series),
+        with_level(change_head(content), content): lambda row: with_interval(row.finding.size(row.series)),
+        with_level(RATIO, content): lambda row: (ratio := row.ratio()) and with_interval(ratio),
+        with_level(THRESHOLD, content): _threshold,
+        with_level(crossing_head(limit or 0), content): lambda row: row.passages(limit),
     }
 
 
 def _readings(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     """A model that was given has no intervals. Its range is the one that its sentences quote."""
     units, limit = content.units, content.context.limit
-
-    def place(row: ResultRow, at: Estimate | None) -> Cell:
-        return None if at is None else place_of(row.finding, at.value)
-
     return {
         TYPICAL_SIZE: lambda row: units.size(row.importance) if row.has_size else None,
         Text("Lowest to highest {unit}", "{unit} 최저~최고").format(unit=unit_of(content)): lambda row: _range(
             row, units
         ),
-        THRESHOLD: lambda row: place(row, row.threshold),
-        crossing_head(limit or 0): lambda row: place(row, row.crossing(limit)),
+        THRESHOLD: _threshold,
+        crossing_head(limit or 0): lambda row: row.passages(limit),
     }
 
 
@@ -210,9 +211,9 @@ def _range(row: ResultRow, units: Units) -> Cell:
         return None
     shown = units.numbers(row.finding.effect.values[:, row.series])
     low, high = extremes(row.finding, row.series, units)
-    return _FROM_TO.format(start=shown[low], end=shown[high])
+    return FROM_TO.format(start=shown[low], end=shown[high])
 
 
-def _with_minus(cell: Cell) -> Cell:
+def with_minus(cell: Cell) -> Cell:
     """The printer's minus sign, which a spreadsheet doesn't take for the start of a formula."""
     return cell and Text(*(_HYPHEN_FOR_MINUS.sub("−", words) for words in join([cell])))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from paribus._report.comparison import differences
+from paribus._report.comparison import differences, level_gap
 from paribus._report.sentences import in_brief
 from paribus._results.findings_data import Cause, FindingData, FindingsData
 from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Metric
@@ -32,6 +32,20 @@ _LEADS = (
         "변수 {total}개 중 {count}개가 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
     ),
 )
+_SOME_SHOWN = Text(
+    "Only {shown} of the model's {all} inputs {verb} shown here.",
+    "모델의 입력 변수 {all}개 중 {shown}개만 살펴보았습니다.",
+)
+_LEADS_OF_SOME = (
+    Text(
+        "No feature that is shown has a clear effect on {subject}.",
+        "살펴본 변수 중 {subject}에 대한 영향이 뚜렷한 것은 없습니다.",
+    ),
+    Text(
+        "One feature that is shown has a clear effect on {subject}.",
+        "살펴본 변수 중 {subject}에 뚜렷한 영향을 주는 것은 하나입니다.",
+    ),
+)
 _SMALLER = Text("Smaller effects", "영향이 더 작은 변수")
 _UNSETTLED = Text("Not settled", "확정할 수 없음")
 _UNSETTLED_MEANS = Text(
@@ -53,10 +67,15 @@ _ALIKE = Text(
     "평균 수준의 차이를 빼면 모델들의 곡선은 거의 같습니다.",
 )
 _DIFFER = Text(
-    "The models' curves differ on {count} of the {total} features. Most of all:",
+    "The models' curves differ on {count} of the {total} features. The largest differences follow.",
     "변수 {total}개 중 {count}개에서 모델의 곡선이 서로 다릅니다. 차이가 큰 순서입니다.",
 )
 _BEST = Text("On these rows, ‘{name}’ predicts best.", "이 데이터에서는 ‘{name}’ 모델이 가장 잘 예측합니다.")
+_RANKS_BEST = Text("On these rows, ‘{name}’ ranks best.", "이 데이터에서는 ‘{name}’ 모델이 순위를 가장 잘 매깁니다.")
+_TIE = Text(
+    "On these rows, {names} tie: their gap in {metric} is within chance.",
+    "이 데이터에서는 {names} 모델의 {metric} 차이가 우연의 범위 안이어서 우열을 가릴 수 없습니다.",
+)
 _DIFFER_ON = Text("They differ on {name}. {how}", "차이가 나는 변수 {name}: {how}")
 _IN_EVERY_MODEL = Text("{subject} in every model", "모든 모델에서 {subject}")
 _SCALES = {
@@ -69,6 +88,10 @@ _SCALES = {
         "곡선의 모양은 로그 오즈 기준이며, 크기는 확률입니다.",
     ),
 }
+_SCALES["times"] = Text(
+    "Curves are median times, and forms are those of their log.",
+    "곡선은 시간의 중앙값이며, 모양은 로그 척도 기준입니다.",
+)
 _SCALES["shares"] = _SCALES["classes"]
 _INTERVALS = Text("Ranges in brackets are {level:g}% intervals.", "괄호 안의 범위는 {level:g}% 구간입니다.")
 _DEVIANCE = Text(
@@ -163,12 +186,17 @@ def summarise(content: FindingsData) -> Summary:
     subjects = {content.units.subject(meta, with_target=True) for meta in metadata}
     subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
     count, total = len(effects), len(content.findings)
-    lead = _LEADS[count if count < 2 else 2 if count == total else 3].format(
+    leads = (*_LEADS_OF_SOME, *_LEADS[2:]) if content.is_partial else _LEADS
+    lead = leads[count if count < 2 else 2 if count == total else 3].format(
         subject=_IN_EVERY_MODEL.format(subject=subject) if n_models > 1 else subject,
         count=count,
         total=total,
         all="Both" if total == 2 else f"All {total}",
     )
+    if content.is_partial:
+        lead = join(
+            [_SOME_SHOWN.format(shown=total, all=len(context.inputs), verb="is" if total == 1 else "are"), lead]
+        )
     most = _MOST_DESCRIBED if len(metadata) == 1 else _MOST_COMPARED
     described = [(one, in_brief(one, context)) for one in effects[:most]]
     intervals = _INTERVALS.format(level=100 * fitting.level) if fitting and described else None
@@ -178,20 +206,26 @@ def summarise(content: FindingsData) -> Summary:
         return summary
     unlike = differences(content)
     comparison = _DIFFER.format(count=len(unlike), total=total) if unlike else _ALIKE
-    return replace(summary, comparison=join([_best(content), comparison]), differences=unlike[:_MOST_COMPARED])
+    return replace(
+        summary, comparison=join([_best(content), level_gap(content), comparison]), differences=unlike[:_MOST_COMPARED]
+    )
 
 
 def _best(content: FindingsData) -> Text | None:
     """The first metric of a model that was given is one where higher is better."""
     scores = content.context.scores
-    own = sorted((one for one in scores if one.is_chosen and one.metric == scores[0].metric), key=lambda one: one.value)
-    return _BEST.format(name=own[-1].name) if own and own[-1].value > own[-2].value + 0.005 else None
+    tied = [one for one in scores if one.is_tied]
+    if len(tied) > 1:
+        names = join((join(["‘", one.name, "’"], "") for one in tied), Text(" and ", ", "))
+        return _TIE.format(names=names, metric=METRIC_NAMES[tied[0].metric])
+    return (_RANKS_BEST if tied[0].metric == "auc" else _BEST).format(name=tied[0].name) if tied else None
 
 
 def scale_note(content: FindingsData) -> Text:
-    if content.context.is_logged:
-        return LOG_SCALE.format(target=_target(content))
-    return _SCALES.get(content.context.fitting.response if content.context.fitting else "", OWN_SCALE)
+    response = content.context.fitting.response if content.context.fitting else ""
+    return _SCALES.get(response) or (
+        LOG_SCALE.format(target=_target(content)) if content.context.is_logged else OWN_SCALE
+    )
 
 
 def _target(content: FindingsData) -> Text | str:

@@ -16,7 +16,7 @@ from paribus._types import Floats
 
 Cell = Text | str
 
-_LOWER, _UPPER = Text("lower bound", "하한"), Text("upper bound", "상한")
+_LOWER, _UPPER = Text("lower {level:g}% bound", "{level:g}% 하한"), Text("upper {level:g}% bound", "{level:g}% 상한")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,7 @@ def curve_numbers(
     others: Mapping[Text, EffectData],
     units: Units,
     band: Floats | None = None,
+    level: float = 0.95,
 ) -> NumberTable:
     """Unlike the curves, `band` is in the target's units already."""
     axis, columns = effect.axes[0], []
@@ -64,7 +65,8 @@ def curve_numbers(
         series = str(meta.series) if len(effect.metadata) > 1 else None
         columns.append(_column(units.series_name(meta), effect.values[:, i], units, output))
         for name, edge in () if band is None else zip((_LOWER, _UPPER), band[..., i], strict=True):
-            columns.append(_column(join([name, series], ": "), edge, replace(units, is_logged=False), output, True))
+            head = join([name.format(level=100 * level), series], ": ")
+            columns.append(_column(head, edge, replace(units, is_logged=False), output, True))
         for name, other in beside.items():
             if i < len(other.metadata):
                 columns.append(_column(join([name, series], ": "), values_on(axis, other, i), units, output, True))

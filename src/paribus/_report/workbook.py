@@ -1,33 +1,38 @@
 """The results, the curves and the notes as a workbook, with each number in a cell of its own."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from paribus._data.axis import object_points
 from paribus._files.writing import workbook
 from paribus._report import method, results
 from paribus._report.cautions import cautions
+from paribus._report.contrasts import Contrasts
 from paribus._report.paragraph import methods_paragraph
 from paribus._report.results import ResultRow
-from paribus._report.sentences import describe, extremes
+from paribus._report.sentences import describe
 from paribus._report.tables import values_on
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Crossing, Estimate
+from paribus._results.finding_sentences import extremes
 from paribus._results.findings_data import FindingsData
 from paribus._results.words import MISSING
 from paribus._text import Language, Text, join
 
 Columns = dict[Text, Callable[[ResultRow], Any]]
 
+_WAYS = {True: Text("rising", "상승"), False: Text("falling", "하강")}
 _LOWER, _UPPER = Text("{}: lower {:g}%", "{} {:g}% 하한"), Text("{}: upper {:g}%", "{} {:g}% 상한")
 
 
 def results_workbook(content: FindingsData, language: Language) -> bytes:
-    sheets = {
+    sheets: dict[Text, Iterable[Sequence[Any]]] = {
         Text("results", "결과"): _results(content),
         Text("curves", "곡선"): _curves(content),
         Text("notes", "참고"): _notes(content),
     }
+    if content.context.fitting:
+        sheets[Text("contrasts", "대비")] = Contrasts(content).as_numbers()
     return workbook(
         {name.say(language): [[_cell(one, language) for one in row] for row in rows] for name, rows in sheets.items()}
     )
@@ -88,9 +93,21 @@ def _results(content: FindingsData) -> list[Sequence[Any]]:
     if content.findings[0].has_intervals and content.findings[0].draws.link == "log":
         columns |= _estimate(results.RATIO, ResultRow.ratio, content)
     columns |= _estimate(results.THRESHOLD, lambda row: row.threshold, content)
+    rows = results.results(content)
     if context.limit is not None:
-        columns |= _estimate(results.crossing_head(context.limit), lambda row: row.crossing(context.limit), content)
-    return [list(columns), *([column(row) for column in columns.values()] for row in results.results(content))]
+        for nth in range(max(1, *(len(row.crossings(context.limit)) for row in rows))):
+            columns |= _crossing(nth, context.limit, content)
+    return [list(columns), *([column(row) for column in columns.values()] for row in rows)]
+
+
+def _crossing(nth: int, limit: float, content: FindingsData) -> Columns:
+    def of(row: ResultRow) -> Crossing | None:
+        return next(iter(row.crossings(limit)[nth:]), None)
+
+    head = join([results.crossing_head(limit), f"({nth + 1})" if nth else None])
+    return _estimate(head, of, content) | {
+        join([head, results.DIRECTION], ": "): lambda row: (at := of(row)) and _WAYS[at.rising]
+    }
 
 
 def _curves(content: FindingsData) -> Iterator[Sequence[Any]]:

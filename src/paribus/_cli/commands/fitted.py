@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from paribus._cli.commands.naming import find_named
+from paribus._cli.commands.naming import find_named, settings_in
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal
@@ -17,6 +17,8 @@ from paribus._text import Text, join
 
 def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal) -> Subject:
     columns = find_named(request, list(sheet.frame.columns))
+    for flag, texts in (("--reference", request.reference), ("--per", request.per)):  # before the wait for the fit
+        settings_in(flag, texts, list(sheet.frame.columns))
     terminal.step(
         Text(
             "Fitting models of {target} on {count:,} rows ...", "{count:,}개 행으로 {target} 모델을 학습하는 중 ..."

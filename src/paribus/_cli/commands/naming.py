@@ -55,6 +55,23 @@ def _period(text: str, known: Sequence[str]) -> tuple[str, float | None]:
     )
 
 
+def settings_in(flag: str, texts: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+    """From each NAME=VALUE. A value may hold an equals sign, and so may a name that is typed exactly."""
+    settings = {}
+    for text in texts:
+        name = max((one for one in known if text.startswith(f"{one}=")), key=len, default=text.partition("=")[0])
+        if not name or not (value := text[len(name) + 1 :].strip()):
+            raise InputError(
+                "{flag} takes a column and a value, as in --reference site=north or --per age=10, not {text!r}.",
+                "{flag} 옵션에는 --reference site=north, --per age=10처럼 열과 값을 적어야 합니다: {text!r}",
+                flag=flag,
+                text=text,
+            )
+        with _blaming(flag):
+            settings[find_column(name, known)] = value
+    return settings
+
+
 def find_named(request: Request, known: Sequence[str]) -> Columns:
     columns = Columns(
         **{role: _name(f"--{role}", getattr(request, role), known) for role in ROLES},

@@ -16,7 +16,7 @@ from paribus._text import Text
 
 _FOR_FITTING = (
     *("fit", "family", "log_target", "save_model", "groups", "time", "cyclic"),
-    *("exposure", "frequency", "trials", "event", "nondetect"),
+    *("exposure", "frequency", "trials", "event", "nondetect", "reference", "per"),
 )
 
 

@@ -1,19 +1,23 @@
 """`paribus report`: from a file to one HTML page."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from paribus._cli.commands.destinations import check_file, check_folder
-from paribus._cli.commands.naming import names_in
+from paribus._cli.commands.naming import names_in, settings_in
 from paribus._cli.commands.opened import model_files
 from paribus._cli.commands.preparing import prepare, save_any_model
 from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._errors import InputError
+from paribus._files.model_files.labels import positions
 from paribus._report import Report, build_report
 from paribus._report.document import PAPER_NAMES
+from paribus._results.contrast_table import with_contrasts
+from paribus._results.findings_data import FindingsData
 from paribus._results.provenance import Provenance
 from paribus._text import Text, join
 
@@ -34,6 +38,8 @@ def run_report(
         )
     terminal = Terminal(request.language)
     subject = prepare(request, terminal, for_report=True)
+    if subject.found is not None:
+        subject = replace(subject, found=_with_contrasts(subject.found, request))
     name = join(model_files(request), ", ") if request.model else None
     context = replace(
         subject.context, data_name=request.data.name, model_name=name, command=command, limit=request.limit
@@ -56,6 +62,20 @@ def run_report(
     terminal.step(
         Text("Wrote {out}. Open it in a browser.", "보고서를 저장했습니다. 브라우저로 여세요: {out}").format(out=out)
     )
+
+
+def _with_contrasts(found: FindingsData, request: Request) -> FindingsData:
+    """A value that spells no level or number is passed on as it is, to be refused."""
+    levels = {str(one.name): one.draws.axis.points.tolist() for one in found.findings}
+    reference = {
+        name: levels[name][at] if (at := positions([text], levels[name])[0]) >= 0 else text
+        for name, text in settings_in("--reference", request.reference, list(levels)).items()
+    }
+    per: dict[str, Any] = settings_in("--per", request.per, list(levels))
+    for name, text in per.items():
+        with suppress(ValueError):
+            per[name] = float(text)
+    return replace(found, context=with_contrasts(found, reference, per))
 
 
 def report_on(subject: Subject, terminal: Terminal, context: Provenance) -> Report:

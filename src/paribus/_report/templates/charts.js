@@ -4,10 +4,10 @@ const PRINTED_COLUMNS = 8;
 
 // A mark or a column belongs to one class, or to all; a detail is shown only with one class alone.
 const isShown = ({ output, detail }, alone) => (alone ? !output || output === alone : detail === undefined);
-const shownAlone = (element) => element.closest("article")?.querySelector(".choice :checked")?.value ?? "";
+const shownAlone = () => document.querySelector(".choice :checked")?.value ?? "";
 
 function showAlone({ target }) {
-  for (const mark of target.closest("article").querySelectorAll("svg :is([data-output], [data-detail])")) {
+  for (const mark of document.querySelectorAll("svg :is([data-output], [data-detail])")) {
     mark.setAttribute("display", isShown(mark.dataset, target.value) ? "inline" : "none");
   }
 }
@@ -26,7 +26,7 @@ function tipLines(table, row, column) {
     const { across, quantity } = table.dataset;
     return [`${names[0]} = ${cells[0]}, ${across} = ${names[column + 1]}`, `${quantity}: ${cells[column + 1]}`];
   }
-  const isTold = (i) => cells[i] && isShown(heads[i].dataset, shownAlone(table));
+  const isTold = (i) => cells[i] && isShown(heads[i].dataset, shownAlone());
   return cells.flatMap((cell, i) => (isTold(i) ? [`${names[i]}${i ? ":" : " ="} ${cell}`] : []));
 }
 
@@ -49,6 +49,7 @@ function setUpHover(plot) {
   const { xs, ys, top, bottom } = JSON.parse(plot.dataset.places);
   const table = plot.closest("figure").querySelector("table");
   const show = (event) => {
+    if (event.target.closest(".tip")) return event.stopPropagation();
     const frame = plot.getBoundingClientRect();
     const row = nearest(xs, (event.clientX - frame.left) / frame.width);
     const column = ys ? nearest(ys, (event.clientY - frame.top) / frame.height) : undefined;
@@ -58,6 +59,9 @@ function setUpHover(plot) {
     if (!ys) guide.style.height = percent(bottom - top);
     const tip = box("tip", "");
     tip.append(...tipLines(table, row, column).map((line) => box("", line)));
+    // A finger's tip may cover a button, so it takes the tap that closes it.
+    tip.classList.toggle("touched", event.pointerType === "touch");
+    tip.addEventListener("click", clearHover);
     clearHover();
     plot.append(guide, tip);
     placeTip(tip, frame, top, bottom);

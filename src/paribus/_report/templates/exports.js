@@ -1,6 +1,9 @@
 // Taking charts, tables and text out of the page.
 
 const PNG_DPI = 400;
+// PNG's pHYs chunk for that many dots an inch: its length, its name, 15,748 a metre each way, and its checksum.
+const DPI_CHUNK = new Uint8Array([0, 0, 0, 9, 112, 72, 89, 115, 0, 0, 61, 132, 0, 0, 61, 132, 1, 213, 172, 175, 116]);
+const PNG_HEADER = 33; // bytes
 
 function download(name, blob) {
   const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
@@ -17,10 +20,11 @@ function svgFile(figure) {
     svg.prepend(element);
     return element;
   };
-  const { warning } = figure.dataset;
-  const above = warning ? 16 : 0;
+  const letters = document.documentElement.lang === "ko" ? 32 : 60;
+  const lines = figure.dataset.warning.match(new RegExp(`\\S.{0,${letters}}(?= |$)|\\S{1,${letters}}`, "g")) ?? [];
+  const above = lines.length ? 5 + 11 * lines.length : 0;
   const [width, height] = [svg.viewBox.baseVal.width, svg.viewBox.baseVal.height + above];
-  if (warning) add("text", { x: 4, y: -5, "font-size": 8.5 }).textContent = warning;
+  lines.forEach((line, i) => (add("text", { x: 4, y: 11 * (i + 1) - above, "font-size": 8.5 }).textContent = line));
   add("rect", { y: -above, width, height, fill: "#fff" });
   svg.querySelectorAll("[display=none]").forEach((mark) => mark.remove());
   svg.removeAttribute("aria-hidden");
@@ -38,20 +42,30 @@ async function pngFile(figure) {
   const [width, height] = [image.width, image.height].map((pixels) => (pixels * PNG_DPI) / 96);
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
   canvas.getContext("2d").drawImage(image, 0, 0, width, height);
-  return new Promise((resolve) => canvas.toBlob(resolve));
+  const png = await new Promise((resolve) => canvas.toBlob(resolve));
+  return new Blob([png.slice(0, PNG_HEADER), DPI_CHUNK, png.slice(PNG_HEADER)], { type: png.type });
 }
 
-// Numbers with all their digits. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+// Text that a spreadsheet would run as a formula gets a leading apostrophe.
+const asText = (text) => ({ isNumber: false, text: /^[=+\-@＝＋－＠]/.test(text) ? `'${text}` : text });
+
+// Numbers with all their digits.
 function cellsOf(table) {
   const read = (cell) => {
     const text = cell.dataset.v ?? cell.textContent.trim().replace(/\s+/g, " ");
     const isNumber = "v" in cell.dataset || /^-\d+(\.\d+)?$/.test(text);
-    return { isNumber, text: !isNumber && /^[=+\-@＝＋－＠]/.test(text) ? `'${text}` : text };
+    return isNumber ? { isNumber, text } : asText(text);
   };
   const rows = [...table.rows].filter((row) => !row.hidden).map((row) => [...row.cells].map(read));
   const { across } = table.dataset;
   if (across) rows[0][0].text += ` \\ ${across}`;
   return rows;
+}
+
+// A file travels without the page, so each row also says whose numbers they are.
+function cellsForFile(source) {
+  const about = JSON.parse(source.dataset.about ?? "[]");
+  return cellsOf(source.querySelector("table")).map((row, i) => [...row, ...about.map((fact) => asText(fact[i ? 1 : 0]))]);
 }
 
 function delimited(rows, separator) {
@@ -97,7 +111,7 @@ const FILES = {
   png: pngFile,
   svg: (figure) => new Blob([svgFile(figure)], { type: "image/svg+xml" }),
   // Without the byte-order mark, Excel takes the system's code page.
-  csv: (source) => new Blob(["\ufeff", delimited(cellsOf(source.querySelector("table")), ",")], { type: "text/csv" }),
+  csv: (source) => new Blob(["\ufeff", delimited(cellsForFile(source), ",")], { type: "text/csv" }),
 };
 
 for (const button of document.querySelectorAll("[data-action]")) {

@@ -22,13 +22,16 @@ function setUpFilter(input) {
   const status = document.getElementById("filter-status");
   const rows = [...document.querySelectorAll("tr[data-feature]")];
   const count = (some) => new Set(some.map((row) => row.dataset.feature)).size;
-  input.addEventListener("input", () => {
+  const apply = () => {
     const query = input.value.trim();
     for (const item of document.querySelectorAll("[data-feature]")) item.hidden = !matches(item.dataset.feature, query);
     const facts = { query, shown: count(rows.filter((row) => !row.hidden)), all: count(rows) };
     document.getElementById("no-match").hidden = facts.shown > 0;
     status.textContent = query && status.dataset.words.replace(/\[(\w+)\]/g, (_, fact) => facts[fact]);
-  });
+  };
+  input.addEventListener("input", apply);
+  // After Back, the browser puts the word in again, with no event.
+  addEventListener("pageshow", () => setTimeout(apply));
 }
 
 function reveal(target) {
