@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 import xgboost
 from definition import definition
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -161,3 +162,14 @@ def test_flaml(task, learner):
     predict = model.predict if task == "regression" else lambda t: model.predict_proba(t)[:, 1]
     curve = paribus.partial_dependence(model, rows.iloc[:, ::-1], "a", grid=3)["a"]
     assert_allclose(curve.values, definition(predict, rows, "a", curve.grid))
+
+
+def test_a_whole_offset_is_a_number_if_the_model_takes_every_column_of_an_array():
+    rows = np.random.default_rng(0).normal(size=(50, 2))
+    fitted = LinearRegression().fit(rows, rows @ [2, 3])
+    for offset in (0, 1):
+        curve = paribus.partial_dependence(paribus.Model(fitted, offset=offset), rows, 1, grid={1: [1.0]})[1]
+        assert curve.values[0] == pytest.approx(2 * rows[:, 0].mean() + 3 + offset)
+    wider = np.column_stack([np.full(50, 7.0), rows])
+    curve = paribus.partial_dependence(paribus.Model(fitted, offset=0), wider, 2, grid={2: [1.0]})[2]
+    assert curve.values[0] == pytest.approx(2 * rows[:, 0].mean() + 3 + 7)

@@ -54,7 +54,8 @@ class Predictor:
         self.library = adapt(spec.fitted) if spec.times is None else adapt_survival(spec.fitted, spec.times)
         self.adapter: Adapter = self.library
         self.derived, self.times, self.batch_size = spec.derived, spec.times, spec.batch_size
-        self.offset, self.fixed_offset = _column_or_number(spec.offset, [*head.names, *spec.derived])
+        has_spare = head.is_named or self.library.width != len({*head.names, *spec.derived} - set(aside))
+        self.offset, self.fixed_offset = _column_or_number(spec.offset, [*head.names, *spec.derived] * has_spare)
         self.output = output if spec.output is None else spec.output
         self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
         self.namings: list[tuple[list[Any], Any]] = []
@@ -380,7 +381,7 @@ class Predictor:
 
 
 def _column_or_number(offset: Any, names: Sequence[Name]) -> tuple[Name, float | None]:
-    """An integer is a column if one has that name, as those of an array do."""
+    """An integer is a column if one has that name, as those of an array do unless the model takes them all."""
     is_number = isinstance(offset, Real) and not (isinstance(offset, Integral) and offset in names)
     return (None, float(offset)) if is_number else (offset, None)
 
