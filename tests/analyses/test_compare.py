@@ -222,3 +222,12 @@ def test_bad_input(before, model, keywords, message):
 def test_a_column_of_another_type_is_refused():
     with pytest.raises(paribus.ParibusError, match=r"'count' held.*'integer'.*'levels'"):
         paribus.compare(curves(), lambda t: t["x"], NUMBERS.astype({"count": str}))
+
+
+@pytest.mark.parametrize("values", [[1.0, 2.0, None], ["a", "b", None]])
+def test_missing_is_compared_though_no_row_is_missing_now(values):
+    table = pd.DataFrame({"v": values * 5})
+    before = paribus.partial_dependence(lambda t: 0.5 * t["v"].isna(), table)
+    since = paribus.compare(before, lambda t: 0.75 * t["v"].isna(), table.dropna(), tolerance=0.1)
+    assert not since
+    assert (since["v"].largest, since["v"].at, since["v"].vanished_levels) == (0.25, None, [None])

@@ -250,3 +250,56 @@ class TestCycles:
     def test_no_cycle_no_note(self, effect):
         X = self.hours()
         assert not partial_dependence(lambda t: effect((t["ts"] - X["ts"][0]) / pd.Timedelta("1D")), X)["ts"].notes
+
+
+def test_a_difference_that_lies_only_in_a_tail_is_seen():
+    def wave(t):
+        return np.sin(t["age"] / 5)
+
+    X = drivers()
+    models = {"old": wave, "new": lambda t: wave(t) + 0.2 * (t["age"] < 22)}
+    of_models = partial_dependence(models, X, "age").difference("new", "old")["age"]
+    in_b = partial_dependence(lambda t: wave(t) + 0.2 * (t["age"] < 22) * (t["zone"] == "b"), X, "age", by="zone")
+    for gap in (of_models, in_b.difference("b", "a")["age"]):
+        assert gap.grid[0] == 18
+        np.testing.assert_allclose(np.ravel(gap.values), 0.2 * (gap.grid < 22), atol=1e-12)
+
+
+def test_regions_take_in_the_tails():
+    found = paribus.regions(lambda t: loading(t) * (t["zone"] == "a"), drivers(), "age")["age"]
+    curves = {region.rule: region.curve for region in found}
+    assert labels(curves["zone = a"]) == ("decreasing", "step")
+    np.testing.assert_allclose(curves["zone = a"].values[[0, -1]], [0.4, 0.1])
+    assert labels(curves["zone = b"]) == ("flat", "flat")
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "zone"}, {"max_rows": 500}])
+def test_a_model_that_has_changed_only_in_a_tail_does_not_hold(options, tmp_path):
+    X, path = drivers(), tmp_path / "before.json"
+    before = partial_dependence(lambda t: 0.1 + 0 * t["age"], X, "age", **options)
+    before.save(path)
+    assert before["age"].grid[0] == 22
+    since = paribus.compare(path, loading, X, tolerance=0.02, **options)
+    assert not since
+    assert (since["age"].largest, since["age"].shift) == pytest.approx((0.3, 0))
+    assert since["age"].at < 22
+    assert since.to_frame()["gap"].max() == pytest.approx(0.3)
+    since.save(tmp_path / "since.html")
+    assert paribus.compare(path, loading, X, tolerance=0.31, **options)
+
+
+def test_a_gap_that_only_runs_on_into_a_tail_is_judged_on_the_saved_grid():
+    X = normal()
+    before = partial_dependence(lambda t: t["x"], X, "x")
+    largest = 0.1 * np.abs(bulk_of(X["x"])).max()
+    since = paribus.compare(before, lambda t: 1.1 * t["x"], X, tolerance=1.01 * largest)
+    assert since
+    assert abs(since["x"].largest) == pytest.approx(largest)
+
+
+def test_a_change_in_the_last_days_does_not_hold():
+    X = pd.DataFrame({"day": pd.date_range("2020", periods=1000, tz="Asia/Seoul")})
+    before = partial_dependence(lambda t: np.full(len(t), 0.5), X)
+    since = paribus.compare(before, lambda t: 0.5 + 0.25 * (t["day"] > X["day"].iloc[-4]), X, tolerance=0.1)
+    assert not since
+    assert since["day"].largest == pytest.approx(0.25)

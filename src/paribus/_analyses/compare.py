@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import NOT_READ, add_up
-from paribus._analyses.gaps import gap_between, new_curve
+from paribus._analyses.gaps import gap_between, new_curve, with_changed_tails
 from paribus._analyses.mean_prediction import PredictionSums
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options, as_list
@@ -24,6 +24,7 @@ from paribus._data.dummies import source_with_dummies
 from paribus._data.grids import MOST_LEVELS, axis_at, given_axis, levels_in_order
 from paribus._data.inputs import open_source
 from paribus._data.source import Source
+from paribus._data.tails import with_saved_tails
 from paribus._data.tally import Tally
 from paribus._engines.choose import Method
 from paribus._engines.predict import predict_changed
@@ -115,18 +116,23 @@ def compare(
     grids = {axis: _grid_now(study, predictor, axis) for axis in axes if axis.name in present}
     sweeps = [Sweep(tuple(grids[axis][0] for axis in effect.axes if axis in grids)) for effect in saved]
     evaluated = [*(sweep for sweep in sweeps if sweep.axes), *_default_sweeps(study, added)]
+    tails = {
+        sweep: with_saved_tails(sweep.axes[0], effect.axes[0], effect.tails.points)
+        for effect, sweep in zip(saved, sweeps, strict=True)
+        if effect.tails is not None and sweep.axes and sweep.axes[0].is_numeric
+    }
 
     def as_saved(effect: EffectData) -> EffectData:
         return effect if logged is None else as_geometric_mean(effect, logged)
 
-    found = map(as_saved, effects_of(study, evaluated) if evaluated else [])
+    found = map(as_saved, effects_of(study, evaluated, saved=tails) if evaluated else [])
     flat = None if all(sweep.axes for sweep in sweeps) else as_saved(_mean_prediction(study, predictor))
     gaps = []
     for effect, sweep in zip(saved, sweeps, strict=True):
         now = next(found) if sweep.axes else flat
         assert now is not None
         changes = tuple(change for axis in effect.axes if axis in grids and (change := grids[axis][1]))
-        gaps.append(gap_between(effect, now, changes))
+        gaps.append(with_changed_tails(gap_between(effect, now, changes), tolerance))
     gaps += [new_curve(now, first) for now in found]
     earlier = [*(first.inputs or ()), *(axis.name for axis in axes if not _was_unread(first, saved, axis.name))]
     groups = [meta.series.group for meta in first.metadata]
@@ -288,7 +294,7 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
                 then=saved.kind,
                 now=tally.kind,
             )
-        axis = given_axis(name, tally, saved.points)
+        axis = _with_missing(study, predictor, given_axis(name, tally, saved.points), saved)
         return axis, LevelChange(name, tuple(new), tuple(gone)) if new or gone else None
     seen, points = levels_in_order(tally, None).tolist(), _as_spelled_now(saved, tally)
     is_seen, is_saved = set(seen), set(points)
@@ -301,8 +307,16 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
     is_news = not saved.levels_left_out or len(others) > saved.levels_left_out
     new, gone = [*(others if is_news else shown), *new], [*unseen, *gone]
     kept = objects([*(point for point in points if point not in refused), *shown])
-    axis = axis_at(name, tally, kept, saved.kind, len(others) - len(shown))
+    axis = _with_missing(study, predictor, axis_at(name, tally, kept, saved.kind, len(others) - len(shown)), saved)
     return axis, LevelChange(name, tuple(new), tuple(gone), saved.levels_left_out) if new or gone else None
+
+
+def _with_missing(study: Study, predictor: Predictor, axis: Axis, saved: Axis) -> Axis:
+    """Missing is compared though no row is missing now, as a vanished level is, if the model still takes it."""
+    if axis.has_missing or not saved.has_missing:
+        return axis
+    only_missing = replace(axis, points=axis.points[:0], has_missing=True)
+    return replace(axis, has_missing=_is_taken(study, predictor, only_missing))
 
 
 def _as_spelled_now(saved: Axis, tally: Tally) -> list[Any]:

@@ -11,7 +11,7 @@ from paribus._analyses.averages import Average, assemble, check_individual_size,
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Entry, Options
 from paribus._analyses.sweeps import Gridder
-from paribus._analyses.tails import Tails, narrowed, trying_tails, widened
+from paribus._analyses.tails import Tails, default_tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
 from paribus._data.excerpt import Excerpt
@@ -43,7 +43,7 @@ def expected_effects(
     sweeps, effects = expectation.sweeps, []
     with Progress("Partial dependence", len(sweeps), options.progress) as progress:
         for sweep in sweeps:
-            effects += trying_tails(expectation.effects, [sweep], expectation.gridder)
+            effects += trying_tails(expectation.effects, [sweep], default_tails([sweep], expectation.gridder))
             progress.advance(1)
     return effects
 

@@ -8,6 +8,7 @@ from paribus._data.axis import Axis
 from paribus._errors import InputError
 from paribus._results.comparison import GapData, LevelChange
 from paribus._results.effect_data import EffectData, Shift
+from paribus._results.verdict.tails import STEEPER
 from paribus._types import Floats, Ints
 
 _BINS = 10  # of a number, for the stability index, whose usual thresholds are for deciles
@@ -56,10 +57,49 @@ def gap_between(saved: EffectData, now: EffectData, changes: tuple[LevelChange, 
     return GapData(saved, now, gap, np.max(indices, axis=0) if indices else None, changes)
 
 
+def with_changed_tails(gap: GapData, tolerance: float | None) -> GapData:
+    """A curve that holds on the saved grid fails if it has changed in its tails, which then join the grid.
+
+    A gap that merely runs on beyond the grid's ends is no news: the tolerance is for the grid.
+    """
+    then, today = gap.before.tails, gap.now.tails
+    if then is None or today is None or len(then.points) != len(today.points) or not gap.holds(tolerance):
+        return gap
+    (axis,) = gap.before.axes
+    places, (low, high) = replace(axis, points=then.points).coordinates, axis.coordinates[[0, -1]]
+    inner, outer = gap.gap.values[: len(axis.points)], today.values - then.values
+    reach = 1 + np.maximum(low - places, places - high)[:, None] / (high - low)
+    moves = outer - inner[np.where(places < low, 0, -1)]
+    is_news = (np.abs(moves) > STEEPER * np.ptp(inner, axis=0) * reach) & (np.abs(outer) > (tolerance or 0))
+    joins = np.isin(places < low, (places < low)[is_news.any(axis=1)])
+    if not joins.any():
+        return gap
+    at = np.where(places < low, 0, len(axis.points))[joins]
+
+    def joined(effect: EffectData, values: Floats) -> EffectData:
+        """The rows stay with the saved points."""
+        kept = np.insert(np.arange(effect.axes[0].size), at, np.maximum(at - 1, 0))
+        points = np.concatenate([then.points[joins][at == 0], axis.points, then.points[joins][at > 0]])
+        return replace(
+            effect,
+            axes=(replace(effect.axes[0], points=points),),
+            values=np.insert(effect.values, at, values[joins], axis=0),
+            mass=np.insert(effect.mass, at, 0, axis=0),
+            noise=None if effect.noise is None else effect.noise[:, kept],
+            unsupported=None,
+            unsupported_by_series=None,
+            tails=None,
+        )
+
+    wider = gap_between(joined(gap.before, then.values), joined(gap.now, today.values), gap.levels)
+    return gap if wider.holds(tolerance) else replace(wider, stability=gap.stability)
+
+
 def new_curve(now: EffectData, saved: EffectData) -> GapData:
     """The saved model didn't take the feature, so its curve was flat. It is put at the mean of today's."""
     now = now.only(_paired(saved, now)[1])
     flat = np.broadcast_to((now.values * now.shares).sum(axis=0), now.values.shape)
+    now = replace(now, tails=None)
     gap = replace(now, values=now.values - flat, shift=Shift("difference", "before", is_gap=True))
     return GapData(replace(now, values=flat, noise=None), now, gap, None, ())
 

@@ -24,7 +24,7 @@ from paribus._analyses.expectation import expected_effects
 from paribus._analyses.options import Options, check_count, check_level
 from paribus._analyses.study import Study
 from paribus._analyses.support import Supports
-from paribus._analyses.tails import Tails, narrowed, trying_tails, widened
+from paribus._analyses.tails import Tails, default_tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.distribution import Distribution
@@ -104,14 +104,19 @@ def partial_dependence(
     return Effects(effects if level is None else with_bands(effects, study, level))
 
 
-def effects_of(study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0) -> list[EffectData]:
+def effects_of(
+    study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0, saved: Tails | None = None
+) -> list[EffectData]:
     """`n_kept` is the number of rows whose own values are wanted; None for all.
 
     A curve on a default grid is evaluated in its tails too, and keeps those that change its verdict.
+    `saved` has the tails of other grids.
     """
     n_kept = study.n_rows if n_kept is None else min(n_kept, study.n_rows)
     check_individual_size(n_kept * len(study.rows.groups) * sum(sweep.n_cells for sweep in sweeps))
-    return trying_tails(partial(_evaluated, study, n_kept), sweeps, study.gridder)
+    return trying_tails(
+        partial(_evaluated, study, n_kept), sweeps, {**default_tails(sweeps, study.gridder), **(saved or {})}
+    )
 
 
 def _evaluated(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:

@@ -10,14 +10,16 @@ from paribus._analyses.averages import Average, assemble, in_chunks
 from paribus._analyses.options import Options, check_count
 from paribus._analyses.region_search import Leaf, RegionSearch
 from paribus._analyses.study import Study
+from paribus._analyses.tails import NOT_SEEN, Tails, default_tails, needed_points, unless_refused, widened
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
+from paribus._data.tails import TailedAxis
 from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
 from paribus._models.links import apply_link
 from paribus._models.predictor import Predictor
-from paribus._results.effect_data import EffectData
+from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.regions import PartitionData, RegionData, Regions, rule_in_words
 from paribus._results.series import SeriesMetadata
 from paribus._text import Text
@@ -105,23 +107,57 @@ def partitions_of(
     search, partitions = RegionSearch(rows, predictor.features, options.categorical_names), []
     metadata: tuple[SeriesMetadata, ...] = ()
     batches = _batches(sweeps, len(rows))
+
+    def evaluate(batch: Sequence[Sweep], tails: Tails) -> list[tuple[Sweep, Floats, Floats]]:
+        """Each grid, with the tails that its average curve needs, and the rows' curves on both scales."""
+        nonlocal metadata
+        wide = [widened(sweep, tails) for sweep in batch]
+        engine = engine_for(study, wide)
+        shown = _curves(engine, rows, bar.advance)
+        searched = shown if study is on_link else _curves(engine_for(on_link, wide), rows, bar.advance)
+        metadata = metadata or study.metadata([engine.name], [shown[0].shape[-1]])
+        return [
+            _narrowed(study, metadata, rows, tails[sweep], curves, additive)
+            if sweep in tails
+            else (sweep, curves, additive)
+            for sweep, curves, additive in zip(batch, shown, searched, strict=True)
+        ]
+
     with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
         for batch in batches:
-            engine = engine_for(study, batch)
-            shown = _curves(engine, rows, bar.advance)
-            searched = shown if study is on_link else _curves(engine_for(on_link, batch), rows, bar.advance)
-            metadata = metadata or study.metadata([engine.name], [shown[0].shape[-1]])
-            for sweep, curves, additive in zip(batch, shown, searched, strict=True):
+            found_tails = default_tails(batch, study.gridder)
+            evaluated = unless_refused(evaluate, batch, found_tails) if found_tails else []
+            for original, (sweep, curves, additive) in zip(batch, evaluated or evaluate(batch, {}), strict=True):
                 (axis,) = sweep.axes
                 places = axis.locate(rows.table.column(axis.name))
                 mass = mass_at(places, rows.row_weights, axis.size)
                 shares = mass / mass.sum() if mass.any() else np.full(axis.size, 1 / axis.size)
                 found = [search.leaves(axis.name, one, shares, depth) for one in _scales(predictor, additive)]
                 leaves, explained, scatter = min(found, key=lambda one: (len(one.leaves), one.scatter))
-                weighed = zip(leaves, search.weights_within(leaves), strict=True)
-                own = tuple(_region(study, sweep, metadata, rows, curves, places, *one) for one in weighed)
+                weighed, notes = zip(leaves, search.weights_within(leaves), strict=True), study.notes(original)
+                if original in found_tails and not evaluated:
+                    notes = [*notes, NOT_SEEN.format(name=feature_title(axis.name))]
+                own = tuple(_region(study, sweep, notes, metadata, rows, curves, places, *one) for one in weighed)
                 partitions.append(PartitionData(own, explained, scatter, study.n_rows, study.rows.n_rows))
     return partitions
+
+
+def _narrowed(
+    study: Study,
+    metadata: tuple[SeriesMetadata, ...],
+    rows: Block,
+    tailed: TailedAxis,
+    curves: Floats,
+    additive: Floats,
+) -> tuple[Sweep, Floats, Floats]:
+    axis, weights = tailed.axis, rows.row_weights
+    mean = Average(np.einsum("r,rck->ck", weights / weights.sum(), curves)[None])
+    mass = mass_at(axis.locate(rows.table.column(axis.name)), weights, axis.size)
+    points = needed_points(assemble(study.model_set, Sweep((axis,)), metadata, [mean], mass[None], ()), tailed)
+    kept = np.append(points, np.arange(len(axis.points), axis.size))
+    shown = curves.take(kept, axis=1)
+    searched = shown if additive is curves else additive.take(kept, axis=1)
+    return Sweep((replace(axis, points=axis.points[points]),)), shown, searched
 
 
 def _batches(sweeps: Sequence[Sweep], n_rows: int) -> list[Sequence[Sweep]]:
@@ -164,6 +200,7 @@ def mass_at(places: Ints, weights: Floats, n_cells: int) -> Floats:
 def _region(
     study: Study,
     sweep: Sweep,
+    notes: Sequence[Text],
     metadata: Sequence[SeriesMetadata],
     rows: Block,
     curves: Floats,
@@ -177,7 +214,7 @@ def _region(
     mass = mass_at(places, weights, sweep.n_cells)
     weight = float(study.rows.group_weights.sum() * weights.sum())
     metadata = tuple(replace(meta, n_rows=len(leaf.rows), weight=weight) for meta in metadata)
-    effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], study.notes(sweep))
+    effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], notes)
     if leaf.conditions:
         where = Text("For the rows where {rule}.", "다음 조건의 행에 대한 것입니다: {rule}.")
         remarks = (*effect.remarks, where.format(rule=rule_in_words(leaf.conditions)))

@@ -1,8 +1,11 @@
 """From a curve that was evaluated in its tails too, to the points that its verdict needs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,37 +14,44 @@ from paribus._data.axis import Sweep
 from paribus._data.tails import TailedAxis
 from paribus._errors import InputError, ModelError
 from paribus._models.structure import DeclinedError
-from paribus._results.effect_data import EffectData
+from paribus._results.differences import difference
+from paribus._results.effect_data import EffectData, HiddenTails
 from paribus._results.verdict import Verdict, rounding_of
 from paribus._results.verdict.measures import evenly_chosen
 from paribus._results.verdict.tails import TailedCurve, tail_matters
 from paribus._text import Text
 from paribus._types import Ints
 
+T = TypeVar("T")
 Tails = Mapping[Sweep, TailedAxis]
 Evaluate = Callable[[Sequence[Sweep], Tails], list[EffectData]]
 
-_NOT_SEEN = Text(
+NOT_SEEN = Text(
     "The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}.",
     "모델이 일부 드문 값에서 예측을 내놓지 않아, {name}의 양 끝은 판정에서 뺐습니다.",
 )
 
 
-def trying_tails(evaluate: Evaluate, sweeps: Sequence[Sweep], gridder: Gridder) -> list[EffectData]:
+def default_tails(sweeps: Sequence[Sweep], gridder: Gridder) -> dict[Sweep, TailedAxis]:
+    return {sweep: tailed for sweep in sweeps if (tailed := gridder.tails(sweep)) is not None}
+
+
+def trying_tails(evaluate: Evaluate, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
     """The effects with their tails, but for a feature at whose rare values the model refuses some row."""
-    tails = {sweep: tailed for sweep in sweeps if (tailed := gridder.tails(sweep)) is not None}
-    if tails and (effects := _unless_refused(evaluate, sweeps, tails)):
+    if tails and (effects := unless_refused(evaluate, sweeps, tails)):
         return effects
     effects = evaluate(sweeps, {})
     for i, (sweep, bulk) in enumerate(zip(sweeps, effects, strict=True)):
         if sweep in tails:
-            alone = _unless_refused(evaluate, [sweep], tails) if len(tails) > 1 else []
-            noted = replace(bulk, remarks=(*bulk.remarks, _NOT_SEEN.format(name=bulk.title)))
+            alone = unless_refused(evaluate, [sweep], tails) if len(tails) > 1 else []
+            noted = replace(bulk, remarks=(*bulk.remarks, NOT_SEEN.format(name=bulk.title)))
             effects[i] = alone[0] if alone else noted
     return effects
 
 
-def _unless_refused(evaluate: Evaluate, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+def unless_refused(
+    evaluate: Callable[[Sequence[Sweep], Tails], list[T]], sweeps: Sequence[Sweep], tails: Tails
+) -> list[T]:
     try:
         return evaluate(sweeps, tails)
     except InputError as error:
@@ -56,12 +66,35 @@ def widened(sweep: Sweep, tails: Tails) -> Sweep:
 
 
 def narrowed(effect: EffectData, tailed: TailedAxis) -> EffectData:
-    """The bulk, and each tail that changes the verdict of any series. The bulk gives up a point for each one added."""
+    """The curve at `needed_points`, with the tails that it leaves out kept aside."""
+    kept, every = needed_points(effect, tailed), np.arange(len(tailed.axis.points))
+    hidden = every[(every < kept[0]) | (every > kept[-1])]
+    return replace(effect.at_points(kept), tails=HiddenTails.of(tailed.axis.points[hidden], effect.values[hidden]))
+
+
+def _gaps(effect: EffectData) -> Iterator[EffectData]:
+    """What `difference` may be asked for: any two models, and each group against the first."""
+    models = dict.fromkeys(meta.series.model for meta in effect.metadata)
+    first, *groups = dict.fromkeys(meta.series.group for meta in effect.metadata)
+    for a, b in (*combinations(models, 2), *((group, first) for group in groups)):
+        with suppress(InputError):  # models with different outputs have no difference
+            yield difference(replace(effect, individual=None, rows=None), a, b)
+
+
+def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
+    """The bulk, and each tail that changes the verdict of a series, or of the gap between two.
+
+    The bulk gives up a point for each one added.
+    """
     bulk, places = tailed.bulk, tailed.axis.coordinates
+    if not tailed.may_join:
+        return bulk
+    curves = [(own, i) for own in (effect, *_gaps(effect)) for i in range(len(own.metadata))]
 
     @cache
     def verdict(series: int, first: int, last: int) -> Verdict:
-        found = effect.at_points(np.arange(first, last + 1)).verdict(series)
+        own, i = curves[series]
+        found = own.at_points(np.arange(first, last + 1)).verdict(i)
         assert found is not None
         return found
 
@@ -72,7 +105,8 @@ def narrowed(effect: EffectData, tailed: TailedAxis) -> EffectData:
         """Along the bulk and out into a tail."""
         inner, outer = np.split(path, [len(bulk)])
         t = (places - places[inner[0]]) / (places[inner[-1]] - places[inner[0]])
-        y, meta = effect.values[:, series], effect.metadata[series]
+        own, i = curves[series]
+        y, meta = own.values[:, i], own.metadata[i]
         tie, is_stray = rounding_of(y[inner], meta.rounding), bool(tailed.are_strays[path[-1]])
         curve = TailedCurve(
             t[inner], y[inner], t[outer] - 1, y[outer], tailed.beyond[outer], is_stray, meta.spread, tie
@@ -83,8 +117,8 @@ def narrowed(effect: EffectData, tailed: TailedAxis) -> EffectData:
     for path in (np.arange(bulk[-1], -1, -1), np.arange(bulk[0], len(places))):
         near = path[~tailed.are_strays[path]]
         for tried in (near, path)[: 1 + (len(near) < len(path))]:
-            if len(tried) > len(bulk) and any(matters(series, tried) for series in range(len(effect.metadata))):
+            if len(tried) > len(bulk) and any(matters(series, tried) for series in range(len(curves))):
                 added += tried[len(bulk) :].tolist()
                 break
     kept = bulk[evenly_chosen(len(bulk), tailed.most - len(added))]
-    return effect.at_points(np.union1d(kept, np.array(added, np.int64)))
+    return np.union1d(kept, np.array(added, np.int64))

@@ -9,7 +9,7 @@ import numpy as np
 from paribus._data.axis import Axis
 from paribus._data.column import Column, as_numbers
 from paribus._data.tally import Tally, quantile_positions
-from paribus._types import Bools, Floats, Ints
+from paribus._types import Array, Bools, Floats, Ints
 
 _FEWEST_POINTS = 4  # of a grid that has room for both tails
 _STRAY_SHARE = 0.001
@@ -25,6 +25,7 @@ class TailedAxis:
         are_strays: For each point, whether it is an outlier: nearly alone, past a gap wider than the bulk.
         beyond: For each point in a tail, the share of the rows that are at it or farther out.
         most: The most points that a result may have.
+        may_join: False for a saved grid, which stays as it is.
     """
 
     axis: Axis
@@ -32,6 +33,7 @@ class TailedAxis:
     are_strays: Bools
     beyond: Floats
     most: int
+    may_join: bool = True
 
     def spread_out(self, mass: Floats) -> Floats:
         """From each group's shares along the bulk to rough ones along `axis`, as if all groups had the same tails."""
@@ -64,6 +66,14 @@ def with_tails(axis: Axis, tally: Tally, size: int) -> TailedAxis | None:
         np.concatenate([low.beyond[::-1], np.ones(len(axis.points)), high.beyond]),
         size,
     )
+
+
+def with_saved_tails(axis: Axis, saved: Axis, points: Array) -> TailedAxis:
+    """`axis` stands for the `saved` grid, which had these points beyond its ends."""
+    n_low = int((replace(saved, points=points).coordinates < saved.coordinates[0]).sum())
+    wide = replace(axis, points=np.concatenate([points[:n_low], axis.points, points[n_low:]]))
+    nothing = np.zeros(len(wide.points))
+    return TailedAxis(wide, n_low + np.arange(len(axis.points)), nothing > 0, nothing, len(axis.points), False)
 
 
 def are_wild(column: Column) -> Bools:

@@ -43,6 +43,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
         # Two models' coefficients covary in a way that neither knows.
         interval=None if is_same_rows or data.interval is None else data.interval.minus(first, second),
         shift=Shift("difference", label(b), is_gap=True),
+        tails=None,
         remarks=data.remarks + (() if data.shift is None else (verbatim(f"Each was first taken as {data.quantity}."),)),
     )
 

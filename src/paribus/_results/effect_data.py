@@ -11,7 +11,7 @@ from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._results.verdict import Verdict, judge
 from paribus._text import Text
-from paribus._types import Floats, Ints, Name, Scale
+from paribus._types import Array, Floats, Ints, Name, Scale
 
 FADED_ABOVE = 0.5  # where more of the rows than this are unsupported, plots fade a curve
 MASKED_ABOVE = 0.9  # and mask a surface: two features leave more rows behind than one, and a mask hides more
@@ -26,6 +26,20 @@ class Shift:
     base: str | None  # such as "age = 40"; None for the mean
     at: tuple[tuple[Name, str | None, bool], ...] = ()  # (feature, value or None if missing, is interpolated)
     is_gap: bool = False  # the base is another model or group, so the values' level matters as well as their shape
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenTails:
+    """A curve at the rare values that its grid leaves out. They didn't change its verdict, but a later model's may."""
+
+    points: Array
+    values: Floats  # (points, series)
+
+    @classmethod
+    def of(cls, points: Array, values: Floats) -> "HiddenTails | None":
+        """Those of the points at which every series is finite, if there are any."""
+        kept = np.isfinite(values).all(axis=-1)
+        return cls(points[kept], values[kept]) if kept.any() else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +68,7 @@ class EffectData:
     is_posterior: bool = False  # `refits` holds draws from a Bayesian model
     unsupported_by_series: Floats | None = None  # where the groups differ in it
     inputs: tuple[Name, ...] | None = None  # all that the model takes, if known: a later model may take others
+    tails: HiddenTails | None = None  # only of a curve without a `shift`
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -190,6 +205,8 @@ class EffectData:
         metadata = tuple(self.metadata[i] for i in series)
         interval = self.interval and self.interval.only(series)
         narrowed = replace(self, metadata=metadata, has_series_axis=len(metadata) > 1, interval=interval, **arrays)
+        if self.tails is not None:
+            narrowed = replace(narrowed, tails=replace(self.tails, values=self.tails.values[:, series]))
         own = self.unsupported_by_series
         return narrowed if own is None or self.unsupported is None else narrowed.with_support(own[..., series])
 

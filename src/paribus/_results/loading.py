@@ -25,7 +25,7 @@ from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.comparison import Comparison, ComparisonData, GapData, LevelChange
 from paribus._results.curve_draws import CurveDraws
 from paribus._results.effect import Curve, Surface
-from paribus._results.effect_data import EffectData, Shift
+from paribus._results.effect_data import EffectData, HiddenTails, Shift
 from paribus._results.effects import Effects
 from paribus._results.estimate import Estimate
 from paribus._results.explanation import Explanation, ExplanationData, Flip, ReasonData
@@ -80,7 +80,7 @@ def _with_remarks(record: Callable[..., Any], **saved: Any) -> Any:
 _RECORDS: dict[str, Callable[..., Any]] = {
     kind.__name__: kind
     for kind in (
-        *(Axis, Series, Shift, EffectData, BinsData, Estimate, CoefficientInterval),
+        *(Axis, Series, Shift, EffectData, HiddenTails, BinsData, Estimate, CoefficientInterval),
         *(FindingsData, FindingData, Conclusion, CurveDraws, Residuals, Pairing, Provenance, Fitting, Noise, Score),
         *(Averaging, AverageChange, Difference, SlopeData, SlopesData, WhatIfData, PartitionData, RegionData),
         *(Pair, InteractionsData, Counterexample, ClaimData, MonotonicityData),

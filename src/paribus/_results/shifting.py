@@ -11,7 +11,7 @@ from paribus._data.axis import Axis
 from paribus._data.column import as_numbers
 from paribus._data.grids import given_points
 from paribus._errors import InputError, listing, suggestion
-from paribus._results.effect_data import EffectData, Shift
+from paribus._results.effect_data import EffectData, HiddenTails, Shift
 from paribus._results.words import base_in_words
 from paribus._text import label
 from paribus._types import Floats, Name
@@ -71,6 +71,7 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
         refits=refer(data.refits),
         metadata=metadata,
         shift=Shift(kind, description, places),
+        tails=None,
     )
 
 
@@ -83,7 +84,9 @@ def as_geometric_mean(effect: EffectData, target: str) -> EffectData:
     )
     metadata = tuple(replace(one, spread=one.spread * level, rounding=one.rounding * level) for one in named)
     noise = None if effect.noise is None else effect.noise * values
-    return replace(effect, values=values, noise=noise, metadata=metadata)
+    with np.errstate(over="ignore"):
+        tails = effect.tails and HiddenTails.of(effect.tails.points, np.exp(effect.tails.values))
+    return replace(effect, values=values, noise=noise, metadata=metadata, tails=tails)
 
 
 def _check_ratio(data: EffectData, base: Floats, description: str | None) -> None:

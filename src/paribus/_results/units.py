@@ -70,7 +70,7 @@ class Units:
         individual = None if effect.individual is None else self.own(effect.individual)
         values = self.own(effect.values)
         noise = effect.noise * values if self.is_logged and effect.noise is not None else effect.noise
-        return replace(effect, metadata=metadata, values=values, individual=individual, noise=noise)
+        return replace(effect, metadata=metadata, values=values, individual=individual, noise=noise, tails=None)
 
     def shown_bins(self, bins: BinsData) -> BinsData:
         return BinsData(self.shown(bins.effect), self.own(bins.observed), self.own(bins.predicted), bins.weight)
