@@ -7,7 +7,7 @@ from paribus._data.axis import Sweep
 from paribus._data.grids import default_axis, given_axis
 from paribus._data.inputs import as_table
 from paribus._data.tally import tally_of
-from paribus._engines.choose import Job, choose_engine
+from paribus._engines.choose import EngineRequest, choose_engine
 from paribus._engines.predict import PredictEngine
 from paribus._errors import InputError
 from paribus._models.predictor import Predictor
@@ -31,7 +31,7 @@ def chosen(model, X, method="exact", scale="response", output=None, grid=None, f
     table = as_table(X)
     predictor = Predictor(model, table, scale, output)
     sweeps = sweeps_of(table, features or predictor.features, grid)
-    engine = choose_engine(predictor, sweeps, Job(method, table.slice(0, min(len(table), 20)), len(table)))
+    engine = choose_engine(predictor, sweeps, EngineRequest(method, table.slice(0, min(len(table), 20)), len(table)))
     return engine, PredictEngine(predictor, sweeps), table
 
 

@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from paribus._report import Report, report
     from paribus._results.changes import Slope, Slopes, WhatIf
     from paribus._results.comparison import Comparison, Gap
-    from paribus._results.effect import Curve, Surface
-    from paribus._results.effects import Effects
+    from paribus._results.effects import Curve, Effects, Surface
     from paribus._results.estimate import Crossing, Estimate
     from paribus._results.explanation import Explanation, Reason
     from paribus._results.findings import Finding, Findings

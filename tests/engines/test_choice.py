@@ -36,7 +36,7 @@ EACH_ENGINE = pytest.mark.parametrize("name", MODELS)
 @EACH_ENGINE
 def test_auto_reads_the_model_and_predict_never_does(name, monkeypatch):
     assert chosen(MODELS[name], FRAME.head(3), "auto")[0].name == name
-    monkeypatch.setattr(choose, "read_structure", lambda *_: pytest.fail("the model was read"))
+    monkeypatch.setattr(choose, "read_structure", lambda *_, **__: pytest.fail("the model was read"))
     assert chosen(MODELS[name], FRAME, "predict")[0].name == "predict"
 
 
@@ -46,7 +46,7 @@ def test_auto_reads_the_model_and_predict_never_does(name, monkeypatch):
 )
 def test_sizes_alone_decide_whether_trees_get_kernels(method, n_rows, expected):
     table = as_table(FRAME)
-    predictor, job = Predictor(MODELS["trees"], table, "response", None), choose.Job(method, table, n_rows)
+    predictor, job = Predictor(MODELS["trees"], table, "response", None), choose.EngineRequest(method, table, n_rows)
     assert type(choose.choose_engine(predictor, sweeps_of(table, ["a"]), job).exact).__name__ == expected
 
 
@@ -90,7 +90,7 @@ def test_a_stated_link_is_an_output_map(name):
 
 
 def test_a_fault_in_reading_costs_only_time(monkeypatch):
-    monkeypatch.setattr(choose, "read_structure", lambda *_: {}["coef_"])
+    monkeypatch.setattr(choose, "read_structure", lambda *_, **__: {}["coef_"])
     assert_declined("reading it failed with KeyError", MODELS["linear"], FRAME)
 
 

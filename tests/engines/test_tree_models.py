@@ -33,10 +33,10 @@ def compare(model, x, features, rtol, **options):
     expected = paribus.partial_dependence(model, x, features, method="predict", **options)
     for method in ("bitsets", "lists"):
         # Without its guard, the engine can't hand rows over to the predict engine.
-        with forced(method, 64), mock.patch.object(choose, "Guarded", lambda exact, plain: exact):
+        with forced(method, 64), mock.patch.object(choose, "GuardedEngine", lambda exact, fallback: exact):
             assert_same(paribus.partial_dependence(model, x, features, method="exact", **options), expected, rtol)
     in_small_parts = mock.patch.multiple(uncompiled, _MOST_WORK=np.inf, _MOST_AT_ONCE=2_000)
-    with in_small_parts, mock.patch.object(choose, "Guarded", lambda exact, plain: exact):
+    with in_small_parts, mock.patch.object(choose, "GuardedEngine", lambda exact, fallback: exact):
         assert_same(paribus.partial_dependence(model, x, features, **options), expected, rtol)
 
 

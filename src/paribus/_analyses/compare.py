@@ -32,9 +32,8 @@ from paribus._errors import InputError, InputTypeError
 from paribus._models.model import dummies_of
 from paribus._models.predictor import Predictor
 from paribus._results.comparison import Comparison, ComparisonData, LevelChange, largest_first
-from paribus._results.effect import Effect
 from paribus._results.effect_data import EffectData
-from paribus._results.effects import Effects
+from paribus._results.effects import Effect, Effects
 from paribus._results.loading import load
 from paribus._results.shifting import GEOMETRIC_MEAN, as_geometric_mean
 from paribus._text import THE_DATA, Either, Text
@@ -339,7 +338,7 @@ def _default_sweeps(study: Study, names: Sequence[Name]) -> list[Sweep]:
     sweeps = []
     for name in names:
         with suppress(UnusableColumnError):  # it is still listed as new
-            sweeps += study.gridder.sweeps([(name,)], skip=False)
+            sweeps += study.grid_builder.sweeps([(name,)], skip=False)
     return sweeps
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from paribus._analyses.averages import Average, assemble, check_individual_size, row_by_row
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Entry, Options
-from paribus._analyses.sweeps import Gridder
+from paribus._analyses.sweeps import GridBuilder
 from paribus._analyses.tails import Tails, default_tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
@@ -43,7 +43,7 @@ def expected_effects(
     sweeps, effects = expectation.sweeps, []
     with Progress("Partial dependence", len(sweeps), options.progress) as progress:
         for sweep in sweeps:
-            effects += trying_tails(expectation.effects, [sweep], default_tails([sweep], expectation.gridder))
+            effects += trying_tails(expectation.effects, [sweep], default_tails([sweep], expectation.grid_builder))
             progress.advance(1)
     return effects
 
@@ -57,8 +57,8 @@ class _Expectation:
         entries = self.model_set.entries(features)
         _check_lawless(self.known, self.model_set, entries)
         self._examine([name for entry in entries for name in entry])
-        self.gridder = Gridder(self.known.tally, self.model_set, self.probe, options)
-        self.sweeps = self.gridder.sweeps(entries, features is None)
+        self.grid_builder = GridBuilder(self.known.tally, self.model_set, self.probe, options)
+        self.sweeps = self.grid_builder.sweeps(entries, features is None)
         if self.model_set.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
             options = replace(options, max_rows=options.max_rows or max(n_kept or 0, _MIXED_ROWS))
         self._options, n_drawn = options, options.max_rows or n_kept or 0
@@ -72,7 +72,7 @@ class _Expectation:
         self.model_set.examine(
             self.probe, lambda: [self._typical.table.slice(PROBE_ROWS, 2 * PROBE_ROWS), self._typical.table], varied
         )
-        if any(one.conduct.reads_index and one.conduct.warning is None for one in self.model_set.predictors):
+        if any(one.behaviour.reads_index and one.behaviour.warning is None for one in self.model_set.predictors):
             raise InputError(
                 "The model looks rows up by their index, and a Distribution has no rows of its own. "
                 "Make what it looks up a column, and give that an entry."
@@ -106,7 +106,9 @@ class _Expectation:
             methods, widths, dict(zip(self.known.groups, counts[0], strict=True)), self._typical
         )
         metadata = tuple(replace(meta, weight=1.0) for meta in metadata)  # so that weights are probabilities
-        effect = assemble(self.model_set, sweep, metadata, averages, self.known.mass(sweep), self.gridder.notes(sweep))
+        effect = assemble(
+            self.model_set, sweep, metadata, averages, self.known.mass(sweep), self.grid_builder.notes(sweep)
+        )
         return replace(effect, by=self._options.by, rows=self._kept)
 
     def _average(self, engine: Engine, rules: Sequence[Nodes], bulk: slice) -> tuple[Average, Sequence[int]]:

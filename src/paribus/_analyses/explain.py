@@ -20,7 +20,7 @@ from paribus._data.block import Block
 from paribus._data.column import Column, UnusableColumnError, objects
 from paribus._data.one_row import row_like
 from paribus._data.table import Table
-from paribus._engines.choose import Job, Method, choose_engine
+from paribus._engines.choose import EngineRequest, Method, choose_engine
 from paribus._engines.predict import PredictEngine, predict_rows
 from paribus._engines.protocol import Advance
 from paribus._engines.steps import step_ends
@@ -96,7 +96,9 @@ def explain(
     predictor = study.model_set.only("explain")
     one = OneRow(predictor, _row_of(study, predictor, row))
     prediction = _prediction_of(one)
-    axes = [_whole_range(study, sweep.axes[0]) for sweep in study.gridder.sweeps(study.entries, study.asked_for_all)]
+    axes = [
+        _whole_range(study, sweep.axes[0]) for sweep in study.grid_builder.sweeps(study.entries, study.asked_for_all)
+    ]
     walks = _walks(study, one, axes)
     decision = None if cutoff is None else _decision(study, predictor, float(cutoff), prediction)
     crossings = [[] if decision is None else walk.crossings(decision) for walk in walks]
@@ -151,12 +153,12 @@ def _check_numbers(row: Any, cutoff: Any) -> None:
 
 
 def _row_of(study: Study, predictor: Predictor, row: Any) -> Table:
-    if predictor.conduct.mixes_rows or predictor.conduct.is_random:
+    if predictor.behaviour.mixes_rows or predictor.behaviour.is_random:
         raise InputError(
             "One row can be explained only if its prediction depends on that row alone, and this model {does}.",
             "예측값이 그 행만으로 정해지는 모델만 설명할 수 있는데, 이 모델은 {does}.",
             does=Text("is random", "무작위성이 있습니다")
-            if predictor.conduct.is_random
+            if predictor.behaviour.is_random
             else Text("mixes rows", "행을 섞어 씁니다"),
         )
     if isinstance(row, Integral):
@@ -266,7 +268,7 @@ def _sums(mean: PredictionSums, walks: Sequence[Along], prediction: float, block
 def _average_curves(study: Study, predictor: Predictor, axes: Sequence[Axis]) -> tuple[list[Floats | None], int]:
     """The partial dependence that is drawn behind the row's curves, from a sample; and the size of that."""
     rows, sweeps, options = study.typical, [Sweep((axis,)) for axis in axes], study.options
-    engine = choose_engine(predictor, sweeps, Job(options.method, study.rows.probe, len(rows)))
+    engine = choose_engine(predictor, sweeps, EngineRequest(options.method, study.rows.probe, len(rows)))
     most = min(_CALLED_ROWS if isinstance(engine, PredictEngine) else len(rows), options.max_rows or len(rows))
     if most < len(rows):
         rows = rows.take(np.sort(np.random.default_rng([options.seed, 7]).choice(len(rows), most, replace=False)))

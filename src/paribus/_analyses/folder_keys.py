@@ -1,4 +1,4 @@
-"""Which reading of a folder's keys a model gets.
+"""Whether a model gets the partition keys of a Parquet folder as they were written, or as pandas reads them.
 
 `pandas.read_parquet` makes `year=2024` a category in the last column, whatever was written. A model may have been
 fitted on either table, and only its predictions can tell.
@@ -36,30 +36,30 @@ def suited_source(source: Source, model: Any, options: Options, y: Any) -> Sourc
     if not source.keys:
         return source
     written = source.as_written()
-    of_pandas = _predictions(source, model, options, y)
-    if of_pandas is None:
+    from_pandas = _predictions(source, model, options, y)
+    if from_pandas is None:
         return written
     retyped = source.as_written(keys_last=True)
-    of_retyped = _predictions(retyped, model, options, y)
-    if of_retyped is None:
+    from_retyped = _predictions(retyped, model, options, y)
+    if from_retyped is None:
         return source
-    if not _agree(of_pandas, of_retyped):
+    if not _agree(from_pandas, from_retyped):
         # An encoder may pass over the levels that it doesn't know.
-        if _tells_keys_apart(of_retyped) and not _tells_keys_apart(of_pandas):
+        if _tells_keys_apart(from_retyped) and not _tells_keys_apart(from_pandas):
             return retyped
-        if _tells_keys_apart(of_retyped):
+        if _tells_keys_apart(from_retyped):
             warn(_OTHER_TYPES.format(keys=list(source.keys)))
         return source
-    if written.names == source.names or (of_written := _predictions(written, model, options, y)) is None:
+    if written.names == source.names or (from_written := _predictions(written, model, options, y)) is None:
         return retyped
-    if _agree(of_pandas, of_written):
+    if _agree(from_pandas, from_written):
         return written
     warn(_OTHER_ORDER.format(read=source.names, written=written.names))
     return retyped
 
 
 def _predictions(source: Source, model: Any, options: Options, y: Any) -> Floats | None:
-    """Of shape (keys' values, rows, outputs); None if a model or the weights can't take this reading."""
+    """A few rows' predictions, of shape (keys' values, rows, outputs); None if the models refuse this table."""
     try:
         (weights, outcomes, _), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
         head = source.head(_TRIED_ROWS)

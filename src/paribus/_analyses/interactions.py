@@ -121,7 +121,7 @@ class _Measure:
                 f"`interactions` explains one output, and the model has {predictions.shape[1]}. Pass `output`."
             )
         self.bent_by = _bent_by(predictor, predictions)
-        self._rounding = float(predictor.gauge(self._rows.table, self._shares)[1][0])
+        self._rounding = float(predictor.spread_and_rounding(self._rows.table, self._shares)[1][0])
         # An offset column is a term of its own, and no part of what the features explain.
         is_own_term = predictor.offset is not None and predictor.offset not in predictor.derived
         offsets = predictor.offsets(self._rows.table) if is_own_term and predictor.is_additive else None

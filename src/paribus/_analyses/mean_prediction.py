@@ -6,8 +6,8 @@ from paribus._analyses.averages import group_sums
 from paribus._analyses.study import Study
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
-from paribus._engines.choose import Job, choose_engine
-from paribus._engines.guard import Guarded
+from paribus._engines.choose import EngineRequest, choose_engine
+from paribus._engines.guard import GuardedEngine
 from paribus._engines.predict import predict_rows
 from paribus._engines.protocol import Advance
 from paribus._errors import ModelError
@@ -28,11 +28,11 @@ class PredictionSums:
 
     def __init__(self, study: Study, predictor: Predictor) -> None:
         self._predictor, self._n_groups, self._exact = predictor, len(study.rows.groups), None
-        if study.n_rows > _ROWS_WORTH_READING and not predictor.derived and predictor.conduct.is_ordinary:
+        if study.n_rows > _ROWS_WORTH_READING and not predictor.derived and predictor.behaviour.is_ordinary:
             probe = study.rows.probe.with_column(_IDLE.name, np.zeros(len(study.rows.probe)))
             method = "predict" if study.options.method == "predict" else "auto"
-            engine = choose_engine(predictor, [Sweep((_IDLE,))], Job(method, probe, study.n_rows))  # type: ignore[arg-type]
-            self._exact = engine.exact if isinstance(engine, Guarded) else None
+            engine = choose_engine(predictor, [Sweep((_IDLE,))], EngineRequest(method, probe, study.n_rows))  # type: ignore[arg-type]
+            self._exact = engine.exact if isinstance(engine, GuardedEngine) else None
 
     def __call__(self, block: Block, advance: Advance) -> Floats:
         if self._exact is not None:

@@ -13,17 +13,17 @@ from paribus._data.column import UnusableColumnError
 from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._data.tails import are_wild
-from paribus._engines.choose import Job, choose_engine
+from paribus._engines.choose import EngineRequest, choose_engine
 from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Engine
 from paribus._errors import InputError, ModelError, warn
-from paribus._models.model import Model, with_conduct
+from paribus._models.model import Model, with_behaviour
 from paribus._models.predictor import Predictor
 from paribus._results.series import Series, SeriesMetadata
 from paribus._text import Text
 from paribus._types import Name, Scale
 
-_GAUGE_ROWS = 512
+_SPREAD_ROWS = 512
 _NOT_READ = Text(
     "This {model} is called for every row at every grid point, since no exact engine can read it: {why}.",
     "이 {model} 모델은 내부를 읽을 수 없어 모든 행과 모든 격자점에서 예측을 다시 합니다({why}).",
@@ -39,7 +39,7 @@ _ASKED_TO_CALL = Text(
 
 
 class ModelSet:
-    """Series run through the models, then the groups, then the outputs."""
+    """A `Predictor` for each model. A result has a series for each model, group and output, in that order."""
 
     def __init__(
         self, model: Any, head: Table | Source, options: Options, aside: Sequence[Name] = (), outcome: Name = None
@@ -53,7 +53,7 @@ class ModelSet:
             Predictor(one, head, options.scale, options.output, aside, outcome) for one in models.values()
         ]
         if any(isinstance(one, Model) and one.output is not None for one in models.values()):
-            _share_namings(self.predictors)
+            _share_outputs(self.predictors)
         self.features = list(dict.fromkeys(name for one in self.predictors for name in one.features))
         self.needs = list(dict.fromkeys(name for one in self.predictors for name in one.needs))
         self._derived = [name for one in self.predictors for name in one.derived]
@@ -75,12 +75,12 @@ class ModelSet:
 
     def examined(self) -> Any:
         """The model, or the dict of them, for more analyses of the same rows."""
-        known = [with_conduct(model, one.conduct) for model, one in zip(self._models, self.predictors, strict=True)]
+        known = [with_behaviour(model, one.behaviour) for model, one in zip(self._models, self.predictors, strict=True)]
         return dict(zip(self.labels, known, strict=True)) if self.is_comparison else known[0]
 
     @property
     def mixes_rows(self) -> bool:
-        return any(one.conduct.mixes_rows for one in self.predictors)
+        return any(one.behaviour.mixes_rows for one in self.predictors)
 
     @property
     def scale(self) -> Scale:
@@ -120,7 +120,9 @@ class ModelSet:
         return entries
 
     def engines(self, sweeps: Sequence[Sweep], probe: Table, n_rows: int) -> list[Engine]:
-        engines = [choose_engine(one, sweeps, Job(self._options.method, probe, n_rows)) for one in self.predictors]
+        engines = [
+            choose_engine(one, sweeps, EngineRequest(self._options.method, probe, n_rows)) for one in self.predictors
+        ]
         for engine in engines:
             if isinstance(engine, PredictEngine):
                 self._fallback = _why_called(engine)
@@ -137,11 +139,11 @@ class ModelSet:
     ) -> tuple[SeriesMetadata, ...]:
         """One for each series, given each model's engine and number of outputs."""
         metadata = []
-        if len(sample) > _GAUGE_ROWS:
-            sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _GAUGE_ROWS, replace=False)))
+        if len(sample) > _SPREAD_ROWS:
+            sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _SPREAD_ROWS, replace=False)))
         sample = _without_outliers(sample, self.features)
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
-            outputs = list(zip(predictor.outputs(width), *_gauge(predictor, sample, width), strict=True))
+            outputs = list(zip(predictor.outputs(width), *_spread_and_rounding(predictor, sample, width), strict=True))
             target = predictor.adapter.target
             metadata += [
                 SeriesMetadata(
@@ -163,12 +165,12 @@ class ModelSet:
         return self.is_comparison or self._options.by is not None or len(metadata) > 1
 
 
-def _share_namings(predictors: Sequence[Predictor]) -> None:
-    """Outcomes can then be spelled as any one of the models spells them."""
+def _share_outputs(predictors: Sequence[Predictor]) -> None:
+    """Tell each classifier of the others' classes, so that `y` may use the labels of any of them."""
     chosen = [(one, classes, one.outputs(len(classes))) for one in predictors if (classes := one.adapter.classes)]
     single = [(one, classes, outputs[0]) for one, classes, outputs in chosen if len(outputs) == 1]
     for one, _, _ in single:
-        one.namings = [(classes, output) for _, classes, output in single]
+        one.compared_outputs = [(classes, output) for _, classes, output in single]
 
 
 def _why_called(engine: PredictEngine) -> Text:
@@ -186,10 +188,10 @@ def _without_outliers(sample: Block, features: Sequence[Name]) -> Block:
     return sample.take(np.flatnonzero(~is_wild)) if 0 < is_wild.sum() < len(sample) / 2 else sample
 
 
-def _gauge(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:
+def _spread_and_rounding(predictor: Predictor, sample: Block, width: int) -> tuple[list[float], list[float]]:
     """Each output's spread and rounding; zero if the model takes the rows only at grid values."""
     try:
-        spread, rounding = predictor.gauge(sample.table, sample.row_weights)
+        spread, rounding = predictor.spread_and_rounding(sample.table, sample.row_weights)
     except ModelError:
         return [0.0] * width, [0.0] * width
     return spread.tolist(), rounding.tolist()

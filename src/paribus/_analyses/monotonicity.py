@@ -100,7 +100,7 @@ def check_claims(
     _check_fit_to_check(study, predictor, list(signs), has_limits=bool(limits))
     rounding = predictor.row_rounding(study.rows.probe)
     allowance, scope = Allowance(float(tolerance), *rounding), None
-    if is_for_rows or not predictor.conduct.is_ordinary:
+    if is_for_rows or not predictor.behaviour.is_ordinary:
         claims, method_used = check_rows(study, predictor, signs, allowance)
         if not is_for_rows:
             claims, scope = tuple(map(_for_rows_only, claims)), Scope((), (), float(seconds))
@@ -151,14 +151,14 @@ def _with_every_input(study_of: Callable[[Any], Study], claimed: list[Name], lim
 
 
 def _check_fit_to_check(study: Study, predictor: Predictor, claimed: list[Name], has_limits: bool) -> None:
-    if predictor.conduct.is_random:
+    if predictor.behaviour.is_random:
         raise InputError(
             "A random model gets no verdict on monotonicity: its noise would pass for violations. Make it give the "
             "same prediction twice, for example by switching off dropout.",
             "무작위성이 있는 모델은 잡음이 위반처럼 보이므로 단조성을 판정할 수 없습니다. 드롭아웃을 끄는 등 "
             "같은 입력에 같은 예측을 내도록 고치세요.",
         )
-    if has_limits and not predictor.conduct.is_ordinary:
+    if has_limits and not predictor.behaviour.is_ordinary:
         raise InputError("Ranges in `over` need a model whose prediction depends on one row's values alone.")
     for name in claimed:
         if study.rows.tally(name).kind == "levels":

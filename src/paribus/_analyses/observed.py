@@ -87,7 +87,7 @@ def bins_of(study: Study, curves_on: CurvesOn) -> list[BinsData]:
             "Observed shares can't be compared with decision scores. Use a model with probabilities.",
             "관측된 비율은 결정 점수와 비교할 수 없습니다. 확률을 내놓는 모델을 쓰세요.",
         )
-    sweeps = study.gridder.sweeps(study.entries, study.asked_for_all, size=_BINS)
+    sweeps = study.grid_builder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     models = [(one, is_raw(one, lambda: study.typical)) for one in study.model_set.predictors]
     with study.progress("Observed against predicted") as bar:
         totals = add_up(study.scan(partial(_sums, models, sweeps, len(study.rows.groups)), bar))
@@ -148,7 +148,7 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
             y=THE_TARGET,
         )
     if classes is not None and not set(y.tolist()) <= set(classes):
-        for rivals, output in predictor.namings:
+        for rivals, output in predictor.compared_outputs:
             if set(y.tolist()) <= set(rivals):
                 return np.asarray(y == output, float)[:, None]
     if classes is not None:

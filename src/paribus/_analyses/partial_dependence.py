@@ -94,36 +94,39 @@ def partial_dependence(
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     if not isinstance(individual, bool | np.bool_):
         check_count("individual", individual, least=0)
-    kept = None if isinstance(individual, bool | np.bool_) and individual else int(individual)
+    n_kept = None if isinstance(individual, bool | np.bool_) and individual else int(individual)
     level = None if level is None else check_level(level)
     if isinstance(X, Distribution):
-        effects = expected_effects(model, X, features, options, kept)
+        effects = expected_effects(model, X, features, options, n_kept)
         return Effects(effects if level is None else with_expected_bands(effects, model, X, options, level))
     study = Study(model, X, features, options)
-    effects = effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all), kept)
+    sweeps = study.grid_builder.sweeps(study.entries, skip=study.asked_for_all)
+    effects = effects_of(study, sweeps, n_kept)
     return Effects(effects if level is None else with_bands(effects, study, level))
 
 
 def effects_of(
     study: Study, sweeps: Sequence[Sweep], n_kept: int | None = 0, saved: Tails | None = None
 ) -> list[EffectData]:
-    """`n_kept` is the number of rows whose own values are wanted; None for all.
+    """The partial dependence over each sweep. `n_kept` is the number of ICE curves wanted; None for all.
 
     A curve on a default grid is evaluated in its tails too, and keeps those that change its verdict.
     `saved` has the tails of other grids.
     """
     n_kept = study.n_rows if n_kept is None else min(n_kept, study.n_rows)
     check_individual_size(n_kept * len(study.rows.groups) * sum(sweep.n_cells for sweep in sweeps))
-    return trying_tails(
-        partial(_evaluated, study, n_kept), sweeps, {**default_tails(sweeps, study.gridder), **(saved or {})}
-    )
+    tails = {**default_tails(sweeps, study.grid_builder), **(saved or {})}
+    return trying_tails(partial(_evaluate, study, n_kept), sweeps, tails)
 
 
-def _evaluated(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+def _evaluate(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
+    """Average the predictions over the sweeps and their tails, drop the tails that don't matter, and add support."""
+    # A sweep's mass is the weight of the rows nearest each of its cells. Most are known from the first pass.
     engines = study.engines([widened(sweep, tails) for sweep in sweeps])
-    masses = _known_weights(study, sweeps)
+    masses = _tallied_masses(study, sweeps)
     to_weigh = [sweep for sweep in sweeps if sweep not in masses]
     with study.progress("Partial dependence", len(engines)) as progress:
+        # Sums stream. A sample's standard error, or an ICE curve for every row, needs each row's own values.
         average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
         averages, weights, rows = average(study, engines, to_weigh, n_kept, progress)
     masses.update(zip(to_weigh, weights, strict=True))
@@ -132,12 +135,14 @@ def _evaluated(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails)
     found = []
     for sweep, *by_model in zip(sweeps, *averages, strict=True):
         tailed, mass = tails.get(sweep), masses[sweep] / totals
-        mass = mass if tailed is None else tailed.spread_out(mass)
+        if tailed is not None:
+            mass = tailed.spread_out(mass)
         effect = assemble(study.model_set, widened(sweep, tails), metadata, by_model, mass, study.notes(sweep))
-        effect = effect if tailed is None else narrowed(effect, tailed)
-        is_bulk = tailed is None or np.array_equal(effect.axes[0].points, sweep.axes[0].points)
-        found.append((sweep if is_bulk else Sweep(effect.axes), effect))
-    masses |= _weights_of(study, [sweep for sweep, _ in found if sweep not in masses])
+        if tailed is not None:
+            effect = narrowed(effect, tailed)
+        is_same_grid = tailed is None or np.array_equal(effect.axes[0].points, sweep.axes[0].points)
+        found.append((sweep if is_same_grid else Sweep(effect.axes), effect))
+    masses |= _masses_of(study, [sweep for sweep, _ in found if sweep not in masses])
     supports, effects = Supports(study), []
     for sweep, effect in found:
         unsupported, partners = supports.of(sweep, masses[sweep])
@@ -147,22 +152,23 @@ def _evaluated(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails)
     return effects
 
 
-def _weights_of(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
-    """The rows are read again unless the tallies tell."""
-    masses = _known_weights(study, sweeps)
+def _masses_of(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
+    """Each sweep's mass. The rows are read again for those that the first pass can't give."""
+    masses = _tallied_masses(study, sweeps)
     if rest := [sweep for sweep in sweeps if sweep not in masses]:
         parts = study.rows.scan(partial(cell_weights, rest, len(study.rows.groups)))
         masses.update(zip(rest, add_up(weights for weights, _ in parts), strict=True))
     return masses
 
 
-def _known_weights(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
+def _tallied_masses(study: Study, sweeps: Sequence[Sweep]) -> dict[Sweep, Floats]:
+    """The masses that follow from the first pass's tallies: those of single features, without groups."""
     curves = [sweep for sweep in sweeps if len(sweep.axes) == len(study.rows.groups) == 1]
     found = {sweep: tallied_weights(sweep.axes[0], study.rows.tally(sweep.names[0])) for sweep in curves}
     return {sweep: weights for sweep, weights in found.items() if weights is not None}
 
 
-class _Outcome(NamedTuple):
+class _Averages(NamedTuple):
     averages: list[list[Average]]  # by model and sweep
     weights: list[Floats]  # by sweep that was to be weighed
     kept: Ints | None  # the rows whose own curves are among the averages
@@ -180,24 +186,26 @@ def _sums(engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_groups: int, b
 
 def _from_sums(
     study: Study, engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_kept: int, progress: Progress
-) -> _Outcome:
+) -> _Averages:
+    """Add up the engines' sums over all rows, part by part. ICE curves come from a sample of `n_kept` rows."""
     n_groups = len(study.rows.groups)
     job = partial(_sums, engines, to_weigh, n_groups)
     kept, sums = study.sum_and_keep(job, progress, n_kept) if n_kept else (None, add_up(study.scan(job, progress)))
     averages = [[Average(one / study.rows.group_weights[:, None, None]) for one in model] for model in sums.predictions]
     if kept is None:
-        return _Outcome(averages, sums.weights, None)
+        return _Averages(averages, sums.weights, None)
     for engine, model in zip(engines, averages, strict=True):
         own = row_by_row(engine, kept, np.zeros(n_groups), np.arange(n_kept), unwatched, 0)
         model[:] = [replace(whole, individual=part.individual) for whole, part in zip(model, own, strict=True)]
-    return _Outcome(averages, sums.weights, kept.positions)
+    return _Averages(averages, sums.weights, kept.positions)
 
 
 def _from_rows(
     study: Study, engines: Sequence[Engine], to_weigh: Sequence[Sweep], n_kept: int, progress: Progress
-) -> _Outcome:
+) -> _Averages:
+    """Average each row's own values, for rows that are held in memory."""
     seed = study.options.seed
     sample, masses = study.sample(partial(cell_weights, to_weigh, len(study.rows.groups)))
     kept = np.sort(np.random.default_rng([seed, 2]).choice(len(sample), n_kept, replace=False)) if n_kept else None
     averages = [row_by_row(engine, sample, study.unseen, kept, progress.advance, seed) for engine in engines]
-    return _Outcome(averages, masses, None if kept is None else sample.positions[kept])
+    return _Averages(averages, masses, None if kept is None else sample.positions[kept])

@@ -22,9 +22,9 @@ from paribus._engines.choose import Method
 from paribus._engines.protocol import unwatched
 from paribus._errors import InputError
 from paribus._models.adapters.base import Adapter
-from paribus._models.conduct import Conduct
+from paribus._models.behaviour import Behaviour
 from paribus._models.inputs import model_columns
-from paribus._models.model import with_conduct
+from paribus._models.model import with_behaviour
 from paribus._models.refit import UnfittedEstimator
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
@@ -110,7 +110,7 @@ def refit_bands(
     assert rows.outcomes is not None
     model = recipe.fit_first(rows.table, columns, rows.outcomes, rows.weights, seed)
     study = Study(model, X, features, replace(options, max_rows=max_rows or max(len(rows), 2)), y)
-    effects = effects_of(study, study.gridder.sweeps(study.entries, study.asked_for_all))
+    effects = effects_of(study, study.grid_builder.sweeps(study.entries, study.asked_for_all))
     averaged = study.sample().rows
     labels = column_of(rows.outcomes) if study.model_set.predictors[0].adapter.classes is not None else None
     refit = _Refit(
@@ -123,7 +123,7 @@ def refit_bands(
         options,
         aside,
         outcome,
-        study.model_set.predictors[0].conduct,
+        study.model_set.predictors[0].behaviour,
     )
     results = _run(refit, refits, n_jobs, progress)
     return Effects(_with_band(effect, i, results, level) for i, effect in enumerate(effects)).center()
@@ -143,7 +143,7 @@ class _Refit:
     options: Options
     aside: Sequence[Name]
     outcome: Name
-    conduct: Conduct  # of the first fit
+    behaviour: Behaviour  # of the first fit
 
     def __call__(self, number: int) -> _Curves:
         random = np.random.default_rng([self.options.seed, 3, number])
@@ -152,7 +152,7 @@ class _Refit:
         model = self.recipe.fit(
             resample.table, self.columns, resample.outcomes, resample.weights, int(random.integers(2**31))
         )
-        model = with_conduct(model, self.conduct)
+        model = with_behaviour(model, self.behaviour)
         rows, model_set = self.averaged, ModelSet(model, self.averaged.table, self.options, self.aside, self.outcome)
         engines = model_set.engines(self.sweeps, rows.table.slice(0, PROBE_ROWS), len(rows) * 100)
         weights = np.bincount(rows.row_groups, rows.row_weights)

@@ -98,7 +98,7 @@ def partitions_of(
     on_link = study_on(None)
     predictor = on_link.model_set.only("regions")
     study = on_link if predictor.scale == options.scale else study_on(options.scale)
-    sweeps, rows = study.gridder.sweeps(study.entries, study.asked_for_all), study.sample().rows
+    sweeps, rows = study.grid_builder.sweeps(study.entries, study.asked_for_all), study.sample().rows
     if long := [sweep for sweep in sweeps if len(sweep.axes[0].points) > MOST_POINTS]:
         raise InputError(
             f"The grid of {long[0].names[0]!r} has {len(long[0].axes[0].points):,} points, past the limit of "
@@ -125,7 +125,7 @@ def partitions_of(
 
     with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
         for batch in batches:
-            found_tails = default_tails(batch, study.gridder)
+            found_tails = default_tails(batch, study.grid_builder)
             evaluated = unless_refused(evaluate, batch, found_tails) if found_tails else []
             for original, (sweep, curves, additive) in zip(batch, evaluated or evaluate(batch, {}), strict=True):
                 (axis,) = sweep.axes

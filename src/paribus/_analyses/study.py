@@ -13,7 +13,7 @@ from paribus._analyses.averages import add_up
 from paribus._analyses.folder_keys import suited_source
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
-from paribus._analyses.sweeps import Gridder
+from paribus._analyses.sweeps import GridBuilder
 from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import UnusableColumnError
@@ -29,7 +29,7 @@ from paribus._data.survey import Surveyor
 from paribus._data.table import Table
 from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import InputError, warn
-from paribus._models.conduct import rows_with_gaps
+from paribus._models.behaviour import rows_with_gaps
 from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.series import SeriesMetadata
@@ -42,7 +42,7 @@ Keep = Callable[[Block], object]
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
 _MOST_WIDE_GROUPS = 5  # more groups share as many rows
-# A model's conduct is tried on one row for so many of the predictions that are to come.
+# A model's behaviour is tried on one row for so many of the predictions that are to come.
 _PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED = 40, 32, 4_096
 _FEWEST_BEFORE_A_GRID = 256
 _SEARCHED_ROWS = 10_000  # for gaps
@@ -66,6 +66,16 @@ def _no_sums(_: Block) -> Any:
 
 
 class Study:
+    """One call's models, rows and grids. Making it reads X once, and tries each model on a few rows.
+
+    Attributes:
+        model_set: The models, each bound to X's columns.
+        entries: The features and pairs that were asked for, each as a tuple of names.
+        rows: X with its weights and groups, and a tally of each feature's values.
+        grid_builder: Makes the grids from those tallies.
+        draw: The sample that `max_rows` asks for; None if every row is averaged.
+    """
+
     def __init__(
         self,
         model: Any,
@@ -102,7 +112,7 @@ class Study:
         self.model_set.examine(self.rows.probe, partial(self._tables_to_try, has_grid, n_averaged), varied)
         if self.model_set.mixes_rows and (whole := self._whole_table()) is not None:
             self.rows = Population(MemorySource(Excerpt(whole), in_one_part=True), columns, surveyor, outcomes)
-        self.gridder = Gridder(self.rows.tally, self.model_set, self.rows.probe, options)
+        self.grid_builder = GridBuilder(self.rows.tally, self.model_set, self.rows.probe, options)
         self._n_wide = min(max(_WIDE_CELLS // max(len(read), 1), _TYPICAL_ROWS), _WIDE_ROWS)
         self._samples: list[Block] = []
         self.draw = self._plan_sample()
@@ -187,7 +197,7 @@ class Study:
 
     @property
     def unseen(self) -> Floats:
-        """For each group, the factor on a sample mean's variance: 0 for all rows, 1 for draws with replacement."""
+        """Each group's finite population correction: 0 if all its rows are averaged, 1 for draws with replacement."""
         share = 1 - self.group_rows / self.rows.group_rows
         return np.ceil(share) if self.rows.is_weighted else share
 
@@ -202,7 +212,7 @@ class Study:
 
     def notes(self, sweep: Sweep) -> list[Text]:
         """What the rows themselves say against varying these features, and what to know of their grids."""
-        return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2]) + self.gridder.notes(sweep)
+        return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2]) + self.grid_builder.notes(sweep)
 
     def notes_on(self, names: Sequence[Name]) -> list[Text]:
         """The same, for features that are changed one at a time."""

@@ -30,7 +30,7 @@ _HUGE = 1e100  # a prediction whose square would soon overflow
 AxisRule = Callable[[Name, Tally, int], Axis]
 
 
-class Gridder:
+class GridBuilder:
     """Makes each axis once, as the `grid` keyword asks."""
 
     def __init__(self, tally: Callable[[Name], Tally], model_set: ModelSet, probe: Table, options: Options) -> None:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from paribus._analyses.sweeps import Gridder
+from paribus._analyses.sweeps import GridBuilder
 from paribus._data.axis import Sweep
 from paribus._data.tails import TailedAxis
 from paribus._errors import InputError, ModelError
@@ -32,12 +32,12 @@ NOT_SEEN = Text(
 )
 
 
-def default_tails(sweeps: Sequence[Sweep], gridder: Gridder) -> dict[Sweep, TailedAxis]:
-    return {sweep: tailed for sweep in sweeps if (tailed := gridder.tails(sweep)) is not None}
+def default_tails(sweeps: Sequence[Sweep], grid_builder: GridBuilder) -> dict[Sweep, TailedAxis]:
+    return {sweep: tailed for sweep in sweeps if (tailed := grid_builder.tails(sweep)) is not None}
 
 
 def trying_tails(evaluate: Evaluate, sweeps: Sequence[Sweep], tails: Tails) -> list[EffectData]:
-    """The effects with their tails, but for a feature at whose rare values the model refuses some row."""
+    """Evaluate each curve with its tails. Where the model refuses those rare values, leave them out, with a note."""
     if tails and (effects := unless_refused(evaluate, sweeps, tails)):
         return effects
     effects = evaluate(sweeps, {})

@@ -16,22 +16,22 @@ from paribus._models.links import Link
 from paribus._models.structure import Structure
 from paribus._types import Floats
 
-ForCore: TypeAlias = Callable[[Finisher, Structure[Any]], Engine]
+CoreEngineFactory: TypeAlias = Callable[[Finisher, Structure[Any]], Engine]
 
 _MOST_HELD = 2**22  # rows' values at once, of one part
 
 
-def exact_engine(finisher: Finisher, model: Composition, for_core: ForCore) -> Engine:
+def exact_engine(finisher: Finisher, model: Composition, core_engine: CoreEngineFactory) -> Engine:
     if isinstance(model, Structure) and (finisher.is_additive or not isinstance(model.core, Kernel)):
-        return for_core(finisher, model)
+        return core_engine(finisher, model)
     # An offset is added between the model and the finisher, so with one they can't be joined.
     if finisher.offset is None and isinstance(model, Mapped):
-        return exact_engine(_After(model.map, finisher), model.inner, for_core)
+        return exact_engine(_MapThenFinish(model.map, finisher), model.inner, core_engine)
     if finisher.offset is None and isinstance(model, Sum) and len(model.parts) == 1:
         scaling = OutputMap(partial(_scaled, model.weights[0], model.intercept), np.sign(model.weights[0]))
-        return exact_engine(_After(scaling, finisher, is_affine=True), model.parts[0], for_core)
+        return exact_engine(_MapThenFinish(scaling, finisher, is_affine=True), model.parts[0], core_engine)
     whole = model if isinstance(model, Sum) else Sum((model,), (np.eye(model.n_outputs),), np.zeros(model.n_outputs))
-    return SumEngine(finisher, whole, for_core)
+    return SumEngine(finisher, whole, core_engine)
 
 
 def _scaled(weights: Floats, intercept: Floats, values: Floats) -> Floats:
@@ -39,7 +39,7 @@ def _scaled(weights: Floats, intercept: Floats, values: Floats) -> Floats:
     return np.add(scaled, intercept, out=scaled)
 
 
-class AsItIs:
+class IdentityFinisher:
     """The finisher that changes nothing, as for a sum's parts."""
 
     offset = None
@@ -63,7 +63,7 @@ class AsItIs:
 
 
 @dataclass(frozen=True)
-class _After(AsItIs):
+class _MapThenFinish(IdentityFinisher):
     """An output map, and then another finisher."""
 
     map: OutputMap
@@ -88,8 +88,8 @@ class _After(AsItIs):
 class SumEngine:
     """Adds up its parts' means or, where something that isn't linear follows, their values for each row."""
 
-    def __init__(self, finisher: Finisher, model: Sum, for_core: ForCore) -> None:
-        self.parts = [exact_engine(AsItIs(), part, for_core) for part in model.parts]
+    def __init__(self, finisher: Finisher, model: Sum, core_engine: CoreEngineFactory) -> None:
+        self.parts = [exact_engine(IdentityFinisher(), part, core_engine) for part in model.parts]
         self.finisher, self.model, self.sweeps = finisher, model, self.parts[0].sweeps
         self.name = "+".join(sorted({name for part in self.parts for name in part.name.split("+")}))
         self.is_quick = all(part.is_quick for part in self.parts)

@@ -23,14 +23,14 @@ _TRIED_ROWS, _MOST_TRIALS = 2**14, 8
 
 
 def after_deriving(predictor: Predictor, probe: Table) -> tuple[Predictor, Table]:
-    """The predictor of rows whose derived columns are there already, and such rows."""
+    """A predictor for rows that already hold their derived columns, and the probe with those columns."""
     bare = copy(predictor)
     bare.derived, bare.derived_from = {}, []
     return bare, predictor.derive(probe.copy()).with_column(_NO_FEATURE.name, np.zeros(len(probe)))
 
 
 class DerivedEngine:
-    """A feature that a derived column reads moves it in another way in each row, so its cells are done one by one."""
+    """Uses an exact engine for the features that no derived column reads, and derives anew at each cell of the rest."""
 
     def __init__(self, predictor: Predictor, sweeps: Sequence[Sweep], exact: ForSweeps, counts_rows: bool) -> None:
         """`exact` gives an engine for rows after deriving. With `counts_rows`, it averages faster than the model."""
@@ -85,7 +85,7 @@ class DerivedEngine:
         return derived
 
     def _trials(self, n_rows: int) -> Iterator[list[tuple[Axis, Ints]]]:
-        """All those features at once: at either end of their grids, and then at random."""
+        """Changes to all the features that no derived column should read: to each end of their grids, then random."""
         axes = {axis.name: axis for sweep in self._still.sweeps for axis in sweep.axes}.values()
         yield [(axis, np.zeros(n_rows, np.int64)) for axis in axes]
         yield [(axis, np.full(n_rows, max(len(axis.points) - 1, 0))) for axis in axes]

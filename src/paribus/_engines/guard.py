@@ -1,4 +1,4 @@
-"""Checks that keep an exact engine to what the model itself would say."""
+"""Checking an exact engine against the model's own predictions, and falling back on them."""
 
 from collections.abc import Sequence
 
@@ -18,11 +18,11 @@ _FLOAT32_ROUNDING = 1e-6
 _FAR_LARGER = 100
 
 
-class Guarded:
+class GuardedEngine:
     """An exact engine that leaves to the model any rows that it can't do. The model's answer or error then stands."""
 
-    def __init__(self, exact: Engine, plain: PredictEngine) -> None:
-        self.exact, self.plain, self.name, self.sweeps = exact, plain, exact.name, exact.sweeps
+    def __init__(self, exact: Engine, fallback: PredictEngine) -> None:
+        self.exact, self.fallback, self.name, self.sweeps = exact, fallback, exact.name, exact.sweeps
         self.is_quick = exact.is_quick
 
     def sums(self, rows: Table, weights: Floats | None, advance: Advance = unwatched) -> list[Floats]:
@@ -41,7 +41,7 @@ class Guarded:
                 return [np.ldexp(own, power) for own in sums]
         except (ModelError, DeclinedError):
             share = 1 - reported / len(rows)
-        return self.plain.sums(rows, weights, lambda done: advance(done * share))
+        return self.fallback.sums(rows, weights, lambda done: advance(done * share))
 
     def row_values(self, rows: Table) -> list[Floats]:
         try:
@@ -49,15 +49,15 @@ class Guarded:
                 return self.exact.row_values(rows)
         except (ModelError, DeclinedError):
             pass
-        return self.plain.row_values(rows)
+        return self.fallback.row_values(rows)
 
 
 def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_in_float32: bool) -> None:
     """Decline unless a few rows' mean at a few cells is the model's own, to its rounding."""
     if not engine.sweeps:
         return
-    rows = probe.take(_spread(len(probe), _ROWS))
-    chosen = _spread(len(engine.sweeps), _SWEEPS)
+    rows = probe.take(_evenly_spaced(len(probe), _ROWS))
+    chosen = _evenly_spaced(len(engine.sweeps), _SWEEPS)
     cells = {index: _some_cells(engine.sweeps[index], _CELLS // len(chosen), index) for index in chosen.tolist()}
     tables = [_at_cells(rows, engine.sweeps[index], own) for index, own in cells.items()]
     values = _predict_all(predictor, tables)
@@ -75,7 +75,9 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
     size = np.maximum(size, predictor.adapter.gives == "probability")
     if (gap <= 1e-6 * spread + 1e-11 * size).all():
         return
-    _, rounding = predictor.gauge(rows, np.ones(len(rows)))  # far greater for a model that adds in float32
+    _, rounding = predictor.spread_and_rounding(
+        rows, np.ones(len(rows))
+    )  # far greater for a model that adds in float32
     if adds_in_float32:  # which a wrapper's float64 results don't show
         rounding = np.maximum(rounding, _FLOAT32_ROUNDING * size)
     if not (gap <= 1e-6 * spread + 50 * rounding).all():
@@ -83,11 +85,11 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
 
 
 def _near_each(sizes: Floats) -> Floats:
-    """For each cell the largest size of all, unless that is far larger: an outlier's must not excuse the others."""
+    """Each cell's scale for the tolerance: the largest size, capped so that one outlier can't loosen them all."""
     return np.asarray(np.minimum(sizes.max(axis=0), _FAR_LARGER * np.maximum(sizes, np.median(sizes, axis=0))))
 
 
-def _spread(count: int, most: int) -> Ints:
+def _evenly_spaced(count: int, most: int) -> Ints:
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
 
 

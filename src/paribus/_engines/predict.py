@@ -54,11 +54,11 @@ class PredictEngine:
         return results
 
     def _repeats(self, rows: Table) -> Repeats:
-        return Repeats(rows, self.predictor.conduct.is_ordinary)
+        return Repeats(rows, self.predictor.behaviour.is_ordinary)
 
     def _batches(self, rows: Table, chosen: Ints, sweep: Sweep) -> Iterator[tuple[slice, slice, Floats]]:
         """Slices of the chosen rows and of the cells, with their values, of shape (cells, rows, outputs)."""
-        if self.predictor.conduct.mixes_rows:
+        if self.predictor.behaviour.mixes_rows:
             return self._cell_by_cell(rows, sweep)
         return self._stacked(rows, chosen, sweep)
 
@@ -82,7 +82,7 @@ class PredictEngine:
 
 
 def batch_rows(predictor: Predictor, rows: Table) -> int:
-    if predictor.conduct.mixes_rows:
+    if predictor.behaviour.mixes_rows:
         return len(rows)
     return max(min(predictor.adapter.batch_rows, _BATCH_BYTES // rows.row_bytes), 1)
 

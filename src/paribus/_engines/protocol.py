@@ -27,7 +27,7 @@ class Finisher(Protocol):
 
     @property
     def link(self) -> Link | None:
-        """Unless it is additive: the link, if `finish` is its inverse and then only something additive."""
+        """The link, if `finish` is its inverse followed by an affine map. Engines then sum through it directly."""
 
     def finish(self, additive: Floats) -> Floats: ...
 

@@ -65,7 +65,7 @@ def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
     if y is not None and not context.is_cross_validated:
         context = _with_scores(sample, y, context)
     study = sample.curve_study(sample.features)
-    effects = effects_of(study, study.gridder.sweeps(study.entries, sample.asked_for_all), _ICE_ROWS)
+    effects = effects_of(study, study.grid_builder.sweeps(study.entries, sample.asked_for_all), _ICE_ROWS)
     if not sample.is_weighted:  # rows drawn by weight carry the table's total already
         effects = [
             replace(one, metadata=tuple(replace(m, weight=sample.n_all) for m in one.metadata)) for one in effects

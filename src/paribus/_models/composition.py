@@ -1,4 +1,4 @@
-"""Models made of other models. Two things are enough: an output map after a model, and a weighted sum of models."""
+"""Models made of other models. Each is a function of one model's outputs (`Mapped`), or a weighted sum (`Sum`)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -71,7 +71,7 @@ def leaves(model: Composition) -> list[Structure[Any]]:
 
 
 def affine(model: Composition, weights: Any, intercept: Any = 0.0) -> Composition:
-    """`weights` is a matrix, or else a factor for each output or for all."""
+    """`outputs @ weights + intercept`. `weights` is a matrix, or else a factor for each output or for all."""
     matrix = np.asarray(weights, float)
     matrix = matrix if matrix.ndim == 2 else np.eye(model.n_outputs) * matrix
     level = np.zeros(matrix.shape[1]) + intercept
@@ -93,7 +93,7 @@ def average(models: Sequence[Composition], weights: Any = None) -> Composition:
 
 
 def side_by_side(models: Sequence[Composition]) -> Composition:
-    """The outputs of one model after those of another."""
+    """One model with all these models' outputs, in order."""
     if len(models) == 1:
         return models[0]
     ends = np.cumsum([model.n_outputs for model in models])
@@ -101,12 +101,12 @@ def side_by_side(models: Sequence[Composition]) -> Composition:
 
 
 def one_by_one(model: Composition, function: Callable[[Floats], Floats], signs: Any) -> Mapped:
-    """A map in which each output follows its own input alone, with a sign for each or for all."""
+    """Apply a function to each output separately. `signs` gives its direction, for each output or for all."""
     return Mapped(model, OutputMap(function, np.diag(np.zeros(model.n_outputs) + signs)))
 
 
 def competing(model: Composition, function: Callable[[Floats], Floats]) -> Mapped:
-    """A map in which each output gains from its own input, and loses to the others."""
+    """Apply a function such as softmax, whose outputs rise with their own input and fall with the others."""
     return Mapped(model, OutputMap(function, 2 * np.eye(model.n_outputs) - 1))
 
 

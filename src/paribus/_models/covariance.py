@@ -71,7 +71,7 @@ class Covariance:
 def covariance_of(predictor: Predictor, probe: Table) -> Covariance | None:
     """None unless the model has a usable covariance, of coefficients that give its own predictions for these rows."""
     adapter: Any = predictor.library
-    if not hasattr(adapter.fitted, "cov_params") or not hasattr(adapter, "design") or predictor.conduct.mixes_rows:
+    if not hasattr(adapter.fitted, "cov_params") or not hasattr(adapter, "design") or predictor.behaviour.mixes_rows:
         return None
     fitted = adapter.fitted
     freedom = getattr(fitted, "df_resid_inference", fitted.df_resid) if getattr(fitted, "use_t", False) else np.inf

@@ -65,7 +65,7 @@ class Feed:
     def _row(self) -> Any:
         """What comes out of the steps."""
         with _as_model_error():
-            return transformed(self.steps, partial(_handed, self.inputs, self.probe))
+            return transformed(self.steps, partial(_first_step_input, self.inputs, self.probe))
 
     def _as_read_by(self, final: Estimator) -> "Feed":
         """With the columns in the order of fitting, for an estimator that looks them up by name."""
@@ -130,8 +130,8 @@ class _Encoder:
         with _as_model_error():
             return self.reading.encode(self.final.prepared(x.toarray() if self.makes_dense else x))
 
-    def handed(self, rows: Table) -> Any:
-        return _handed(self.inputs, rows)
+    def first_step_input(self, rows: Table) -> Any:
+        return _first_step_input(self.inputs, rows)
 
     def preprocessed(self, rows: Table) -> Any:
         """What the last step is handed."""
@@ -146,7 +146,7 @@ class _Encoder:
         return x
 
 
-def _handed(inputs: ModelInputs, rows: Table) -> Any:
+def _first_step_input(inputs: ModelInputs, rows: Table) -> Any:
     """What the first step is handed."""
     return inputs.derive(rows.copy()).select(inputs.columns).native
 

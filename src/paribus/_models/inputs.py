@@ -9,7 +9,7 @@ from paribus._data.source import Source
 from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, suggestion
 from paribus._models.adapters.base import Adapter
-from paribus._models.conduct import Index
+from paribus._models.behaviour import Index
 from paribus._text import THE_DATA, Either
 from paribus._types import Name
 

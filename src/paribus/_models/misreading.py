@@ -1,4 +1,4 @@
-"""Columns that a model would take without a word, but for something else than they hold.
+"""Columns that a model would silently misread, such as numbers that it takes for the codes of categories.
 
 Its own `predict` misreads them too, so no comparison with it shows the fault.
 """

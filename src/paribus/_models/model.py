@@ -11,7 +11,7 @@ import numpy as np
 
 from paribus._data.table import Dummies, Table
 from paribus._errors import InputError, InputTypeError, listing
-from paribus._models.conduct import Conduct
+from paribus._models.behaviour import Behaviour
 
 
 class Model:
@@ -49,7 +49,7 @@ class Model:
     times: list[float] | None = None
     output: Any = None
     batch_size: int | None = None
-    _conduct: Conduct | None = None  # found by an earlier step of the same analysis
+    _behaviour: Behaviour | None = None  # found by an earlier step of the same analysis
 
     def __init__(
         self,
@@ -101,10 +101,10 @@ class Model:
         return f"Model({self.fitted!r}, derived={list(self.derived)}, offset={self.offset!r}, link={self.link!r}{rest})"
 
 
-def with_conduct(model: Any, conduct: Conduct) -> Model:
+def with_behaviour(model: Any, behaviour: Behaviour) -> Model:
     """A model that need not be tried again."""
     known = copy.copy(model) if isinstance(model, Model) else Model(model)
-    known._conduct = conduct
+    known._behaviour = behaviour
     return known
 
 

@@ -15,7 +15,7 @@ from paribus._errors import InputError, ModelError, ParibusError, suggestion
 from paribus._models.adapters import adapt
 from paribus._models.adapters.base import Adapter, FixedOffset, StatedLink
 from paribus._models.adapters.survival import adapt_survival
-from paribus._models.conduct import RELATIVE_ROUNDING, Conduct, ConductProbe, is_known_ordinary, rounds
+from paribus._models.behaviour import RELATIVE_ROUNDING, Behaviour, BehaviourProbe, is_known_ordinary, rounds
 from paribus._models.inputs import columns_read, derive, model_columns
 from paribus._models.links import IDENTITY, Link
 from paribus._models.misreading import misreading
@@ -29,15 +29,16 @@ _FIRST_ROWS = 64  # from which an adapter learns what the outputs are
 
 
 class Predictor:
-    """
+    """Calls one model on rows of X, with its derived columns and offset, and returns the chosen outputs.
+
     Attributes:
         library: The adapter of the model as it was fitted. `adapter` adds a stated link or a fixed offset to it.
         offset: The column of offsets, if there is one.
         columns: What the model is handed, in order. Derived columns are among them.
         needs: The columns of X that a prediction needs.
         features: The columns whose effects are of interest.
-        conduct: How the model may be called. It is taken to be ordinary until `examine` finds otherwise.
-        namings: The classes of the models that it is compared with, each with what it calls this model's output.
+        behaviour: How the model may be called. It is taken to be ordinary until `examine` finds otherwise.
+        compared_outputs: For each model that it is compared with, the classes and the one that is explained.
     """
 
     def __init__(
@@ -57,8 +58,8 @@ class Predictor:
         has_spare = head.is_named or self.library.width != len({*head.names, *spec.derived} - set(aside))
         self.offset, self.fixed_offset = _column_or_number(spec.offset, [*head.names, *spec.derived] * has_spare)
         self.output = output if spec.output is None else spec.output
-        self.conduct, self.was_examined = spec._conduct or Conduct(), spec._conduct is not None
-        self.namings: list[tuple[list[Any], Any]] = []
+        self.behaviour, self.was_examined = spec._behaviour or Behaviour(), spec._behaviour is not None
+        self.compared_outputs: list[tuple[list[Any], Any]] = []
         self._bind(head, aside, outcome)
         with suppress(Exception):  # if it refuses these rows, a later call says why
             self.library.learn(lambda: self._first_inputs(head))
@@ -91,45 +92,48 @@ class Predictor:
         self.derived_from = list(dict.fromkeys(map(self.feature_of, columns_read(self.derived, head))))
         given = [name for name in self.columns if name not in self.derived]
         self.features = list(dict.fromkeys([*map(self.feature_of, given), *self.derived_from]))
-        needs = [*given, *self.features, *[self.offset] * (self.offset is not None)]
+        needs = [*given, *self.features]
+        if self.offset is not None:
+            needs.append(self.offset)
         self.needs = list(head.names if self.derived else dict.fromkeys(needs))
 
     @property
     def settable(self) -> list[Name]:
-        """All that an input is made of: the features, and an offset that is not derived from them."""
-        has_offset = self.offset is not None and self.offset not in self.derived
-        return list(dict.fromkeys([*self.features, *[self.offset] * has_offset]))
+        """The columns that make up one input: the features, and the offset unless it is derived from them."""
+        if self.offset is None or self.offset in self.derived:
+            return list(self.features)
+        return list(dict.fromkeys([*self.features, self.offset]))
 
     def feature_of(self, column: Name) -> Name:
         """The column itself, unless it is one of a feature's dummies."""
         return self._feature_of.get(column, column)
 
     def examine(self, tables: Iterable[Table], varied: Sequence[Name] = ()) -> None:
-        """Learn the model's conduct and outputs from the first of these tables that it takes."""
+        """Learn the model's behaviour and outputs from the first of these tables that it takes."""
         if not self.derived and is_known_ordinary(self.adapter.fitted):
             return
         features = list(dict.fromkeys([*varied, *self.features]))
         for rows in (tables := iter(tables)):
-            trial = ConductProbe(self._as_returned, rows, features, bool(self.derived))
+            probe = BehaviourProbe(self._as_returned, rows, features, bool(self.derived))
             with np.errstate(all="ignore"):
-                if (conduct := trial.conduct()) is not None:
-                    self.conduct = conduct
-                    self._check_formula(trial, varied)
-                    names, labels = self._names_given(trial), self._gives_labels(trial, tables)
-                    self.conduct = replace(conduct, output_names=names, gives_labels=labels)
+                if (behaviour := probe.behaviour()) is not None:
+                    self.behaviour = behaviour
+                    self._check_formula(probe, varied)
+                    names, labels = self._names_given(probe), self._gives_labels(probe, tables)
+                    self.behaviour = replace(behaviour, output_names=names, gives_labels=labels)
                     return
 
     def check_levels(self, first_rows: Table) -> None:
         with suppress(ModelError):  # a derived column may need other rows
             handed = self.derive(first_rows.copy()).select(self.columns)
-            self.conduct = replace(self.conduct, misreading=misreading(self.adapter.fitted, handed))
+            self.behaviour = replace(self.behaviour, misreading=misreading(self.adapter.fitted, handed))
 
-    def _check_formula(self, trial: ConductProbe, varied: Sequence[Name]) -> None:
-        """A fitted formula means the training rows' mean, so the definition would not give the fitted curve."""
-        if not self.conduct.mixes_rows or self.derived or not getattr(self.library, "has_formula", False):
+    def _check_formula(self, probe: BehaviourProbe, varied: Sequence[Name]) -> None:
+        """Refuse a formula such as `I(x - x.mean())`: on changed rows it would compute another mean than in fitting."""
+        if not self.behaviour.mixes_rows or self.derived or not getattr(self.library, "has_formula", False):
             return
         for name in varied:
-            if name in self.features and trial.is_mixed(name, self.conduct.index):
+            if name in self.features and probe.is_mixed(name, self.behaviour.index):
                 raise ModelError(
                     "The model's formula computes something from all the rows of {name!r}, such as their mean, and "
                     "would do so again from the changed rows. Write center({name}) or standardize({name}), which "
@@ -140,22 +144,22 @@ class Predictor:
                     name=name,
                 )
 
-    def _names_given(self, trial: ConductProbe) -> tuple[Any, ...] | None:
-        """The columns of a table that the model returns."""
-        width = trial.expected(self.conduct.index).shape[1]
+    def _names_given(self, probe: BehaviourProbe) -> tuple[Any, ...] | None:
+        """The names of the outputs, if the model returns a table whose columns have usable names."""
+        width = probe.expected(self.behaviour.index).shape[1]
         if self.adapter.classes is not None or self.times is not None or (width == 1 and self.output is None):
             return None
-        size = min(self.batch_size or len(trial.rows), len(trial.rows))
-        table = self.adapter.response(self.inputs(trial.rows.slice(0, size).copy())[0])
+        size = min(self.batch_size or len(probe.rows), len(probe.rows))
+        table = self.adapter.response(self.inputs(probe.rows.slice(0, size).copy())[0])
         names = tuple(_column_names(table))
         # A name that is also another output's position would make `output` ambiguous.
         is_clear = all(name == j or name not in range(width) for j, name in enumerate(names))
         return names if is_clear and len(set(names)) == width else None
 
-    def _gives_labels(self, trial: ConductProbe, larger: Iterator[Table]) -> bool:
+    def _gives_labels(self, probe: BehaviourProbe, larger: Iterator[Table]) -> bool:
         if self.scale == "link" or self.times is not None:
             return False
-        values = trial.expected(self.conduct.index)
+        values = probe.expected(self.behaviour.index)
         if np.isin(values, (-1, 0, 1, 2)).all() and not np.ptp(values) and (more := next(larger, None)) is not None:
             with suppress(ModelError):
                 values = self._as_returned(more.take(np.arange(0, len(more), -(-len(more) // _LABEL_ROWS))))
@@ -195,7 +199,7 @@ class Predictor:
         return self.select(self._as_returned(rows).astype(np.float64, copy=False))
 
     def row_rounding(self, rows: Table) -> tuple[float, float]:
-        """One row's rounding error: as a share of its own values, and at least. A few huge rows don't raise it."""
+        """A prediction's relative rounding error, and a floor for its absolute one that outliers don't raise."""
         own = self._as_returned(rows.copy())
         sizes, relative = np.abs(own[np.isfinite(own)]).astype(float), RELATIVE_ROUNDING.get(own.dtype.itemsize, 1e-13)
         if not sizes.size:
@@ -215,7 +219,7 @@ class Predictor:
 
     @property
     def warnings(self) -> list[Text]:
-        return [one for one in (self.conduct.warning, self.conduct.misreading) if one]
+        return [one for one in (self.behaviour.warning, self.behaviour.misreading) if one]
 
     @property
     def notes(self) -> list[Text]:
@@ -226,9 +230,9 @@ class Predictor:
             "모델이 확률이 아니라 클래스 레이블로 보이는 정수 몇 가지만 내놓습니다. 그 평균은 득표를 센 것이어서, "
             "레이블이 바뀌지 않는 변화는 드러나지 않습니다. `predict_proba`가 있다면 그것을 쓰세요.",
         )
-        return [one for one in (*self.warnings, self.caveat, self.conduct.gives_labels and labels) if one]
+        return [one for one in (*self.warnings, self.caveat, self.behaviour.gives_labels and labels) if one]
 
-    def gauge(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
+    def spread_and_rounding(self, rows: Table, weights: Floats) -> tuple[Floats, Floats]:
         """For each output, the standard deviation of the predictions and the size of their rounding error."""
         own = self._as_returned(rows.copy())
         values = self.select(own.astype(np.float64))
@@ -246,26 +250,33 @@ class Predictor:
 
     def inputs(self, rows: Table) -> tuple[Any, Floats | None]:
         """What the adapter is handed for a copy of some rows: the model's own kind of table, and the offsets."""
-        rows = derive(self.derived, rows, self.conduct.index)
+        rows = derive(self.derived, rows, self.behaviour.index)
         return rows.select(self.columns).native, self.offsets(rows)
 
-    def _as_returned(self, rows: Table, conduct: Conduct | None = None) -> Array:
+    def _as_returned(self, rows: Table, behaviour: Behaviour | None = None) -> Array:
         """All outputs, in the model's own precision."""
-        conduct = conduct or self.conduct
-        if conduct.mixes_rows and isinstance(rows, Excerpt):
-            return self._call(rows.whole.copy(), conduct)[rows.places]
-        if conduct.mixes_rows or not conduct.reads_index or conduct.takes_repeated_labels or rows.labels.is_unique:
-            return self._call(rows, conduct)
+        behaviour = behaviour or self.behaviour
+        if behaviour.mixes_rows and isinstance(rows, Excerpt):
+            return self._call(rows.whole.copy(), behaviour)[rows.places]
+        if (
+            behaviour.mixes_rows
+            or not behaviour.reads_index
+            or behaviour.takes_repeated_labels
+            or rows.labels.is_unique
+        ):
+            return self._call(rows, behaviour)
         turns = rounds(rows.labels)
-        values = np.concatenate([self._call(rows.take(turn), conduct) for turn in turns])
+        values = np.concatenate([self._call(rows.take(turn), behaviour) for turn in turns])
         return values[np.argsort(np.concatenate(turns))]
 
-    def _call(self, rows: Table, conduct: Conduct) -> Array:
-        rows, size = derive(self.derived, rows, conduct.index), self.batch_size
+    def _call(self, rows: Table, behaviour: Behaviour) -> Array:
+        rows, size = derive(self.derived, rows, behaviour.index), self.batch_size
         if size is None or len(rows) <= size:
             return self._call_once(rows)
         batches = (rows.slice(start, min(start + size, len(rows))).copy() for start in range(0, len(rows), size))
-        return np.concatenate([self._call_once(one if conduct.index == "own" else one.renumbered()) for one in batches])
+        return np.concatenate(
+            [self._call_once(one if behaviour.index == "own" else one.renumbered()) for one in batches]
+        )
 
     def _call_once(self, rows: Table) -> Array:
         x, offsets = rows.select(self.columns).native, self.offsets(rows)
@@ -317,7 +328,7 @@ class Predictor:
 
     @property
     def _output_names(self) -> Sequence[Any] | None:
-        return self.times or self.library.quantiles or self.conduct.output_names
+        return self.times or self.library.quantiles or self.behaviour.output_names
 
     def position_of(self, output: Any) -> int | None:
         """For an output with a name of its own, the position that stands for it too."""
@@ -350,6 +361,7 @@ class Predictor:
         return additive if self.link is None or self.scale == "link" else self.link.inverse(additive)
 
     def select(self, values: Floats) -> Floats:
+        """The chosen outputs, from all that the model gives on the last axis."""
         classes, width = self.adapter.classes, values.shape[-1]
         if classes is not None and len(classes) == 2 and width == 1:
             return values if self._chosen(2) == [1] else self._gives_probability - values

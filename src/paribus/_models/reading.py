@@ -12,7 +12,7 @@ from paribus._models.structure import DeclinedError
 
 
 def read_structure(predictor: Predictor, probe: Table, may_mix: bool = False) -> Composition:
-    """From X's own columns to what `Predictor.finish` takes. Raises `DeclinedError` unless that is all there is.
+    """The model as plain arrays, from X's columns to what `Predictor.finish` takes; or else `DeclinedError`.
 
     `may_mix` admits what only the engines can use: steps such as PCA, neural networks, and CatBoost's counters.
     """
@@ -22,7 +22,7 @@ def read_structure(predictor: Predictor, probe: Table, may_mix: bool = False) ->
 
 
 def read_unfinished(predictor: Predictor, probe: Table, may_mix: bool = False) -> Composition:
-    """What `Predictor.finish` takes, but for any offset. Derived columns count as features of their own."""
+    """What `Predictor.finish` takes, without any offset. Derived columns count as features of their own."""
     adapter, feed = predictor.adapter, _feed(predictor, probe, may_mix)
     is_finished = predictor.scale == "response" and predictor.link is None
     return adapter.read_response(feed) if is_finished else adapter.read(feed)
@@ -35,7 +35,7 @@ def read_parts(predictor: Predictor, probe: Table) -> Composition:
 
 
 def read_prediction(predictor: Predictor, probe: Table) -> Composition:
-    """What `Predictor.predict` gives, but for any offset. Derived columns count as features of their own."""
+    """What `Predictor.predict` gives, without any offset. Derived columns count as features of their own."""
     adapter, feed = predictor.adapter, _feed(predictor, probe)
     model = adapter.read_response(feed) if predictor.scale == "response" else adapter.read(feed)
     level = predictor.select(np.zeros(model.n_outputs))
@@ -43,7 +43,7 @@ def read_prediction(predictor: Predictor, probe: Table) -> Composition:
 
 
 def _feed(predictor: Predictor, probe: Table, may_mix: bool = False) -> Feed:
-    if not predictor.conduct.is_ordinary:
+    if not predictor.behaviour.is_ordinary:
         raise DeclinedError("its predictions depend on more than each row's own values")
     origins = [Origin(position) for position in range(len(predictor.columns))]
     return Feed(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None, may_mix=may_mix)

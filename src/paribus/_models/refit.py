@@ -9,7 +9,7 @@ import numpy as np
 
 from paribus._data.table import Table
 from paribus._errors import InputError, InputTypeError, ModelError
-from paribus._models.conduct import Index
+from paribus._models.behaviour import Index
 from paribus._models.inputs import derive
 from paribus._models.model import Model
 from paribus._models.predictor import Predictor
@@ -54,9 +54,9 @@ class UnfittedEstimator:
         inputs = rows if self.derived else rows.select(columns)
         predictor = Predictor(model, inputs, "response", None, [name for name in rows.names if name not in columns])
         predictor.examine([inputs.take(np.arange(0, len(rows), -(-len(rows) // _TRIED_ROWS)))])
-        if not predictor.conduct.reads_index or predictor.conduct.mixes_rows:
+        if not predictor.behaviour.reads_index or predictor.behaviour.mixes_rows:
             return model
-        self._index = predictor.conduct.index
+        self._index = predictor.behaviour.index
         return self.fit(rows.copy(), columns, y, weights, seed)
 
     def fit(self, rows: Table, columns: list[Name], y: Array, weights: Floats | None, seed: int) -> Model:

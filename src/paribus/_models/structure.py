@@ -44,9 +44,10 @@ class FaultyModelError(DeclinedError):
 
 @dataclass(frozen=True)
 class Reading(Generic[Core]):
-    """One estimator, without any pipeline around it.
+    """One estimator as plain arrays, without any pipeline around it.
 
-    The core computes additive values (see `Predictor.finish`), without the offset, from a numeric matrix.
+    The core is a `Forest`, `Linear`, `Kernel` or `CountedTrees`. It computes additive values (the linear predictor, or
+    raw score) from a numeric matrix, without the offset. `Predictor.finish` turns those into predictions.
     """
 
     core: Core
@@ -59,7 +60,7 @@ class Reading(Generic[Core]):
 
 @dataclass(frozen=True)
 class Structure(Generic[Core]):
-    """One core, from X's own columns to additive values.
+    """An estimator's core together with its preprocessing: the way from X's own columns to additive values.
 
     `encode` raises `ModelError` for rows that the model refuses. Linear and kernel models may give a CSR matrix.
     """

@@ -20,7 +20,7 @@ class LevelInput:
     unseen: Unseen = "missing"
     as_category: bool = True
     ordered: bool = False
-    assumed: Text | None = None  # with a place for {name}
+    assumed: Text | None = None  # a note on what was assumed of the labels, with a place for {name}
 
 
 def booster_library(model: Any) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from paribus._data.axis import Sweep
 from paribus._data.table import Table
 from paribus._engines.choose import passes_guard
-from paribus._engines.composed import AsItIs
+from paribus._engines.composed import IdentityFinisher
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError, as_dense
 from paribus._proofs.parts import Subexpression
@@ -178,7 +178,7 @@ class Verifier:
         sweeps, rows = [Sweep((tried.only(tried.some(_STEPS // 2)).axis,))], self.trials.made_up(self.values, starts)
         model = self.model.composition
         assert model is not None
-        if not self.predictor.derived and not passes_guard(self.predictor, AsItIs(), model, sweeps, rows):
+        if not self.predictor.derived and not passes_guard(self.predictor, IdentityFinisher(), model, sweeps, rows):
             raise MisreadError
 
 

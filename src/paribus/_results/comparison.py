@@ -9,8 +9,8 @@ import numpy as np
 from paribus._data.axis import object_points
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
-from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.effects import Curve, Surface
 from paribus._results.series import Series, matching, shared_quantity
 from paribus._results.tables import as_text, stacked, table_of_rows
 from paribus._results.words import MISSING, name_list, position_label

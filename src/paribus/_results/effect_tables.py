@@ -1,4 +1,4 @@
-"""Curves and surfaces as tables."""
+"""Curves and surfaces as tables, with their headings and notes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -69,12 +69,13 @@ def notes(effect: EffectData) -> list[str]:
 def _doubt_note(effect: EffectData, doubt: float) -> str:
     doubted = (meta.series.group for meta, own in zip(effect.metadata, effect.doubts, strict=True) if own is not None)
     groups = [group for group in dict.fromkeys(doubted) if group is not None]
-    where = f" of the group{'s' * (len(groups) > 1)} {listing(groups)}" * bool(groups)
-    # A group's own range may fade much of the grid while its rows keep to what they know.
+    noun, bound = ("groups", "up to ") if len(groups) > 1 else ("group", "")
+    where = f" of the {noun} {listing(groups)}" if groups else ""
+    # Much of the grid may lie outside a group's range, though few of its rows are moved there.
     if effect.partners and (not groups or doubt >= _LEAST_TOLD):
         names = ", ".join(map(feature_title, effect.partners))
         return (
-            f"Correlated with {names}: {'up to ' * (len(groups) > 1)}{doubt:.0%} of the averaged rows are unlike any "
+            f"Correlated with {names}: {bound}{doubt:.0%} of the averaged rows are unlike any "
             f"in the data{where}. Compare with ALE (paribus.ale)."
         )
     return f"Much of the grid lies where the data{where} has no such rows."
@@ -85,8 +86,10 @@ def _second_order_note(effect: EffectData) -> str:
     cells = effect.unsupported[
         tuple(slice(int(axis.is_numeric and len(axis.points) > 1), None) for axis in effect.axes)
     ]
-    empty = f" {cells.sum():,.0f} of its {cells.size:,} cells have no rows, and borrow from their neighbours."
-    return "Second-order effect: only what the pair adds to its two features' own effects." + empty * bool(cells.any())
+    note = "Second-order effect: only what the pair adds to its two features' own effects."
+    if cells.any():
+        note += f" {cells.sum():,.0f} of its {cells.size:,} cells have no rows, and borrow from their neighbours."
+    return note
 
 
 def left_out_note(axis: Axis) -> Text:

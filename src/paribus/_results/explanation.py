@@ -9,8 +9,8 @@ import numpy as np
 from paribus._data.axis import Axis
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
-from paribus._results.effect import Curve
 from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.effects import Curve
 from paribus._results.scope import in_full
 from paribus._results.series import SeriesMetadata
 from paribus._results.tables import as_text, stacked, table_of, table_of_rows

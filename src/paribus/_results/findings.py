@@ -13,7 +13,7 @@ from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
 from paribus._results.contrast_table import contrast_table, with_contrasts
 from paribus._results.curve_draws import p_value
-from paribus._results.effect import Curve
+from paribus._results.effects import Curve
 from paribus._results.estimate import Crossing, Estimate
 from paribus._results.finding_sentences import place_in_words, state, value_in_words, with_interval
 from paribus._results.findings_data import FindingData, FindingsData, Status, ranked

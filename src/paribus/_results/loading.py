@@ -24,9 +24,8 @@ from paribus._results.changes import (
 from paribus._results.coefficient_interval import CoefficientInterval
 from paribus._results.comparison import Comparison, ComparisonData, GapData, LevelChange
 from paribus._results.curve_draws import CurveDraws
-from paribus._results.effect import Curve, Surface
 from paribus._results.effect_data import EffectData, HiddenTails, Shift
-from paribus._results.effects import Effects
+from paribus._results.effects import Curve, Effects, Surface
 from paribus._results.estimate import Estimate
 from paribus._results.explanation import Explanation, ExplanationData, Flip, ReasonData
 from paribus._results.findings import Findings

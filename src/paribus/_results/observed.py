@@ -8,8 +8,8 @@ import numpy as np
 
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
-from paribus._results.effect import Curve
 from paribus._results.effect_data import EffectData
+from paribus._results.effects import Curve
 from paribus._results.series import Series, matching, shared_quantity
 from paribus._results.tables import largest_first, stacked, table_of, table_of_rows
 from paribus._text import Language, number

@@ -8,8 +8,8 @@ import numpy as np
 
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
-from paribus._results.effect import Curve
 from paribus._results.effect_data import EffectData, feature_title
+from paribus._results.effects import Curve
 from paribus._results.tables import stacked, table_of_rows
 from paribus._results.words import MISSING
 from paribus._text import Language, Text, join, label

@@ -81,7 +81,7 @@ def ale(
     options = Options(grid, weights, by, scale or "response", output, categorical, max_rows, method, seed, progress)
     study = Study(model, X, features, options, has_grid=False)
     in_order = cache(partial(_in_order, study))
-    gridded = study.gridder.sweeps(study.entries, study.asked_for_all, quantile_axis)
+    gridded = study.grid_builder.sweeps(study.entries, study.asked_for_all, quantile_axis)
     sweeps = [Sweep(tuple(map(in_order, sweep.axes))) for sweep in gridded]
     engines, predictors = study.engines(sweeps), study.model_set.predictors
     with study.progress("ALE", len(engines)) as bar:

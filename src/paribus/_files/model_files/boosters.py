@@ -40,7 +40,12 @@ _XGBOOST_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "u
 
 
 def lightgbm_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:
-    """LightGBM lists each category column's labels in order, but not which columns those are."""
+    """The levels of each category column.
+
+    LightGBM stores one list of labels for each such column, from left to right, but not which columns they are. It
+    marks the unordered ones, while an ordered one looks like numbers. So each list is scored against each column, by
+    that mark first and then by shared labels, and the best assignment that keeps the order is taken.
+    """
     booster = booster_of(model)
     lists = booster.pandas_categorical or []
     if not lists:
@@ -52,10 +57,12 @@ def lightgbm_levels(model: Any, inputs: Any) -> dict[str, LevelInput]:
     unordered |= {j for j, info in enumerate(infos) if info != "none" and not info.startswith("[")}
     distinct = [_some_values(column) for _, column in inputs.items()]
     bonus = [2 * (j in unordered) + 0.001 * is_text(inputs[name]) for j, name in enumerate(inputs.columns)]
-    fits = np.array([[_fit(labels, *column) for column in zip(distinct, infos, strict=True)] for labels in lists])
+    similarities = np.array(
+        [[_similarity(labels, *column) for column in zip(distinct, infos, strict=True)] for labels in lists]
+    )
     return {
         inputs.columns[j]: LevelInput(pd.Index(labels), ordered=j not in unordered)
-        for labels, j in zip(lists, _best_in_order(fits + bonus), strict=True)
+        for labels, j in zip(lists, _best_in_order(similarities + bonus), strict=True)
     }
 
 
@@ -63,8 +70,8 @@ def _some_values(column: Any) -> list[Any]:
     return list(column.head(10_000).dropna().unique()[:200])
 
 
-def _fit(labels: list[Any], values: list[Any], info: str) -> float:
-    """How well a list of labels suits a column. `info` is the range that a numeric column had in training."""
+def _similarity(labels: list[Any], values: list[Any], info: str) -> float:
+    """The Jaccard similarity of labels and a column's values. `info` is a numeric column's range in training."""
     if info.startswith("["):  # an ordered category is trained on as its codes
         low, high = map(float, info[1:-1].split(":"))
         if not (low.is_integer() and high.is_integer() and 0 <= low <= high < len(labels)):
@@ -74,7 +81,7 @@ def _fit(labels: list[Any], values: list[Any], info: str) -> float:
 
 
 def _best_in_order(scores: Any) -> list[int]:
-    """One column for each row, from left to right, with the greatest total."""
+    """For each row of `scores` a column, to the right of the last row's, with the greatest sum of scores."""
     totals = scores.copy()
     for row in range(1, len(totals)):
         totals[row] += np.r_[-np.inf, np.maximum.accumulate(totals[row - 1])[:-1]]

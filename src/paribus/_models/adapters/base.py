@@ -31,7 +31,7 @@ class Adapter:
 
     names: list[str] | None = None  # the columns it was fitted on, if it records them
     width: int | None = None  # or else their number
-    # By column, whether it was fitted as a category, if it would take codes for numbers without a word.
+    # By column, whether it was fitted as a category, if it would silently take codes for numbers.
     takes_category: Mapping[Any, bool] = MappingProxyType({})
     classes: list[Any] | None = None
     target: str | None = None
@@ -120,11 +120,11 @@ class Adapter:
         return through_link(model, self.known_link())
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
-        """An estimator that is made of no others, and is handed `width` columns."""
+        """Read a single estimator, which is given `width` columns, into plain arrays."""
         raise DeclinedError("its predictions come from code that can only be called, not read")
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
-        """For the columns of the core's matrix of which more is known than `reading` says. `handed` gives a row."""
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
+        """For proofs: the piecewise form of any column of the core's matrix of which `reading` says too little."""
         return {}
 
     def known_link(self) -> Link:
@@ -181,7 +181,7 @@ class FixedOffset(Adapter):
 
 
 def in_fixed_batches(run: Callable[[Any], Array], n_rows: int, size: int | None) -> Array:
-    """For a model that takes just `size` rows a call. `run` is given their positions, and the last are padded."""
+    """Call a model that takes exactly `size` rows at a time. `run` gets their positions; the last batch is padded."""
     if size is None:
         return run(slice(None))
     batches = np.resize(np.arange(n_rows), (-(-n_rows // size), size))
@@ -209,7 +209,7 @@ def real_names(names: Any, prefix: str) -> list[str] | None:
 
 
 def as_numbers(x: Any, whole: bool = False) -> Floats:
-    """For libraries that take only tensors, and would cut a fraction off without a word."""
+    """For libraries that take only tensors, and would silently cut a fraction off."""
     x = to_pandas(x)
     values: Floats = x.to_numpy(float, na_value=np.nan) if hasattr(x, "iloc") else np.asarray(x, float)
     if whole and not (values == np.rint(values)).all():

@@ -64,7 +64,7 @@ class CatBoostAdapter(Adapter):
         with known_format():
             return read_catboost(self.fitted, with_offset)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         """It hashes a number that stands for a level."""
         return {j: PieceShape(None, False) for j in range(len(reading.sources)) if reading.core.splits_on_levels(j)}
 

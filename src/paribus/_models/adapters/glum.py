@@ -63,7 +63,7 @@ class GlumAdapter(Adapter):
         trends = {j: Trend.ANY for j, term in enumerate(terms) if term not in plain or term != fitted.feature_names_[j]}
         return Reading(core, self._design_matrix, np.array([position[term] for term in terms]), trends=trends)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         terms = [str(name) for name in self.fitted.term_names_]
         if self.formula is None:
             known = {str(name): of_levels(own) for name, own in getattr(self.fitted, "categorical_levels_", {}).items()}

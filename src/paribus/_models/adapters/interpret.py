@@ -61,7 +61,7 @@ class BoostingMachineAdapter(Adapter):
             cuts=cuts,
         )
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         bins = (self.fitted.bins_[source][0] for source in reading.sources)  # pairs may join levels, but have the same
         return {j: of_levels_as_text(list(own)) for j, own in enumerate(bins) if isinstance(own, dict)}
 

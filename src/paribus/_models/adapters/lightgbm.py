@@ -64,9 +64,9 @@ class LightGBMAdapter(Adapter):
         with known_format():
             return read_lightgbm(self, with_offset)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         positions = [
-            j for j, dtype in enumerate(getattr(self.prepared(handed()), "dtypes", ())) if str(dtype) == "category"
+            j for j, dtype in enumerate(getattr(self.prepared(sample_row()), "dtypes", ())) if str(dtype) == "category"
         ]
         known = zip(positions, self.booster.pandas_categorical or (), strict=False)
         return {j: PieceShape(1, levels=levels) for j, levels in known}

@@ -49,7 +49,7 @@ class PygamAdapter(Adapter):
         core = Linear(np.asarray(self.fitted.coef_, float)[:, None], np.zeros(1))
         return Reading(core, self._design_matrix, np.array(sources), trends=trends)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         shapes = [shape for term in self.fitted.terms for shape in [_of_spline(term)] * term.n_coefs]
         return {j: shape for j, shape in enumerate(shapes) if shape}
 

@@ -100,7 +100,7 @@ class EstimatorAdapter(Adapter):
             raise unknown_kind(self.fitted)
         return reading
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         if getattr(self.fitted, "is_categorical_", None) is None:
             return {}
         # Histogram boosting puts these columns first.

@@ -106,7 +106,7 @@ class StatsmodelsAdapter(Adapter):
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         return read_statsmodels(self, width)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         return patsy_shapes(self.fitted.model) if self.has_formula else {}
 
 

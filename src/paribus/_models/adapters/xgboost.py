@@ -90,7 +90,7 @@ class XGBoostAdapter(Adapter):
         with known_format():
             return read_xgboost(self, with_offset)
 
-    def column_shapes(self, reading: Reading[Any], handed: Callable[[], Any]) -> dict[int, PieceShape]:
+    def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         stored = enumerate(reading.encode.labels)  # type: ignore[attr-defined]
         return {j: PieceShape(1, levels=labels) for j, entry in stored if (labels := _labels(entry))}
 
@@ -115,9 +115,10 @@ class XGBoostAdapter(Adapter):
 
 
 def _had_margin(booster: Any, learner: dict[str, Any]) -> bool:
-    """Whether the first tree moves all rows together, which it has no need to do from a fitted intercept.
+    """Whether the booster seems to have been fitted with a base margin, which XGBoost doesn't record.
 
-    Trees that see samples of the rows do so by chance, and the next ones show by how much.
+    Without one the intercept is already the target's mean, so the first tree's root has a weight near zero. Subsampling
+    moves that weight by chance, and the roots of the next trees show by how much.
     """
     sizes, objective = learner["learner_model_param"], learner["objective"]
     is_reweighted = float(objective.get("reg_loss_param", {}).get("scale_pos_weight", 1)) != 1
@@ -140,7 +141,7 @@ def _had_margin(booster: Any, learner: dict[str, Any]) -> bool:
 
 
 def _labels(stored: Any) -> list[Any]:
-    """None are given for text outside ASCII, which it doesn't keep whole."""
+    """A column's stored levels. Empty for text outside ASCII, which XGBoost cuts short."""
     if "offsets" not in stored:
         return list(stored["values"].tolist())
     text = stored["values"].tobytes()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._models.linear import Linear
-from paribus._models.preprocessing.origins import Handed, OwnStep, names_of
+from paribus._models.preprocessing.origins import OwnStep, SampleRow, names_of
 from paribus._models.preprocessing.pipelines import SELECTORS, Branch, branches_of, columns_at, transformed
 from paribus._models.structure import DeclinedError, Reading, as_dense, finite_matrix
 from paribus._models.wrappers import active_steps, wrapped_estimator
@@ -31,7 +31,7 @@ class Mixing:
     name: str  # of the first step that mixes
     matrix: Any  # sparse, since most columns may pass it by
     shift: Floats
-    row: Handed  # what comes out of it
+    row: SampleRow  # what comes out of it
 
     def folded_into(self, reading: Reading[Any]) -> Reading[Linear]:
         """The same model, of the columns before they are mixed."""
@@ -66,28 +66,30 @@ class SideBySide:
         return np.hstack([as_dense(one) for one in parts])
 
 
-def unmixed(steps: Iterable[Any], handed: Handed, mixing: Mixing | None = None) -> tuple[list[Any], Mixing | None]:
+def unmixed(
+    steps: Iterable[Any], sample_row: SampleRow, mixing: Mixing | None = None
+) -> tuple[list[Any], Mixing | None]:
     """The steps that stay, and the mixing that follows them. `mixing` is any that came before the steps."""
     kept = []
     for step in active_steps(steps):
         if mixing is not None:
             mixing = mixing.then(step)
         elif _sklearn_name(step) in _MIXERS:
-            mixing = _measured(step, handed)
+            mixing = _measured(step, sample_row)
         elif _holds_mixer(step):
-            step, mixing = _unmixed_branches(step, handed)
+            step, mixing = _unmixed_branches(step, sample_row)
             kept.append(step)
         else:
             kept.append(step)
-        handed = cache(partial(transformed, [step], handed))
+        sample_row = cache(partial(transformed, [step], sample_row))
     return kept, mixing
 
 
-def _unmixed_branches(step: Any, handed: Handed) -> tuple[Any, Mixing | None]:
+def _unmixed_branches(step: Any, sample_row: SampleRow) -> tuple[Any, Mixing | None]:
     from scipy import sparse
 
-    branches = branches_of(step, handed().shape[1], handed) or []
-    inputs = [partial(columns_at, handed(), one.columns) for one in branches]
+    branches = branches_of(step, sample_row().shape[1], sample_row) or []
+    inputs = [partial(columns_at, sample_row(), one.columns) for one in branches]
     found = [unmixed(one.steps, row) for one, row in zip(branches, inputs, strict=True)]
     first = next((mixing for _, mixing in found if mixing), None)
     if first is None or any(one.is_weighted for one in branches):
@@ -98,15 +100,15 @@ def _unmixed_branches(step: Any, handed: Handed) -> tuple[Any, Mixing | None]:
         matrices.append(mixing.matrix if mixing else sparse.eye(width))
         shifts.append(mixing.shift if mixing else np.zeros(width))
     rest = SideBySide([Branch(kept, one.columns) for one, (kept, _) in zip(branches, found, strict=True)])
-    output = cache(partial(transformed, [step], handed))
+    output = cache(partial(transformed, [step], sample_row))
     return rest, Mixing(first.name, sparse.block_diag(matrices, "csr"), np.concatenate(shifts), output)
 
 
-def _measured(step: Any, handed: Handed) -> Mixing:
-    """An affine step is known from where it takes zero, and a point far out on each axis."""
+def _measured(step: Any, sample_row: SampleRow) -> Mixing:
+    """An affine step's shift and matrix, found by transforming zero and a distant point on each axis."""
     from scipy import sparse
 
-    width, names, name = handed().shape[1], names_of(handed()), type(step).__name__
+    width, names, name = sample_row().shape[1], names_of(sample_row()), type(step).__name__
     if width > _MOST_COLUMNS:
         raise DeclinedError(f"its step {name} is handed more than {_MOST_COLUMNS:,} columns")
 
@@ -116,25 +118,25 @@ def _measured(step: Any, handed: Handed) -> Mixing:
     shift = at(np.zeros((1, width)))[0]
     axes = (np.eye(min(_ROWS_AT_ONCE, width - start), width, start) for start in range(0, width, _ROWS_AT_ONCE))
     matrix = sparse.vstack([sparse.csr_array((at(_FAR * some) - shift) / _FAR) for some in axes], "csr")
-    return Mixing(name, matrix, shift, cache(partial(transformed, [step], handed)))
+    return Mixing(name, matrix, shift, cache(partial(transformed, [step], sample_row)))
 
 
-def _is_affine(step: Any, handed: Handed) -> bool:
-    branches = branches_of(step, handed().shape[1], handed)
+def _is_affine(step: Any, sample_row: SampleRow) -> bool:
+    branches = branches_of(step, sample_row().shape[1], sample_row)
     if branches is not None:
-        return all(_are_affine(one.steps, partial(columns_at, handed(), one.columns)) for one in branches)
+        return all(_are_affine(one.steps, partial(columns_at, sample_row(), one.columns)) for one in branches)
     name = _sklearn_name(step)
     is_identity = name == "FunctionTransformer" and step.func is None
     return is_identity or isinstance(step, OwnStep) or (name in _AFFINE and not getattr(step, "clip", False))
 
 
-def _are_affine(steps: Iterable[Any], handed: Handed) -> bool:
+def _are_affine(steps: Iterable[Any], sample_row: SampleRow) -> bool:
     active = active_steps(steps)
-    return all(_is_affine(step, partial(transformed, active[:i], handed)) for i, step in enumerate(active))
+    return all(_is_affine(step, partial(transformed, active[:i], sample_row)) for i, step in enumerate(active))
 
 
 def _holds_mixer(step: Any) -> bool:
-    """From its settings alone, so that other pipelines aren't called for nothing."""
+    """Whether a step such as PCA is nested in this one. Only settings are read, so that nothing is run."""
     name = _sklearn_name(step)
     if name == "FrozenEstimator":
         inner = wrapped_estimator(step)

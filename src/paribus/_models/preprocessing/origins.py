@@ -19,8 +19,8 @@ FUNCTION_SIGNS: dict[Any, float] = {
     **dict.fromkeys((*(getattr(np, name) for name in (*_INCREASING, *_STEPPING)), *_WHERE_DEFINED), 1.0),
     np.negative: -1.0,
 }
-# Gives a row as a step is handed it. Only the steps before it can tell its columns' names, or that it has none.
-Handed: TypeAlias = Callable[[], Any]
+# Computes one row of a step's input on demand. Only running the earlier steps shows what its columns are called.
+SampleRow: TypeAlias = Callable[[], Any]
 
 
 class Origin(NamedTuple):
@@ -112,14 +112,14 @@ def names_of(x: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def input_positions(step: Any, width: int, handed: Handed) -> list[int]:
+def input_positions(step: Any, width: int, sample_row: SampleRow) -> list[int]:
     """For each column that a step was fitted on, where it stands among those handed to it; -1 if it is absent.
 
     A step that goes by place refuses a table with other names than those of fitting, so one rule serves both kinds.
     """
     wanted = getattr(step, "variable_names", getattr(step, "feature_names_in_", None))  # the first is optbinning's
     is_strict = type(step).__module__.startswith("sklearn.") and type(step).__name__ != "ColumnTransformer"
-    if wanted is None or is_strict or (names := names_of(handed())) is None:
+    if wanted is None or is_strict or (names := names_of(sample_row())) is None:
         return list(range(width))
     place = {name: j for j, name in enumerate(names)}
     positions = [place.get(name, -1) for name in wanted]

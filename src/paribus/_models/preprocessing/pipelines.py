@@ -13,11 +13,11 @@ import pandas as pd
 
 from paribus._models.preprocessing import library_steps
 from paribus._models.preprocessing.origins import (
-    Handed,
     Origin,
     Origins,
     OwnStep,
     Rule,
+    SampleRow,
     input_positions,
     names_of,
     picked,
@@ -38,26 +38,26 @@ class Branch(NamedTuple):
     is_weighted: bool = False
 
 
-def trace(steps: Iterable[Any], origins: Origins, handed: Handed) -> Origins:
+def trace(steps: Iterable[Any], origins: Origins, sample_row: SampleRow) -> Origins:
     """The origins of the columns that come out of the steps, from those of the columns that go in."""
     for step in active_steps(steps):
-        branches = branches_of(step, len(origins), handed)
+        branches = branches_of(step, len(origins), sample_row)
         if branches is None:
-            origins = _trace_step(step, origins, handed)
+            origins = _trace_step(step, origins, sample_row)
         else:
-            origins = [origin for branch in branches for origin in _trace_branch(branch, origins, handed)]
-        handed = cache(partial(transformed, [step], handed))
+            origins = [origin for branch in branches for origin in _trace_branch(branch, origins, sample_row)]
+        sample_row = cache(partial(transformed, [step], sample_row))
     return origins
 
 
-def branches_of(step: Any, width: int, handed: Handed) -> list[Branch] | None:
+def branches_of(step: Any, width: int, sample_row: SampleRow) -> list[Branch] | None:
     """None for a step that holds no others."""
     rule = None if "transform" in vars(step) else _CONTAINERS.get(_kind(step))
-    return None if rule is None else list(rule(step, width, handed))
+    return None if rule is None else list(rule(step, width, sample_row))
 
 
-def transformed(steps: Iterable[Any], handed: Handed) -> Any:
-    return run_steps(steps, deepcopy(handed()))  # a step may work in place
+def transformed(steps: Iterable[Any], sample_row: SampleRow) -> Any:
+    return run_steps(steps, deepcopy(sample_row()))  # a step may work in place
 
 
 def columns_at(x: Any, positions: int | list[int] | None) -> Any:
@@ -70,22 +70,22 @@ def _kind(step: Any) -> tuple[str, str]:
     return type(step).__module__.partition(".")[0], type(step).__name__
 
 
-def _trace_branch(branch: Branch, origins: Origins, handed: Handed) -> Origins:
+def _trace_branch(branch: Branch, origins: Origins, sample_row: SampleRow) -> Origins:
     inputs = origins if branch.columns is None else picked(origins, branch.columns)
-    outputs = trace(branch.steps, inputs, lambda: columns_at(handed(), branch.columns))
+    outputs = trace(branch.steps, inputs, lambda: columns_at(sample_row(), branch.columns))
     return then(outputs, Trend.MONOTONE if branch.is_weighted else Trend.SAME)
 
 
-def _trace_step(step: Any, origins: Origins, handed: Handed) -> Origins:
+def _trace_step(step: Any, origins: Origins, sample_row: SampleRow) -> Origins:
     rule = type(step).trace if isinstance(step, OwnStep) else _RULES.get(_kind(step))
     if rule is None or "transform" in vars(step):
         raise DeclinedError(f"its step {type(step).__name__} is not known to work column by column")
-    positions = input_positions(step, len(origins), handed)
+    positions = input_positions(step, len(origins), sample_row)
     outputs = rule(step, picked(origins, positions))
     if _kind(step)[0] != "category_encoders" or positions == list(range(len(origins))):
         return outputs
     # These encoders leave the columns in the order in which they came.
-    names = names_of(transformed([step], handed))
+    names = names_of(transformed([step], sample_row))
     if names is None:
         raise DeclinedError(f"its step {type(step).__name__} was fitted on columns in another order")
     return picked(outputs, map(list(step.get_feature_names_out()).index, names))
@@ -172,9 +172,9 @@ def _side_by_side(step: Any, named: Iterable[tuple[str, Any, list[int] | None]])
             yield Branch([transformer], columns, name in (step.transformer_weights or {}))
 
 
-def _by_columns(step: Any, width: int, handed: Handed) -> Iterator[Branch]:
+def _by_columns(step: Any, width: int, sample_row: SampleRow) -> Iterator[Branch]:
     inputs = step._transformer_to_input_indices  # names, masks, slices and functions, as resolved in fitting
-    positions = input_positions(step, width, handed)
+    positions = input_positions(step, width, sample_row)
     return _side_by_side(
         step, [(name, own, [positions[j] for j in inputs[name]]) for name, own, _ in step.transformers_]
     )
@@ -191,8 +191,8 @@ def _pipeline(step: Any, *_: Any) -> list[Branch]:
 def _on_some_columns(step: Any, origins: Origins) -> Origins:
     """feature-engine's wrapper puts a transformer's columns in place or, if it makes new ones, last."""
     inputs = dict(zip(step.feature_names_in_, origins, strict=True))
-    handed = partial(pd.DataFrame, columns=step.variables_)
-    outputs = trace([step.transformer_], [inputs[name] for name in step.variables_], handed)
+    sample_row = partial(pd.DataFrame, columns=step.variables_)
+    outputs = trace([step.transformer_], [inputs[name] for name in step.variables_], sample_row)
     if type(step.transformer_).__name__ in ("OneHotEncoder", "PolynomialFeatures"):
         return [origin for name, origin in inputs.items() if name not in step.variables_] + outputs
     if hasattr(step, "features_to_drop_"):
@@ -224,7 +224,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     **{(package, name): rule for package, rules in library_steps.RULES.items() for name, rule in rules.items()},
     ("feature_engine", "SklearnTransformerWrapper"): _on_some_columns,
 }
-_CONTAINERS: dict[tuple[str, str], Callable[[Any, int, Handed], Iterable[Branch]]] = {
+_CONTAINERS: dict[tuple[str, str], Callable[[Any, int, SampleRow], Iterable[Branch]]] = {
     **{(package, "Pipeline"): _pipeline for package in ("sklearn", "imblearn", "feature_engine")},
     ("sklearn", "ColumnTransformer"): _by_columns,
     ("sklearn", "FeatureUnion"): _union,

@@ -13,7 +13,7 @@ import numpy as np
 
 from paribus._data.table import Table
 from paribus._models.forest import float32_threshold
-from paribus._models.preprocessing.origins import Handed, Origin
+from paribus._models.preprocessing.origins import Origin, SampleRow
 from paribus._models.preprocessing.pipelines import Branch, branches_of, columns_at, trace, transformed
 from paribus._models.preprocessing.shapes import PieceShape, shape_of, step_shape
 from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
@@ -75,7 +75,9 @@ def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
     known = encoder.final.column_shapes(reading, partial(encoder.preprocessed, probe))
     shapes = [known.get(j) or shape_of(reading.trends.get(j, Trend.SAME), reading.cuts.get(j)) for j in columns]
     last = partial(_transformed, _unchanged, encoder.steps)
-    routes = _through(_follow(encoder.steps, [*raw], _unchanged, partial(encoder.handed, probe)), sources, shapes, last)
+    routes = _through(
+        _follow(encoder.steps, [*raw], _unchanged, partial(encoder.first_step_input, probe)), sources, shapes, last
+    )
     owners = {j: encoder.inputs.feature_of(names[one.source]) for j, one in enumerate(routes) if one}
     if owners != {j: name for name, own in structure.columns.items() for j in own.tolist()}:
         raise DeclinedError("its columns can't be followed through its steps")
@@ -89,24 +91,24 @@ def both_sides(cuts: Floats) -> Floats:
     return np.union1d(values, np.nextafter(values, -np.inf))
 
 
-def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read, handed: Handed) -> list[Route | None]:
+def _follow(steps: Iterable[Any], routes: list[Route | None], read: Read, sample_row: SampleRow) -> list[Route | None]:
     for step in active_steps(steps):
-        branches = branches_of(step, len(routes), handed)
+        branches = branches_of(step, len(routes), sample_row)
         if branches is None:
-            origins = trace([step], [Origin(j) for j in range(len(routes))], handed)
+            origins = trace([step], [Origin(j) for j in range(len(routes))], sample_row)
             shapes = [step_shape(step, origin) for origin in origins]
             routes = _through(routes, [origin.position for origin in origins], shapes, read)
         else:
-            routes = [route for branch in branches for route in _follow_branch(branch, routes, read, handed)]
-        read, handed = partial(_transformed, read, [step]), cache(partial(transformed, [step], handed))
+            routes = [route for branch in branches for route in _follow_branch(branch, routes, read, sample_row)]
+        read, sample_row = partial(_transformed, read, [step]), cache(partial(transformed, [step], sample_row))
     return routes
 
 
-def _follow_branch(branch: Branch, routes: list[Route | None], read: Read, handed: Handed) -> list[Route | None]:
+def _follow_branch(branch: Branch, routes: list[Route | None], read: Read, sample_row: SampleRow) -> list[Route | None]:
     """A branch's weight changes no column's form."""
     inputs = routes if branch.columns is None else [routes[j] for j in branch.columns]
     own = partial(_columns, read, branch.columns)
-    return _follow(branch.steps, inputs, own, lambda: columns_at(handed(), branch.columns))
+    return _follow(branch.steps, inputs, own, lambda: columns_at(sample_row(), branch.columns))
 
 
 def _through(

@@ -36,7 +36,7 @@ def shape_of(trend: Trend, cuts: Floats | None = None) -> PieceShape:
 
 
 def step_shape(step: Any, origin: Origin) -> PieceShape:
-    """Of the output that has this origin among the step's own inputs."""
+    """The shape of one output of a step. `origin` says which of the step's own inputs it comes from."""
     if origin.levels is not None:
         return of_levels(origin.levels)
     trend = Trend.SAME if origin.is_raw else origin.trend
@@ -93,7 +93,7 @@ def of_arithmetic(node: ast.AST) -> PieceShape | None:
 
 
 def _degree(node: ast.AST) -> int | None:
-    """At most, of sums, products and whole powers of names and numbers."""
+    """An upper bound on an expression's degree as a polynomial; None if it isn't one."""
     if isinstance(node, ast.Name | ast.Constant):
         return int(isinstance(node, ast.Name))
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):

@@ -34,13 +34,13 @@ def read_trees(fitted: Any) -> Reading[Forest] | None:
     if "BaseHistGradientBoosting" in kinds:
         return _histogram_booster(fitted)
     if "BaseGradientBoosting" in kinds:
-        forest, judge = _booster(fitted), fitted
+        forest, tagged = _booster(fitted), fitted
     elif kinds & {"BaseDecisionTree", "ForestRegressor", "ForestClassifier"}:
         members = getattr(fitted, "estimators_", [fitted])
-        forest, judge = _average(members), members[0]
+        forest, tagged = _average(members), members[0]
     else:
         return None
-    encode = partial(_float32_matrix, takes_nan=get_tags(judge).input_tags.allow_nan)
+    encode = partial(_float32_matrix, takes_nan=get_tags(tagged).input_tags.allow_nan)
     return Reading(forest, encode, np.arange(fitted.n_features_in_))
 
 

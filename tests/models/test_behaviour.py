@@ -16,7 +16,7 @@ import paribus
 from paribus import Model, ParibusError, ParibusWarning, partial_dependence
 from paribus._analyses import study
 from paribus._data import source
-from paribus._models.conduct import is_known_ordinary
+from paribus._models.behaviour import is_known_ordinary
 
 RANDOM = np.random.default_rng(0)
 ALL = normal_table(600).assign(team=RANDOM.integers(0, 200, 600), kind=np.arange(600) % 3)

@@ -29,7 +29,7 @@ RELATIVE_ROUNDING = {2: 4e-3, 4: 1e-6, 8: 1e-13}
 _BATCH_ROUNDING = 2e-5  # of the spread: a network in float32 adds in another order for another number of rows
 _ROW_WISE_CALLS = re.compile(r"(?<![\w.])(?:[CIQ]|Treatment|center|standardize|bs|cr|np\.(?:log|log1p|exp|sqrt))\(")
 _METHODS = ("fit", "predict", "predict_proba", "decision_function", "transform", "get_params")
-_STRANGERS, _MOST_KEYS, _MOST_GAPS, _MOST_SEARCHED_COLUMNS = 24, 8, 8, 64
+_EXTRA_ROWS, _MOST_KEYS, _MOST_GAPS, _MOST_SEARCHED_COLUMNS = 24, 8, 8, 64
 
 _RANDOM = Text(
     "The model is random: it gave the same rows different predictions in two calls, so results hold its noise. "
@@ -48,8 +48,8 @@ _MIXES_ROWS = Text(
 
 
 @dataclass(frozen=True)
-class Conduct:
-    """What was learnt by calling a model."""
+class Behaviour:
+    """What trial calls showed: whether a model reads the index, mixes rows or is random, and what it returns."""
 
     index: Index = "fresh"
     takes_repeated_labels: bool = False  # it has been given X's own, and they repeat
@@ -113,11 +113,11 @@ def rows_with_gaps(table: Table) -> Ints:
     return np.array(sorted(found)[:_MOST_GAPS], np.int64)
 
 
-class ConductProbe:
+class BehaviourProbe:
     """Calls a model on a few rows: as they are, among other rows, and alone."""
 
     def __init__(
-        self, predict: Callable[[Table, Conduct], Array], rows: Table, features: Sequence[Name], has_derived: bool
+        self, predict: Callable[[Table, Behaviour], Array], rows: Table, features: Sequence[Name], has_derived: bool
     ) -> None:
         self.rows, self._predict, self._features = rows, predict, features
         self._indexes: list[Index] = ["fresh"] if rows.labels is None else ["own", "fresh"]
@@ -129,7 +129,7 @@ class ConductProbe:
         self._elsewhere: dict[Index, tuple[Array | None, dict[int, Array | None]]] = {}  # among others, and alone
         self._noise = 0.0
 
-    def conduct(self) -> Conduct | None:
+    def behaviour(self) -> Behaviour | None:
         """None if the model refuses these rows, and so shows nothing."""
         first = next((index for index in self._indexes if self._answer(index) is not None), None)
         if first is None:
@@ -141,7 +141,7 @@ class ConductProbe:
         is_random = again is not None and not self._agree(expected, again, is_strict=True)
         if is_plain:
             self._answers["fresh"] = expected
-            return Conduct(is_random=is_random)
+            return Behaviour(is_random=is_random)
         if is_random and again is not None and again.shape == expected.shape:
             gaps = np.abs(again - expected)
             self._noise = 3 * float(gaps[np.isfinite(gaps)].max(initial=0))
@@ -169,19 +169,19 @@ class ConductProbe:
                 return True
         return False
 
-    def _index_and_mixing(self) -> Conduct:
+    def _index_and_mixing(self) -> Behaviour:
         answers = {index: values for index in self._indexes if (values := self._answer(index)) is not None}
         # A model that aligns on an index other than the one it expects shows that by NaN.
         most = max(np.isfinite(values).sum() for values in answers.values())
         usable = [index for index, values in answers.items() if np.isfinite(values).sum() == most]
         if "fresh" in answers and self._is_row_wise("fresh", answers["fresh"]):
             if self._agree(answers["fresh"], answers[usable[0]]) or self._needs_order(answers["fresh"]):
-                return Conduct()
+                return Behaviour()
             usable = usable[:1]
         for index in usable:
             if index != "fresh" and self._is_row_wise(index, answers[index]):
-                return Conduct(index, self._labels_repeat)
-        return Conduct(usable[0], self._labels_repeat, mixes_rows=True)
+                return Behaviour(index, self._labels_repeat)
+        return Behaviour(usable[0], self._labels_repeat, mixes_rows=True)
 
     def _needs_order(self, expected: Array) -> bool:
         """Whether the model counts on the labels 0, 1, 2… being in order, as one that looks rows up doesn't."""
@@ -192,7 +192,7 @@ class ConductProbe:
         if index not in self._elsewhere:
             # Only a row alone shows a model that reads its column's least or greatest value, or fills a gap from it.
             farthest = int(np.nan_to_num(np.abs(expected - expected[0]).sum(axis=1)).argmax())
-            among = self._among_strangers(index)
+            among = self._among_extra_rows(index)
             lone_rows = {0, farthest, *rows_with_gaps(self.rows).tolist()}
             alone = {row: self._call(self.rows.take(np.array([row])), index) for row in lone_rows}
             self._elsewhere[index] = among, alone
@@ -202,14 +202,14 @@ class ConductProbe:
                 found[row] = values[0]
         return among is not None and all(self._agree(expected, one, is_strict) for one in (among, found))
 
-    def _among_strangers(self, index: Index) -> Array | None:
-        """The rows' predictions when shuffled, after copies of some that have moved to other rows' groups."""
+    def _among_extra_rows(self, index: Index) -> Array | None:
+        """The rows' predictions when they are shuffled, and follow extra rows that have other rows' group keys."""
         random = np.random.default_rng(1)
-        chosen = np.append(random.integers(len(self.rows), size=_STRANGERS), self._order)
+        chosen = np.append(random.integers(len(self.rows), size=_EXTRA_ROWS), self._order)
         changes = []
         for axis, positions in self._possible_keys():
             givers = chosen.copy()
-            swapped = np.flatnonzero(random.random(_STRANGERS) < 0.5)
+            swapped = np.flatnonzero(random.random(_EXTRA_ROWS) < 0.5)
             givers[swapped] = random.integers(len(self.rows), size=len(swapped))
             changes.append((axis, positions[givers]))
         try:
@@ -218,10 +218,10 @@ class ConductProbe:
             values = None
         if values is None and changes:  # the model may refuse a made-up row
             values = self._call(self.rows.take(chosen), index)
-        return None if values is None else values[_STRANGERS:][np.argsort(self._order)]
+        return None if values is None else values[_EXTRA_ROWS:][np.argsort(self._order)]
 
     def _possible_keys(self) -> list[tuple[Axis, Ints]]:
-        """Columns that may group the rows so finely that no two of these share a group."""
+        """Columns that the model might group by, with so many levels that each of these rows may be alone in one."""
         keys = []
         for name in self._features[:_MOST_SEARCHED_COLUMNS]:
             with suppress(UnusableColumnError):
@@ -233,12 +233,12 @@ class ConductProbe:
 
     def _call(self, rows: Table, index: Index) -> Array | None:
         try:
-            return self._predict(rows, Conduct(index, self._labels_repeat))
+            return self._predict(rows, Behaviour(index, self._labels_repeat))
         except ParibusError:
             return None
 
     def _agree(self, expected: Array, found: Array, is_strict: bool = False) -> bool:
-        """To the rounding of one call; or unless strict, to that between batches and the model's own noise."""
+        """Whether they are equal to rounding. Unless strict, allow for batch sizes and the model's own noise too."""
         if expected.shape != found.shape:
             return False
         finite = np.where(np.isfinite(expected), expected, np.nan).astype(float)
@@ -251,7 +251,7 @@ class ConductProbe:
 
 
 def rounds(labels: Any) -> list[Ints]:
-    """Rows in sets within which no label repeats: repeats would break a model that aligns on them."""
+    """Split the rows into batches without repeated index labels, which would break a model that aligns on them."""
     codes = labels.factorize()[0]
     turns = labels.to_series().groupby(codes).cumcount().to_numpy()
     return np.split(np.argsort(turns, kind="stable"), np.cumsum(np.bincount(turns))[:-1])
