@@ -11,7 +11,7 @@ LIBRARIES := $(SHARING) .venv-heavy/bin/$(PYTEST) tests/libraries
 # Tests and benchmarks start many processes, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench test-heavy test-lowest lock clean
+.PHONY: demo test lint docs pictures bench test-heavy test-lowest lock clean
 .PRECIOUS: .venv-%/ready
 
 demo: .venv-demo/ready
@@ -23,7 +23,14 @@ lint: .venv-test/ready
 	$(TEST)/mypy
 	$(TEST)/lint-imports
 
-test: lint .venv-heavy/ready
+# The manual as a site. A broken link or anchor fails the build.
+docs: .venv-docs/ready
+	PATH="$(CURDIR)/.venv-docs/bin:$$PATH" mkdocs build
+
+pictures: .venv-test/ready
+	$(TEST)/python docs/scripts/pictures.py
+
+test: lint docs .venv-heavy/ready
 	$(SHARING) $(TEST)/$(PYTEST) --ignore tests/libraries
 	$(LIBRARIES)
 
@@ -43,19 +50,24 @@ test-lowest: .venv-lowest/ready
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/run.py $(ONLY)
 
+# The site reads the source without importing it, so its environment needs no paribus.
+PROJECT := --editable .
+.venv-docs/ready: PROJECT :=
 .venv-%/ready: requirements/%.txt requirements/installer.txt pyproject.toml
 	$(PYTHON) -m venv --clear .venv-$*
 	.venv-$*/bin/python -m pip install --quiet -r requirements/installer.txt
-	.venv-$*/bin/uv pip install --quiet --python .venv-$* -r $< --editable .
+	.venv-$*/bin/uv pip install --quiet --python .venv-$* -r $< $(PROJECT)
 	touch $@
 
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := $(LOCK) pyproject.toml
 lock:
 	$(COMPILE) requirements/test.in -o requirements/test.txt
 	$(COMPILE) -c requirements/test.txt -o requirements/demo.txt
 	$(COMPILE) requirements/bench.in -c requirements/test.txt -o requirements/bench.txt
 	$(COMPILE) requirements/heavy.in -o requirements/heavy.txt
 	$(COMPILE) requirements/lowest.in --resolution lowest-direct -o requirements/lowest.txt
+	$(LOCK) requirements/docs.in -c requirements/test.txt -o requirements/docs.txt
 
 clean:
-	rm -rf .venv-* paribus-demo*
+	rm -rf .venv-* paribus-demo* site

@@ -4,18 +4,22 @@ import dataclasses
 import doctest
 import inspect
 import re
+import shlex
 import shutil
 import typing
 from functools import cached_property
 from pathlib import Path
 
+import command_line
 import matplotlib.pyplot as plt
 import pytest
+import typer
 
 import paribus
+from paribus._cli.app import app
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -31,6 +35,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
         exec(compile(code, page.name, "exec"), names)
     plt.close("all")
     assert names["paribus"] is paribus
+    text = page.read_text("utf-8")
+    assert set(re.findall(r"pictures/([\w-]+)\.png", text)) <= {path.stem for path in tmp_path.iterdir()}
+    if page.name == "example-validation.md":  # its commands read the files that its examples wrote
+        commands = re.findall(r"^\$ paribus (.*)", text.replace("\\\n", ""), re.MULTILINE)
+        assert [command_line.paribus(*shlex.split(line)).status for line in commands] == [1, 0]
+
+
+def test_every_flag_is_on_a_page():
+    group = typer.main.get_command(app)
+    options = [option for command in (group, *group.commands.values()) for option in command.params]
+    flags = {flag for option in options for flag in (*option.opts, *option.secondary_opts) if flag.startswith("-")}
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md") if "-ko" not in page.name)
+    assert "--no-log-target" in flags
+    assert flags - set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", manual)) == set()
 
 
 FUNCTIONS = [name for name in paribus.__all__ if inspect.isfunction(getattr(paribus, name))]
@@ -105,3 +123,8 @@ def test_returned_types_are_exported():
     entries = [typing.get_args(base) for cls in classes for base in getattr(cls, "__orig_bases__", ())]
     named = set(re.findall(r"paribus[\w.]*\.(\w+)", repr([returned, entries])))
     assert {"Effects", "Counterexample", "Partition"} <= named <= set(paribus.__all__)
+
+
+def test_the_api_reference_lists_all_that_is_public():
+    members = re.search(r"members: \[(.*?)\]", (ROOT / "docs" / "api.md").read_text("utf-8"), re.DOTALL)[1]
+    assert sorted(re.findall(r"\w+", members)) == sorted([*FUNCTIONS, *CLASSES])
