@@ -5,7 +5,7 @@ import math
 import re
 import shlex
 import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 Language = Literal["en", "ko"]
@@ -37,6 +37,10 @@ class Text(NamedTuple):
     def with_english(self, english: str) -> "Text":
         """The same in other languages, for English that is not ours to word."""
         return Text(english, self.ko)
+
+    def changed(self, change: Callable[[str], str]) -> "Text":
+        """The same, passed through `change` in every language."""
+        return Text(*map(change, self))
 
     def format(self, **facts: object) -> "Text":
         """Fill in the fields. A fact is a `Text`, a list to be `listed`, or reads the same in both languages.

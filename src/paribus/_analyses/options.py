@@ -7,6 +7,7 @@ from typing import Any
 
 from paribus._engines.choose import Method
 from paribus._errors import InputError, InputTypeError, listing, suggestion
+from paribus._text import Text
 from paribus._types import Name, Scale
 
 MOST_POINTS = 100_000
@@ -78,9 +79,10 @@ def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> 
             raise InputTypeError(f"`{argument}` takes names, and tuples for pairs; got {name!r:.80}.")
         if name not in known or isinstance(name, bool):
             by_position = names == list(range(len(names)))
-            hint = (
-                f"Its columns go by position, from 0 to {len(names) - 1}." if by_position else suggestion(name, names)
+            positions = Text(
+                "Its columns go by position, from 0 to {last}.", "열은 0부터 {last}까지의 위치로 지정합니다."
             )
+            hint = positions.format(last=len(names) - 1) if by_position else suggestion(name, names)
             raise InputError(f"Unknown feature {name!r} in `{argument}`: X has no such column. {hint}")
     return [known[name] for name in wanted]
 

@@ -20,6 +20,7 @@ from paribus._plots.traces import Trace
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
 from paribus._results.series import output_numbers
+from paribus._results.words import subject_of
 from paribus._text import Language, Text
 
 _OBSERVED = Text("observed", "관측값")
@@ -68,7 +69,7 @@ def _quantity(effect: EffectData, language: Language) -> str:
     """The axis holds outcomes too, so it must not call them predictions."""
     if any(meta.general != "prediction" for meta in effect.metadata):
         return words.quantity(effect.metadata, language)
-    subject = words.subject_of(effect.metadata)
+    subject = subject_of(effect.metadata)
     return one_line((_MEAN if subject is None else _MEAN_OF.format(subject=subject)).say(language))
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from paribus._data.population import MISSING_GROUP
 from paribus._plots.lettering import one_line
 from paribus._results.effect_data import EffectData, feature_title
-from paribus._results.series import SeriesMetadata, shared_quantity
+from paribus._results.series import SeriesMetadata
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
-from paribus._results.words import base_in_words
+from paribus._results.words import base_in_words, quantity_in_words
 from paribus._text import Language, Text, label
 from paribus._types import Name
 
@@ -30,49 +30,24 @@ SECOND_ORDER = Text("second-order ALE", "2차 ALE")
 EMPTY = Text("hatched: no rows in the cell", "빗금: 데이터가 없는 칸")
 MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
 
-_AMOUNTS = {"median": "중앙값", "probability": "확률"}  # what a table's times and shares are drawn as
-_GENERAL = {
-    "prediction": "예측값",
-    "probability": "확률",
-    "decision score": "결정 점수",
-    "raw score": "원점수",
-    "log-odds": "로그 오즈",
-    "log prediction": "로그 예측값",
+_FROM_BASE = {
+    "ratio": Text("{quantity}, ratio to {base}", "{quantity}, {base} 대비 비율"),
+    "difference": Text("{quantity}, difference from {base}", "{quantity}, {base} 대비 차이"),
 }
 _MOST_VERDICTS = 3
 
 
 def quantity(metadata: Sequence[SeriesMetadata], language: Language) -> str:
     """The axis label."""
-    kinds = {meta.general for meta in metadata}
-    if language == "en" or not kinds <= _GENERAL.keys():
-        return one_line(shared_quantity(metadata))
-    general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(metadata)
-    if subject is None:
-        return _GENERAL[general]
-    if general == "prediction" and (kind := metadata[0].quantity.partition(" ")[0]) in _AMOUNTS:
-        return one_line(f"{subject.ko} {_AMOUNTS[kind]}")
-    return one_line(f"{subject.ko}일 확률" if general == "probability" else f"{subject.ko} {_GENERAL[general]}")
-
-
-def subject_of(metadata: Sequence[SeriesMetadata]) -> Text | None:
-    """The class or target that all of these series are about."""
-    if len({meta.quantity for meta in metadata}) > 1:
-        return None
-    meta = metadata[0]
-    output, is_amount = meta.series.output, meta.general in ("prediction", "log prediction")
-    if output is not None:
-        return Text(f"target {output}", f"목표 {output}") if is_amount else Text(str(output), str(output))
-    return Text(meta.target, meta.target) if is_amount and meta.target else None
+    return one_line(quantity_in_words(metadata).say(language))
 
 
 def effect_quantity(data: EffectData, language: Language) -> str:
     text, shift = quantity(data.metadata, language), data.shift
-    if shift is not None and language == "en":
-        text = one_line(data.quantity)
-    elif shift is not None:
-        base = base_in_words(shift.at).ko or shift.base or "평균"
-        text = one_line(f"{text}, {base} 대비 {'비율' if shift.kind == 'ratio' else '차이'}")
+    if shift is not None:
+        base = base_in_words(shift.at) if shift.at else shift.base or Text("the mean", "평균")
+        from_base = _FROM_BASE[shift.kind].format(quantity=text, base=base)
+        text = one_line(from_base.with_english(data.quantity).say(language))
     if data.is_second_order:
         return f"{text} ({SECOND_ORDER.say(language)})"
     return text if data.statistic == "partial dependence" else f"{text} (ALE)"
@@ -109,8 +84,11 @@ def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) ->
     ordered = [(name, verdict) for name, verdict in judged if verdict.form != "levels" or verdict.direction]
     counts = Counter(_in_brief(verdict, language) for _, verdict in ordered)
     if len(counts) == 1 and len(ordered) == len(found):
-        text = Text("both series: {1}" if len(found) == 2 else "all {} series: {}", "계열 {}개 모두: {}")
-        return text.say(language).format(len(found), *counts)
+        both, every = (
+            Text("both series: {verdict}", "계열 2개 모두: {verdict}"),
+            Text("all {count} series: {verdict}", "계열 {count}개 모두: {verdict}"),
+        )
+        return (both if len(found) == 2 else every).format(count=len(found), verdict=next(iter(counts))).say(language)
     if len(found) <= _MOST_VERDICTS:
         return "\n".join(f"{name}: {_in_brief(verdict, language, in_full=True)}" for name, verdict in judged)
     if len(ordered) < len(judged):

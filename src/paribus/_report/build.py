@@ -18,7 +18,7 @@ from paribus._results.effect_data import feature_title
 from paribus._results.monotonicity import Monotonicity, MonotonicityData
 from paribus._results.provenance import Provenance
 from paribus._results.words import join
-from paribus._text import Language, Text
+from paribus._text import Language, Text, verbatim
 
 _SEARCH_SECONDS = 10
 
@@ -157,4 +157,4 @@ def _model_name(model: Any) -> Text:
     if hasattr(fitted, "steps"):
         return _model_name(fitted.steps[-1][1])
     name = getattr(fitted, "__name__", type(fitted).__name__)
-    return Text("a function", "함수") if name == "<lambda>" else Text(name, name)
+    return Text("a function", "함수") if name == "<lambda>" else verbatim(name)

@@ -121,7 +121,9 @@ def cautions(finding: FindingData, context: Provenance) -> list[Text]:
     if count := few_missing(finding):
         # A share of the weight, or of a sample, gives no count of rows.
         is_count = not (context.is_weighted or context.units.exposure) and finding.n_rows == context.n_all <= POOL_ROWS
-        rows = Text(f"{count} row{'s' * (count > 1)}", f"{count}개")
+        rows = (Text("{count} rows", "{count}개") if count > 1 else Text("{count} row", "{count}개")).format(
+            count=count
+        )
         said.append(_FEW_MISSING.format(count=rows) if is_count else _LITTLE_MISSING)
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=count))

@@ -58,8 +58,8 @@ class Contrasts:
         level = f"{100 * self._content.findings[0].draws.level:g}%"
         sides = {
             "": None,
-            "_lower": Text(f"lower {level}", f"{level} 하한"),
-            "_upper": Text(f"upper {level}", f"{level} 상한"),
+            "_lower": Text("lower {level}", "{level} 하한").format(level=level),
+            "_upper": Text("upper {level}", "{level} 상한").format(level=level),
         }
         heads = {
             key + side: join([head, name], ": ") for key, head in self._measures.items() for side, name in sides.items()

@@ -48,7 +48,7 @@ def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
         (Text("Random seed", "난수 시드"), str(content.context.seed)),
         (Text("Versions", "버전"), ", ".join(" ".join(one) for one in context.versions)),
     ]
-    return [(name, value) for name, value in rows if value and value != Text("", "")]
+    return [(name, value) for name, value in rows if value and str(value)]
 
 
 def _sampling(context: Provenance) -> Text | None:

@@ -121,7 +121,7 @@ def _title(content: FindingsData) -> Text | str:
 
 
 def _byline(content: FindingsData) -> Text:
-    rows = Text(f"{content.context.n_all:,} rows", f"{content.context.n_all:,}행")
+    rows = Text("{count:,} rows", "{count:,}행").format(count=content.context.n_all)
     return join([content.context.data_name, rows, content.context.model_name], " · ")
 
 

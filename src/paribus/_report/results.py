@@ -216,4 +216,4 @@ def _range(row: ResultRow, units: Units) -> Cell:
 
 def with_minus(cell: Cell) -> Cell:
     """The printer's minus sign, which a spreadsheet doesn't take for the start of a formula."""
-    return cell and Text(*(_HYPHEN_FOR_MINUS.sub("−", words) for words in join([cell])))
+    return cell and join([cell]).changed(lambda words: _HYPHEN_FOR_MINUS.sub("−", words))

@@ -8,7 +8,7 @@ from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
-from paribus._results.words import join
+from paribus._results.words import capitalised, join
 from paribus._text import Text, label
 
 _MOST_SERIES = 4
@@ -92,7 +92,7 @@ def headline(finding: FindingData, context: Provenance) -> Text:
     )
     words = join([join(shape, ", "), ":"], "")
     size = _SIZE_OVER.format(size=with_interval(finding.size(series), "+"), span=span_in_words(finding, series))
-    said = join([Text(words.en[0].upper() + words.en[1:], words.ko) if shape else None, size])
+    said = join([capitalised(words) if shape else None, size])
     return _named(finding, series, said, by_output=True)
 
 

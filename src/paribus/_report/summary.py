@@ -20,12 +20,13 @@ _NO_SKILL = Text(
     "이 모델은 변수를 전혀 쓰지 않는 기준 모델보다 예측을 잘하지 못합니다. "
     "곡선이 우연의 산물일 수 있으므로 이 보고서는 어떤 결론도 내리지 않습니다.",
 )
+_BOTH, _ALL = Text("Both features", "변수 2개 모두"), Text("All {total} features", "변수 {total}개 모두")
 _LEADS = (
     Text("No feature has a clear effect on {subject}.", "{subject}에 대한 영향이 뚜렷하게 확인된 변수는 없습니다."),
     Text("One feature has a clear effect on {subject}:", "{subject}에 뚜렷한 영향을 주는 변수는 하나입니다."),
     Text(
-        "{all} features have a clear effect on {subject}. Largest first:",
-        "변수 {total}개 모두 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
+        "{all} have a clear effect on {subject}. Largest first:",
+        "{all} {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
     ),
     Text(
         "{count} of the {total} features have a clear effect on {subject}. Largest first:",
@@ -191,7 +192,7 @@ def summarise(content: FindingsData) -> Summary:
         subject=_IN_EVERY_MODEL.format(subject=subject) if n_models > 1 else subject,
         count=count,
         total=total,
-        all="Both" if total == 2 else f"All {total}",
+        all=_BOTH if total == 2 else _ALL.format(total=total),
     )
     if content.is_partial:
         lead = join(

@@ -22,7 +22,8 @@ from paribus._text import Language, Text, join
 Columns = dict[Text, Callable[[ResultRow], Any]]
 
 _WAYS = {True: Text("rising", "상승"), False: Text("falling", "하강")}
-_LOWER, _UPPER = Text("{}: lower {:g}%", "{} {:g}% 하한"), Text("{}: upper {:g}%", "{} {:g}% 상한")
+_LOWER = Text("{head}: lower {level:g}%", "{head} {level:g}% 하한")
+_UPPER = Text("{head}: upper {level:g}%", "{head} {level:g}% 상한")
 
 
 def results_workbook(content: FindingsData, language: Language) -> bytes:
@@ -51,10 +52,7 @@ def _labels(content: FindingsData) -> Columns:
 def _bound_heads(head: Text, content: FindingsData) -> list[Text]:
     first = content.findings[0]
     bounds = (_LOWER, _UPPER) if first.has_intervals else ()
-    return [
-        Text(*(text.format(name, 100 * first.draws.level) for text, name in zip(one, head, strict=True)))
-        for one in bounds
-    ]
+    return [one.format(head=head, level=100 * first.draws.level) for one in bounds]
 
 
 def _estimate(head: Text, of: Callable[[ResultRow], Estimate | None], content: FindingsData) -> Columns:

@@ -13,7 +13,7 @@ from paribus._results.findings_data import Conclusion, FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import FORM_NAMES
-from paribus._results.words import name_list, position_label
+from paribus._results.words import capitalised, name_list, position_label
 from paribus._text import Text, join, label, number
 from paribus._types import Floats
 
@@ -134,7 +134,7 @@ _OPEN_RANGES = {  # by whether the data bounds it below, and above
     (False, False): Text("{value} (too uncertain for an interval)", "{value}(구간을 정할 수 없을 만큼 불확실)"),
 }
 _RUNS = Text(
-    "As it goes from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.",
+    "As it {goes} from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.",
     "{start}에서 {end}까지 {goes} {subject}이 {first}에서 {last}까지 {moves}{factor}.",
 )
 _TIMES = Text(" ({factor} times as much)", "({factor}배)")
@@ -301,7 +301,7 @@ def readings(finding: FindingData, series: int, units: Units) -> list[Text | Non
         is_rare = rows_at(finding, -1, series) < FEW_ROWS
         missing = _WHERE_MISSING.format(subject=subject, value=units.numbers(effect.values[:, series])[-1])
         parts += [missing] if not is_rare else [] if parts else [join([missing, _RARE_MISSING])]
-    return [Text(part.en[0].upper() + part.en[1:], part.ko) for part in parts or [_FLAT.format(subject=subject)]]
+    return [capitalised(part) for part in parts or [_FLAT.format(subject=subject)]]
 
 
 def extremes(finding: FindingData, series: int, units: Units) -> tuple[int, int]:
@@ -344,7 +344,7 @@ def _trend(finding: FindingData, series: int, units: Units) -> list[Text]:
         end=label(axis.points[end], span),
         first=shown[start],
         last=shown[end],
-        goes="커지면" if axis.kind in ("number", "integer") else "가면",
+        goes=Text("goes", "커지면") if axis.kind in ("number", "integer") else Text("goes", "가면"),
         moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
         factor=_TIMES.format(factor=_factor(values[end] - values[start])) if units.is_logged and rises else "",
     )

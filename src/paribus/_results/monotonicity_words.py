@@ -6,6 +6,7 @@ from paribus._data.made_up import is_blank
 from paribus._results.effect_data import feature_title
 from paribus._results.scope import in_full
 from paribus._results.verdict import DIRECTION_NAMES
+from paribus._results.words import quantity_in_words
 from paribus._text import Text, join, number
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ _WORST, _WORST_FOUND = Text("Worst:", "가장 큰 위반:"), Text("Worst found:"
 
 
 def heading(check: "MonotonicityData") -> Text:
-    facts = {"quantity": check.meta.quantity, "tolerance": check.tolerance}
+    facts = {"quantity": quantity_in_words([check.meta]), "tolerance": check.tolerance}
     if check.scope is not None:
         return _OF_INPUTS.format(scope=check.scope.words, outcome=OUTCOMES[check.outcome], **facts)
     return _OF_ROWS.format(outcome=Text("holds", "성립") if check.holds else Text("fails", "위반"), **facts)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paribus._errors import InputError, listing
-from paribus._text import label
+from paribus._errors import InputError
+from paribus._text import Text, label
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,12 @@ def matching(metadata: Sequence[SeriesMetadata], **wanted: Any) -> list[int]:
         by_position = [i for i in kept if field == "output" and metadata[i].position == value]
         kept = [i for i in kept if getattr(metadata[i].series, field) == value] or by_position
         if not kept:
-            choice = "This result has none to choose." if known == [None] else f"Choose from {listing(known)}."
+            none = Text("This result has none to choose.", "이 결과에는 고를 것이 없습니다.")
+            choice = (
+                none
+                if known == [None]
+                else Text("Choose from {names}.", "다음 중에서 고르세요: {names}.").format(names=known)
+            )
             raise InputError(f"No series has {field} {value!r}. {choice}")
     return kept
 

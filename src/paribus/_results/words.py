@@ -7,15 +7,30 @@ from collections.abc import Sequence
 
 from paribus._data.axis import Axis
 from paribus._results.effect_data import feature_title
+from paribus._results.series import SeriesMetadata, shared_quantity
 from paribus._text import AND_MORE, Language, Text, label, verbatim
 from paribus._text import join as join
 from paribus._types import Name
 
 MISSING = Text("missing", "결측")
+_GENERAL = {
+    "prediction": Text("prediction", "예측값"),
+    "probability": Text("probability", "확률"),
+    "decision score": Text("decision score", "결정 점수"),
+    "raw score": Text("raw score", "원점수"),
+    "log-odds": Text("log-odds", "로그 오즈"),
+    "log prediction": Text("log prediction", "로그 예측값"),
+}
+_AMOUNTS = {"median": Text("median", "중앙값"), "probability": _GENERAL["probability"]}  # of a table's times and shares
 
 
 def say(text: object, language: Language) -> str:
     return text.say(language) if isinstance(text, Text) else str(text)
+
+
+def capitalised(text: Text) -> Text:
+    """In English alone, since a translation may begin with a user's name for something."""
+    return text.with_english(text.en[0].upper() + text.en[1:])
 
 
 def name_list(names: Sequence[Name], most: int = 12) -> Text:
@@ -23,6 +38,36 @@ def name_list(names: Sequence[Name], most: int = 12) -> Text:
     shown = ", ".join(map(feature_title, names[:most]))
     more = len(names) - most
     return AND_MORE.format(shown=shown, more=more) if more > 0 else verbatim(shown)
+
+
+def quantity_in_words(metadata: Sequence[SeriesMetadata]) -> Text:
+    """What these series measure. They keep its English, and other languages build it from its parts."""
+    english, kinds = shared_quantity(metadata), {meta.general for meta in metadata}
+    if not kinds <= _GENERAL.keys():
+        return verbatim(english)
+    general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(metadata)
+    kind = _GENERAL[general]
+    if subject is None:
+        return kind.with_english(english)
+    if general == "prediction":
+        kind = _AMOUNTS.get(english.partition(" ")[0], kind)
+    words = (
+        Text("P({subject})", "{subject}일 확률")
+        if general == "probability"
+        else Text("{kind} of {subject}", "{subject} {kind}")
+    )
+    return words.format(kind=kind, subject=subject).with_english(english)
+
+
+def subject_of(metadata: Sequence[SeriesMetadata]) -> Text | None:
+    """The class or target that all of these series are about."""
+    if len({meta.quantity for meta in metadata}) > 1:
+        return None
+    meta = metadata[0]
+    output, is_amount = meta.series.output, meta.general in ("prediction", "log prediction")
+    if output is not None:
+        return Text("target {output}", "목표 {output}").format(output=output) if is_amount else verbatim(output)
+    return verbatim(meta.target) if is_amount and meta.target else None
 
 
 def base_in_words(places: Sequence[tuple[Name, str | None, bool]]) -> Text:

@@ -20,6 +20,7 @@ from paribus._results.effects import Effects
 from paribus._results.finding_sentences import crossing_in_words
 from paribus._results.findings import Findings
 from paribus._results.shifting import as_geometric_mean
+from paribus._results.words import quantity_in_words
 from paribus._text import Text, join
 
 
@@ -33,7 +34,7 @@ def run_curves(request: Request, out: Path | None) -> None:
     for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):
         warn(left_out_note(axis))
     if not subject.context.is_logged:
-        quantity = effects._data[0].quantity
+        quantity = quantity_in_words(effects._data[0].metadata)
         terminal.step(
             Text(
                 "The column 'effect' is the average {quantity}.", "'effect' 열은 예측의 평균입니다: {quantity}."
