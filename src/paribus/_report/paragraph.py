@@ -52,11 +52,11 @@ _LOGGED = {
 }
 _ADDITIVE = Text(
     "Effects were estimated with a Bayesian additive model{family}. Each numeric input took one of a set of shapes "
-    "(a line, with a prior probability of about a half; or a bend, S-curve, step or turn) and an optional smooth "
+    "(a line, with a prior probability of 0.68 or more; or a bend, S-curve, step or turn) and an optional smooth "
     "departure from it. Many levels were shrunk towards their mean, and all pairs of inputs were searched for "
     "interactions. Every term's coefficients had a normal prior whose scale was sampled. "
     "The model was fitted to {rows} by Gibbs sampling ({draws:,} draws{convergence}).",
-    "각 변수의 영향은 베이지안 가법 모형{family}으로 추정하였다. 각 수치 변수는 직선(사전 확률 약 절반), 굽이, S자, "
+    "각 변수의 영향은 베이지안 가법 모형{family}으로 추정하였다. 각 수치 변수는 직선(사전 확률 0.68 이상), 굽이, S자, "
     "계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차가 더해질 수 있다. 범주가 많은 변수는 평균 쪽으로 "
     "축소하였고, 모든 변수 쌍에서 상호작용을 탐색하였다. 모든 항의 계수에는 정규 사전분포를 두고 그 척도도 표집하였다. "
     "모형은 {rows}에 깁스 표집(표본 {draws:,}개{convergence})으로 적합하였다.",

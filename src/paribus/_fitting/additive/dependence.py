@@ -17,7 +17,8 @@ from paribus._types import Floats, Ints
 
 _SCALE_BOUNDS = np.log([0.01, 2.5])
 _MOST_SLOPES, _MOST_FIELD_COLUMNS, _MOST_BLOCK_COLUMNS = 12, 20_000, 300
-_MOST_STATES, _MOST_WAVES = 2_000, 128
+_LEFT_FOR_NOISE = 30  # rows
+_MOST_STATES, _MOST_WAVES = 1_000, 128
 _TREND = Scales.even(*np.geomspace(0.004, 1, 9)).seldom(0.5)
 _YEAR = 365.2425  # days
 _FEWEST_REPLICATED, _ALIKE_BY_CHANCE = 10, 0.002
@@ -147,7 +148,9 @@ def _slopes(codes: Ints, inputs: Sequence[Knots], y: Floats, most_columns: int) 
             columns = knots.basis @ knots.line
             if ((moves := within(columns)) ** 2).sum() > 0.02 * (columns**2).sum():
                 ranked.append((((members.T @ (moves * own)) ** 2).sum() / (moves**2).sum(), columns))
-    slopes, room = [], min(_MOST_SLOPES, most_columns // len(sizes) - 1, 2 * len(codes) // len(sizes))
+    # Some rows must be left over, or slopes and noise can't be told apart.
+    most_columns = min(most_columns, len(codes) - min(len(codes) // 2, _LEFT_FOR_NOISE))
+    slopes, room = [], min(_MOST_SLOPES, most_columns // len(sizes) - 1)
     for _, columns in sorted(ranked, key=lambda one: -one[0]):
         if columns.shape[1] <= room:
             slopes.append(columns)

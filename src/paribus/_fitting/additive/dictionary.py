@@ -8,11 +8,11 @@ import numpy as np
 from paribus._fitting.additive.knots import Knots
 from paribus._types import Bools, Floats
 
-LINE_CHANCE = 0.65
+LINE_CHANCE = 0.68
 # The rest of the prior, in proportion.
-_KINDS = {"log": 0.05, "concave": 0.15, "convex": 0.13, "step": 0.11, "sigmoid": 0.07, "turn": 0.1}
+_KINDS = {"log": 0.05, "concave": 0.15, "convex": 0.13, "step": 0.11, "sigmoid": 0.12, "turn": 0.1}
 _BESIDE_A_STEP, _FEWEST_BESIDE_A_STEP, _FEWEST_IN_A_TAIL = 0.005, 4, 8  # a share of the rows; and rows
-_TAILS = np.geomspace(0.001, 0.04, 10)  # shares of the rows
+_TAILS = np.geomspace(0.001, 0.015, 7)  # shares of the rows
 
 
 def shapes_of(knots: Knots, most: int, line_chance: float) -> tuple[Floats, Floats]:
@@ -34,12 +34,12 @@ def shapes_of(knots: Knots, most: int, line_chance: float) -> tuple[Floats, Floa
     return knots.standard(np.column_stack([t, shapes[:, varies]])), prior
 
 
-def tails_of(knots: Knots) -> Floats:
-    """Standardised hinges near the two ends, for what only the rarest values do."""
+def tails_of(knots: Knots) -> list[Floats]:
+    """For each end that has enough rows, standardised hinges near it: what only the rarest values do."""
     t, shares = knots.positions, _TAILS[_TAILS * knots.counts.sum() >= _FEWEST_IN_A_TAIL]
     low, high = (np.interp(at, knots.ranks, t) for at in (shares, 1 - shares))
-    shapes = np.hstack([np.minimum(t[:, None], low), np.maximum(t[:, None], high)])
-    return knots.standard(shapes[:, _varies(knots, shapes)])
+    ends = [hinges[:, _varies(knots, hinges)] for hinges in (np.minimum(t[:, None], low), np.maximum(t[:, None], high))]
+    return [knots.standard(hinges) for hinges in ends if hinges.size]
 
 
 def waves_of(knots: Knots, count: int) -> Floats:

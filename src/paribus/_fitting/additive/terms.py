@@ -35,7 +35,7 @@ class Scales(NamedTuple):
 EFFECT = Scales(np.array([0.3, 1.0, 3.0]), np.array([0.3, 0.55, 0.15]))
 SHRUNK = Scales.even(*np.geomspace(0.015, 2.5, 16))
 _FAINT = Scales.even(0.012)  # no shape is exact
-_TAIL = Scales.even(0.1, 0.4)
+_TAIL = Scales(np.array([0.03, 0.1, 0.4]), np.array([0.6, 0.3, 0.1]))
 _DEPARTURE = Scales(np.array([0.012, 0.035, 0.1, 0.3, 1.0]), np.array([0.25, 0.25, 0.25, 0.15, 0.1]))
 
 
@@ -85,7 +85,7 @@ def input_block(knots: Knots, n_inputs: int) -> Block:
 
 
 def _shape_terms(knots: Knots, n_inputs: int, bends: float) -> list[Term]:
-    """One shape, a faint departure from it, seldom a larger one, and seldom a hinge in a tail."""
+    """One shape, a faint departure from it, seldom a larger one, and a hinge in each tail, of which little is known."""
     shapes, prior = shapes_of(
         knots, min(_ALL_SHAPES // min(n_inputs, 40), 6 * knots.n_points), 1 - (1 - LINE_CHANCE) * bends
     )
@@ -95,8 +95,8 @@ def _shape_terms(knots: Knots, n_inputs: int, bends: float) -> list[Term]:
     waves = waves_of(knots, 16 if knots.basis.shape[0] < 2_000 else 20)
     terms.append(Term(np.hstack([knots.line, waves[:, : 0 if n_inputs > 2 * _MANY_INPUTS else 5]]), _FAINT))
     terms.append(Term(waves, _DEPARTURE.seldom(0.12 * bends)))
-    if knots.period is None and (tails := tails_of(knots)).size:
-        terms.append(Term(tails, _TAIL.seldom(0.05 * bends), np.full(tails.shape[1], 1 / tails.shape[1])))
+    for hinges in tails_of(knots) if knots.period is None else []:
+        terms.append(Term(hinges, _TAIL.seldom(0.7 * bends), np.full(hinges.shape[1], 1 / hinges.shape[1])))
     return terms
 
 

@@ -42,7 +42,8 @@ class Normal(Family):
         self._uneven, self._times_uneven = np.ones(len(self.y)), [0]
 
     def start(self) -> Floats:
-        return np.asarray(self.weights * self._tails * self._uneven / self.variance)[None]
+        most = (self.unit * np.exp(_SPREAD_BOUNDS[0])) ** -2
+        return np.asarray(self.weights * np.minimum(self._tails * self._uneven / self.variance, most))[None]
 
     def response(self, output: int, predictors: Floats | None, random: Random) -> Floats:
         return self.y
