@@ -2,37 +2,23 @@
 
     findings.py [STUDIES [FIRST_SEED [CONDITION ...]]]
 
-The method's rules were tuned on seeds below 1,000.
+With 0 studies, only the timings. The method's rules were tuned on seeds below 1,000.
 """
 
+import resource
 import sys
 from collections import Counter
 from pathlib import Path
 
 import joblib
 import numpy as np
-from synthetic_studies import CONDITIONS, study
+import pandas as pd
+from synthetic_studies import CONDITIONS, study, tally
 from timing import fastest
 
 import paribus
 
 CALIFORNIA = Path(__file__).resolve().parents[2] / "shared" / "data" / "california-housing.csv"
-
-
-def tally(found, truths):
-    counts = Counter()
-    for name, truth in truths.items():
-        one = found[name]
-        counts["sizes"] += 1
-        counts["sizes held"] += one.size.lower <= truth.size <= one.size.upper
-        if truth.form == "flat":
-            counts.update({"idle": 1, "false effects": one.status == "effect", "called none": one.status == "none"})
-            continue
-        counts.update({"effects": 1, "found": one.status == "effect", "denied": one.status == "none"})
-        counts.update({"true form": one.form == truth.form, "wrong form": one.form not in (None, truth.form)})
-        if one.form == truth.form and one.at is not None:
-            counts.update({"places": 1, "places held": one.at.lower <= truth.at <= one.at.upper})
-    return counts
 
 
 def one_study(seed, condition, n_rows=200):
@@ -72,10 +58,21 @@ def timings():
     if CALIFORNIA.exists():
         seconds = fastest(lambda: paribus.findings(CALIFORNIA, "median_house_value"), repeats=1)
         print(f"| California housing, 20,640 × 9 | {seconds:.1f} | {seconds / times[0]:.1f} |")
+    random = np.random.default_rng(1_000)
+    X = pd.DataFrame(random.normal(size=(2_000, 300))).add_prefix("x")
+    wide = X.assign(y=X["x0"] + np.tanh(2 * X["x1"]) + X["x2"] ** 2 / 2 + random.normal(size=2_000))
+    classes = (0.7 * X.iloc[:, :4].to_numpy() @ random.normal(size=(4, 20)) + random.gumbel(size=(2_000, 20))).argmax(
+        axis=1
+    )
+    for name, table in (("2,000 × 300", wide), ("2,000 × 6, 20 classes", X.iloc[:, :6].assign(y=classes.astype(str)))):
+        seconds = fastest(lambda table=table: paribus.findings(table, "y"), repeats=1)
+        print(f"| {name} | {seconds:.1f} | {seconds / times[0]:.1f} |", flush=True)
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 
 if __name__ == "__main__":
     count, first = (int(one) for one in [*sys.argv[1:3], *("30", "1000")[len(sys.argv[1:3]) :]])
-    accuracy(np.arange(first, first + count).tolist(), sys.argv[3:] or CONDITIONS)
-    if len(sys.argv) == 1:
+    if count:
+        accuracy(np.arange(first, first + count).tolist(), sys.argv[3:] or CONDITIONS)
+    if len(sys.argv) == 1 or not count:
         timings()

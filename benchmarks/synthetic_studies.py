@@ -3,6 +3,9 @@
 No true shape is of a family in the additive model's dictionary, but for the line and the step, which have no others.
 """
 
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +21,7 @@ NOISE = 0.6
 class Truth(NamedTuple):
     form: str  # "flat" for an idle input
     at: float | None
-    size: float
+    change: Callable  # of the average, between two values
 
 
 class Study(NamedTuple):
@@ -80,7 +83,20 @@ def _wandering(random, n_rows, kept):
 def study(seed, condition="plain", n_rows=200):
     random = np.random.default_rng([seed, CONDITIONS.index(condition)])
     X = _inputs(random, n_rows, condition)
-    active, terms, places = random.permutation(X.columns)[:4].tolist(), {}, {}
+    predictor, places = _predictor(random, X, random.permutation(X.columns)[:4].tolist(), condition)
+    table, keywords = _observed(random, X, predictor(X).to_numpy(), condition)
+    mean = {"classes": special.expit, "counts": lambda eta: 3 * np.exp(eta)}.get(condition, lambda eta: eta)
+    return Study(table, keywords, _truths(predictor, X, places, mean, table.get("exposure")))
+
+
+def planted(random, X, active):
+    """A signal in these inputs of any table, and the truth about all of them."""
+    predictor, places = _predictor(random, X, active, "plain")
+    return predictor(X), _truths(predictor, X, places, lambda eta: eta, None)
+
+
+def _predictor(random, X, active, condition):
+    terms, places = {}, {}
     for name in active:
         low, high = X[name].quantile([0.01, 0.99])
         shape, place = _shape(
@@ -101,15 +117,35 @@ def study(seed, condition="plain", n_rows=200):
         product = np.prod([(table[name] - mean) / spread for name, (mean, spread) in standard.items()], axis=0)
         return total + (condition == "product") * together * product
 
-    table, keywords = _observed(random, X, predictor(X).to_numpy(), condition)
-    mean = {"classes": special.expit, "counts": lambda eta: 3 * np.exp(eta)}.get(condition, lambda eta: eta)
+    return predictor, places
+
+
+def _truths(predictor, X, places, mean, weights):
+    def change(name, *span):
+        start, end = (mean(predictor(X.assign(**{name: value}))) for value in span)
+        return np.average(end - start, weights=weights)
+
     truths = {}
     for name, curve in paribus.partial_dependence(predictor, X, method="predict").items():
-        ends = [mean(predictor(X.assign(**{name: value}))) for value in X[name].quantile([0.25, 0.75])]
-        size = np.average(ends[1] - ends[0], weights=table.get("exposure"))
         at = curve.verdict.at if places.get(name) is None else places[name]
-        truths[name] = Truth(curve.verdict.form, at, size)
-    return Study(table, keywords, truths)
+        truths[name] = Truth(curve.verdict.form, at, partial(change, name))
+    return truths
+
+
+def tally(found, truths):
+    counts = Counter()
+    for name, truth in truths.items():
+        one = found[name]
+        counts["sizes"] += 1
+        counts["sizes held"] += one.size.lower <= truth.change(*one.span) <= one.size.upper
+        if truth.form == "flat":
+            counts.update({"idle": 1, "false effects": one.status == "effect", "called none": one.status == "none"})
+            continue
+        counts.update({"effects": 1, "found": one.status == "effect", "denied": one.status == "none"})
+        counts.update({"true form": one.form == truth.form, "wrong form": one.form not in (None, truth.form)})
+        if one.form == truth.form and one.at is not None:
+            counts.update({"places": 1, "places held": one.at.lower <= truth.at <= one.at.upper})
+    return counts
 
 
 def _observed(random, X, predictor, condition):
