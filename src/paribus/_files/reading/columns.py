@@ -31,8 +31,8 @@ _NOT_TIMES = Text(
 )
 _PROBLEM = Text("The column {name!r} {error}", "{name!r} 열: {error}")
 _CODES = Text(
-    "Kept {cells} with a leading zero or over 15 digits as codes, so these columns are levels.",
-    "0으로 시작하거나 15자리가 넘는 {cells}는 코드로 보고, 그 열을 범주형으로 읽었습니다.",
+    "Kept {cells} with a leading zero or over 15 digits as codes: levels, unless they are dates or times.",
+    "0으로 시작하거나 15자리가 넘는 {cells}는 코드로 보았습니다. 날짜나 시각이 아니면 그 열은 범주형입니다.",
 )
 _KEPT_LEVEL = Text(
     "Kept {cells} as a level, not as missing. Empty them if they are missing.",
