@@ -265,6 +265,14 @@ def test_a_difference_that_lies_only_in_a_tail_is_seen():
         np.testing.assert_allclose(np.ravel(gap.values), 0.2 * (gap.grid < 22), atol=1e-12)
 
 
+def test_groups_whose_curves_only_meet_again_in_the_tails_keep_to_the_bulk():
+    X = normal()
+    curves = partial_dependence(lambda t: 1 / (1 + np.exp(-t["x"] - t["z"])), X, "x", by=X["z"] > 0)["x"]
+    np.testing.assert_allclose(curves.grid, bulk_of(X["x"]))
+    slight = {"a": lambda t: t["x"], "b": lambda t: t["x"] + 0.01 * np.sin(0.6 * t["x"])}
+    np.testing.assert_allclose(partial_dependence(slight, X, "x")["x"].grid, bulk_of(X["x"]))
+
+
 def test_regions_take_in_the_tails():
     found = paribus.regions(lambda t: loading(t) * (t["zone"] == "a"), drivers(), "age")["age"]
     curves = {region.rule: region.curve for region in found}

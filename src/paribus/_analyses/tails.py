@@ -18,7 +18,8 @@ from paribus._results.differences import difference
 from paribus._results.effect_data import EffectData, HiddenTails
 from paribus._results.verdict import Verdict, rounding_of
 from paribus._results.verdict.measures import evenly_chosen
-from paribus._results.verdict.tails import TailedCurve, tail_matters
+from paribus._results.verdict.shape import FLAT_RANGE
+from paribus._results.verdict.tails import SURGE, TailedCurve, tail_matters
 from paribus._text import Text
 from paribus._types import Ints
 
@@ -81,6 +82,13 @@ def _gaps(effect: EffectData) -> Iterator[EffectData]:
             yield difference(replace(effect, individual=None, rows=None), a, b)
 
 
+def _opening_in_tails(gap: EffectData, tailed: TailedAxis) -> Ints:
+    """The series whose range the tails widen by much. Under a link, any two curves part and meet a little."""
+    inner, whole = (np.ptp(gap.values[at], axis=0) for at in (tailed.bulk, slice(len(tailed.axis.points))))
+    least = np.maximum(SURGE * inner, [FLAT_RANGE * meta.spread for meta in gap.metadata])
+    return np.flatnonzero(whole - inner > least)
+
+
 def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
     """The bulk, and each tail that changes the verdict of a series, or of the gap between two.
 
@@ -89,7 +97,8 @@ def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
     bulk, places = tailed.bulk, tailed.axis.coordinates
     if not tailed.may_join:
         return bulk
-    curves = [(own, i) for own in (effect, *_gaps(effect)) for i in range(len(own.metadata))]
+    curves = [(effect, i) for i in range(len(effect.metadata))]
+    curves += [(gap, i) for gap in _gaps(effect) for i in _opening_in_tails(gap, tailed)]
 
     @cache
     def verdict(series: int, first: int, last: int) -> Verdict:
