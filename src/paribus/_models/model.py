@@ -22,8 +22,9 @@ class Model:
         derived: For each column that follows from others, a function of the table. They are computed again, in order,
             from the changed rows before each prediction. The columns that they come from count as inputs.
         offset: The column that holds each row's offset on the link scale, or one number for all rows. The column may be
-            derived, and is not passed as a feature. An integer is a column if one has that name, so for an array write
-            `0.0`. The model's library says how it applies: XGBoost's `base_margin` replaces the intercept.
+            derived, and is not passed as a feature. An integer is a column if one has that name, or is a position in an
+            array with more columns than the model takes. The model's library says how the offset applies: XGBoost's
+            `base_margin` replaces the intercept.
         link: "log", "logit" or "identity", for a model that doesn't tell its own, such as a plain function.
         dummies: For each feature that was turned into 0/1 columns, those columns. They are varied as one feature, for
             every model that is compared. Its levels are their names, and "(base)" for rows with none set. Two set in
