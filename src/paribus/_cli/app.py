@@ -225,15 +225,13 @@ def check(
 ) -> None:
     """Check that a model is monotone, or that its curves are the saved ones; exit 1 if not, and 4 if undecided."""
     request = _request(locals())
-    if against is not None:
-        from paribus._cli.commands.against import run_against
+    from paribus._cli.commands.check import Claims, run_against, run_check
 
+    if against is not None:
         has_claims = bool(increasing or decreasing or all_inputs or within)
         if not run_against(request, against, has_claims, tolerance, out, context.obj):
             raise CheckFailedError
         return
-    from paribus._cli.commands.check import Claims, run_check
-
     claims = Claims(increasing or [], decreasing or [], tolerance, all_inputs, within or [], seconds)
     if (outcome := run_check(request, claims, out, context.obj)) != "proved":
         raise CheckFailedError if outcome == "refuted" else UndecidedError

@@ -1,21 +1,24 @@
-"""`paribus check`: whether the prediction moves the claimed way, for every row or for every possible input."""
+"""`paribus check`: whether a model is monotone as claimed or, with --against, whether its curves are the saved ones."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from paribus._analyses.compare import compare, saved_curves
 from paribus._analyses.monotonicity import check_monotone
 from paribus._cli.commands.destinations import check_file
-from paribus._cli.commands.opened import Opening
-from paribus._cli.commands.sources import check_one_model, sources_of
+from paribus._cli.commands.opened import OpenedModels, check_one_model, sha256, sources_of
+from paribus._cli.commands.subject import subject_of
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._data.inputs import open_source
 from paribus._errors import InputError
 from paribus._files.model_files.labels import positions
+from paribus._paths import protect
 from paribus._results.effect_data import feature_title
+from paribus._results.effects import Effects
 from paribus._results.monotonicity import ClaimData, MonotonicityData, Outcome
 from paribus._results.monotonicity_words import claim_line, heading, input_value, source_of
 from paribus._results.scope import in_full
@@ -33,6 +36,8 @@ _MOVE = Text(
     "  {source}: {name} {start} -> {end}, 예측값 {before} -> {after}",
 )
 _OTHERS = Text("    with {values}", "    다른 변수: {values}")
+_SAVED = Text("Saved curves", "저장된 곡선 파일")
+_SAVED_HASH = Text("SHA-256 of the saved curves", "저장된 곡선 파일의 SHA-256")
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Claims:
 
 
 def run_check(request: Request, claims: Claims, out: Path | None, command: str) -> Outcome:
-    """A pass on the rows counts as "proved" here, even where it is only a pass: no proof was asked for."""
+    """Check monotonicity. A pass on the rows is returned as "proved", since no proof was asked for."""
     if not claims.increasing and not claims.decreasing:
         raise InputError(
             "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age. "
@@ -64,16 +69,16 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
     check_one_model("check", request)
     check_file("-o", out, (".html", ".json"), request)
     terminal = Terminal(request.language)
-    opening = Opening(request, terminal)
-    over: Any = _limits(claims.within, opening) or ("all" if claims.all_inputs else "rows")
+    opened = OpenedModels(request, terminal)
+    over: Any = _limits(claims.within, opened) or ("all" if claims.all_inputs else "rows")
     result = check_monotone(
-        opening.model,
-        opening.X,
-        _directions(claims, opening),
+        opened.model,
+        opened.X,
+        _directions(claims, opened),
         claims.tolerance,
         over=over,
         seconds=claims.seconds,
-        output=opening.output,
+        output=opened.output,
         max_rows=request.max_rows,
         seed=request.seed,
     )
@@ -87,9 +92,9 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
     return "proved" if result else result.outcome
 
 
-def _directions(claims: Claims, opening: Opening) -> dict[str, str]:
-    rising = opening.inputs_in("--increasing", claims.increasing)
-    falling = opening.inputs_in("--decreasing", claims.decreasing)
+def _directions(claims: Claims, opened: OpenedModels) -> dict[str, str]:
+    rising = opened.inputs_in("--increasing", claims.increasing)
+    falling = opened.inputs_in("--decreasing", claims.decreasing)
     if both := [name for name in rising if name in falling]:
         raise InputError(
             "{names} can't be both --increasing and --decreasing. Leave it out of one.",
@@ -99,8 +104,8 @@ def _directions(claims: Claims, opening: Opening) -> dict[str, str]:
     return dict.fromkeys(rising, "increasing") | dict.fromkeys(falling, "decreasing")
 
 
-def _limits(texts: Sequence[str], opening: Opening) -> dict[str, Any]:
-    limits = [_limit(text, opening) for text in texts]
+def _limits(texts: Sequence[str], opened: OpenedModels) -> dict[str, Any]:
+    limits = [_limit(text, opened) for text in texts]
     if repeated := [name for name, count in Counter(name for name, _ in limits).items() if count > 1]:
         raise InputError(
             "--within limits {names} more than once. Give one range or one list for each input.",
@@ -110,13 +115,13 @@ def _limits(texts: Sequence[str], opening: Opening) -> dict[str, Any]:
     return dict(limits)
 
 
-def _limit(text: str, opening: Opening) -> tuple[str, Any]:
+def _limit(text: str, opened: OpenedModels) -> tuple[str, Any]:
     """From Age=18..100, Age=18.. or Job=fixed,none."""
     typed, _, given = text.rpartition("=")
-    names = opening.inputs_in("--within", [typed]) if typed else []
+    names = opened.inputs_in("--within", [typed]) if typed else []
     try:
         (name,) = names
-        column = open_source(opening.X).head(1_000).column(name)
+        column = open_source(opened.X).head(1_000).column(name)
         is_range = ".." in given and column.kind != "levels"
         values: list[Any] = [value.strip() or None for value in given.split(".." if is_range else ",")]
         if column.levels is not None:
@@ -161,3 +166,39 @@ def _counterexamples(claim: ClaimData) -> list[Text]:
             values = [join([feature_title(one.name), input_value(one.values[0])], " = ") for one in others]
             lines.append(_OTHERS.format(values=join(values, ", ")))
     return lines
+
+
+def run_against(
+    request: Request, against: Path, has_claims: bool, tolerance: float, out: Path | None, command: str
+) -> bool:
+    """`check --against`. Returns whether the model's curves are still the saved ones."""
+    from paribus._plots import words  # loads matplotlib
+
+    if has_claims:
+        raise InputError(
+            "--against and the flags about monotonicity are two checks, each with its own tolerance. Run them apart.",
+            "--against와 단조성 옵션은 허용 오차가 서로 다른 별개의 검사입니다. 따로 실행하세요.",
+        )
+    check_one_model("check", request)
+    protect(against, Text("saved curves'", "저장된 곡선"))
+    check_file("-o", out, (".html", ".json"), request)
+    saved, terminal = saved_curves(against), Terminal(request.language)
+    if request.by is None and saved[0].by is not None:
+        request = replace(request, by=str(saved[0].by))
+    opened = OpenedModels(request, terminal)
+    keywords = subject_of(opened, request).keywords
+    since = compare(Effects(saved), opened.model, opened.X, tolerance, by=opened.columns.by, **keywords)
+    if out is not None:
+        if out.suffix.lower() == ".json":
+            since.save(out)
+        else:
+            from paribus._report.filed import Origin  # loads Jinja
+            from paribus._report.since import write_comparison
+
+            sources = [*sources_of(request), (_SAVED, against.name), (_SAVED_HASH, sha256(against))]
+            origin = Origin(sources, [*terminal.warnings, *terminal.notes], command)
+            write_comparison(since._data, out, request.language, origin)
+        terminal.step(Text("Wrote the evidence to {out}", "검사 기록을 저장했습니다: {out}").format(out=out))
+    quantity = words.quantity(since._data.gaps[0].now.metadata, request.language)
+    show(since._data.in_words(quantity, terminal.say))
+    return since.holds

@@ -7,8 +7,7 @@ from typing import Any
 
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._cli.commands.destinations import check_file
-from paribus._cli.commands.preparing import prepare, save_any_model
-from paribus._cli.commands.subject import Subject
+from paribus._cli.commands.subject import Subject, prepare, save_any_model
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, printable, tell
 from paribus._errors import warn

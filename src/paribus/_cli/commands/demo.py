@@ -7,8 +7,8 @@ from sklearn.datasets import load_diabetes
 
 from paribus._analyses.partial_dependence import partial_dependence
 from paribus._cli.commands.destinations import check_file
-from paribus._cli.commands.fitted import fitted_subject
 from paribus._cli.commands.report import PAGE_SUFFIXES, report_on
+from paribus._cli.commands.subject import fitted_subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._data.distribution import Distribution

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from paribus._analyses.explain import explain
 from paribus._cli.commands.destinations import check_file
-from paribus._cli.commands.opened import Opening
-from paribus._cli.commands.sources import check_one_model, sources_of
+from paribus._cli.commands.opened import OpenedModels, check_one_model, sources_of
+from paribus._cli.commands.subject import subject_of
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._plots import words
@@ -16,8 +16,8 @@ def run_explain(request: Request, row: int, cutoff: float | None, out: Path | No
     check_one_model("explain", request)
     check_file("-o", out, (".html", ".json"), request)
     terminal = Terminal(request.language)
-    opening = Opening(request, terminal)
-    one = explain(opening.model, opening.X, row, opening.columns.features, cutoff, **opening.subject(request).keywords)
+    opened = OpenedModels(request, terminal)
+    one = explain(opened.model, opened.X, row, opened.columns.features, cutoff, **subject_of(opened, request).keywords)
     if out is not None:
         if out.suffix.lower() == ".json":
             one.save(out)

@@ -1,5 +1,6 @@
-"""The subject of a command that was given a saved model, or several to compare."""
+"""Opening the saved models that --model names, and reading the data as they take it."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,6 @@ from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
 from paribus._cli.commands.naming import classes_of, find_named, find_output, names_in
 from paribus._cli.commands.streaming import HEAD_ROWS, PreparedSource, gaps_and_ends, large_parquet
-from paribus._cli.commands.subject import Subject
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal
 from paribus._data.inputs import open_source
@@ -21,7 +21,7 @@ from paribus._files.model_files.labels import positions
 from paribus._files.reading import ReadOptions, Sheet, read_table, with_digit_dates
 from paribus._files.reading.clocks import with_clocks
 from paribus._files.reading.digit_dates import digits_left_as_numbers
-from paribus._files.suspicions import censored_times, codes_as_quantities, missing_codes_at
+from paribus._files.suspicions import censored_times, missing_codes_at
 from paribus._fitting.inputs import rows_without_target, with_plain_types
 from paribus._fitting.saving import record_of
 from paribus._models.model import Model
@@ -46,7 +46,7 @@ def model_files(request: Request) -> dict[str, Path]:
     return dict(zip(names if len(set(names)) == len(names) else map(str, paths), paths, strict=True))
 
 
-class Opening:
+class OpenedModels:
     """Saved models, and the data with the names and levels that they were trained on."""
 
     def __init__(self, request: Request, terminal: Terminal, keeps_target: bool = False) -> None:
@@ -100,11 +100,7 @@ class Opening:
 
     @property
     def model(self) -> Any:
-        return _as_argument(self.models)
-
-    def subject(self, request: Request) -> Subject:
-        subject = Subject(self.model, self.X, self.columns, self.output, request.max_rows, request.seed, self.n_rows)
-        return replace(subject, context=self.context)
+        return one_or_all(self.models)
 
     def _recode_if_at_odds(self, frame: Any, terminal: Terminal) -> None:
         """Models that want a column in different forms each get the file's own, and recode it for themselves."""
@@ -194,23 +190,33 @@ def _as_classes(target: Any, classes: list[Any]) -> Any:
     return target if -1 in found else pd.Index(classes).take(found).take(codes).to_numpy()
 
 
-def _as_argument(models: dict[str, Any]) -> Any:
+def one_or_all(models: dict[str, Any]) -> Any:
     """One model as itself, and several as the dict that compares them."""
     return models if len(models) > 1 else next(iter(models.values()))
 
 
-def opened_subject(request: Request, terminal: Terminal, keeps_target: bool) -> Subject:
-    opening = Opening(request, terminal, keeps_target)
-    shown = [name for name in opening.columns.features if name not in opening.columns.categorical]
-    terminal.note(codes_as_quantities(open_source(opening.X).head(HEAD_ROWS).native, shown))
-    subject = opening.subject(request)
-    records = [record for record in opening.records if record]
-    if len(records) < len(opening.models):
-        return subject
-    # The same curves as in the run that fitted it.
-    subject = replace(subject, usual_rows=records[0].max_rows)
-    of_logs = {name: getattr(model, "regressor_", None) for name, model in opening.models.items()}
-    if not all(record.is_logged for record in records) or None in of_logs.values():
-        return subject
-    context = replace(subject.context, target=records[0].target, is_logged=True)
-    return replace(subject, model=_as_argument(of_logs), context=context)
+def check_one_model(command: str, request: Request) -> None:
+    if len(request.model) > 1:
+        raise InputError(
+            "`{command}` takes one --model. Run it for each.",
+            "`{command}`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
+            command=command,
+        )
+
+
+def sources_of(request: Request) -> list[tuple[Text, Text | str]]:
+    """The files that a page was made from, with their hashes, so that it can be tied to them later."""
+    (model,) = request.model
+    sources: list[tuple[Text, Text | str]] = [(Text("Data", "자료"), request.data.name)]
+    if request.data.expanduser().is_file():  # and not a folder of parts
+        sources.append((Text("SHA-256 of the data file", "자료 파일의 SHA-256"), sha256(request.data)))
+    return [
+        *sources,
+        (Text("Model file", "모델 파일"), model.name),
+        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), sha256(model)),
+    ]
+
+
+def sha256(path: Path) -> str:
+    with path.expanduser().open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,8 +8,7 @@ from typing import Any
 from paribus._cli.commands.destinations import check_file, check_folder
 from paribus._cli.commands.naming import names_in, settings_in
 from paribus._cli.commands.opened import model_files
-from paribus._cli.commands.preparing import prepare, save_any_model
-from paribus._cli.commands.subject import Subject
+from paribus._cli.commands.subject import Subject, prepare, save_any_model
 from paribus._cli.request import Request
 from paribus._cli.terminal import Terminal, show
 from paribus._errors import InputError
