@@ -19,7 +19,8 @@ from sklearn.linear_model import LogisticRegression
 
 import paribus
 from paribus import _plots
-from paribus._plots import fonts, lettering, words
+from paribus._plots import fonts, words
+from paribus._plots import text as plot_text
 from paribus._plots.ticks import number_labels
 from paribus._results import loading, saving
 from paribus._results.series import Series, SeriesMetadata
@@ -155,9 +156,9 @@ def test_tick_labels_read_back_as_their_values(start, step, power, count):
 
 @given(st.text("abW _=$", max_size=60), st.integers(60, 200))
 def test_wrapping_keeps_every_letter_within_the_room(text, room):
-    broken = lettering.wrapped(text, room, 9, most_lines=60)
+    broken = plot_text.wrapped(text, room, 9, most_lines=60)
     assert "".join(broken.split()) == "".join(text.split())
-    assert lettering.width(broken, 9) <= room + 1e-3
+    assert plot_text.width(broken, 9) <= room + 1e-3
 
 
 def test_pages_of_a_pdf_keep_one_kind_of_font(tmp_path):

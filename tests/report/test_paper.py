@@ -62,7 +62,7 @@ def test_an_additive_curve_is_not_faded_and_its_caution_says_what_it_rests_on(fo
     content = found._data
     dose = content.findings[0]
     said = " ".join(one.en for one in cautions(dose, content.context))
-    assert dose.effect.doubt is not None
+    assert dose.effect.unsupported_share is not None
     assert "rests on their effects adding up" in said
     ends = re.search(r"Rely on the curve from (\S+) to (\S+),", said).groups()
     assert list(map(float, ends)) == pytest.approx([0.5, 9.5], abs=0.5)

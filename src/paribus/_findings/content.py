@@ -152,7 +152,7 @@ def _ales(sample: BoundedSample, effects: Sequence[EffectData]) -> dict[Name, Ef
     doubtful = {
         axis.name: one
         for one in effects
-        if one.doubt is not None and (axis := one.axes[0]).kind != "levels" and len(axis.points) > 2
+        if one.unsupported_share is not None and (axis := one.axes[0]).kind != "levels" and len(axis.points) > 2
     }
     if not doubtful:
         return {}

@@ -101,7 +101,7 @@ def adds_up(finding: FindingData, context: Provenance) -> bool:
     if (
         context.fitting is None
         or context.fitting.learner != "additive"
-        or (effect.doubt is not None and not effect.partners)
+        or (effect.unsupported_share is not None and not effect.partners)
     ):
         return False
     return not any(set(found.partners) & set(effect.partners) for found in finding.conclusions)

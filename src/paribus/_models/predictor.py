@@ -56,7 +56,8 @@ class Predictor:
         self.adapter: Adapter = self.library
         self.derived, self.times, self.batch_size = spec.derived, spec.times, spec.batch_size
         has_spare = head.is_named or self.library.width != len({*head.names, *spec.derived} - set(aside))
-        self.offset, self.fixed_offset = _column_or_number(spec.offset, [*head.names, *spec.derived] * has_spare)
+        possible_offsets = [*head.names, *spec.derived] if has_spare else []
+        self.offset, self.fixed_offset = _column_or_number(spec.offset, possible_offsets)
         self.output = output if spec.output is None else spec.output
         self.behaviour, self.was_examined = spec._behaviour or Behaviour(), spec._behaviour is not None
         self.compared_outputs: list[tuple[list[Any], Any]] = []

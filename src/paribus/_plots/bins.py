@@ -13,9 +13,9 @@ from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import is_probability, series_pens
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import one_line
-from paribus._plots.page import PanelSize, axes_for, finish, new_grid
+from paribus._plots.layout import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import INK, Pen, in_colours, nth_pen
+from paribus._plots.text import one_line
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData

@@ -10,10 +10,10 @@ from paribus._plots import words
 from paribus._plots.curves import joined
 from paribus._plots.figures import new_figure
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import one_line, plain, shortened
-from paribus._plots.page import PanelSize, finish, new_grid
+from paribus._plots.layout import PanelSize, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.style import GREY, PALE, first_colour, nth_pen, tick_size
+from paribus._plots.text import one_line, plain, shortened
 from paribus._results.changes import DOUBTFUL_ABOVE, Averaging, SlopeData, SlopesData, WhatIfData
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, Text, label, number
@@ -54,12 +54,13 @@ def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(shown) - 0.5, -0.5)
     panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.metadata, language))
-    panel.title = (
-        _SLOPES.say(language)
-        + _FOR_A_UNIT.say(language) * (len(names) == 1)
-        + _TOP.say(language).format(len(shown), len(data.slopes)) * (len(shown) < len(data.slopes))
-        + _LINES.say(language).format(100 * averaging.level) * shown[0].change.has_interval
-    )
+    panel.title = _SLOPES.say(language)
+    if len(names) == 1:
+        panel.title += _FOR_A_UNIT.say(language)
+    if len(shown) < len(data.slopes):
+        panel.title += _TOP.say(language).format(len(shown), len(data.slopes))
+    if shown[0].change.has_interval:
+        panel.title += _LINES.say(language).format(100 * averaging.level)
     return finish(ax)
 
 
@@ -92,10 +93,12 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
             panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(
                 facecolor=first_colour(), alpha=0.2
             )
-        panel.title = f"{name}: " * bool(name) + f"{_AVERAGE.say(language)} {number(value)}"
-        panel.title += _ENDS.say(language).format(number(lower), number(upper)) * (not np.isnan(lower))
-        unsupported = data.unsupported_in(series)
-        panel.title += _UNSUPPORTED.say(language).format(unsupported) * (unsupported > DOUBTFUL_ABOVE)
+        average = f"{_AVERAGE.say(language)} {number(value)}"
+        panel.title = f"{name}: {average}" if name else average
+        if not np.isnan(lower):
+            panel.title += _ENDS.say(language).format(number(lower), number(upper))
+        if (unsupported := data.unsupported_in(series)) > DOUBTFUL_ABOVE:
+            panel.title += _UNSUPPORTED.say(language).format(unsupported)
         panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.metadata[series]], language))
         panel.y_label = _ROWS.say(language)
     return finish(axes[0])
@@ -104,6 +107,6 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
 def _series_names(averaging: Averaging, language: Language) -> list[str]:
     has_outputs = len({meta.series.output for meta in averaging.metadata}) > 1
     models = ("" if meta.series.model is None else one_line(label(meta.series.model)) for meta in averaging.metadata)
-    outputs = (words.quantity([meta], language) * has_outputs for meta in averaging.metadata)
+    outputs = (words.quantity([meta], language) if has_outputs else "" for meta in averaging.metadata)
     groups = (one_line(words.group_name(meta.series.group, averaging.by, language)) for meta in averaging.metadata)
     return list(map(joined, models, groups, outputs))

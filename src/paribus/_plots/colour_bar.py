@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from paribus._plots.panel import name_side, size_of, tidy
-from paribus._plots.ticks import Marking, mark
+from paribus._plots.ticks import TickSettings, set_ticks
 from paribus._results.effect_data import EffectData
 
 _GAP, _THICKNESS = 6, 7  # points
@@ -38,7 +38,7 @@ class ColourBar:
     """An inset, so that the figure keeps one axes a panel. On top it takes no width from a grid's column."""
 
     def __init__(self, ax: Axes, colours: ScalarMappable, on_top: bool, clearance: float = 0.0) -> None:
-        self._ax, self.on_top, self._gap = ax, on_top, _GAP + clearance * on_top
+        self._ax, self.on_top, self._gap = ax, on_top, _GAP + clearance if on_top else _GAP
         bar = ax.inset_axes((1, 0, 0.04, 1), gid="colour bar")
         bar.set_axes_locator(self)
         Colorbar(bar, colours, location="top" if on_top else "right").outline.set_visible(False)
@@ -46,13 +46,13 @@ class ColourBar:
         tidy(bar)
         self._side = bar.xaxis if on_top else bar.yaxis
         (bar.yaxis if on_top else bar.xaxis).set_ticks([])
-        mark(self._side, Marking())
+        set_ticks(self._side, TickSettings())
         name_side(self._side, "z", 100)  # holds the label's place in the layout
 
     @property
     def height(self) -> float:
         """The points that it takes above the panel."""
-        return (self._gap + _THICKNESS + 30) * self.on_top
+        return self._gap + _THICKNESS + 30 if self.on_top else 0.0
 
     def name(self, text: str) -> None:
         name_side(self._side, text, size_of(self._ax)[not self.on_top])

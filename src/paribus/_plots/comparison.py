@@ -11,10 +11,10 @@ from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import is_probability, joined, pooled, series_pens
 from paribus._plots.effects import pair_panel, room_for
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import one_line
-from paribus._plots.page import axes_for, finish, new_grid
+from paribus._plots.layout import axes_for, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.style import GREY, in_colours
+from paribus._plots.text import one_line
 from paribus._plots.traces import Trace
 from paribus._results.comparison import ComparisonData, GapData
 from paribus._results.effect_data import EffectData

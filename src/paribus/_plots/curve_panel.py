@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from paribus._plots import words
+from paribus._plots.feature_axis import FeatureAxis
 from paribus._plots.figures import Chart
 from paribus._plots.panel import Panel, panel_of
-from paribus._plots.ruler import Ruler
 from paribus._plots.strip import draw_strip, strip_sample
 from paribus._plots.style import GREY, Pen, nth_pen
-from paribus._plots.ticks import Marking, mark
+from paribus._plots.ticks import TickSettings, set_ticks
 from paribus._plots.traces import Trace, Tracer, without_details
 from paribus._results.verdict import Verdict
 from paribus._text import Language, Text
@@ -68,15 +68,17 @@ class CurvePanel(Panel):
             layer = replace(layer, traces=without_details(layer.traces))
         layers = [*self._layers, layer]
         grids = [trace.axis for one in layers for trace in one.traces]
-        self.x = ruler = Ruler(self.ax.xaxis, grids, self.language, may_be_log=all(one.may_be_log for one in layers))
+        self.x = feature_axis = FeatureAxis(
+            self.ax.xaxis, grids, self.language, may_be_log=all(one.may_be_log for one in layers)
+        )
         self._layers = layers
         for artist in set(self._artists) & set(self.ax.get_children()):
             artist.remove()
         if log_y and all((trace.heights > 0).all() for trace in layer.traces):
             self.ax.set_yscale("log")
         traces = _told_apart(layers, self.language)
-        self._draw(ruler, traces)
-        self.x_label, self.y_label = ruler.title, ", ".join(dict.fromkeys(one.quantity for one in layers))
+        self._draw(feature_axis, traces)
+        self.x_label, self.y_label = feature_axis.title, ", ".join(dict.fromkeys(one.quantity for one in layers))
         if self.ax.get_yscale() == "log":
             self.y_label += f" ({words.LOG_SCALE.say(self.language)})"
         found = [verdict for one in layers for verdict in [*one.verdicts, *[None] * len(one.traces)][: len(one.traces)]]
@@ -94,7 +96,7 @@ class CurvePanel(Panel):
         whole = (high - low) / (1 - strip - 2 * _MARGIN)
         heights = scale.inverted().transform(np.array([low - (strip + _MARGIN) * whole, high + _MARGIN * whole]))
         bounds = (0.0, 1.0) if all(layer.is_probability for layer in layers) else (-math.inf, math.inf)
-        mark(ax.yaxis, Marking(bounds=bounds, strip=0.6 * strip))
+        set_ticks(ax.yaxis, TickSettings(bounds=bounds, strip=0.6 * strip))
         assert self.x is not None
         ax.update_datalim(np.column_stack([self.x.unflat(self.x.ends), heights]))
         ax.margins(0)
@@ -119,18 +121,18 @@ class CurvePanel(Panel):
         top = self.ax.yaxis.get_transform().inverted().transform(np.array([_extent(self._layers, self.ax)[1]]))[0]
         return float(self.ax.get_yaxis_transform().transform((0, top))[1] - self.ax.bbox.y0)
 
-    def _draw(self, ruler: Ruler, traces: Sequence[Trace]) -> None:
+    def _draw(self, feature_axis: FeatureAxis, traces: Sequence[Trace]) -> None:
         ax, last = self.ax, self._layers[-1]
         lane = min(0.8 / len(traces), 0.2) if len(traces) > 1 else 0.8
         lanes = [((i - (len(traces) - 1) / 2) * lane * last.has_lanes, lane) for i in range(len(traces))]
         has_roles = len({trace.role for trace in traces}) > 1
-        labels = [", ".join(filter(None, [trace.name, trace.role * has_roles])) for trace in traces]
-        tracers = [Tracer(ax, ruler, *one) for one in zip(traces, lanes, labels, strict=True)]
-        self._artists = [artist for tracer in tracers for artist in tracer.draw()] + ruler.divide()
+        labels = [", ".join(filter(None, [trace.name, trace.role if has_roles else ""])) for trace in traces]
+        tracers = [Tracer(ax, feature_axis, *one) for one in zip(traces, lanes, labels, strict=True)]
+        self._artists = [artist for tracer in tracers for artist in tracer.draw()] + feature_axis.divide()
         names, kinds = _key(tracers, last.has_full_key, self.language)
         self.own_key, self.key = (names, kinds) if last.key_title or len(self._layers) > 1 else ({}, names | kinds)
         self.key_title = last.key_title
-        if ruler.has_levels and traces[0].axis.size > _GUIDED_ABOVE:
+        if feature_axis.has_levels and traces[0].axis.size > _GUIDED_ABOVE:
             ax.grid(axis="x", color="#e8e8e8", linewidth=0.6)
             ax.set_axisbelow(True)
         for level in {layer.reference for layer in self._layers if layer.reference is not None}:
@@ -139,7 +141,7 @@ class CurvePanel(Panel):
             self.key[last.reference_name] = Pen(GREY, width=0.6).sample(has_line=True, has_dots=False)
         for layer in [one for one in self._layers if one.mass is not None and one.mass.any()][:1]:
             assert layer.mass is not None
-            self._artists.append(draw_strip(ax, ruler, layer.traces[0].axis, layer.mass, layer.strip))
+            self._artists.append(draw_strip(ax, feature_axis, layer.traces[0].axis, layer.mass, layer.strip))
             if self.key or last.key_title:  # alone, the bars need no key
                 self.key[layer.mass_name.say(self.language)] = strip_sample()
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from paribus._plots import words
 from paribus._plots.curve_panel import Layer
-from paribus._plots.lettering import one_line
-from paribus._plots.ruler import feature_label, level_names
+from paribus._plots.feature_axis import feature_label, level_names
 from paribus._plots.style import GREY, INK, Pen, nth_pen, pens_for
+from paribus._plots.text import one_line
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import FADED_ABOVE, MASKED_ABOVE, EffectData
 from paribus._results.series import output_numbers

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from paribus._plots.curve_panel import CurvePanel, frame_all
 from paribus._plots.curves import curve_layer, for_page, lines_layer, with_companions
 from paribus._plots.fonts import quietly
-from paribus._plots.page import PanelSize, axes_for, finish, new_grid
+from paribus._plots.layout import PanelSize, axes_for, finish, new_grid
 from paribus._plots.panel import Panel
 from paribus._plots.style import in_colours
 from paribus._plots.surfaces import SurfacePanel, surface_room

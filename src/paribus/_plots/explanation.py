@@ -10,9 +10,9 @@ from paribus._data.axis import Axis, object_points
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import one_line
-from paribus._plots.page import PanelSize, axes_for, finish, new_grid
+from paribus._plots.layout import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import GREY, INK, RED, Pen, in_colours, nth_pen
+from paribus._plots.text import one_line
 from paribus._plots.traces import Trace
 from paribus._results.effect_data import FADED_ABOVE
 from paribus._results.explanation import ExplanationData, ReasonData

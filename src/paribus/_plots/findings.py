@@ -14,12 +14,12 @@ from paribus._data.column import as_numbers
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.curves import curve_layer, for_page, with_companions
+from paribus._plots.feature_axis import is_skewed
 from paribus._plots.figures import new_chart
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import plain, wrapped
-from paribus._plots.page import PanelSize, axes_for, finish, paper_grid
-from paribus._plots.ruler import is_skewed
+from paribus._plots.layout import PanelSize, axes_for, finish, paper_grid
 from paribus._plots.style import label_size, nth_pen, own_look
+from paribus._plots.text import plain, wrapped
 from paribus._plots.traces import Place, Trace
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
@@ -100,7 +100,7 @@ def plot_main_curves(findings: Sequence[FindingData], context: Provenance, langu
             panel.ax.sharey(panels[0].ax)
         for panel in panels:
             panel.frame()
-            panel.x_label = f"({words.LOG_SCALE.say(language)})" * (panel.ax.get_xscale() != "linear")
+            panel.x_label = "" if panel.ax.get_xscale() == "linear" else f"({words.LOG_SCALE.say(language)})"
             panel.y_label, panel.key, panel.own_key = "", {}, {}
         return [finish(panel.ax) for panel in panels]
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from paribus._data.axis import Axis
 from paribus._plots.curve_panel import CurvePanel, Layer
 from paribus._plots.fonts import quietly
-from paribus._plots.page import finish
+from paribus._plots.layout import finish
 from paribus._plots.style import GREY, Pen
 from paribus._plots.traces import Trace
 from paribus._text import Language, Text

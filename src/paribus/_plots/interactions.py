@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from paribus._plots import words
 from paribus._plots.figures import new_figure
 from paribus._plots.fonts import quietly
-from paribus._plots.lettering import plain, shortened
-from paribus._plots.page import finish
+from paribus._plots.layout import finish
 from paribus._plots.panel import Panel
 from paribus._plots.style import first_colour, tick_size
-from paribus._plots.ticks import Marking, mark
+from paribus._plots.text import plain, shortened
+from paribus._plots.ticks import TickSettings, set_ticks
 from paribus._results.effect_data import feature_title
 from paribus._results.interactions import InteractionsData
 from paribus._text import Language, Text
@@ -43,7 +43,7 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
         names = [" × ".join(short[name] for name in pair.names) for pair in data.pairs[:MOST_BARS]]
         strengths = [pair.strength for pair in data.pairs]
         panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.meta.spread, language)
-        screened = _SCREENED.say(language).format(len(data.left_out)) * bool(data.left_out)
+        screened = _SCREENED.say(language).format(len(data.left_out)) if data.left_out else ""
         panel.title = _PAIRS.say(language) + panel.title + screened
         panel.x_label = _STRENGTH.say(language).format(words.quantity([data.meta], language))
     return finish(axes[0])
@@ -56,6 +56,6 @@ def _bars(ax: Axes, names: list[str], sizes: Sequence[float], n_bars: int, least
     ax.set_yticks(range(len(names)), names, **plain("".join(names), tick_size()))
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(0, 1.04 * max([*shown, least]) or 1), ylim=(n_bars - 0.4, -0.6))
-    mark(ax.xaxis, Marking())
-    panel.title = _TOP.say(language).format(len(names), len(sizes)) * (len(sizes) > len(names))
+    set_ticks(ax.xaxis, TickSettings())
+    panel.title = _TOP.say(language).format(len(names), len(sizes)) if len(sizes) > len(names) else ""
     return panel

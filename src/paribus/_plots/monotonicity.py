@@ -8,7 +8,7 @@ from paribus._data.axis import object_points
 from paribus._plots import words
 from paribus._plots.curve_panel import CurvePanel, Layer, frame_all
 from paribus._plots.fonts import quietly
-from paribus._plots.page import PanelSize, finish, new_grid
+from paribus._plots.layout import PanelSize, finish, new_grid
 from paribus._plots.style import RED, Pen
 from paribus._plots.traces import Trace
 from paribus._results.monotonicity import ClaimData, MonotonicityData

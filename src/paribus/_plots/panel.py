@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from paribus._data.axis import Axis
-from paribus._plots.lettering import height, plain, wrapped
-from paribus._plots.ruler import LONGEST_LEVEL, Ruler
+from paribus._plots.feature_axis import LONGEST_LEVEL, FeatureAxis
 from paribus._plots.style import label_size, tick_size, title_size
+from paribus._plots.text import height, plain, wrapped
 from paribus._text import Language
 from paribus._types import Floats
 
@@ -25,8 +25,8 @@ class Panel:
         self.key: dict[str, Artist] = {}  # marks that mean the same in every panel of a figure
         self.own_key: dict[str, Artist] = {}
         self.key_title = self._shown_title = ""
-        self.x: Ruler | None = None
-        self.y: Ruler | None = None  # only a pair in colour has a feature up its side
+        self.x: FeatureAxis | None = None
+        self.y: FeatureAxis | None = None  # only a pair in colour has a feature up its side
         vars(ax)["_paribus_panel"] = self
         tidy(ax)
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from paribus._plots.curve_panel import CurvePanel, frame_all
 from paribus._plots.curves import curve_layer
 from paribus._plots.fonts import quietly
-from paribus._plots.page import PanelSize, axes_for, finish, new_grid
+from paribus._plots.layout import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import pens_for
 from paribus._results.regions import PartitionData, rule_in_words
 from paribus._text import Language, Text

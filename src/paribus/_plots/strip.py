@@ -9,7 +9,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from paribus._data.axis import Axis
-from paribus._plots.ruler import Ruler
+from paribus._plots.feature_axis import FeatureAxis
 from paribus._plots.style import PALE
 from paribus._types import Floats
 
@@ -19,17 +19,17 @@ _SAMPLE = ((-1.0, 0.45), (-0.28, 0.8), (0.45, 0.3))  # each bar's left edge and 
 _LEAST_HEIGHT = 0.08  # so that a rare value is not taken for an absent one
 
 
-def draw_strip(ax: Axes, ruler: Ruler, axis: Axis, mass: Floats, tallest: float) -> Artist:
+def draw_strip(ax: Axes, feature_axis: FeatureAxis, axis: Axis, mass: Floats, tallest: float) -> Artist:
     """`tallest` is a share of the panel's height, so the bars don't depend on the y-axis."""
-    places, n_points = ruler.flat(ruler.places(axis)), len(axis.points)
+    places, n_points = feature_axis.flat(feature_axis.places(axis)), len(axis.points)
     points, which = np.unique(places[:n_points], return_inverse=True)
-    left, right, heights = _bars(points, np.bincount(which, mass[:n_points]).astype(float), ruler)
+    left, right, heights = _bars(points, np.bincount(which, mass[:n_points]).astype(float), feature_axis)
     if axis.has_missing:
-        half = np.clip((right[0] - left[0]) / 2, 0.1 * ruler.slot, 0.35 * ruler.slot)
+        half = np.clip((right[0] - left[0]) / 2, 0.1 * feature_axis.slot, 0.35 * feature_axis.slot)
         left, right = np.append(left, places[-1] - half), np.append(right, places[-1] + half)
         heights = np.append(heights, mass[-1])
     tops = tallest * np.maximum(heights / heights.max(), _LEAST_HEIGHT)
-    corners = zip(ruler.unflat(left), ruler.unflat(right), tops, heights, strict=True)
+    corners = zip(feature_axis.unflat(left), feature_axis.unflat(right), tops, heights, strict=True)
     boxes = [[(x0, 0), (x0, top), (x1, top), (x1, 0)] for x0, x1, top, share in corners if share > 0]
     bars = PolyCollection(boxes, facecolors=PALE, linewidths=0, zorder=1, gid="distribution")
     bars.set_transform(ax.get_xaxis_transform())
@@ -44,11 +44,11 @@ def strip_sample() -> Artist:
     return Line2D([], [], linestyle="none", marker=Path.make_compound_path(*boxes), ms=17, mew=0, color=PALE)
 
 
-def _bars(points: Floats, mass: Floats, ruler: Ruler) -> tuple[Floats, Floats, Floats]:
+def _bars(points: Floats, mass: Floats, feature_axis: FeatureAxis) -> tuple[Floats, Floats, Floats]:
     """Bars of one width, so that their heights compare."""
     steps = np.diff(points)
-    if ruler.has_levels or len(points) == 1:
-        return points - 0.3 * ruler.slot, points + 0.3 * ruler.slot, mass
+    if feature_axis.has_levels or len(points) == 1:
+        return points - 0.3 * feature_axis.slot, points + 0.3 * feature_axis.slot, mass
     if len(points) <= _FEW_POINTS or (len(points) <= 2 * _MOST_BARS and np.ptp(steps) < 0.1 * steps[0]):
         half = np.clip(0.43 * steps.min(), np.ptp(points) / 250, np.ptp(points) / 40)
         return points - half, points + half, mass

@@ -12,11 +12,11 @@ from matplotlib.path import Path
 from paribus._data.axis import Axis
 from paribus._plots import words
 from paribus._plots.colour_bar import ColourBar, colour_scale
-from paribus._plots.lettering import height, plain, width, wrapped
-from paribus._plots.page import PanelSize
+from paribus._plots.feature_axis import FeatureAxis
+from paribus._plots.layout import PanelSize
 from paribus._plots.panel import Panel, name_side, size_of, tidy
-from paribus._plots.ruler import Ruler
 from paribus._plots.style import GREY, INK, tick_size
+from paribus._plots.text import height, plain, width, wrapped
 from paribus._results.effect_data import MASKED_ABOVE, EffectData
 from paribus._text import Language, Text, number
 from paribus._types import Bools, Floats
@@ -48,18 +48,20 @@ class SurfacePanel(Panel):
         self._masked = np.array([data.values[..., 0] * 0 if own is None else own for own in shares]) > MASKED_ABOVE
         self._colours = colour_scale(data, in_steps=_has_contours(data))
         self._facets = _facets(ax, len(self._names))
-        self._rulers = [self._draw(facet, data.values[..., i], self._masked[i]) for i, facet in enumerate(self._facets)]
+        self._feature_axes = [
+            self._draw(facet, data.values[..., i], self._masked[i]) for i, facet in enumerate(self._facets)
+        ]
         self._bar = ColourBar(ax, self._colours, in_grid, clearance=14 * any(self._names))
         self._numbers: list[Any] = []
-        self.x, self.y = self._rulers[0]
-        self.x_label, self.y_label = (ruler.title for ruler in self._rulers[0])
+        self.x, self.y = self._feature_axes[0]
+        self.x_label, self.y_label = (feature_axis.title for feature_axis in self._feature_axes[0])
         if self._masked.any():
             self.key[(words.EMPTY if data.is_second_order else words.MASKED).say(language)] = Patch(**_VEIL)
         self.fit_ticks()
 
     def fit_ticks(self) -> float:
         depths = []
-        for facet, (x, y) in zip(self._facets, self._rulers, strict=True):
+        for facet, (x, y) in zip(self._facets, self._feature_axes, strict=True):
             across, up = size_of(facet)
             y.name_levels(up, _LONGEST_LEVEL)
             depths.append(x.name_levels(across, _LONGEST_LEVEL))
@@ -79,9 +81,12 @@ class SurfacePanel(Panel):
             self._write_values()
         return self._bar.height or height(self._facets[0].get_title(), tick_size())
 
-    def _draw(self, ax: Axes, values: Floats, masked: Bools) -> tuple[Ruler, Ruler]:
+    def _draw(self, ax: Axes, values: Floats, masked: Bools) -> tuple[FeatureAxis, FeatureAxis]:
         as_levels, (first, second) = not _has_contours(self._data), self._data.axes
-        x, y = Ruler(ax.xaxis, [first], self.language, as_levels), Ruler(ax.yaxis, [second], self.language, as_levels)
+        x, y = (
+            FeatureAxis(ax.xaxis, [first], self.language, as_levels),
+            FeatureAxis(ax.yaxis, [second], self.language, as_levels),
+        )
         look: dict[str, Any] = {"cmap": self._colours.cmap, "norm": self._colours.norm}
         is_cell = np.ones(values.shape, bool)
         if not as_levels:
@@ -111,7 +116,7 @@ class SurfacePanel(Panel):
         while self._numbers:
             self._numbers.pop().remove()
         texts = {at: number(value, np.ptp(data.values)).replace("-", "−") for at, value in np.ndenumerate(data.values)}
-        x, y = self._rulers[0]
+        x, y = self._feature_axes[0]
         across, up = np.divide(size_of(self._facets[0]), [np.ptp(x.ends), np.ptp(y.ends)])
         if up < 1.5 * _NUMBER_SIZE or any(width(text, _NUMBER_SIZE) > across - 3 for text in texts.values()):
             return
@@ -128,21 +133,21 @@ def _has_contours(data: EffectData) -> bool:
     return all(axis.is_numeric and len(np.unique(axis.coordinates)) > 1 for axis in data.axes)
 
 
-def _cell_edges(ruler: Ruler, grid: Axis) -> Floats:
+def _cell_edges(feature_axis: FeatureAxis, grid: Axis) -> Floats:
     """Where each position's cell starts and ends, of shape (positions, 2)."""
-    places, n_points = ruler.flat(ruler.places(grid)), len(grid.points)
-    starts, ends = places - ruler.slot / 2, places + ruler.slot / 2
-    if not ruler.has_levels:
+    places, n_points = feature_axis.flat(feature_axis.places(grid)), len(grid.points)
+    starts, ends = places - feature_axis.slot / 2, places + feature_axis.slot / 2
+    if not feature_axis.has_levels:
         points, which = np.unique(places[:n_points], return_inverse=True)
         edges = np.concatenate([points[:1], (points[:-1] + points[1:]) / 2, points[-1:]])
         starts[:n_points], ends[:n_points] = edges[which], edges[which + 1]
-    return np.column_stack([ruler.unflat(starts), ruler.unflat(ends)])
+    return np.column_stack([feature_axis.unflat(starts), feature_axis.unflat(ends)])
 
 
-def _bin_edges(ruler: Ruler, grid: Axis) -> Floats:
+def _bin_edges(feature_axis: FeatureAxis, grid: Axis) -> Floats:
     """The same for ALE, where a number stands for the bin that ends at it."""
-    edges, points = _cell_edges(ruler, grid), ruler.places(grid)[: len(grid.points)]
-    if not ruler.has_levels:
+    edges, points = _cell_edges(feature_axis, grid), feature_axis.places(grid)[: len(grid.points)]
+    if not feature_axis.has_levels:
         edges[: len(points)] = np.column_stack([np.append(points[0], points[:-1]), points])
     return edges
 

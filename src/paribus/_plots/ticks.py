@@ -1,4 +1,7 @@
-"""Ticks for numbers and dates: as many as fit when the figure is drawn, written without mathtext."""
+"""Ticks for numbers and dates: as many as fit when the figure is drawn, written without mathtext.
+
+Matplotlib's own would put a number, not "missing", under the missing level, and would run through the data's strip.
+"""
 
 import datetime
 import math
@@ -11,7 +14,7 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import Formatter, Locator, LogLocator, MaxNLocator, NullLocator
 
-from paribus._plots.lettering import width
+from paribus._plots.text import width
 
 dates: Any = matplotlib.dates  # it has no type hints
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -30,8 +33,8 @@ _DATE_STEPS = {
 
 
 @dataclass(frozen=True)
-class Marking:
-    """What an axis holds."""
+class TickSettings:
+    """What an axis holds, and where it may have ticks."""
 
     kind: str = "number"
     zone: datetime.tzinfo = datetime.UTC
@@ -40,9 +43,9 @@ class Marking:
     strip: float = 0.0  # the share of the axis, at its start, that the data's distribution takes
 
 
-def mark(axis: Any, marking: Marking) -> None:
-    axis.set_major_locator(_Ticks(marking))
-    axis.set_major_formatter(_Labels(marking))
+def set_ticks(axis: Any, settings: TickSettings) -> None:
+    axis.set_major_locator(_Ticks(settings))
+    axis.set_major_formatter(_Labels(settings))
     axis.set_minor_locator(NullLocator())
 
 
@@ -50,7 +53,7 @@ def number_labels(values: Sequence[float], is_even: bool = True) -> list[str]:
     """Evenly spaced values share their decimals and their power of ten."""
     sizes = [abs(value) for value in values if value] or [1.0]
     is_plain = max(sizes) < 1e7 and (max(sizes) if is_even else min(sizes)) >= 1e-4
-    comma = "," * (max(sizes) >= 1e4)  # four digits may be a year
+    comma = "," if max(sizes) >= 1e4 else ""  # four digits may be a year
     if not is_even:
         texts = [f"{v:{comma}.10g}" if is_plain else _with_power([v])[0].removeprefix("1×") for v in values]
     elif is_plain or (max(sizes) >= 1e7 and 0 < np.ptp(values) < 1e-3 * max(sizes) < 1e12):
@@ -81,35 +84,38 @@ def _date_labels(values: Sequence[float], zone: datetime.tzinfo) -> list[str]:
     if end <= 10:
         return [text[:end] for text in texts]
     is_new_day = [i == 0 or text[:10] != texts[i - 1][:10] for i, text in enumerate(texts)]
-    return [text[11:end] + f"\n{text[:10]}" * is_new for text, is_new in zip(texts, is_new_day, strict=True)]
+    return [
+        f"{text[11:end]}\n{text[:10]}" if is_new else text[11:end]
+        for text, is_new in zip(texts, is_new_day, strict=True)
+    ]
 
 
 class _Labels(Formatter):
     axis: Any
 
-    def __init__(self, marking: Marking) -> None:
-        self._marking = marking
+    def __init__(self, settings: TickSettings) -> None:
+        self._settings = settings
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self.format_ticks([x])[0]
 
     def format_ticks(self, values: list[float]) -> list[str]:
-        place, word = self._marking.missing or (None, "")
+        place, word = self._settings.missing or (None, "")
         known = [float(value) for value in values if value != place]
-        if self._marking.kind == "date":
-            texts = iter(_date_labels(known, self._marking.zone))
+        if self._settings.kind == "date":
+            texts = iter(_date_labels(known, self._settings.zone))
         else:
             texts = iter(number_labels(known, self.axis.get_scale() == "linear") if known else ())
         return [word if value == place else next(texts) for value in values]
 
 
 class _Ticks(Locator):
-    """The densest ticks of matplotlib's locators whose labels fit, within the marking's bounds."""
+    """The densest ticks of matplotlib's locators whose labels fit, within the settings' bounds."""
 
     axis: Any
 
-    def __init__(self, marking: Marking) -> None:
-        self._marking = marking
+    def __init__(self, settings: TickSettings) -> None:
+        self._settings = settings
         self._latest: tuple[Any, list[float]] = (None, [])
 
     def __call__(self) -> Sequence[float]:
@@ -127,12 +133,12 @@ class _Ticks(Locator):
         return super().nonsingular(v0, v1)
 
     def _choose(self, length: float) -> list[float]:
-        marking, scale = self._marking, self.axis.get_transform()
+        settings, scale = self._settings, self.axis.get_transform()
         start, end = scale.transform(np.sort(self.axis.get_view_interval()))
-        has_strip = marking.strip and self.axis.axes.get_autoscaley_on()
-        low, high = scale.inverted().transform(np.array([start + (end - start) * marking.strip * has_strip, end]))
-        low, high = max(low, marking.bounds[0]), min(high, marking.bounds[1])
-        extra, slack = [marking.missing[0]] if marking.missing else [], 1e-9 * abs(high - low)
+        strip = settings.strip if self.axis.axes.get_autoscaley_on() else 0.0
+        low, high = scale.inverted().transform(np.array([start + (end - start) * strip, end]))
+        low, high = max(low, settings.bounds[0]), min(high, settings.bounds[1])
+        extra, slack = [settings.missing[0]] if settings.missing else [], 1e-9 * abs(high - low)
 
         def fit(ticks: list[float], gap: float = 8) -> bool:
             places = scale.transform(np.array(ticks)) * length / (end - start)
@@ -155,8 +161,8 @@ class _Ticks(Locator):
 
     def _candidates(self, low: float, high: float) -> Iterator[Iterable[float]]:
         """From dense to sparse."""
-        zone, scale = self._marking.zone, self.axis.get_scale()
-        if self._marking.kind == "date":
+        zone, scale = self._settings.zone, self.axis.get_scale()
+        if self._settings.kind == "date":
             span = dates.num2date([low, high], zone)
             for most in (9, 6, 4, 3):
                 locator = dates.AutoDateLocator(zone, minticks=2, maxticks=most)
@@ -170,5 +176,5 @@ class _Ticks(Locator):
             yield from (powers.tick_values(low, high) for powers in _POWERS)
         else:
             for most in (7, 5, 4, 3, 2):
-                even = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self._marking.kind == "integer")
+                even = MaxNLocator(most, steps=[1, 2, 5, 10], integer=self._settings.kind == "integer")
                 yield even.tick_values(low, high)

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from paribus._data.axis import Axis
 from paribus._plots import words
-from paribus._plots.ruler import Ruler
+from paribus._plots.feature_axis import FeatureAxis
 from paribus._plots.style import FADED, GREY, INK, Pen
 from paribus._text import Language
 from paribus._types import Bools, Floats
@@ -71,26 +71,28 @@ def without_details(traces: Sequence[Trace]) -> list[Trace]:
 
 def part_id(output: int | None, is_detail: bool) -> str:
     """An SVG id, by which a page finds what to show and hide."""
-    return f"part:{'' if output is None else output}:{'detail' * is_detail}"
+    return f"part:{'' if output is None else output}:{'detail' if is_detail else ''}"
 
 
 class Tracer:
     """Draws one trace. `lane` is its place among those that share a level: its middle and width, in slots."""
 
-    def __init__(self, ax: Axes, ruler: Ruler, trace: Trace, lane: tuple[float, float], label: str) -> None:
+    def __init__(
+        self, ax: Axes, feature_axis: FeatureAxis, trace: Trace, lane: tuple[float, float], label: str
+    ) -> None:
         self._label = label or None
-        self._ax, self._ruler, self.trace, self._lane = ax, ruler, trace, lane
-        places, n_points = ruler.places(trace.axis), len(trace.axis.points)
+        self._ax, self._feature_axis, self.trace, self._lane = ax, feature_axis, trace, lane
+        places, n_points = feature_axis.places(trace.axis), len(trace.axis.points)
         order = np.argsort(places[:n_points], kind="stable")
-        is_line = not ruler.has_levels and n_points > 1 and trace.pen.dashes != "none"
+        is_line = not feature_axis.has_levels and n_points > 1 and trace.pen.dashes != "none"
         is_joined = is_line or (trace.axis.kind == "ordered" and trace.pen.dashes != "none")
         self._joined = order[np.isfinite(trace.values[order])] if is_joined else order[:0]
         self._along = order if is_line else order[:0]
         self._apart = np.setdiff1d(np.arange(len(places)), self._along)
         self._faded = np.zeros(len(places), bool) if trace.faded is None else trace.faded
         self._x = places.copy()
-        moved = self._apart if ruler.has_levels else self._apart[self._apart >= n_points]
-        self._x[moved] = ruler.unflat(ruler.flat(places[moved]) + lane[0] * ruler.slot)
+        moved = self._apart if feature_axis.has_levels else self._apart[self._apart >= n_points]
+        self._x[moved] = feature_axis.unflat(feature_axis.flat(places[moved]) + lane[0] * feature_axis.slot)
         self._is_dotted = n_points <= _FEW_POINTS and trace.pen.width > 1
 
     def draw(self) -> list[Artist]:
@@ -166,7 +168,7 @@ class Tracer:
             yield self._ax.vlines(self._x[self._apart], *band[:, self._apart], linewidth=8, **look)
 
     def _rows(self) -> Iterator[Artist]:
-        rows, ruler = self.trace.rows, self._ruler
+        rows, feature_axis = self.trace.rows, self._feature_axis
         if rows is None or not len(rows):
             return
         look: dict[str, Any] = {
@@ -179,21 +181,21 @@ class Tracer:
             lines = [np.column_stack([self._x[self._along], row[self._along]]) for row in rows]
             yield self._ax.add_collection(LineCollection(lines, linewidths=0.6, **look), autolim=False)
         if len(self._apart):
-            spread = np.linspace(-0.3, 0.3, len(rows) + 2)[1:-1, None] * self._lane[1] * ruler.slot
-            x = ruler.unflat((ruler.flat(self._x[self._apart]) + spread).ravel())
+            spread = np.linspace(-0.3, 0.3, len(rows) + 2)[1:-1, None] * self._lane[1] * feature_axis.slot
+            x = feature_axis.unflat((feature_axis.flat(self._x[self._apart]) + spread).ravel())
             yield self._ax.scatter(x, rows[:, self._apart].ravel(), s=5, linewidths=0, **look)
 
     def _points(self) -> Iterator[Artist]:
         if self.trace.points is None:
             return
-        ruler, axis, (across, up) = self._ruler, self.trace.axis, self.trace.points
+        feature_axis, axis, (across, up) = self._feature_axis, self.trace.axis, self.trace.points
         is_on_grid = ~((across < axis.coordinates.min()) | (across > axis.coordinates.max()))
         across, up = across[is_on_grid], up[is_on_grid]
         # Rows that share one of a few numbers are spread out; those of a level, to either side of its dot.
         jitter = np.random.default_rng(0).uniform(-1, 1, len(across))
         beside, near = 0.22 * np.sign(jitter) + 0.14 * jitter, 0.12 * jitter * (len(axis.points) <= _FEW_POINTS)
-        spread = np.where(np.isnan(across) | ruler.has_levels, beside, near) * ruler.slot
-        x = ruler.unflat(ruler.flat(ruler.at(axis, across)) + spread)
+        spread = np.where(np.isnan(across) | feature_axis.has_levels, beside, near) * feature_axis.slot
+        x = feature_axis.unflat(feature_axis.flat(feature_axis.at(axis, across)) + spread)
         yield self._ax.add_artist(Line2D(x, up, zorder=1.5, gid="points", in_layout=False, **_POINTS))
 
     def _place_look(self, place: Place, colour: str) -> dict[str, Any]:
@@ -207,7 +209,7 @@ class Tracer:
         for place in self.trace.places:
             lower, upper = place.ends or (place.value, place.value)
             ends = np.clip([lower, place.value, upper], axis.coordinates.min(), axis.coordinates.max())
-            x, look = self._ruler.at(axis, ends), self._place_look(place, self.trace.pen.colour)
+            x, look = self._feature_axis.at(axis, ends), self._place_look(place, self.trace.pen.colour)
             if (y := place.height) is None:
                 y, look["transform"] = 0.975, ax.get_xaxis_transform()
                 dotted: dict[str, Any] = {"linestyle": (0, (1, 2)), "marker": "none", "linewidth": 0.8, "zorder": 2}

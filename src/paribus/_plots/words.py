@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from paribus._data.population import MISSING_GROUP
-from paribus._plots.lettering import one_line
+from paribus._plots.text import one_line
 from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.series import SeriesMetadata
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES, Verdict
@@ -104,4 +104,5 @@ def _in_brief(verdict: Verdict, language: Language, in_full: bool = False) -> st
     form, direction = FORM_NAMES[verdict.form].say(language), verdict.direction
     if direction is None or verdict.form in ("flat", "peak", "valley"):
         return form
-    return DIRECTION_NAMES[direction].say(language) + f", {form}" * (verdict.form != "levels")
+    name = DIRECTION_NAMES[direction].say(language)
+    return name if verdict.form == "levels" else f"{name}, {form}"

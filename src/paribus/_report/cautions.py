@@ -107,7 +107,7 @@ _LEFT_OUT = Text("{count:,} rarer levels are left out.", "드문 범주 {count:,
 def cautions(finding: FindingData, context: Provenance) -> list[Text]:
     effect, cause = finding.effect, finding.conclusion.cause
     said = [None if cause in ("ale differs", "models differ") else finding.conclusion.reason]  # told in full
-    if effect.doubt is not None and finding.status != "none":
+    if effect.unsupported_share is not None and finding.status != "none":
         said += _unlike_the_data(finding)
     elif finding.status != "none" and not finding.adds_up and is_faded(finding):
         partners = _GIVEN.format(names=name_list(effect.partners)) if effect.partners else ""
@@ -155,7 +155,7 @@ def few_missing(finding: FindingData) -> int:
 
 def _unlike_the_data(finding: FindingData) -> list[Text | None]:
     effect, axis = finding.effect, finding.effect.axes[0]
-    facts = {"partners": name_list(effect.partners), "share": effect.doubt}
+    facts = {"partners": name_list(effect.partners), "share": effect.unsupported_share}
     if finding.has_intervals and finding.status == "unsettled":
         return [_TO_SETTLE.format(**facts) if effect.partners else _SPARSE]
     if finding.adds_up:

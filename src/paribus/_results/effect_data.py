@@ -136,17 +136,17 @@ class EffectData:
         return np.asarray(np.sqrt((offsets**2 * self.shares).sum(axis=self._cell_axes)))
 
     @property
-    def doubts(self) -> list[float | None]:
+    def unsupported_shares(self) -> list[float | None]:
         """For each series, the share of unsupported rows over the data's range, if it is large enough to mislead."""
         if self.unsupported is None:
             return [None] * len(self.metadata)
         if (own := self.unsupported_by_series) is None:
-            return [_doubt(self.unsupported, self.shares.mean(axis=-1))] * len(self.metadata)
-        return list(map(_doubt, np.moveaxis(own, -1, 0), np.moveaxis(self.shares, -1, 0)))
+            return [_share_if_large(self.unsupported, self.shares.mean(axis=-1))] * len(self.metadata)
+        return list(map(_share_if_large, np.moveaxis(own, -1, 0), np.moveaxis(self.shares, -1, 0)))
 
     @property
-    def doubt(self) -> float | None:
-        return max((one for one in self.doubts if one is not None), default=None)
+    def unsupported_share(self) -> float | None:
+        return max((one for one in self.unsupported_shares if one is not None), default=None)
 
     def unsupported_in(self, series: int) -> Floats | None:
         """Within that series' own group."""
@@ -211,7 +211,7 @@ class EffectData:
         return narrowed if own is None or self.unsupported is None else narrowed.with_support(own[..., series])
 
 
-def _doubt(unsupported: Floats, shares: Floats) -> float | None:
+def _share_if_large(unsupported: Floats, shares: Floats) -> float | None:
     share = float((unsupported * shares).sum())
     return share if share > _DOUBTFUL_ABOVE or (unsupported > FADED_ABOVE).mean() > 0.2 else None
 

@@ -61,21 +61,25 @@ def notes(effect: EffectData) -> list[str]:
     said = [*map(str, effect.remarks), *(left_out_note(axis).en for axis in effect.axes if axis.levels_left_out)]
     if effect.is_second_order:
         said.append(_second_order_note(effect))
-    elif (doubt := effect.doubt) is not None:
-        said.append(_doubt_note(effect, doubt))
+    elif (unsupported_share := effect.unsupported_share) is not None:
+        said.append(_unsupported_note(effect, unsupported_share))
     return said
 
 
-def _doubt_note(effect: EffectData, doubt: float) -> str:
-    doubted = (meta.series.group for meta, own in zip(effect.metadata, effect.doubts, strict=True) if own is not None)
-    groups = [group for group in dict.fromkeys(doubted) if group is not None]
+def _unsupported_note(effect: EffectData, unsupported_share: float) -> str:
+    affected = (
+        meta.series.group
+        for meta, own in zip(effect.metadata, effect.unsupported_shares, strict=True)
+        if own is not None
+    )
+    groups = [group for group in dict.fromkeys(affected) if group is not None]
     noun, bound = ("groups", "up to ") if len(groups) > 1 else ("group", "")
     where = f" of the {noun} {listing(groups)}" if groups else ""
     # Much of the grid may lie outside a group's range, though few of its rows are moved there.
-    if effect.partners and (not groups or doubt >= _LEAST_TOLD):
+    if effect.partners and (not groups or unsupported_share >= _LEAST_TOLD):
         names = ", ".join(map(feature_title, effect.partners))
         return (
-            f"Correlated with {names}: {bound}{doubt:.0%} of the averaged rows are unlike any "
+            f"Correlated with {names}: {bound}{unsupported_share:.0%} of the averaged rows are unlike any "
             f"in the data{where}. Compare with ALE (paribus.ale)."
         )
     return f"Much of the grid lies where the data{where} has no such rows."

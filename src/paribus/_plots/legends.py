@@ -11,15 +11,15 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from paribus._plots.lettering import height, plain, shortened, width, wrapped
 from paribus._plots.panel import Panel, size_of
 from paribus._plots.style import key_size
+from paribus._plots.text import height, plain, shortened, width, wrapped
 from paribus._plots.traces import part_id
 
 _HANDLE, _ROW = 4.4, 1.42  # in font sizes: the room beside each text, and a row's height
 
 
-def key_inside(panel: Panel) -> None:
+def legend_inside(panel: Panel) -> None:
     """For a user's own axes, around which there may be no room."""
     if key := panel.own_key | panel.key:
         room = size_of(panel.ax)[0] - 12
@@ -32,8 +32,8 @@ def key_inside(panel: Panel) -> None:
             legend.set_loc("upper left")
 
 
-def key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
-    """Returns its height in points."""
+def legend_below(panel: Panel, key: Mapping[str, Artist]) -> float:
+    """Put a legend under the panel's labels. Returns its height in points."""
     if not key:
         return 0.0
     ax = panel.ax
@@ -43,7 +43,7 @@ def key_below(panel: Panel, key: Mapping[str, Artist]) -> float:
     return _legend(ax.legend, key, panel.key_title, size_of(ax)[0] + 10, True, look)[1]
 
 
-def key_at_foot(panel: Panel) -> float:
+def legend_at_foot(panel: Panel) -> float:
     """Across the foot of a figure that holds only this panel. Returns its height in points."""
     if not (key := panel.own_key | panel.key):
         return 0.0
@@ -55,7 +55,7 @@ def key_at_foot(panel: Panel) -> float:
     return _legend(panel.ax.legend, key, panel.key_title, figure.get_figwidth() * 72, True, look)[1]
 
 
-def key_for_all(figure: Figure, panels: Sequence[Panel]) -> float:
+def shared_legend(figure: Figure, panels: Sequence[Panel]) -> float:
     """At the foot of the figure. Returns its height in points."""
     key: dict[str, Artist] = {}
     for text, sample in (entry for panel in panels for entry in panel.key.items()):
@@ -78,7 +78,7 @@ def _anchored(panel: Panel, place: tuple[float, float], inches_up: float) -> dic
 def _legend(
     make: Callable[..., Legend], key: Mapping[str, Artist], title: str, room: float, in_columns: bool, look: Any
 ) -> tuple[Legend, float]:
-    """Also its height in points."""
+    """A legend with as few rows as fit the room, and its height in points."""
     texts = shortened(list(key), max(room - _HANDLE * key_size(), 60), key_size())
     widths = [width(text, key_size()) + _HANDLE * key_size() for text in texts]
 
@@ -100,4 +100,4 @@ def _legend(
     if title := wrapped(title, room, key_size(), 2):
         legend.set_title(title)
         legend.get_title().set(**plain(title, key_size()))
-    return legend, (n_rows + 0.4 + 0.2 * bool(title)) * _ROW * key_size() + height(title, key_size())
+    return legend, (n_rows + 0.4 + (0.2 if title else 0)) * _ROW * key_size() + height(title, key_size())

@@ -1,4 +1,4 @@
-"""Users' words as plain text that fits the room."""
+"""Measuring, wrapping and shortening users' text, which matplotlib must not read as mathtext."""
 
 from collections import Counter
 from collections.abc import Sequence

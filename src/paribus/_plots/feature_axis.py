@@ -11,9 +11,9 @@ from matplotlib.ticker import NullLocator
 from paribus._data.axis import Axis
 from paribus._errors import InputError
 from paribus._plots import words
-from paribus._plots.lettering import LINE, height, one_line, plain, shortened, width, wrapped
 from paribus._plots.style import GREY, LEAST_SIZE, tick_size
-from paribus._plots.ticks import Marking, dates, mark
+from paribus._plots.text import LINE, height, one_line, plain, shortened, width, wrapped
+from paribus._plots.ticks import TickSettings, dates, set_ticks
 from paribus._results.effect_data import feature_title
 from paribus._text import Language, label
 from paribus._types import Floats
@@ -21,8 +21,8 @@ from paribus._types import Floats
 LONGEST_LEVEL = 150.0  # points
 
 
-class Ruler:
-    """Serves every grid drawn on one side. Lengths are "flat": measured after the logarithm, if there is one."""
+class FeatureAxis:
+    """The x- or y-axis that a panel's grids share. Lengths are "flat": measured after any logarithm."""
 
     def __init__(
         self, side: Any, grids: Sequence[Axis], language: Language, as_levels: bool = False, may_be_log: bool = True
@@ -50,7 +50,7 @@ class Ruler:
     def places(self, grid: Axis) -> Floats:
         """The data coordinate of each of a grid's positions, missing included."""
         points = np.array([self._levels[point] for point in grid.points], float) if self._levels else _numbers(grid)
-        return np.append(points, self.unflat([self._missing_at] * grid.has_missing))
+        return np.append(points, self.unflat([self._missing_at] if grid.has_missing else []))
 
     def at(self, grid: Axis, coordinates: Any) -> Floats:
         """The data coordinates of any values, given as the grid's `coordinates` are; NaN is the missing level."""
@@ -77,8 +77,8 @@ class Ruler:
         """Label the levels along a side of this many points. Returns the points of depth beyond one line."""
         if not self._levels:
             return 0.0
-        missing = [words.MISSING.say(self._language)] * self.has_missing
-        places = np.append(np.arange(len(self._levels)), [self._missing_at] * self.has_missing)
+        missing = [words.MISSING.say(self._language)] if self.has_missing else []
+        places = np.append(np.arange(len(self._levels)), [self._missing_at] if self.has_missing else [])
         texts, room = [*level_names(list(self._levels)), *missing], length / (self.ends[1] - self.ends[0])
         if self._side.axis_name == "x":
             texts, angle = _arranged(texts, room, longest)
@@ -118,13 +118,13 @@ class Ruler:
         self.slot, self._divider, self._missing_at = 0.12 * span, high + 0.06 * span, high + 0.17 * span
         self.ends = (low - 0.03 * span, high + (0.28 if self.has_missing else 0.03) * span)
         last, place = self.unflat([high + 0.02 * span, self._missing_at])
-        marking = Marking(
+        settings = TickSettings(
             first.kind if all(grid.kind == first.kind for grid in self._grids) else "number",
             getattr(first.points[0], "tzinfo", None) or datetime.UTC,
             (-math.inf, last if self.has_missing else math.inf),
             (place, words.MISSING.say(self._language)) if self.has_missing else None,
         )
-        mark(self._side, marking)
+        set_ticks(self._side, settings)
         families = plain(words.MISSING.say(self._language), tick_size())["fontfamily"]
         self._side.set_tick_params(labelfontfamily=families, labelrotation=0)
 
@@ -161,7 +161,7 @@ def _is_skewed(points: Floats) -> bool:
 
 
 def _arranged(texts: list[str], room: float, longest: float) -> tuple[list[str], int]:
-    """Level, on up to three lines if no word must break; else slanted; else upright."""
+    """The labels and their angle: horizontal on up to three lines if no word must break, else slanted or upright."""
     if all(width(word, tick_size()) <= room - 3 for text in texts for word in text.split()):
         broken = [wrapped(text, room - 3, tick_size(), most_lines=4) for text in texts]
         if all(text.count("\n") < 3 for text in broken):
