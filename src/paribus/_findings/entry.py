@@ -153,7 +153,7 @@ def findings(
 
 
 def _sheet(table: Any, options: ReadOptions, target: Any) -> Sheet:
-    """Its frame is paribus's own, so that columns can be added to it. The command line passes a file as read."""
+    """The table, in a frame of paribus's own that can take new columns. The command line passes a file as read."""
     if isinstance(table, Sheet):
         return table
     if isinstance(table, str | os.PathLike):

@@ -18,7 +18,7 @@ from paribus._findings.sample import BoundedSample
 from paribus._fitting.additive.curves import Curves
 from paribus._fitting.additive.knots import Knots
 from paribus._fitting.additive.posterior import Posterior
-from paribus._results.curve_draws import CurveDraws, p_value, unlinked
+from paribus._results.curve_draws import CurveDraws, inverse_link, p_value
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import Conclusion, FindingData, Residuals, in_gaps
 from paribus._results.words import name_list
@@ -40,7 +40,7 @@ _UNMIXED = Text(
 
 
 class Estimates:
-    """The sample lends its rows' support, and the model's names for its outputs."""
+    """The findings of one posterior. `sample` gives the rows' support, and the model's names for its outputs."""
 
     def __init__(self, posterior: Posterior, curves: Curves, sample: BoundedSample) -> None:
         self._posterior, self._task, self._sample = posterior, posterior.task, sample
@@ -55,7 +55,7 @@ class Estimates:
 
     @cached_property
     def spread(self) -> float:
-        """Of the predictions, on the scale of the link."""
+        """The standard deviation of the predictions, on the scale of the link."""
         posterior = self._posterior
         variance = np.mean(
             [np.cov(one, aweights=self._task.weights) for one in posterior.predictors - posterior.shared]
@@ -70,7 +70,7 @@ class Estimates:
 
     @cached_property
     def pairs(self) -> dict[tuple[Name, ...], float | None]:
-        """Those that clearly act together, strongest first, each with its size beside the spread."""
+        """The pairs that clearly act together, strongest first, each with its size as a share of the spread."""
         posterior, found = self._posterior, {}
         for pair, span in posterior.pair_spans.items():
             basis = posterior.basis[:: -(-len(self._task.y) // _COMPARED_ROWS), span].toarray()
@@ -87,7 +87,7 @@ class Estimates:
         for sweep, weights in zip(sweeps, cell_weights(sweeps, 1, rows), strict=True):
             draws = self.draws[sweep.names[0]]
             values = replace(draws, deviations=None).on(sweep.axes[0])[0]
-            values = values if self._task.is_logged else unlinked(draws.link, values)
+            values = values if self._task.is_logged else inverse_link(draws.link, values)
             mass = np.tile(weights.T / rows.row_weights.sum(), len(self._metadata))
             unsupported, partners = self._supports.of(sweep, weights)
             has_series = len(self._metadata) > 1
@@ -120,41 +120,41 @@ class Estimates:
             finding = replace(finding, median=float(np.interp(0.5, knots.ranks, knots.axis.coordinates)))
         return finding if knots.has_shape else self._with_counts(finding, knots)
 
-    def with_twins(self, findings: Sequence[FindingData]) -> list[FindingData]:
+    def with_collinear(self, findings: Sequence[FindingData]) -> list[FindingData]:
         """Inputs that go so closely together that neither is settled are named to each other."""
         known, named = {one.name: one for one in findings}, []
         for finding in findings:
             correlations = self._correlations[self._places[finding.name]]
-            twins = {
-                one.name: r for one, r in zip(self._posterior.inputs, correlations, strict=True) if r >= rules.TWINS
+            collinear = {
+                one.name: r for one, r in zip(self._posterior.inputs, correlations, strict=True) if r >= rules.COLLINEAR
             }
-            twins.pop(finding.name, None)
-            own = [self._with_twins(finding, i, twins, known) for i in range(len(finding.conclusions))]
+            collinear.pop(finding.name, None)
+            own = [self._with_collinear(finding, i, collinear, known) for i in range(len(finding.conclusions))]
             named.append(replace(finding, conclusions=tuple(own)))
         return named
 
-    def _with_twins(
-        self, finding: FindingData, series: int, twins: dict[Name, float], known: dict[Name, FindingData]
+    def _with_collinear(
+        self, finding: FindingData, series: int, collinear: dict[Name, float], known: dict[Name, FindingData]
     ) -> Conclusion:
         found, either = finding.conclusions[series], []
         if found.status != "unsettled":
             return found
         own = finding.draws.changes(*found.span, series)[1:]
-        for name in (one for one in twins if one in known and known[one].conclusions[series].status == "unsettled"):
+        for name in (one for one in collinear if one in known and known[one].conclusions[series].status == "unsettled"):
             other = known[name].draws.changes(*known[name].conclusions[series].span, series)[1:]
             slope = np.polyfit(other, own, 1)[0] if np.ptp(other) else 0.0
             if p_value(own - np.sign(slope) * other * own.std() / (other.std() or 1)) < 1 - finding.draws.level:
                 either.append(name)
-        alike = tuple(name for name, correlation in twins.items() if name in either or correlation >= rules.COPIES)
+        alike = tuple(name for name, correlation in collinear.items() if name in either or correlation >= rules.COPIES)
         reason = join([_ALIKE.format(names=name_list(alike)), _AT_LEAST_ONE if either else None])
         return replace(found, alike=alike, reason=reason) if alike else found
 
     @cached_property
     def _correlations(self) -> Floats:
-        """Of each two inputs' ranks; for levels, how much of the narrower one the other explains."""
+        """The correlation of each two inputs' ranks; for levels, how much of the narrower one the other explains."""
         rows, bases = slice(None, None, -(-len(self._task.y) // _COMPARED_ROWS)), []
         for knots in self._posterior.inputs:
-            scores = knots.basis[rows] @ knots.scores
+            scores = knots.basis[rows] @ knots.robust_columns
             basis, sizes, _ = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
             bases.append(basis[:, sizes > 1e-8])
         widths, stacked = np.array([one.shape[1] for one in bases]), np.hstack(bases)
@@ -164,7 +164,7 @@ class Estimates:
         )
 
     def _if_mixed(self, found: Conclusion, name: Name, series: int) -> Conclusion:
-        """Gelman and Rubin's R-hat of the size, between the two runs."""
+        """Add a caution if the two runs disagree on the size, by Gelman and Rubin's (1992) R-hat."""
         runs = self.draws[name].changes(*found.span, series)[1:].reshape(2, -1)
         r_hat = float(np.sqrt(1 + runs.mean(axis=1).var(ddof=1) / (runs.var(axis=1).mean() + 1e-300)))
         self.r_hats[name] = max(r_hat, self.r_hats.get(name, 1))
@@ -199,7 +199,7 @@ class Estimates:
 
 
 def _quartiles(series: Any, knots: Knots, is_weighted: bool) -> tuple[Any, Any] | None:
-    """The column's own, where they differ."""
+    """The column's own quartiles, or None where the grid's must serve."""
     if knots.axis.kind not in ("number", "integer") or not knots.has_shape or is_weighted:
         return None
     start, end = series.quantile([0.25, 0.75]).tolist()
@@ -207,6 +207,6 @@ def _quartiles(series: Any, knots: Knots, is_weighted: bool) -> tuple[Any, Any] 
 
 
 def _unplaced_in(gaps: Sequence[tuple[float, float]], found: Conclusion) -> Conclusion:
-    """No row says where in a gap a curve turns."""
+    """Drop the place of a turn that lies in a gap, since no row says where it is."""
     is_turn = found.at is not None and found.form in ("peak", "valley") and isinstance(found.at.value, float)
     return replace(found, at=None) if is_turn and any(low < found.at.value < high for low, high in gaps) else found  # type: ignore[union-attr]

@@ -9,7 +9,7 @@ from scipy import special
 from paribus._data.column import as_numbers, read_column
 from paribus._fitting.additive.families.counts import Counts
 from paribus._fitting.additive.posterior import Posterior
-from paribus._results.curve_draws import in_units, unlinked
+from paribus._results.curve_draws import in_units, inverse_link
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData
 from paribus._results.fit_checks import Calibration, FitChecks, Misfit
@@ -52,7 +52,7 @@ class FitChecker:
             return ()
         curves = draws.on(axis)[1:, : len(axis.points)]
         reach = np.diff(
-            np.quantile(curves if task.is_logged else unlinked(draws.link, curves), [0.025, 0.975], 0), 1, 0
+            np.quantile(curves if task.is_logged else inverse_link(draws.link, curves), [0.025, 0.975], 0), 1, 0
         )
         strict, found = -special.ndtri(_BY_CHANCE / 2 / len(members) / len(finding.conclusions)), []
         for series, meta in enumerate(finding.effect.metadata):
@@ -81,7 +81,7 @@ class FitChecker:
     @cached_property
     def _residuals(self) -> Floats:
         """A censored row's is drawn from beyond its limit."""
-        task, residuals = self._task, self._task.truth.T - self._fitted
+        task, residuals = self._task, self._task.outcomes.T - self._fitted
         if task.censored is None:
             return np.asarray(residuals)
         deviation, side = self._posterior.noise_deviation, task.censored
@@ -130,7 +130,7 @@ class FitChecker:
 
     def _calibration(self, output: int) -> Calibration:
         assert self._task.classes is not None
-        fitted, seen, weights = self._fitted[output], self._task.truth[:, output], self._weights
+        fitted, seen, weights = self._fitted[output], self._task.outcomes[:, output], self._weights
         members = _members(np.minimum(fitted * _BINS, _BINS - 1).astype(np.int64))
         predicted, observed = (
             np.array([np.average(one[rows], weights=weights[rows]) for rows in members]) for one in (fitted, seen)

@@ -42,7 +42,10 @@ class Yardstick(NamedTuple):
 
 
 def conclude(effect: EffectData, draws: CurveDraws, series: int, yardstick: Yardstick | None = None) -> Conclusion:
-    """A model that was given has one draw and needs no yardstick: it has an effect unless its curve is flat."""
+    """The status, size and form of one curve.
+
+    A model that was given has one draw and needs no yardstick: it has an effect unless its curve is flat.
+    """
     if yardstick is None:
         size, verdict = size_of(effect, draws, series), effect.verdict(series)
         by_missing = missing_matters(effect, series)
@@ -70,7 +73,7 @@ def conclude(effect: EffectData, draws: CurveDraws, series: int, yardstick: Yard
 def judge_curve(
     effect: EffectData, n_rows: int, ale: EffectData | None, is_logged: bool, has_skill: bool
 ) -> FindingData:
-    """For a model that was given: its conclusions, less those that there is cause to doubt."""
+    """The finding for one curve of a model that was given. Nothing is claimed where there is cause for doubt."""
     draws = CurveDraws(effect.axes[0], "log" if is_logged else "identity", effect.values)
     conclusions = [conclude(effect, draws, i) for i in range(len(effect.metadata))]
     moving = [i for i in np.argsort(-effect.importance, kind="stable").tolist() if conclusions[i].status == "effect"]
@@ -120,13 +123,13 @@ def missing_matters(effect: EffectData, series: int) -> bool:
 
 
 def _missing_clearly_matters(effect: EffectData, draws: CurveDraws, series: int, yardstick: Yardstick) -> bool:
-    """Values that are missing because they are extreme are no effect of being missing."""
+    """Whether being missing moves the target by more than any value could: extreme values are often the missing."""
     if yardstick.n_missing < rules.FEWEST_MISSING:
         return False
     curves = draws.additive.on(effect.axes[0], series)
     values, gaps = curves[:, :-1], curves[:, -1]
     usual = values @ effect.shares[:-1, series] / effect.shares[:-1, series].sum()
-    reach = (values[0] - usual[0]) * (effect.mass[-1, series] < 0.5)
+    reach = values[0] - usual[0] if effect.mass[-1, series] < 0.5 else np.zeros(1)
     gaps = gaps - usual - np.clip(gaps[0] - usual[0], reach.min(), reach.max())
     is_large = abs(gaps[0]) > rules.MISSING_MATTERS * min(yardstick.spread, yardstick.noise)
     return bool(is_large and p_value(gaps[1:]) < rules.MISSING_BY_CHANCE)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from paribus._findings import rules
-from paribus._results.curve_draws import CurveDraws, Link, linked, unlinked
+from paribus._results.curve_draws import CurveDraws, Link, apply_link, inverse_link
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import Conclusion
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
@@ -33,26 +33,26 @@ _OTHERWISE = Text(
 )
 
 
-def around(draws: CurveDraws, rival: Floats, link: Link) -> CurveDraws:
+def centred_on_learner(draws: CurveDraws, rival: Floats, link: Link) -> CurveDraws:
     """For a learner that was asked for: its curve in the middle, and every other draw moved to it.
 
     Intervals then hold both models. `rival` is what that model predicts, which may stray where no link can follow.
     """
     assert draws.deviations is not None
-    own, drawn = (unlinked(link, one) for one in (draws.centre, draws.centre + draws.deviations))
+    own, drawn = (inverse_link(link, one) for one in (draws.centre, draws.centre + draws.deviations))
     drawn[::2] += rival - own
-    drawn = linked(link, drawn)
-    centre = linked(link, rival)
+    drawn = apply_link(link, drawn)
+    centre = apply_link(link, rival)
     return replace(draws, centre=centre, deviations=(drawn - centre).astype(np.float32))
 
 
 def _may_be_unsettled(found: Conclusion) -> bool:
-    """A trifle whose interval leaves out zero stays one."""
+    """Whether a rival may reopen a "no effect". It may not where the effect is sure, but too small to matter."""
     return found.status == "none" and found.size is not None and found.size.lower <= 0 <= found.size.upper
 
 
 def unless_swinging(found: Conclusion, swing: float, name: Text) -> Conclusion:
-    """Rows that go up may cancel rows that go down, and that is not "no effect"."""
+    """Withdraw "no effect" if the rival's single rows swing widely: those that go up may cancel those that go down."""
     if _may_be_unsettled(found) and swing > 2 * rules.RIVAL_MOVES:
         return replace(found, status="unsettled", reason=_IN_CONCERT.format(rival=name))
     return found
@@ -64,7 +64,7 @@ def held_against(
     """The form and direction that still hold. `spread` is that of the predictions, on the link's scale."""
     floor = 0.01 * float(own.values[:, series].mean()) if link != "identity" else -np.inf
     own, rival = (
-        replace(one, values=linked(link, np.maximum(one.values, floor)), noise=None).only([series])
+        replace(one, values=apply_link(link, np.maximum(one.values, floor)), noise=None).only([series])
         for one in (own, rival)
     )
     rival = replace(rival, metadata=(replace(rival.metadata[0], spread=spread, rounding=0.0),))

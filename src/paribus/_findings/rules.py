@@ -13,7 +13,7 @@ MISSING_MATTERS = 0.15  # of the spread of the predictions
 MISSING_BY_CHANCE, FEWEST_MISSING = 0.005, 5
 
 NOTABLE_PAIR, PAIR_CHANCE = 0.05, 0.9  # of the spread of the predictions; and the chance that it is so large
-TWINS, COPIES = 0.85, 0.9999  # correlations from which two inputs may share one effect, and surely do
+COLLINEAR, COPIES = 0.85, 0.9999  # correlations from which two inputs may share one effect, and surely do
 CLEAR_FOR_A_LINE = 4.0  # standard errors of the size, from which a curve may be called straight
 OVERLOOKED = 0.5  # of the curve's typical standard error: a draw's own error, for its verdict
 STRAIGHT_IN_LOG = 0.025  # the most that a curve may miss a line in the input's log, as a share of its height

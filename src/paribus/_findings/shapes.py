@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus._findings import rules
-from paribus._results.curve_draws import CurveDraws, in_units, interval, unlinked
+from paribus._results.curve_draws import CurveDraws, in_units, interval, inverse_link
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import Conclusion
@@ -30,7 +30,10 @@ class Reading(NamedTuple):
 def with_shape(
     found: Conclusion, effect: EffectData, draws: CurveDraws, series: int, spread: float, period: float | None
 ) -> Conclusion:
-    """Forms are those of the scale on which effects add up. One is claimed only where the size's interval is clear."""
+    """Add the direction, form and place that most draws share, if the size's interval leaves out zero.
+
+    Forms are those of the scale on which effects add up.
+    """
     axis, averages, draws = effect.axes[0], draws, draws.additive
     if len(axis.points) < 2:
         return replace(found, chances=(("flat", 1.0),))
@@ -49,7 +52,7 @@ def with_shape(
     found = replace(found, direction=_direction(readings))
     if found.direction is None and draws.link == "logit" and axis.kind != "levels":
         # The log-odds are unsure where a probability is all but 0 or 1, and there they move it nowhere.
-        chances = unlinked("logit", averages.on(axis, series)[:, : len(axis.points)])
+        chances = inverse_link("logit", averages.on(axis, series)[:, : len(axis.points)])
         plain = _Reader(effect, series, chances, 0.0, period)
         found = replace(found, direction=_direction([plain.read(chances[i]) for i in chosen[: 3 * _FEW]]))
     if not axis.is_numeric or len(axis.points) == 2:
@@ -87,7 +90,8 @@ class _Reader:
             # A circle is cut open opposite to its peak; or to its valley, if that is the narrower.
             distances = np.abs(centre - centre.mean()) + 0.15 * np.ptp(centre) * (centre > centre.mean())
             cut = self._x[distances.argmax()] + period / 2
-            cut -= period * (cut >= self._x[0] + period)
+            if cut >= self._x[0] + period:
+                cut -= period
             self._x, self._order = np.unique((self._x - cut) % period + cut, return_index=True)
         self._axis = UnitAxis.of(self._x, "number" if axis.is_numeric else axis.kind)
         self._weights = weights_of(self._axis, effect.mass[self._order, series])
@@ -103,12 +107,12 @@ class _Reader:
         return Reading(None if self._kind == "levels" else shape.direction, shape.form, at)
 
     def within_cells(self, places: Floats, random: np.random.Generator) -> Floats:
-        """A verdict knows a place only to within the grid's cells on each side of it."""
+        """Spread each place over the grid's cells on each side of it, since a verdict knows it no better."""
         at = np.interp(np.repeat(places, 8), self._x, np.arange(len(self._x)))
         return np.interp(at + random.uniform(-1, 1, len(at)), np.arange(len(self._x)), self._x)
 
     def log_slope(self, curves: Floats, level: float) -> Estimate | None:
-        """If most draws are straight in the log of the input, and no straighter in the input itself."""
+        """The slope against the input's log, if most draws are straight in that, and no straighter in the input."""
         if self._kind == "date" or self._x[0] <= 0 or len(self._x) < 4:
             return None
         misses, slopes = [], []

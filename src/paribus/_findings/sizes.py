@@ -8,7 +8,7 @@ from scipy import special
 
 from paribus._data.axis import object_points
 from paribus._findings import rules
-from paribus._results.curve_draws import CurveDraws, p_value, unlinked
+from paribus._results.curve_draws import CurveDraws, inverse_link, p_value
 from paribus._results.effect_data import FADED_ABOVE, EffectData
 from paribus._results.estimate import Estimate
 from paribus._types import Floats, Ints
@@ -34,7 +34,10 @@ def size_of(
     is_cyclic: bool = False,
     has_partners: bool = False,
 ) -> Size:
-    """Between the quartiles, or the ends of a scale, unless that misses most of the curve's rise and fall."""
+    """The change of the curve between the quartiles, or between the ends of a scale.
+
+    If that misses most of the curve's rise and fall, it is the change between its lowest and highest places.
+    """
     axis = effect.axes[0]
     points = object_points(axis)[: len(axis.points)]
     if len(points) < 2:
@@ -43,7 +46,7 @@ def size_of(
     plain = _plain(draws, series, quartiles or (points[first], points[last]))
     if len(points) == 2:
         return plain
-    curves = unlinked(draws.link, draws.on(axis, series)[:, : len(points)])
+    curves = inverse_link(draws.link, draws.on(axis, series)[:, : len(points)])
     # No size ends where no row is; nor, with a partner, where its surface is mostly a guess.
     is_held = effect.mass[: len(points), series] > 0
     if has_partners and axis.is_numeric and effect.unsupported is not None:
@@ -73,7 +76,7 @@ def size_of(
 
 
 def quartile_positions(mass: Floats) -> tuple[int, int]:
-    """Where most rows share one value, from it to the median of the rows on its fuller side."""
+    """The quartiles' positions. If they coincide: that value, and the median of the rows on its fuller side."""
     below = np.cumsum(mass) / mass.sum()
     start, end = np.searchsorted(below, [0.25, 0.75]).tolist()
     if start < end:
@@ -90,7 +93,7 @@ def _plain(draws: CurveDraws, series: int, span: tuple[Any, Any]) -> Size:
 
 
 def _turns(curve: Floats, start: int, end: int) -> bool:
-    """Whether it comes back by a good part of its height, before one extreme or after the other."""
+    """Whether the curve comes back by a good part of its height, before one extreme or after the other."""
     height = abs(curve[end] - curve[start])
     return bool(max(np.ptp(curve[: start + 1]), np.ptp(curve[end:])) > height / 3)
 
@@ -108,7 +111,7 @@ def _extremes(curves: Floats, level: float, has_order: bool) -> tuple[tuple[int,
     lows, highs = (places[one] for one in np.nonzero(centre[places, None] <= centre[places]))
     gaps = centre[highs] - centre[lows]
     # Neighbours on a curve differ too little to be chosen.
-    kept = (lows != highs) & (gaps >= has_order * gaps.max() / 2)
+    kept = (lows != highs) & (gaps >= (gaps.max() / 2 if has_order else 0))
     lows, highs, gaps = lows[kept], highs[kept], gaps[kept]
     errors = curves[1:, highs] - curves[1:, lows]
     errors -= errors.mean(axis=0)

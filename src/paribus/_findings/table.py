@@ -12,14 +12,14 @@ from paribus._findings.comparing_groups import effects_differ, on_one_span
 from paribus._findings.content import illustrated
 from paribus._findings.estimates import Estimates
 from paribus._findings.fit_checks import FitChecker
-from paribus._findings.rivalry import around, held_against, unless_swinging
+from paribus._findings.rivalry import centred_on_learner, held_against, unless_swinging
 from paribus._findings.sample import BoundedSample
 from paribus._fitting.additive.curves import Curves
 from paribus._fitting.by_groups import fit_groups
 from paribus._fitting.fit import Fit, fit_notes, fit_warnings
 from paribus._fitting.preparing import Prepared
 from paribus._fitting.rivals import ADDITIVE, NAMES, one_thread
-from paribus._results.curve_draws import unlinked
+from paribus._results.curve_draws import inverse_link
 from paribus._results.effect_data import EffectData
 from paribus._results.findings import Findings, for_output
 from paribus._results.findings_data import FindingData, FindingsData
@@ -39,15 +39,18 @@ class Asked(NamedTuple):
 
 
 def judge_table(prepared: Prepared, fit: Fit, asked: Asked, context: Provenance) -> Findings:
-    """`context` holds what only the caller knows, such as the rows that were read."""
+    """The findings of a fit. `context` holds what only the caller knows, such as the file's name."""
     groups, task = fit_groups(prepared, fit, asked.progress), fit.task
     # A leak explains a model's skill, and a lack of skill outweighs all else.
-    first, second = (prepared.warnings, fit_warnings(fit))[:: 1 if fit.beats_baseline else -1]
+    if fit.beats_baseline:
+        warnings = (*prepared.warnings, *fit_warnings(fit), *groups.warnings)
+    else:
+        warnings = (*fit_warnings(fit), *prepared.warnings)
     context = replace(
         context,
         excluded=tuple(name for name in prepared.rows if name not in (*task.inputs.names, *task.columns.with_roles)),
         assumptions=(*prepared.notes, *fit_notes(fit), *groups.notes),
-        warnings=(*first, *second, *(groups.warnings if fit.beats_baseline else ())),
+        warnings=warnings,
     )
     with one_thread():
         whole = _Table(fit, asked)
@@ -83,7 +86,7 @@ class _Table:
     def findings(self, context: Provenance, n_read: int) -> FindingsData:
         estimates = self._estimates
         effects = estimates.effects_on([Sweep((estimates.grid(name),)) for name in self._sample.features])
-        findings = estimates.with_twins([self._finding(one) for one in effects])
+        findings = estimates.with_collinear([self._finding(one) for one in effects])
         pairs = estimates.pairs if self._fit.recipe == ADDITIVE else None
         checker = FitChecker(self._fit.posterior)
         if self._fit.recipe == ADDITIVE:  # another learner's curves have other residuals
@@ -113,7 +116,7 @@ class _Table:
             finding = replace(estimates.finding(own), others=((title, rival),))
         else:
             draws = estimates.draws[name]
-            estimates.draws[name] = around(draws, self._rival_curve(draws.axis, None)[0], self._task.link)
+            estimates.draws[name] = centred_on_learner(draws, self._rival_curve(draws.axis, None)[0], self._task.link)
             finding = replace(estimates.finding(rival), others=((NAMES["additive"], own),))
         conclusions = [
             unless_swinging(
@@ -124,7 +127,7 @@ class _Table:
         return replace(finding, conclusions=tuple(conclusions))
 
     def _rival_curve(self, axis: Axis, mass: Floats | None) -> tuple[Floats, Floats]:
-        """Its average; and for each series, how far single rows' curves swing, beside the predictions' spread."""
+        """The rival's curve; and for each series, how far single rows' curves swing, beside the predictions' spread."""
         assert self._fit.rival is not None
         (recipe, model), sample, draws = self._fit.rival, self._sample, self._estimates.draws[axis.name]
         max_rows = min(sample.limits.curves, self._fit.usual_rows(recipe))
@@ -135,7 +138,7 @@ class _Table:
         centred = rows - np.average(rows, axis=1, weights=shares)[:, None]
         swings = np.sqrt(np.average(centred**2, axis=1, weights=shares).mean(axis=0))
         # A sample of the rows may lack the few that are missing.
-        missing = draws.centre[-1:] if self._task.is_logged else unlinked(draws.link, draws.centre[-1:])
+        missing = draws.centre[-1:] if self._task.is_logged else inverse_link(draws.link, draws.centre[-1:])
         values = np.vstack([effect.values, missing])[: axis.size]
         return values, swings / [meta.spread or np.inf for meta in effect.metadata]
 

@@ -28,7 +28,7 @@ _AS_CIRCLE = Text(
 
 
 def periods_of(rows: Any, inputs: Inputs, asked: Mapping[str, float | None]) -> tuple[dict[str, float], list[Text]]:
-    """Those that were asked for, and those that an input's name and values tell, each with a note."""
+    """The period of each circular input: as asked for, or as its name and values suggest, with a note."""
     periods = {name: _checked(rows[name], period, inputs) for name, period in asked.items() if period is not None}
     notes = []
     for name in (one for one in inputs.numbers if one not in asked and rows[one].nunique() > 4):

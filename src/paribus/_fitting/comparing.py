@@ -43,8 +43,8 @@ class HeldOut:
         if task.censored is not None:
             return -2 * censored_log_density(task, *self.predicted.T)
         if task.response == "counts":
-            return np.asarray(2 * special.kl_div(task.truth, np.maximum(self.predicted, 0.01 * task.mean))[:, 0])
-        return np.asarray(((self.predicted - task.truth) ** 2).sum(axis=1))
+            return np.asarray(2 * special.kl_div(task.outcomes, np.maximum(self.predicted, 0.01 * task.mean))[:, 0])
+        return np.asarray(((self.predicted - task.outcomes) ** 2).sum(axis=1))
 
     @property
     def loss(self) -> float:
@@ -63,7 +63,7 @@ class HeldOut:
 
     @property
     def accuracy(self) -> float:
-        is_right = self.predicted.argmax(axis=1) == self.task.truth.argmax(axis=1)
+        is_right = self.predicted.argmax(axis=1) == self.task.outcomes.argmax(axis=1)
         return float(np.average(is_right, weights=self.task.weights))
 
 
@@ -88,7 +88,7 @@ class Comparison:
         return skill > min(_BY_CHANCE / n_rows, 0.15)
 
     def clearly_beats(self, recipe: Recipe, other: Recipe) -> bool:
-        """By a margin that matters, and that is beyond chance."""
+        """Whether the held-out loss is lower by a margin that matters, and that is beyond chance."""
         weights = np.ones(len(self.task.y)) if self.left.weights is None else self.left.weights
         own, others = self._on_what_is_left(recipe), self._on_what_is_left(other)
         shares, gains = weights / weights.sum(), others.errors - own.errors
@@ -128,7 +128,7 @@ class Comparison:
 
 
 def compare(whole: Posterior, rivals: Sequence[Learner], asked: Learner | None, progress: bool | None) -> Comparison:
-    """On a bounded sample of the rows. A rival can't take a censored target."""
+    """Cross-validate all models on a bounded sample of the rows. A rival can't take a censored target."""
     task = whole.task
     if whole.noise.n_replicated and task.cells is not None:
         task = replace(task, groups=np.column_stack([*([] if task.groups is None else task.groups.T), task.cells]))
@@ -148,13 +148,17 @@ def compare(whole: Posterior, rivals: Sequence[Learner], asked: Learner | None, 
             for one in predicted.values():
                 one[held_out] = _constant(own)
             # Whole groups or stretches of time may hold nearly all the rows of a class.
-            if len(training) >= 3 and np.ptp(own.truth) and (own.classes is None or own.truth.sum(axis=0).min() >= 2):
+            if (
+                len(training) >= 3
+                and np.ptp(own.outcomes)
+                and (own.classes is None or own.outcomes.sum(axis=0).min() >= 2)
+            ):
                 rough = fit_posterior(own, is_rough=True)
                 trend = rough.trend_at(None if task.time is None else task.time[held_out])
                 predicted[ADDITIVE][held_out] = _predictions(rough, rough.predict(task.X.iloc[held_out]) + trend)
                 for recipe, trainer in trainers.items():
-                    estimators[recipe] = trainer.estimator(training, rough.family.without(rough.shared))
-                    predicted[recipe][held_out] = rough.family.adding(
+                    estimators[recipe] = trainer.estimator(training, rough.family.task_without(rough.shared))
+                    predicted[recipe][held_out] = rough.family.with_shared(
                         _rival_predictions(estimators[recipe], trainer, task, held_out), trend
                     )
                 trends[:, held_out] = trend
@@ -164,7 +168,9 @@ def compare(whole: Posterior, rivals: Sequence[Learner], asked: Learner | None, 
     for trial in sorted(trials, key=lambda one: one.loss):
         assert trial.recipe is not None
         best.setdefault(trial.recipe.learner, (trial.recipe, trial))
-    return Comparison(dict(best.values()), baseline, folds, family_of(task).without(whole.shared[:, rows] - trends))
+    return Comparison(
+        dict(best.values()), baseline, folds, family_of(task).task_without(whole.shared[:, rows] - trends)
+    )
 
 
 def _constant(task: Task) -> Floats:

@@ -58,7 +58,7 @@ class Fit:
 
     @cached_property
     def model(self) -> Any:
-        """Plain scikit-learn. It predicts the log of the target if the task is logged."""
+        """The model in use, as plain scikit-learn. It predicts the log of the target if the task is logged."""
         with one_thread():
             return as_pipeline(self.posterior) if self.recipe == ADDITIVE else self.recipe.fit(self.task)
 
@@ -70,7 +70,7 @@ class Fit:
         if (winner := self.comparison.winner) is None:
             return None
         with one_thread():
-            return winner, winner.fit(self.posterior.family.without(self.posterior.shared))
+            return winner, winner.fit(self.posterior.family.task_without(self.posterior.shared))
 
     @property
     def beats_baseline(self) -> bool:
@@ -88,7 +88,7 @@ class Fit:
 
     @cached_property
     def whole_model(self) -> Any:
-        """In the target's own units, with what a later run needs to draw the same curves."""
+        """The model as users get it: in the target's own units, with what a later run needs to draw its curves."""
         task = self.task
         categorical = [name for name in task.columns.categorical if name in task.inputs.names]
         record = Record(task.target, task.is_logged, categorical, self.usual_rows(self.recipe), task.inputs.dates)
@@ -133,8 +133,9 @@ def fit_notes(fit: Fit) -> list[Text]:
     task, inputs, is_additive, noise = fit.task, fit.task.inputs, fit.recipe == ADDITIVE, fit.posterior.noise
     total, compared, used = len(task.y), len(fit.comparison.task.y), len(fit.recipe.rows(task))
     gappy = [name for name in inputs.names if name not in inputs.levels and task.X[name].hasnans]
-    most = MOST_LEVELS if is_additive else MOST_RIVAL_LEVELS - 1
-    crowded = [name for name in inputs.levels if task.X[name].nunique() > most + (not is_additive)]
+    room = MOST_LEVELS if is_additive else MOST_RIVAL_LEVELS
+    most = room if is_additive else room - 1  # a rival's last column is for all the rest
+    crowded = [name for name in inputs.levels if task.X[name].nunique() > room]
     skewed = inputs.skewed if fit.recipe.logs_inputs else []
     facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number, "most": most}
     names = {"gappy": gappy, "crowded": crowded, "skewed": skewed, "slips": list(noise.slips), "target": task.target}

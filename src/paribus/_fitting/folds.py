@@ -26,7 +26,7 @@ class Folds(NamedTuple):
 
 def folds_of(task: Task) -> Folds:
     n_rows = len(task.y)
-    count = 5 if n_rows <= 2_000 and n_rows * task.inputs.width * task.truth.shape[1] <= 50_000 else 3
+    count = 5 if n_rows <= 2_000 and n_rows * task.inputs.width * task.outcomes.shape[1] <= 50_000 else 3
     groupings = [] if task.groups is None else [np.unique(codes, return_inverse=True)[1] for codes in task.groups.T]
     if usable := [codes for codes in groupings if codes.max() > 0]:
         # The coarsest that fills the folds holds the others whole, if they are nested.

@@ -110,7 +110,7 @@ def rows_without_target(target: str, count: int, n_rows: int) -> list[Text]:
             "목표 변수 {name!r} 열이 모든 행에서 비어 있습니다. 다른 열을 고르세요.",
             name=target,
         )
-    return [_NO_TARGET.format(name=target, count=count)] * bool(count)
+    return [_NO_TARGET.format(name=target, count=count)] if count else []
 
 
 def screen(

@@ -33,7 +33,7 @@ _WHAT_TO_DO = Text(
 def leak_warnings(task: Task) -> list[Text]:
     rows = task.sample(_ROWS)
     X, y = task.X.iloc[rows], task.y[rows]
-    alone = [name for name in task.inputs.names if _tells(X[name], y, task)]
+    alone = [name for name in task.inputs.names if _gives_away(X[name], y, task)]
     terms = [] if task.classes is not None else _terms(X.drop(columns=alone), y, task.inputs)
     return [
         join([cause.format(names=names, target=task.target), _WHAT_TO_DO.format(names=names)])
@@ -42,7 +42,7 @@ def leak_warnings(task: Task) -> list[Text]:
     ]
 
 
-def _tells(column: Any, y: Any, task: Task) -> bool:
+def _gives_away(column: Any, y: Any, task: Task) -> bool:
     """Whether the column is the target in other units or words, or the number that its classes were cut from."""
     known = column.notna().to_numpy()
     if column.name in task.inputs.levels:

@@ -23,7 +23,7 @@ from paribus._fitting.inputs import (
 )
 from paribus._fitting.leaks import leak_warnings
 from paribus._fitting.roles import Columns, argument
-from paribus._fitting.target import Scale, common_rows, family_of, read_target
+from paribus._fitting.target import Scale, common_rows, read_target, stated_family
 from paribus._fitting.task import Task
 from paribus._text import Text
 from paribus._types import Floats, Ints
@@ -106,10 +106,10 @@ def prepare_sheet(sheet: Sheet, columns: Columns, scale: Scale, seed: int) -> Pr
 
 
 def prepare_rows(frame: Any, columns: Columns, scale: Scale, seed: int) -> Prepared:
-    """A quantity is logged here only if that was asked for."""
+    """Choose the rows and the inputs, and read the target. A quantity is logged here only if that was asked for."""
     listed, notes = _usable_rows(frame, columns)
     rows = listed if columns.frequency is None else _cases(listed, columns.frequency, seed, notes)
-    family = family_of(rows[columns.target], columns, scale)
+    family = stated_family(rows[columns.target], columns, scale)
     if family == "classes":
         common, rare = common_rows(rows[columns.target])
         rows, notes = rows[common], notes + rare
@@ -228,9 +228,10 @@ def _amounts(column: Any, role: str) -> Floats:
 
 
 def _cells(X: Any) -> Ints:
-    """Rows with the same inputs; or with all but one, if the rest are so many-valued that no chance repeats them.
+    """A code for each row, shared by rows with the same inputs.
 
-    One mixture that is tested at several ages is such a cell.
+    One input may differ, if the rest have so many values that chance would not repeat them. One mixture that is
+    tested at several ages is such a cell.
     """
     hashes = np.column_stack([pd.util.hash_pandas_object(X[name], index=False) for name in X])
     hashes *= 2 * np.arange(1, hashes.shape[1] + 1, dtype=np.uint64) + 1
@@ -306,7 +307,7 @@ def _only_date(rows: Any, columns: Columns) -> str | None:
 
 
 def _moments(column: Any) -> Floats:
-    """On a number line. A row without a time stands in the middle."""
+    """Each row's time as a number. A row without one gets the median."""
     if column.dtype == "category" and column.cat.ordered:
         column = column.cat.codes.where(column.notna())
     elif column.dtype.kind == "m":

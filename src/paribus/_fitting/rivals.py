@@ -51,7 +51,7 @@ class Recipe:
         return Trainer(self, task.take(self.rows(task))).model()
 
     def rows(self, task: Task) -> Ints:
-        """Those that it is fitted on, in bounded time."""
+        """The rows that this learner is fitted on: a sample, if all would take too long."""
         fewest = 5_000 if self == ADDITIVE else 0
         return task.sample(max(rows_allowed(_MOST_ROWS[self.learner], task), fewest))
 
@@ -69,7 +69,7 @@ class Trainer:
         self.matrix = self._preparation.fit_transform(task.X)
 
     def estimator(self, rows: Ints, task: Task) -> Any:
-        """`task` is that of these rows."""
+        """Fit the last step on these rows. `task` holds their target and weights."""
         some = self._recipe.rows(task)
         rows, task = rows[some], task.take(some)
         build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.learner]
@@ -95,16 +95,16 @@ def recipes(learner: Learner, task: Task, as_rival: bool = False) -> list[Recipe
         is_light = len(task.y) <= _FEW_ROWS or rows_allowed(_FEW_ROWS, task) <= _FEW_ROWS / 2
         return [Recipe(learner, True, learner == "svm" and bool(task.inputs.skewed), is_light, True)]
     has_one_setting = learner == "forest" or (learner == "linear" and task.classes is None)
-    may_log = learner in ("linear", "svm") and bool(task.inputs.skewed)
-    return [
-        Recipe(learner, is_flexible, logs)
-        for is_flexible in (False, True)[: 2 - has_one_setting]
-        for logs in (False, True)[: 1 + may_log]
-    ]
+    flexibilities = [False] if has_one_setting else [False, True]
+    logs = [False, True] if learner in ("linear", "svm") and task.inputs.skewed else [False]
+    return [Recipe(learner, is_flexible, logs_inputs) for is_flexible in flexibilities for logs_inputs in logs]
 
 
 def one_thread() -> Any:
-    """On tables this small, scikit-learn's threads mostly wait for each other, and far longer on a busy machine."""
+    """Limit the libraries to one thread.
+
+    On tables this small, scikit-learn's threads mostly wait for each other, and far longer on a busy machine.
+    """
     return threadpool_limits(1)
 
 
@@ -119,7 +119,7 @@ def _preparation(task: Task, recipe: Recipe) -> Any:
 
     def numbers(*first: Any) -> Any:
         filling = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        return make_pipeline(*first, filling, *[StandardScaler()] * is_smooth)
+        return make_pipeline(*first, filling, StandardScaler()) if is_smooth else make_pipeline(*first, filling)
 
     levels = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_LEVELS, sparse_output=False)
     branches = [
@@ -177,7 +177,7 @@ def _boosting(task: Task, recipe: Recipe) -> Any:
 def _svm(task: Task, recipe: Recipe) -> Any:
     cost = 10.0 if recipe.is_flexible else 1.0
     if task.classes is not None:
-        folds = min(3, int(task.truth.sum(axis=0).min()))
+        folds = min(3, int(task.outcomes.sum(axis=0).min()))
         return CalibratedClassifierCV(svm.SVC(C=cost), cv=folds, ensemble=False)
     gamma = 0.25 / len(task.inputs.names)
     if recipe.is_rival:  # the least-squares SVM, since an SVR aims at the median and the score at the mean

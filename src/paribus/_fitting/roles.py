@@ -49,13 +49,13 @@ class Columns:
 
     @property
     def aside(self) -> list[str]:
-        """Those that are no inputs."""
+        """The columns that are not inputs."""
         inputs = ("by", "time") if self.time in self.named else ("by",)
         return [*(name for role, name in self.roles if role not in inputs), *self.exclude]
 
     @property
     def named(self) -> list[str]:
-        """Those that are to be varied."""
+        """The inputs that were asked for by name, alone or in a pair."""
         return [*self.features, *(name for pair in self.pairs for name in pair)]
 
     def check(self, is_fitted: bool) -> None:
@@ -84,5 +84,5 @@ class Columns:
 
 
 def argument(name: str) -> Text:
-    """As Python and the command line each spell it."""
+    """An argument's name, as a keyword for Python and as a flag for the command line."""
     return verbatim(f"{{--{name}}}").format()

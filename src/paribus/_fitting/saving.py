@@ -9,7 +9,7 @@ from paribus._paths import replacing
 
 @dataclass(frozen=True)
 class Record:
-    """It is saved as a plain dict in the model's attribute `paribus_`, so that the file loads without paribus."""
+    """How a model was fitted. It is saved as a plain dict in `paribus_`, so that the file loads without paribus."""
 
     target: str
     is_logged: bool = False
@@ -48,7 +48,7 @@ def through_link(model: Any, link: Literal["log", "logit"], rows: Any) -> Any:
 
 
 def record_of(model: Any) -> Record | None:
-    """None for a model that paribus didn't fit."""
+    """The record of a model that paribus fitted, and None for any other."""
     saved = getattr(model, "__dict__", {}).get("paribus_")
     return (
         None if saved is None else Record(**{one.name: saved[one.name] for one in fields(Record) if one.name in saved})

@@ -42,7 +42,7 @@ def log_helps(task: Task) -> bool:
 
 
 def _log_likelihoods(task: Task) -> tuple[Floats, Floats]:
-    """Of each row under a rough fit with even, normal noise; and the fit."""
+    """Each row's log-likelihood under a rough fit with even, normal noise; and the fitted values."""
     posterior = fit_posterior(task, is_rough=True)
     fit, deviation = posterior.predictors[0], posterior.noise_deviation
     if task.censored is None:

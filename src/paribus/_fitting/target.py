@@ -78,7 +78,7 @@ class Target(NamedTuple):
     censored: Ints | None = None
 
 
-def family_of(target: Any, columns: Columns, scale: Scale) -> FamilyName | None:
+def stated_family(target: Any, columns: Columns, scale: Scale) -> FamilyName | None:
     """The family that the arguments or the column's type fix, if any."""
     given = {role: True for role, _ in columns.roles} | {"log-target": bool(scale.log_target)}
     said = [(argument(role), role, family) for role, family in _FAMILY_OF.items() if given.get(role)]

@@ -17,6 +17,8 @@ FEWEST_IN_CLASS = 6  # enough for a fold, or for half of the rows, to calibrate 
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """The rows as a model is fitted on them: inputs, target, weights, and what ties rows together."""
+
     X: Any
     y: Array  # as the response says: logs for "log" and "times", rates for "counts", and shares of any trials
     response: Response
@@ -80,10 +82,10 @@ class Task:
         return np.unique(picked)
 
     @property
-    def truth(self) -> Floats:
+    def outcomes(self) -> Floats:
         """What a perfect model would predict: one column, or a 0 or 1 for each class."""
         return np.asarray(self.y[:, None] if self.classes is None else self.y[:, None] == self.classes, dtype=float)
 
     @property
     def mean(self) -> Floats:
-        return np.asarray(np.average(self.truth, axis=0, weights=self.weights))
+        return np.asarray(np.average(self.outcomes, axis=0, weights=self.weights))

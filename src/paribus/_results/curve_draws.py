@@ -26,13 +26,13 @@ _GOLDEN = (5**0.5 - 1) / 2  # its multiples' fractions fill the span from 0 to 1
 _STEEPER = 5  # than the curve nearby, for a jump
 
 
-def unlinked(link: Link, values: Floats) -> Floats:
+def inverse_link(link: Link, values: Floats) -> Floats:
     if link == "identity":
         return values
     return np.asarray(np.exp(values) if link == "log" else 1 / (1 + np.exp(-np.maximum(values, -80))))
 
 
-def linked(link: Link, values: Floats) -> Floats:
+def apply_link(link: Link, values: Floats) -> Floats:
     if link == "identity":
         return values
     values = np.clip(values, 1e-12, np.inf if link == "log" else 1 - 1e-12)
@@ -41,7 +41,7 @@ def linked(link: Link, values: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class CurveDraws:
-    """Values are on the scale of the link, and run straight between the axis's points."""
+    """A curve and its posterior draws. Values are on the link's scale, and run straight between the axis's points."""
 
     axis: Axis
     link: Link
@@ -79,20 +79,20 @@ class CurveDraws:
         """With the other inputs held as they are: the mean over the rows of the change in their own log-odds."""
         if self.link != "logit":
             raise InputError("An odds ratio is for classes, trials and shares. Use `ratio` or `change`.")
-        first, second = (linked("logit", self.additive._at(value, series)) for value in (start, end))
+        first, second = (apply_link("logit", self.additive._at(value, series)) for value in (start, end))
         return self._estimate(np.exp(second - first))
 
     def changes(self, start: Any, end: Any, series: int) -> Floats:
-        """The centre's, and then each draw's."""
+        """The change from `start` to `end`: in the central curve, and then in each draw."""
         return np.asarray(self._at(end, series) - self._at(start, series))
 
     def crossings(self, limit: float, series: int) -> list[Crossing]:
-        """An end of an interval is infinite where the data allows a crossing beyond its range."""
+        """Each place where the curve passes the limit. An interval is open-ended if it may lie beyond the data."""
         if not isinstance(limit, Real) or not np.isfinite(limit):
             raise InputError(f"`limit` must be a finite number, in the target's units; got {limit!r}.")
         if not self.axis.is_numeric:
             raise InputError(f"{self._name!r} has levels, so its curve crosses nothing. Compare them with `change`.")
-        above = unlinked(self.link, self._curves[:, : len(self.axis.points), series]) - limit
+        above = inverse_link(self.link, self._curves[:, : len(self.axis.points), series]) - limit
         sided = np.flatnonzero(above[0])
         if not len(sided):
             return []
@@ -112,7 +112,7 @@ class CurveDraws:
         distances = np.where(passes, np.abs(np.arange(end - start) - passes[0].argmax()), len(x))
         cell, draws = start + distances.argmin(axis=1), np.arange(len(beyond))
         before, after = (self._curves[draws, cell + i, series] for i in (0, 1))
-        share = (linked(self.link, np.array(float(limit))) - before) / np.where(after != before, after - before, 1)
+        share = (apply_link(self.link, np.array(float(limit))) - before) / np.where(after != before, after - before, 1)
         jumps, where = self._jumps(cell, series)
         share[jumps] = where
         edges = x[start] if start else -np.inf, x[end] if end < len(x) - 1 else np.inf
@@ -145,7 +145,7 @@ class CurveDraws:
         if len(used) == 2 and used[1] - used[0] == 1 and blend.min() >= 0:  # between two points
             jumps, where = self._jumps(np.full(len(curves), used[0]), series)
             values[jumps] = curves[jumps, used[0] + (where < blend[used[1]])]
-        return unlinked(self.link, values)
+        return inverse_link(self.link, values)
 
     def _jumps(self, cells: Ints, series: int) -> tuple[Ints, Floats]:
         """The draws that jump in their cell, and how far into it. The data can't tell, so they share it out evenly."""

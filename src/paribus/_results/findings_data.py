@@ -9,7 +9,7 @@ import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._errors import InputError, suggestion
-from paribus._results.curve_draws import CurveDraws, unlinked
+from paribus._results.curve_draws import CurveDraws, inverse_link
 from paribus._results.effect_data import EffectData
 from paribus._results.estimate import Estimate
 from paribus._results.fit_checks import FitChecks, Misfit
@@ -150,7 +150,7 @@ class FindingData:
         effect = units.shown(self.effect)
         if not self.has_intervals:
             return effect
-        drawn = unlinked(self.draws.link, self.draws.on(effect.axes[0])[1:])
+        drawn = inverse_link(self.draws.link, self.draws.on(effect.axes[0])[1:])
         return replace(effect, refits=np.ascontiguousarray(drawn), level=self.draws.level, is_posterior=True)
 
     def reaching(self, limit: float | None, is_logged: bool) -> "FindingData":
@@ -168,7 +168,7 @@ class FindingData:
         ends = [draws.axis.points[np.asarray(one, int)] for one in (before, after)]
         wider = replace(axis, points=np.concatenate([ends[0], axis.points, ends[1]]))
         values = replace(draws, deviations=None).on(wider)[0]
-        values = values if is_logged else unlinked(draws.link, values)
+        values = values if is_logged else inverse_link(draws.link, values)
         new = [0] * len(before) + [len(axis.points)] * len(after)
         mass = np.insert(effect.mass, new, 0, axis=0)
         unsupported = None if effect.unsupported is None else np.insert(effect.unsupported, new, 1)

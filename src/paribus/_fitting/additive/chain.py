@@ -18,7 +18,7 @@ _MOST_VISITS, _USUAL_WIDTH = 45, 10  # in a sweep; wider terms take turns
 
 
 class Chain:
-    """A family's normal approximation only proposes, and Metropolis's rule decides (Liu's surrogate transitions).
+    """A family's normal approximation only proposes, and Metropolis's rule decides (Liu 2001, section 9.4).
 
     At a temperature T of 1, the draws are of the exact likelihood L. Where so many proposals would be refused that
     the chain stands still, as with many groups, T is higher: it then draws from L^(1/T) times the approximation to
@@ -44,8 +44,8 @@ class Chain:
         return np.array([one.structure.choices for one in self.regressions])
 
     @property
-    def pulls(self) -> Floats:
-        """Each row's residual times its precision."""
+    def scores(self) -> Floats:
+        """The slope of each row's log-likelihood: its residual times its precision."""
         assert self.predictors is not None
         responses = [self.family.response(k, self.predictors, self._random) for k in range(len(self.predictors))]
         return np.asarray(self.precisions * (responses - self.predictors))
@@ -76,7 +76,7 @@ class Chain:
         self.predictors = self.predictors_of(self.coefficients[None])[0]
 
     def in_order(self, order: int) -> list[int]:
-        """Every term that has a choice: forwards for 1 and backwards for −1. For 0, none."""
+        """The terms whose scale is sampled: forwards for an order of 1, backwards for −1, and none for 0."""
         return self._free[::order].tolist() if order else []
 
     def sweep(self, terms: list[int] | None = None, n_draws: int = DRAWS_A_SWEEP) -> Floats:
@@ -92,7 +92,7 @@ class Chain:
         return np.array([self._step(terms if i == 0 else []) for i in range(n_draws)])
 
     def predictors_of(self, draws: Floats) -> Floats:
-        """(draws, outputs, rows)"""
+        """The linear predictors for these draws of the coefficients: (draws, outputs, rows)."""
         return np.asarray((self.basis @ draws.reshape(-1, draws.shape[-1]).T).T.reshape(*draws.shape[:2], -1))
 
     def temper(self) -> None:
@@ -128,5 +128,6 @@ class Chain:
             self._current, self._refusals[k] = likelihoods, 0
             return True
         self._refusals[k] += 1
-        self.temperature *= 2 if self._refusals[k] % _MOST_REFUSALS == 0 else 1
+        if self._refusals[k] % _MOST_REFUSALS == 0:
+            self.temperature *= 2
         return False

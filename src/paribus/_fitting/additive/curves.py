@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from paribus._fitting.additive.posterior import Posterior
-from paribus._results.curve_draws import CurveDraws, linked
+from paribus._results.curve_draws import CurveDraws, apply_link
 from paribus._types import Array, Floats
 
 _ROWS, _STRATA = 5_000, 48  # for the curve; and for each draw's departure from it
@@ -24,7 +24,7 @@ class _Averages(NamedTuple):
 
 
 class Curves:
-    """Of two classes, they are those of `output`, by default the second."""
+    """Partial dependence for every draw. Of two classes, the curves are those of `output`, by default the second."""
 
     def __init__(self, posterior: Posterior, output: Any, level: float) -> None:
         self._posterior, self._level = posterior, level
@@ -36,7 +36,7 @@ class Curves:
         self._coefficients = np.concatenate([posterior.mean[None], posterior.draws], dtype=np.float32)
 
     def of(self, j: int) -> CurveDraws:
-        """Its centre is the curve of the mean draw, which is the model that predicts."""
+        """The curves of input j. Their centre is that of the mean draw, which is the model that predicts."""
         posterior = self._posterior
         knots, link = posterior.inputs[j], posterior.family.link
         centre, own_centre = (one[0] for one in self._averaged(j, posterior.mean[None], self._rows))
@@ -93,7 +93,7 @@ class Curves:
                 each += coarse.astype(kind) @ by_row[part].astype(kind)
             each = self._sign * each.swapaxes(0, 1)
             predictions = each if family.link == "identity" else family.mean(each)
-            means.append(linked(family.link, (predictions @ shares).astype(float)))
+            means.append(apply_link(family.link, (predictions @ shares).astype(float)))
             if len(each) > 1:
                 each = np.log(predictions + 1e-30) - np.log1p(1e-7 - predictions)
             links.append((each @ shares).astype(float))

@@ -86,7 +86,7 @@ class Timing(NamedTuple):
 
 
 def dependence_of(groups: Sequence[Ints], timing: Timing | None, inputs: Sequence[Knots], y: Floats) -> Dependence:
-    """`y` only decides which inputs get slopes by group, where there is no room for all."""
+    """The terms for groups and time. `y` only decides which inputs get slopes by group, if there is no room for all."""
     factors = sorted(_with_cells(groups), key=lambda codes: -codes.max())
     n_states = 0
     if timing is not None:
@@ -111,22 +111,22 @@ def dependence_of(groups: Sequence[Ints], timing: Timing | None, inputs: Sequenc
     return Dependence(blocks, field, is_field_time, [basis_at for basis_at, _ in in_time])
 
 
-def are_replicates(cells: Ints, pulls: Floats, weights: Floats) -> bool:
+def are_replicates(cells: Ints, scores: Floats, weights: Floats) -> bool:
     """Whether rows with the same inputs are more alike than chance allows: a one-way F test of their residuals."""
     n_cells, n_rows = int(cells.max()) + 1, len(cells)
     if n_cells < _FEWEST_REPLICATED or n_rows - n_cells < max(_FEWEST_REPLICATED, n_rows / 20):
         return False
-    between = float((np.bincount(cells, pulls) ** 2 / np.bincount(cells, weights)).sum())
-    within = max(float((pulls**2 / weights).sum()) - between, 1e-12 * between + 1e-300)
+    between = float((np.bincount(cells, scores) ** 2 / np.bincount(cells, weights)).sum())
+    within = max(float((scores**2 / weights).sum()) - between, 1e-12 * between + 1e-300)
     ratio = between / n_cells / (within / (n_rows - n_cells))
     # A few large residuals that happen to share a cell would pass that, so their products must also add up.
-    sums, squares, fourths = (np.bincount(cells, (pulls / np.sqrt(weights)) ** power) for power in (1, 2, 4))
+    sums, squares, fourths = (np.bincount(cells, (scores / np.sqrt(weights)) ** power) for power in (1, 2, 4))
     is_general = (sums**2 - squares).sum() > 2 * np.sqrt(max(2 * (squares**2 - fourths).sum(), 0))
     return bool(is_general and special.fdtrc(n_cells, n_rows - n_cells, ratio) < _ALIKE_BY_CHANCE)
 
 
 def _with_cells(groups: Sequence[Ints]) -> list[Ints]:
-    """With the cells of two crossed groupings, if rows share them: plots are often numbered anew in each block."""
+    """The groupings, and the cells of two crossed ones if rows share them: plots are often numbered in each block."""
     factors = [np.unique(codes, return_inverse=True)[1] for codes in groups]
     for first, second in itertools.combinations(factors.copy(), 2):
         cells = np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]

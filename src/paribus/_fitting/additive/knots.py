@@ -21,7 +21,10 @@ _WIDEST_CELL, _STEEPEST_CELL = 0.05, 1.3  # as a share of the range; and as a ra
 
 @dataclass(frozen=True, eq=False)
 class Knots:
-    """Positions are the axis's points, then one for missing if there is any, then one for levels left out."""
+    """The positions at which one input's curve has a value.
+
+    They are the axis's points, then one for missing if any value is, then one for any levels that are left out.
+    """
 
     axis: Axis
     grid: Axis  # the bulk of the rows, on which the curves of any model are drawn
@@ -54,7 +57,7 @@ class Knots:
 
     @cached_property
     def shares(self) -> Floats:
-        """Of the rows that have a value, at each point."""
+        """Each point's share of the weight of the rows that have a value."""
         return np.asarray(self.mass[: self.n_points] / self.mass[: self.n_points].sum())
 
     @cached_property
@@ -90,7 +93,7 @@ class Knots:
         return self.centred(np.eye(self.n_points))
 
     @cached_property
-    def scores(self) -> Floats:
+    def robust_columns(self) -> Floats:
         """Columns that no outlying value dominates: normal scores, or a column for each of the commonest levels."""
         if self.has_shape:
             return self.standard(special.ndtri(np.clip(self.ranks, 0.005, 0.995))[:, None])

@@ -30,7 +30,7 @@ class Margin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """Its coefficients are a table of values, over the coarse positions of one input and of the other."""
+    """The interaction of two inputs. Its coefficients are a table, over the coarse positions of each."""
 
     inputs: tuple[int, int]
     margins: tuple[Margin, Margin]
@@ -47,7 +47,8 @@ class Pair:
         """A product of two plain waves, and a surface of all of them. Neither adds to an input's own curve."""
         first, second = (margin.waves for margin in self.margins)
         orders = [
-            np.arange(one.shape[1]) * inputs[j].has_shape for j, one in zip(self.inputs, (first, second), strict=True)
+            np.arange(one.shape[1]) if inputs[j].has_shape else np.zeros(one.shape[1])
+            for j, one in zip(self.inputs, (first, second), strict=True)
         ]
         roughness = np.hypot(*np.meshgrid(*orders, indexing="ij")).ravel()
         columns = np.asarray(np.kron(first, second), float)
@@ -60,6 +61,7 @@ class Pair:
 
 
 def margin_of(knots: Knots, size: int) -> Margin:
+    """About `size` coarse positions for a number, and up to twice as many of the commonest levels."""
     if knots.has_shape:
         along = (knots.ranks + np.clip(knots.positions, 0, 1)) / 2
         chosen = np.searchsorted(along, np.linspace(along[0], along[-1], size)).clip(0, len(along) - 1)
@@ -72,28 +74,30 @@ def margin_of(knots: Knots, size: int) -> Margin:
         coarse = np.eye(min(knots.n_points, 2 * size))[np.minimum(rank, 2 * size - 1)]
         waves = np.eye(coarse.shape[1])[:, : coarse.shape[1] if knots.n_points > 2 else knots.n_points - 1]
     waves = waves - knots.shares @ coarse @ waves
-    waves /= np.maximum(np.sqrt(knots.shares @ (coarse @ waves) ** 2), 0.2 * (not knots.has_shape) + 1e-9)
+    least_spread = 1e-9 if knots.has_shape else 0.2 + 1e-9  # or a rare level's column would be huge
+    waves /= np.maximum(np.sqrt(knots.shares @ (coarse @ waves) ** 2), least_spread)
     return Margin(np.pad(coarse, ((0, knots.size - knots.n_points), (0, 0))), waves)
 
 
-def find_pairs(inputs: Sequence[Knots], pulls: Floats, known: Collection[Pair]) -> list[Pair]:
+def find_pairs(inputs: Sequence[Knots], scores: Floats, known: Collection[Pair]) -> list[Pair]:
     """The pairs with any real chance, by a score test of every product of two inputs' first waves.
 
-    `pulls` has a row for each output: each row's residual times its precision.
+    For a product w and the rows' scores s (residual times precision; one row of them for each output), the statistic
+    is (Σ w s)² / Σ w² s². A pair is kept if half of that exceeds the log of the number of tests.
     """
-    n_rows = pulls.shape[1]
+    n_rows = scores.shape[1]
     if len(inputs) < 2:
         return []
     rows = slice(None, None, -(-n_rows * 4 * len(inputs) // _SEARCHED_CELLS))
-    waves = np.zeros((pulls[:, rows].shape[1], len(inputs), 4), np.float32)
+    waves = np.zeros((scores[:, rows].shape[1], len(inputs), 4), np.float32)
     for j, knots in enumerate(inputs):
         own = margin_of(knots, 5).at_knots[:, :4]
         waves[:, j, : own.shape[1]] = knots.basis[rows] @ own
     flat = waves.reshape(len(waves), -1)
     evidence = np.full((len(inputs),) * 2, -np.inf)
-    for pull in (pulls[:, rows] / (np.abs(pulls).max() or 1)).astype(np.float32):
-        squares = flat**2 * np.abs(pull)[:, None]
-        tests = (flat.T @ (flat * pull[:, None])) ** 2 / (squares.T @ squares + 1e-20)
+    for score in (scores[:, rows] / (np.abs(scores).max() or 1)).astype(np.float32):
+        squares = flat**2 * np.abs(score)[:, None]
+        tests = (flat.T @ (flat * score[:, None])) ** 2 / (squares.T @ squares + 1e-20)
         tests = tests.reshape(len(inputs), 4, len(inputs), 4)
         rough = np.maximum(tests.max(axis=(1, 3)) - 5, tests.sum(axis=(1, 3)) - 2 * (tests > 0).sum(axis=(1, 3)) - 3)
         evidence = np.maximum(evidence, np.maximum(tests[:, 0, :, 0], rough) / 2)
@@ -103,7 +107,7 @@ def find_pairs(inputs: Sequence[Knots], pulls: Floats, known: Collection[Pair]) 
     evidence = evidence[firsts, seconds]
     best = np.argsort(-evidence, kind="stable")[:_MOST_FOUND]
     found = []
-    for place, i in enumerate(best[evidence[best] > np.log(_n_pairs(len(inputs)) * len(pulls)) + 0.5]):
+    for place, i in enumerate(best[evidence[best] > np.log(_n_pairs(len(inputs)) * len(scores)) + 0.5]):
         # A map needs a fine surface, and only a strong pair can fill one.
         size = int(np.clip(min(np.sqrt(n_rows) / 3, np.sqrt(evidence[i]) * 2), 5, 6 if place or known else 16))
         a, b = int(firsts[i]), int(seconds[i])

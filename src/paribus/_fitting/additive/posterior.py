@@ -25,13 +25,17 @@ _MOST_FINE, _COARSE = 40, 4  # inputs; and the knots of each of the others
 _SWEEPS, _FEWEST_SWEEPS, _ROUGH_SWEEPS = 250, 36, 4
 _BUDGET = 5_000  # milliseconds, as `_costs` has them
 _SEARCHES, _MOST_PAIRS = 2, 8
+_INTERCEPT_STEPS = 20
 _SLOW_ROUND = 250  # milliseconds, from which the warm-up is halved; so large a table settles quickly
 _SMALL_CELL, _NOTABLE_SHARE = 8, 0.15  # rows; and of the unexplained variance, from which replicates are named
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """The design's blocks are the constant, the inputs, the imputations, what rows share, and then the pairs."""
+    """Draws of the additive model's coefficients, with what is needed to read them.
+
+    The design's blocks are, in order: the constant, the inputs, the imputations, groups and time, and the pairs.
+    """
 
     task: Task
     family: Family
@@ -66,7 +70,7 @@ class Posterior:
 
     @cached_property
     def shared(self) -> Floats:
-        """The part of each row's predictors that is in no curve, less its average."""
+        """The part of each row's predictors that is in no curve, such as its group's and its day's, centred."""
         coefficients = self.mean.copy()
         for span in (slice(self.span(len(self.inputs) - 1).stop), *self.pair_spans.values()):
             coefficients[:, span] = 0
@@ -79,13 +83,14 @@ class Posterior:
 
     @cached_property
     def intercepts(self) -> Floats:
-        """For rows of no known group or day: those that leave the average prediction where it is."""
+        """The intercepts for a new row, whose group and day are unknown. They keep the average prediction."""
         weights, family = self.task.weights, self.family
         without = self.predictors - self.shared
         wanted, shifts = np.average(family.mean(self.predictors), axis=1, weights=weights), np.zeros((len(without), 1))
-        for _ in range(20 * (family.link != "identity")):
-            got = np.average(family.mean(without + shifts), axis=1, weights=weights)
-            shifts += np.log(wanted / got)[:, None]
+        if family.link != "identity":
+            for _ in range(_INTERCEPT_STEPS):
+                got = np.average(family.mean(without + shifts), axis=1, weights=weights)
+                shifts += np.log(wanted / got)[:, None]
         return np.asarray(without[:, 0] + shifts[:, 0] - self._of_inputs(self.task.X.iloc[:1])[:, 0])
 
     def predict(self, X: Any) -> Floats:
@@ -111,7 +116,7 @@ class Posterior:
 
 
 def fit_posterior(task: Task, is_rough: bool = False, progress: bool | None = False) -> Posterior:
-    """A rough fit has a few draws: enough for their mean to predict."""
+    """Sample the additive model. A rough fit has only a few draws, which is enough for their mean to predict."""
     fitter = _Fitter(task, is_rough)
     with Progress("Fitting the additive model", 3, progress) as bar:
         fitter.warm_up()
@@ -151,7 +156,7 @@ class _Fitter:
         self._look_for_replicates(_SMALL_CELL)
         self._adapt(4 if self._is_rough else 7)
         for _ in range(_SEARCHES):
-            if not (found := find_pairs(self.inputs, self.chain.pulls, self.pairs)):
+            if not (found := find_pairs(self.inputs, self.chain.scores, self.pairs)):
                 break
             self.pairs = (self.pairs + found)[:_MOST_PAIRS]
             self._rebuild(self.dependence)
@@ -167,7 +172,10 @@ class _Fitter:
         self._costs = _costs(self.chain)
 
     def start_again(self) -> None:
-        """From the plainest terms and in the opposite order, so that two inputs which share an effect each get it."""
+        """Begin a second run from the plainest terms, in the opposite order.
+
+        Where two inputs could each explain an effect, each then gets its turn to take it.
+        """
         chain = self.chain
         for regression in chain.regressions:
             regression.choose(regression.plainest)
@@ -191,7 +199,7 @@ class _Fitter:
         return draws
 
     def with_shares(self, posterior: Posterior) -> Noise:
-        """With the shares of the unexplained variance that groups and time take."""
+        """The record of the noise, with the shares of the unexplained variance that groups and time take."""
         dependence, spans = self.dependence, posterior.design.spans[len(self._blocks) :]
         in_time = [i >= len(dependence.blocks) - len(dependence.clock) for i in range(len(dependence.blocks))]
         parts = [*zip(spans, in_time, strict=False), (slice(posterior.design.size, None), dependence.is_field_time)]
@@ -216,7 +224,7 @@ class _Fitter:
         distinct, cells = np.unique(self.task.cells, return_inverse=True)
         chain = self.chain
         if len(cells) / len(distinct) <= most_rows_a_cell and are_replicates(
-            cells, chain.pulls[0], chain.precisions[0]
+            cells, chain.scores[0], chain.precisions[0]
         ):
             self._n_replicated = len(distinct)
             self._rebuild(self._dependence_of(cells))
@@ -233,11 +241,11 @@ class _Fitter:
 
     def _dependence_of(self, cells: Ints | None = None) -> Dependence:
         groups = [*([] if self.task.groups is None else self.task.groups.T), *([] if cells is None else [cells])]
-        y = self.task.y if self.task.classes is None else self.task.truth[:, -1]
+        y = self.task.y if self.task.classes is None else self.task.outcomes[:, -1]
         return dependence_of(groups, _timing(self.task, self.family), self.inputs, y)
 
     def _rebuild(self, dependence: Dependence) -> None:
-        """A chain over more terms, which goes on from the choices so far."""
+        """Replace the chain by one over more terms, which goes on from the choices so far."""
         old = self.chain
         blocks = [*self._blocks, *dependence.blocks, *(pair.block(self.inputs) for pair in self.pairs)]
         self.chain = chain = Chain(self.family, Design(blocks), dependence.field, self._random)
@@ -251,7 +259,7 @@ class _Fitter:
 
 
 def _inputs(task: Task, n_outputs: int, is_rough: bool) -> list[Knots]:
-    """Of very many numbers, only those that seem to bend most get enough knots for any shape."""
+    """Each input's knots. In a very wide table, only the numbers that go most with the target get many."""
     inputs = task.inputs
     names = [name for name in inputs.names if task.X[name].notna().any()]  # a fold may lack all of a gappy one
     numbers = [name for name in names if name not in inputs.levels]
@@ -272,7 +280,7 @@ def _inputs(task: Task, n_outputs: int, is_rough: bool) -> list[Knots]:
 def _bend(task: Task, name: str) -> float:
     """The target's sum of squares between an input's deciles."""
     deciles = (task.X[name].rank(pct=True).fillna(1.1).to_numpy() * 9.999).astype(int)
-    y = task.truth[:, -1] - task.truth[:, -1].mean()
+    y = task.outcomes[:, -1] - task.outcomes[:, -1].mean()
     return float((np.bincount(deciles, y) ** 2 / np.bincount(deciles).clip(1)).sum())
 
 
@@ -293,5 +301,5 @@ def _costs(chain: Chain) -> tuple[float, float]:
     n_steps = 1 if chain.family.is_response_fixed and chain.family.is_exact else 2 * DRAWS_A_SWEEP
     sweep = min(len(chain.design.terms) / 2, 45) * (0.25 + n_used**2 / 1e5) + n_steps * basis.nnz / 5e5
     products = basis.shape[0] * size**2 / 3e7 if is_dense(basis) else basis.nnz**2 / basis.shape[0] / 1.2e5
-    absorbed = (chain.basis.shape[1] - size) * size**2 / 3e7 + 5 * (chain.field is not None)
+    absorbed = 0 if chain.field is None else 5 + (chain.basis.shape[1] - size) * size**2 / 3e7
     return len(chain.regressions) * sweep, len(chain.regressions) * (1 + products + absorbed + size**2 / 3e5)

@@ -2,7 +2,8 @@
 
 The model is z ~ N(B b + U u, W⁻¹), for the design's basis B, the field's U, and the family's response z and
 precisions W. Terms see the rows only through B'V⁻¹B and B'V⁻¹z, where V = W⁻¹ + U K⁻¹ U', so a sweep takes the same
-time for any number of rows.
+time for any number of rows. B'V⁻¹B is called the Gram matrix here, and B'V⁻¹z the score. The scheme is that of
+George and McCulloch (1997) for conjugate priors.
 """
 
 from collections.abc import Callable, Iterable
@@ -40,7 +41,7 @@ class Regression:
         self._starts = np.cumsum([0, *(term.width for term in self._terms)]).tolist()
         # Each term has slots for the columns that it uses, and for their products with the whole basis.
         self._columns, self._products = np.zeros((2, self._starts[-1], design.size))
-        self._pull, self._pulls = np.zeros(design.size), np.zeros(self._starts[-1])
+        self._score, self._slot_scores = np.zeros(design.size), np.zeros(self._starts[-1])
         self._precisions: Floats = np.full(design.basis.shape[0], np.nan)
         self._gram, self._own = np.zeros((0, 0)), dict[int, Floats]()
         self._log_priors = [
@@ -70,17 +71,17 @@ class Regression:
         self.choose(self.structure.choices if choices is None else choices)
 
     def set_response(self, response: Floats) -> None:
-        self._pull = self._weighted @ response
+        self._score = self._weighted @ response
         if self.field is not None:
-            self._pull -= self.field.absorbed_pull(response)
-        self._pulls = self._columns @ self._pull
+            self._score -= self.field.absorbed_score(response)
+        self._slot_scores = self._columns @ self._score
 
     def sweep(self, terms: Iterable[int]) -> None:
         for t in terms:
             self._update(t)
 
     def restore(self, structure: Structure) -> None:
-        """Go back to before a sweep."""
+        """Undo a sweep whose proposal was refused."""
         for t in np.flatnonzero((structure.choices != self.structure.choices).any(axis=1)).tolist():
             self._fill(t, structure.choices[t, 1])
         self.structure = structure
@@ -88,7 +89,7 @@ class Regression:
     def draw(self, count: int) -> Floats:
         """Coefficients given the structure, one draw a row: the design's positions, and then the field's effects."""
         _, slots, factor = self.structure
-        noisy = _solve(factor, self._pulls[slots, None]) + self._random.standard_normal((len(slots), count))
+        noisy = _solve(factor, self._slot_scores[slots, None]) + self._random.standard_normal((len(slots), count))
         drawn = _solve(factor, noisy, transposed=True).T @ self._columns[slots]
         return drawn if self.field is None else np.hstack([drawn, self.field.draw(drawn)])
 
@@ -104,14 +105,16 @@ class Regression:
         self.structure = Structure(choices, slots, _cholesky(precision))
 
     def _fill(self, t: int, column: int) -> Ints:
+        """Put the term's chosen columns into its slots, and return the slots."""
         span, term = self.design.terms[t]
         own = slice(*self._starts[t : t + 2])
         self._columns[own, span] = term.columns.T if term.prior is None else term.columns[:, column]
         self._products[own] = self._columns[own, span] @ self._gram[span]
-        self._pulls[own] = self._columns[own, span] @ self._pull[span]
+        self._slot_scores[own] = self._columns[own, span] @ self._score[span]
         return np.arange(own.start, own.stop)
 
     def _without(self, t: int) -> tuple[Ints, Floats]:
+        """The columns in use and their Cholesky factor, with this term taken out."""
         choices, slots, factor = self.structure
         if not self.scale(t, choices[t, 0]):
             return slots, factor
@@ -124,7 +127,7 @@ class Regression:
         return np.concatenate([slots[:start], slots[end:]]), rest
 
     def _own_products(self, t: int) -> Floats:
-        """Of its columns with each other; or if it takes one at a time, of each with itself."""
+        """C'GC for the term's columns C and the Gram matrix G; only its diagonal if it takes one column at a time."""
         if t not in self._own:
             span, term = self.design.terms[t]
             image = self._gram[span, span] @ term.columns
@@ -134,24 +137,24 @@ class Regression:
     def _update(self, t: int) -> None:
         """Draw a term's scale s and column anew, given the other terms.
 
-        With information d and pull p along a direction, the log odds are Σ [s²p² / (1 + s²d) − log(1 + s²d)] / 2.
+        With information d and score p along a direction, the log odds are Σ [s²p² / (1 + s²d) − log(1 + s²d)] / 2.
         """
         span, term = self.design.terms[t]
         slots, factor = self._without(t)
         products, (n_positions, n_columns) = self._products[slots, span], term.columns.shape
         is_wide = n_columns > n_positions  # the solve takes the narrower side
         overlap = _solve(factor, products) @ term.columns if is_wide else _solve(factor, products @ term.columns)
-        others = _solve(factor, self._pulls[slots, None])[:, 0]
-        pull = self._pull[span] @ term.columns - others @ overlap
+        others = _solve(factor, self._slot_scores[slots, None])[:, 0]
+        score = self._score[span] @ term.columns - others @ overlap
         if term.prior is None:
             information, directions = np.linalg.eigh(self._own_products(t) - overlap.T @ overlap)
-            pull = pull @ directions
+            score = score @ directions
         else:
             information = self._own_products(t) - np.einsum("ij,ij->j", overlap, overlap)
         information = np.maximum(information, 0)
         variances = (self._unit * term.scales.values[:, None]) ** 2
         widening = 1 + variances * information
-        odds = (variances * pull**2 / widening - np.log(widening)) / 2
+        odds = (variances * score**2 / widening - np.log(widening)) / 2
         odds = (odds.sum(axis=1, keepdims=True) if term.prior is None else odds) + self._log_priors[t]
         place, column = divmod(pick(odds.ravel(), self._random), odds.shape[1])
         if [place, column] == self.structure.choices[t].tolist():
@@ -188,29 +191,29 @@ class _FieldStep:
             whitened = _solve_banded(self._factor[:, part], self._cross[part].toarray(order="F"))
             gram -= whitened.T @ whitened
 
-    def absorbed_pull(self, response: Floats) -> Floats:
-        self._pull = self._basis @ (self._precisions * response)
-        mean = _solve_banded(self._factor, _solve_banded(self._factor, self._pull[:, None]), transposed=True)
+    def absorbed_score(self, response: Floats) -> Floats:
+        self._score = self._basis @ (self._precisions * response)
+        mean = _solve_banded(self._factor, _solve_banded(self._factor, self._score[:, None]), transposed=True)
         return np.asarray(mean[:, 0] @ self._cross)
 
     def draw(self, coefficients: Floats) -> Floats:
-        return self._effects(self._factor, self._pull[:, None] - self._cross @ coefficients.T)
+        return self._effects(self._factor, self._score[:, None] - self._cross @ coefficients.T)
 
     def resample(self, residuals: Floats, precisions: Floats) -> Floats:
         """Draw the parameters with the effects integrated out, and then the effects. `residuals` still hold them."""
-        information, pull = self._information(precisions), (self._basis @ (precisions * residuals))[:, None]
+        information, score = self._information(precisions), (self._basis @ (precisions * residuals))[:, None]
 
         def log_density(i: int, value: float) -> float:
             self.parameters[i] = value
             factor, log_determinant = self._factorised(self.parameters, information)
-            return float(log_determinant / 2 - np.log(factor[0]).sum() + (_solve_banded(factor, pull) ** 2).sum() / 2)
+            return float(log_determinant / 2 - np.log(factor[0]).sum() + (_solve_banded(factor, score) ** 2).sum() / 2)
 
         for i, bounds in enumerate(self._field.bounds):
             self.parameters[i] = slice_step(lambda x, i=i: log_density(i, x), self.parameters[i], bounds, self._random)  # type: ignore[misc]
-        return np.asarray(self._effects(self._factorised(self.parameters, information)[0], pull)[0])
+        return np.asarray(self._effects(self._factorised(self.parameters, information)[0], score)[0])
 
-    def _effects(self, factor: Floats, pulls: Floats) -> Floats:
-        noisy = _solve_banded(factor, pulls) + self._random.standard_normal(pulls.shape)
+    def _effects(self, factor: Floats, scores: Floats) -> Floats:
+        noisy = _solve_banded(factor, scores) + self._random.standard_normal(scores.shape)
         return self._unit * _solve_banded(factor, noisy, transposed=True).T
 
     def _information(self, precisions: Floats) -> Floats:
@@ -229,6 +232,7 @@ class _FieldStep:
 
 
 def pick(log_odds: Floats, random: Random) -> int:
+    """Draw an index, with chances in proportion to exp(log_odds)."""
     chances = np.exp(np.maximum(log_odds - log_odds.max(), -50)).cumsum()
     return int(chances.searchsorted(random.random() * chances[-1]))
 
@@ -263,7 +267,7 @@ def _cross_product(basis: Any, precisions: Floats) -> Floats:
 
 
 def _cholesky(matrix: Floats) -> Floats:
-    """Of a matrix that is positive definite but for rounding, which a table without noise makes large."""
+    """The lower Cholesky factor. A table without noise is nearly singular, so the diagonal is raised as needed."""
     for jitter in (1e-13, 1e-10, 1e-7, 1e-4):
         matrix.flat[:: len(matrix) + 1] *= 1 + jitter
         factor, failure = lapack.dpotrf(matrix, lower=1)

@@ -28,7 +28,7 @@ class Scales(NamedTuple):
         return cls(np.array(values), np.full(len(values), 1 / len(values)))
 
     def seldom(self, chance: float) -> "Scales":
-        """The same with this chance, and otherwise off."""
+        """A prior under which the term is on with this chance, and then has these scales."""
         return Scales(np.append(0, self.values), np.append(1 - chance, chance * self.chances))
 
 
@@ -41,7 +41,10 @@ _DEPARTURE = Scales(np.array([0.012, 0.035, 0.1, 0.3, 1.0]), np.array([0.25, 0.2
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """With `prior`, it takes one of its columns at a time, with those chances. Otherwise it takes them all."""
+    """Columns C with coefficients β ~ N(0, s² I), where the scale s is drawn from `scales`.
+
+    A term with a `prior` uses one of its columns at a time, chosen with those chances. Any other uses them all.
+    """
 
     columns: Floats  # (positions of its block, columns)
     scales: Scales
@@ -76,7 +79,7 @@ def constant_block(n_rows: int) -> Block:
 
 
 def input_block(knots: Knots, n_inputs: int) -> Block:
-    """No input is ever left out, so every other one is adjusted for it, and its interval never collapses."""
+    """The terms of one input. Some are always on, so that it is always adjusted for and its interval never closes."""
     bends = min(1.0, (_MANY_INPUTS / n_inputs) ** 0.5)
     terms = _shape_terms(knots, n_inputs, bends) if knots.has_shape else _level_terms(knots)
     if knots.size > knots.n_points:  # being missing, and the rarest levels
@@ -85,7 +88,7 @@ def input_block(knots: Knots, n_inputs: int) -> Block:
 
 
 def _shape_terms(knots: Knots, n_inputs: int, bends: float) -> list[Term]:
-    """One shape, a faint departure from it, seldom a larger one, and a hinge in each tail, of which little is known."""
+    """A number's terms: one shape, a faint departure from it, seldom a larger one, and a hinge in each tail."""
     shapes, prior = shapes_of(
         knots, min(_ALL_SHAPES // min(n_inputs, 40), 6 * knots.n_points), 1 - (1 - LINE_CHANCE) * bends
     )
@@ -112,15 +115,15 @@ def _level_terms(knots: Knots) -> list[Term]:
 
 
 def imputation_blocks(inputs: Sequence[Knots]) -> list[Block]:
-    """What the other inputs say of a missing number. It is in no curve.
+    """Terms for the value that the other inputs suggest for a missing number. They are in no curve.
 
-    Without it, an idle input would be credited with the effect of one that goes with it and is missing.
+    Without them, an idle input would be credited with the effect of one that goes with it and is missing.
     """
     numbers = [one for one in inputs if one.has_shape]
     gappy = [one for one in numbers if one.axis.has_missing and one.counts[-1] >= _FEWEST_TO_IMPUTE]
     if not gappy or len(numbers) < 2:
         return []
-    scores, blocks = np.hstack([one.basis @ one.scores for one in numbers]), []
+    scores, blocks = np.hstack([one.basis @ one.robust_columns for one in numbers]), []
     for one in gappy:
         own, is_missing = numbers.index(one), one.basis @ np.eye(one.size)[-1] > 0
         others = np.delete(scores, own, axis=1)

@@ -16,7 +16,7 @@ _EXPANDED_AROUND = 16  # draws
 
 
 class Family:
-    """Arrays of linear predictors have a row for each output, and leave out `centres`."""
+    """A likelihood and its link. Arrays of linear predictors have a row for each output, and leave out `centres`."""
 
     link: Link = "identity"
     unit: float  # a large effect, on the scale of the link: the unit of every prior
@@ -46,7 +46,7 @@ class Family:
         """Move a Laplace approximation to these draws of the predictors."""
 
     def log_likelihoods(self, output: int, predictors: Floats) -> Floats:
-        """The exact one, and that of the normal response. Only a family that is not exact is asked."""
+        """The exact log-likelihood, and that of the normal response. Only a family that is not exact is asked."""
         raise NotImplementedError
 
     def settle(self, predictors: Floats, inputs: Sequence[Knots]) -> None:
@@ -56,12 +56,12 @@ class Family:
         """The expected target, from predictors with their centres. Outputs run along the first axis."""
         return predictors
 
-    def without(self, shared: Floats) -> Task:
+    def task_without(self, shared: Floats) -> Task:
         """The task, less what its rows owe to their groups and days. Probabilities can't be parted from that."""
         return replace(self.task, y=self.task.y - shared[0]) if self.link == "identity" else self.task
 
-    def adding(self, predictions: Floats, shared: Floats) -> Floats:
-        """The reverse of `without`, for predictions with a row for each row."""
+    def with_shared(self, predictions: Floats, shared: Floats) -> Floats:
+        """The reverse of `task_without`: put groups and days back into predictions of shape (rows, outputs)."""
         return predictions + shared.T if self.link == "identity" else predictions
 
     @property
@@ -114,6 +114,9 @@ class LaplaceFamily(Family):
 
 
 def mean_curvature(places: Floats, slopes: Floats, curvatures: Floats) -> Floats:
-    """Over draws. Where they straddle the likelihood's bend without landing on it, the slopes' secant tells."""
+    """Each row's curvature, averaged over draws.
+
+    Draws may lie on both sides of the likelihood's bend without landing on it. The slopes' secant then shows it.
+    """
     secants = slopes.std(axis=0) / (places.std(axis=0) + 1e-3)
     return np.asarray(np.maximum(curvatures.mean(axis=0), np.where(places.std(axis=0) > 1, secants, 0)) + 1e-10)

@@ -39,11 +39,11 @@ class Counts(LaplaceFamily):
     def mean(self, predictors: Floats) -> Floats:
         return np.asarray(np.exp(np.minimum(predictors, 80)))
 
-    def without(self, shared: Floats) -> Task:
+    def task_without(self, shared: Floats) -> Task:
         factors, task = np.exp(shared[0]), self.task
         return replace(task, y=task.y / factors, exposure=factors * (1 if task.exposure is None else task.exposure))
 
-    def adding(self, predictions: Floats, shared: Floats) -> Floats:
+    def with_shared(self, predictions: Floats, shared: Floats) -> Floats:
         return np.asarray(predictions * np.exp(shared.T))
 
     def log_likelihood(self, output: int, own: Floats) -> Floats:

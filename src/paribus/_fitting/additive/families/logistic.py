@@ -44,7 +44,7 @@ class TwoClasses(Logistic):
     rows_a_state = 10
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task, task.truth.T[1:])
+        super().__init__(task, task.outcomes.T[1:])
 
 
 class Classes(Logistic):
@@ -58,7 +58,7 @@ class Classes(Logistic):
     is_response_fixed = False
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task, task.truth.T)
+        super().__init__(task, task.outcomes.T)
         self.centres, self._around = np.log(special.expit(self.centres)), np.log(special.expit(self._around))
 
     def mean(self, predictors: Floats) -> Floats:

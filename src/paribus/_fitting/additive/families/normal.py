@@ -154,7 +154,7 @@ class Censored(Family):
 
 
 def censored_log_density(task: Task, means: Floats, log_deviation: Floats | float) -> Floats:
-    """Of each row: the normal density of a value that was seen, or the chance of lying beyond its limit."""
+    """Each row's log-likelihood: the normal density of a value that was seen, or the chance of passing its limit."""
     errors = (task.y - means) / np.exp(log_deviation)
     density = -(errors**2) / 2 - log_deviation
     if task.censored is not None:
@@ -200,7 +200,10 @@ def _are_tails_heavy_and_even(errors: Floats, inputs: Sequence[Knots]) -> bool:
     if np.abs(signs).sum() < 2.5 * expected + 3 * np.sqrt(expected):
         return False
     for discounted in (signs, errors - errors.clip(-2, 2)):
-        along = [(one.basis.T @ discounted @ one.scores, one.basis.T @ discounted**2 @ one.scores**2) for one in inputs]
+        along = [
+            (one.basis.T @ discounted @ one.robust_columns, one.basis.T @ discounted**2 @ one.robust_columns**2)
+            for one in inputs
+        ]
         if abs(discounted.sum()) > 2.3 * np.linalg.norm(discounted) or any((a**2 > 10 * b).any() for a, b in along):
             return False
     return True
