@@ -57,7 +57,7 @@ def _log_odds(rows: Floats, cells: Floats, shares: Floats) -> Floats:
 
 
 def _relative_powers(terms: Floats) -> Floats:
-    """exp of (classes, members), over each member's greatest."""
+    """exp(values - their maximum over classes), which can't overflow. The shape is (classes, rows or cells)."""
     terms = np.ascontiguousarray(terms)
     return np.asarray(np.exp(terms - terms.max(axis=0)))
 

@@ -26,7 +26,7 @@ def scores_of(lookup: Lookup, matrix: Array) -> Floats:
 
 
 def at_cells(lookup: Lookup, columns: Ints, cells: Floats) -> Lookup:
-    """What is left of a lookup once these columns are set, with an axis of cells before that of outputs."""
+    """The lookup over its other columns, with these set to each cell's values. Cells come before outputs."""
     place = {column: j for j, column in enumerate(columns.tolist())}
     swept = [axis for axis, column in enumerate(lookup.columns) if column in place]
     scores = np.moveaxis(lookup.scores, swept, range(-len(swept) - 1, -1))

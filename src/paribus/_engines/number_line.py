@@ -38,7 +38,7 @@ class NumberLine:
         return np.where(ranks < 0, -sizes, sizes)
 
     def places(self, ranks: Ints) -> Floats:
-        """The values as plain numbers, between which there are distances."""
+        """The values as floats, so that distances between them can be measured."""
         return (self.values(ranks) if self.dtype.kind == "f" else ranks).astype(np.float64)
 
     def nearest(self, places: Floats) -> Ints:

@@ -104,7 +104,7 @@ def _are_near(points: Floats, centres: Floats) -> bool:
 
 
 def _exponents(points: Floats, centres: Floats) -> Floats:
-    """Minus the squared distances: by one matrix product where that is precise, and else from differences."""
+    """The negated squared distances: by one matrix product where that is precise, and else from differences."""
     if not _are_near(points, centres):
         distances: Floats = cdist(points, centres, "sqeuclidean")
         return np.negative(distances, out=distances)

@@ -35,7 +35,7 @@ class Steps(NamedTuple):
 
 
 def step_points(predictor: Predictor, probe: Table, name: Name, tally: Tally) -> Steps:
-    """Raises `DeclinedError` unless the model can be read, and is made of trees or puts the feature in bins."""
+    """One grid point in each step of the model along a feature; `DeclinedError` unless it has trees or bins."""
     default_axis(name, tally, 1)  # refuses a column without values
     structures = _read_cores(predictor, probe)
     kind, is_alone = _search_in(structures, name), _is_alone(predictor, name)
@@ -94,7 +94,7 @@ def _is_within_reach(thresholds: Floats, values: Floats) -> Bools:
 
 
 class _Along:
-    """Along one numeric feature. Values are handled as their ranks on the column's number line."""
+    """A model's steps along one numeric feature. Values are held as their ranks on the column's `NumberLine`."""
 
     def __init__(self, structures: list[Structure[Any]], probe: Table, name: Name, tally: Tally) -> None:
         # A zero that the model takes for missing is searched for as a step of its own.

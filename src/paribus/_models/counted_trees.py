@@ -31,7 +31,7 @@ class Element(NamedTuple):
 
 
 class Projection(NamedTuple):
-    """The elements that some counters go by."""
+    """The elements whose combinations some counters are computed for. The word is CatBoost's."""
 
     elements: tuple[int, ...]
     keys: Array  # uint64, in order: the hashes that the training rows had

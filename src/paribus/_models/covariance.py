@@ -30,7 +30,7 @@ class Covariance:
     freedom: float
 
     def critical(self, level: float) -> float:
-        """How many standard errors an interval reaches."""
+        """The critical value: an interval's half-width in standard errors."""
         from scipy import special
 
         share = (1 + level) / 2
@@ -105,7 +105,7 @@ def _of_coefficients(fitted: Any, coefficients: Floats) -> Floats:
 
 
 def _root(covariance: Floats) -> Floats | None:
-    """Taken of the correlations, since coefficients differ in size by many powers of ten."""
+    """A square root of the covariance matrix, found from the correlations since coefficients differ in scale."""
     variances = np.diag(covariance)
     if not np.isfinite(covariance).all() or (variances < 0).any() or not variances.any():
         return None

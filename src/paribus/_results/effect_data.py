@@ -20,7 +20,7 @@ _DOUBTFUL_ABOVE = 0.25  # the same share, averaged over the data
 
 @dataclass(frozen=True)
 class Shift:
-    """How an effect was referred to a base."""
+    """How an effect was centred on a base, or divided by it."""
 
     kind: Literal["difference", "ratio"]
     base: str | None  # such as "age = 40"; None for the mean
@@ -44,7 +44,7 @@ class HiddenTails:
 
 @dataclass(frozen=True, eq=False)
 class EffectData:
-    """Arrays run over every position of the axes, missing included, and end in the series."""
+    """One curve or surface. Arrays have an axis for each feature, missing included, and a last one for the series."""
 
     statistic: Literal["partial dependence", "accumulated local effect"]
     axes: tuple[Axis, ...]
@@ -128,7 +128,7 @@ class EffectData:
 
     @property
     def importance(self) -> Floats:
-        """The typical distance of the values from their mean; for a gap, from zero."""
+        """The root mean square distance of the values from their mean, weighted by `mass`; for a gap, from zero."""
         offsets = self.values
         if not self.is_gap:
             offsets = offsets - offsets[(0,) * len(self.axes)]  # so that a flat curve gets exactly 0
@@ -149,7 +149,7 @@ class EffectData:
         return max((one for one in self.unsupported_shares if one is not None), default=None)
 
     def unsupported_in(self, series: int) -> Floats | None:
-        """Within that series' own group."""
+        """The share of unsupported rows at each position, judged within that series' own group."""
         if self.unsupported is None or self.unsupported_by_series is None:
             return self.unsupported
         return self.unsupported_by_series[..., series]

@@ -111,7 +111,7 @@ def _regions(forest: Forest, columns: Ints, cells: Floats) -> _Regions:
 
 
 def _reached(forest: Forest, is_free: Bools, matrix: Floats) -> tuple[Ints, Ints]:
-    """Every row and leaf such that the row meets the leaf's conditions, but for the free ones."""
+    """Each pair of a row and a leaf that it reaches, if it takes both sides of splits on swept features."""
     rows, nodes = np.arange(len(matrix)).repeat(len(forest.roots)), np.tile(forest.roots, len(matrix))
     ends: list[tuple[Ints, Array]] = []
     while len(nodes):
