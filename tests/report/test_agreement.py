@@ -24,7 +24,7 @@ from paribus._report.contrasts import Contrasts
 from paribus._report.opening import opening
 from paribus._report.results import results_table
 from paribus._results.estimate import Estimate
-from paribus._results.finding_sentences import place_in_words
+from paribus._results.finding_sentences import place_in_words, ratio_in_words
 
 NUMBER = r"[-−+]?\d[\d,]*\.?\d*"
 
@@ -72,7 +72,7 @@ def test_the_sizes_are_those_of_the_charts_and_the_largest_is_first(mass):
         start, end = (y[levels.index(at)] if x is None else np.interp(at, x, y) for at in finding.conclusion.span)
         assert numbers(size.words)[0] == pytest.approx(end - start, rel=0.01, abs=1)
         assert numbers(size.words) in [numbers(cell) for cell in in_table[finding.name]]
-        assert (size.places[0] > shown.zero) == (end > start)
+        assert (size.points[0].at > shown.zero) == (end > start)
     effects = [abs(numbers(one.words)[0]) for one in shown.sizes if one.row.found.status == "effect"]
     assert len(effects) >= 3
     assert effects == sorted(effects, reverse=True)
@@ -127,6 +127,19 @@ def test_two_models_gaps_are_those_of_the_chart(two_models):
             at = columns[0].cells.index(place)
             assert float(gap) == pytest.approx((old - new)[at] * (1 if model == "old" else -1), rel=0.01)
             assert finding.effect.unsupported[at] <= 0.5
+
+
+def test_the_opening_gives_both_models_as_their_charts_do(two_models):
+    content = two_models[1]._content
+    shown = opening(content, "en")
+    for curve, size in zip(shown.curves, shown.sizes, strict=False):
+        columns = feature_charts(content, curve.finding, "en")[0].numbers.columns
+        old, new = (next(one.values for one in columns if str(one.head).startswith(name)) for name in ("old:", "new:"))
+        assert sorted(numbers(curve.line)) == pytest.approx(sorted([min(old), max(old), min(new), max(new)]), abs=0.001)
+        spreads = [np.cov(one, aweights=curve.finding.effect.shares[:, 0], ddof=0) ** 0.5 for one in (old, new)]
+        assert numbers(size.words) == pytest.approx(spreads, rel=0.01)
+        assert (size.points[0].at > size.points[1].at) == (spreads[0] > spreads[1])
+    assert not any(one.row.finding.name in text.en for one in shown.sizes for _, text in shown.others)
 
 
 def test_a_model_that_ranks_well_with_wrong_probabilities_gets_one_verdict(two_models, credit):
@@ -188,6 +201,59 @@ def test_regions_are_counted_in_all_rows(real_data):
         own, x = X[X["workday"] == region.conditions[0].value], region.effect.axes[0].coordinates
         assert region.share == pytest.approx(len(own) / len(X))
         assert not region.effect.unsupported[(x > own["temp"].min()) & (x < own["temp"].max())].any()
+
+
+def test_a_curve_is_faded_in_all_of_its_charts(real_data):
+    X = pd.read_csv(real_data / "bike-rentals-raw.csv")[["temp", "mnth", "yr"]]
+    model = lambda t: t["temp"] * (1 + 3 * t["yr"]) + 0.01 * t["mnth"]  # noqa: E731
+    content = paribus.report(model, X, model(X), features=["temp"])._content
+    effect = content.findings[0].effect
+    effect = replace(effect, unsupported=1.0 * (abs(effect.axes[0].coordinates - 0.5) > 0.2))
+    charts = feature_charts(content, replace(content.findings[0], effect=effect), "en")
+    assert [one.kind for one in charts] == ["curve", "regions", "observed"]
+    solid = []
+    for chart in charts:
+        curves = [line for line in chart._draw().get_lines() if line.get_gid() == "curve"]
+        curve = curves[-1 if chart.kind == "observed" else 0]  # the partial dependence
+        solid.append(np.asarray(curve.get_xdata())[~np.isnan(curve.get_ydata())][[0, -1]])
+    np.testing.assert_allclose(solid, [[0.3, 0.7]] * 3, atol=0.06)
+
+
+@pytest.fixture(scope="module")
+def crossed():
+    """Synthetic: a peak in `x`, whose twin goes with it; and `side`, which only turns the slope of `z`."""
+    random = np.random.default_rng(0)
+    x, z, side = random.uniform(0, 10, 300), random.uniform(-1, 1, 300), random.choice(["a", "b"], 300)
+    z = z - pd.Series(z).groupby(side).transform("mean").to_numpy()
+    log = 3 - 0.08 * (x - 5) ** 2 + np.where(side == "a", z, -z) + random.normal(0, 0.3, 300)
+    table = pd.DataFrame({"x": x, "z": z, "twin": z + random.normal(0, 0.2, 300), "side": side, "y": np.exp(log)})
+    return paribus.findings(table, "y", log_target=True)
+
+
+def test_an_effect_whose_interval_holds_zero_says_what_it_comes_through(crossed):
+    size = next(one for one in opening(crossed.report()._content, "en").sizes if one.row.finding.name == "side")
+    assert crossed["side"].status == "effect"
+    assert crossed["side"].size.lower < 0 < crossed["side"].size.upper
+    assert size.about.en.endswith("only with other inputs")
+
+
+def test_a_pair_of_solid_curves_is_solid_where_its_rows_are(crossed):
+    (surface,) = (one.surface for one in crossed._data.pairings)
+    assert {axis.name for axis in surface.axes} == {"z", "side"}
+    assert surface.mass.sum() == pytest.approx(1)
+    assert not surface.unsupported[surface.mass[..., 0] > 0].any()
+
+
+def test_a_ratio_between_chosen_places_allows_for_the_choice(crossed):
+    row, plain = crossed.contrasts().set_index("feature").loc["x"], crossed["x"].ratio(*crossed["x"].span)
+    assert row["ratio"] == pytest.approx(np.exp(-0.08 * ((row["end"] - 5) ** 2 - (row["start"] - 5) ** 2)), rel=0.2)
+    assert row["ratio_lower"] < plain.lower < plain.upper < row["ratio_upper"]
+    said = numbers(str(crossed["x"]).partition("a factor of")[2])[:3]
+    assert said == pytest.approx(row[["ratio", "ratio_lower", "ratio_upper"]].tolist(), rel=0.01)
+
+
+def test_a_wide_ratio_keeps_its_lower_end():
+    assert ratio_in_words(Estimate(8.123, 0.09123, 735.2)).en == "8.12 (0.0912 to 735)"
 
 
 def test_each_crossing_is_told_and_drawn_where_it_is():

@@ -280,7 +280,10 @@ def crowded():
     """Two models of three classes, and long names."""
     rows = X[["dose", "age"]].rename(columns={"dose": "dose_" * 14})
     y = pd.cut(X["dose"], [-1, 3, 6, 10], labels=["Adelie", "Chinstrap", "Gentoo"]).astype(str)
-    models = {"logistic regression": LogisticRegression(C=0.1), "a stiffer regression": LogisticRegression(C=0.001)}
+    models = {
+        "LogisticRegressionWithLongName": LogisticRegression(C=0.1),
+        "a stiffer regression": LogisticRegression(C=0.001),
+    }
     return paribus.report({name: one.fit(rows, y) for name, one in models.items()}, rows, y)
 
 

@@ -50,8 +50,8 @@ def test_a_log_target_is_judged_as_a_log_and_told_in_its_own_units():
     ("curve", "words"),
     [
         (lambda x: 10.0 * (x > 4), "one step, near 4.5"),
-        (lambda x: 25 - (x - 5) ** 2, "25 (at 5). A peak. The curve is highest near 5."),
-        (lambda x: (x - 5) ** 2, "0 (at 5) and 25 (at 0). A valley. The curve is lowest near 5."),
+        (lambda x: 25 - (x - 5) ** 2, "between 0 and 25. A peak. The curve is highest near 5."),
+        (lambda x: (x - 5) ** 2, "between 0 and 25. A valley. The curve is lowest near 5."),
         (lambda x: x % 4 + (x == 7) - (x == 4), "between -1 (at 4) and 4 (at 7)"),
         (lambda x: np.minimum(x, 3), "fastest up to 3"),
     ],

@@ -16,7 +16,7 @@ from paribus._analyses.partial_dependence import effects_of, partial_dependence
 from paribus._errors import InputError
 from paribus._findings import rules
 from paribus._findings.judge import adds_up, judge_curve
-from paribus._findings.region_rows import recounted
+from paribus._findings.region_rows import recounted, within_rows
 from paribus._findings.regions import with_regions
 from paribus._findings.sample import BoundedSample
 from paribus._findings.scoring import score_all
@@ -100,10 +100,18 @@ def illustrated(
         versions=(("paribus", __version__), ("Python", platform.python_version()), *versions),
     )
     paired_model = _best_model(sample, context)
+    order = tuple(replace(one, bins=bins.get(one.name), adds_up=adds_up(one, context)) for one in order)
+    solid = {one.name for one in order if one.adds_up}
+    pairings = tuple(
+        replace(one, surface=within_rows(one.surface, sample.block))
+        if solid.issuperset(axis.name for axis in one.surface.axes)
+        else one
+        for one in _pairings(sample, paired_model, leading, pairs)
+    )
     return FindingsData(
         context,
-        tuple(replace(one, bins=bins.get(one.name), adds_up=adds_up(one, context)) for one in order),
-        _pairings(sample, paired_model, leading, pairs),
+        order,
+        pairings,
         paired_model=paired_model,
         n_paired=len(leading),
         is_partial=not sample.asked_for_all and len(sample.features) < len(context.inputs),

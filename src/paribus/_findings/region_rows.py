@@ -1,18 +1,34 @@
-"""Regions are searched for in a few rows. How many rows they hold, and where, is counted in all that are at hand."""
+"""Regions and pairs are drawn from a few rows. How many rows they hold, and where, is counted in all at hand."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from paribus._analyses.averages import cell_weights
 from paribus._analyses.regions import beyond_rows, mass_at
+from paribus._data.axis import Sweep
 from paribus._data.block import Block
+from paribus._results.effect_data import EffectData
 from paribus._results.regions import Condition, PartitionData, RegionData
 from paribus._types import Bools
 
 
 def recounted(partition: PartitionData, rows: Block) -> PartitionData:
     return replace(partition, regions=tuple(_recounted(one, rows) for one in partition.regions))
+
+
+def within_rows(surface: EffectData, rows: Block) -> EffectData:
+    """A pair whose own curves are not faded. As a region is, it is faded only beyond the values that its rows have."""
+    sweep = Sweep(surface.axes)
+    mass = cell_weights([sweep], 1, rows)[0].reshape(sweep.shape) / rows.row_weights.sum()
+    is_held = mass > 0
+    for side, axis in enumerate(surface.axes):
+        if axis.is_numeric:
+            own = np.moveaxis(mass > 0, side, 0)[: len(axis.points)]
+            between = np.maximum.accumulate(own) & np.maximum.accumulate(own[::-1])[::-1]
+            np.moveaxis(is_held, side, 0)[: len(axis.points)] |= between
+    return replace(surface, mass=mass[..., None], unsupported=np.asarray(~is_held, float), unsupported_by_series=None)
 
 
 def _recounted(region: RegionData, rows: Block) -> RegionData:

@@ -17,7 +17,7 @@ from paribus._plots.layout import PanelSize, axes_for, finish, new_grid
 from paribus._plots.style import INK, Pen, in_colours, nth_pen
 from paribus._plots.text import one_line
 from paribus._plots.traces import Trace
-from paribus._results.effect_data import EffectData
+from paribus._results.effect_data import FADED_ABOVE, EffectData
 from paribus._results.observed import BinsData
 from paribus._results.series import output_numbers
 from paribus._results.words import subject_of
@@ -92,7 +92,8 @@ def _layer(data: BinsData, language: Language, on_page: bool = False) -> Layer:
         traces.append(trace(data.predicted[:, i], name, pen, role=_PREDICTED.say(language)))
         pen = Pen(colour, (0, (3, 1.5)) if is_colour_enough else dashes, "D", 0.9, not is_colour_enough, True, size=4)
         role = words.PARTIAL_DEPENDENCE.say(language)
-        traces.append(trace(effect.values[:, i], name, pen, role=role, is_detail=True))
+        faded = effect.unsupported > FADED_ABOVE if on_page and effect.unsupported is not None else None
+        traces.append(trace(effect.values[:, i], name, pen, role=role, is_detail=True, faded=faded))
     return Layer(
         traces,
         _quantity(effect, language),

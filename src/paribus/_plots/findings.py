@@ -29,7 +29,7 @@ from paribus._text import Language, Text, number
 
 _MOST_RESIDUALS = 300  # in one panel
 
-_MAIN_SIZE = (2.35, 1.75)  # inches: four fit across a page, and two across a phone
+_MAIN_SIZE = (2.35, 1.95)  # inches: four fit across a page, and two across a phone
 
 _THRESHOLD = Text("threshold", "임계값")
 _CROSSING = Text("crossing of the limit", "기준값을 지나는 곳")

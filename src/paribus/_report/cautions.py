@@ -119,6 +119,7 @@ def cautions(finding: FindingData, context: Provenance) -> list[Text]:
     elif finding.ale_agrees and finding.status == "effect":
         said.append(_ALE_AGREES)
     if count := few_missing(finding):
+        said = [text for text in said if text != _RELY_ON_VALUES]  # said here, with its reason
         # A share of the weight, or of a sample, gives no count of rows.
         is_count = not (context.is_weighted or context.units.exposure) and finding.n_rows == context.n_all <= POOL_ROWS
         rows = (Text("{count} rows", "{count}개") if count > 1 else Text("{count} row", "{count}개")).format(

@@ -21,13 +21,14 @@ from paribus._plots import (
     plot_effect,
     plot_finding,
     plot_partition,
+    words,
     x_positions,
     y_positions,
 )
 from paribus._report.regions import region_numbers, shown_regions
 from paribus._report.results import unit_of
 from paribus._report.sentences import NOT_FINDINGS
-from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers
+from paribus._report.tables import NumberTable, bin_numbers, curve_numbers, surface_numbers, values_on
 from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.observed import BinsData
@@ -63,6 +64,7 @@ _NO_EVIDENCE = Text(
     "A slope here doesn't show an effect: it may come from other features that change along with this one.",
     "이 그림이 기울어 있어도 영향의 증거는 아닙니다. 함께 변하는 다른 변수 때문일 수 있습니다.",
 )
+_QUANTITY = Text("quantity", "값의 종류")
 _OF_CLASSES = {
     "unsettled": Text("Not settled, so not a finding: {names}.", "확정할 수 없어 결론이 아닌 곡선: {names}."),
     "none": Text("No effect was found on {names}.", "영향을 찾지 못한 곡선: {names}."),
@@ -150,19 +152,19 @@ def _about(content: FindingsData, effect: EffectData, has_band: bool, language: 
     """What all of a chart's series share. What they don't is in their columns' heads."""
     context, series = content.context, effect.metadata[0].series
     models, outputs = ({getattr(meta.series, part) for meta in effect.metadata} for part in ("model", "output"))
+    model = context.model_name if series.model is None else series.model
+    quantity = content.units.quantity(effect.metadata[0]) if len(outputs) == 1 else unit_of(content)
     facts = {
-        Text("model", "모델"): None
-        if len(models) > 1
-        else context.model_name
-        if series.model is None
-        else series.model,
+        Text("model", "모델"): model if len(models) == 1 else None,
         Text("class", "범주"): series.output if len(outputs) == 1 else None,
-        Text("quantity", "값의 종류"): content.units.quantity(effect.metadata[0])
-        if len(outputs) == 1
-        else unit_of(content),
+        _QUANTITY: quantity,
         Text("interval level", "구간 수준"): context.fitting.level if context.fitting and has_band else None,
     }
     return [(head.say(language), say(fact, language)) for head, fact in facts.items() if fact is not None]
+
+
+def about_quantity(effect: EffectData, language: Language) -> list[tuple[str, str]]:
+    return [(_QUANTITY.say(language), words.quantity(effect.metadata, language))]
 
 
 def _not_findings(finding: FindingData) -> Text | None:
@@ -192,9 +194,19 @@ def _curve_chart(content: FindingsData, finding: FindingData, language: Language
     return PageChart("curve", finding.effect.title, plot, finding.effect.axes[0], None, numbers, caption, note, flag)
 
 
+def _faded_with(finding: FindingData, effect: EffectData) -> EffectData:
+    """Another curve of the same feature, faded wherever the feature's own is too."""
+    if (own := finding.drawn.unsupported) is None:
+        return effect
+    unsupported = values_on(effect.axes[0], replace(finding.effect, values=own[:, None]), 0)
+    unsupported = np.fmax(unsupported, 0 if effect.unsupported is None else effect.unsupported)
+    return replace(effect, unsupported=unsupported, unsupported_by_series=None)
+
+
 def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData, language: Language) -> PageChart:
     units = content.units
     look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding), "on_page": True}
+    bins = replace(bins, effect=_faded_with(finding, replace(bins.effect, unsupported=None)))
     plot = partial(plot_bins, units.shown_bins(bins), language=language, **look)
     name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
     numbers = bin_numbers(bins, units, content.context.is_weighted)
@@ -207,7 +219,8 @@ def _regions_chart(
 ) -> PageChart:
     units, axis = content.units, regions.regions[0].effect.axes[0]
     look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding)}
-    plot = partial(plot_partition, shown_regions(regions, units), language=language, **look)
+    faded = tuple(replace(one, effect=_faded_with(finding, one.effect)) for one in regions.regions)
+    plot = partial(plot_partition, shown_regions(replace(regions, regions=faded), units), language=language, **look)
     name = join([finding.effect.title, Text("by region", "영역별")]).say(language)
     return PageChart("regions", name, plot, axis, None, region_numbers(regions, units), _BY_REGION, _REGIONS_NOTE)
 

@@ -8,7 +8,7 @@ from paribus._report.results import FEATURE, RATIO, Cell, change_head, with_leve
 from paribus._results.contrast_table import contrast_rows
 from paribus._results.effect_data import feature_title
 from paribus._results.estimate import Estimate
-from paribus._results.finding_sentences import value_in_words, with_interval
+from paribus._results.finding_sentences import ratio_in_words, value_in_words, with_interval
 from paribus._results.findings_data import FindingsData
 from paribus._results.words import MISSING
 from paribus._text import Text, join, label
@@ -17,6 +17,11 @@ MOST_ON_PAGE = 200  # rows
 
 _FROM, _TO, _P = Text("From", "기준"), Text("To", "비교 대상"), Text("p", "p값")
 _COUNTS = {"rows": Text("Rows", "행 수"), "events": Text("Events", "사건 수")}
+
+
+def _measure(row: dict[str, Any], key: str) -> Cell:
+    one = Estimate(row[key], row[f"{key}_lower"], row[f"{key}_upper"])
+    return None if math.isnan(one.value) else with_minus((with_interval if key == "change" else ratio_in_words)(one))
 
 
 class Contrasts:
@@ -33,6 +38,7 @@ class Contrasts:
         if first.draws.link != "identity":  # a plain quantity's zero may mean nothing
             self._measures["ratio"] = ratios.get(context.fitting.response, RATIO)
         if first.draws.link == "logit":
+            self._measures["ratio"] = Text("Ratio of probabilities", "확률비")
             self._measures["odds_ratio"] = Text("Odds ratio", "오즈비")
 
     def __len__(self) -> int:
@@ -47,8 +53,7 @@ class Contrasts:
     def in_words(self) -> Iterator[list[Cell]]:
         for row in self._rows[:MOST_ON_PAGE]:
             ends = (value_in_words(self._axes[row["feature"]], row[end]) for end in ("start", "end"))
-            estimates = (Estimate(row[key], row[f"{key}_lower"], row[f"{key}_upper"]) for key in self._measures)
-            measures = (None if math.isnan(one.value) else with_minus(with_interval(one)) for one in estimates)
+            measures = (_measure(row, key) for key in self._measures)
             pairs = ((row[f"{key}_start"], row[f"{key}_end"]) for key in self._counts)
             counts = (None if None in pair else "{:,.0f} / {:,.0f}".format(*pair) for pair in pairs)
             chance = "< 0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}"

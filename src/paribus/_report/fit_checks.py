@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from paribus._data.axis import Axis
 from paribus._plots.fit_checks import BY_CHANCE, EXPECTED, Check, plot_check
@@ -125,5 +125,5 @@ def _lags(correlations: Floats, n_moments: int, language: Language) -> Check:
 def _calibration(bins: Calibration, language: Language) -> Check:
     predicted, name = bins.predicted, Text("share of the rows", "실제 비율")
     axis = Axis(Text("fitted probability", "적합 확률").say(language), "number", predicted)
-    band = _around(predicted, np.sqrt(predicted * (1 - predicted) / bins.counts)).clip(0, 1)
+    band = stats.binom.ppf([[0.025], [0.975]], bins.counts, predicted) / bins.counts  # a bin may hold very few rows
     return Check(axis, name, name, bins.observed, predicted, band)

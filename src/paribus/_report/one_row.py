@@ -10,7 +10,7 @@ import numpy as np
 from paribus._plots import plot_reason, words
 from paribus._plots.explanation import OWN_CURVE, TABLE_AVERAGE
 from paribus._report.audit import Fact
-from paribus._report.charts import PageChart
+from paribus._report.charts import PageChart, about_quantity
 from paribus._report.filed import KIND_OF_MODEL, QUANTITY, Origin, write_filed
 from paribus._report.tables import NumberTable, TableColumn, position_column, values_on
 from paribus._results.effect_data import FADED_ABOVE, feature_title
@@ -73,7 +73,8 @@ def _chart(reason: ReasonData, data: ExplanationData, language: Language) -> Pag
         columns.append(TableColumn(_UNLIKE, [_YES if one else "" for one in is_lost]))
     plot = partial(plot_reason, reason, data, language=language, on_page=True)
     caption = _CAPTION.format(name=curve.title, value=reason.value_in_words, size=signed(reason.contribution))
-    return PageChart("curve", curve.title, plot, axis, None, NumberTable(columns), caption)
+    about = about_quantity(curve, language)
+    return PageChart("curve", curve.title, plot, axis, None, NumberTable(columns), caption, about=about)
 
 
 def _facts(data: ExplanationData, quantity: str) -> list[Fact]:

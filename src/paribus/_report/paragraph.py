@@ -53,8 +53,8 @@ _LOGGED = {
 _ADDITIVE = Text(
     "Effects were estimated with a Bayesian additive model{family}. Each numeric input took one of a set of shapes "
     "(a line, with a prior probability of 0.68 or more; or a bend, S-curve, step or turn) and an optional smooth "
-    "departure from it. Many levels were shrunk towards their mean, and all pairs of inputs were searched for "
-    "interactions. Every term's coefficients had a normal prior whose scale was sampled. "
+    "departure from it. An input with many levels had them shrunk towards their mean, and all pairs of inputs were "
+    "searched for interactions. Every term's coefficients had a normal prior whose scale was sampled. "
     "The model was fitted to {rows} by Gibbs sampling ({draws:,} draws{convergence}).",
     "각 변수의 영향은 베이지안 가법 모형{family}으로 추정하였다. 각 수치 변수는 직선(사전 확률 0.68 이상), 굽이, S자, "
     "계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차가 더해질 수 있다. 범주가 많은 변수는 평균 쪽으로 "
@@ -159,17 +159,18 @@ _CURVES = Text(
 _GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
 _MEDIAN = Text(" (a geometric mean of the rows' median times)", "(행별 시간 중앙값의 기하평균)")
 _CLAIMS = Text(
-    "Sizes are changes between an input's quartiles, with central {level:g}% credible intervals. For levels, and where "
-    "the quartiles missed most of a curve, they are between the lowest and highest places, with a simultaneous "
-    "interval. There was no adjustment for the number of inputs. An effect was claimed where the interval left out "
-    "zero, a direction at a posterior probability of {direction:.0%} and a form at {form:.0%}. ‘No effect’ needed an "
-    "interval within {bound:g} standard deviations of the errors, on the model's scale.",
-    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이의 변화이며 구간은 {level:g}% 중심 신용구간이다. "
-    "범주형 변수와 사분위 구간이 곡선의 변화를 대부분 놓치는 변수는 가장 낮은 곳과 높은 곳 사이의 변화를 "
-    "동시 구간과 함께 나타냈다. "
-    "변수의 개수에 대한 보정은 하지 않았다. 영향은 구간이 0을 포함하지 않을 때, 방향은 사후 확률이 "
-    "{direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 없음’은 구간이 모형 척도에서 오차 표준편차의 "
-    "{bound:g}배 이내일 때로 하였다.",
+    "Sizes are changes between an input's quartiles, or the ends of an ordered scale, with central {level:g}% credible "
+    "intervals. For unordered levels and cycles, and where that span missed most of a curve or its only clear change, "
+    "they are between the lowest and highest places, with a simultaneous interval. There was no adjustment for the "
+    "number of inputs. An effect was claimed where the interval left out zero, or through a clear interaction or gap "
+    "for missing values; a direction at a posterior probability of {direction:.0%} and a form at {form:.0%}. ‘No "
+    "effect’ needed an interval within {bound:g} standard deviations of the errors, on the model's scale.",
+    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이(순서가 있는 범주는 양 끝 사이)의 변화이며 구간은 "
+    "{level:g}% 중심 신용구간이다. 순서가 없는 범주와 순환 변수, 그리고 그 구간이 곡선의 변화 대부분이나 유일하게 "
+    "뚜렷한 변화를 놓치는 변수는 가장 낮은 곳과 높은 곳 사이의 변화를 동시 구간과 함께 나타냈다. 변수의 개수에 대한 "
+    "보정은 하지 않았다. 영향은 구간이 0을 포함하지 않거나 상호작용 또는 결측에 따른 차이가 뚜렷할 때, 방향은 사후 "
+    "확률이 {direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 없음’은 구간이 모형 척도에서 오차 "
+    "표준편차의 {bound:g}배 이내일 때로 하였다.",
 )
 _REGIONS = Text(
     "For {names}, rows were also split by rules on other inputs into regions of like curves; these are exploratory.",
@@ -185,8 +186,9 @@ _GIVEN_LOG = Text(
 )
 _VARIED = Text("The inputs examined were {names}.", "살펴본 입력 변수는 {names}이다.")
 _ALE = Text(
-    "Where that made many rows unlike the data ({names}), the curve was checked against the accumulated local effect.",
-    "이때 실제 데이터와 다른 조합이 많이 생기는 변수({names})는 누적 국소 효과(ALE)와 비교하였다.",
+    "Where setting an input made many rows unlike the data ({names}), the curve was checked against the accumulated "
+    "local effect.",
+    "값을 고정할 때 실제 데이터와 다른 조합이 많이 생기는 변수({names})는 누적 국소 효과(ALE)와 비교하였다.",
 )
 _SCORED = Text(
     "Predictions of {target} were scored on {rows:,} of these rows, without cross-validation ({metric}: {scores}).",
@@ -205,12 +207,18 @@ _CHECKS = {
         "잔차는 적합값과 정규 분위수에 대한 그림으로 점검하였다.",
     ),
 }
+_CHECKED_IN_TIME = Text("So was the residuals' correlation in time.", "잔차의 시간적 상관도 그림으로 점검하였다.")
 _SOURCES = Text("Sources: {works}.", "참고 문헌: {works}.")
 _FRIEDMAN = Text("partial dependence", "부분 의존도"), "Friedman (2001), Annals of Statistics 29(5)"
 _APLEY = Text("ALE", "ALE"), "Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4)"
 _BOX = (
     Text("the choice of scale", "척도의 선택"),
     "Box and Cox (1964), Journal of the Royal Statistical Society B 26(2)",
+)
+_GELMAN = Text("R-hat", "R-hat"), "Gelman and Rubin (1992), Statistical Science 7(4)"
+_DUNN = (
+    Text("residuals of counts", "계수 자료의 잔차"),
+    "Dunn and Smyth (1996), Journal of Computational and Graphical Statistics 5",
 )
 _CHIB = Text("censored values", "중도절단"), "Chib (1992), Journal of Econometrics 51"
 _PAPKE = Text("shares", "비율 자료"), "Papke and Wooldridge (1996), Journal of Applied Econometrics 11(6)"
@@ -230,6 +238,8 @@ def _sources(content: FindingsData) -> Text:
         _FRIEDMAN: True,
         _APLEY: any(one.ale is not None for one in content.findings),
         _BOX: fitting and fitting.response == "log" and not fitting.is_log_asked,
+        _GELMAN: fitting and fitting.largest_r_hat is not None,
+        _DUNN: fitting and fitting.response == "counts" and content.checks,
         _CHIB: fitting and fitting.noise.n_censored,
         _PAPKE: fitting and fitting.response == "shares" and not fitting.trials,
     }
@@ -293,6 +303,7 @@ def _fitted(content: FindingsData, fitting: Fitting) -> list[Text | None]:
         _MISSING.format(names=_in_full(gappy)) if gappy else None,
         *_errors(fitting),
         _CHECKS[fitting.response == "classes"] if content.checks else None,
+        _CHECKED_IN_TIME if content.checks and content.checks.autocorrelations is not None else None,
         _VALIDATED.format(folds=fitting.n_folds, rows=compared, folded=folded, **_scores(context)),
         *_choice(content, fitting),
         *_curves(content),

@@ -7,7 +7,17 @@ from typing import Any
 
 from paribus._report.regions import is_flat
 from paribus._results.estimate import Crossing, Estimate
-from paribus._results.finding_sentences import FROM_TO, extremes, passages, place_in_words, span_in_words, with_interval
+from paribus._results.finding_sentences import (
+    FROM_TO,
+    extremes,
+    is_indirect,
+    passages,
+    place_in_words,
+    ratio_in_words,
+    size_as_ratio,
+    span_in_words,
+    with_interval,
+)
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData
 from paribus._results.series import Series
 from paribus._results.units import Units
@@ -26,6 +36,8 @@ DIRECTION, FORM, THRESHOLD = Text("Direction", "방향"), Text("Form", "모양")
 TYPICAL_SIZE, RATIO = Text("Typical size", "영향의 크기"), Text("Ratio", "배율")
 _MODELS_DIFFER = Text("models differ", "모델마다 다름")
 _HYPHEN_FOR_MINUS = re.compile(r"(?<![^ (])-(?=\d)")
+_TOGETHER, _MISSING_OR_NOT = Text("only with other inputs", "다른 변수와 함께만"), Text("missing or not", "결측 여부")
+_POWER_LAW, _IN_THE_LOG = Text("power law", "거듭제곱 법칙"), Text("straight in the log", "로그에 대해 직선")
 _ALL_ROWS = Text("all", "전체")
 _WITH_LEVEL = Text("{head} ({level:g}% interval)", "{head}({level:g}% 구간)")
 
@@ -54,20 +66,32 @@ class ResultRow:
         return None if direction in (None, "flat") else DIRECTION_NAMES[direction]
 
     @property
+    def through(self) -> Text | None:
+        """What makes it an effect, if its size does not."""
+        if not is_indirect(self.finding, self.series):
+            return None
+        return _TOGETHER if self.found.partners else _MISSING_OR_NOT
+
+    @property
     def form(self) -> Cell:
         found, axis = self.found, self.finding.effect.axes[0]
+        if self.through:
+            return self.through
         if axis.size == 2 and not axis.has_missing:  # two values have no form
             return None
         if self._own is not None:
             return FORM_NAMES[self._own.form]
         if found.status != "effect":
             return None
+        if found.log_slope is not None and found.form != "linear":
+            name = _POWER_LAW if self.finding.draws.link == "log" else _IN_THE_LOG
+            return join([found.form and FORM_NAMES[found.form], name], ", ")
         if found.form is not None:
             return FORM_NAMES[found.form]
         if self.finding.regions is not None and is_flat(self.finding):
             return Text("differs by region", "영역마다 다름")
         is_only_missing = found.missing_matters and found.direction is None
-        return Text("missing or not", "결측 여부") if is_only_missing else Text("not settled", "불확실")
+        return _MISSING_OR_NOT if is_only_missing else Text("not settled", "불확실")
 
     @property
     def has_size(self) -> bool:
@@ -91,7 +115,7 @@ class ResultRow:
 
     @property
     def magnitude(self) -> float:
-        return abs(float(self.finding.size(self.series).value)) if self.finding.has_intervals else self.importance
+        return self.finding.magnitude_of(self.series)
 
     def crossings(self, limit: float | None) -> list[Crossing]:
         if limit is None or not self.finding.draws.axis.is_numeric or self.found.status != "effect":
@@ -102,8 +126,7 @@ class ResultRow:
         return passages(self.finding, self.series, limit) if limit is not None and self.crossings(limit) else None
 
     def ratio(self) -> Estimate | None:
-        draws = self.finding.draws
-        return draws.ratio(*self.found.span, self.series) if draws.link == "log" else None
+        return size_as_ratio(self.finding, self.series)
 
 
 def results(content: FindingsData) -> list[ResultRow]:
@@ -187,7 +210,7 @@ def _estimates(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]
     return {
         Text("As it goes from", "비교 구간"): lambda row: span_in_words(row.finding, row.series),
         with_level(change_head(content), content): lambda row: with_interval(row.finding.size(row.series)),
-        with_level(RATIO, content): lambda row: (ratio := row.ratio()) and with_interval(ratio),
+        with_level(RATIO, content): lambda row: (ratio := row.ratio()) and ratio_in_words(ratio),
         with_level(THRESHOLD, content): _threshold,
         with_level(crossing_head(limit or 0), content): lambda row: row.passages(limit),
     }

@@ -3,11 +3,21 @@
 from typing import Any
 
 from paribus._report.regions import regions_in_brief, regions_in_words
-from paribus._results.finding_sentences import SPAN, readings, span_in_words, state, value_in_words, with_interval
+from paribus._report.results import Cell, ResultRow
+from paribus._results.finding_sentences import (
+    FROM_TO,
+    SPAN,
+    extremes,
+    readings,
+    span_in_words,
+    state,
+    value_in_words,
+    with_interval,
+)
 from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
-from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
+from paribus._results.verdict import DIRECTION_NAMES
 from paribus._results.words import capitalised, join
 from paribus._text import Text, label
 
@@ -78,27 +88,31 @@ def in_brief(finding: FindingData, context: Provenance) -> Text:
 
 
 def headline(finding: FindingData, context: Provenance) -> Text:
-    """One line, about the series that leads."""
-    found, series = finding.conclusion, finding.lead
-    if found.status != "effect":
-        return NOT_FINDINGS[found.status]
-    if not finding.has_intervals:
-        return join(
-            [_named(finding, series, join(readings(finding, series, context.units)[:1])), regions_in_brief(finding)]
-        )
-    shape = [DIRECTION_NAMES[found.direction]] if found.direction in ("increasing", "decreasing") else []
-    shape += (
-        [FORM_NAMES[found.form]] if found.form and finding.draws.axis.is_numeric and finding.draws.axis.size > 2 else []
-    )
+    """One line, about the series that leads, and about other models' series for the same output."""
+    row, series = ResultRow(finding, finding.lead), finding.lead
+    if row.found.status != "effect":
+        return NOT_FINDINGS[row.found.status]
+    if not finding.has_intervals and len(finding.rivals) == 1:
+        first = join(readings(finding, series, context.units)[:1])
+        return join([_named(finding, series, first), regions_in_brief(finding)])
+    direction = DIRECTION_NAMES[row.found.direction] if row.found.direction in ("increasing", "decreasing") else None
+    has_form = finding.draws.axis.is_numeric and (row.found.form or row.found.log_slope is not None)
+    shape: list[Cell] = [direction]
+    if finding.has_intervals:
+        shape = [row.through] if row.through else [direction, row.form if has_form else None]
+        size = _SIZE_OVER.format(size=with_interval(finding.size(series), "+"), span=span_in_words(finding, series))
+    else:
+        size = join([join((_heights(finding, i, context.units) for i in finding.rivals), "; "), "."], "")
     words = join([join(shape, ", "), ":"], "")
-    size = _SIZE_OVER.format(size=with_interval(finding.size(series), "+"), span=span_in_words(finding, series))
-    said = join([capitalised(words) if shape else None, size])
-    return _named(finding, series, said, by_output=True)
+    said = join([capitalised(words) if any(shape) else None, size])
+    return _named(finding, series, said, by_output=True) if len(finding.rivals) < len(finding.conclusions) else said
 
 
-def series_name(finding: FindingData, series: int) -> str | None:
-    """Among several."""
-    return str(finding.effect.metadata[series].series) if len(finding.conclusions) > 1 else None
+def _heights(finding: FindingData, series: int, units: Units) -> Text:
+    """A curve's lowest and highest values, from left to right."""
+    shown = units.numbers(finding.effect.values[:, series])
+    start, end = (shown[at] for at in sorted(extremes(finding, series, units)))
+    return _named(finding, series, FROM_TO.format(start=start, end=end))
 
 
 def _typical(finding: FindingData, units: Units) -> Text | None:

@@ -8,7 +8,7 @@ import numpy as np
 from paribus._plots import lines_along, plot_gap, words
 from paribus._plots.comparison import NOW, THEN, drawn
 from paribus._report.audit import Fact
-from paribus._report.charts import PageChart
+from paribus._report.charts import PageChart, about_quantity
 from paribus._report.filed import KIND_OF_MODEL, QUANTITY, Origin, write_filed
 from paribus._report.tables import NumberTable, TableColumn, position_column, surface_numbers, values_on
 from paribus._results.comparison import HEADS, OUTCOMES, SHIFTED_FROM, ComparisonData, GapData
@@ -57,12 +57,15 @@ def write_comparison(
 def _chart(gap: GapData, language: Language) -> PageChart:
     shown, title = drawn(gap, language), gap.gap.title
     plot, note = partial(plot_gap, gap, language=language, on_page=True), join(gap.notes) if gap.notes else None
+    about = about_quantity(shown, language)
     if len(shown.axes) == 1:
-        return PageChart("curve", title, plot, shown.axes[0], None, _both_curves(gap, language), title, note)
+        return PageChart(
+            "curve", title, plot, shown.axes[0], None, _both_curves(gap, language), title, note, about=about
+        )
     lines = lines_along(shown)
     across, up = shown.axes[lines or 0], shown.axes[1] if lines is None else None
     numbers = surface_numbers(shown, lines or 0, Units(None, False, None))
-    return PageChart("pair", title, plot, across, up, numbers, _PAIR.format(name=title), note)
+    return PageChart("pair", title, plot, across, up, numbers, _PAIR.format(name=title), note, about=about)
 
 
 def _both_curves(gap: GapData, language: Language) -> NumberTable:

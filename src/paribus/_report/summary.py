@@ -202,7 +202,8 @@ def summarise(content: FindingsData) -> Summary:
     described = [(one, in_brief(one, context)) for one in effects[:most]]
     intervals = _INTERVALS.format(level=100 * fitting.level) if fitting and described else None
     quality = join([intervals, _quality(content)]) if intervals else _quality(content)
-    summary = Summary(None, context.warnings, lead, described, _groups(content, effects[most:]), quality, limits)
+    others = by_status([one for one in content.findings if not any(one is own for own, _ in described)])
+    summary = Summary(None, context.warnings, lead, described, others, quality, limits)
     if n_models == 1:
         return summary
     unlike = differences(content)
@@ -233,16 +234,17 @@ def _target(content: FindingsData) -> Text | str:
     return content.context.target or Text("the target", "목표 변수")
 
 
-def _groups(content: FindingsData, smaller: Sequence[FindingData]) -> list[tuple[Text, Text]]:
+def by_status(findings: Sequence[FindingData]) -> list[tuple[Text, Text]]:
+    """The names of features that have no line of their own."""
     plain = Text("{names}.", "{names}.")
     unsettled: dict[Text, list[FindingData]] = {}
-    for one in content.findings:
+    for one in findings:
         if one.status == "unsettled":
             unsettled.setdefault(_UNSETTLED_BECAUSE.get(one.conclusion.cause, _UNSETTLED_MEANS), []).append(one)
     groups = [
-        (_SMALLER, plain, smaller),
+        (_SMALLER, plain, [one for one in findings if one.status == "effect"]),
         *((_UNSETTLED, why, own) for why, own in unsettled.items()),
-        (_NONE, plain, [one for one in content.findings if one.status == "none"]),
+        (_NONE, plain, [one for one in findings if one.status == "none"]),
     ]
     return [(name, text.format(names=name_list([one.name for one in own]))) for name, text, own in groups if own]
 

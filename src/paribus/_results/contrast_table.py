@@ -113,12 +113,13 @@ def _row(finding: FindingData, group: Any, series: int, start: Any, end: Any) ->
     draws, found = finding.draws, finding.conclusions[series]
     measures = {"change": draws.change(start, end, series), "ratio": Estimate(math.nan, math.nan, math.nan)}
     chance = p_value(draws.changes(start, end, series)[1:])
-    if draws.axis.is_numeric and (start, end) == found.span and found.p_value is not None:
-        measures["change"], chance = finding.size(series), found.p_value
     with suppress(InputError):  # a prediction at or below zero has no ratio
         measures["ratio"] = draws.ratio(start, end, series)
     if draws.link == "logit":
         measures["odds_ratio"] = draws.odds_ratio(start, end, series)
+    if draws.axis.is_numeric and (start, end) == found.span and found.p_value is not None:
+        measures = {name: finding.as_chosen(one, series) for name, one in measures.items() if name != "change"}
+        measures, chance = {"change": finding.size(series), **measures}, found.p_value
     output = finding.effect.metadata[series].series.output if len(finding.conclusions) > 1 else None
     row = {"feature": finding.name, "group": group, "output": output, "start": start, "end": end}
     for name, one in measures.items():

@@ -142,6 +142,7 @@ _VARIES = Text(
     "It moves {subject} between {low} (at {lowest}) and {high} (at {highest}).",
     "{subject}은 {low}({lowest}일 때)에서 {high}({highest}일 때) 사이에서 변합니다.",
 )
+_RANGES = Text("It moves {subject} between {low} and {high}.", "{subject}은 {low}에서 {high} 사이에서 변합니다.")
 _LEVELS = Text(
     "{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).",
     "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
@@ -171,9 +172,9 @@ def _estimated(finding: FindingData, series: int, context: Provenance) -> list[T
         said: list[Text | None] = [_NO_EFFECT.format(**facts, bound=number(max(-size.lower, size.upper)))]
     else:
         factor: Text | str = ""
-        if finding.draws.link == "log":
-            factor = _FACTOR.format(ratio=with_interval(finding.draws.ratio(*found.span, series)))
-        opening = _opening(finding, found, size) if found.status == "effect" else _UNSETTLED
+        if ratio := size_as_ratio(finding, series):
+            factor = _FACTOR.format(ratio=ratio_in_words(ratio))
+        opening = _opening(finding, series) if found.status == "effect" else _UNSETTLED
         said = [opening, _SIZE.format(**facts, size=with_interval(size, "+"), factor=factor)]
     if found.missing_matters and found.span[1] is not None:
         gap = finding.draws.change(found.span[0], None, series)
@@ -223,6 +224,27 @@ def with_interval(estimate: Estimate, plus: str = "") -> Text:
     return join([value]) if width is None else _RANGE.format(value=value, lower=lower, upper=upper)
 
 
+def size_as_ratio(finding: FindingData, series: int) -> Estimate | None:
+    if finding.draws.link != "log":
+        return None
+    return finding.as_chosen(finding.draws.ratio(*finding.conclusions[series].span, series), series)
+
+
+def ratio_in_words(ratio: Estimate) -> Text:
+    """Where the interval spans powers of ten, rounding to its width would take its lower end to zero."""
+    if ratio.lower is None or not 0 < 10 * ratio.lower < ratio.upper:
+        return with_interval(ratio)
+    return _RANGE.format(value=number(ratio.value), lower=number(ratio.lower), upper=number(ratio.upper))
+
+
+def is_indirect(finding: FindingData, series: int) -> bool:
+    """Whether its effect comes only through partners or being missing, and not on average."""
+    found = finding.conclusions[series]
+    if found.status != "effect" or found.p_value is None or not (found.partners or found.missing_matters):
+        return False
+    return bool(found.span[1] is None or finding.size(series).lower <= 0 <= finding.size(series).upper)
+
+
 def place_in_words(axis: Axis, place: Estimate) -> Text:
     """A value of the feature, with its interval if it has one."""
     ends = [None if end is None or end in (-math.inf, math.inf) else end for end in (place.lower, place.upper)]
@@ -260,11 +282,10 @@ def _nearest(value: float) -> int:
     return math.floor(value + 0.5)
 
 
-def _opening(finding: FindingData, found: Conclusion, size: Estimate) -> Text | None:
+def _opening(finding: FindingData, series: int) -> Text | None:
     """What kind of effect it is. None where the size says it all."""
-    axis, link = finding.draws.axis, finding.draws.link
-    is_indirect = found.span[1] is None or size.lower <= 0 <= size.upper
-    if found.p_value is not None and is_indirect and (found.partners or found.missing_matters):
+    found, axis, link = finding.conclusions[series], finding.draws.axis, finding.draws.link
+    if is_indirect(finding, series):
         return _ONLY_TOGETHER if found.partners else _ONLY_MISSING
     if not axis.is_numeric or len(axis.points) < 3:
         return None
@@ -332,8 +353,9 @@ def _trend(finding: FindingData, series: int, units: Units) -> list[Text]:
     if verdict is None or verdict.direction not in ("increasing", "decreasing"):
         lowest, highest = position_label(axis, low), position_label(axis, high)
         facts = {"subject": subject, "low": shown[low], "high": shown[high], "lowest": lowest, "highest": highest}
-        if axis.is_numeric:
-            return [_VARIES.format(**facts), *([_form(finding, found)] if has_form and found.at else [])]
+        if axis.is_numeric:  # a turn is placed once, by its form
+            turn = join([_RANGES.format(**facts), _form(finding, found)]) if has_form and found.at else None
+            return [turn or _VARIES.format(**facts)]
         rare = [position_label(axis, i) for i in (high, low) if rows_at(finding, i, series) < FEW_ROWS]
         return [join([_LEVELS.format(**facts), *(_RARE.format(level=level) for level in rare)])]
     start, end = sorted([low, high])

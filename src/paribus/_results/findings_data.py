@@ -101,9 +101,8 @@ class FindingData:
     @cached_property
     def order(self) -> list[int]:
         """The series, most settled first, and among effects the largest."""
-        importance = self.effect.importance
         statuses = [STATUSES.index(one.status) for one in self.conclusions]
-        return sorted(range(len(statuses)), key=lambda i: (statuses[i], -importance[i] * (statuses[i] == 0)))
+        return sorted(range(len(statuses)), key=lambda i: (statuses[i], 0 if statuses[i] else -self.magnitude_of(i)))
 
     @property
     def moving(self) -> list[int]:
@@ -134,8 +133,11 @@ class FindingData:
 
     @property
     def magnitude(self) -> float:
+        return self.magnitude_of(self.lead)
+
+    def magnitude_of(self, series: int) -> float:
         """The number that ranks it: its size, or for a model that was given its typical size."""
-        return abs(float(self.size(self.lead).value)) if self.has_intervals else self.importance
+        return abs(float(self.size(series).value if self.has_intervals else self.effect.importance[series]))
 
     @property
     def doubting_others(self) -> dict[Text, EffectData]:
@@ -144,6 +146,16 @@ class FindingData:
 
     def size(self, series: int) -> Estimate:
         return self.conclusions[series].size or self.draws.change(*self.conclusions[series].span, series)
+
+    def as_chosen(self, ratio: Estimate, series: int) -> Estimate:
+        """A ratio over the size's span. Its log is widened as the size was, for having chosen the span's ends."""
+        size, plain = self.size(series), self.draws.change(*self.conclusions[series].span, series)
+        if not self.has_intervals or not plain.lower < plain.value < plain.upper or not ratio.lower > 0:
+            return ratio
+        below = max((size.value - size.lower) / (plain.value - plain.lower), 1)
+        above = max((size.upper - size.value) / (plain.upper - plain.value), 1)
+        lower, upper = ratio.value * (np.array([ratio.lower, ratio.upper]) / ratio.value) ** [below, above]
+        return ratio if below == above == 1 else Estimate(ratio.value, float(lower), float(upper))
 
     def shown(self, units: Units) -> EffectData:
         """The curve in the target's units, with its band if it has one."""
