@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from paribus._fitting.additive.dependence import Field
-from paribus._fitting.additive.terms import Design
+from paribus._fitting.additive.terms import Design, Term
 from paribus._types import Floats, Ints
 
 Random = np.random.Generator
@@ -127,11 +127,9 @@ class Regression:
         return np.concatenate([slots[:start], slots[end:]]), rest
 
     def _own_products(self, t: int) -> Floats:
-        """C'GC for the term's columns C and the Gram matrix G; only its diagonal if it takes one column at a time."""
         if t not in self._own:
             span, term = self.design.terms[t]
-            image = self._gram[span, span] @ term.columns
-            self._own[t] = term.columns.T @ image if term.prior is None else np.einsum("ij,ij->j", term.columns, image)
+            self._own[t] = _quadratic(term, self._gram[span, span])
         return self._own[t]
 
     def _update(self, t: int) -> None:
@@ -142,15 +140,20 @@ class Regression:
         span, term = self.design.terms[t]
         slots, factor = self._without(t)
         products, (n_positions, n_columns) = self._products[slots, span], term.columns.shape
-        is_wide = n_columns > n_positions  # the solve takes the narrower side
-        overlap = _solve(factor, products) @ term.columns if is_wide else _solve(factor, products @ term.columns)
         others = _solve(factor, self._slot_scores[slots, None])[:, 0]
-        score = self._score[span] @ term.columns - others @ overlap
-        if term.prior is None:
-            information, directions = np.linalg.eigh(self._own_products(t) - overlap.T @ overlap)
-            score = score @ directions
+        # What the other terms explain is taken out along the positions or along the columns, whichever are fewer.
+        is_wide = n_columns > n_positions
+        overlap = _solve(factor, products if is_wide else products @ term.columns)
+        if is_wide:
+            score = (self._score[span] - others @ overlap) @ term.columns
+            information = _quadratic(term, self._gram[span, span] - overlap.T @ overlap)
         else:
-            information = self._own_products(t) - np.einsum("ij,ij->j", overlap, overlap)
+            score = self._score[span] @ term.columns - others @ overlap
+            explained = overlap.T @ overlap if term.prior is None else np.einsum("ij,ij->j", overlap, overlap)
+            information = self._own_products(t) - explained
+        if term.prior is None:
+            information, directions = np.linalg.eigh(information)
+            score = score @ directions
         information = np.maximum(information, 0)
         variances = (self._unit * term.scales.values[:, None]) ** 2
         widening = 1 + variances * information
@@ -165,11 +168,12 @@ class Regression:
             grown = np.zeros((len(slots) + term.width,) * 2, order="F")
             old, new = slice(len(slots)), slice(len(slots), None)
             grown[old, old] = factor
+            chosen = slice(None) if term.prior is None else [column]
+            grown[new, old] = (overlap @ term.columns[:, chosen] if is_wide else overlap[:, chosen]).T
             if term.prior is None:
-                grown[new, old] = overlap.T
                 grown[new, new] = _cholesky((directions * (information + scale**-2)) @ directions.T)
             else:
-                grown[-1] = *overlap[:, column], np.sqrt(information[column] + scale**-2)
+                grown[new, new] = np.sqrt(information[column] + scale**-2)
             slots, factor = np.concatenate([slots, self._fill(t, column)]), grown
         self.structure = Structure(choices, slots, factor)
 
@@ -229,6 +233,12 @@ class _FieldStep:
         bands = information.copy(order="F")
         bands[: len(prior)] += prior
         return lapack.dpbtrf(bands, lower=1, overwrite_ab=1)[0], log_determinant
+
+
+def _quadratic(term: Term, matrix: Floats) -> Floats:
+    """C'MC for the term's columns C; only its diagonal, if the term takes one column at a time."""
+    image = matrix @ term.columns
+    return np.asarray(term.columns.T @ image if term.prior is None else np.einsum("ij,ij->j", term.columns, image))
 
 
 def pick(log_odds: Floats, random: Random) -> int:
