@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from report_cases import AWKWARD, Page, awkward_model, awkward_table, growth, plant, reconsidered
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import paribus
+from paribus._report.svg import inline
 from paribus._text import Text
 
 
@@ -131,6 +133,25 @@ def test_the_rows_used_are_stated_and_charts_are_small(tmp_path):
     assert "a random sample of 300 of the 5,000 rows" in page.text("method")
     charts = page.html[page.html.index("<main>") : page.html.index("</main>")]
     assert len(charts.encode()) < 2 * 80_000  # so that 20 features, 3 pairs and the script stay under 2 MB
+
+
+def test_a_long_line_keeps_its_points_in_fewer_digits():
+    points = np.random.default_rng(0).uniform(0, 300, (200, 2))
+    line = "M " + " L ".join(f"{x:f} {y:f}" for x, y in points) + " z"
+    (path,) = re.findall(r' d="M(.*) z"', inline(f'<svg viewBox="0 0 1 1"><path d="{line}"/></svg>'.encode(), "a"))
+    steps = np.array(path.replace("m0 0", "").split(), float).reshape(-1, 2)
+    np.testing.assert_allclose(steps.cumsum(axis=0), points, atol=0.061)
+
+
+def test_twenty_features_of_three_classes_stay_under_two_megabytes(tmp_path):
+    """Two features that go together, so that each has its ALE, stand for a tenth of them."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(600, 2)) + 2 * random.normal(size=(600, 1)), columns=["a", "b"])
+    y = pd.qcut(X["a"] + X["b"] + random.normal(size=600), 3, labels=["low", "mid", "high"]).astype(str)
+    html = Page(paribus.report(LogisticRegression().fit(X, y), X, y), tmp_path).html
+    charts = re.findall('<figure class="(?:curve|observed)".*?</figure>', html, re.DOTALL)
+    assert len(charts) == 4
+    assert 10 * len("".join(charts).encode()) < 1_600_000  # the rest is for regions, pairs, the workbook and the script
 
 
 def test_many_classes_and_models_name_their_series(tmp_path):

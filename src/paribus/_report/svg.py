@@ -1,12 +1,15 @@
 """matplotlib's SVG, made fit to stand among other charts in one page."""
 
 import re
+from itertools import groupby, pairwise
 from xml.etree import ElementTree
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REFERENCE = re.compile(r"url\(#([^)]+)\)|^#(.+)$")
 _EXCESS_DIGITS = re.compile(r"(\.\d\d)\d+")
-_FINE_DETAIL = re.compile(r"(?<=\.\d)\d|L ")  # of a long line: hundredths of a point, and a command that is implied
+_POINT = re.compile(r"([ML]) (\S+) (\S+)|z")
+_UNTURNED = re.compile(r"rotate\(-?0 [^)]*\)")
+_NOT_INHERITED = re.compile(r"(^|; )opacity")
 # The page's own font takes their place. Before 3.10, matplotlib wrote "font: 9px 'A', 'B'".
 _FAMILIES, _FONT = re.compile(r"font-family: [^;]*(; )?"), re.compile(r"font: [^;]*?([\d.]+px)[^;]*")
 _HREF = "xlink:href"  # drawing programs and Word know no plain href
@@ -25,6 +28,7 @@ def inline(svg: bytes, prefix: str) -> str:
     _rename_ids(root, prefix)
     for element in root.iter():
         _shrink(element)
+    _regroup(root)
     root.attrib = {"viewBox": root.attrib["viewBox"], "stroke-linejoin": "round", "aria-hidden": "true"}
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -63,4 +67,44 @@ def _shrink(element: ElementTree.Element) -> None:
     for name in element.attrib.keys() & {"d", "x", "y"}:
         element.set(name, _EXCESS_DIGITS.sub(r"\1", " ".join(element.attrib[name].split())))
     if "C" not in (path := element.get("d", "C")) and "Q" not in path and path.count("L") > 10:
-        element.set("d", _FINE_DETAIL.sub("", path))
+        element.set("d", _in_steps(path))
+    if _UNTURNED.fullmatch(element.get("transform", "")):
+        del element.attrib["transform"]
+
+
+def _in_steps(path: str) -> str:
+    """A long line in tenths of a point, each point from the one before, which takes half the digits."""
+    points = [(way, round(10 * float(x or 0)), round(10 * float(y or 0))) for way, x, y in _POINT.findall(path)]
+    steps = []
+    for (_, last_x, last_y), (way, x, y) in pairwise([("", 0, 0), *points]):
+        if way == "L":
+            steps.append(f"{(x - last_x) / 10:g} {(y - last_y) / 10:g}")
+        else:
+            steps.append(f"M{x / 10:g} {y / 10:g} m0 0" if way else "z")  # the pairs after `m` are lines
+    return " ".join(steps)
+
+
+def _regroup(parent: ElementTree.Element) -> None:
+    """Drop the groups that say nothing, and let a run of like marks share its look."""
+    for child in parent:
+        _regroup(child)
+    if parent.tag not in ("svg", "g"):
+        return
+    children = [one for child in parent for one in (child if child.tag == "g" and not child.attrib else [child])]
+    parent[:] = []
+    for look, run in groupby(children, _look):
+        marks = list(run)
+        if len(marks) < 3 or not look:
+            parent.extend(marks)
+            continue
+        ElementTree.SubElement(parent, "g", look).extend(marks)
+        for mark in marks:
+            mark.attrib = {name: value for name, value in mark.attrib.items() if name not in look}
+
+
+def _look(mark: ElementTree.Element) -> dict[str, str]:
+    """What a group around it could say in its place."""
+    if mark.tag not in ("path", "use") or "transform" in mark.attrib or _NOT_INHERITED.search(mark.get("style", "")):
+        return {}
+    names = ("style", "clip-path") if mark.tag == "path" else ("style",)
+    return {name: value for name, value in mark.attrib.items() if name in names}
