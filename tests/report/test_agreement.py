@@ -90,6 +90,8 @@ def test_groups_are_sized_over_one_span(mass):
     groups = mass.summary().dropna(subset="group")
     assert groups["group"].nunique() == 2
     assert (groups.groupby("feature")[["start", "end"]].nunique() == 1).all(axis=None)
+    steps = mass.contrasts(per={"flipper_length_mm": 10}).dropna(subset="group").set_index("feature")
+    assert steps.loc["flipper_length_mm", ["start", "end"]].nunique().tolist() == [1, 1]
 
 
 def test_contrasts_are_on_the_page_and_in_the_workbook(mass, penguins, tmp_path):

@@ -67,7 +67,7 @@ def _room(data: BinsData) -> PanelSize:
 
 def _quantity(effect: EffectData, language: Language) -> str:
     """The axis holds outcomes too, so it must not call them predictions."""
-    if any(meta.general != "prediction" for meta in effect.metadata):
+    if any(meta.general != "prediction" or meta.quantity.startswith("probability") for meta in effect.metadata):
         return words.quantity(effect.metadata, language)
     subject = subject_of(effect.metadata)
     return one_line((_MEAN if subject is None else _MEAN_OF.format(subject=subject)).say(language))

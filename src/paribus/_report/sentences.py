@@ -25,6 +25,10 @@ _MOST_SERIES = 4
 
 _TYPICAL = Text("Typical size: {size}.", "영향의 크기: {size}.")
 _SIZE_OVER = Text("{size}, from {span}.", "{span} 구간에서 {size}.")
+_BENT_LINES = {
+    "log": Text("linear in the log", "선형(로그 척도)"),
+    "logit": Text("linear in the log-odds", "선형(로그 오즈 척도)"),
+}
 NOT_FINDINGS = {
     "unsettled": Text("Not settled: this curve is not a finding.", "확정할 수 없음: 이 곡선은 결론이 아닙니다."),
     "none": Text("No effect was found.", "영향을 찾지 못했습니다."),
@@ -99,13 +103,19 @@ def headline(finding: FindingData, context: Provenance) -> Text:
     has_form = finding.draws.axis.is_numeric and (row.found.form or row.found.log_slope is not None)
     shape: list[Cell] = [direction]
     if finding.has_intervals:
-        shape = [row.through] if row.through else [direction, row.form if has_form else None]
+        shape = [row.through] if row.through else [direction, _on_its_scale(row, context) if has_form else None]
         size = _SIZE_OVER.format(size=with_interval(finding.size(series), "+"), span=span_in_words(finding, series))
     else:
         size = join([join((_heights(finding, i, context.units) for i in finding.rivals), "; "), "."], "")
     words = join([join(shape, ", "), ":"], "")
     said = join([capitalised(words) if any(shape) else None, size])
     return _named(finding, series, said, by_output=True) if len(finding.rivals) < len(finding.conclusions) else said
+
+
+def _on_its_scale(row: ResultRow, context: Provenance) -> Cell:
+    """A line of the log or the log-odds is drawn bent, unless the axis is logarithmic."""
+    is_bent = row.found.form == "linear" and not context.is_logged
+    return _BENT_LINES.get(row.finding.draws.link, row.form) if is_bent else row.form
 
 
 def _heights(finding: FindingData, series: int, units: Units) -> Text:

@@ -16,6 +16,8 @@ from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.provenance import Provenance
 
+Steps = list[tuple[Any, Any]]  # one start and end, or none
+
 _SOMETIMES = ("group", "output", "rows_start", "rows_end", "events_start", "events_end")
 
 
@@ -28,7 +30,7 @@ def contrast_rows(
         for one in data.findings
         for group, own in ((None, one), *data.within_groups(one.name))
         for series in range(len(own.conclusions))
-        for start, end in _spans(own, series, reference, per, is_whole=group is None)
+        for start, end in _spans(own, series, reference, _step(data, one, own, per), is_whole=group is None)
     ]
 
 
@@ -87,22 +89,38 @@ def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str)
     return given or {}
 
 
+def _step(data: FindingsData, whole: FindingData, own: FindingData, per: Mapping[Any, float]) -> Steps | None:
+    """The units in `per` around the median. Groups of `by` all take one stretch, if they have one in common."""
+    if (units := per.get(whole.name)) is None:
+        return None
+    axis, groups = own.draws.axis, [one for _, one in data.within_groups(whole.name)]
+    if not axis.is_numeric:
+        return []
+    ranges = np.array([one.draws.axis.coordinates[[0, -1]] for one in groups if one.draws.axis.is_numeric])
+    (low, high), median = axis.coordinates[[0, -1]], _median(own)
+    if own is not whole and ranges[:, 1].min() - ranges[:, 0].max() >= units:
+        low, high, median = ranges[:, 0].max(), ranges[:, 1].min(), _median(whole)
+    start = float(max(min(median - units / 2, high - units), low))
+    ends = in_units(axis, Estimate(start)).value, in_units(axis, Estimate(start + units)).value
+    return [ends] if units <= high - low else []
+
+
+def _median(finding: FindingData) -> float:
+    if finding.median is not None:
+        return finding.median
+    shown = finding.effect.axes[0].coordinates
+    below = np.cumsum(finding.effect.shares[: len(shown), 0])
+    return float(shown[np.searchsorted(below, 0.499).clip(0, len(shown) - 1)])
+
+
 def _spans(
-    finding: FindingData, series: int, reference: Mapping[Any, Any], per: Mapping[Any, float], is_whole: bool
+    finding: FindingData, series: int, reference: Mapping[Any, Any], step: Steps | None, is_whole: bool
 ) -> Iterator[tuple[Any, Any]]:
     """A group of `by` that lacks the reference, or so wide a range, has no such row."""
     axis, name = finding.draws.axis, finding.name
     levels = axis.points.tolist()
-    if name in per:
-        (low, high), median = axis.coordinates[[0, -1]], finding.median
-        if median is None:
-            shown = finding.effect.axes[0].coordinates
-            median = shown[
-                np.searchsorted(np.cumsum(finding.effect.shares[: len(shown), series]), 0.499).clip(0, len(shown) - 1)
-            ]
-        start = float(max(min(median - per[name] / 2, high - per[name]), low))
-        if per[name] <= high - low:
-            yield in_units(axis, Estimate(start)).value, in_units(axis, Estimate(start + per[name])).value
+    if step is not None:
+        yield from step
     elif axis.is_numeric and name not in reference:
         yield finding.conclusions[series].span
     elif (first := reference.get(name, levels[0])) in levels or is_whole:
