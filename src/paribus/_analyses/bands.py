@@ -13,7 +13,7 @@ from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks
 from paribus._data.distribution import Distribution
 from paribus._data.known_rows import KnownRows
-from paribus._data.survey import PROBE_ROWS
+from paribus._data.population import PROBE_ROWS
 from paribus._engines.predict import batch_rows
 from paribus._models.covariance import Covariance, covariance_of
 from paribus._models.links import LOG

@@ -17,7 +17,7 @@ from paribus._data.distribution import Distribution
 from paribus._data.excerpt import Excerpt
 from paribus._data.known_rows import KnownRows
 from paribus._data.nodes import REPLICATES, Nodes
-from paribus._data.survey import PROBE_ROWS
+from paribus._data.population import PROBE_ROWS
 from paribus._engines.protocol import Engine, unwatched
 from paribus._errors import InputError, listing, warn
 from paribus._models.model import dummies_of

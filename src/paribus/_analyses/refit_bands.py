@@ -16,8 +16,8 @@ from paribus._analyses.study import Study
 from paribus._data.axis import Sweep
 from paribus._data.block import Block
 from paribus._data.column import column_of
-from paribus._data.survey import PROBE_ROWS
-from paribus._data.training import level_keepers, training_rows
+from paribus._data.population import PROBE_ROWS
+from paribus._data.training import level_strata, training_rows
 from paribus._engines.choose import Method
 from paribus._engines.protocol import unwatched
 from paribus._errors import InputError
@@ -117,7 +117,7 @@ def refit_bands(
         recipe,
         rows,
         columns,
-        level_keepers(rows.table, columns, labels),
+        level_strata(rows.table, columns, labels),
         averaged,
         [Sweep(effect.axes) for effect in effects],
         options,

@@ -15,8 +15,8 @@ from paribus._analyses.smoothness import PROBED_ROWS, Prober, Smoothness
 from paribus._analyses.study import Study
 from paribus._data.block import Block
 from paribus._data.column import UnusableColumnError
-from paribus._data.group_sample import GroupSample
 from paribus._data.new_values import set_to
+from paribus._data.sampling import GroupSample
 from paribus._data.tally import Tally
 from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance

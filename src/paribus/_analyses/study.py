@@ -19,13 +19,11 @@ from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import UnusableColumnError
 from paribus._data.dummies import dummies_note, source_with_dummies, undeclared_dummies
 from paribus._data.excerpt import Excerpt
-from paribus._data.group_sample import GroupSample, group_samples
 from paribus._data.inputs import open_source
-from paribus._data.population import Population
+from paribus._data.population import Population, Surveyor
 from paribus._data.repeats import Repeats
-from paribus._data.sampling import Draw
+from paribus._data.sampling import Draw, GroupSample, group_samples
 from paribus._data.source import MemorySource
-from paribus._data.survey import Surveyor
 from paribus._data.table import Table
 from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import InputError, warn

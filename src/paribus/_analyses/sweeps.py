@@ -10,7 +10,7 @@ from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import MOST_POINTS, Entry, Options
 from paribus._data.axis import Axis, Sweep
 from paribus._data.column import UnusableColumnError
-from paribus._data.cycles import Stepped, in_step
+from paribus._data.cycles import CycleAxis, in_step
 from paribus._data.grids import axis_at, default_axis, given_axis
 from paribus._data.table import Table
 from paribus._data.tails import TailedAxis, with_tails
@@ -36,7 +36,7 @@ class GridBuilder:
     def __init__(self, tally: Callable[[Name], Tally], model_set: ModelSet, probe: Table, options: Options) -> None:
         self._tally, self._model_set, self._probe, self._options = tally, model_set, probe, options
         self._axes: dict[tuple[Name, int], Axis] = {}
-        self._defaults: dict[Axis, tuple[Stepped, int]] = {}  # with the most points
+        self._defaults: dict[Axis, tuple[CycleAxis, int]] = {}  # with the most points
 
     def sweeps(
         self,

@@ -1,1 +1,1 @@
-"""Tables, files, distributions and grids."""
+"""Reading the caller's rows: tables, sources of parts, samples, distributions, and the grids made from them."""

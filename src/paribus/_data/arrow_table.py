@@ -1,4 +1,4 @@
-"""polars and pyarrow tables, through narwhals."""
+"""polars and pyarrow tables, handled through narwhals."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -68,7 +68,7 @@ class ArrowTable(Table):
         if isinstance(like.dtype, pl.Enum):
             level_codes(axis, like.dtype.categories.to_list())
         if isinstance(like.dtype, pl.Enum | pl.Categorical):
-            return pl.Series([*axis.points, *[None] * axis.has_missing], dtype=like.dtype)
+            return pl.Series([*axis.points, None] if axis.has_missing else list(axis.points), dtype=like.dtype)
         return pl.Series(_arrow_points(axis, like.head(0).to_arrow()))
 
 
@@ -81,7 +81,7 @@ def _arrow_points(axis: Axis, like: Any) -> Any:
         return pa.DictionaryArray.from_arrays(indices, levels, ordered=kind.ordered)
     if pa.types.is_integer(kind):
         kind = pa.from_numpy_dtype(dtype_that_holds(axis.points, np.dtype(kind.to_pandas_dtype())))
-    if axis.points.dtype.kind == "f" and not axis.has_missing:  # there may be one for each row
+    if axis.points.dtype.kind == "f" and not axis.has_missing:  # a quick path, since a shift has a point for every row
         return pa.array(axis.points).cast(kind, safe=False)
     points = object_points(axis).tolist()
     if axis.has_missing and not pa.types.is_floating(kind):

@@ -1,4 +1,4 @@
-"""The values that a feature is set to, alone or in a pair."""
+"""Grids: an `Axis` holds the values that one feature is set to, and a `Sweep` combines the axes of one effect."""
 
 import math
 from dataclasses import dataclass
@@ -15,14 +15,18 @@ from paribus._types import Array, Floats, Ints, Kind, Name
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """A feature's grid. Its positions are those of `points`, then one more for missing."""
+    """One feature's grid.
+
+    A position is an index into `points`. If `has_missing`, the position after the last point stands for a missing
+    value.
+    """
 
     name: Name
     kind: Kind
     points: Array
     has_missing: bool = False
     levels_left_out: int = 0
-    blank: Any = None  # how the column spells missing
+    blank: Any = None  # the column's own missing value, such as None or NaN
 
     def __post_init__(self) -> None:
         points = self.points.copy()  # results hand it out, and it may have been the caller's
@@ -68,7 +72,7 @@ class Axis:
         return first.take(np.searchsorted(distinct[:-1] / 2 + distinct[1:] / 2, values, side="right"))
 
     def match(self, column: Column) -> Ints:
-        """The point that equals each row's value, or -1."""
+        """Each row's position if its value equals a point of the grid, or else -1."""
         if column.levels is None:
             levels, codes = np.unique(column.values, return_inverse=True)
             levels = Column(column.kind, levels, zone=column.zone).labels()

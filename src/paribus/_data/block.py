@@ -1,4 +1,4 @@
-"""Rows with their weights, groups and outcomes."""
+"""Blocks of rows with their weights, groups and outcomes, and the arguments that supply those."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,10 @@ from paribus._types import Array, Floats, Ints, Name
 
 @dataclass(frozen=True)
 class Block:
+    """Some rows of X, with the weight, group and outcome of each."""
+
     table: Table
-    positions: Ints  # in X
+    positions: Ints  # the rows' positions in X
     weights: Floats | None = None  # None when all rows count alike
     groups: Ints | None = None
     outcomes: Array | None = None
@@ -32,15 +34,16 @@ class Block:
     def row_groups(self) -> Ints:
         return np.zeros(len(self), np.int64) if self.groups is None else self.groups
 
-    def _beside(self, rows: Any) -> list[Any]:
+    def _arrays_at(self, rows: Any) -> list[Any]:
+        """The per-row arrays at these rows, in the order of the fields."""
         arrays = (self.positions, self.weights, self.groups, self.outcomes)
         return [None if array is None else array[rows] for array in arrays]
 
     def take(self, rows: Ints) -> "Block":
-        return Block(self.table.take(rows), *self._beside(rows))
+        return Block(self.table.take(rows), *self._arrays_at(rows))
 
     def slice(self, start: int, stop: int) -> "Block":
-        return Block(self.table.slice(start, stop), *self._beside(np.s_[start:stop]))
+        return Block(self.table.slice(start, stop), *self._arrays_at(np.s_[start:stop]))
 
     def by_group(self) -> Iterator[tuple[int, "Block"]]:
         if self.groups is None:
@@ -54,7 +57,7 @@ def join_blocks(blocks: Sequence[Block]) -> Block:
     first, *others = blocks = [block for block in blocks if len(block)]
     if not others:
         return first
-    fields = zip(*(block._beside(slice(None)) for block in blocks), strict=True)
+    fields = zip(*(block._arrays_at(slice(None)) for block in blocks), strict=True)
     joined: list[Any] = [None if arrays[0] is None else np.concatenate(arrays) for arrays in fields]
     return Block(first.table.append([block.table for block in others]), *joined)
 
@@ -92,7 +95,7 @@ class PerRow:
 
 
 def read_per_row(source: Source, **given: Any) -> tuple[list[PerRow | None], list[Name]]:
-    """The arguments, in order, and the columns that they name."""
+    """Wrap each given argument as a `PerRow`. Returns them in order, and the names of the columns that they use."""
     read = [None if value is None else PerRow(argument, value, source) for argument, value in given.items()]
     return read, [one.name for one in read if one is not None and one.name is not None]
 

@@ -1,4 +1,4 @@
-"""One column's values, in a form that owes nothing to the table it came from."""
+"""One column's values as NumPy arrays, whichever library's table they came from."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,22 +20,25 @@ class UnusableColumnError(InputError):
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, booleans or dates (in UTC if there is a `zone`); or else positions in `levels`."""
+    """A column of numbers, booleans, dates or levels.
+
+    Dates are in UTC if there is a `zone`. If there are `levels`, then `values` holds each row's index into them.
+    """
 
     kind: Kind
-    values: Array  # anything where `missing` is set
-    missing: Bools | None = None  # None if no value is
+    values: Array  # arbitrary in the rows that are missing
+    missing: Bools | None = None  # None if no value is missing
     levels: Array | None = None
     own_order: bool = False  # the dtype lists the levels
     zone: Any = None
-    blank: Any = None  # how the column spells missing: an encoder tells None from NaN
+    blank: Any = None  # the column's own missing value, kept because an encoder may treat None and NaN differently
 
     def at(self, rows: Array) -> "Column":
         missing = None if self.missing is None or not self.missing[rows].any() else self.missing[rows]
         return replace(self, values=self.values[rows], missing=missing)
 
     def labels(self) -> Array:
-        """The values as users know them."""
+        """The values as the user wrote them: levels in place of codes, and dates in their time zone."""
         if self.levels is not None:
             return self.levels[self.values] if len(self.levels) else np.full(len(self.values), None)
         return self.values if self.zone is None else in_zone(self.values, self.zone)
@@ -101,7 +104,7 @@ def as_series(values: Any) -> Any:
 
 
 def from_arrow(array: Any) -> Any:
-    """An Arrow array as a Series in which whole numbers and booleans stay so beside nulls."""
+    """Convert an Arrow array to a Series. Integers and booleans with nulls get pandas' nullable dtypes."""
     import pyarrow as pa
 
     def nullable(kind: Any) -> Any:

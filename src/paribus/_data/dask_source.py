@@ -67,7 +67,7 @@ def _run(job: Callable[[Part], T], number: int, frame: Any, kinds: dict[Name, st
 
 
 def _kind(dtype: Any) -> str:
-    """Coarse, since gaps turn whole numbers into floats, and booleans into objects, in some partitions only."""
+    """A dtype's broad kind. Missing values turn integers into floats, and booleans into objects, in some partitions."""
     return "numbers" if dtype.kind in "fiu" else "dates" if dtype.kind == "M" else "text, categories or booleans"
 
 
@@ -93,7 +93,7 @@ def _on_cluster(client: Any, tasks: list[Any]) -> Iterator[Any]:
 
 
 def _on_this_machine(tasks: list[Any]) -> Iterator[Any]:
-    # Tasks that overlap can't each put back a limit that the whole process shares; this one does.
+    # The thread limit is global to the process, so concurrent tasks can't each restore it. This outer block does.
     with threadpool_limits(1):
         try:
             results: tuple[Any, ...] = dask.compute(*tasks)

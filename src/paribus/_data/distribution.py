@@ -1,4 +1,4 @@
-"""A known law of the inputs, in place of rows."""
+"""The public `Distribution`, which describes the inputs by probability laws in place of rows."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""One dtype a column across all parts, as the whole table would have in memory; and dtypes for arithmetic."""
+"""Converting dtypes: to those that all parts of a table share, and to integers that don't overflow."""
 
 from typing import Any
 
@@ -13,7 +13,10 @@ _MOST_SIGNED = 2**63 - 1  # larger numbers are hashes, which stay as they are
 
 
 class CommonTypes:
-    """Parts differ where each lists only its own categories, or where only some have gaps in whole numbers."""
+    """Finds the dtype that each column would have if all parts were one table.
+
+    Parts differ where each lists only its own categories, or where only some have missing integers.
+    """
 
     def __init__(self) -> None:
         self._types: dict[Name, Any] = {}

@@ -1,4 +1,4 @@
-"""0/1 columns that are one feature: a column of levels that is read from them, and written to them."""
+"""Presents the 0/1 columns of a one-hot encoded feature as a single column of levels."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -21,12 +21,13 @@ from paribus._types import Bools, Ints, Name
 BASE = "(base)"
 
 _MOST_SEARCHED = 500  # columns
-# How many rows would have two set, were the columns independent, before it counts that none has.
-_SHUNNED, _SHUNNED_BY_NAMESAKES = 10.0, 2.0
+# Columns that are never 1 together count as dummies if independent columns would be in at least this many rows. Columns
+# whose names share a stem need less evidence.
+_LEAST_EXPECTED, _LEAST_EXPECTED_WITH_STEM = 10.0, 2.0
 
 
 class DummyTable(TableView):
-    """`native` holds the 0/1 columns as they are, so a model needs to know nothing of this."""
+    """A table with an extra column of levels for each set of dummies. The model's `native` table is unchanged."""
 
     def __init__(self, inner: Table, dummies: Dummies) -> None:
         self.inner, self.dummies, self.names = inner, dummies, [*inner.names, *dummies]
@@ -37,7 +38,7 @@ class DummyTable(TableView):
         return Column("levels", self.codes(name), levels=objects([BASE, *self.dummies[name]]), own_order=True)
 
     def codes(self, name: Name, first_row: int = 0) -> Ints:
-        """0 for the base, and 1 for the first dummy."""
+        """Each row's level: 0 for the base, 1 for the first dummy, and so on."""
         members, codes = self.dummies[name], np.zeros(len(self), np.int64)
         for code, member in enumerate(members, 1):
             is_set = _is_set(self.inner.column(member), member, first_row)
@@ -66,7 +67,7 @@ class DummyTable(TableView):
         return self._around(self.inner.slice(start, stop))
 
     def take(self, rows: Ints, changes: Changes = ()) -> Table:
-        spelled = [(part, positions) for axis, positions in changes for part in self._spelled_out(axis)]
+        spelled = [(part, positions) for axis, positions in changes for part in self._dummy_axes(axis)]
         return self._around(self.inner.take(rows, spelled))
 
     def with_column(self, name: Name, values: Any) -> Table:
@@ -80,8 +81,8 @@ class DummyTable(TableView):
     def _around(self, inner: Table) -> Table:
         return DummyTable(inner, self.dummies)
 
-    def _spelled_out(self, axis: Axis) -> list[Axis]:
-        """For each real column, its value at each position of the axis."""
+    def _dummy_axes(self, axis: Axis) -> list[Axis]:
+        """Translate an axis of levels into one 0/1 axis for each dummy. Any other axis is returned as it is."""
         if axis.name not in self.dummies:
             return [axis]
         members = self.dummies[axis.name]
@@ -114,7 +115,7 @@ def _is_set(column: Column, name: Name, first_row: int) -> Bools:
 
 
 def source_with_dummies(source: Source, dummies: Dummies) -> Source:
-    """Rows of an earlier analysis have theirs already."""
+    """Add the dummies' features to a source, except those that it has from an earlier analysis."""
     new = {name: members for name, members in dummies.items() if name not in source.dummies}
     return _DummySource(source, new) if new else source
 
@@ -147,7 +148,7 @@ class _WithDummies(Generic[T]):
 
 
 def undeclared_dummies(rows: Table, names: Sequence[Name]) -> list[list[Name]]:
-    """Sets of 0/1 columns of which no row has two set, where chance won't explain that."""
+    """Find sets of 0/1 columns that are never 1 in the same row, where chance doesn't explain that."""
     flags = {}
     for name in names[:_MOST_SEARCHED]:
         with suppress(InputError):
@@ -159,10 +160,10 @@ def undeclared_dummies(rows: Table, names: Sequence[Name]) -> list[list[Name]]:
     counts = together.diagonal()
 
     def belongs(new: int, members: list[int]) -> bool:
-        are_namesakes = _stem([found[j] for j in (new, *members)]) != ""
+        share_stem = _stem([found[j] for j in (new, *members)]) != ""
         expected = counts[new] * counts[members].sum() / len(rows)
-        is_telling = expected >= (_SHUNNED_BY_NAMESAKES if are_namesakes else _SHUNNED)
-        return not together[new, members].any() and (is_telling or (are_namesakes and len(members) > 1))
+        is_telling = expected >= (_LEAST_EXPECTED_WITH_STEM if share_stem else _LEAST_EXPECTED)
+        return not together[new, members].any() and (is_telling or (share_stem and len(members) > 1))
 
     for j in np.argsort(-counts, kind="stable").tolist():
         if (home := next((members for members in sets if belongs(j, members)), None)) is None:
@@ -184,7 +185,7 @@ def dummies_note(members: Sequence[Name]) -> Text:
 
 
 def _stem(names: Sequence[Name]) -> str:
-    """What "site_hill" and "site_port" share, or "site[T.hill]" and "site[T.port]"."""
+    """The prefix that names share: "site" for "site_hill" and "site_port", or "site[T.hill]" and "site[T.port]"."""
     letters = takewhile(lambda each: len(set(each)) == 1, zip(*map(str, names), strict=False))
     match = re.match(r"([^\[]+)[_=\[ .:-]", "".join(each[0] for each in letters))
     return match[1] if match else ""

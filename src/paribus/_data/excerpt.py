@@ -11,7 +11,7 @@ from paribus._types import Ints, Name
 
 
 class Excerpt(TableView):
-    """The rows at `places` of `whole`. Once they are changed they are no longer its rows, but a table of their own."""
+    """The rows at `places` of the table `whole`. Changing their values gives a plain table, without that link."""
 
     def __init__(self, whole: Table, places: Ints | None = None, rows: Table | None = None) -> None:
         self.whole, self.places = whole, np.arange(len(whole)) if places is None else places

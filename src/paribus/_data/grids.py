@@ -33,16 +33,17 @@ def default_axis(name: Name, tally: Tally, size: int) -> Axis:
     if tally.has_levels:
         levels = levels_in_order(tally, _MOST_GRADES if _is_scale(tally) else MOST_LEVELS)
         return axis_at(name, tally, levels, left_out=int(np.count_nonzero(tally.weights)) - len(levels))
-    few = len(tally.values) <= max(size, 2 * (tally.kind == "boolean")) and not tally.thinned
+    most = max(size, 2) if tally.kind == "boolean" else size
+    few = len(tally.values) <= most and not tally.thinned
     return axis_at(name, tally, tally.labelled(tally.values if few else _spread_points(tally, size)))
 
 
 def quantile_axis(name: Name, tally: Tally, size: int) -> Axis:
-    """At most `size` points from the least value to the greatest, with equal weight between them."""
+    """At most `size` points from the least value to the greatest, with equal weight between neighbours."""
     if tally.has_levels or len(tally.values) <= max(size, 2):
         axis = default_axis(name, tally, max(size, 2))
         return axis_at(name, tally, levels_in_order(tally, None)) if tally.kind == "ordered" else axis
-    inner = _following_points(tally, size, np.array([0.0, 1.0]))[1:-1]
+    inner = _quantile_points(tally, size, np.array([0.0, 1.0]))[1:-1]
     return axis_at(name, tally, tally.labelled(np.concatenate([tally.values[:1], inner, tally.values[-1:]])))
 
 
@@ -63,7 +64,7 @@ def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
 
 
 def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
-    """The caller's own points, in the caller's order."""
+    """Check the grid that the caller gave, and make an axis of it in the caller's order."""
     if isinstance(values, str | set | dict) or not hasattr(values, "__len__") or not _is_flat(values):
         raise InputError(f"The grid of {name!r} must be a list of values, such as [1, 2, 3]; got {values!r}.")
     series = as_series(values)
@@ -92,7 +93,7 @@ def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
 
 
 def given_points(axis: Axis, values: Any) -> Array:
-    """The caller's values, in the type of a numeric axis."""
+    """Convert the caller's values to the type of a numeric axis's points."""
     like = read_column(pd.Series(axis.points.tolist()) if axis.points.dtype == object else pd.Series(axis.points))
     return given_axis(axis.name, tally_of(like, None), values).points
 
@@ -110,7 +111,7 @@ def levels_in_order(tally: Tally, most: int | None) -> Array:
 
 
 def _is_scale(tally: Tally) -> bool:
-    """Ordered levels, or text such as A1 to G5. A scale's rarest grades are its ends, which matter most."""
+    """Whether the levels are ordered, or grades such as A1 to G5. A scale's rare ends matter, so all are kept."""
     return tally.kind == "ordered" or all(isinstance(one, str) and _GRADE.fullmatch(one) for one in tally.values)
 
 
@@ -119,7 +120,7 @@ def _is_flat(values: Any) -> bool:
 
 
 def _check_text_for_text(name: Name, tally: Tally, series: Any) -> None:
-    """The number 2011 among levels such as "2011" would pass for an unseen level."""
+    """Refuse numbers for levels that are text, and the reverse: 2011 among "2011" would pass for an unseen level."""
     are_text = {isinstance(level, str) for level in tally.values[:100]}
     if odd := [value for value in series if isinstance(value, str) not in are_text]:
         raise InputError(f"The grid of {name!r} must hold levels like {listing(tally.values, 3)}; got {listing(odd)}.")
@@ -140,11 +141,12 @@ def _given_dates(name: Name, tally: Tally, series: Any) -> Array:
 
 
 def _spread_points(tally: Tally, size: int) -> Array:
+    """Points from the 1st to the 99th percentile: evenly spaced, or at quantiles if the values are crowded."""
     if size == 1:
         return tally.quantiles(np.array([0.5]))
     low, high = tally.quantiles(_ENDS)
     if _is_crowded(tally):
-        return _following_points(tally, size, _ENDS, evenness=0.2)
+        return _quantile_points(tally, size, _ENDS, evenness=0.2)
     if tally.kind == "number":
         return np.unique(np.linspace(float(low), float(high), size).astype(tally.values.dtype))
     tick = tick_of(tally.values)
@@ -171,16 +173,16 @@ def _is_crowded(tally: Tally) -> bool:
     return bool(np.sort(np.bincount(cells, tally.weights))[-5:].sum() > 0.5 * tally.weights.sum())
 
 
-def _following_points(tally: Tally, size: int, ends: Array, evenness: float = 0.0) -> Array:
-    """Quantiles. A value that would take many of them gets one, and the rest go to the other values.
+def _quantile_points(tally: Tally, size: int, ends: Array, evenness: float = 0.0) -> Array:
+    """Points at quantiles between the shares `ends`. A value that would fill many quantiles gets just one point.
 
-    A share `evenness` of the points goes by distance instead, or one cell of a long tail would span half the axis.
+    A share `evenness` of the points is spaced by distance, or one cell of a long tail would span half the axis.
     """
     heavy = tally.weights > 2 * tally.weights.sum() / size
     others = np.flatnonzero(~heavy)
     first, last = quantile_positions(tally.weights[others], ends)
     others = others[first : last + 1]
     weights, gaps = tally.weights[others], np.append(0, np.diff(as_numbers(tally.values[others])))
-    pulls = (1 - evenness) * weights / weights.sum() + evenness * gaps / (gaps.sum() or 1)
-    spread = others[quantile_positions(pulls, np.linspace(0, 1, size - heavy.sum()))]
+    masses = (1 - evenness) * weights / weights.sum() + evenness * gaps / (gaps.sum() or 1)
+    spread = others[quantile_positions(masses, np.linspace(0, 1, size - heavy.sum()))]
     return tally.values[np.union1d(np.flatnonzero(heavy), spread)]

@@ -1,4 +1,4 @@
-"""A distribution seen as a table would be: its columns' tallies, its groups, and samples of its rows."""
+"""Gives a `Distribution` what analyses ask of a table: tallies, groups and samples of rows."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from paribus._data.grids import given_axis, levels_in_order
 from paribus._data.laws import Law, Listed
 from paribus._data.nodes import given, random_rows
 from paribus._data.pandas_table import PandasTable
-from paribus._data.survey import check_groups
+from paribus._data.population import check_groups
 from paribus._data.table import Dummies
 from paribus._data.tally import Tally
 from paribus._errors import InputError, listing
@@ -24,7 +24,8 @@ from paribus._types import Floats, Name
 
 
 class KnownRows:
-    """
+    """The rows that a `Distribution` stands for.
+
     Attributes:
         lawless: Features that have only a grid, whose points then count as equally likely.
     """
@@ -79,7 +80,7 @@ def _even_law(name: Name, values: Any) -> Listed:
 
 
 def _with_dummies(laws: Sequence[Law], name: Name, members: Sequence[Name]) -> list[Law]:
-    """One entry gives either the feature or all of its dummies, and gains the other."""
+    """Complete the law of a one-hot feature: add the dummies to a law of its levels, or the levels to theirs."""
     owners = [law for law in laws if {name, *members} & {*law.names}]
     law = owners[0] if len(owners) == 1 and isinstance(owners[0], Listed) else None
     given = set() if law is None else {name, *members} & {*law.names}

@@ -1,4 +1,7 @@
-"""The entries of a distribution. Each turns standard normal scores into values, so that one rule integrates all."""
+"""The probability laws in a `Distribution`.
+
+Each law maps standard normal scores z to values, as x = F⁻¹(Φ(z)), so that one integration rule serves them all.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -18,8 +21,8 @@ from paribus._types import Floats, Name
 
 _NEGLIGIBLE = 1e-30  # a probability too small to matter, even under a model that grows exponentially
 _MOST_LISTED = 5_000
-_MOST_SEARCHED = 100_000  # values of a law whose quantiles take a sum over all that come before
-_FAR_SCORE, _FAR_SHARE = 7.0, 1e-12  # about the same place in a tail
+_MOST_SEARCHED = 100_000  # the most values to search in a law whose quantiles need a running sum of its masses
+_FAR_SCORE, _FAR_SHARE = 7.0, 1e-12  # a normal score and its tail probability: Φ(−7) ≈ 1e-12
 _SHARES = np.arange(1, 10_001) / 10_000  # includes the 1st and 99th percentile
 
 
@@ -38,7 +41,7 @@ class Law(ABC):
 
     @abstractmethod
     def at(self, scores: Floats) -> list[Any]:
-        """One array for each name, from scores of shape (rows, n_scores)."""
+        """The values at these normal scores, of shape (rows, n_scores): one array for each name."""
 
     def tally(self, name: Name) -> Tally:
         from scipy.special import ndtri
@@ -52,11 +55,11 @@ class Law(ABC):
 
 @dataclass(frozen=True)
 class Listed(Law):
-    """Values with their probabilities."""
+    """A finite law: a list of values with their probabilities."""
 
     columns: list[Any]
     probabilities: Floats
-    is_cut_short: bool = False  # an endless tail was left off
+    is_cut_short: bool = False  # an infinite tail was truncated
     dummies: Dummies = field(default_factory=dict)  # which of the names are features made of others
 
     def at(self, scores: Floats) -> list[Any]:
@@ -78,6 +81,8 @@ class Listed(Law):
 
 @dataclass(frozen=True)
 class Univariate(Law):
+    """One of SciPy's univariate distributions."""
+
     law: Any
 
     @property
@@ -99,6 +104,8 @@ class Univariate(Law):
 
 @dataclass(frozen=True)
 class Normals(Law):
+    """A multivariate normal distribution."""
+
     mean: Floats
     root: Floats  # the covariance is root @ root.T
 
@@ -204,7 +211,7 @@ def _has_only_masses(entry: Any) -> bool:
 
 
 def _far_values(key: Name, entry: Any, ends: Floats) -> Floats:
-    """The values beyond which next to no probability lies."""
+    """The least and greatest values of a discrete law, leaving out tails of negligible probability."""
     first = max(ends[0], np.floor(np.nan_to_num(entry.mean(), posinf=0)) - _MOST_SEARCHED // 2)
     values = np.arange(first, min(ends[1] + 1, first + _MOST_SEARCHED))
     masses = entry.pmf(values)

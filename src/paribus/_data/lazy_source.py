@@ -28,7 +28,7 @@ class LazySource(Source):
             return ArrowTable(self._frame.head(n).collect())
 
     def _even_batches(self, columns: Sequence[Name], size: int) -> Iterator[Any]:
-        """polars may cut the rows differently each time, and the passes must agree."""
+        """Recut the batches to `size` rows. polars may cut them differently each time, but all passes must agree."""
         import polars as pl
 
         batches = iter(self._frame.select(pl.selectors.by_name(columns)).collect_batches(chunk_size=size))

@@ -1,4 +1,4 @@
-"""The order in which people expect levels."""
+"""Sorts a column's levels into the order in which people expect to read them."""
 
 import re
 from collections.abc import Sequence
@@ -63,7 +63,12 @@ def _reading_key(text: str) -> tuple[Any, ...]:
     if not numbers:
         return (1, text.casefold(), text)
     before = _BELOW.sub("", _ABOVE.sub("", _NUMBER.split(text)[0])).strip(" ([$€£₩").casefold()
-    side = -1 if len(numbers) == 1 and _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
+    if len(numbers) == 1 and _BELOW.search(text):
+        side = -1
+    elif _ABOVE.search(text):
+        side = 1
+    else:
+        side = 0
     return (0, before, numbers[0], side, numbers[1:], text)
 
 

@@ -1,4 +1,4 @@
-"""Rows that no table holds: a real row with other values in it, some of which its column's type can't hold."""
+"""Writes values into rows even where the column's dtype can't hold them, such as NaN or a new category."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from paribus._types import Ints, Name
 
 
 def with_values(table: Table, rows: Ints, changes: Changes) -> Table:
-    """Like `table.take`. A column of whole numbers or booleans turns to floats if it is to hold NaN, and only then."""
+    """Like `table.take`, but an integer or boolean column becomes float if it must hold NaN."""
     plain, widened = [], {}
     for axis, positions in changes:
         has_missing = axis.has_missing and bool((positions == len(axis.points)).any())
@@ -27,7 +27,7 @@ def with_values(table: Table, rows: Ints, changes: Changes) -> Table:
 
 
 def with_levels(table: Table, name: Name, levels: Iterable[Any]) -> Table:
-    """The table, with these among the categories of a pandas column that lists its own."""
+    """Add levels to the categories of a pandas categorical column. Any other column is left alone."""
     column = table.native.get(name) if isinstance(table.native, pd.DataFrame) else None
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
         return table

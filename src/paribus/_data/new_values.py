@@ -1,4 +1,4 @@
-"""Giving each row a value of its own in a column."""
+"""Turns a what-if change, which is a value or a function of a column, into a new value for each row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -29,7 +29,10 @@ def set_to(name: Name, numbers: Floats) -> tuple[Axis, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class NewValues:
-    """One column's new values, for all rows of X or the same for each. Numbers have no `axis` to be positions on."""
+    """One column's new values: one for each row of X, or a single one for all.
+
+    `values` are positions on `axis`, or plain numbers if there is no axis.
+    """
 
     name: Name
     values: Any
@@ -42,7 +45,7 @@ class NewValues:
 
 
 def new_values(name: Name, change: Any, source: Source, tally: Tally) -> NewValues:
-    """`change` is a value, or a function of the column. That sees the whole column, whose mean it may want."""
+    """Evaluate a change. A function is given the whole column at once, since it may use, say, the column's mean."""
     if callable(change):
         column = _applied(change, name, source)
     elif pd.api.types.is_scalar(change):
@@ -61,7 +64,7 @@ def new_values(name: Name, change: Any, source: Source, tally: Tally) -> NewValu
         numbers = column.values.astype(float)
         return NewValues(name, numbers if column.missing is None else np.where(column.missing, np.nan, numbers))
     axis, positions = own_axis(name, column)
-    return NewValues(name, positions, _as_the_columns_own(axis, tally))
+    return NewValues(name, positions, _in_column_type(axis, tally))
 
 
 def _has_numbers(tally: Tally) -> bool:
@@ -78,11 +81,11 @@ def _applied(function: Callable[[Any], Any], name: Name, source: Source) -> Colu
     else:
         first, *others = source.map(_only_table, [name])
         table = first.append(others)
-    column = _result_of(function, name, _as_users_know_it(table, name))
+    column = _result_of(function, name, _column_copy(table, name))
     if column.kind == "integer" and np.abs(column.values.astype(float)).max() > _MAY_HAVE_WRAPPED:
         own = table.column(name)
         if own.kind == "integer" and np.abs(own.values.astype(float)).max() <= _MAY_HAVE_WRAPPED:
-            return _result_of(function, name, _as_users_know_it(table, name) * 1.0)
+            return _result_of(function, name, _column_copy(table, name) * 1.0)
     return column
 
 
@@ -107,8 +110,8 @@ def _result_of(function: Callable[[Any], Any], name: Name, given: Any) -> Column
     return column_of(result, name)
 
 
-def _as_users_know_it(table: Table, name: Name) -> Any:
-    """A copy of the column: as it is in a pandas or polars table, as an array in an array, else as a pandas Series."""
+def _column_copy(table: Table, name: Name) -> Any:
+    """Copy a column for a user's function. pandas, polars and NumPy keep their own type; Arrow gives a Series."""
     native = widened(table)
     if not table.is_named:
         return np.array(native.toarray() if hasattr(native, "toarray") else native)[:, 0]
@@ -118,7 +121,8 @@ def _as_users_know_it(table: Table, name: Name) -> Any:
     return (column if isinstance(column, pd.Series) else as_series(column)).copy()
 
 
-def _as_the_columns_own(axis: Axis, tally: Tally) -> Axis:
+def _in_column_type(axis: Axis, tally: Tally) -> Axis:
+    """Convert an axis of new values to the column's type, and refuse levels that the column doesn't have."""
     name, known = axis.name, set(tally.values.tolist())
     if tally.has_levels and not tally.thinned and (unknown := [one for one in axis.points if one not in known]):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Weighted rows whose mean is an expectation under independent laws."""
+"""Integration nodes: weighted rows whose mean is an expectation under independent laws."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -18,13 +18,16 @@ from paribus._types import Floats, Name
 _MOST_SUMMED = 1_000_000
 _MOST_SUMMED_PER_POINT = 32
 REPLICATES = 32
-# By the number of scores with tails. Wider scores visit the tails more often, but in many dimensions the
-# weights that make up for it cost more than they gain.
+# The standard deviation of the scores, by the number of them that have tails. This is importance sampling: wider scores
+# visit the tails more often, but in many dimensions the uneven weights cost more than that gains.
 _WIDENING = {1: 1.6, 2: 1.45, 3: 1.3, 4: 1.2}
 
 
 class Nodes:
-    """Finite laws are summed in full. The rest are integrated by independently scrambled Sobol points."""
+    """A rule that sums finite laws exactly, and integrates the rest by randomised quasi-Monte Carlo.
+
+    Each replicate has independently scrambled Sobol points, so the replicates' spread measures the error.
+    """
 
     def __init__(self, laws: Sequence[Law], fixed: Collection[Name] = ()) -> None:
         self._laws = laws
@@ -52,6 +55,7 @@ class Nodes:
         for _ in range(REPLICATES):
             plain = _sobol_scores(points, len(widths), random)
             scores = np.clip(plain * widths, -8, 8)
+            # The importance weight is φ(wz) / φ(z), up to a constant, for a score z that is widened by w.
             yield self._block(scores, np.exp((plain**2 - (plain * widths) ** 2).sum(axis=1) / 2))
 
     def _block(self, scores: Floats, weights: Floats) -> Block:
@@ -73,7 +77,7 @@ def random_rows(laws: Sequence[Law], n_rows: int, seed: tuple[int, ...]) -> Bloc
 
 
 def given(laws: Sequence[Law], name: Name, value: Any) -> list[Law]:
-    """The laws, on the condition that a column of a finite one has this value."""
+    """The laws conditional on the column `name`, which belongs to a finite law, having this value."""
     conditional = list(laws)
     for i, law in enumerate(laws):
         if isinstance(law, Listed) and name in law.names:

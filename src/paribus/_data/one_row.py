@@ -1,4 +1,4 @@
-"""A row that is not in X, given X's own columns and types."""
+"""Converts one row that is not in X to X's columns and dtypes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ from paribus._types import Name
 
 
 def row_like(given: Any, probe: Table, names: Sequence[Name], needs: Sequence[Name]) -> Table:
-    """The given row as a table like `probe`. `names` are all of X's columns, and the model takes those it `needs`."""
+    """The given row as a table like `probe`. `names` are all of X's columns, and `needs` are those the model takes."""
     own, row = _as_one_row(given, probe.is_named), probe.slice(0, 1)
     needed = [name for name in needs if name not in probe.dummies]
     _check_columns(own, names, needed)
@@ -68,7 +68,7 @@ def _axis_of(name: Name, own: Column, probe: Table) -> Axis:
     """An axis whose first position is the row's value."""
     like = probe.column(name)
     if own.missing is not None:
-        has_nulls = probe.is_named and probe.labels is None  # Arrow's types do, and NumPy's numbers don't
+        has_nulls = probe.is_named and probe.labels is None  # Arrow's types have nulls; NumPy's numbers don't
         blank = None if own.blank is None and (has_nulls or like.levels is not None) else np.nan
         return Axis(name, like.kind, like.at(np.zeros(0, np.int64)).labels(), True, blank=blank)
     value = own.labels()

@@ -1,4 +1,4 @@
-"""pandas tables."""
+"""pandas DataFrames as a `Table`."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -55,7 +55,7 @@ class PandasTable(Table):
 
     @cached_property
     def _matrix(self) -> Array | None:
-        """A table of floats alone is copied several times faster as an array, and the model reads it faster too."""
+        """The table as one array if it is all floats, since an array is several times faster to copy and predict on."""
         is_plain = type(self.native) is pd.DataFrame and set(self.native.dtypes) in _FLOATS_ALONE
         return np.ascontiguousarray(self.native.to_numpy()) if is_plain else None
 

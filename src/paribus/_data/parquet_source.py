@@ -4,7 +4,7 @@ import copy
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,10 +15,9 @@ import pyarrow.dataset
 import pyarrow.parquet
 
 from paribus._data.pandas_table import PandasTable
-from paribus._data.parquet_keys import Keys, folder_keys
 from paribus._data.source import NO_ROWS, Part, Source, T, check_distinct, naming, part_rows, run_job
 from paribus._data.table import Table
-from paribus._errors import InputError
+from paribus._errors import InputError, warn
 from paribus._paths import DATA, protect
 from paribus._text import Text
 from paribus._types import Name
@@ -36,9 +35,21 @@ _OTHER_KEYS = Text(
     "its folders name the columns {own}, not {usual}", "폴더 이름의 열이 {own}입니다(다른 파일은 {usual})"
 )
 
+_TEXTS = ("unicode", "object")
+_RETYPED = Text(
+    "Folder names keep no types, so {name!r} is read as pandas.read_parquet reads it, with the levels {levels}. It was "
+    "written as {kind}: a model fitted before that may not know these levels.",
+    "폴더 이름에는 자료형이 남지 않아 {name!r} 열을 pandas.read_parquet처럼 범주({levels})로 읽었습니다. "
+    "저장할 때는 {kind} 형식이었으므로, 그 전에 학습한 모델은 이 범주를 모를 수 있습니다.",
+)
+_UNORDERED = Text(
+    "Folder names don't keep the order of the levels of {name!r}, so they are read as unordered.",
+    "폴더 이름에는 {name!r} 열의 범주 순서가 남지 않아 순서 없는 범주로 읽었습니다.",
+)
+
 
 class ParquetSource(Source):
-    """Every file's footer is checked before any row is read."""
+    """A Parquet file or folder as a source. Every file's footer is checked before any row is read."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         root = Path(path).expanduser()
@@ -104,7 +115,7 @@ class ParquetSource(Source):
             start += len(rows)
 
     def _batches(self, columns: Sequence[Name], size: int) -> Iterator[tuple[int, Text | str, Any]]:
-        """File by file, since a dataset's scanner reads ahead by whole row groups, however large they are."""
+        """Yield batches file by file. A dataset's scanner would read ahead by whole row groups, however large."""
         stored = list(dict.fromkeys(name for name in [*columns, *self.index_columns] if name not in self.keys))
         schema = pa.schema(map(self._stored.field, stored), self._stored.metadata)
         for position, file in enumerate(self._lengths):
@@ -120,7 +131,7 @@ class ParquetSource(Source):
                     start += len(batch)
 
     def _frame(self, rows: Any, files: Any, start: int, columns: Sequence[Name]) -> Any:
-        """`files` gives each row's file, and `start` is the first row's position in the whole table."""
+        """Convert a batch to pandas. `files` is each row's file, and `start` the first row's position in the table."""
         frame = self._to_pandas(rows) if rows.num_columns else pd.DataFrame(index=range(len(files)))
         if not self.index_columns:
             frame.index = self._range[start : start + len(files)]
@@ -157,7 +168,7 @@ def _footers(root: Path) -> tuple[dict[str, int], dict[str, Any]]:
 
 
 def _common_schema(schemas: dict[str, Any]) -> Any:
-    """Arrow would take the first file's. Here the one that most files have is right, so that the odd file is named."""
+    """The schema that most files share. Arrow would take the first file's, and might then blame the wrong file."""
     usual_names = Counter(frozenset(schema.names) for schema in schemas.values()).most_common(1)[0][0]
     for file, schema in schemas.items():
         check_distinct(schema.names)
@@ -175,7 +186,7 @@ def _common_schema(schemas: dict[str, Any]) -> Any:
 
 
 def _common_metadata(first: Any, fields: list[Any]) -> Any:
-    """pandas would cast a column back to the type that it noted in the first file, though another's is wider."""
+    """Update pandas' metadata for widened columns, or pandas would cast them back to the first file's type."""
     if not (noted := first.pandas_metadata):
         return first.metadata
     widened = {field.name for field in fields if field.type != first.field(field.name).type}
@@ -214,7 +225,7 @@ def _other_schema(file: str, how: Text) -> InputError:
     )
 
 
-def _keys(root: Path, files: list[str], written: dict[str, Any]) -> Keys:
+def _keys(root: Path, files: list[str], written: dict[str, Any]) -> "_PartitionKeys":
     hive = pyarrow.dataset.HivePartitioning.discover(infer_dictionary=True) if root.is_dir() else None
     with naming(repr(str(root))):
         try:
@@ -222,9 +233,76 @@ def _keys(root: Path, files: list[str], written: dict[str, Any]) -> Keys:
         except pa.ArrowTypeError:  # the files hold their keys too, with their types, as polars writes them
             dataset = pyarrow.dataset.dataset(root, format="parquet")
     by_path = {fragment.path: fragment for fragment in dataset.get_fragments()}
-    named = {file: sorted(folder_keys(by_path[file])) for file in files}
+    named = {file: sorted(_folder_keys(by_path[file])) for file in files}
     usual = max(named.values(), key=len)
     for file, own in named.items():
         if own != usual:
             raise _other_schema(file, _OTHER_KEYS.format(own=str(own), usual=str(usual)))
-    return Keys(dataset.partitioning, [by_path[file] for file in files], written)
+    return _PartitionKeys(dataset.partitioning, [by_path[file] for file in files], written)
+
+
+def _folder_keys(fragment: Any) -> dict[str, Any]:
+    return dict(pyarrow.dataset.get_partition_keys(fragment.partition_expression))
+
+
+class _PartitionKeys:
+    """The partition columns of a Parquet folder, with one value for each file, typed as `pandas.read_parquet` does."""
+
+    def __init__(self, partitioning: Any, fragments: list[Any], written: dict[str, Any]) -> None:
+        """`written` is what pandas noted of each column, if pandas wrote the files."""
+        found = [_folder_keys(fragment) for fragment in fragments]
+        self._written, self._said = written, set[Name]()
+        self.columns: dict[Name, Any] = {}
+        for name, levels in zip(partitioning.schema.names, partitioning.dictionaries, strict=True) if found[0] else ():
+            column = pd.Series(pd.Categorical([own[name] for own in found], levels.unique().to_pandas()))
+            # pandas can't read back the keys of its own nullable types.
+            is_nullable = written.get(name, {}).get("numpy_type", "").startswith(("boolean", "Int", "UInt", "Float"))
+            self.columns[name] = self._as_written(name, column) if is_nullable else column
+            if len(levels.unique()) < len(levels):  # 01 and 1, which pandas can't read back either
+                self.restore_texts([fragment.path for fragment in fragments], [name])
+
+    def restore_types(self) -> None:
+        self.columns = {name: self._as_written(name, column) for name, column in self.columns.items()}
+
+    def restore_texts(self, files: list[str], names: Iterable[Name] | None = None) -> None:
+        """Read text keys again from the paths, since Arrow reads a text such as "01" as the number 1."""
+        texts = [
+            name for name in names or self.columns if self._written.get(str(name), {}).get("pandas_type") in _TEXTS
+        ]
+        partitioning = pyarrow.dataset.HivePartitioning(pyarrow.schema({name: pyarrow.string() for name in texts}))
+        found = [pyarrow.dataset.get_partition_keys(partitioning.parse(file)) for file in files] if texts else []
+        self.columns = self.columns | {
+            name: pd.Series([own[name] for own in found], dtype="category") for name in texts
+        }
+
+    def _as_written(self, name: Any, column: Any) -> Any:
+        """Convert a key to the type in pandas' metadata. Without any, integers are numbers and the rest categories."""
+        kind = self._written.get(name, {}).get("pandas_type", "")
+        if column.dtype.name != "category" or kind == "categorical":
+            return column
+        values = column.astype(object)
+        if kind == "bool":
+            return values.map({"true": True, "false": False}).astype("boolean" if values.hasnans else bool)
+        if kind.startswith("date"):
+            zone = (self._written[name].get("metadata") or {}).get("timezone")
+            dates = pd.to_datetime(values, format="ISO8601", utc=zone is not None)
+            return dates if zone is None else dates.dt.tz_convert(zone)  # the folder's name is in UTC
+        if kind.startswith("float"):
+            return values.astype(float)
+        if kind.startswith(("int", "uint")) or (not kind and column.cat.categories.dtype.kind == "i"):
+            return pd.to_numeric(values)
+        return column
+
+    def warn_of_losses(self, name: Any) -> None:
+        """Warn, once for each key, if the folder names lost its type or the order of its levels."""
+        if name in self._said or name not in self._written:
+            return
+        self._said.add(name)
+        written, column = self._written[name], self.columns[name]
+        if (written.get("metadata") or {}).get("ordered"):
+            warn(_UNORDERED.format(name=name))
+        elif column.dtype.name == "category" and (kind := written["pandas_type"]) != "categorical":
+            kept = ("int", "uint") if column.cat.categories.dtype.kind == "i" else _TEXTS
+            if not kind.startswith(kept):
+                kind = Text("text", "문자") if kind in _TEXTS else kind
+                warn(_RETYPED.format(name=name, levels=column.cat.categories[:3].tolist(), kind=kind))

@@ -1,34 +1,102 @@
-"""The weighted rows that an analysis averages over, in memory or not."""
+"""The weighted rows that an analysis averages over, and the first pass over them, which surveys their columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import attrgetter
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._data.block import Block, PerRow, read_weights
-from paribus._data.column import UnusableColumnError
+from paribus._data.column import Column, UnusableColumnError
 from paribus._data.dtypes import CommonTypes
 from paribus._data.grids import axis_at, levels_in_order
 from paribus._data.sampling import Draw, plan_draw
 from paribus._data.source import NO_ROWS, Part, Source
-from paribus._data.survey import PartSurvey, Surveyor, check_groups
 from paribus._data.table import Table
-from paribus._data.tally import Tally
+from paribus._data.tally import Tally, tally_of
 from paribus._errors import InputError
 from paribus._text import THE_TARGET
+from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Array, Floats, Ints, Name
+
+MOST_GROUPS = 100
+PROBE_ROWS = 64
+_PROBED_PARTS = 3
 
 T = TypeVar("T")
 
 MISSING_GROUP = "(missing)"
 
 
+@dataclass(frozen=True)
+class PartSurvey:
+    n_rows: int
+    tallies: dict[Name, Tally | UnusableColumnError]
+    group_rows: Tally  # these two leave out the rows without weight
+    group_weights: Tally
+    probe: Table  # a few rows, spread over the part
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    """The job that makes a `PartSurvey` of each part."""
+
+    features: Sequence[Name]
+    categorical: Collection[Name]
+    weights: PerRow | None
+    by: PerRow | None
+    keep_weightless: bool
+
+    def __call__(self, part: Part) -> PartSurvey:
+        n_rows, weights = len(part.table), read_weights(self.weights, part)
+        counted = None if weights is None or self.keep_weightless or weights.all() else weights > 0
+        tallies: dict[Name, Tally | UnusableColumnError] = {}
+
+        def columns() -> Iterator[tuple[Name, Column]]:  # read on this thread, since pandas isn't safe on several
+            for name in self.features:
+                try:
+                    yield name, part.table.column(name)
+                except UnusableColumnError as error:
+                    tallies[name] = error
+
+        def tally(named: tuple[Name, Column]) -> tuple[Name, Tally]:
+            return named[0], _tally(named[1], weights, counted, named[0] in self.categorical)
+
+        tallies.update(in_threads(tally, columns(), n_rows > ROWS_WORTH_THREADS))
+        one_group = Column("levels", np.zeros(n_rows, np.int64), levels=np.array([None]))
+        groups = one_group if self.by is None else self.by.read(part)
+        group_rows = _tally(groups, None, counted, as_levels=groups.levels is None)
+        check_groups(group_rows)
+        group_weights = _tally(groups, weights, counted, as_levels=groups.levels is None)
+        rows = np.arange(n_rows) if counted is None else np.flatnonzero(counted)
+        wanted = PROBE_ROWS if part.number < _PROBED_PARTS else 1  # one row is enough to show the dtypes
+        probe = part.table.take(rows[:: max(-(-len(rows) // wanted), 1)])
+        return PartSurvey(n_rows, tallies, group_rows, group_weights, probe)
+
+
+def check_groups(groups: Tally) -> None:
+    if (count := np.count_nonzero(groups.weights)) > MOST_GROUPS:
+        raise InputError(
+            "{--by} may make at most {most} groups, but has at least {count:,} distinct values. "
+            "Cut it into bands first, for example with pandas.qcut.",
+            "{--by} 열로 나눌 수 있는 집단은 최대 {most}개인데, 서로 다른 값이 {count:,}개 이상입니다. "
+            "먼저 구간으로 묶으세요.",
+            most=MOST_GROUPS,
+            count=count,
+        )
+
+
+def _tally(column: Column, weights: Floats | None, counted: Any, as_levels: bool) -> Tally:
+    if counted is not None:
+        column, weights = column.at(counted), None if weights is None else weights[counted]
+    return tally_of(column, weights, as_levels)
+
+
 class Population:
-    """Making one surveys the rows. Each `scan` is one more pass over them."""
+    """The rows of X with their weights and groups. The constructor reads them once, and so does each `scan`."""
 
     def __init__(self, source: Source, columns: Sequence[Name], surveyor: Surveyor, y: PerRow | None) -> None:
         self.source, self._columns = source, list(columns)
@@ -38,7 +106,9 @@ class Population:
         all_groups = reduce(Tally.merge, (part.group_rows for part in parts))
         check_groups(all_groups)
         groups = axis_at("by", all_groups, levels_in_order(all_groups, None))
-        self.groups: list[Name] = [*groups.points, *[MISSING_GROUP] * groups.has_missing]
+        self.groups: list[Name] = list(groups.points)
+        if groups.has_missing:
+            self.groups.append(MISSING_GROUP)
         if groups.has_missing and MISSING_GROUP in self.groups[:-1]:
             raise InputError(
                 "{--by} has both missing values and a level named {name!r}, which is their group's name. Rename it.",
@@ -168,6 +238,8 @@ class _BlockReader:
 
 @dataclass(frozen=True)
 class _Pass(Generic[T]):
+    """The job that `scan` sends to each part. It returns the result, the sampled rows and each group's weight."""
+
     reader: _BlockReader
     job: Callable[[Block], T]
     draws: Sequence[Draw]
@@ -192,4 +264,5 @@ def _merged(sofar: Tally | UnusableColumnError | None, new: Tally | UnusableColu
 
 def _per_group(groups: Axis, tally: Tally) -> list[float]:
     amount = dict(zip(tally.values, tally.weights, strict=True))
-    return [amount.get(level, 0.0) for level in groups.points] + [tally.missing] * groups.has_missing
+    amounts = [amount.get(level, 0.0) for level in groups.points]
+    return [*amounts, tally.missing] if groups.has_missing else amounts

@@ -1,4 +1,4 @@
-"""Rows that are equal outside the features being varied, and so need one prediction between them."""
+"""Finds rows that are equal outside the features being varied, so that they can share one prediction."""
 
 from collections.abc import Collection
 
@@ -22,7 +22,7 @@ class Repeats:
         self._codes: dict[Name, Ints | None] = {}
 
     def outside(self, names: Collection[Name]) -> tuple[Ints, Ints | None]:
-        """One row of each kind; and for every row, which of those it equals (None if all rows are kept)."""
+        """The distinct rows when `names` are ignored, and each row's index among them (None if none are merged)."""
         n_rows = len(self._rows)
         others = [name for name in self._rows.names if name not in names]
         if n_rows < _FEWEST_ROWS or len(others) > _MOST_COLUMNS or not self._may_merge:
@@ -41,7 +41,7 @@ class Repeats:
         return distinct, kinds
 
     def _encode(self, name: Name) -> Ints | None:
-        """A number from 0 for each value; None if there are too many for rows to repeat."""
+        """Integer codes for a column's values, or None if there are too many distinct ones for rows to repeat."""
         try:
             column = self._rows.column(name)
         except UnusableColumnError:

@@ -1,18 +1,21 @@
-"""Seeded samples that are the same however the table is cut into parts."""
+"""Samples of rows: seeded ones that are the same however the table is cut into parts, and one for each group."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paribus._data.block import Block
-from paribus._types import Floats, Ints
+from paribus._data.tally import Tally, tally_of
+from paribus._types import Floats, Ints, Name
 
 
 @dataclass(frozen=True)
 class Draw:
-    """A sample, planned from the parts' totals, for each part to pick its own rows.
+    """The plan of a sample, made from the parts' totals, from which each part picks its own rows.
 
-    A stratum's rows lie end to end on a line, each as long as its weight, and the sample is a set of marks on it.
+    Picture a stratum's rows laid end to end on a line, each as long as its weight. The sample is a set of random marks
+    on that line, and a row is picked once for each mark that falls on it.
     """
 
     marks: list[Floats | None]  # for each stratum, in order; None takes it whole
@@ -47,9 +50,9 @@ class Draw:
 
 
 def plan_draw(counts: Ints, totals: Floats | None, size: int, seed: tuple[int, int], by_group: bool) -> Draw:
-    """Plan `size` rows, given each part's rows and weight in each group.
+    """Plan a sample of `size` rows, given each part's row count and weight in each group.
 
-    Equal rows are drawn without replacement, weighted ones with. Groups share `size` equally.
+    Unweighted rows are drawn without replacement, and weighted rows with. Groups share `size` equally.
     """
     lengths = counts.astype(float) if totals is None else totals
     if not by_group:
@@ -68,8 +71,32 @@ def plan_draw(counts: Ints, totals: Floats | None, size: int, seed: tuple[int, i
 
 
 def _shares(available: Ints, size: int) -> Ints:
-    """Equal shares; what a small group can't use goes to the others."""
+    """Divide `size` equally among the groups. What a small group can't use goes to the others."""
     shares = np.zeros_like(available)
     for done, group in enumerate(np.argsort(available, kind="stable")):
         shares[group] = min(available[group], (size - shares.sum()) // (len(available) - done))
     return shares
+
+
+class GroupSample:
+    """One group's rows, or a sample of a large group's, with cached tallies."""
+
+    def __init__(self, rows: Block, categorical: Collection[Name]) -> None:
+        self.rows, self._categorical = rows, categorical
+        self._tallies: dict[Name, Tally] = {}
+
+    def tally(self, name: Name) -> Tally:
+        if name not in self._tallies:
+            self._tallies[name] = tally_of(self.rows.table.column(name), self.rows.weights, name in self._categorical)
+        return self._tallies[name]
+
+    def some(self, most: int) -> Block:
+        if len(self.rows) <= most:
+            return self.rows
+        return self.rows.take(np.sort(np.random.default_rng(0).choice(len(self.rows), most, replace=False)))
+
+
+def group_samples(rows: Block, n_groups: int, categorical: Collection[Name]) -> list[GroupSample | None]:
+    """Split rows by group. A group whose rows have no weight gets None."""
+    found = dict(rows.take(np.flatnonzero(rows.row_weights)).by_group())
+    return [GroupSample(found[group], categorical) if group in found else None for group in range(n_groups)]

@@ -53,7 +53,7 @@ class Source(ABC):
         return self
 
     def under_each_key(self, rows: Table) -> Table:
-        """These rows again and again, each time with other values of the `keys`."""
+        """Repeat these rows under each combination of the `keys`, or under a sample of many combinations."""
         return rows
 
 
@@ -77,7 +77,7 @@ def part_rows(row_bytes: int) -> int:
 
 
 def run_job(job: Callable[[Part], T], part: Part) -> T:
-    """Run the job, and name the part in any complaint."""
+    """Run the job, and add the part's name to any error that it raises."""
     try:
         return job(part)
     except ParibusError as error:
@@ -117,5 +117,5 @@ def library_of(value: object) -> str:
 
 
 def to_pandas(x: Any) -> Any:
-    """For libraries that take no Arrow-based tables."""
+    """Convert a polars or pyarrow table to pandas, for libraries that take neither."""
     return x.to_pandas() if library_of(x) in ("polars", "pyarrow") else x

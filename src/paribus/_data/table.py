@@ -1,4 +1,4 @@
-"""What every kind of table in memory can do."""
+"""The interface that every kind of table in memory implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ Dummies: TypeAlias = Mapping[Name, Sequence[Name]]  # for each feature, the 0/1 
 
 
 class Table(ABC):
-    """The caller's own kind of table (`native`), which is never written to."""
+    """A wrapper around the caller's own kind of table, `native`, which is never written to."""
 
     native: Any
     names: list[Name]
@@ -64,7 +64,7 @@ class Table(ABC):
         """A copy of these rows, with features set to grid values. Dtypes stay unless a value doesn't fit."""
 
     def copy(self) -> "Table":
-        """For code that may write to its input."""
+        """A copy to hand to code that may write to its input."""
         return self.take(np.arange(len(self)))
 
     @abstractmethod
@@ -77,7 +77,7 @@ class Table(ABC):
 
 
 class TableView(Table):
-    """Another table's rows, with something more known about them."""
+    """A table that wraps another, `inner`, and adds information about its rows."""
 
     inner: Table
 
@@ -105,7 +105,7 @@ class TableView(Table):
 
     @abstractmethod
     def _around(self, inner: Table) -> Table:
-        """What still holds of the view, once the inner table has changed."""
+        """Wrap a changed inner table in this view, if the view still applies to it."""
 
 
 def copy_rows(array: Array, rows: Ints) -> Array:
@@ -133,4 +133,5 @@ def level_codes(axis: Axis, levels: Sequence[Any]) -> Ints:
             f"The grid of {axis.name!r} must hold levels of that column, but has {listing(unknown)}. "
             f"Choose from {listing(levels)}."
         )
-    return np.array([code[point] for point in axis.points] + [-1] * axis.has_missing, dtype=np.int64)
+    codes = [code[point] for point in axis.points]
+    return np.array([*codes, -1] if axis.has_missing else codes, dtype=np.int64)

@@ -1,4 +1,4 @@
-"""The rare values beyond a default grid's ends, at which a curve is evaluated too."""
+"""Extends a default grid with points among the rare values beyond its ends."""
 
 import math
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class TailedAxis:
     may_join: bool = True
 
     def spread_out(self, mass: Floats) -> Floats:
-        """From each group's shares along the bulk to rough ones along `axis`, as if all groups had the same tails."""
+        """Extend each group's shares of rows from the bulk to all of `axis`, assuming that groups have like tails."""
         parts = np.diff(self.beyond[: self.bulk[0]], prepend=0), -np.diff(self.beyond[self.bulk[-1] + 1 :], append=0)
         low, high = (np.tile(part, (len(mass), 1)) for part in parts)
         return np.hstack([low, mass[:, : len(self.bulk)], high, mass[:, len(self.bulk) :]])
@@ -48,7 +48,7 @@ class TailedAxis:
 
 
 def with_tails(axis: Axis, tally: Tally, size: int) -> TailedAxis | None:
-    """Up to a tenth more points on each side, all values of the data. None if the grid leaves nothing out."""
+    """Add up to `size` / 10 observed values at each end of the grid. Returns None if no value lies beyond it."""
     if not axis.is_numeric or size < _FEWEST_POINTS or len(axis.points) < 2:
         return None
     values, (start, end) = as_numbers(tally.values), axis.coordinates[[0, -1]]
@@ -69,7 +69,7 @@ def with_tails(axis: Axis, tally: Tally, size: int) -> TailedAxis | None:
 
 
 def with_saved_tails(axis: Axis, saved: Axis, points: Array) -> TailedAxis:
-    """`axis` stands for the `saved` grid, which had these points beyond its ends."""
+    """Add a saved result's tail `points` to `axis`, which is the `saved` grid in this table's types."""
     n_low = int((replace(saved, points=points).coordinates < saved.coordinates[0]).sum())
     wide = replace(axis, points=np.concatenate([points[:n_low], axis.points, points[n_low:]]))
     nothing = np.zeros(len(wide.points))
@@ -77,7 +77,7 @@ def with_saved_tails(axis: Axis, saved: Axis, points: Array) -> TailedAxis:
 
 
 def are_wild(column: Column) -> Bools:
-    """The rows whose numbers lie many times the bulk's width beyond it."""
+    """Flag the rows whose value lies outside the 1st to 99th percentile by more than `_WILD` times that range."""
     known = np.ones(len(column.values), bool) if column.missing is None else ~column.missing
     if column.kind not in ("number", "integer") or not known.any():
         return np.zeros(len(known), bool)
@@ -89,7 +89,7 @@ def are_wild(column: Column) -> Bools:
 
 
 class _Tail(NamedTuple):
-    """Its points, from the bulk outwards."""
+    """The points of one tail, from the bulk outwards."""
 
     positions: Ints  # in the tally
     are_strays: Bools
@@ -97,7 +97,7 @@ class _Tail(NamedTuple):
 
 
 def _tail(positions: Ints, distances: Floats, shares: Floats, size: int) -> _Tail:
-    """Distances are in widths of the bulk."""
+    """Choose a tail's points among its values, whose `distances` from the bulk are in widths of the bulk."""
     gaps, beyond = np.diff(distances, prepend=0), np.cumsum(shares[::-1])[::-1]
     is_sparse = beyond <= _STRAY_SHARE
     is_sparse[-1:] = True
@@ -107,8 +107,8 @@ def _tail(positions: Ints, distances: Floats, shares: Floats, size: int) -> _Tai
         # A short tail needs few points, but two: the last rows alone may be noise.
         count = min(max(math.ceil(1.5 * size * distances[n_near - 1]), 2), max(size // 10, 1))
         steps = np.minimum(gaps[:n_near], 0.1)
-        pulls = shares[:n_near] / shares[:n_near].sum() + steps / steps.sum()  # half by weight, half by distance
-        chosen = np.union1d(quantile_positions(pulls, np.arange(1, count) / count), [n_near - 1])
+        masses = shares[:n_near] / shares[:n_near].sum() + steps / steps.sum()  # half by weight, half by distance
+        chosen = np.union1d(quantile_positions(masses, np.arange(1, count) / count), [n_near - 1])
         chosen = np.arange(n_near) if n_near <= count else chosen
     if n_near < len(gaps):
         chosen = np.append(chosen, len(gaps) - 1)

@@ -1,4 +1,4 @@
-"""How a column's weight is spread over its values: all that a grid needs, in a form that merges."""
+"""Tallies: the distinct values of a column and their weights. Grids are made from them, and parts' tallies merge."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -93,12 +93,12 @@ def quantile_positions(weights: Array, shares: Floats) -> Array:
 
 
 def _are_ones(weights: Array) -> bool:
-    """Whether they are those that `_distinct` gives where no value repeats, which need no adding up."""
+    """Whether the weights are the broadcast ones that `_distinct` gives when no value repeats."""
     return weights.strides == (0,) and weights[0] == 1
 
 
 def _distinct(values: Array, weights: Floats | None) -> tuple[Array, Array]:
-    """Without weights the totals are whole numbers, which add up several times faster than floats."""
+    """The distinct values in order, and their total weights. Unweighted totals are integers, which add faster."""
     if not len(values):
         return values, np.zeros(0)
     ordered, weights = (np.sort(values), None) if weights is None else _sorted_with(values, weights)
@@ -113,7 +113,7 @@ def _are_first(ordered: Array) -> Bools:
 
 
 def _sorted_with(values: Array, weights: Floats) -> tuple[Array, Floats]:
-    """Sorting is several times faster than `argsort`, so each float carries its row in its last bits."""
+    """Sort values with their weights. `sort` is much faster than `argsort`, so floats carry their row in low bits."""
     if values.dtype.kind != "f" or not np.isfinite(values).all():
         order = np.argsort(values)
         return values[order], weights[order]
@@ -138,7 +138,7 @@ def _of_numbers(base: Tally, values: Array, weights: Floats | None, quantiles: i
         values, totals = values[finite], totals[finite]
     if len(values) <= most:
         return replace(base, values=values, weights=totals.astype(float))
-    # Even in weight, for the quantiles; and even in rank, for what lies beside one dominant value.
+    # Keep values evenly spaced in weight, for the quantiles, and in rank, so that one dominant value hides no others.
     shares = np.linspace(0, 1, quantiles + 1)
     kept = np.sort(np.append(quantile_positions(totals, shares), (shares[::4] * (len(values) - 1)).astype(int)))
     kept = kept[_are_first(kept)]

@@ -1,4 +1,4 @@
-"""The rows that a model is trained again on."""
+"""Collects the rows on which a model is refitted."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +8,7 @@ import numpy as np
 from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import Column, UnusableColumnError
 from paribus._data.inputs import open_source
-from paribus._data.population import Population
-from paribus._data.survey import Surveyor
+from paribus._data.population import Population, Surveyor
 from paribus._data.table import Table
 from paribus._errors import InputError, warn
 from paribus._types import Ints, Name
@@ -32,8 +31,8 @@ def training_rows(X: Any, y: Any, weights: Any, seed: int) -> tuple[Block, list[
     return join_blocks([picked for _, (picked,) in rows.scan(len, [draw])]), aside
 
 
-def level_keepers(table: Table, names: Sequence[Name], classes: Column | None) -> list[Ints]:
-    """For the classes, and for each column with few levels, every row's code."""
+def level_strata(table: Table, names: Sequence[Name], classes: Column | None) -> list[Ints]:
+    """Each row's code in the classes and in every column with few levels, so that a resample can keep all levels."""
     codes = [] if classes is None else [np.unique(classes.values, return_inverse=True)[1]]
     for name in (name for name in names if name in table.names):
         try:

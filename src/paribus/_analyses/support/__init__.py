@@ -17,7 +17,7 @@ from paribus._analyses.support.voids import Conflict, Voids
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column, as_numbers
-from paribus._data.group_sample import GroupSample
+from paribus._data.sampling import GroupSample
 from paribus._data.table import Table
 from paribus._data.tally import Tally
 from paribus._types import Bools, Floats, Ints, Name
