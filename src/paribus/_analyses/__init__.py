@@ -1,1 +1,1 @@
-"""One module a statistic, each over the same rows, grids and engines."""
+"""The analyses, one module for each statistic. All start from a `Study`, and share its rows, grids and engines."""

@@ -1,6 +1,6 @@
-"""From rows to weighted means, and from each model's means to one result.
+"""Turns rows' predictions into weighted means, and the models' means into one `EffectData`.
 
-Sums over blocks of rows merge by addition. Values are taken row by row only for standard errors or rows' own curves.
+Sums over blocks of rows merge by addition. Values are kept row by row only for standard errors or ICE curves.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block
 from paribus._data.column import Column
 from paribus._data.excerpt import Excerpt
+from paribus._data.grids import weights_along
 from paribus._data.tally import Tally
 from paribus._engines.protocol import Advance, Engine
 from paribus._errors import InputError
@@ -28,7 +29,7 @@ Sums = TypeVar("Sums")  # an array, or a list or named tuple of sums
 
 MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
-_EXCERPT_VALUES = 2**25  # each piece of an excerpt costs as much as its whole table
+_EXCERPT_VALUES = 2**25  # larger, since each chunk of an excerpt costs a prediction of its whole table
 _BUCKETS = 64
 NOT_READ = Text("The model doesn't read {name}.", "모델은 {name} 열을 읽지 않습니다.")
 _MOST_RECORDED_INPUTS = 500  # since every curve of a saved result lists them
@@ -36,7 +37,12 @@ _MOST_RECORDED_INPUTS = 500  # since every curve of a saved result lists them
 
 @dataclass(frozen=True)
 class Average:
-    """One model over one sweep. Arrays end in (groups, cells, outputs)."""
+    """One model's mean prediction over one sweep. All arrays end in (groups, cells, outputs).
+
+    Attributes:
+        noise: A factor of the sampling covariance: products summed over its first axis give that covariance.
+        individual: The ICE curves of the rows that were kept.
+    """
 
     mean: Floats
     noise: Floats | None = None
@@ -79,17 +85,15 @@ def cell_weights(sweeps: Sequence[Sweep], n_groups: int, block: Block) -> list[F
 
 
 def tallied_weights(axis: Axis, tally: Tally) -> Floats | None:
-    """`cell_weights` of one group along one axis, without the rows, if the tally has every one of their numbers."""
+    """What `cell_weights` gives for one group and one axis, computed from the tally. None if that isn't exact."""
     if not axis.is_numeric or tally.has_levels or tally.thinned or tally.has_infinity:
         return None
-    weights = np.bincount(axis.locate(Column(tally.kind, tally.values)), tally.weights, axis.size).astype(float)
-    weights[-1] += tally.missing * axis.has_missing
-    return weights[None]
+    return weights_along(axis, tally)[None]
 
 
 def bin_sums(sweep: Sweep, positions: Sequence[Ints], n_groups: int, block: Block, amounts: Floats | None) -> Floats:
-    """Amounts added up by group and cell. Rows at position -1 are left out."""
-    # Each axis gets one more place in front for them, which is cut off afterwards.
+    """Sum `amounts` by group and cell, leaving out the rows at position -1."""
+    # Shift the positions by one, so that -1 falls in an extra first bin, which is dropped afterwards.
     shape, cells = (n_groups, *(size + 1 for size in sweep.shape)), block.groups
     for size, at in zip(shape[1:], positions, strict=True):
         cells = at + 1 if cells is None else cells * size + at + 1
@@ -99,6 +103,7 @@ def bin_sums(sweep: Sweep, positions: Sequence[Ints], n_groups: int, block: Bloc
 
 
 def add_up(parts: Iterable[Sums]) -> Sums:
+    """Add up the parts' sums, element by element through nested lists and tuples."""
     return reduce(_add, parts)
 
 
@@ -110,7 +115,7 @@ def _add(first: Any, second: Any) -> Any:
 
 
 def in_chunks(engine: Engine, block: Block) -> Iterator[tuple[Block, list[Floats]]]:
-    """Row values in bounded pieces. The first ones are small, so that a slow model is noticed early."""
+    """Yield chunks of rows with their values at every cell. Early chunks are small, to notice a slow model soon."""
     first, most = (len(block), _EXCERPT_VALUES) if isinstance(block.table, Excerpt) else (64, _CHUNK_VALUES)
     start, size = 0, max(min(first, most // sum(sweep.n_cells for sweep in engine.sweeps)), 1)
     while start < len(block):
@@ -162,7 +167,7 @@ def _room_for(n_rows: int, n_groups: int, values: Sequence[Floats]) -> list[Floa
 
 
 class _Moments:
-    """Running sums about the first row's values, which keeps a large mean from swamping the variance."""
+    """Running sums for a mean and its error. They are taken about the first row's values, to avoid cancellation."""
 
     def __init__(self, is_sampled: bool) -> None:
         self._is_sampled, self._weight, self.count = is_sampled, 0.0, 0
@@ -171,12 +176,12 @@ class _Moments:
         if not self.count:
             self._origin = values[0].copy()
             self._sum, self._squares = np.zeros_like(self._origin), np.zeros_like(self._origin)
-            self._bucket_sums = np.zeros((_BUCKETS * self._is_sampled, *self._origin.shape))
+            self._bucket_sums = np.zeros((_BUCKETS if self._is_sampled else 0, *self._origin.shape))
             self._bucket_counts = np.zeros(_BUCKETS)
         values -= self._origin
         self.count, self._weight = self.count + len(values), self._weight + weights.sum()
         self._sum += np.einsum("r,rck->ck", weights, values)
-        if self._is_sampled:  # its rows then count alike
+        if self._is_sampled:  # a sample's rows have equal weights
             membership = (buckets == np.arange(_BUCKETS)[:, None]).astype(float)
             self._squares += np.einsum("rck,rck->ck", values, values)
             self._bucket_sums += np.tensordot(membership, values, 1)
@@ -186,7 +191,11 @@ class _Moments:
         return np.asarray(self._origin + self._sum / self._weight)
 
     def noise(self, unseen: float) -> Floats:
-        """Random buckets' deviations carry the errors' correlation; their size is set by the exact variance."""
+        """A factor of the mean's sampling covariance, with one row for each bucket.
+
+        The correlation between cells comes from the deviations of random buckets of rows. Each cell is then scaled to
+        its standard error, √(s² × `unseen` / n), where `unseen` is the finite population correction.
+        """
         if not self._is_sampled:
             return np.zeros((_BUCKETS, *self._origin.shape))
         offset = self._sum / self._weight
@@ -239,7 +248,7 @@ def assemble(
 
 
 def with_support(effect: EffectData, unsupported: Floats) -> EffectData:
-    """`unsupported` has shape (groups, cells)."""
+    """Attach the unsupported shares, of shape (groups, cells), to each group's series."""
     by_group = unsupported.T.reshape(*effect.values.shape[:-1], -1).astype(float)
     groups = [meta.series.group for meta in effect.metadata]
     distinct = list(dict.fromkeys(groups))
@@ -247,12 +256,12 @@ def with_support(effect: EffectData, unsupported: Floats) -> EffectData:
 
 
 def as_series(by_model: Sequence[Floats], shape: Sequence[int]) -> Floats:
-    """From one array of (..., groups, cells, outputs) a model to one of (..., *shape, series)."""
+    """Join the models' arrays of shape (..., groups, cells, outputs) into one of shape (..., *shape, series)."""
     moved = [np.moveaxis(array, -3, -2) for array in by_model]
     flat = [array.reshape(*array.shape[:-3], *shape, -1) for array in moved]
     return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=-1)
 
 
 def for_each_series(by_group: Floats, widths: Sequence[int], shape: Sequence[int]) -> Floats:
-    """From (groups, cells) to (*shape, series)."""
+    """Repeat an array of shape (groups, cells) for each model and output, giving shape (*shape, series)."""
     return as_series([by_group[..., None].repeat(width, axis=-1) for width in widths], shape)

@@ -1,4 +1,4 @@
-"""Confidence bands of partial dependence, for models that know the covariance of their coefficients."""
+"""Confidence bands of partial dependence by the delta method, for models with a covariance of coefficients."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ from paribus._results.effect_data import EffectData
 from paribus._text import Text
 from paribus._types import Floats
 
-_ROWS = 20_000  # for a band's width, which such a sample moves by about coefficients / rows of itself
+_ROWS = 20_000  # rows sampled for a band's width, whose relative error is then about coefficients / rows
 _NO_COVARIANCE = Text(
     "There is no band for a model that doesn't know the covariance of its coefficients.",
     "계수의 공분산을 모르는 모델에는 띠를 그리지 않습니다.",
@@ -74,7 +74,7 @@ def _interval(
 
 
 def _deviations(covariance: Covariance, sweep: Sweep, rows: Block) -> Floats:
-    """Of shape (directions, cells, groups, outputs)."""
+    """How the averages move along each direction of the coefficients' error: (directions, cells, groups, outputs)."""
     by_group = []
     for _, group in rows.by_group():
         count, shares = len(group), group.row_weights / group.row_weights.sum()

@@ -1,4 +1,4 @@
-"""A model now, against curves that were saved earlier."""
+"""`compare`: recomputes saved curves with today's model and rows, and measures the gaps."""
 
 import math
 import os
@@ -199,7 +199,7 @@ def _other_kind(effect: EffectData) -> Text | None:
 
 
 def _check_naming(axes: Sequence[Axis], source: Source) -> None:
-    """Else every feature would seem to have vanished."""
+    """Refuse a mix of named and positional columns, with which every feature would seem to have vanished."""
     by_position = {all(isinstance(name, int) for name in own) for own in ([axis.name for axis in axes], source.names)}
     if len(by_position) > 1 and not any(axis.name in source.names for axis in axes):
         raise InputError(
@@ -229,7 +229,7 @@ def _groups_of(first: EffectData, by: Any, source: Source) -> Any:
 
 
 def _logged_target(first: EffectData, model: Any) -> str | None:
-    """The target, if the curves are the geometric means that `paribus curves` saves for such a model of its log."""
+    """The target's name, if the saved curves are geometric means from a model that was fitted to its log."""
     record = getattr(model, "__dict__", {}).get("paribus_", {})
     is_same = record.get("is_logged") and first.metadata[0].general == GEOMETRIC_MEAN.format(record["target"])
     return record["target"] if is_same and hasattr(model, "regressor_") else None
@@ -238,7 +238,7 @@ def _logged_target(first: EffectData, model: Any) -> str | None:
 def _fit_to_compare(
     first: EffectData, model: Any, source: Source, options: Options, is_logged: bool
 ) -> tuple[list[Name], Options]:
-    """The model's inputs, and the options with the saved output. Refuses a model that gives something else."""
+    """Find the model's inputs and select the saved output. A model that predicts another quantity is refused."""
     (weights, _), aside = read_per_row(source, weights=options.weights, by=options.by)
     models = ModelSet(model, source, replace(options, scale="response"), aside)
     predictor, meta = models.only("compare"), first.metadata[0]
@@ -271,7 +271,7 @@ def _other_quantity(first: EffectData, does: Text) -> InputError:
 
 
 def _was_unread(first: EffectData, saved: Sequence[EffectData], name: Name) -> bool:
-    """A curve may have been asked for of a column that the model ignored."""
+    """Whether the saved model ignored this column, though a curve of it was asked for."""
     if first.inputs is not None:
         return name not in first.inputs
     return any(NOT_READ.format(name=name) in effect.remarks for effect in saved)
@@ -280,8 +280,9 @@ def _was_unread(first: EffectData, saved: Sequence[EffectData], name: Name) -> b
 def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, LevelChange | None]:
     """The saved grid for today's column, with any new levels after it; and the levels that came or went."""
     name, tally = saved.name, study.rows.tally(saved.name)
-    new: list[Any] = [None] * (tally.missing > 0 and not saved.has_missing)
-    gone: list[Any] = [None] * (saved.has_missing and not tally.missing)
+    # None stands for missing, which may come or go like a level.
+    new: list[Any] = [None] if tally.missing > 0 and not saved.has_missing else []
+    gone: list[Any] = [None] if saved.has_missing and not tally.missing else []
     if saved.kind not in ("levels", "ordered"):
         if len(tally.values) and (tally.has_levels or (tally.kind == "date") != (saved.kind == "date")):
             raise InputError(
@@ -300,7 +301,7 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
     unseen = [point for point in points if point not in is_seen]
     refused = {point for point in unseen if not _is_taken(study, predictor, axis_at(name, tally, objects([point])))}
     others = [level for level in seen if level not in is_saved]
-    # Where the saved grid left out rare levels, only a level that is among the frequent ones now is news.
+    # If the saved grid left out rare levels, a level counts as new only if it is frequent now.
     frequent = set(levels_in_order(tally, len(points) if saved.levels_left_out else MOST_LEVELS + len(points)))
     shown = [level for level in others if level in frequent]
     is_news = not saved.levels_left_out or len(others) > saved.levels_left_out
@@ -311,7 +312,7 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
 
 
 def _with_missing(study: Study, predictor: Predictor, axis: Axis, saved: Axis) -> Axis:
-    """Missing is compared though no row is missing now, as a vanished level is, if the model still takes it."""
+    """Keep the saved position for missing even if no row is missing now, provided that the model accepts it."""
     if axis.has_missing or not saved.has_missing:
         return axis
     only_missing = replace(axis, points=axis.points[:0], has_missing=True)
@@ -319,7 +320,7 @@ def _with_missing(study: Study, predictor: Predictor, axis: Axis, saved: Axis) -
 
 
 def _as_spelled_now(saved: Axis, tally: Tally) -> list[Any]:
-    """Some kinds of label are saved as their text."""
+    """Match the saved levels to today's, allowing for labels that were saved as text."""
     known, by_text = set(tally.values), {str(level): level for level in tally.values}
     return [point if point in known else by_text.get(str(point), point) for point in saved.points]
 
@@ -343,7 +344,7 @@ def _default_sweeps(study: Study, names: Sequence[Name]) -> list[Sweep]:
 
 
 def _mean_prediction(study: Study, predictor: Predictor) -> EffectData:
-    """An effect without axes: the curve of any column that is gone."""
+    """The mean prediction as an effect without axes, which is the flat curve of any column that is gone."""
     with study.progress("Predicting") as watcher:
         means = add_up(study.scan(PredictionSums(study, predictor), watcher)) / study.rows.group_weights[:, None]
     metadata = study.metadata(["predict"], [means.shape[1]])

@@ -1,4 +1,4 @@
-"""The average difference between two versions of every row: what `slopes` and `what_if` both come down to."""
+"""The average difference in prediction between two versions of every row, for `slopes` and `what_if`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from paribus._results.changes import AverageChange, Averaging
 from paribus._text import Text
 from paribus._types import Array, Floats
 
-_GAUGED_ROWS = 16  # a series' spread plays no part here, and predictions may be slow
+_GAUGED_ROWS = 16  # few, since the predictions' spread is not used here, and predicting may be slow
 
 
 class ContrastSums(NamedTuple):
@@ -28,11 +28,13 @@ class ContrastSums(NamedTuple):
     weight: Floats
     differences: Floats
     squares: Floats
-    deviations: Floats  # along each direction in which the coefficients may be off
+    deviations: Floats  # the sum's change along each direction of the coefficients' error
 
 
 @dataclass(frozen=True)
 class Contrast:
+    """Sums the differences of one model, and turns the sums into a mean with an interval."""
+
     predictor: Predictor
     covariance: Covariance | None
     n_groups: int
@@ -40,7 +42,7 @@ class Contrast:
     def of(
         self, block: Block, before: Changes, after: Changes, spans: Floats | None = None
     ) -> tuple[ContrastSums, Floats]:
-        """The sums, and each row's difference for each unit of its span. A row whose span is NaN is left out."""
+        """The sums, and each row's (after − before) / span. A row whose span is NaN is left out."""
         spans = np.ones(len(block)) if spans is None else spans
         scales, weights = np.nan_to_num(1 / spans), block.row_weights * ~np.isnan(spans)
         rows = on_their_own(block.table)  # a model that mixes rows must see the same ones before and after
@@ -71,7 +73,10 @@ class Contrast:
         return np.asarray(np.sum(parts, axis=0))
 
     def average(self, sums: ContrastSums, unseen: Floats, level: float) -> Floats:
-        """The mean, its lower and upper ends (NaN without a covariance) and its sampling error, on a first axis."""
+        """Stack the mean, the interval's two ends (NaN without a covariance) and the sampling error.
+
+        The interval is mean ± critical × √(delta-method variance + sampling variance).
+        """
         weight = np.where(sums.weight > 0, sums.weight, np.nan)  # a group may have no row that counts
         mean = sums.differences / weight
         sampling = np.maximum(sums.squares / weight - mean**2, 0) * unseen[:, None] / np.maximum(sums.n_rows - 1, 1)
@@ -81,7 +86,7 @@ class Contrast:
 
 
 def contrasts_of(study: Study, analysis: str) -> list[Contrast]:
-    """One for each model."""
+    """A `Contrast` for each model."""
     if study.options.method == "exact":
         raise InputError(
             f"`{analysis}` gives each row a value of its own, which no exact engine does: it calls the model. "

@@ -1,4 +1,4 @@
-"""What ties a check to the data, model and software that it ran on."""
+"""Fingerprints and versions, which tie a check to the data, model and software that it ran on."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ _LIBRARIES = (
     *("interpret", "optbinning", "category_encoders", "feature_engine", "imblearn", "glum", "pygam"),
 )
 _RUN = 2**14  # rows that are hashed, and predicted, together
-_KEPT_BITS = 24  # of a prediction. Its last bits depend on the processor, and on how the rows lie in memory.
+_KEPT_BITS = 24  # Significant bits kept of a prediction. The rest depend on the processor and on the memory layout.
 
 
 class Hashes(NamedTuple):
@@ -36,9 +36,9 @@ class Hashes(NamedTuple):
 
 
 def fingerprints(predictor: Predictor, rows: Population, n_predicted: int) -> tuple[str, str]:
-    """Of the columns that the model reads, and of its predictions for the first `n_predicted` rows.
+    """SHA-256 digests of the columns that the model reads, and of its first `n_predicted` predictions.
 
-    Runs begin at fixed positions in X, so the hashes don't depend on how X is cut into parts.
+    Rows are hashed in runs that begin at fixed positions in X, so the digests don't depend on how X is cut into parts.
     """
     hash_run, data, predictions = partial(_hashes, predictor, n_predicted), hashlib.sha256(), hashlib.sha256()
     unfinished: list[Block] = []
@@ -75,7 +75,7 @@ def _hashes(predictor: Predictor, n_predicted: int, run: Block) -> Hashes:
 
 
 def versions(predictor: Predictor) -> tuple[tuple[str, str], ...]:
-    """Of Python, and of the libraries that are loaded and may have had a part."""
+    """The versions of Python and of the loaded libraries that may have had a part in the result."""
     names = dict.fromkeys([*_LIBRARIES, type(predictor.adapter.fitted).__module__.partition(".")[0]])
     found = ((name, getattr(sys.modules.get(name), "__version__", None)) for name in names)
     return ("python", platform.python_version()), *(
@@ -84,12 +84,12 @@ def versions(predictor: Predictor) -> tuple[tuple[str, str], ...]:
 
 
 def _column_bytes(rows: Table, name: Name) -> bytes:
-    """The same for the same values, whichever library holds them."""
+    """A column as bytes that are the same for the same values, whichever library holds them."""
     try:
         column = rows.column(name)
     except UnusableColumnError:
         return b""
-    missing = np.zeros(len(rows), bool) if column.missing is None else column.missing
+    missing = column.is_missing
     if missing.all():  # they show no type
         return missing.tobytes()
     present = column.at(~missing)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import Average, assemble, check_individual_size, row_by_row
+from paribus._analyses.grid_builder import GridBuilder
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Entry, Options
-from paribus._analyses.sweeps import GridBuilder
 from paribus._analyses.tails import Tails, default_tails, narrowed, trying_tails, widened
 from paribus._data.axis import Sweep
 from paribus._data.distribution import Distribution
@@ -25,9 +25,9 @@ from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
 from paribus._types import Floats, Name
 
-_POINTS = (1024, 4096, 16384)  # a replicate; tried in turn until the error is small enough
+_POINTS = (1024, 4096, 16384)  # Sobol points in a replicate, tried in turn until the error is small enough
 _SMALL_ENOUGH = 1e-4  # of the curve's size
-_MOST_PREDICTIONS = 50_000_000  # a finer try stops here, and `stderr` tells what was reached
+_MOST_PREDICTIONS = 50_000_000  # no finer rule is tried beyond this; `stderr` shows the precision reached
 _MOST_DRAWN = 100_000_000  # numbers in a sample
 _MIXED_ROWS = 10_000
 
@@ -59,7 +59,7 @@ class _Expectation:
         self._examine([name for entry in entries for name in entry])
         self.grid_builder = GridBuilder(self.known.tally, self.model_set, self.probe, options)
         self.sweeps = self.grid_builder.sweeps(entries, features is None)
-        if self.model_set.mixes_rows:  # weighted nodes are no table, so drawn rows must stand for one
+        if self.model_set.mixes_rows:  # such a model needs a real table, so rows are drawn in place of nodes
             options = replace(options, max_rows=options.max_rows or max(n_kept or 0, _MIXED_ROWS))
         self._options, n_drawn = options, options.max_rows or n_kept or 0
         self._check_size(n_drawn, n_drawn if n_kept is None else min(n_kept, n_drawn))
@@ -126,16 +126,15 @@ class _Expectation:
 
 
 def _integrate(engine: Engine, rule: Nodes, seed: int, bulk: slice) -> tuple[Floats, Floats, int]:
-    """The mean, its noise, and the number of rows that it took to be precise at the cells of the `bulk`."""
+    """Integrate until the cells of the `bulk` are precise. Returns the mean, its noise and the rows used."""
     for points in _POINTS:
         blocks = rule.replicates(points, seed)
         means = np.array([engine.sums(b.table, b.weights)[0] / math.fsum(b.row_weights) for b in blocks])
         mean = means.mean(axis=0)
         noise = np.zeros((REPLICATES + 1, *mean.shape))
         noise[:-1] = (means - mean) / math.sqrt(REPLICATES * (REPLICATES - 1))
-        noise[-1] = (
-            1e-13 * np.maximum(np.abs(mean), np.abs(mean[bulk]).max(axis=0)) * (not rule.is_exact)
-        )  # rounding, and a tail that was cut
+        if not rule.is_exact:  # allow for rounding, and for a tail that was truncated
+            noise[-1] = 1e-13 * np.maximum(np.abs(mean), np.abs(mean[bulk]).max(axis=0))
         is_good = (np.sqrt((noise**2).sum(axis=0))[bulk] <= _SMALL_ENOUGH * np.abs(mean[bulk]).max(axis=0)).all()
         if is_good or 4 * rule.n_rows(points) * len(mean) > _MOST_PREDICTIONS:
             break
@@ -143,7 +142,7 @@ def _integrate(engine: Engine, rule: Nodes, seed: int, bulk: slice) -> tuple[Flo
 
 
 def _check_lawless(known: KnownRows, model_set: ModelSet, entries: Sequence[Entry]) -> None:
-    """Features with a grid but no entry."""
+    """Check the features that have a grid but no entry in the distribution, and warn where that affects others."""
     has_no_names = any(one.adapter.names is None and one.adapter.width for one in model_set.predictors)
     if has_no_names and not all(isinstance(name, int) for name in known.lawless):
         raise InputError(

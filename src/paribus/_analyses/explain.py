@@ -1,4 +1,4 @@
-"""One row: what each feature does to its prediction, and what would change the decision."""
+"""`explain`: what each feature does to one row's prediction, and what would change the decision."""
 
 import math
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from paribus._analyses.support import Support
 from paribus._data.axis import Axis, Sweep, object_points
 from paribus._data.block import Block
 from paribus._data.column import Column, UnusableColumnError, objects
+from paribus._data.grids import weights_along
 from paribus._data.one_row import row_like
 from paribus._data.table import Table
 from paribus._engines.choose import EngineRequest, Method, choose_engine
@@ -33,7 +34,7 @@ from paribus._results.series import SeriesMetadata
 from paribus._text import Either, Text, number
 from paribus._types import Floats, Name, Scale
 
-_CALLED_ROWS = 200  # behind the average curves of a model that is called at every grid point
+_CALLED_ROWS = 200  # rows in the average curves of a model that has no exact engine
 _SHARE = Text("the predictions are probabilities, between 0 and 1", "예측값은 0과 1 사이의 확률입니다")
 _POSITIVE = Text("the predictions are above 0", "예측값은 0보다 큽니다")
 _SEEN = Text("those found run from {low} to {high}", "예측값은 {low}에서 {high} 사이입니다")
@@ -186,7 +187,7 @@ def _prediction_of(one: OneRow) -> float:
 
 
 def _value_of(row: Table, name: Name) -> Any:
-    """None if it is missing."""
+    """The row's value in a column, or None if it is missing."""
     try:
         column = row.column(name)
     except UnusableColumnError:
@@ -195,7 +196,7 @@ def _value_of(row: Table, name: Name) -> Any:
 
 
 def _whole_range(study: Study, axis: Axis) -> Axis:
-    """A default grid keeps to the bulk of the rows, and the row to explain is often one of the others."""
+    """Extend a default grid to the data's extremes, since the row to explain often lies outside the bulk."""
     tally = study.rows.tally(axis.name)
     if not axis.is_numeric or axis.name in study.options.given_grids:
         return axis
@@ -227,7 +228,7 @@ def _is_probability(predictor: Predictor) -> bool:
 
 
 def _check_reach(study: Study, predictor: Predictor, cutoff: float, seen: list[float]) -> None:
-    """Predictions without known bounds: refuse a cutoff that is further from them all than they are from each other."""
+    """Refuse a cutoff that is further from all predictions than they are from each other. Probabilities are exempt."""
 
     def is_near() -> bool:
         return 2 * min(seen) - max(seen) <= cutoff <= 2 * max(seen) - min(seen)
@@ -266,12 +267,11 @@ def _sums(mean: PredictionSums, walks: Sequence[Along], prediction: float, block
 
 
 def _average_curves(study: Study, predictor: Predictor, axes: Sequence[Axis]) -> tuple[list[Floats | None], int]:
-    """The partial dependence that is drawn behind the row's curves, from a sample; and the size of that."""
+    """The partial dependence to draw behind the row's curves, and the size of the sample that it comes from."""
     rows, sweeps, options = study.typical, [Sweep((axis,)) for axis in axes], study.options
     engine = choose_engine(predictor, sweeps, EngineRequest(options.method, study.rows.probe, len(rows)))
     most = min(_CALLED_ROWS if isinstance(engine, PredictEngine) else len(rows), options.max_rows or len(rows))
-    if most < len(rows):
-        rows = rows.take(np.sort(np.random.default_rng([options.seed, 7]).choice(len(rows), most, replace=False)))
+    rows = rows.subsample(most, [options.seed, 7])
     try:
         return [own[:, 0] / rows.row_weights.sum() for own in engine.sums(rows.table, rows.weights)], len(rows)
     except ModelError:  # other rows may be refused at values that this one takes
@@ -302,16 +302,13 @@ def _with_own(study: Study, axis: Axis, own: Column, flipping: Axis) -> Axis:
         return replace(axis, points=points, kind="number" if points.dtype.kind == "f" else axis.kind)
     if axis.match(own)[0] < 0:
         points = np.append(points, own.labels() if axis.kind == "boolean" else objects(list(own.labels())))
-        left_out -= left_out > 0 and points[-1] in set(study.rows.tally(axis.name).values)
+        if left_out > 0 and points[-1] in set(study.rows.tally(axis.name).values):
+            left_out -= 1
     return replace(axis, points=points, levels_left_out=left_out)
 
 
 def _own_curve(study: Study, axis: Axis, values: Floats, meta: SeriesMetadata, support: Support) -> EffectData:
-    tally = study.rows.tally(axis.name)
-    seen = Column("levels", np.arange(len(tally.values)), levels=tally.values) if tally.has_levels else None
-    places = axis.locate(seen or Column(tally.kind, tally.values))
-    mass = np.bincount(places + 1, tally.weights, axis.size + 1)[1:].astype(float)
-    mass[-1] += tally.missing * axis.has_missing
+    mass = weights_along(axis, study.rows.tally(axis.name))
     unsupported, partners = support.of_row(axis)
     return EffectData(
         "partial dependence",

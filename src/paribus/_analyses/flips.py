@@ -1,6 +1,6 @@
-"""One row's prediction along one feature: its mean over X's values, and where it passes a cutoff.
+"""Follows one row's prediction along one feature: its mean over X's values, and where it crosses a cutoff.
 
-Every prediction here is the model's own. Reading a tree model only tells at which values to ask.
+Every prediction here is the model's own. A tree model's structure only tells at which values to ask.
 """
 
 import math
@@ -22,14 +22,14 @@ from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
 from paribus._types import Array, Bools, Floats, Ints, Name
 
-_EVEN_POINTS = 2_000  # of a search, beside the values of X
-_PIECES = 256  # that a gap is cut into at each step of narrowing it
+_EVEN_POINTS = 2_000  # evenly spaced points that are searched, besides the values of X
+_PIECES = 256  # subintervals in each round of narrowing down a crossing
 _MARGINS = 10.0 ** np.arange(-15, -5)  # as shares of the feature's range
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A prediction that equals the cutoff counts as above it."""
+    """The side of the cutoff that the row is on. A prediction equal to the cutoff counts as above it."""
 
     cutoff: float
     is_above: bool
@@ -58,10 +58,11 @@ class OneRow:
         )
 
     def along_each(self, axes: Sequence[Axis]) -> list[Floats]:
-        """In one call if they fit, since a call on a few rows is nearly all overhead."""
+        """The row's predictions along each axis, in one call if they fit, since a small call is nearly all overhead."""
         sizes = [axis.size for axis in axes]
         if len(axes) > 1 and sum(sizes) <= batch_rows(self.predictor, self.table):
-            # Arrow won't join a column that a grid widened; and for a model's error, the plain way names the point.
+            # Fall back to one axis at a time: Arrow may refuse to join the tables, and a model's error should name its
+            # point.
             with suppress(Exception):
                 first, *others = (
                     self.table.take(np.zeros(axis.size, np.int64), [(axis, np.arange(axis.size))]) for axis in axes
@@ -77,7 +78,7 @@ class Steps(NamedTuple):
 
 
 def level_steps(row: OneRow, tallies: Mapping[Name, Tally], ends: Mapping[Name, Ints]) -> dict[Name, Steps]:
-    """The row's steps along the features whose `ends` were read, if the model agrees at both ends of each step."""
+    """The row's prediction in each step of a tree model, for features where both ends of every step agree."""
     firsts, axes, found = {}, [], {}
     for name, own in ends.items():
         tally, line = tallies[name], NumberLine(tallies[name].values.dtype)
@@ -93,10 +94,10 @@ def level_steps(row: OneRow, tallies: Mapping[Name, Tally], ends: Mapping[Name, 
 
 
 class Along:
-    """A feature whose values are tried one by one, as levels are.
+    """The row's predictions along a feature whose values are tried one by one, as levels are.
 
     Attributes:
-        is_exact: Whether no value at which the decision changes can be overlooked.
+        is_exact: Whether every value at which the decision changes is sure to be found.
         extremes: The least and greatest prediction met in looking for such values.
     """
 
@@ -105,7 +106,7 @@ class Along:
         self.is_exact, self.extremes = not tally.thinned, list[float]()
 
     def shortfall(self, prediction: float, column: Column, weights: Floats | None) -> float:
-        """The weighted sum of how far the row's prediction is above those with each of these values."""
+        """Σ weight × (`prediction` − the row's prediction with that value), over the values of `column`."""
         if not len(column.values):
             return 0.0
         if column.missing is not None and column.missing.all():
@@ -131,7 +132,7 @@ class Along:
 
 
 class AlongNumbers(Along):
-    """A number or a date, over X's range. Values are handled as their ranks on the column's number line."""
+    """The same along a number or a date, over X's range. Values are handled as ranks on the column's number line."""
 
     def __init__(self, row: OneRow, name: Name, tally: Tally, steps: Steps | None) -> None:
         super().__init__(row, name, tally)
@@ -160,7 +161,7 @@ class AlongNumbers(Along):
         if self._steps is None:
             return super().shortfall(prediction, column, weights)
         firsts, values = self._steps
-        is_odd = np.zeros(len(column.values), bool) if column.missing is None else column.missing
+        is_odd = column.is_missing
         is_odd = is_odd | np.isinf(column.values) if self.tally.has_infinity else is_odd
         total, numbers = 0.0, column.values
         if is_odd.any():
@@ -215,7 +216,7 @@ class AlongNumbers(Along):
         return np.asarray(np.clip(self._line.nearest(low * (1 - shares) + high * shares), self._low, self._high))
 
     def _narrowed(self, near: int, far: int, is_changed: Callable[[Floats], Bools]) -> int:
-        """The first rank that changes the decision, which `far` does and `near` doesn't."""
+        """Search between `near`, which keeps the decision, and `far` for the first rank that changes it."""
         while abs(far - near) > 1:
             pieces = min(abs(far - near), _PIECES)
             ranks = [near + (far - near) * i // pieces for i in range(pieces + 1)]
@@ -224,7 +225,7 @@ class AlongNumbers(Along):
         return far
 
     def _crossing(self, rank: int, way: int, decision: Decision, may_move: bool) -> Crossing:
-        """A smooth model rounds otherwise for another number of rows, so its value is moved just clear of that."""
+        """Describe a crossing. A smooth model's rounding varies by batch, so the value is moved just clear of it."""
         if self.tally.kind != "number" or not may_move:
             axis = self._axis(np.array([rank]))
             value = object_points(axis)[0]
@@ -244,7 +245,7 @@ class AlongNumbers(Along):
         return Crossing(value, float(plain[is_fit.argmax()]), float(values[len(clear) + is_fit.argmax()]))
 
     def _plain_numbers(self, place: float, way: int) -> Array:
-        """The place with ever more digits, rounded away from the row's value."""
+        """Round `place` to ever more digits, always away from the row's own value."""
         tally = self.tally
         spread = float(np.ptp(tally.quantiles(np.array([0.25, 0.75])))) or float(np.ptp(tally.values / 2)) or 1.0
         fewest = 0 if (tally.values % 1 == 0).all() else 2 - math.floor(math.log10(spread))

@@ -1,4 +1,4 @@
-"""A saved effect and today's, position for position and series for series."""
+"""Measures the gap between a saved effect and today's, position by position and series by series."""
 
 from dataclasses import replace
 
@@ -11,12 +11,12 @@ from paribus._results.effect_data import EffectData, Shift
 from paribus._results.verdict.tails import STEEPER
 from paribus._types import Floats, Ints
 
-_BINS = 10  # of a number, for the stability index, whose usual thresholds are for deciles
-_LEAST_SHARE = 1e-4  # that an empty bin is given, since zero has no logarithm
+_BINS = 10  # a numeric feature's bins in the stability index, whose usual thresholds assume deciles
+_LEAST_SHARE = 1e-4  # the share given to an empty bin, since zero has no logarithm
 
 
 def _spread_over(now: EffectData, saved: EffectData) -> EffectData:
-    """Today's effect with the saved axes that X no longer has, along which it is flat."""
+    """Add to today's effect the saved axes whose columns X no longer has. It is flat along them."""
     own = {axis.name: axis for axis in now.axes}
     values, mass = now.values, now.mass
     for i, axis in enumerate(saved.axes):
@@ -30,7 +30,7 @@ def _spread_over(now: EffectData, saved: EffectData) -> EffectData:
 
 
 def gap_between(saved: EffectData, now: EffectData, changes: tuple[LevelChange, ...]) -> GapData:
-    """`now` has only the axes whose columns X still has."""
+    """The gap, today's effect less the saved one. `now` has only the axes whose columns X still has."""
     present, now = {axis.name for axis in now.axes}, _spread_over(now, saved)
     then_series, now_series = _paired(saved, now)
     saved, now = saved.only(then_series), now.only(now_series)
@@ -40,7 +40,7 @@ def gap_between(saved: EffectData, now: EffectData, changes: tuple[LevelChange, 
     then, today = np.ix_(*shared), np.ix_(*(own[own >= 0] for own in places))
     gap = EffectData(
         saved.statistic,
-        tuple(map(_only, saved.axes, shared)),
+        tuple(axis.only(kept) for axis, kept in zip(saved.axes, shared, strict=True)),
         now.metadata,
         now.has_series_axis,
         now.scale,
@@ -58,9 +58,9 @@ def gap_between(saved: EffectData, now: EffectData, changes: tuple[LevelChange, 
 
 
 def with_changed_tails(gap: GapData, tolerance: float | None) -> GapData:
-    """A curve that holds on the saved grid fails if it has changed in its tails, which then join the grid.
+    """Add the tails to a gap that passes on the saved grid, if the curve has changed in them.
 
-    A gap that merely runs on beyond the grid's ends is no news: the tolerance is for the grid.
+    A gap that merely continues its trend beyond the grid's ends doesn't count, since the tolerance is for the grid.
     """
     then, today = gap.before.tails, gap.now.tails
     if then is None or today is None or len(then.points) != len(today.points) or not gap.holds(tolerance):
@@ -77,7 +77,7 @@ def with_changed_tails(gap: GapData, tolerance: float | None) -> GapData:
     at = np.where(places < low, 0, len(axis.points))[joins]
 
     def joined(effect: EffectData, values: Floats) -> EffectData:
-        """The rows stay with the saved points."""
+        """Insert the tail points into an effect. They get no mass, which stays with the saved points."""
         kept = np.insert(np.arange(effect.axes[0].size), at, np.maximum(at - 1, 0))
         points = np.concatenate([then.points[joins][at == 0], axis.points, then.points[joins][at > 0]])
         return replace(
@@ -96,7 +96,7 @@ def with_changed_tails(gap: GapData, tolerance: float | None) -> GapData:
 
 
 def new_curve(now: EffectData, saved: EffectData) -> GapData:
-    """The saved model didn't take the feature, so its curve was flat. It is put at the mean of today's."""
+    """The gap for a feature that the saved model didn't take: today's curve less its own mean."""
     now = now.only(_paired(saved, now)[1])
     flat = np.broadcast_to((now.values * now.shares).sum(axis=0), now.values.shape)
     now = replace(now, tails=None)
@@ -149,25 +149,25 @@ def _places(saved: Axis, now: Axis) -> Ints:
     if _has_levels(saved):
         place = {point: i for i, point in reversed(list(enumerate(now.points)))}
         found = [place.get(point, -1) for point in saved.points]
-    return np.array([*found, *[len(now.points) if now.has_missing else -1] * saved.has_missing], np.int64)
-
-
-def _only(axis: Axis, kept: Ints) -> Axis:
-    has_missing = bool((kept == len(axis.points)).any())
-    return replace(axis, points=axis.points[kept[kept < len(axis.points)]], has_missing=has_missing)
+    if saved.has_missing:
+        found.append(len(now.points) if now.has_missing else -1)
+    return np.array(found, np.int64)
 
 
 def _marginal(mass: Floats, axis: int) -> Floats:
-    """Of shape (positions, series)."""
+    """The mass along one axis, of shape (positions, series)."""
     return np.asarray(mass.sum(axis=tuple(other for other in range(mass.ndim - 1) if other != axis)))
 
 
 def _stability(saved: Axis, then: Floats, today: Floats, places: Ints, now: Axis) -> Floats:
-    """The population stability index of each series. Missing is a bin, and so are the levels that the grid lacks."""
+    """The population stability index of each series: Σ (q − p) log(q / p), for bin shares p then and q today.
+
+    Missing values make one bin, and the levels that the grid lacks another.
+    """
     n_points, indices = len(saved.points), []
     for old, new in zip(then.T, today.T, strict=True):
         on_grid = np.array([old[:n_points], np.where(places >= 0, new[places], 0)[:n_points]])
-        missing = np.array([old[-1] * saved.has_missing, new[-1] * now.has_missing])
+        missing = np.array([old[-1] if saved.has_missing else 0.0, new[-1] if now.has_missing else 0.0])
         others = 1 - on_grid.sum(axis=1) - missing
         if saved.is_numeric and n_points > _BINS and on_grid[0].any():
             on_grid = on_grid[:, np.argsort(saved.coordinates, kind="stable")]

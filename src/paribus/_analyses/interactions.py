@@ -1,4 +1,11 @@
-"""Friedman and Popescu's H² (2008): what sums of partial dependences leave unexplained, at the rows' own values."""
+"""Friedman and Popescu's (2008) H² statistics of interaction.
+
+With centred partial dependences PD, evaluated at the rows' own values, and the centred prediction F:
+
+    a pair: H²_jk = Σ (PD_jk − PD_j − PD_k)² / Σ PD_jk²
+    a feature: H²_j = Σ (F − PD_j − PD_−j)² / Σ F², where PD_−j is the dependence on all other features
+    the model: H² = Σ (F − Σ_j PD_j)² / Σ F²
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -97,7 +104,7 @@ def _distinct(pairs: Sequence[Entry]) -> list[tuple[Name, Name]]:
 
 
 def _bent_by(predictor: Predictor, predictions: Floats) -> Literal["link", "unknown link"] | None:
-    """A sum of curves is no sum once a link has bent it, and whatever keeps probabilities within 0 and 1 bends."""
+    """Whether a link, known or not, may create interactions on this scale. Probabilities always have one."""
     link = predictor.adapter.link
     if predictor.scale == "link":
         return None
@@ -108,6 +115,8 @@ def _bent_by(predictor: Predictor, predictions: Floats) -> Literal["link", "unkn
 
 
 class _Measure:
+    """Computes H² on one sample of rows. `one_at_a_time` comes first, since `in_pairs` uses its curves."""
+
     def __init__(self, study: Study, predictor: Predictor) -> None:
         self._study, self._predictor = study, predictor
         self._rows: Block = study.sample().rows
@@ -148,14 +157,13 @@ class _Measure:
         self.methods[engine.name], self.is_slow = None, not engine.is_quick
         own = [self._own[name][1] for name in names]
         masses = [np.bincount(at, self._shares, sweep.n_cells) for at, sweep in zip(own, sweeps, strict=True)]
-        curves, others, start = (
-            [np.zeros(sweep.n_cells) for sweep in sweeps],
-            np.empty((len(names), len(self._rows))),
-            0,
-        )
+        curves = [np.zeros(sweep.n_cells) for sweep in sweeps]
+        others = np.empty((len(names), len(self._rows)))
+        start = 0
         with self._study.progress("Interactions of each feature") as bar:
             for chunk, values in in_chunks(engine, self._rows):
-                rows = slice(start, start := start + len(chunk))
+                rows = slice(start, start + len(chunk))
+                start = rows.stop
                 for j, one in enumerate(values):
                     curves[j] += self._shares[rows] @ one[..., 0]
                     others[j, rows] = one[..., 0] @ masses[j]  # the dependence on all features but this one
@@ -175,7 +183,9 @@ class _Measure:
         sweeps, cell_of = [], []
         for pair in pairs:
             axes, positions = zip(*(self._own[name] for name in pair), strict=True)
-            _, first, inverse = np.unique(positions[0] * axes[1].size + positions[1], True, True)
+            _, first, inverse = np.unique(
+                positions[0] * axes[1].size + positions[1], return_index=True, return_inverse=True
+            )
             rows = np.sort(first)  # in the rows' order, pairs that share a feature can share the engine's work
             sweeps.append(Sweep(axes, tuple(at[rows] for at in positions)))
             cell_of.append(np.searchsorted(rows, first)[inverse])

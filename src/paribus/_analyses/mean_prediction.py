@@ -20,10 +20,10 @@ _ROWS_WORTH_READING = 20_000
 
 
 class PredictionSums:
-    """A job whose sums have shape (groups, outputs).
+    """A job that sums the weighted predictions, in shape (groups, outputs).
 
-    The mean is the partial dependence on a feature that the model ignores, which an exact engine finds faster than
-    the model predicts.
+    The mean prediction is the partial dependence on a feature that the model ignores, which an exact engine finds
+    faster than the model predicts.
     """
 
     def __init__(self, study: Study, predictor: Predictor) -> None:

@@ -74,7 +74,7 @@ class ModelSet:
         return list(dict.fromkeys(warning for one in self.predictors for warning in one.warnings))
 
     def examined(self) -> Any:
-        """The model, or the dict of them, for more analyses of the same rows."""
+        """The model, or dict of models, with its behaviour attached, so that later analyses needn't examine it."""
         known = [with_behaviour(model, one.behaviour) for model, one in zip(self._models, self.predictors, strict=True)]
         return dict(zip(self.labels, known, strict=True)) if self.is_comparison else known[0]
 
@@ -100,7 +100,10 @@ class ModelSet:
         return self.predictors[0]
 
     def entries(self, features: Any, aside: Sequence[Name] = (), argument: str = "features") -> list[Entry]:
-        """What was asked for; or else every input, less columns `aside` that the model isn't known to read."""
+        """The features and pairs that were asked for. By default, every input but those `aside`, such as weights.
+
+        A column that is `aside` stays if the model is known to read it.
+        """
         check_names("grid", self._options.given_grids, self._names)
         check_names("categorical", self._options.categorical_names, self._names)
         if features is None:
@@ -137,10 +140,9 @@ class ModelSet:
     def metadata(
         self, methods: Sequence[str], widths: Sequence[int], group_rows: Mapping[Name, int], sample: Block
     ) -> tuple[SeriesMetadata, ...]:
-        """One for each series, given each model's engine and number of outputs."""
+        """The metadata of each series, given each model's engine and number of outputs."""
         metadata = []
-        if len(sample) > _SPREAD_ROWS:
-            sample = sample.take(np.sort(np.random.default_rng(0).choice(len(sample), _SPREAD_ROWS, replace=False)))
+        sample = sample.subsample(_SPREAD_ROWS)
         sample = _without_outliers(sample, self.features)
         for label, predictor, method, width in zip(self.labels, self.predictors, methods, widths, strict=True):
             outputs = list(zip(predictor.outputs(width), *_spread_and_rounding(predictor, sample, width), strict=True))
@@ -180,7 +182,7 @@ def _why_called(engine: PredictEngine) -> Text:
 
 
 def _without_outliers(sample: Block, features: Sequence[Name]) -> Block:
-    """One wild input would set the spread of a linear model, and make every effect look small beside it."""
+    """Drop rows with an extreme input. One could set a linear model's spread, and make every effect look small."""
     is_wild = np.zeros(len(sample), bool)
     for name in features:
         with suppress(UnusableColumnError):

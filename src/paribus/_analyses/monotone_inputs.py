@@ -1,11 +1,11 @@
-"""Whether the prediction moves one way as a feature rises, for every possible input."""
+"""`check_monotone` over all possible inputs: runs the prover, and records what it found."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from paribus._analyses.monotone_rows import WORST_ROWS, twins
+from paribus._analyses.monotone_rows import WORST_ROWS, row_pair
 from paribus._analyses.study import Study
 from paribus._data.axis import object_points
 from paribus._data.block import Block
@@ -14,11 +14,11 @@ from paribus._data.table import Table
 from paribus._engines.choose import reason
 from paribus._errors import InputError, ModelError
 from paribus._models.predictor import Predictor
-from paribus._proofs import doubts
+from paribus._proofs import unproved
 from paribus._proofs.cells import Cutter
 from paribus._proofs.limits import OVER, read_limit
 from paribus._proofs.parts import Subexpression, read_model
-from paribus._proofs.prover import Decision, Prover
+from paribus._proofs.prover import Attempt, Prover
 from paribus._proofs.trials import Allowance, Curves, Trials, worst_moves
 from paribus._proofs.values import AMONG_DATA, NEAR_DATA
 from paribus._results.input_rows import InputRows
@@ -47,7 +47,11 @@ def check_inputs(
         }
         for name in signs.keys() & limits.keys():
             limit = limits[name]
-            if len(limit.values) < 2 if limit.values is not None else limit.low is not None and limit.low == limit.high:
+            if limit.values is not None:
+                is_single = len(limit.values) < 2
+            else:
+                is_single = limit.low is not None and limit.low == limit.high
+            if is_single:
                 raise InputError(
                     "Monotonicity compares values of {name!r}, but {over} leaves only one. Widen it.",
                     "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 합니다. {over} 범위를 넓히세요.",
@@ -55,10 +59,10 @@ def check_inputs(
                     over=OVER,
                 )
         prover = Prover(predictor, model, row, tally, limits, allowance)
-        decisions = prover.decide(signs, study.typical, study.n_rows, seconds, study.options.seed)
+        attempts = prover.decide(signs, study.typical, study.n_rows, seconds, study.options.seed)
         claims = tuple(
-            _claim(predictor, prover.trials(sign), allowance, prover.starts, decision)
-            for sign, decision in zip(signs.values(), decisions, strict=True)
+            _claim(predictor, prover.trials(sign), allowance, prover.starts, attempt)
+            for sign, attempt in zip(signs.values(), attempts, strict=True)
         )
     scope = Scope(tuple(limits.values()), tuple(_whole_numbers(study, predictor)), seconds)
     return claims, "predict" if read is None else "structure", scope
@@ -74,7 +78,7 @@ def _taken_row(predictor: Predictor, probe: Table) -> Table:
 def _read(predictor: Predictor, row: Table, method: str) -> Subexpression | Text:
     """The model's structure, or why there is none."""
     if method == "predict":
-        return doubts.NOT_ASKED
+        return unproved.NOT_ASKED
     try:
         return read_model(predictor, row)
     except Exception as error:  # whatever went wrong, the model can still be called
@@ -83,7 +87,7 @@ def _read(predictor: Predictor, row: Table, method: str) -> Subexpression | Text
                 f"method='exact' needs a model that can be read, but {reason(error)}. "
                 "Use method='auto', which then looks for a counterexample by calling the model."
             ) from error
-        return doubts.UNREAD.format(reason=reason(error))
+        return unproved.UNREAD.format(reason=reason(error))
 
 
 def _whole_numbers(study: Study, predictor: Predictor) -> Iterator[Name]:
@@ -95,16 +99,16 @@ def _whole_numbers(study: Study, predictor: Predictor) -> Iterator[Name]:
             continue
 
 
-def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: Block, decision: Decision) -> ClaimData:
-    curves, n_tried = decision.failure or decision.on_rows, len(decision.on_rows.rows)
-    is_of_rows = curves is decision.on_rows
+def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: Block, attempt: Attempt) -> ClaimData:
+    curves, n_tried = attempt.failure or attempt.on_rows, len(attempt.on_rows.rows)
+    is_of_rows = curves is attempt.on_rows
     positions = starts.positions[:n_tried] if is_of_rows else np.full(len(curves.rows), -1)
     moves = trials.moves(curves)
     failing = np.flatnonzero(moves.excesses > 0)
     worst = failing[np.argsort(-moves.excesses[failing], kind="stable")][:WORST_ROWS]
     points, examples = object_points(curves.values.axis), []
     for place, start, end in zip(worst, moves.starts[worst], moves.ends[worst], strict=True):
-        inputs = twins(predictor, curves.rows, place, curves.values.axis, start, end)
+        inputs = row_pair(predictor, curves.rows, place, curves.values.axis, start, end)
         before, after = trials.predict(inputs).tolist()  # of the very table that is handed out
         row = None if positions[place] < 0 else int(positions[place])
         examples.append(
@@ -112,9 +116,9 @@ def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: B
         )
     shown = _shown(curves, np.append(moves.starts[worst], moves.ends[worst]))
     values = curves.values.only(shown)
-    on_rows = curves.predictions[:, shown] if is_of_rows else trials.curves(decision.on_rows.rows, values).predictions
+    on_rows = curves.predictions[:, shown] if is_of_rows else trials.curves(attempt.on_rows.rows, values).predictions
     average = _average(on_rows, starts.row_weights[:n_tried])
-    doubt = doubts.REFUTED if examples else decision.doubt
+    doubt = unproved.REFUTED if examples else attempt.why_unproved
     return ClaimData(
         axis=values.axis,
         direction="increasing" if trials.sign > 0 else "decreasing",
@@ -125,7 +129,7 @@ def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: B
         worst_curves=curves.predictions[worst][:, shown],
         no_proof_because=None if doubt is None else doubt.en,
         doubt=doubt,
-        proof=decision.proof,
+        proof=attempt.proof,
         n_rows_tried=int((starts.positions[:n_tried] >= 0).sum()),
     )
 
@@ -140,7 +144,7 @@ def _shown(curves: Curves, ends: Ints) -> Ints:
 
 
 def _average(curves: Floats, weights: Floats) -> Floats:
-    """Of the rows that have a prediction at every value at which any has."""
+    """The mean curve, over the rows that have a prediction wherever any row has one."""
     is_given = ~np.isnan(curves)
     is_whole = (is_given == is_given.any(axis=0)).all(axis=1)
     weights = weights[is_whole] if weights[is_whole].any() else np.ones(is_whole.sum())

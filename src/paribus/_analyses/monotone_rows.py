@@ -1,4 +1,4 @@
-"""Whether every row's prediction moves one way as a feature rises."""
+"""`check_monotone` over the rows of X: checks that each row's own curve moves one way."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from paribus._errors import InputError
 from paribus._models.predictor import Predictor
 from paribus._models.reading import read_structure
 from paribus._models.structure import DeclinedError
-from paribus._proofs import doubts
+from paribus._proofs import unproved
 from paribus._proofs.trials import Allowance, Trials
 from paribus._results.input_rows import InputRows
 from paribus._results.monotonicity import ClaimData, Counterexample
@@ -33,7 +33,7 @@ from paribus._types import Floats, Ints, Name
 
 WORST_ROWS = 10
 _POINTS = 100  # for a model whose steps aren't known: this many even points, and as many quantiles
-# Before a proof: the predictions that are compared, the rows that they are for, and those times the steps.
+# Limits of the check before a proof: on predictions compared, on rows, and on rows × steps.
 _COMPARED, _ROWS_COMPARED, _MOST_VALUES = 2048, 128, 2**14
 
 _GIVEN_GRID = Text("only the values of `grid` were tried", "`grid`에 준 값만 시험했습니다")
@@ -63,7 +63,7 @@ def check_rows(
     for name, (axis, doubt) in tried.items():
         if doubt in (None, _HIDDEN_STEPS) and not _steps_hold(study, predictor, checks[name].engine, allowance):
             engine = PredictEngine(predictor, [Sweep((_with_values_between(study, axis),))])
-            misread[name], reasons[name] = replace(checks[name], engine=engine), doubt or doubts.UNFAITHFUL
+            misread[name], reasons[name] = replace(checks[name], engine=engine), doubt or unproved.UNFAITHFUL
     if misread:
         checks, found = checks | misread, found | _scan(study, misread)
     claims = tuple(_claim(predictor, checks[name], found[name], reasons[name]) for name in signs)
@@ -77,7 +77,7 @@ def _scan(study: Study, checks: Mapping[Name, "_Check"]) -> dict[Name, "_Found"]
 
 
 def _steps_hold(study: Study, predictor: Predictor, engine: Engine, allowance: Allowance) -> bool:
-    """Whether the model's own prediction is the engine's at each step, and that of a neighbouring step between."""
+    """Verify the steps: the model must match the engine at each step, and match a neighbouring step in between."""
     (steps,), rows, random = engine.sweeps[0].axes, study.typical.table, np.random.default_rng(study.options.seed)
     if isinstance(engine, PredictEngine) and _is_turned_down(predictor, engine.sweeps, study.rows.probe):
         return False
@@ -102,7 +102,7 @@ def _is_turned_down(predictor: Predictor, sweeps: Sequence[Sweep], probe: Table)
 
 
 def _with_values_between(study: Study, steps: Axis) -> Axis:
-    """The steps, and values that owe nothing to how the model was read."""
+    """Add to the steps' points others that span the data, chosen without regard to the model's structure."""
     tally = replace(study.rows.tally(steps.name), missing=0.0)
     if not steps.is_numeric:
         return steps
@@ -111,13 +111,13 @@ def _with_values_between(study: Study, steps: Axis) -> Axis:
     )
 
 
-def twins(predictor: Predictor, rows: Table, row: int, axis: Axis, start: int, end: int) -> Table:
-    """One of the rows twice, with the columns that the model takes, at two positions of the axis."""
+def row_pair(predictor: Predictor, rows: Table, row: int, axis: Axis, start: int, end: int) -> Table:
+    """Two copies of a row, set to the positions `start` and `end` of the axis, with the model's columns only."""
     return with_values(rows, np.array([row, row]), [(axis, np.array([start, end]))]).select(predictor.needs)
 
 
 def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis, Text | None]:
-    """A rising axis without missing, and why trying it is no proof, if it isn't."""
+    """The values to try, in rising order and without missing, and the reason if trying them is no proof."""
     tally, options = replace(study.rows.tally(name), missing=0.0), study.options
     doubt: Text | None = _GIVEN_GRID
     if name in options.given_grids:
@@ -177,11 +177,13 @@ class _Check:
 
 @dataclass(frozen=True)
 class _Found:
+    """What a check found in some rows."""
+
     total: Floats  # the weighted sum of the rows' curves
     weight: float
     violating: Ints
     worst: Block  # a few rows, worst first
-    falls: Floats  # theirs
+    falls: Floats  # the largest fall of each of those
 
 
 def _falls(curves: Floats) -> Floats:
@@ -214,7 +216,7 @@ def _merged(parts: Sequence[_Found]) -> _Found:
 
 
 def _claim(predictor: Predictor, check: _Check, found: _Found, doubt: Text | None) -> ClaimData:
-    """Counterexamples are taken from the model's own `predict`, whichever engine found them."""
+    """Record a claim. Its counterexamples come from the model's own `predict`, whichever engine found them."""
     (sweep,), count = check.engine.sweeps, int((found.falls > 0).sum())
     rows, points, examples = found.worst.slice(0, count), object_points(sweep.axes[0]), []
     curves = (
@@ -224,7 +226,7 @@ def _claim(predictor: Predictor, check: _Check, found: _Found, doubt: Text | Non
         end = int(_falls(check.sign * curve).argmax())
         start = end - int((check.sign * curve[: end + 1])[::-1].argmax())
         before, after = curve[[start, end]].tolist()
-        inputs = InputRows.of(twins(predictor, rows.table, place, sweep.axes[0], start, end).native)
+        inputs = InputRows.of(row_pair(predictor, rows.table, place, sweep.axes[0], start, end).native)
         examples.append(Counterexample(row, points[start], points[end], after - before, before, after, inputs))
     average = found.total / found.weight
     average_holds = not check.worst_falls(average)

@@ -1,4 +1,4 @@
-"""Whether a prediction moves one way as a feature rises: for every row, or for every possible input."""
+"""`check_monotone`: whether a prediction moves one way as a feature rises, for the rows or for all inputs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ from paribus._analyses.study import Study
 from paribus._engines.choose import Method
 from paribus._errors import InputError, InputTypeError
 from paribus._models.predictor import Predictor
-from paribus._proofs import doubts
+from paribus._proofs import unproved
 from paribus._proofs.trials import Allowance
 from paribus._results.monotonicity import ClaimData, Monotonicity, MonotonicityData
 from paribus._results.scope import Scope
@@ -91,7 +91,7 @@ def check_claims(
     seconds: float = 0,
     target: Name = None,
 ) -> MonotonicityData:
-    """`target` is a column of X that the model is not shown unasked."""
+    """Check the claims. `target` names a column of X that is hidden from the model unless it asks for it."""
     _check_directions(directions, tolerance)
     is_for_rows, limits = over == "rows", over if isinstance(over, Mapping) else {}
     study_of = partial(Study, model, X, options=options, y=target, keep_weightless=True, single="check_monotone")
@@ -142,7 +142,7 @@ def _check_scope(over: Any, seconds: Any, grid: Any) -> None:
 
 
 def _with_every_input(study_of: Callable[[Any], Study], claimed: list[Name], limited: list[Name]) -> Study:
-    """A claim about all inputs needs a survey of every column that the model reads."""
+    """Make a study that surveys every column that the model reads, as a claim about all inputs needs."""
     study = study_of(None)
     check_names("over", limited, study.rows.source.names)
     predictor, surveyed = study.model_set.only("check_monotone"), [name for (name,) in study.entries]
@@ -186,4 +186,4 @@ def _check_fit_to_check(study: Study, predictor: Predictor, claimed: list[Name],
 
 
 def _for_rows_only(claim: ClaimData) -> ClaimData:
-    return replace(claim, no_proof_because=doubts.NOT_BY_ROW.en, doubt=doubts.NOT_BY_ROW)
+    return replace(claim, no_proof_because=unproved.NOT_BY_ROW.en, doubt=unproved.NOT_BY_ROW)

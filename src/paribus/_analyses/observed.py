@@ -1,4 +1,4 @@
-"""Observed outcomes against predictions, by bins of each feature."""
+"""`observed`: the mean outcome against the mean prediction, in bins of each feature."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -81,7 +81,7 @@ def observed(
 
 
 def bins_of(study: Study, curves_on: CurvesOn) -> list[BinsData]:
-    """The partial dependence, which costs far more a row, comes from `curves_on`: it may use fewer rows."""
+    """Bin each feature. `curves_on` supplies the partial dependence, which costs more and may use fewer rows."""
     if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.model_set.predictors):
         raise InputError(
             "Observed shares can't be compared with decision scores. Use a model with probabilities.",
@@ -106,7 +106,7 @@ def bins_of(study: Study, curves_on: CurvesOn) -> list[BinsData]:
 
 
 def is_raw(predictor: Predictor, rows: Callable[[], Block]) -> bool:
-    """Whether the model was fitted to a function of the outcomes, such as their log, which they have yet to take."""
+    """Whether the model was fitted to a function of the target, such as its log, that `y` has yet to go through."""
     if (target := predictor.library.computed_target) is None:
         return False
     seen, predicted = seen_and_predicted(predictor, rows(), False)
@@ -114,7 +114,7 @@ def is_raw(predictor: Predictor, rows: Callable[[], Block]) -> bool:
 
 
 def seen_and_predicted(predictor: Predictor, block: Block, raw: bool) -> tuple[Floats, Floats]:
-    """Both of shape (rows, outputs), and on the scale of the predictions."""
+    """The outcomes and the predictions, both of shape (rows, outputs) and on the predictions' scale."""
     assert block.outcomes is not None
     predicted, target = predict_rows(predictor, block.table), predictor.library.computed_target
     seen = _as_outputs(predictor, block.outcomes, predicted.shape[1])
@@ -148,8 +148,8 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
             y=THE_TARGET,
         )
     if classes is not None and not set(y.tolist()) <= set(classes):
-        for rivals, output in predictor.compared_outputs:
-            if set(y.tolist()) <= set(rivals):
+        for other_classes, output in predictor.compared_outputs:
+            if set(y.tolist()) <= set(other_classes):
                 return np.asarray(y == output, float)[:, None]
     if classes is not None:
         if unknown := list(set(y.tolist()) - set(classes)):

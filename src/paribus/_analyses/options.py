@@ -88,7 +88,7 @@ def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> 
 
 
 def read_entries(features: Any, names: Sequence[Name], argument: str = "features") -> list[Entry]:
-    """A name, a pair, or a list of them."""
+    """Read a `features` argument, which is a name, a pair, or a list of them."""
     entries = []
     for item in [features] if isinstance(features, tuple) else as_list(features):
         is_pair = isinstance(item, tuple) and item not in names

@@ -1,4 +1,7 @@
-"""Partial dependence (Friedman 2001): fix one or two features, and average the prediction over the rest."""
+"""Partial dependence (Friedman 2001): PD(v) = Σ_i w_i f(v, x_i) / Σ_i w_i.
+
+Here x_i is row i's other features, w_i its weight, and v a value of one feature or of a pair.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How much curves move when the model is trained again on resampled rows."""
+"""`refit_bands`: percentile bootstrap bands, from fitting the model again to resampled rows."""
 
 import time
 from collections.abc import Sequence
@@ -134,10 +134,12 @@ _Curves = tuple[list[Floats], tuple[SeriesMetadata, ...]]
 
 @dataclass(frozen=True)
 class _Refit:
+    """A job that fits the model to one bootstrap sample, and returns its curves."""
+
     recipe: UnfittedEstimator
     rows: Block
     columns: list[Name]
-    keepers: list[Ints]
+    strata: list[Ints]
     averaged: Block
     sweeps: Sequence[Sweep]
     options: Options
@@ -163,9 +165,9 @@ class _Refit:
         return [as_series([mean], sweep.shape) for mean, sweep in zip(means, self.sweeps, strict=True)], metadata
 
     def _resample(self, random: np.random.Generator) -> Ints:
-        """A level or class that the draw missed gets one of its rows back, or the curve would have a hole there."""
+        """Draw a bootstrap sample, and add a row of any level or class that it missed, so that no curve has a hole."""
         chosen = random.integers(len(self.rows), size=len(self.rows))
-        for codes in self.keepers:
+        for codes in self.strata:
             lost = np.setdiff1d(codes, codes[chosen])
             chosen = np.append(chosen, [random.choice(np.flatnonzero(codes == code)) for code in lost]).astype(np.int64)
         return np.sort(chosen)

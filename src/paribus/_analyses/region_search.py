@@ -1,7 +1,8 @@
-"""A small tree on the other features, whose leaves hold rows with alike curves (Herbinger et al. 2022).
+"""Grows a small tree on the other features, whose leaves hold rows with similar curves (Herbinger et al. 2022).
 
-Each row's centred curve is a vector, in which squared distance is variance. A split then removes
-|sum of one side|² × weight / (one side's weight × the other's) of it, so running sums score every split at once.
+Each row's centred ICE curve is a vector. A split into sides of weights w_L and w_R removes |S_L|² (w_L + w_R) / (w_L
+w_R) of their weighted sum of squares, where S_L is the weighted sum of the left side's deviations from the mean. So
+running sums score every split at once.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -17,16 +18,17 @@ from paribus._data.tally import quantile_positions
 from paribus._results.regions import Condition
 from paribus._types import Bools, Floats, Ints, Name
 
-_BINS = 64  # the last is for missing; of levels, the one before it for the rare ones together
+_BINS = 64  # the last is for missing, and the one before it for all rare levels
 _MISSING, _RARE = _BINS - 1, _BINS - 2
 _LEAST_LEVEL_ROWS, _MOST_LISTED = 3, 6
-_DIRECTIONS = 8  # of the curves' variation, along which splits are looked for
+_DIRECTIONS = 8  # principal components of the curves, in which splits are searched
 _LEAST_ROWS, _LEAST_WEIGHT = 5, 0.02  # of a region
-_ALL_BUT = 0.9  # of the best cut's gain, for which "is missing" is the plainer rule
+_ALL_BUT = 0.9  # "is missing" is preferred, as the plainer rule, if it has this share of the best cut's gain
 _LEAST_OF_ALL = 0.02  # the share of all rows' variance that any split must remove
 
-# A split is real if it removes this share of its rows' variance, at this size beside the predictions' spread.
-# What boosters learn from noise is either small or spread over many features. See benchmarks/region_rates.py.
+# A split counts if it removes a share in `_SHARES` of its rows' variance, with a size, relative to the predictions'
+# spread, of at least the matching `_SIZES`. What boosters learn from noise is either small or spread over many
+# features. See benchmarks/region_rates.py.
 _SHARES, _SIZES = (0.15, 0.3, 0.5, 0.7, 0.9, 0.99), (0.22, 0.15, 0.11, 0.06, 0.03, 0.01)
 
 
@@ -39,7 +41,7 @@ class Leaf:
 class Found(NamedTuple):
     leaves: list[Leaf]
     explained: float  # the share of the variance of the rows' centred curves that the split removes
-    scatter: float  # their standard deviation before it, beside that of the predictions
+    scatter: float  # their standard deviation before the split, relative to that of the predictions
 
 
 class _Split(NamedTuple):
@@ -49,7 +51,7 @@ class _Split(NamedTuple):
 
 
 class RegionSearch:
-    """Bins the features once, for the curves of any of them."""
+    """Searches for regions. The features are binned once, and serve the curves of any of them."""
 
     def __init__(self, block: Block, names: Sequence[Name], categorical: Collection[Name]) -> None:
         self._weights = block.row_weights / block.row_weights.sum()
@@ -64,7 +66,7 @@ class RegionSearch:
         self._codes = np.array([one.codes for one in self._features], np.uint8).reshape(-1, len(block)).T.copy()
 
     def leaves(self, name: Name, curves: Floats, shares: Floats, depth: int) -> Found:
-        """`curves` has shape (rows, cells, outputs), and `shares` weigh the cells."""
+        """Find the regions of one feature. `curves` has shape (rows, cells, outputs), and `shares` weigh the cells."""
         offsets, measure, covariance = self._measured(curves, shares)
         total, everyone = max(float(np.trace(covariance)), 0.0), Leaf((), np.arange(len(curves)))
         variances, directions = np.linalg.eigh(covariance)
@@ -79,17 +81,17 @@ class RegionSearch:
         return Found(leaves, min(float(weights.sum(axis=1) @ (apart**2).sum(axis=1)) / total, 1.0), total**0.5)
 
     def weights_within(self, leaves: Sequence[Leaf]) -> Floats:
-        """Of shape (leaves, rows). They add up to 1 over all."""
+        """Each row's weight in each leaf, of shape (leaves, rows). They sum to 1 in all."""
         weights = np.zeros((len(leaves), len(self._weights)))
         for own, leaf in zip(weights, leaves, strict=True):
             own[leaf.rows] = self._weights[leaf.rows]
         return weights
 
     def _measured(self, curves: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
-        """The curves as flat offsets from one of them; the matrix that centres those and scales them, so that squared
-        length is a share of the predictions' variance; and their covariance after it.
+        """Return the flattened curves less the first, a matrix that standardises them, and their covariance after it.
 
-        All is worked out from one product of the rows, since any pass over them costs as much as the model's trees.
+        The matrix centres and scales a curve, so that its squared length is a share of the predictions' variance. All
+        comes from one product of the rows, since any pass over them costs as much as the model's trees.
         """
         offsets, width = (curves - curves[0]).reshape(len(curves), -1), curves.shape[2]
         weighted = offsets if np.ptp(self._weights) == 0 else offsets * np.sqrt(len(curves) * self._weights)[:, None]
@@ -103,7 +105,7 @@ class RegionSearch:
         return offsets, measure, measure.T @ raw @ measure
 
     def _grow(self, name: Name, leaf: Leaf, scores: Floats, rest: float, total: float, depth: int) -> Iterator[Leaf]:
-        """`rest` is the variance along the directions that `scores` leave out."""
+        """Split a leaf recursively. `rest` is the variance in the components that `scores` leave out."""
         split = None
         if depth:
             weights, own = self._weights[leaf.rows], scores[leaf.rows]
@@ -144,22 +146,18 @@ def _is_real(gain: float, variance: float) -> bool:
 
 
 def _gains(lefts: Floats, whole: Floats) -> Floats:
-    """The variance removed by each left side, from its sums: of the scores, then the weight, then the rows."""
+    """The variance that each split removes. Sums have the scores, then the weight, then the count, on a last axis."""
     weights, rows = (np.stack([lefts[..., j], whole[j] - lefts[..., j]]) for j in (-2, -1))
     is_allowed = ((weights >= _LEAST_WEIGHT) & (rows >= _LEAST_ROWS)).all(axis=0)
     squares = np.einsum("...k,...k->...", lefts[..., :-2], lefts[..., :-2])
     return np.asarray(squares * whole[-2] / np.where(is_allowed, weights[0] * weights[1], np.inf))
 
 
-def _is_missing(column: Column) -> Bools:
-    return np.zeros(len(column.values), bool) if column.missing is None else column.missing
-
-
 class _Numbers:
-    """Numbers and dates: cut in two, with the missing on either side or alone."""
+    """Splits a number or a date at a threshold, with the missing values on either side or alone."""
 
     def __init__(self, name: Name, column: Column, weights: Floats) -> None:
-        self.name, self._column, self._missing = name, column, _is_missing(column)
+        self.name, self._column, self._missing = name, column, column.is_missing
         self._values = as_numbers(column.values)
         present = np.flatnonzero(~self._missing)
         self._order = present[np.argsort(self._values[present])]
@@ -200,19 +198,20 @@ class _Numbers:
         if len(last) == 2 and not has_missing:
             sides = Condition(self.name, "==", low), Condition(self.name, "==", high)
         else:
-            below, above = (" or missing" * bool(has_missing and side == own) for own in (1, 0))
-            sides = Condition(self.name, f"<={below}", cut), Condition(self.name, f">{above}", cut)
+            below = "<= or missing" if has_missing and side == 1 else "<="
+            above = "> or missing" if has_missing and side == 0 else ">"
+            sides = Condition(self.name, below, cut), Condition(self.name, above, cut)
         goes_left = np.where(self._missing[rows], side == 1, self._values[rows] <= values[last[at]])
         return _Split(float(gains[side, at]), goes_left, sides)
 
     def _round_cut(self, distinct: Floats, gains: Floats, best: int, variance: float) -> float | None:
-        """The number with the fewest digits that cuts all but as well."""
+        """The threshold with the fewest digits that splits almost as well as the best, or None."""
         middle, enough = distinct[best] / 2 + distinct[best + 1] / 2, gains[best] - 0.01 * (variance - gains[best])
         if not np.isfinite(middle):
             return None
         first = -int(np.log10(np.abs(distinct[best : best + 2]).max())) - 1
         for cut in (round(float(middle), digits) + 0.0 for digits in range(first, first + 15)):
-            # A narrow column compares with the cut as it can hold it, which must come to the same.
+            # The threshold must split the same way once it is cast to the column's dtype, such as float32.
             at, as_held = np.searchsorted(distinct, [cut, self._column.values.dtype.type(cut)], "right") - 1
             if at == as_held and 0 <= at < len(distinct) - 1 and gains[at] >= min(enough, gains[best]):
                 return cut
@@ -220,11 +219,13 @@ class _Numbers:
 
 
 class _Levels:
-    """Levels, with missing as one of them: put in order along their curves' main direction, then cut in two."""
+    """Splits levels, with missing as one, by ordering them along their curves' first principal component."""
 
     def __init__(self, name: Name, column: Column, weights: Floats) -> None:
-        self.name, present = name, np.flatnonzero(~_is_missing(column))
-        _, first, level_of, counts = np.unique(column.values[present], True, True, True)
+        self.name, present = name, np.flatnonzero(~column.is_missing)
+        _, first, level_of, counts = np.unique(
+            column.values[present], return_index=True, return_inverse=True, return_counts=True
+        )
         common = np.sort(np.argsort(-counts, kind="stable")[:_RARE])
         common = common[counts[common] >= _LEAST_LEVEL_ROWS]
         labels = column.at(present[first[common]]).labels()

@@ -1,4 +1,4 @@
-"""The few plain rules under which a feature's effect is alike, and one curve for each."""
+"""`regions`: a few plain rules within which a feature's effect is alike, and a curve for each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -87,7 +87,7 @@ def regions(
 def partitions_of(
     model: Any, X: Any, features: Any, options: Options, depth: int, runs: int = 1
 ) -> list[PartitionData]:
-    """Engines are chosen as for `runs` times the work."""
+    """Find each feature's regions. Engines are chosen as if the work were to be done `runs` times."""
 
     def study_on(scale: Scale | None) -> Study:
         return Study(model, X, features, replace(options, scale=scale), keep_weightless=True, single="regions")
@@ -182,7 +182,7 @@ def _curves(engine: Engine, rows: Block, advance: Advance) -> list[Floats]:
 
 
 def _scales(predictor: Predictor, curves: Floats) -> Iterator[Floats]:
-    """The curves; and as log-odds too if they may be probabilities whose link the model doesn't tell."""
+    """Yield the curves, and also their log-odds if they may be probabilities of a model with no known link."""
     yield curves
     if predictor.adapter.link is not None or curves.min() < 0 or curves.max() > 1:
         return
@@ -208,7 +208,7 @@ def _region(
     leaf: Leaf,
     weights: Floats,
 ) -> RegionData:
-    """`weights` are shares of all rows' weight, and 0 outside the region."""
+    """Record one region. `weights` are shares of all rows' weight, and 0 outside the region."""
     mean = np.einsum("r,rck->ck", weights / weights.sum(), curves)  # unlike BLAS, it keeps a flat curve exactly flat
     noise = _noise(curves[leaf.rows] - mean, float(study.unseen[0]))[:, None] if study.unseen[0] else None
     mass = mass_at(places, weights, sweep.n_cells)

@@ -1,4 +1,4 @@
-"""The two values, on either side of a row's own, between which its slope is taken."""
+"""Chooses the window, a value on either side of a row's own, over which the row's slope is taken."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from paribus._types import Floats, Ints, Name
 
 @dataclass(frozen=True)
 class GivenStep:
+    """A central difference, from x − step / 2 to x + step / 2."""
+
     step: float
 
     @property
@@ -26,7 +28,7 @@ class GivenStep:
 
 @dataclass(frozen=True)
 class Nudge:
-    """For a derivative. `rounding` is relative, and the data runs from `least` to `most`."""
+    """A tiny window that approximates a derivative. `rounding` is relative; the data runs from `least` to `most`."""
 
     size: float
     rounding: float
@@ -48,7 +50,7 @@ class Nudge:
 
 @dataclass(frozen=True, eq=False)
 class WithinData:
-    """For a model with steps, whose predictions follow the data only at its values: it is flat between and beyond.
+    """A window that ends on observed values, for a model with steps, which is flat between and beyond them.
 
     Attributes:
         values: The feature's distinct values, in order; at least two.
@@ -76,7 +78,7 @@ class WithinData:
         return low, high
 
     def _nearest(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """The data's values. Ties go outwards, so that an even spacing gives a central difference."""
+        """Move the ends to the nearest observed values. Ties go outwards, so even data gives a central difference."""
         borders = self.values[:-1] / 2 + self.values[1:] / 2
         return self.values[borders.searchsorted(low)], self.values[borders.searchsorted(high, "right")]
 
@@ -85,9 +87,9 @@ Window = GivenStep | Nudge | WithinData
 
 
 def spread_of(tally: Tally, deviation: float) -> float:
-    """The standard deviation; or, where outliers or a long tail make that wider, the range of the middle half.
+    """The lesser of the standard deviation and the interquartile range of the distinct values.
 
-    A pile of rows at one value, such as zero, shrinks neither: the distinct values count then.
+    If most rows share one value, such as zero, the deviation is at least that of the distinct values.
     """
     values = tally.values.astype(float)
     if len(values) < 2:
@@ -101,12 +103,12 @@ def spread_of(tally: Tally, deviation: float) -> float:
 def ends_of(
     name: Name, column: Column, by_group: Sequence[Window], groups: Ints | None, stand_in: float
 ) -> tuple[Floats, Floats, Floats]:
-    """Each row's value on either side, as the column can hold it, and their distance: NaN if it has no value.
+    """Each row's two window ends, as the column's dtype holds them, and their distance.
 
-    Such a row counts for nothing, and takes `stand_in` so that the model accepts it.
+    A row without a value gets a distance of NaN, and `stand_in` as its value so that the model accepts it.
     """
     own = column.values.astype(float)
-    has_value = np.isfinite(own) if column.missing is None else np.isfinite(own) & ~column.missing
+    has_value = np.isfinite(own) & ~column.is_missing
     own[~has_value] = stand_in
     sides = np.empty((2, len(own)))
     for group, window in enumerate(by_group):

@@ -1,4 +1,4 @@
-"""The average change in the prediction for each unit of a feature: its average marginal effect."""
+"""`slopes`: the average marginal effect, mean[(f(high) − f(low)) / (high − low)] over each row's window."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -100,7 +100,7 @@ def slopes(
         )
         change = average_change(study, contrasts, own, level)
         entries.append(SlopeData(name, change, differences, deviations[name], study.n_rows - int(own[0].n_rows.sum())))
-    remarks = [f"Only numbers have slopes, which leaves out {', '.join(map(str, skipped))}."] * bool(skipped)
+    remarks = [f"Only numbers have slopes, which leaves out {', '.join(map(str, skipped))}."] if skipped else []
     remarks += map(str, study.notes_on([one.feature for one in entries]))
     return Slopes(SlopesData(averaging(study, sums[0], level, remarks), tuple(entries)))
 
@@ -111,7 +111,7 @@ _Plans = dict[Name, list[list[Window]]]  # by feature, model and group
 def _sums(
     contrasts: Sequence[Contrast], plans: _Plans, least: Mapping[Name, float], block: Block, advance: Advance
 ) -> list[list[ContrastSums]]:
-    """By feature and model."""
+    """The sums of the rows' slopes, by feature and model."""
     totals = []
     for name, by_model in plans.items():
         column, own = block.table.column(name), []
@@ -136,7 +136,7 @@ def _given_steps(step: Any, study: Study) -> dict[Name, float]:
 def _plan(
     study: Study, contrasts: Sequence[Contrast], steps: Mapping[Name, float]
 ) -> tuple[_Plans, dict[Name, float], list[Name]]:
-    """The plans; standard deviations; and the features that have no slope, if none were named."""
+    """Choose the windows. Also returns the standard deviations, and the features skipped as not numeric."""
     problems: dict[Name, UnusableColumnError] = {}
     tallies = {}
     for (name,) in study.entries:
@@ -171,7 +171,7 @@ def _of_numbers(name: Name, tally: Tally) -> Tally:
 
 
 def _probed_and_deviations(study: Study, tallies: Mapping[Name, Tally]) -> tuple[Block, dict[Name, float]]:
-    """A few rows; and standard deviations over all of them, in which weights act like repeated rows."""
+    """A few rows to probe the model with, and each feature's weighted standard deviation over all rows."""
     medians = {name: float(tally.quantiles(np.array([0.5]))[0]) for name, tally in tallies.items()}
     probed, moments = study.sum_and_keep(partial(_moments, medians), Progress("Spreads", 1, False), PROBED_ROWS)
     return probed, {
@@ -185,18 +185,19 @@ def _moments(medians: Mapping[Name, float], block: Block, _: Advance) -> list[Fl
     for name, median in medians.items():
         column = block.table.column(name)
         offsets = column.values.astype(float) - median
-        counted = np.isfinite(offsets) if column.missing is None else np.isfinite(offsets) & ~column.missing
+        counted = np.isfinite(offsets) & ~column.is_missing
         offsets, weights = offsets[counted], block.row_weights[counted]
         moments.append(np.array([weights.sum(), weights @ offsets, weights @ offsets**2]))
     return moments
 
 
 def _choose(study: Study, prober: Prober, name: Name, deviation: float, step: float | None) -> list[Window]:
-    """One for each group."""
+    """Choose a feature's window for each group, by whether the model is smooth along it."""
     tally, n_groups = study.rows.tally(name), len(study.rows.groups)
     values = tally.values.astype(float)
     is_single = tally.values.dtype.kind == "f" and tally.values.dtype.itemsize < 8
-    rounding, spread = max(prober.rounding, _SINGLE_PRECISION * is_single), spread_of(tally, deviation)
+    rounding = max(prober.rounding, _SINGLE_PRECISION) if is_single else prober.rounding
+    spread = spread_of(tally, deviation)
     size = np.abs(tally.quantiles(np.array([0.01, 0.99])).astype(float)).max()
     # Small enough for a curve to be straight, and large enough to stand above rounding.
     nudge = max((1e-6 if rounding < _SINGLE_PRECISION else 1e-2) * (spread or size or 1), 10 * rounding * size)
@@ -216,7 +217,7 @@ def _choose(study: Study, prober: Prober, name: Name, deviation: float, step: fl
 
 
 def _within(group: GroupSample | None, name: Name) -> Window | None:
-    """A group keeps to its own values, if it has several: beyond them a tree knows nothing of it."""
+    """A window on a group's own values, beyond which a tree knows nothing of it. None if it has fewer than two."""
     if group is None or len((tally := group.tally(name)).values) < 2:
         return None
     values, shares = tally.values.astype(float), tally.weights / tally.weights.sum()

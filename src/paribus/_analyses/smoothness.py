@@ -22,7 +22,8 @@ from paribus._types import Floats, Name
 
 PROBED_ROWS = 8
 _POINTS, _PIECES = 7, 16
-_KEPT_BY_A_JUMP = 0.4  # of its size, in a piece; a kink keeps a sixteenth, and a square root's start a quarter
+# On zooming in, a jump keeps more than this share of its size. A kink keeps 1/16, and the start of a square root 1/4.
+_KEPT_BY_A_JUMP = 0.4
 
 
 class Smoothness(Enum):
@@ -32,7 +33,8 @@ class Smoothness(Enum):
 
 
 class Prober:
-    """
+    """Probes one model's smoothness on a few rows.
+
     Attributes:
         rounding: The relative error of the model's predictions.
     """
@@ -42,7 +44,7 @@ class Prober:
         self.rounding = predictor.row_rounding(self._rows)[0]
 
     def smoothness(self, name: Name, tally: Tally, nudge: float, rounding: float) -> Smoothness:
-        """`nudge` is the change in the feature over which a derivative would be taken."""
+        """Classify the model along a feature. `nudge` is the step over which a derivative would be taken."""
         points, is_whole = _spread_over(tally, nudge), bool((tally.values % 1 == 0).all())
         try:
             values = self._along(name, np.append(points, points + nudge / 10), self._rows)
@@ -60,13 +62,13 @@ class Prober:
         return Smoothness.STEPS
 
     def _along(self, name: Name, points: Floats, rows: Table) -> Floats:
-        """Of shape (rows, points, outputs)."""
+        """The rows' predictions at these points, of shape (rows, points, outputs)."""
         repeated = rows.take(np.arange(len(rows)).repeat(len(points)))
         values = predict_rows(self._predictor, repeated, [set_to(name, np.tile(points, len(rows)))])
         return values.reshape(len(rows), len(points), -1)
 
     def _jumps(self, name: Name, points: Floats, values: Floats, rounding: float) -> bool:
-        """Zoom in on the piece that stands out most. Only at a jump does it go on standing out as much."""
+        """Whether the curve has a jump. Zoom in where it most departs from the trend: a jump won't shrink."""
         rows, noise, sizes = self._rows, 20 * rounding * np.abs(values).max(), [np.inf]
         for zooms_left in reversed(range(7 if rounding < 1e-9 else 4)):
             widths, rises = np.diff(points)[:, None], np.diff(values, axis=1)
@@ -83,7 +85,7 @@ class Prober:
         return bool(sizes[-1] > _KEPT_BY_A_JUMP * sizes[-2])
 
     def _jumps_in_gap(self, name: Name, tally: Tally, rounding: float) -> bool:
-        """A tree's jump across a wide gap in the data is in line with its trend, so it stands out only from within."""
+        """Look for a jump inside the data's widest gap, where a tree's jump looks like its trend from outside."""
         values = tally.values.astype(float)
         if len(values) <= _PIECES or (gaps := np.diff(values)).max() < np.ptp(values) / 4:
             return False
@@ -100,7 +102,7 @@ class Prober:
 
     @cached_property
     def _levels_of_trees(self) -> set[Name]:
-        """Boosters cut a level's number to a whole one, which looks like any other step."""
+        """The features that trees split as levels. Predictions can't show it, as boosters truncate a level's number."""
         try:
             forests = [one for one in leaves(read_parts(self._predictor, self._rows)) if isinstance(one.core, Forest)]
         except (DeclinedError, ModelError):

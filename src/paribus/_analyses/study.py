@@ -11,9 +11,9 @@ import numpy as np
 
 from paribus._analyses.averages import add_up
 from paribus._analyses.folder_keys import suited_source
+from paribus._analyses.grid_builder import GridBuilder
 from paribus._analyses.model_set import ModelSet
 from paribus._analyses.options import Options
-from paribus._analyses.sweeps import GridBuilder
 from paribus._data.axis import Sweep
 from paribus._data.block import Block, join_blocks, read_per_row
 from paribus._data.column import UnusableColumnError
@@ -40,10 +40,10 @@ Keep = Callable[[Block], object]
 _TYPICAL_ROWS = 2_000
 _WIDE_ROWS, _WIDE_CELLS = 20_000, 1_000_000
 _MOST_WIDE_GROUPS = 5  # more groups share as many rows
-# A model's behaviour is tried on one row for so many of the predictions that are to come.
+# A model's behaviour is examined on one row for every 40 predictions to come, within these limits.
 _PREDICTIONS_A_TRIED_ROW, _FEWEST_TRIED, _MOST_TRIED = 40, 32, 4_096
 _FEWEST_BEFORE_A_GRID = 256
-_SEARCHED_ROWS = 10_000  # for gaps
+_SEARCHED_ROWS = 10_000  # rows searched for missing values
 # For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
 MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
 _ADVICE = Text(
@@ -88,10 +88,14 @@ class Study:
         has_grid: bool = True,
         n_averaged: int | None = None,
     ) -> None:
-        """`single` names an analysis that takes no pairs, and `argument` is what it calls the features.
+        """Bind the models to X, and survey the rows.
 
-        Without `has_grid`, it may predict each row just twice, not at every grid point. `n_averaged` is the number
-        of rows that will be predicted so, if `max_rows` only draws a pool for them.
+        Args:
+            keep_weightless: Whether rows of weight 0 are kept.
+            single: The analysis's name, if it takes no pairs.
+            argument: What errors call the `features` argument.
+            has_grid: False if each row is predicted only about twice, and not at every grid point.
+            n_averaged: How many rows will be averaged, if `max_rows` only draws a pool to choose them from.
         """
         source = source_with_dummies(suited_source(open_source(X), model, options, y), dummies_of(model))
         (weights, outcomes, by), aside = read_per_row(source, weights=options.weights, y=y, by=options.by)
@@ -117,7 +121,7 @@ class Study:
         self.group_rows = self.rows.group_rows if self.draw is None else self.draw.sizes(self.rows.group_rows)
 
     def _tables_to_try(self, has_grid: bool, n_averaged: int | None) -> Iterator[Table]:
-        """A few rows; then every row, for a model that takes no fewer. Rows beyond memory aren't read again."""
+        """Yield tables on which to examine a model: a few rows, and then all rows, for a model that takes no fewer."""
         n_all = self.rows.source.n_rows
         if n_all is None:
             yield self.rows.probe
@@ -137,7 +141,7 @@ class Study:
             yield self.rows.whole()
 
     def _predictions_a_row(self) -> float:
-        """Roughly, before there are grids. Equal rows share their predictions."""
+        """Estimate the predictions that each row will need, allowing for equal rows sharing theirs."""
         most = int(self.options.grid) if isinstance(self.options.grid, Integral) else Options.grid
         head = self.rows.source.head(_MOST_TRIED).select(self.model_set.needs)
         repeats, total = Repeats(head), 0.0
@@ -155,7 +159,7 @@ class Study:
             return 0
 
     def _whole_table(self) -> Table | None:
-        """For a model that mixes rows; None if a sample is to stand for it."""
+        """All rows in one table, for a model that mixes rows. None if a sample is to stand for them."""
         n_rows = self.rows.n_rows
         if n_rows > max(self.options.max_rows or n_rows, MOST_AROUND_SAMPLE):
             warn(
@@ -209,11 +213,11 @@ class Study:
         return tuple(replace(meta, weight=weights[meta.series.group]) for meta in metadata)
 
     def notes(self, sweep: Sweep) -> list[Text]:
-        """What the rows themselves say against varying these features, and what to know of their grids."""
+        """Notes on a sweep's features: undeclared dummies, and cycles along a date."""
         return self.notes_on([axis.name for axis in sweep.axes if axis.size <= 2]) + self.grid_builder.notes(sweep)
 
     def notes_on(self, names: Sequence[Name]) -> list[Text]:
-        """The same, for features that are changed one at a time."""
+        """Notes on any of these features that look like undeclared dummies."""
         flags = {name for name in names if len(self.rows.tally(name).values) <= 2}
         return [dummies_note(members) for members in self._undeclared_dummies if flags & {*members}] if flags else []
 
@@ -226,12 +230,12 @@ class Study:
 
     @property
     def typical(self) -> Block:
-        """A bounded sample of the rows, for estimates such as support. Any earlier pass has picked it on its way."""
+        """A bounded sample of the rows, for estimates such as support. It is picked during any earlier pass."""
         return self._picked()[0]
 
     @property
     def wide(self) -> Block:
-        """A larger one, in which rare levels have rows too."""
+        """A larger sample than `typical`, in which rare levels have rows too."""
         return self._picked()[1]
 
     @cached_property
@@ -292,7 +296,7 @@ class Study:
 
 
 def _edges(block: Block) -> tuple[Block, Block]:
-    """The first rows and the last one. A rule on a sorted index, such as "from June on", shows at an end."""
+    """A block's first rows and its last one, where a rule on a sorted index, such as "from June on", shows."""
     return block.slice(0, _SEARCHED_ROWS), block.slice(len(block) - 1, len(block))
 
 

@@ -1,4 +1,4 @@
-"""From a curve that was evaluated in its tails too, to the points that its verdict needs."""
+"""Evaluates curves in their tails too, and keeps only the tails that change a verdict."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from paribus._analyses.sweeps import GridBuilder
+from paribus._analyses.grid_builder import GridBuilder
 from paribus._data.axis import Sweep
 from paribus._data.tails import TailedAxis
 from paribus._errors import InputError, ModelError
@@ -67,14 +67,14 @@ def widened(sweep: Sweep, tails: Tails) -> Sweep:
 
 
 def narrowed(effect: EffectData, tailed: TailedAxis) -> EffectData:
-    """The curve at `needed_points`, with the tails that it leaves out kept aside."""
+    """Keep the curve at its `needed_points`, and store the other tail points in `tails`."""
     kept, every = needed_points(effect, tailed), np.arange(len(tailed.axis.points))
     hidden = every[(every < kept[0]) | (every > kept[-1])]
     return replace(effect.at_points(kept), tails=HiddenTails.of(tailed.axis.points[hidden], effect.values[hidden]))
 
 
 def _gaps(effect: EffectData) -> Iterator[EffectData]:
-    """What `difference` may be asked for: any two models, and each group against the first."""
+    """Yield the differences that users may ask for: between any two models, and of each group from the first."""
     models = dict.fromkeys(meta.series.model for meta in effect.metadata)
     first, *groups = dict.fromkeys(meta.series.group for meta in effect.metadata)
     for a, b in (*combinations(models, 2), *((group, first) for group in groups)):
@@ -90,9 +90,9 @@ def _opening_in_tails(gap: EffectData, tailed: TailedAxis) -> Ints:
 
 
 def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
-    """The bulk, and each tail that changes the verdict of a series, or of the gap between two.
+    """The positions to keep: the bulk, and each tail that changes the verdict of a series or of a difference.
 
-    The bulk gives up a point for each one added.
+    The bulk gives up a point for each one that is added.
     """
     bulk, places = tailed.bulk, tailed.axis.coordinates
     if not tailed.may_join:
@@ -111,7 +111,7 @@ def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
         return verdict(series, bulk[0], bulk[-1]), verdict(series, path.min(), path.max())
 
     def matters(series: int, path: Ints) -> bool:
-        """Along the bulk and out into a tail."""
+        """Whether a tail changes this series' verdict. `path` runs along the bulk and out into the tail."""
         inner, outer = np.split(path, [len(bulk)])
         t = (places - places[inner[0]]) / (places[inner[-1]] - places[inner[0]])
         own, i = curves[series]
@@ -125,7 +125,7 @@ def needed_points(effect: EffectData, tailed: TailedAxis) -> Ints:
     added = []
     for path in (np.arange(bulk[-1], -1, -1), np.arange(bulk[0], len(places))):
         near = path[~tailed.are_strays[path]]
-        for tried in (near, path)[: 1 + (len(near) < len(path))]:
+        for tried in [near, path] if len(near) < len(path) else [near]:
             if len(tried) > len(bulk) and any(matters(series, tried) for series in range(len(curves))):
                 added += tried[len(bulk) :].tolist()
                 break

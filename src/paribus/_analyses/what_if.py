@@ -1,4 +1,4 @@
-"""The average change in the prediction when some columns change in every row."""
+"""`what_if`: the average change in the prediction when some columns change in every row."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

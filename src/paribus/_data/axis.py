@@ -1,7 +1,7 @@
 """Grids: an `Axis` holds the values that one feature is set to, and a `Sweep` combines the axes of one effect."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,12 @@ class Axis:
     def coordinates(self) -> Floats:
         """The points on a number line: levels count from 0, and dates count days from 1970."""
         return as_numbers(self.points) if self.is_numeric else np.arange(len(self.points), dtype=float)
+
+    def only(self, positions: Ints) -> "Axis":
+        """The axis with just these positions."""
+        n_points = len(self.points)
+        has_missing = bool((positions == n_points).any())
+        return replace(self, points=self.points[positions[positions < n_points]], has_missing=has_missing)
 
     def describe(self, position: int, rounded: bool = False) -> str:
         if position >= len(self.points):

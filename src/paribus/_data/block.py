@@ -45,6 +45,12 @@ class Block:
     def slice(self, start: int, stop: int) -> "Block":
         return Block(self.table.slice(start, stop), *self._arrays_at(np.s_[start:stop]))
 
+    def subsample(self, most: int, seed: int | Sequence[int] = 0) -> "Block":
+        """At most this many of the rows, drawn without replacement and kept in order."""
+        if len(self) <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False)))
+
     def by_group(self) -> Iterator[tuple[int, "Block"]]:
         if self.groups is None:
             yield 0, self

@@ -33,6 +33,11 @@ class Column:
     zone: Any = None
     blank: Any = None  # the column's own missing value, kept because an encoder may treat None and NaN differently
 
+    @property
+    def is_missing(self) -> Bools:
+        """`missing` as an array, even if no value is missing."""
+        return np.zeros(len(self.values), bool) if self.missing is None else self.missing
+
     def at(self, rows: Array) -> "Column":
         missing = None if self.missing is None or not self.missing[rows].any() else self.missing[rows]
         return replace(self, values=self.values[rows], missing=missing)

@@ -101,7 +101,7 @@ def with_dummies(table: Table, dummies: Dummies) -> Table:
 def _is_set(column: Column, name: Name, first_row: int) -> Bools:
     values = column.labels()
     is_set, is_clear = np.asarray(values == 1), np.asarray(values == 0)
-    is_odd = ~(is_set | is_clear) | (False if column.missing is None else column.missing)
+    is_odd = ~(is_set | is_clear) | column.is_missing
     if is_odd.any():
         row = int(is_odd.argmax())
         raise InputError(
@@ -109,7 +109,7 @@ def _is_set(column: Column, name: Name, first_row: int) -> Bools:
             "더미 열 {name!r}의 값은 모두 0이나 1이어야 하는데, {row:,}행의 값은 {value!r}입니다.",
             name=name,
             row=first_row + row,
-            value=None if column.missing is not None and column.missing[row] else objects(values[row : row + 1])[0],
+            value=None if column.is_missing[row] else objects(values[row : row + 1])[0],
         )
     return is_set
 

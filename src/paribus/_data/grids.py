@@ -12,7 +12,7 @@ from paribus._data.level_order import level_order
 from paribus._data.tally import Tally, quantile_positions, tally_of
 from paribus._errors import InputError, listing, warn
 from paribus._text import Either
-from paribus._types import Array, Ints, Kind, Name
+from paribus._types import Array, Floats, Ints, Kind, Name
 
 MOST_LEVELS = 30
 _MOST_GRADES = 1_000
@@ -49,7 +49,7 @@ def quantile_axis(name: Name, tally: Tally, size: int) -> Axis:
 
 def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
     """Every distinct value of a column, and each row's position among them."""
-    missing = np.zeros(len(column.values), bool) if column.missing is None else column.missing
+    missing = column.is_missing
     if missing.all():
         raise UnusableColumnError(
             "Column {name!r} can't be varied, because all of its values are missing.",
@@ -100,6 +100,18 @@ def given_points(axis: Axis, values: Any) -> Array:
 
 def axis_at(name: Name, tally: Tally, points: Array, kind: Kind | None = None, left_out: int = 0) -> Axis:
     return Axis(name, kind or tally.kind, points, tally.missing > 0, left_out, tally.blank)
+
+
+def weights_along(axis: Axis, tally: Tally) -> Floats:
+    """The tallied weight that is nearest to each position of the axis."""
+    if tally.has_levels:
+        column = Column("levels", np.arange(len(tally.values)), levels=tally.values)
+    else:
+        column = Column(tally.kind, tally.values, zone=tally.zone)
+    weights = np.bincount(axis.locate(column) + 1, tally.weights, axis.size + 1)[1:].astype(float)
+    if axis.has_missing:
+        weights[-1] += tally.missing
+    return weights
 
 
 def levels_in_order(tally: Tally, most: int | None) -> Array:

@@ -10,9 +10,9 @@ import pandas as pd
 
 from paribus._data.axis import Axis, Sweep
 from paribus._data.block import Block, join_blocks
-from paribus._data.column import Column, objects
+from paribus._data.column import objects
 from paribus._data.dummies import BASE, DummyTable
-from paribus._data.grids import given_axis, levels_in_order
+from paribus._data.grids import given_axis, levels_in_order, weights_along
 from paribus._data.laws import Law, Listed
 from paribus._data.nodes import given, random_rows
 from paribus._data.pandas_table import PandasTable
@@ -123,8 +123,4 @@ def _tally(laws: Sequence[Law], name: Name, as_levels: bool = False) -> Tally:
 
 def _mass(laws: Sequence[Law], axis: Axis) -> Floats:
     tally = _tally(laws, axis.name)
-    as_levels = Column("levels", np.arange(len(tally.values)), levels=tally.values)
-    positions = axis.locate(as_levels if tally.has_levels else Column(tally.kind, tally.values, zone=tally.zone))
-    mass = np.bincount(positions + 1, tally.weights, axis.size + 1)[1:]
-    mass[-1] += tally.missing
-    return np.asarray(mass / (tally.weights.sum() + tally.missing))
+    return np.asarray(weights_along(axis, tally) / (tally.weights.sum() + tally.missing))

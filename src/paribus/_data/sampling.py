@@ -90,11 +90,6 @@ class GroupSample:
             self._tallies[name] = tally_of(self.rows.table.column(name), self.rows.weights, name in self._categorical)
         return self._tallies[name]
 
-    def some(self, most: int) -> Block:
-        if len(self.rows) <= most:
-            return self.rows
-        return self.rows.take(np.sort(np.random.default_rng(0).choice(len(self.rows), most, replace=False)))
-
 
 def group_samples(rows: Block, n_groups: int, categorical: Collection[Name]) -> list[GroupSample | None]:
     """Split rows by group. A group whose rows have no weight gets None."""

@@ -78,7 +78,7 @@ def with_saved_tails(axis: Axis, saved: Axis, points: Array) -> TailedAxis:
 
 def are_wild(column: Column) -> Bools:
     """Flag the rows whose value lies outside the 1st to 99th percentile by more than `_WILD` times that range."""
-    known = np.ones(len(column.values), bool) if column.missing is None else ~column.missing
+    known = ~column.is_missing
     if column.kind not in ("number", "integer") or not known.any():
         return np.zeros(len(known), bool)
     values = as_numbers(column.values)

@@ -1,4 +1,4 @@
-"""A model's parts and its features' cells, put together as an expression to search."""
+"""Builds the `Expression` that the search bounds, from the model as read and the cells of its features."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
@@ -14,12 +14,13 @@ from paribus._types import Floats, Name
 
 
 class Assembly:
-    """A feature without cells is set free: each of its columns may take any value, whatever the others take.
+    """The model as trees over cells, for one claim.
 
-    That adds inputs which may not exist, so a proof still holds, but a fall is no counterexample.
+    A feature without cells is relaxed: each of its columns may take any value, whatever the others take. That adds
+    inputs which may not exist, so a proof still holds, but a fall is not yet a counterexample.
 
     Attributes:
-        variables: The number of each feature that has cells.
+        variables: The index, among the search's variables, of each feature that has cells.
         sizes: How many cells each variable has.
     """
 
@@ -31,7 +32,7 @@ class Assembly:
         self._columns = {core: dict(self._variables_in(core)) for core in model.cores}
 
     def _variables_in(self, core: Core) -> Iterator[tuple[int, tuple[int, Floats]]]:
-        """For each column, its variable and its value in each cell."""
+        """Yield each column that the core splits on, with its variable and the column's value in each cell."""
         owners = {column: (name, j) for name, own in core.structure.columns.items() for j, column in enumerate(own)}
         lookups = () if core.forest else core.structure.core.lookups
         split = np.unique(core.forest.column).tolist() if core.forest else {j for one in lookups for j in one.columns}
@@ -48,7 +49,7 @@ class Assembly:
         return self._expression(self._model)
 
     def parts(self) -> Iterator[Expression]:
-        """The terms of each part that follow the claimed feature. If no part falls, neither does the whole."""
+        """Yield, for each part, the terms that depend on the claimed feature. If no part falls, the whole doesn't."""
         for part in self._model.parts():
             yield Expression(0.0, tuple(self._terms(part, only_claimed=True)))
 
@@ -90,7 +91,7 @@ class Assembly:
                 yield table_terms(variables, classes, np.stack([scores, scores, scores, np.abs(scores)], -1))
 
     def _other_slopes(self, core: Core, weights: Floats) -> Terms:
-        """One leaf, for the columns that are constant or free."""
+        """A single leaf for the linear terms of constant and relaxed columns. The latter make it unbounded."""
         slopes = core.structure.core.slopes @ weights
         level = float(core.constants @ slopes)
         is_free = any(slopes[own].any() for name, own in core.structure.columns.items() if name not in self._cells)

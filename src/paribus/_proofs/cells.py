@@ -1,4 +1,4 @@
-"""A feature's cells: finitely many of its values, which between them show all that the model does with it."""
+"""Cuts a feature's values into finitely many cells, which together show all that the model does with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from paribus._proofs.values import NumericRange, Values, listed_values
 from paribus._results.scope import Limit
 from paribus._types import Array, Bools, Floats, Ints, Name
 
-_FEW = 64  # so many values are kept as they are, even if the model tells some of them not apart
+_FEW = 64  # up to this many cells are kept apart, even where the model treats some alike
 _SAMPLED_DIGITS, _ALL_DIGITS = 6, 38
 _FAR = 1e300
 _MOST_ENCODED = 2**22  # numbers in one matrix
@@ -29,16 +29,17 @@ _MOST_ENCODED = 2**22  # numbers in one matrix
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Cell i holds value i, and any between it and the next. Trees and tables of scores are level in a cell."""
+    """A feature's cells. Cell i holds value i and all up to the next. Trees and score tables are constant in it."""
 
     values: Values
     columns: dict[Core, Floats] = field(default_factory=dict)  # (cells, the feature's columns in the core's matrix)
-    # For a part with slopes on the feature: in each cell, their term's value, least, greatest and size.
+    # For each part that is linear in the feature's columns, shape (cells, 4): the term's value, its minimum and maximum
+    # in the cell, and the magnitude of what was summed.
     slopes: dict[Subexpression, Floats] = field(default_factory=dict)
     are_all: bool = False  # whether the cells hold every value in the claim's scope
     keep_order: bool = False  # whether in each cell, every part's term is monotone up to the next value
-    agree: bool = False  # and all of them in the same direction
-    probes: Values | None = None  # where to check the cells against the model: at their ends, and between
+    agree: bool = False  # whether all parts' terms also move in the same direction
+    probes: Values | None = None  # the values at which the cells are checked against the model
 
     def without_missing(self) -> "Cells":
         return self.only(np.arange(len(self.values.axis.points)))
@@ -50,7 +51,7 @@ class Cells:
 
 
 def thresholds_of(core: Core, column: int) -> Floats:
-    """Every t for which it matters to the trees or tables whether the column is above t."""
+    """The sorted thresholds with which the core's trees or score tables compare a column."""
     forest = core.forest
     if forest is None:
         tables = (zip(one.columns, one.scores.shape, strict=False) for one in core.structure.core.lookups)
@@ -67,10 +68,10 @@ def thresholds_of(core: Core, column: int) -> Floats:
 
 
 class Cutter:
-    """Finds the cells of one feature. Without a model that has been read, they are just some values to try."""
+    """Finds the cells of one feature. If the model couldn't be read, the cells are only some values to try."""
 
     def __init__(self, predictor: Predictor, model: Subexpression | None, row: Table, name: Name) -> None:
-        """`row` is one that the model takes."""
+        """`row` is any row that the model accepts."""
         self._predictor, self._row, self._name, self._is_read = predictor, row, name, model is not None
         self._cores = [] if model is None else [core for core in model.cores if len(core.columns(name))]
         self._routes: list[Route] = [
@@ -79,7 +80,7 @@ class Cutter:
         self._slopes = (
             {} if model is None else {part: own for part in model.parts() if (own := self._slopes_in(part)).any()}
         )
-        # The columns of the cores lie side by side.
+        # These arrays have one entry for each of the feature's columns, core after core.
         self._has_slope = np.any([np.zeros(len(self._routes), bool), *self._slopes.values()], axis=0)
         self._thresholds = [thresholds_of(core, column) for core in self._cores for column in core.columns(name)]
 
@@ -94,6 +95,7 @@ class Cutter:
 
     @property
     def known_levels(self) -> list[Any] | None:
+        """The levels that the model's encoders list, or None if they aren't known."""
         if self._name in self._row.dummies and self._is_read:
             return []  # the table lists them all
         if any(route.levels is None for route in self._routes) or not self._is_read:
@@ -142,7 +144,7 @@ class Cutter:
         return values
 
     def _overflows(self, numbers: NumericRange, dtype: np.dtype[np.generic]) -> bool:
-        """Whether arithmetic on a column of whole numbers wraps around, so that its terms aren't what they read as."""
+        """Whether the pipeline's arithmetic overflows on an integer column, which would falsify the terms as read."""
         # A step that takes numbers for labels may tell 1 from 1.0, but not one type of integer from another.
         is_narrow = dtype.itemsize < 8
         is_compared = np.array([is_narrow or route.degree != 0 for route in self._routes], bool)
@@ -171,7 +173,7 @@ class Cutter:
         return [route for route, has_slope in zip(self._routes, self._has_slope, strict=True) if has_slope]
 
     def _of_values(self, values: Values, are_all: bool) -> Cells:
-        """Each value is a cell of its own."""
+        """Make a cell of each value that the model accepts."""
         positions = np.arange(values.axis.size)
         if self._is_read and are_all:
             # Missing goes alone, since it may change the column's type.
@@ -187,6 +189,7 @@ class Cutter:
         return self._cells(values, matrix, np.zeros(len(matrix), bool), [], are_all and self._is_read)
 
     def _of_numbers(self, numbers: NumericRange) -> Cells:
+        """Make cells of a numeric range, from the ends of its pieces and round values inside them."""
         if not self._is_read:
             raise UnknownPiecesError
         pieces = Pieces(numbers.line, numbers.first, numbers.last, numbers.data, partial(self._takes_ranks, numbers))
@@ -202,13 +205,14 @@ class Cutter:
             matrix = self._matrix(values.axis)
         except Exception as error:  # the model refuses a value between two that it takes
             raise UnknownPiecesError from error
-        is_joined = np.append(np.diff(pieces.holding(ranks)) == 0, [False] * (1 + values.axis.has_missing))
+        padding = np.zeros(2 if values.axis.has_missing else 1, bool)  # for the last value, and for missing
+        is_joined = np.append(np.diff(pieces.holding(ranks)) == 0, padding)
         signatures = self._signatures(matrix)
         differs = signatures[1:] != signatures[:-1]
         should_be_level = ~self._has_slope | [route.degree == 0 for route in self._routes] if self._routes else []
         if differs[is_joined[:-1]][:, should_be_level].any():
             raise UnknownPiecesError
-        is_open = is_joined & np.append(np.diff(ranks) > 1, [False] * (1 + values.axis.has_missing))
+        is_open = is_joined & np.append(np.diff(ranks) > 1, padding)
         cells = self._cells(values, matrix, is_open, polynomials, are_all)
         scattered = numbers.scattered()
         probes = numbers.values(np.union1d(ranks, scattered[pieces.holding(scattered) >= 0]))
@@ -216,7 +220,7 @@ class Cutter:
         return cells if len(ranks) <= _FEW else _merged(cells, differs.any(axis=1))
 
     def _cut(self, pieces: Pieces, numbers: NumericRange) -> list[Subexpression]:
-        """Returns the parts whose terms are polynomials, and so are monotone on each piece by now."""
+        """Cut the pieces at thresholds and turning points. Returns the polynomial parts, now monotone on each piece."""
         is_split = np.array([len(own) > 0 for own in self._thresholds], bool)
         if any(not route.is_monotone and route.degree is None for route in self._chosen(is_split | self._has_slope)):
             raise UnknownPiecesError
@@ -249,7 +253,7 @@ class Cutter:
         return [self._routes[column] for column in np.flatnonzero(is_chosen)]
 
     def _bases(self, weights: Floats) -> Sequence[Stage | None]:
-        """What the weighted columns are polynomials of. Two that are none count as different."""
+        """The distinct stages of which the weighted columns are polynomials, and a None for each that isn't one."""
         routes = [route for route in self._chosen(weights != 0) if route.degree != 0]
         bases = {(one.base.read, one.base.column): one.base for one in routes if one.degree is not None}
         return [*bases.values(), *(None for route in routes if route.degree is None)]
@@ -257,7 +261,7 @@ class Cutter:
     def _cells(
         self, values: Values, matrix: Floats, is_open: Bools, polynomials: list[Subexpression], are_all: bool
     ) -> Cells:
-        """A cell is open if there are values between its own and the next."""
+        """Bound each linear term within each cell. `is_open` marks the cells that hold more than their own value."""
         following, slopes, directions = np.arange(len(matrix)) + is_open, {}, [np.zeros(len(matrix))]
         for part, weights in self._slopes.items():
             terms = np.clip(matrix[:, weights != 0] * weights[weights != 0], -_FAR, _FAR)
@@ -280,7 +284,7 @@ class Cutter:
         return Cells(values, columns, slopes, are_all, keep_order, agree)
 
     def _signatures(self, matrix: Floats) -> Floats:
-        """Equal for two values that the model can't tell apart."""
+        """One row for each value, equal for two values that the model can't tell apart."""
         is_read = [len(own) > 0 for own in self._thresholds]
         return np.where(self._has_slope, matrix, bins_of(matrix, self._thresholds) * is_read)
 
@@ -311,7 +315,7 @@ class Cutter:
         return self._is_taken(numbers.axis(ranks), np.arange(len(ranks)))
 
     def _is_taken(self, axis: Axis, positions: Ints) -> Bools:
-        """Whether the model itself gives a number. A value that the table can't hold is not the model's refusal."""
+        """Whether the model's own `predict` gives a finite number for each of these values."""
         is_taken = np.zeros(axis.size, bool)
 
         def predict(batch: Array) -> None:
@@ -337,7 +341,7 @@ def _weighted(columns: Any, weights: Floats, ranks: Ints) -> Floats:
 
 
 def _merged(cells: Cells, differs: Bools) -> Cells:
-    """Each run of values that the model can't tell apart becomes one cell, with the most usual of them."""
+    """Merge each run of values that the model can't tell apart into one cell, which keeps the most typical."""
     starts = np.append(True, differs)
     starts[len(cells.values.axis.points) :] = True
     firsts = np.flatnonzero(starts)

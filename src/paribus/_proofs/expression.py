@@ -1,6 +1,6 @@
-"""A prediction as sums of trees inside rising functions, and bounds on how far it can fall.
+"""A prediction as sums of trees inside non-decreasing functions, with bounds on how far it can fall.
 
-Signs are folded into the leaves, so every claim reads "never falls", of the whole and of each part.
+The claim's sign is folded into the leaves, so every claim reads "never falls", of the whole and of each part.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -17,31 +17,31 @@ _PIECES, _REFINEMENTS = np.linspace(0, 1, 65), 6
 
 
 class Bounds(NamedTuple):
-    """Of a value before and after the claimed feature is raised, over some inputs."""
+    """Bounds, over a set of inputs, on a value before and after the claimed feature is raised."""
 
     least_before: float
     most_before: float
     least_after: float
-    fall: float  # at most
+    fall: float  # an upper bound on before − after
 
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """`intercept`, plus the terms, plus the maps. Its own total is that without the maps."""
+    """The sum intercept + Σ terms + Σ maps. Its "own total" is that sum without the maps."""
 
     intercept: float
     terms: tuple[Terms, ...]
     maps: tuple["RisingMap", ...] = ()
 
     def parts(self) -> Iterator["Expression"]:
-        """Itself and every expression inside it."""
+        """Yield this expression and every expression nested in it."""
         yield self
         for inner in self.maps:
             for argument in inner.arguments:
                 yield from argument.parts()
 
     def values(self, totals: Mapping["Expression", Floats]) -> Floats:
-        """From the own total of each part."""
+        """Evaluate the expression, given the own total of each of its parts."""
         mapped = (inner(np.stack([one.values(totals) for one in inner.arguments], -1)) for inner in self.maps)
         return np.asarray(sum(mapped, totals[self]))
 
@@ -52,7 +52,7 @@ class Expression:
 
 @dataclass(frozen=True, eq=False)
 class RisingMap:
-    """A function that never falls as one of its arguments rises. They are on the last axis."""
+    """A function that is non-decreasing in each argument. The arguments lie along an array's last axis."""
 
     function: Callable[[Floats], Floats]
     arguments: tuple[Expression, ...]
@@ -73,7 +73,11 @@ class RisingMap:
         return crude._replace(fall=fall)
 
     def _steepest_fall(self, inner: Bounds) -> float:
-        """Bounds f(x) - f(x - fall) on pieces of x's range, and cuts up again those that may hold its maximum."""
+        """An upper bound on f(x) − f(x − fall) over the range of x.
+
+        As f is non-decreasing, f(b) − f(a − fall) bounds it on an interval [a, b]. The intervals that may hold the
+        maximum are subdivided, a few times over.
+        """
         low, high = np.clip([inner.least_before, inner.most_before], -_FAR, _FAR)
         settled = -np.inf
         for _ in range(_REFINEMENTS):
@@ -84,8 +88,8 @@ class RisingMap:
             most = before[1:] - after[:-1]
             if np.isnan(most).any():
                 return np.inf
-            rivals = np.flatnonzero(most >= min((before - after).max(), most.max()))
-            first, last = rivals[0], rivals[-1] + 1
+            candidates = np.flatnonzero(most >= min((before - after).max(), most.max()))
+            first, last = candidates[0], candidates[-1] + 1
             settled = max(settled, most[:first].max(initial=-np.inf), most[last:].max(initial=-np.inf))
             if 2 * (last - first) > len(most):
                 break
@@ -94,6 +98,6 @@ class RisingMap:
 
 
 def _widest(*bounds: float) -> Bounds:
-    """A bound that came out as NaN says nothing."""
+    """Replace any bound that is NaN by the infinite one."""
     nothing = (-np.inf, np.inf, -np.inf, np.inf)
-    return Bounds(*(own if own == own else other for own, other in zip(bounds, nothing, strict=True)))
+    return Bounds(*(other if np.isnan(own) else own for own, other in zip(bounds, nothing, strict=True)))

@@ -21,7 +21,7 @@ _NUMBERS = Text("finite numbers", "유한한 수")
 
 
 def read_limit(name: Name, given: Any, tally: Tally, known: Sequence[Any] | None) -> Limit:
-    """A tuple of two is a range, where values have an order. `known` are the levels that the model lists."""
+    """Read one feature's entry in `over`: a (low, high) tuple or a list. `known` are the model's own levels."""
     if isinstance(given, tuple) and tally.kind != "levels":
         if len(given) != 2:
             raise InputError(f"`over` takes a range as (low, high), and values as a list; got {given!r} for {name!r}.")
@@ -64,12 +64,13 @@ def _range(name: Name, ends: tuple[Any, Any], tally: Tally) -> Limit:
     if tally.has_levels:
         return Limit(name, values=tuple(levels[low : None if high is None else high + 1]))
     if tally.kind == "boolean":
-        return Limit(name, values=(False, True)[int(low or 0) : 1 + int(high is None or high)])
+        first, last = int(low or 0), 1 if high is None else int(high)
+        return Limit(name, values=(False, True)[first : last + 1])
     return Limit(name, low, high)
 
 
 def _levels(name: Name, values: list[Any], tally: Tally, known: Sequence[Any] | None) -> list[Any]:
-    """In the column's order. A misspelt level would leave the claim about nothing."""
+    """Sort levels into the column's order. Unknown ones are refused, since a typo would make the claim empty."""
     levels = list(dict.fromkeys([*tally.values.tolist(), *(known or ())]))
     unknown = [value for value in values if value not in levels]
     if unknown and (known is not None or tally.own_order):
@@ -85,7 +86,7 @@ def _levels(name: Name, values: list[Any], tally: Tally, known: Sequence[Any] | 
 
 
 def _numbers(name: Name, values: list[Any], tally: Tally) -> list[Any]:
-    """In rising order; dates as moments in UTC."""
+    """Check and sort numbers or dates. Dates become moments in UTC."""
     if not values:
         return []
     try:

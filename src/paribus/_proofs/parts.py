@@ -1,4 +1,4 @@
-"""One output of a composed model, unfolded into sums of cores inside rising functions."""
+"""Rewrites one output of a composed model as sums of cores inside non-decreasing functions."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,11 +21,11 @@ from paribus._types import Floats, Ints, Name
 
 @dataclass(frozen=True, eq=False)
 class Core:
-    """A forest or a linear model, and the routes to its columns."""
+    """A forest or a linear model, with the route by which each column of its matrix is computed from a feature."""
 
     structure: Structure[Any]
     routes: list[Route | None]
-    constants: Floats  # a row of the matrix, with zero in every column that a feature has a say in
+    constants: Floats  # a row of the matrix, with zero in every column that depends on a feature
 
     @property
     def forest(self) -> Forest | None:
@@ -35,7 +35,7 @@ class Core:
         return self.structure.columns.get(name, np.zeros(0, np.int64))
 
     def values(self, matrix: Floats) -> tuple[Floats, Floats]:
-        """The outputs, and the size of the products that were added up for them."""
+        """The core's outputs, and Σ |slope × value| for each, which bounds the rounding error."""
         core = self.structure.core
         if isinstance(core, Forest):
             return core.values(matrix), np.zeros((len(matrix), len(core.intercept)))
@@ -44,7 +44,7 @@ class Core:
 
 
 class Rise(NamedTuple):
-    """A function that never falls as one of its arguments rises."""
+    """A function that is non-decreasing in each of its arguments."""
 
     function: Callable[[Floats], Floats]
     arguments: tuple["Subexpression", ...]
@@ -53,7 +53,7 @@ class Rise(NamedTuple):
 
 @dataclass(eq=False)
 class Subexpression:
-    """A constant, plus the outputs of cores times their weights, plus rising functions of further parts."""
+    """A constant, plus weighted outputs of cores, plus non-decreasing functions of further subexpressions."""
 
     constant: float = 0.0
     weights: dict[Core, Floats] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class Subexpression:
         return list(dict.fromkeys(core for part in self.parts() for core in part.weights))
 
     def bounds(self, matrices: Mapping[Core, Floats], rounding: float) -> tuple[Floats, Floats]:
-        """Each row's least and greatest value, if a core's sum may be off by that share of its products' size."""
+        """Each row's least and greatest value, if a linear sum may be off by `rounding` × Σ |slope × value|."""
         outputs = {core: core.values(matrix) for core, matrix in matrices.items()}
         found = [self._value(outputs, error) for error in (-rounding, 0.0, rounding)]
         overflows = ~np.isfinite(sum(sizes.sum(axis=1) for _, sizes in outputs.values()))
@@ -88,7 +88,7 @@ class Subexpression:
 
 
 def read_model(predictor: Predictor, probe: Table) -> Subexpression:
-    """What the predictor gives. Raises `DeclinedError` for a model of any other kind. `probe` is one row."""
+    """Read the predictor's output as a `Subexpression`, or raise `DeclinedError`. `probe` is one row."""
     cores: dict[int, Core] = {}
     if predictor.offset is None:
         model = read_prediction(predictor, probe)
@@ -125,7 +125,7 @@ class _Unfolder:
     cores: Mapping[int, Core]  # by the identity of their structures
 
     def part(self, model: Composition, weights: Floats) -> Subexpression:
-        """The model's outputs times the weights."""
+        """The subexpression for the weighted sum of the model's outputs."""
         part = Subexpression()
         self._add(part, model, weights)
         return part
@@ -153,7 +153,10 @@ class _Unfolder:
         return Rise(partial(_mapped, model.map.function, directions, output, weight), arguments)
 
     def _softmax(self, model: Mapped, output: int, weight: float) -> Rise:
-        """A class's probability follows its lead over each other class, whichever way the scores themselves go."""
+        """Write a class's softmax probability as a function that rises with its lead over each other class.
+
+        p_k = expit(−log Σ_{j≠k} exp(−(s_k − s_j))) for scores s, whichever way the scores themselves move.
+        """
         sign, each = float(np.sign(weight)), np.eye(model.n_outputs)
         leads = tuple(self.part(model.inner, sign * (each[output] - other)) for other in np.delete(each, output, 0))
         log_odds = Subexpression(rises=[Rise(partial(_soft_minimum, sign), leads, follows_shifts=True)])

@@ -8,18 +8,19 @@ import numpy as np
 from paribus._engines.number_line import NumberLine, changes_between
 from paribus._types import Array, Bools, Floats, Ints
 
-Evaluate: TypeAlias = Callable[[Ints], Floats]  # from ranks to one row of numbers for each; raises if any is refused
+# Maps ranks to one row of numbers each, and raises if the model refuses any of them.
+Evaluate: TypeAlias = Callable[[Ints], Floats]
 
 _CHECKED_REFUSALS = 6
-_MISFIT = 1e-5  # as a share of the values: more than this is no rounding, so they are no polynomial
+_MISFIT = 1e-5  # a relative misfit above this is not rounding, so the values are not a polynomial
 
 
 class UnknownPiecesError(Exception):
-    """The model doesn't behave as its parts were read to."""
+    """The model doesn't behave as its structure says, so the feature's pieces can't be found."""
 
 
 def accepted(call: Callable[[Array], object], values: Array) -> Bools:
-    """Which of the values the call takes without an error, found by halves."""
+    """Find by bisection which of the values the call accepts without an error."""
     try:
         if len(values):
             call(values)
@@ -37,17 +38,17 @@ def bins_of(values: Floats, thresholds: list[Floats]) -> Ints:
 
 
 class Pieces:
-    """Runs of ranks, in order. What lies between two runs is no input that the model takes."""
+    """Sorted runs of ranks, from `firsts` to `lasts`. The model refuses the values between two runs."""
 
     def __init__(self, line: NumberLine, first: int, last: int, data: Ints, is_taken: Callable[[Ints], Bools]) -> None:
-        """`is_taken` asks the model itself."""
+        """`data` are the ranks of some observed values, and `is_taken` asks the model which ranks it accepts."""
         self.line, self._data, self._is_taken = line, data, is_taken
         self.firsts, self.lasts = np.array([first]), np.array([last])
-        # A function's domain seldom ends but at zero, and then some piece has an end among the data.
+        # Cut at zero, where a function's domain usually ends, and at the median, so that a piece ends among the data.
         self.cut_after(np.array([-1, 0, *data[len(data) // 2 :][:1]]))
 
     def holding(self, ranks: Ints) -> Ints:
-        """Each rank's piece, or -1."""
+        """The index of the piece that holds each rank, or -1."""
         found = self.firsts.searchsorted(ranks, "right") - 1
         return np.where(ranks <= self.lasts[found], found, -1)
 
@@ -65,7 +66,7 @@ class Pieces:
         self.cut_after(changes_between(ranks, is_in_one, lambda ranks: bins_of(evaluate(ranks), thresholds)))
 
     def drop_refused(self, evaluate: Evaluate) -> None:
-        """Keep what can be evaluated, which is taken to be one run from an end of each piece."""
+        """Trim each piece to what can be evaluated, assuming that this is one run from an end of the piece."""
         has_first, has_last = accepted(evaluate, np.column_stack([self.firsts, self.lasts]).ravel()).reshape(-1, 2).T
         lost = [(self.firsts[~has_first & ~has_last], self.lasts[~has_first & ~has_last])]
         for piece in np.flatnonzero(has_first != has_last):
@@ -83,6 +84,7 @@ class Pieces:
             raise UnknownPiecesError
 
     def _check_refused(self, firsts: Ints, lasts: Ints) -> None:
+        """Check, on a few of the dropped values, that the model itself refuses them too."""
         is_lost = ((firsts[:, None] <= self._data) & (self._data <= lasts[:, None])).any(axis=0)
         middles = self.line.nearest(self.line.places(firsts) / 2 + self.line.places(lasts) / 2)
         for ranks in (self._data[is_lost], firsts + (lasts - firsts) // 2, np.clip(middles, firsts, lasts)):
@@ -90,9 +92,9 @@ class Pieces:
                 raise UnknownPiecesError
 
     def cut_at_turns(self, base: Evaluate, function: Evaluate, degree: int) -> None:
-        """Cut where a function turns that is a polynomial of `base` on each piece.
+        """Cut at the turning points of a function that is a polynomial of `base` on each piece.
 
-        `function` gives two columns: its value, and the size of what was added up for that.
+        `function` returns two columns: its value, and the magnitude of the terms that were summed for it.
         """
         shares, wide = np.linspace(0, 1, degree + 3), self.lasts - self.firsts > degree + 2
         if not wide.any():
@@ -107,6 +109,7 @@ class Pieces:
 
 
 def _turns(at: Floats, values: Floats, size: float, degree: int) -> Floats:
+    """The turning points of the polynomial through these values, between the least and the greatest of `at`."""
     if (values == values[0]).all() or np.isnan(values).all():
         return np.zeros(0)
     middle, reach = at.min() / 2 + at.max() / 2, at.max() / 2 - at.min() / 2

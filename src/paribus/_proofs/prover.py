@@ -22,13 +22,13 @@ from paribus._data.tally import Tally
 from paribus._errors import InputError
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError
-from paribus._proofs import doubts
+from paribus._proofs import unproved
 from paribus._proofs.assembly import Assembly
 from paribus._proofs.cells import Cells, Cutter
 from paribus._proofs.expression import Expression
 from paribus._proofs.limits import OVER
 from paribus._proofs.parts import Subexpression
-from paribus._proofs.search import BoxSearch, OutOfTimeError, Suspect, TooLargeError, check_time
+from paribus._proofs.search import BoxSearch, Candidate, OutOfTimeError, TooLargeError, check_time
 from paribus._proofs.terms import END, START, cells_in, first_cell
 from paribus._proofs.trials import Allowance, Curves, Trials
 from paribus._proofs.values import Values, is_within
@@ -39,26 +39,27 @@ from paribus._text import Text, number
 from paribus._types import Ints, Name
 
 _STEPS_TRIED, _STEPS_CLIMBED = 256, 64
-# Spent on real rows: at most, to choose among counterexamples once there is one, and for the chart of a proof.
+# How many predictions are spent on real rows: in all, once a counterexample is known, and for a proof's chart.
 _PREDICTIONS, _PREDICTIONS_IF_REFUTED, _PREDICTIONS_IF_PROVED = 2**16, 2**14, 2**11
 _FIRST_ROWS = 8
-_HASTY_SUSPECTS, _MOST_UNCONFIRMED = 4, 100
+_QUICK_CANDIDATES, _MOST_UNCONFIRMED = 4, 100
 _BLIND_ROUNDS = 8  # of random inputs, for a model that can only be called
-_STOPS: dict[type, Text] = {OutOfTimeError: doubts.OUT_OF_TIME, TooLargeError: doubts.TOO_LARGE}
+_STOPS: dict[type, Text] = {OutOfTimeError: unproved.OUT_OF_TIME, TooLargeError: unproved.TOO_LARGE}
 
 
 @dataclass(frozen=True)
-class Decision:
-    """With neither a proof nor a failure, there is a doubt."""
+class Attempt:
+    """What came of one claim: a proof, a counterexample (`failure`), or else the reason why there is neither."""
 
-    on_rows: Curves  # of the first of the starting rows
+    on_rows: Curves  # the curves of the first few starting rows
     proof: Proof | None = None
     failure: Curves | None = None
-    doubt: Text | None = None
+    why_unproved: Text | None = None
 
 
 class Prover:
-    """
+    """Decides claims about one model.
+
     Attributes:
         starts: The rows that are tried first. Their positions are -1 if they had to be moved into the limits.
     """
@@ -72,7 +73,7 @@ class Prover:
         limits: Mapping[Name, Limit],
         allowance: Allowance,
     ) -> None:
-        """`model` is the model as read, or why it wasn't. `row` is one that it takes."""
+        """`model` is the model as read, or the reason why it couldn't be read. `row` is any row that it accepts."""
         self._predictor, self._row, self._tally, self._limits = predictor, row, tally, limits
         self._model = model if isinstance(model, Subexpression) else None
         self._unread = model if isinstance(model, Text) else None
@@ -80,28 +81,28 @@ class Prover:
 
     def decide(
         self, signs: Mapping[Name, float], rows: Block, most_rows: int, seconds: float, seed: int
-    ) -> list[Decision]:
-        """The quick steps for every claim come first. The claims that they leave open share the time that is left."""
+    ) -> list[Attempt]:
+        """Decide each claim. All get the quick steps first, and those that stay open share the time that is left."""
         end, self._random = time.monotonic() + seconds, np.random.default_rng(seed)
         self.starts = self._within_limits(rows.take(self._random.permutation(len(rows))[:most_rows]))
         try:
             return self._decide(signs, end, seconds)
         except MisreadError:  # nothing that was read can be trusted, but the model can still be called
-            self._model, self._unread, self._cells = None, doubts.UNFAITHFUL, {}
+            self._model, self._unread, self._cells = None, unproved.UNFAITHFUL, {}
             return self._decide(signs, end, seconds)
 
-    def _decide(self, signs: Mapping[Name, float], end: float, seconds: float) -> list[Decision]:
-        decisions = {name: self._quickly(name, sign, end) for name, sign in signs.items()}
-        waiting = [name for name, own in decisions.items() if own.proof is None and own.failure is None]
+    def _decide(self, signs: Mapping[Name, float], end: float, seconds: float) -> list[Attempt]:
+        attempts = {name: self._try_quick_steps(name, sign, end) for name, sign in signs.items()}
+        waiting = [name for name, own in attempts.items() if own.proof is None and own.failure is None]
         for done, name in enumerate(waiting):
             deadline = time.monotonic() + (end - time.monotonic()) / (len(waiting) - done)
             try:
-                decisions[name] = self._thoroughly(name, signs[name], decisions[name], deadline)
+                attempts[name] = self._search(name, signs[name], attempts[name], deadline)
             except (OutOfTimeError, TooLargeError, DeclinedError) as error:
                 reason = error.text if isinstance(error, DeclinedError) else None
-                why = _STOPS.get(type(error), doubts.UNREAD).format(seconds=seconds, reason=reason)
-                decisions[name] = replace(decisions[name], doubt=decisions[name].doubt or why)
-        return list(decisions.values())
+                why = _STOPS.get(type(error), unproved.UNREAD).format(seconds=seconds, reason=reason)
+                attempts[name] = replace(attempts[name], why_unproved=attempts[name].why_unproved or why)
+        return list(attempts.values())
 
     def trials(self, sign: float) -> Trials:
         return Trials(self._predictor, self._row, sign, self._allowance)
@@ -126,7 +127,7 @@ class Prover:
         return Cutter(self._predictor, None if name in self._predictor.derived_from else self._model, self._row, name)
 
     def _cells_in_order(self, name: Name) -> Cells:
-        """Only the column's type puts levels in order, so one that only the model knows can't be compared."""
+        """The claimed feature's cells. An ordered level that the column's dtype doesn't list is left out."""
         cells, tally = self._cells_of(name).without_missing(), self._tally(name)
         if tally.kind != "ordered":
             return cells
@@ -148,33 +149,34 @@ class Prover:
             table = with_values(with_levels(table, name, values.axis.points), everyone, [change])
         return Block(table, np.full(len(rows), -1), rows.weights)
 
-    def _quickly(self, name: Name, sign: float, deadline: float) -> Decision:
+    def _try_quick_steps(self, name: Name, sign: float, deadline: float) -> Attempt:
+        """Try to prove the claim term by term, and to refute it on real rows."""
         cells, trials = self._cells_in_order(name), self.trials(sign)
         if not cells.values.axis.size:
             raise InputError(f"Monotonicity compares values of {name!r}, but the model takes none that it covers.")
-        doubt, is_proved = self._doubt_about(name, cells), False
-        if self._model is not None and doubt is None:
+        why_unproved, is_proved = self._reason_against_proof(name, cells), False
+        if self._model is not None and why_unproved is None:
             assembly = Assembly(self._model, name, sign, {name: cells})
             is_proved = all(terms.never_fall(assembly.sizes) for part in assembly.parts() for terms in part.terms)
         tried = cells.values.only(cells.values.some(_STEPS_CLIMBED if is_proved else _STEPS_TRIED))
         on_rows = self._on_rows(trials, tried, _PREDICTIONS_IF_PROVED if is_proved else _PREDICTIONS, deadline)
         if trials.fails(on_rows):
-            return Decision(on_rows, failure=on_rows)
+            return Attempt(on_rows, failure=on_rows)
         try:
             if is_proved and (failure := self._verify(name, sign, {name: cells})):
-                return Decision(on_rows, failure=failure)
+                return Attempt(on_rows, failure=failure)
         except DeclinedError as error:
-            return Decision(on_rows, doubt=doubts.UNREAD.format(reason=error.text))
-        return Decision(on_rows, "each term" if is_proved else None, doubt=doubt)
+            return Attempt(on_rows, why_unproved=unproved.UNREAD.format(reason=error.text))
+        return Attempt(on_rows, "each term" if is_proved else None, why_unproved=why_unproved)
 
-    def _doubt_about(self, name: Name, cells: Cells) -> Text | None:
+    def _reason_against_proof(self, name: Name, cells: Cells) -> Text | None:
         if self._unread is not None:
             return self._unread
         if name in self._predictor.derived_from:
-            return doubts.DERIVED.format(name=name)
+            return unproved.DERIVED.format(name=name)
         if not cells.are_all:
-            return doubts.UNKNOWN_VALUES.format(names=[name])
-        return None if cells.keep_order else doubts.OPPOSED.format(name=name)
+            return unproved.UNKNOWN_VALUES.format(names=[name])
+        return None if cells.keep_order else unproved.OPPOSED.format(name=name)
 
     def _on_rows(self, trials: Trials, values: Values, n_predictions: int, deadline: float) -> Curves:
         most, parts = max(n_predictions // values.axis.size, _FIRST_ROWS), list[Curves]()
@@ -188,7 +190,10 @@ class Prover:
         return Curves(self.starts.table.slice(0, done), values, np.concatenate([one.predictions for one in parts]))
 
     def _verify(self, claimed: Name, sign: float, cells: Mapping[Name, Cells]) -> Curves | None:
-        """A counterexample, if one turns up. Raises `MisreadError`. `cells` are those that the proof rests on."""
+        """Check the structure at the `cells` that a proof rests on. Returns any counterexample that turns up.
+
+        Raises `MisreadError` if the structure and the model disagree.
+        """
         assert self._model is not None
         values = {name: own.probes or own.values for name, own in cells.items()}
         values[claimed] = values[claimed].without_missing()
@@ -207,34 +212,35 @@ class Prover:
         self._row = with_levels(self._row, name, probes.axis.points)
         return probes
 
-    def _thoroughly(self, name: Name, sign: float, sofar: Decision, deadline: float) -> Decision:
+    def _search(self, name: Name, sign: float, sofar: Attempt, deadline: float) -> Attempt:
+        """Climb from random inputs towards a counterexample, and failing that, run branch and bound."""
         cells = {name: self._cells_in_order(name)} | dict(self._other_cells(name, deadline))
         trials, claimed = self.trials(sign), cells[name].values
         others = {other: own.values for other, own in cells.items() if other != name}
         climbed = claimed.only(claimed.some(_STEPS_CLIMBED))
-        for _ in range(1 if sofar.doubt is None else _BLIND_ROUNDS):
+        for _ in range(1 if sofar.why_unproved is None else _BLIND_ROUNDS):
             check_time(deadline)
             inputs = trials.random_inputs(others, self._random)
             if failure := trials.climb(climbed, others, inputs, deadline):
-                return Decision(sofar.on_rows, failure=failure)
+                return Attempt(sofar.on_rows, failure=failure)
         if self._model is None or name in self._predictor.derived_from:
             return sofar
         if failure := self._verify(name, sign, cells):
-            return Decision(sofar.on_rows, failure=failure)
+            return Attempt(sofar.on_rows, failure=failure)
         read = {other: own for other, own in cells.items() if other not in self._predictor.derived_from}
         whole = {other: own for other, own in read.items() if own.are_all or other == name}
         free = [one for core in self._model.cores for one in core.structure.columns if one not in whole]
-        contest = _Contest(trials, name, cells, self._allowance, deadline)
-        found = contest.hold(Assembly(self._model, name, sign, whole), is_real=not free)
+        search = _CheckedSearch(trials, name, cells, self._allowance, deadline)
+        found = search.run(Assembly(self._model, name, sign, whole), is_real=not free)
         if isinstance(found, Text) and free:
-            found = doubts.UNKNOWN_VALUES.format(names=list(dict.fromkeys(free)))
+            found = unproved.UNKNOWN_VALUES.format(names=list(dict.fromkeys(free)))
             if len(read) > len(whole):  # the values that are known may still hold a counterexample
-                among_known = contest.hold(Assembly(self._model, name, sign, read), is_real=True)
+                among_known = search.run(Assembly(self._model, name, sign, read), is_real=True)
                 found = among_known if isinstance(among_known, Curves) else found
         if isinstance(found, Curves):
-            return Decision(sofar.on_rows, failure=found)
-        doubt = sofar.doubt or found
-        return Decision(sofar.on_rows, None if doubt else "search", doubt=doubt)
+            return Attempt(sofar.on_rows, failure=found)
+        why_unproved = sofar.why_unproved or found
+        return Attempt(sofar.on_rows, None if why_unproved else "search", why_unproved=why_unproved)
 
     def _other_cells(self, claimed: Name, deadline: float) -> Iterator[tuple[Name, Cells]]:
         for name in self._predictor.settable:
@@ -247,8 +253,8 @@ class Prover:
 
 
 @dataclass(frozen=True)
-class _Contest:
-    """The search names suspects, and the model's own `predict` judges them."""
+class _CheckedSearch:
+    """Runs branch and bound for one claim, and checks each candidate with the model's own `predict`."""
 
     trials: Trials
     name: Name
@@ -256,13 +262,16 @@ class _Contest:
     allowance: Allowance
     deadline: float
 
-    def hold(self, assembly: Assembly, is_real: bool) -> Curves | Text | None:
-        """A failure, or a doubt, or None if no input falls. `is_real` says that every cell is a possible input."""
+    def run(self, assembly: Assembly, is_real: bool) -> Curves | Text | None:
+        """Return a counterexample, a reason for having no proof, or None for a proof.
+
+        `is_real` says that no feature is relaxed, so every box holds possible inputs.
+        """
         found = self._never_falls(assembly, assembly.parts())
         if found is not False:
             return None if found is True else found
         whole, agree = assembly.whole(), self.cells[self.name].agree
-        opposed = None if agree else doubts.OPPOSED.format(name=self.name)
+        opposed = None if agree else unproved.OPPOSED.format(name=self.name)
         if whole.maps and not self.allowance.tolerance:
             found = self._never_falls(assembly, iter([whole]))
             if found is not False:
@@ -270,12 +279,15 @@ class _Contest:
         return self._within_allowance(assembly, whole, _MOST_UNCONFIRMED if is_real else 1) or opposed
 
     def _never_falls(self, assembly: Assembly, expressions: Iterator[Expression]) -> Curves | bool:
-        """Only neighbouring cells need be compared for this, which is far quicker."""
+        """Search with no tolerance, which is far quicker, since only neighbouring cells need be compared.
+
+        Returns a counterexample, True if nothing falls, or False if that is still open.
+        """
         for expression in expressions:
-            suspects, is_clear = BoxSearch(expression, assembly.sizes, 0.0, self.deadline).suspects(), True
-            for suspect in islice(suspects, _HASTY_SUSPECTS):
+            candidates, is_clear = BoxSearch(expression, assembly.sizes, 0.0, self.deadline).candidates(), True
+            for candidate in islice(candidates, _QUICK_CANDIDATES):
                 is_clear = False
-                if self.trials.fails(curves := self._curves(assembly, suspect)[0]):
+                if self.trials.fails(curves := self._curves(assembly, candidate)[0]):
                     return curves
             if not is_clear:
                 return False
@@ -285,28 +297,30 @@ class _Contest:
         tolerance, misses = self.allowance.tolerance, []
         limit = max(tolerance + self.allowance.least_rounding, np.finfo(float).tiny)
         try:
-            for suspect in BoxSearch(whole, assembly.sizes, limit, self.deadline).suspects():
-                curves, ends = self._curves(assembly, suspect)
+            for candidate in BoxSearch(whole, assembly.sizes, limit, self.deadline).candidates():
+                curves, ends = self._curves(assembly, candidate)
                 if self.trials.fails(curves):
                     return curves
                 # The structure and the model each round in their own way.
-                if not suspect.fall <= tolerance + 2 * self.allowance.rounding(curves.predictions[0, ends]).max():
-                    misses.append(suspect.fall)
+                if not candidate.fall <= tolerance + 2 * self.allowance.rounding(curves.predictions[0, ends]).max():
+                    misses.append(candidate.fall)
                 if len(misses) == most_misses:
                     break
         except OutOfTimeError:
             if not misses:
                 raise
-        return doubts.UNCONFIRMED.format(fall=number(max(misses))) if misses else None
+        return unproved.UNCONFIRMED.format(fall=number(max(misses))) if misses else None
 
-    def _curves(self, assembly: Assembly, suspect: Suspect) -> tuple[Curves, Ints]:
-        """The curve of the suspect's most usual input, and where its two ends are on it."""
+    def _curves(self, assembly: Assembly, candidate: Candidate) -> tuple[Curves, Ints]:
+        """The curve of the candidate's most typical input, and the positions on it of the fall's two ends."""
         others = {name: own.values for name, own in self.cells.items() if name != self.name}
         chosen = [
-            values.most_usual(cells_in(suspect.masks[assembly.variables[name]]) if name in assembly.variables else None)
+            values.most_usual(
+                cells_in(candidate.masks[assembly.variables[name]]) if name in assembly.variables else None
+            )
             for name, values in others.items()
         ]
-        claimed, ends = self.cells[self.name].values, [first_cell(suspect.masks[end]) for end in (START, END)]
+        claimed, ends = self.cells[self.name].values, [first_cell(candidate.masks[end]) for end in (START, END)]
         positions = np.union1d(claimed.some(_STEPS_TRIED), ends)
         rows = self.trials.made_up(others, np.array([chosen], np.int64))
         return self.trials.curves(rows, claimed.only(positions)), positions.searchsorted(ends)

@@ -30,8 +30,8 @@ def check_time(deadline: float) -> None:
         raise OutOfTimeError
 
 
-class Suspect(NamedTuple):
-    """Inputs on which the expression falls by `fall`; or, where a term isn't level in a cell, may fall so far."""
+class Candidate(NamedTuple):
+    """Inputs on which the expression falls by `fall`, or by at most that where a term varies within a cell."""
 
     masks: list[int]  # for each variable, the cells to choose from
     fall: float
@@ -40,19 +40,20 @@ class Suspect(NamedTuple):
 class _Node(NamedTuple):
     masks: list[int]
     pairs: Ints  # the leaf pairs that meet the box
-    fall: float  # at most
+    fall: float  # an upper bound
     was_enumerated: bool = False
 
 
 class BoxSearch:
-    """Every input that falls by more than the tolerance lies in a box whose worst input is given as a suspect.
+    """Branch and bound over boxes. For every box with a fall above the tolerance, it yields the worst input.
 
-    A box's bound adds up, for each tree, the largest fall between two leaves that the box can reach.
+    A box's bound is the sum, over trees, of the largest fall between two leaves that the box can reach.
     """
 
     def __init__(self, expression: Expression, sizes: Sequence[int], tolerance: float, deadline: float) -> None:
         self._expression, self._tolerance, self._deadline = expression, tolerance, deadline
-        # Any fall is made of falls between neighbours. How far a mapped total falls depends on its level, too.
+        # With no tolerance it is enough to compare neighbouring cells, since any fall is a sum of such steps. Inside a
+        # map, how far a total falls also depends on its level, so levels are then bounded too.
         self._is_stepwise, self._with_levels = tolerance == 0, bool(expression.maps)
         self._parts, self._every = list(expression.parts()), [(1 << size) - 1 for size in sizes]
         self._list_pairs(sizes)
@@ -82,8 +83,8 @@ class BoxSearch:
             for variable, mask in box.items():
                 self._masks[variable, pair] = mask
 
-    def suspects(self) -> Iterator[Suspect]:
-        """Dives depth first in many places by turns, so that one hard box doesn't hide an easy one."""
+    def candidates(self) -> Iterator[Candidate]:
+        """Search depth first in many places by turns, so that one hard box doesn't hide an easy one."""
         masks = self._every.copy()
         masks[START] >>= 1
         dives = deque([self._open([(masks, np.arange(len(self._fall)))])])
@@ -99,7 +100,7 @@ class BoxSearch:
             if stack:
                 dives.append(stack)
 
-    def _visit(self, stack: list[_Node]) -> Iterator[Suspect]:
+    def _visit(self, stack: list[_Node]) -> Iterator[Candidate]:
         node = stack.pop()
         is_level = not self._with_levels or bool((self._low[node.pairs] == self._high[node.pairs]).all())
         classes = None if node.was_enumerated else self._classes(node)
@@ -109,7 +110,7 @@ class BoxSearch:
                 return
         split = self._split(node)
         if split is None:
-            yield Suspect(self._one_step(node.masks), node.fall)
+            yield Candidate(self._one_step(node.masks), node.fall)
             return
         variable, mask = split
         own, halves = self._masks[variable, node.pairs], []
@@ -131,7 +132,7 @@ class BoxSearch:
         return sorted(nodes, key=lambda node: node.fall)
 
     def _firsts(self, pairs: Ints) -> Ints:
-        """Where each tree's pairs begin."""
+        """The index in `pairs` at which each tree's leaf pairs begin."""
         return np.flatnonzero(np.diff(self._tree[pairs], prepend=-1))
 
     def _bound(self, pairs: Ints) -> float:
@@ -149,14 +150,14 @@ class BoxSearch:
         return self._expression.bounds(totals).fall
 
     def _split(self, node: _Node) -> tuple[int, int] | None:
-        """A side of the worst leaf pair's box, in the tree that leaves the most in doubt."""
+        """Choose the variable and mask to branch on: a side of the worst leaf pair, in the least settled tree."""
         firsts, falls = self._firsts(node.pairs), self._fall[node.pairs]
-        doubts = np.maximum.reduceat(falls, firsts) - np.minimum.reduceat(falls, firsts)
+        spreads = np.maximum.reduceat(falls, firsts) - np.minimum.reduceat(falls, firsts)
         if self._with_levels:
             levels = self._before[node.pairs]
-            doubts += (np.maximum.reduceat(levels, firsts) - np.minimum.reduceat(levels, firsts)) / 4
+            spreads += (np.maximum.reduceat(levels, firsts) - np.minimum.reduceat(levels, firsts)) / 4
         stops = np.append(firsts[1:], len(falls))
-        for tree in np.argsort(-doubts):
+        for tree in np.argsort(-spreads):
             worst = node.pairs[firsts[tree] + falls[firsts[tree] : stops[tree]].argmax()]
             for variable, (mask, cells) in enumerate(zip(self._masks[:, worst], node.masks, strict=True)):
                 if cells & ~mask:
@@ -177,8 +178,8 @@ class BoxSearch:
             found.append(sorted(classes))
         return found
 
-    def _enumerate(self, node: _Node, classes: list[list[int]]) -> Iterator[Suspect]:
-        """The totals in every cell of a small box, as one product of two matrices."""
+    def _enumerate(self, node: _Node, classes: list[list[int]]) -> Iterator[Candidate]:
+        """Evaluate every cell of a small box, as one product of two matrices, and yield the worst."""
         shape = [len(own) for own in classes]
         halves: list[Bools] = [np.ones((1, len(node.pairs)), bool)] * 2
         for variable, own in enumerate(classes):
@@ -204,16 +205,16 @@ class BoxSearch:
             falls[np.isnan(falls)] = np.inf  # a fall may hide behind a step where a map gives no number
         else:
             falls, levels = total(self._fall, slice(None)), total(self._before, slice(None))
-        is_suspect = (falls > self._tolerance).reshape(shape[START], shape[END], -1)
+        is_candidate = (falls > self._tolerance).reshape(shape[START], shape[END], -1)
         if not self._is_stepwise:
             starts, ends = [*map(first_cell, classes[START])], [*map(last_cell, classes[END])]
-            is_suspect &= np.less.outer(starts, ends)[..., None]
-        if len(found := np.flatnonzero(is_suspect)):
+            is_candidate &= np.less.outer(starts, ends)[..., None]
+        if len(found := np.flatnonzero(is_candidate)):
             # The largest fall may be lost in the rounding of a large value, where a smaller one is not.
             excess = falls[found] - self._tolerance
             for cell in dict.fromkeys(found[[excess.argmax(), (excess / np.abs(levels[found])).argmax()]]):
                 masks = [own[at] for own, at in zip(classes, np.unravel_index(cell, shape), strict=True)]
-                yield Suspect(self._one_step(masks), float(falls[cell]))
+                yield Candidate(self._one_step(masks), float(falls[cell]))
 
     def _one_step(self, masks: list[int]) -> list[int]:
         start = first_cell(masks[START])

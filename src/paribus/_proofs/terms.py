@@ -1,6 +1,6 @@
 """Trees over cells: the one form in which the search sees trees, tables of scores and linear terms.
 
-Each variable has finitely many cells. A set of them is a mask: a whole number with one bit a cell.
+Each variable has finitely many cells. A set of cells is a mask: an integer with one bit for each cell.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,12 +12,12 @@ import numpy as np
 
 from paribus._types import Array, Bools, Floats, Ints
 
-# The claimed feature's cell before and after it is raised. Its own splits are on START.
+# The variables for the claimed feature's cell before and after it is raised. Trees split on START.
 START, END = 0, 1
 
 Box: TypeAlias = dict[int, int]  # a mask for each variable that is not free
 
-_ROUNDING = 2.0**-46  # as a share of a leaf's size: what adding up some hundred leaves can be off by
+_ROUNDING = 2.0**-46  # the relative rounding error of a sum of some hundred leaves
 
 
 def mask_of(members: Bools) -> int:
@@ -47,17 +47,17 @@ class LeafPair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """A sum of trees. Where a term is not level within a cell, `value` is that at the cell's own point."""
+    """A sum of trees. A leaf has a `value` at its cell's own point, and lies from `low` to `high` in the cell."""
 
     roots: Ints
     left: Ints
     right: Ints
     variable: Ints  # -1 at a leaf
-    goes_left: Callable[[int], int]  # the mask of a node
+    goes_left: Callable[[int], int]  # gives the mask of the cells that go left at a node
     value: Floats
     low: Floats
     high: Floats
-    size: Floats  # of the numbers that `value` was computed from
+    size: Floats  # the magnitude of the numbers that `value` was computed from
 
     def falls(self, before: Ints, after: Ints) -> Floats:
         """How far the value drops from one leaf to another, less what rounding can explain."""
@@ -79,9 +79,10 @@ class Terms:
         )
 
     def pairs(self, root: int, sizes: Sequence[int], is_stepwise: bool, with_levels: bool) -> Iterator[LeafPair]:
-        """Boxes that cover, once each, all ways to raise the claimed feature: by one cell if `is_stepwise`.
+        """Yield leaf pairs whose boxes cover, once each, all ways to raise the claimed feature.
 
-        Without levels, a subtree that ignores the feature counts as one leaf.
+        If `is_stepwise`, it is raised by one cell only. Unless `with_levels`, a subtree that ignores the feature counts
+        as one leaf.
         """
         is_claimed = self._is_claimed
         return self._walk(root, sizes, is_stepwise, lambda i, j: i == j and not with_levels and not is_claimed[i])
@@ -89,7 +90,7 @@ class Terms:
     def _walk(
         self, root: int, sizes: Sequence[int], is_stepwise: bool, stops_at: Callable[[int, int], bool]
     ) -> Iterator[LeafPair]:
-        """Two inputs that differ in the claimed feature go down the tree together."""
+        """Walk two inputs that differ only in the claimed feature down a tree together."""
         (variable, left, right), every = self._lists, [(1 << size) - 1 for size in sizes]
         stack: list[tuple[int, int, int, int, Box]] = [(root, root, every[START], every[START], {})]
         while stack:
@@ -148,7 +149,7 @@ def table_terms(variables: Sequence[int], classes: Sequence[Ints], scores: Float
     used = [np.unique(own) for own in classes]
     runs = [tuple((0, len(own)) for own in used)]
     variable, left, splits, leaves = [], [], [], []
-    for run in runs:  # which grows on the way
+    for run in runs:  # the loop appends to `runs`
         axis = next((k for k, (start, stop) in enumerate(run) if stop - start > 1), None)
         leaves.append([own[start] for own, (start, _) in zip(used, run, strict=True)])
         variable.append(-1 if axis is None else variables[axis])

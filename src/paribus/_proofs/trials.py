@@ -15,7 +15,7 @@ from paribus._models.predictor import Predictor
 from paribus._proofs.values import AMONG_DATA, EXTREME, NEAR_DATA, Values
 from paribus._types import Floats, Ints, Name
 
-_MOST_RETRIES = 64  # calls that are spent on setting apart the rows of a batch that the model refuses
+_MOST_RETRIES = 64  # calls spent on isolating the refused rows of a batch
 _RANDOM_INPUTS, _CLIMBS, _MOST_MOVES = 96, 3, 6
 _VALUES_TRIED = 48
 
@@ -47,7 +47,7 @@ class Moves(NamedTuple):
 
 
 def worst_moves(rising: Floats, allowance: Allowance) -> Moves:
-    """Of curves that should never fall, with NaN where the model gives no number."""
+    """Find the largest fall in each curve. `rising` has one curve a row, with NaN where the model gives no number."""
     highest = np.fmax.accumulate(rising, axis=-1)
     excesses = highest - rising - allowance.tolerance - allowance.rounding(np.fmax(abs(highest), abs(rising)))
     excesses = np.where(np.isnan(excesses), -np.inf, excesses)
@@ -65,31 +65,32 @@ class Curves(NamedTuple):
 
 
 class Trials:
-    """For one claim. A made-up input is a position among each feature's values."""
+    """Calls the model to test one claim. A made-up input is given as a position among each feature's values."""
 
     def __init__(self, predictor: Predictor, row: Table, sign: float, allowance: Allowance) -> None:
         self._predictor, self.row, self.sign, self._allowance = predictor, row, sign, allowance
 
     def predict(self, rows: Table) -> Floats:
-        """NaN for a row that the model refuses, and maybe for some beside it."""
+        """Predict, with NaN for a row that the model refuses, and perhaps for some rows beside it."""
         found, size = np.full(len(rows), np.nan), batch_rows(self._predictor, rows)
         batches = np.array_split(np.arange(len(rows)), -(-len(rows) // size))
         most = len(batches) + _MOST_RETRIES
-        for batch in batches:  # which grows on the way
+        for batch in batches:  # the loop appends the halves of a refused batch
             try:
                 found[batch] = self._predictor.predict(rows.take(batch))[:, 0]
             except ModelError:
-                batches += np.array_split(batch, 2) if len(batch) > 1 and len(batches) < most else []
+                if len(batch) > 1 and len(batches) < most:
+                    batches += np.array_split(batch, 2)
         return np.where(np.isfinite(found), found, np.nan)
 
     def curves(self, rows: Table, values: Values) -> Curves:
-        # One value after another, so that those which the model refuses lie together.
+        # Order the rows by value, so that those with a value that the model refuses lie together.
         chosen, positions = np.tile(np.arange(len(rows)), values.axis.size), np.arange(values.axis.size)
         changed = with_values(rows, chosen, [(values.axis, positions.repeat(len(rows)))])
         return Curves(rows, values, self.predict(changed).reshape(-1, len(rows)).T)
 
     def moves(self, curves: Curves) -> Moves:
-        """Among the values nearest to the data that show a violation, if any do."""
+        """Each curve's worst move, among the values nearest to the data that show any violation."""
         for reach in range(AMONG_DATA, EXTREME + 1):
             near = np.where(curves.values.remoteness <= reach, self.sign * curves.predictions, np.nan)
             moves = worst_moves(near, self._allowance)
@@ -133,7 +134,7 @@ class Trials:
         return None
 
     def _improved(self, ends: Values, others: Mapping[Name, Values], current: Ints) -> Ints | None:
-        """Tries each feature's values alone, and then the best of them together, one more at a time."""
+        """Find an input with a larger fall, or None. Features are changed one at a time, and the best are combined."""
 
         def falls(inputs: Ints) -> Floats:
             before, after = self.curves(self.made_up(others, inputs), ends).predictions.T

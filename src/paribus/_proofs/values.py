@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,17 +27,19 @@ _SMOOTH_REACH = 1e38  # how far a linear term is followed
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """Values of one feature, in rising order if they have one."""
+    """Values of one feature, in rising order if they have one.
+
+    Attributes:
+        remoteness: Each value's distance from the data, from `AMONG_DATA` to `EXTREME`.
+        strangeness: A score that is lowest for the most typical value.
+    """
 
     axis: Axis
     remoteness: Ints
     strangeness: Floats  # the least is the most usual
 
     def only(self, positions: Ints) -> "Values":
-        n_points = len(self.axis.points)
-        points, has_missing = self.axis.points[positions[positions < n_points]], bool((positions == n_points).any())
-        axis = replace(self.axis, points=points, has_missing=has_missing)
-        return Values(axis, self.remoteness[positions], self.strangeness[positions])
+        return Values(self.axis.only(positions), self.remoteness[positions], self.strangeness[positions])
 
     def without_missing(self) -> "Values":
         return self.only(np.arange(len(self.axis.points)))
@@ -46,7 +48,7 @@ class Values:
         return int(self.strangeness.argmin() if among is None else among[self.strangeness[among].argmin()])
 
     def some(self, most: int) -> Ints:
-        """Positions spread over the values, most of them near the data. Missing is among them."""
+        """About `most` positions spread over the values, mostly near the data, and the position of missing."""
         chosen = [np.arange(len(self.axis.points), self.axis.size)]
         for is_near, count in ((True, most), (False, most // 4)):
             own = np.flatnonzero((self.remoteness <= NEAR_DATA) == is_near)
@@ -55,7 +57,10 @@ class Values:
 
 
 def listed_values(name: Name, tally: Tally, limit: Limit | None, known: Sequence[Any] = ()) -> Values:
-    """For levels, booleans and values that the caller lists; and for dates, some. `known` are the model's levels."""
+    """The values of a feature that is not a numeric range: levels, booleans, listed values, or a sample of dates.
+
+    `known` are the levels that the model lists.
+    """
     weight = dict(zip(tally.values.tolist(), tally.weights.tolist(), strict=True))
     if limit is not None and limit.values is not None:
         points = objects(limit.values) if tally.has_levels else np.array(limit.values, _type_of(tally, limit.values))
@@ -79,9 +84,13 @@ class NumericRange:
         self._name, self._tally, self._limit = name, tally, limit
         is_whole = tally.kind == "integer"
         self.line = line = NumberLine(np.dtype(np.int64) if is_whole else tally.values.dtype)
-        reach = _EXACT_WHOLE if is_whole else _SMOOTH_REACH if is_smooth else np.inf
-        low = getattr(limit, "low", None)
-        low = low if low is not None else 0 if tally.values.dtype.kind == "u" else -reach
+        if is_whole:
+            reach: float = _EXACT_WHOLE
+        else:
+            reach = _SMOOTH_REACH if is_smooth else np.inf
+        low = None if limit is None else limit.low
+        if low is None:
+            low = 0 if tally.values.dtype.kind == "u" else -reach
         high = reach if limit is None or limit.high is None else limit.high
         self.first, self.last = line.nearest(np.array([low, high], float)).tolist()
         if is_whole:  # a float column is taken to hold its limits as nearly as its type can
@@ -100,24 +109,24 @@ class NumericRange:
         self._width = 2 * (self._high / 2 - self._low / 2) or max(abs(self._low), 1.0)
 
     def samples(self, most_digits: int) -> Ints:
-        """Everyday values, and round ones ever further out on both sides, up to so many digits beyond the data."""
+        """Ranks of typical values and round ones at 1, 10, ... 10^`most_digits` times the data's width beyond it."""
         far = self._width * 10.0 ** np.arange(most_digits + 1)
         even = np.linspace(self._low, self._high, len(_QUANTILES))
         places = [_rounded(place, 3) for place in (*even, *(self._low - far), *(self._high + far))]
         return np.unique(np.clip(np.append(self.usual, self.line.nearest(np.array(places))), self.first, self.last))
 
     def scattered(self) -> Ints:
-        """Values that owe nothing to how the model was read: some of the data's, and an even grid around them."""
+        """Ranks chosen without regard to the model's structure: some of the data, and an even grid around them."""
         even = self._low + self._width * np.linspace(-0.5, 1.5, _SCATTERED)
         seen = self.seen[:: len(self.seen) // _SCATTERED + 1]
         return np.unique(np.clip(np.append(seen, self.line.nearest(even)), self.first, self.last))
 
     def evenly(self) -> Ints:
-        """Whole numbers from end to end: all of them, for a type of one byte."""
+        """Up to 256 evenly spaced ranks from end to end, which for a one-byte type are all of them."""
         return self.line.nearest(np.linspace(float(self.first), float(self.last), 2**8))
 
     def outward(self) -> Ints:
-        """Values of the data, some beyond them, and the two ends. None is between the data's, which may be codes."""
+        """Ranks of observed values, some beyond them, and both ends. None between: they may be codes."""
         far = self.samples(_OUTWARD_DIGITS)
         beyond = far[(far < self.usual[0]) | (far > self.usual[-1])]
         return np.unique(np.concatenate([self.usual, beyond, [self.first, self.last]]))
@@ -131,7 +140,7 @@ class NumericRange:
         return narrow if low < high else None
 
     def inside(self, firsts: Ints, lasts: Ints) -> Ints:
-        """A rank in each run: one of the data if it can be, or else a round number on the side of the data."""
+        """Choose a rank in each run: an observed value if there is one, or else a round number near the data."""
         found = np.clip(self.usual[len(self.usual) // 2], firsts, lasts)
         is_seen = np.zeros(len(found), bool)
         if len(self.seen):
@@ -148,7 +157,7 @@ class NumericRange:
         return Axis(self._name, self._tally.kind, self.line.values(ranks), has_missing, blank=_blank(self._tally))
 
     def values(self, ranks: Ints, is_plain: Bools | bool = True) -> Values:
-        """A value that isn't plain is the very end of a piece, and has many digits."""
+        """The values at these ranks. One that isn't plain ends a piece and has many digits, so it counts as remote."""
         places = self.line.places(ranks)
         remoteness = np.searchsorted(_REACHES, np.maximum(self._low - places, places - self._high) / self._width)
         remoteness = np.where(is_plain, remoteness, np.maximum(remoteness, FAR_OUT))
@@ -160,7 +169,7 @@ class NumericRange:
 def is_within(limit: Limit, tally: Tally, column: Column) -> Bools:
     """Which of a column's values a limit allows."""
     values = column.labels() if tally.has_levels else column.values
-    missing = np.zeros(len(values), bool) if column.missing is None else column.missing
+    missing = column.is_missing
     if limit.values is not None:
         allowed = set(limit.values if tally.has_levels else np.array(limit.values, _type_of(tally, limit.values)))
         return np.where(missing, limit.with_missing, [value in allowed for value in values])
@@ -190,8 +199,9 @@ def _blank(tally: Tally) -> Any:
 
 
 def _with_missing(axis: Axis, remoteness: Ints, strangeness: Floats) -> Values:
-    remoteness = np.append(remoteness, [NEAR_DATA] * axis.has_missing).astype(np.int64)
-    return Values(axis, remoteness, 3 * remoteness + np.append(strangeness, [2] * axis.has_missing))
+    if axis.has_missing:
+        remoteness, strangeness = np.append(remoteness, NEAR_DATA), np.append(strangeness, 2.0)
+    return Values(axis, remoteness.astype(np.int64), 3 * remoteness + strangeness)
 
 
 def _rounded(value: float, digits: int) -> float:

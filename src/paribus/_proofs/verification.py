@@ -1,7 +1,7 @@
-"""Holding a model's structure to the model's own `predict`, before anything is proved from it.
+"""Checks a model's structure against the model's own `predict`, before anything is proved from it.
 
-A proof assumes that each feature moves its own columns of a core's matrix and no others. So the structure predicts
-here in just that way: from an input's matrix, with only the columns of the feature that moved replaced.
+A proof assumes that each feature moves its own columns of a core's matrix and no others. So the structure is made to
+predict in just that way: from an input's matrix, with only the columns of the moved feature replaced.
 """
 
 from collections import deque
@@ -25,7 +25,8 @@ from paribus._types import Bools, Floats, Ints, Name
 
 _WORK, _FEWEST_INPUTS, _MOST_INPUTS = 200_000, 256, 2048  # a round takes as many inputs as the model's size allows
 _FEWEST_MOVES, _STARTS, _FEWEST_CURVES, _STEPS = 4, 96, 8, 64
-# Calls that are spent on setting apart what the model refuses. Other features' gaps and ends often are, and get few.
+# Calls spent on isolating refused inputs, by whether those are optional. Other features' missing and extreme values are
+# optional, as models often refuse them.
 _MOST_RETRIES = {False: 64, True: 2}
 _MOST_ENCODED = 2**22  # numbers in one matrix
 _MISSING, _MISSING_UNSEEN = EXTREME + 1, EXTREME + 2  # in place of a remoteness
@@ -35,21 +36,21 @@ class MisreadError(Exception):
     """The model doesn't do what its structure says."""
 
 
-class _Moves(NamedTuple):
-    """Inputs in each of which one feature has left its value in a starting input."""
+class _MovedInputs(NamedTuple):
+    """Inputs that each differ from a starting input in one feature."""
 
     features: Ints
     starts: Ints
     positions: Ints  # among the feature's values
     remoteness: Ints
 
-    def only(self, kept: Ints | Bools) -> "_Moves":
-        return _Moves(*(own[kept] for own in self))
+    def only(self, kept: Ints | Bools) -> "_MovedInputs":
+        return _MovedInputs(*(own[kept] for own in self))
 
 
 @dataclass(frozen=True)
 class Verifier:
-    """For one claim. An input is a position among each feature's values, and the claimed feature comes first."""
+    """Verifies the structure for one claim. An input is a position among each feature's values, claimed one first."""
 
     predictor: Predictor
     model: Subexpression
@@ -60,7 +61,7 @@ class Verifier:
     random: np.random.Generator
 
     def verify(self, rows: Table) -> Curves | None:
-        """A counterexample, if the model's own predictions give one. Raises `MisreadError`. `rows` are real ones."""
+        """Verify near these real rows. Returns any counterexample found, and raises `MisreadError` on a mismatch."""
         starts = self._nearest(rows.slice(0, min(len(rows), _STARTS)))
         moves = self._moves(len(starts), len(self.values))
         is_taken = ~np.isnan(self._compare(starts, moves))
@@ -82,8 +83,8 @@ class Verifier:
         usual = [own.most_usual() for own in self.values.values()]
         return np.where(np.transpose(found) < 0, usual, np.transpose(found))
 
-    def _moves(self, n_starts: int, n_features: int) -> _Moves:
-        """Of the first features; half are the claimed one's. Each feature goes to both of its ends, and to missing."""
+    def _moves(self, n_starts: int, n_features: int) -> _MovedInputs:
+        """Random moves of the first `n_features`, half of them of the claimed one. Each visits its ends and missing."""
         found = []
         for feature, (name, values) in enumerate(islice(self.values.items(), n_features)):
             own = np.arange(values.axis.size)
@@ -93,27 +94,30 @@ class Verifier:
             remoteness = np.where(chosen < len(values.axis.points), values.remoteness[chosen], missing)
             starts = self.random.integers(n_starts, size=len(chosen))
             found.append([np.full(len(chosen), feature), starts, chosen, remoteness])
-        return _Moves(*np.hstack(found))
+        return _MovedInputs(*np.hstack(found))
 
     def _refute(self, near: Sequence[Ints]) -> Curves | None:
-        """Made-up inputs reach the corners that no row is in. Some get whole curves, and all are compared too."""
+        """Look for a counterexample on random inputs, which reach corners that no row is in, and verify there too."""
         starts = np.column_stack([self.random.choice(own, _STARTS) for own in near])
         (_, claimed), *others = self.values.items()
         steps = claimed.some(_STEPS)
         n_curves = int(np.clip(self._n_inputs // len(steps), _FEWEST_CURVES, _STARTS))
         on_curves, positions = np.arange(n_curves).repeat(len(steps)), np.tile(steps, n_curves)
-        curves = _Moves(np.zeros_like(positions), on_curves, positions, claimed.remoteness[positions])
+        curves = _MovedInputs(np.zeros_like(positions), on_curves, positions, claimed.remoteness[positions])
         moves = self._moves(len(starts), 1)
-        given = self._compare(starts, _Moves(*np.hstack([curves, moves])), len(positions))
+        given = self._compare(starts, _MovedInputs(*np.hstack([curves, moves])), len(positions))
         found = Curves(self.trials.row, claimed.only(steps), given[: len(positions)].reshape(n_curves, -1))
         if not self.trials.fails(found):
             return None
         return found._replace(rows=self.trials.made_up(dict(others), starts[:n_curves, 1:]))
 
-    def _compare(self, starts: Ints, moves: _Moves, n_unchecked: int = 0) -> Floats:
-        """The model's own predictions, or NaN where it refuses. The structure is spared the first few moves."""
+    def _compare(self, starts: Ints, moves: _MovedInputs, n_unchecked: int = 0) -> Floats:
+        """Compare the structure with the model on all moves but the first `n_unchecked`.
+
+        Returns the model's own predictions, with NaN where it refuses.
+        """
         size = max(_MOST_ENCODED // max(len(self.values), *(len(core.routes) for core in self.model.cores)), 1)
-        # Many a model refuses a gap where it was fitted without one, and with it the whole batch.
+        # A model fitted without missing values often refuses one, and the whole batch with it, so they go apart.
         is_unseen = moves.remoteness == _MISSING_UNSEEN
         kinds = np.flatnonzero(~is_unseen), np.flatnonzero(is_unseen)
         batches = deque(own[at : at + size] for own in kinds for at in range(0, len(own), size))
@@ -125,16 +129,16 @@ class Verifier:
             except (MisreadError, DeclinedError):
                 raise
             except Exception:  # from the model, or from a table that can't hold a value
-                for piece in _pieces(own):
-                    is_optional = bool(own.features[piece][0] > 0 and own.remoteness[piece].min() >= EXTREME)
+                for subset in _split_batch(own):
+                    is_optional = bool(own.features[subset][0] > 0 and own.remoteness[subset].min() >= EXTREME)
                     if retries[is_optional] > 0:
-                        batches.append(batch[piece])
+                        batches.append(batch[subset])
                         retries[is_optional] -= 1
         if np.isnan(given[moves.features == 0]).all():
             raise DeclinedError("it refuses the inputs on which its structure was to be checked")
         return given
 
-    def _compare_batch(self, starts: Ints, moves: _Moves, is_checked: Bools) -> Floats:
+    def _compare_batch(self, starts: Ints, moves: _MovedInputs, is_checked: Bools) -> Floats:
         inputs = starts[moves.starts]
         inputs[np.arange(len(inputs)), moves.features] = moves.positions
         # The starting inputs go in the same table, since a value may change its column's type.
@@ -158,7 +162,7 @@ class Verifier:
             raise MisreadError
 
     def _bounds(self, rows: Table, start_of: Ints, features: Ints) -> tuple[Floats, Floats]:
-        """What the structure predicts for the last rows, each of which is one of the first with a feature moved."""
+        """Bound the structure's prediction for the last rows, each an earlier row with one feature moved."""
         matrices = {}
         for core in self.model.cores:
             encoded = as_dense(core.structure.encode(rows))
@@ -171,7 +175,7 @@ class Verifier:
         return self.model.bounds(matrices, 1e-6 if has_float32 else 1e-11)
 
     def _ask_guard(self, starts: Ints, positions: Ints) -> None:
-        """The check that every exact curve must pass. It is never asked about derived columns."""
+        """Run the check that exact engines must pass. It doesn't apply to a model with derived columns."""
         claimed = next(iter(self.values.values()))
         among_data = positions[claimed.remoteness[positions] == AMONG_DATA]
         tried = claimed.only(among_data if len(among_data) else positions)
@@ -182,8 +186,8 @@ class Verifier:
             raise MisreadError
 
 
-def _pieces(moves: _Moves) -> Iterator[Bools]:
-    """Of a batch that was refused: by kind of value, then by feature, and last by starting input."""
+def _split_batch(moves: _MovedInputs) -> Iterator[Bools]:
+    """Split a refused batch: by kind of value if possible, else by feature, and else by starting input."""
     kinds = np.searchsorted([AMONG_DATA, EXTREME - 1, EXTREME], moves.remoteness)
     halves = (own > np.unique(own).mean() for own in (moves.features, moves.starts))
     for keys in (kinds, moves.features > 0, next(halves), next(halves) & (kinds == 0)):

@@ -1,4 +1,8 @@
-"""Accumulated local effects (Apley and Zhu 2020): add up what a small step does to the rows that are there."""
+"""Accumulated local effects (Apley and Zhu 2020).
+
+For bin edges z_0 < z_1 < ..., ALE(z_k) = c + Σ_{j≤k} mean[f(z_j, x) − f(z_{j−1}, x)], where each mean is over the rows
+in bin j, x is a row's other features, and c makes the curve average to the mean prediction.
+"""
 
 import itertools
 import math
@@ -9,9 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paribus._analyses.ale.accumulation import Means, Weights, empty_cells, first_order, second_order
+from paribus._analyses.ale.accumulation import (
+    Means,
+    Placing,
+    Weights,
+    empty_cells,
+    first_order,
+    place,
+    second_order,
+    starts_of,
+)
 from paribus._analyses.ale.similarity import by_similarity
-from paribus._analyses.ale.steps import Placing, place, starts_of
 from paribus._analyses.averages import add_up, assemble, bin_sums, in_chunks, with_support
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
@@ -106,7 +118,7 @@ def ale(
 
 
 def _beyond_groups(study: Study, axis: Axis, mass: Floats) -> Floats | None:
-    """The grid follows all rows, so a group's curve may run on where the group has none."""
+    """Flag the grid points that are far from each group's own rows, since the grid is made from all rows."""
     if not study.by_group or study.rows.by == axis.name:
         return None
     held = (mass > 0) & (not axis.is_numeric)  # a bin's rows lend mass to its far edge too
@@ -116,6 +128,7 @@ def _beyond_groups(study: Study, axis: Axis, mass: Floats) -> Floats | None:
 
 
 def _in_order(study: Study, axis: Axis) -> Axis:
+    """Sort a numeric axis, and order unordered levels by similarity unless the caller gave their order."""
     if axis.is_numeric:
         return replace(axis, points=axis.points[np.unique(axis.coordinates, return_index=True)[1]])
     if axis.kind == "levels" and axis.name not in study.options.given_grids:
@@ -199,7 +212,7 @@ def _step_moments(sweep: Sweep, values_at: _ValuesAt, n_groups: int, block: Bloc
 
 
 def _differences(values_at: _ValuesAt, axes: Sequence[Axis], ends: Sequence[Ints]) -> Floats:
-    """What each row gains by its step; for a pair, what one step adds to the other's gain."""
+    """Each row's first difference across its step; for a pair, its second difference across both steps."""
 
     def gain(fixed: list[Ints]) -> Floats:
         if (i := len(fixed)) == len(axes):
@@ -210,7 +223,7 @@ def _differences(values_at: _ValuesAt, axes: Sequence[Axis], ends: Sequence[Ints
 
 
 def _moments(values: Floats, cells: Ints, n_cells: int, n_groups: int, block: Block) -> Floats:
-    """Rows, weight, weighted sum and weighted sum of squares: shape (4, groups, cells, outputs)."""
+    """Count, weight, weighted sum and weighted sum of squares, of shape (4, groups, cells, outputs)."""
     totals, inside = np.zeros((n_groups, n_cells, 4, values.shape[1])), cells >= 0
     weights = np.broadcast_to(block.row_weights[:, None], values.shape)
     terms = np.stack([np.ones_like(values), weights, weights * values, weights * values**2], axis=1)
@@ -219,7 +232,7 @@ def _moments(values: Floats, cells: Ints, n_cells: int, n_groups: int, block: Bl
 
 
 def _fill_empty_bins(steps: Means, predictor: Predictor, sweep: Sweep, sample: Block) -> None:
-    """A bin in which a group has no rows takes its step from the nearest rows."""
+    """Estimate the step of a bin in which a group has no rows from the nearest rows, in place."""
     own = np.max(_placings(sweep, sample)[0].steps, axis=0)
     for position in np.flatnonzero((steps.rows[:, 1:] == 0).any(axis=(0, 2))) + 1:
         nearest = sample.take(np.argsort(np.abs(own - position), kind="stable")[:_NEAREST_ROWS])

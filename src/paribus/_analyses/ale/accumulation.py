@@ -1,15 +1,55 @@
-"""From the mean steps in each bin to a curve, and from those in each cell to a pair's second-order effect."""
+"""ALE's arithmetic: which step each row takes, and how the mean steps add up to a curve or a surface.
+
+A step is named by the grid position that it leads to, and starts at the position before. The step to missing starts at
+the middle of the grid.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from paribus._analyses.ale.steps import starts_of
 from paribus._analyses.averages import Average
 from paribus._data.axis import Axis, Sweep
+from paribus._data.column import Column, as_numbers
 from paribus._types import Bools, Floats, Ints
 
-_TRIALS = 64  # random sets of errors, which stand in for one set a cell
+_TRIALS = 64  # random sign patterns that simulate the errors, in place of one exact pass for each cell
+
+
+class Placing(NamedTuple):
+    """The steps that rows take, and their grid positions. Each array has an entry for each row, or -1 for none."""
+
+    steps: list[Ints]
+    positions: list[tuple[Ints, Floats]]  # with the share of the row's weight that goes there
+
+
+def starts_of(axis: Axis) -> Ints:
+    """For each position, the position at which the step to it starts. The first position gives itself."""
+    starts = np.maximum(np.arange(len(axis.points)) - 1, 0)
+    return np.append(starts, (len(axis.points) - 1) // 2) if axis.has_missing else starts
+
+
+def place(axis: Axis, column: Column) -> Placing:
+    """Find each row's steps and positions on an axis.
+
+    A number steps across its bin. Its weight is split between the two edges, so that a straight line averages to its
+    value at the mean. An unordered level steps both to and from itself, so that neither direction is favoured.
+    """
+    last = len(axis.points) - 1
+    if axis.is_numeric:
+        values = as_numbers(column.values)
+        ends = np.searchsorted(axis.coordinates, values)
+        ends[(ends > last) | (values < axis.coordinates[0])] = -1
+        places = np.interp(values, axis.coordinates, np.arange(last + 1))
+        if column.missing is not None:
+            ends[column.missing] = places[column.missing] = last + 1 if axis.has_missing else -1
+        shares = [(np.floor(places).astype(np.int64), 1 - places % 1), (np.ceil(places).astype(np.int64), places % 1)]
+    else:
+        ends = axis.locate(column)
+        shares = [(ends, np.ones(len(ends)))]
+    if axis.kind == "levels" and last:
+        return Placing([np.where(ends == 0, -1, ends), np.where((ends >= 0) & (ends < last), ends + 1, -1)], shares)
+    return Placing([np.where(ends == 0, min(1, last), ends)], shares)
 
 
 class Means:
@@ -31,6 +71,8 @@ class Weights(NamedTuple):
 
 
 def first_order(axis: Axis, steps: Means, mass: Floats, level: Means) -> Average:
+    """The ALE curve: the running sum of the mean steps, centred on the mean prediction `level`."""
+
     def curve(rises: Floats) -> Floats:
         totals = _accumulated(rises, axis, -2)
         return totals - _mean(totals, mass[..., None], (-2,))
@@ -44,7 +86,7 @@ def first_order(axis: Axis, steps: Means, mass: Floats, level: Means) -> Average
 
 
 def second_order(sweep: Sweep, steps: Means, weights: Weights) -> Average:
-    """What is left of the accumulated second differences without either feature's own ALE, and without the mean."""
+    """The second-order ALE: the accumulated second differences, less both first-order effects and the mean."""
     shape = (len(steps.mean), *sweep.shape, -1)
     source = _donors(sweep, steps.rows[..., 0] > 0)
 
@@ -60,7 +102,7 @@ def second_order(sweep: Sweep, steps: Means, weights: Weights) -> Average:
 
     if steps.error is None:
         return Average(surface(steps.mean))
-    # One row tells nothing of its cell's spread, so it is given that of the other cells.
+    # A cell with one row has no variance of its own, so it gets the pooled variance of the others.
     variance = _mean(steps.error**2 * steps.rows, np.maximum(steps.rows - 1, 0), (-2,))
     error = np.where(steps.rows == 1, np.sqrt(variance), steps.error)
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (_TRIALS, *error.shape[:-1], 1))
@@ -73,15 +115,20 @@ def empty_cells(sweep: Sweep, steps: Means, weights: Weights) -> Bools:
     A number stands for the bin that ends at it, and the first for the first bin. A level stands for itself.
     """
     first, second = (axis.is_numeric for axis in sweep.axes)
-    held = [[weights.at_positions, weights.at_steps[1]], [weights.at_steps[0], steps.rows[..., 0]]][first][second]
+    if first and second:
+        held = steps.rows[..., 0]
+    elif first or second:
+        held = weights.at_steps[0 if first else 1]
+    else:
+        held = weights.at_positions
     cells = (np.maximum(np.arange(axis.size), axis.is_numeric and len(axis.points) > 1) for axis in sweep.axes)
     return np.asarray((held == 0).reshape(-1, *sweep.shape)[:, *np.ix_(*cells)]).reshape(len(held), -1)
 
 
 def _donors(sweep: Sweep, has_rows: Bools) -> Ints:
-    """For each group and cell, the nearest cell with rows.
+    """For each group and cell, the nearest cell that has rows, from which an empty cell takes its step.
 
-    Steps to missing are of another kind than those along the grid, and borrow only from each other.
+    Steps to missing differ in kind from those along the grid, so they borrow only from each other.
     """
     from scipy.ndimage import distance_transform_edt
 
@@ -104,6 +151,6 @@ def _accumulated(rises: Floats, axis: Axis, at: int) -> Floats:
 
 
 def _mean(values: Floats, weights: Floats, over: tuple[int, ...]) -> Floats:
-    """Zero where there is no weight."""
+    """The weighted mean over these axes, or zero where there is no weight."""
     shares = weights / np.maximum(weights.sum(axis=over, keepdims=True), 1e-300)
     return np.asarray((values * shares).sum(axis=over, keepdims=True))

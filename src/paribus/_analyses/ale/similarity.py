@@ -1,4 +1,4 @@
-"""An order for unordered levels, in which neighbours have rows that are alike."""
+"""Orders unordered levels for ALE, so that neighbouring levels have similar rows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ _BINS = 100
 
 
 def by_similarity(axis: Axis, sample: Block, inputs: Sequence[Name], categorical: Collection[Name]) -> Axis:
-    """The levels along the first axis of a classical scaling of their distances. Any without rows come last."""
+    """Order the levels by the first coordinate of a classical multidimensional scaling. Unseen ones come last."""
     codes = axis.locate(sample.table.column(axis.name))
     rows = np.flatnonzero((codes >= 0) & (codes < len(axis.points)))
     seen, codes = np.unique(codes[rows], return_inverse=True)
@@ -36,10 +36,10 @@ def by_similarity(axis: Axis, sample: Block, inputs: Sequence[Name], categorical
 
 
 def _distances(sample: Block, name: Name, levels: Ints, categorical: Collection[Name]) -> Floats:
-    """How differently each two levels' rows are spread over another feature, from 0 to about 1.
+    """The distance between each two levels' distributions of another feature, from 0 to about 1.
 
-    For numbers it is how far ranks must move, which unlike the greatest gap between two distribution functions
-    still grows once they no longer overlap.
+    For levels it is the total variation distance. For numbers it is the Wasserstein distance in ranks, which, unlike
+    the Kolmogorov-Smirnov distance, still grows once the distributions no longer overlap.
     """
     column, shares, size = read_input(sample.table, name), sample.row_weights / sample.row_weights.sum(), _BINS + 2
     is_level = has_levels(column, name, categorical)

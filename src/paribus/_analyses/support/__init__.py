@@ -1,7 +1,8 @@
-"""Which grid points move rows to where the data has nothing alike.
+"""Support: finds the grid points that move rows to where the data has nothing like them.
 
-A row is unsupported at a point if the point's bin doesn't go with one of the row's other bins. `voids` finds such
-combinations among broad bins, and `pins` those of single levels.
+Features are cut into bins. A conflict is a pair of bins, of a feature and of a correlated one, its partner, that don't
+occur together. A row is unsupported at a point if the point's bin conflicts with one of the row's other bins.
+`voids.py` finds conflicts among broad bins, and `pins.py` those of single levels.
 """
 
 from collections import Counter
@@ -28,16 +29,18 @@ _NEAR = 0.1  # of a feature's range
 
 
 class Support:
-    """Of all rows, or of one group's among themselves.
+    """The support of all rows, or of one group's rows among themselves.
 
     Attributes:
         rows: The sample on which shares are estimated.
-        positions: Of those rows in X.
+        positions: The positions of those rows in X.
     """
 
     def __init__(self, study: Study, group: GroupSample | None = None, row: Table | None = None) -> None:
-        """`row` joins the sample without weight, for `of_row`."""
-        typical, wide = (study.typical, study.wide) if group is None else (group.some(len(study.typical)), group.rows)
+        """If `row` is given, it joins the sample without weight, for `of_row`."""
+        typical, wide = (
+            (study.typical, study.wide) if group is None else (group.rows.subsample(len(study.typical)), group.rows)
+        )
         self.rows, self._shares = _distinct(typical)
         if row is not None:
             self.rows, self._shares = _with_row(self.rows, row), np.append(self._shares, 0)
@@ -60,28 +63,29 @@ class Support:
             held = mass.reshape(sweep.shape).swapaxes(0, i).reshape(axis.size, -1).sum(axis=1) > 0
             far = beyond_group(axis, self._group, held) if self._group else _far_from_data(axis, self._tally(axis.name))
             supported.swapaxes(0, i)[np.flatnonzero(far)] = 0
-        return 1 - np.clip(np.round(supported, 12), 0, 1), self._culprits(sweep.names)
+        return 1 - np.clip(np.round(supported, 12), 0, 1), self._main_partners(sweep.names)
 
     def of_row(self, axis: Axis) -> tuple[Floats, tuple[Name, ...]]:
-        """The same along one axis, for the one row that was given."""
+        """Whether the given row is unsupported at each point of an axis, and the features that cause it."""
         supported, kinds = self._supported(axis, [axis.name])
         tally, own = self._tally(axis.name), supported[kinds, -1]
         own[np.append(_far_from_data(axis, tally), np.full(int(axis.has_missing), not tally.missing))] = 0
-        return 1 - own, self._culprits([axis.name]) if (supported[kinds, -1] < 1).any() else ()
+        return 1 - own, self._main_partners([axis.name]) if (supported[kinds, -1] < 1).any() else ()
 
     def of_moved(self, moved: Table, names: Sequence[Name], group: int) -> tuple[float, tuple[Name, ...]]:
-        """The same, for the share of a group's `rows` that lose support as the named columns become `moved`'s."""
+        """The share of a group's rows that lose support when the named columns become `moved`'s, and the causes."""
         is_lost = self._are_unsupported(moved, names) & ~self._are_unsupported(self.rows, names)
         shares = self._shares * (self._groups == group)
-        return float(shares @ is_lost / (shares.sum() or 1)), self._culprits(names)
+        return float(shares @ is_lost / (shares.sum() or 1)), self._main_partners(names)
 
     def _are_unsupported(self, rows: Table, names: Sequence[Name]) -> Bools:
         found = np.zeros(len(rows), bool)
         for name in names:
             column, tally = read_input(rows, name), self._tally(name)
-            known = np.arange(len(rows)) if column.missing is None else np.flatnonzero(~column.missing)
+            known = np.flatnonzero(~column.is_missing)
             found[known] |= _far_from_data(Axis(name, column.kind, column.at(known).labels()), tally)
-            found |= column.missing if column.missing is not None and not tally.missing else False
+            if not tally.missing:
+                found |= column.is_missing
             for finder in (self._voids, self._pins):
                 for partners, void, codes in finder.conflicts(name):
                     if len(partners) == 1 and partners[0] in names:
@@ -92,7 +96,7 @@ class Support:
         return found
 
     def _supported(self, axis: Axis, names: Sequence[Name]) -> tuple[Floats, Ints]:
-        """For each kind of position, 1 for the rows whose other values go with it; and each position's kind."""
+        """Group the axis's positions by bin. Returns each kind's support for each row, and each position's kind."""
         voids, pins = (_with_others(finder.conflicts(axis.name), names) for finder in (self._voids, self._pins))
         if not voids and not pins:
             return np.ones((1, len(self._shares))), np.zeros(axis.size, np.int64)
@@ -104,14 +108,14 @@ class Support:
         return supported * self._go_with(fine[first], pins), kinds
 
     def _go_with(self, bins: Ints, conflicts: Sequence[Conflict]) -> Bools:
-        """Of shape (bins, rows)."""
+        """Whether each of these bins is free of conflict with each row, in shape (bins, rows)."""
         is_void = np.zeros((len(self._shares), len(bins)), bool)
         for one in conflicts:
             is_void |= np.ascontiguousarray(one.void[bins].T).take(one.codes, axis=0)
         return ~is_void.T
 
     def _empty_cells(self, sweep: Sweep) -> Bools:
-        """Where a pair's own values don't occur together. Features that are independent may take any."""
+        """The cells where a pair's own values don't occur together. Independent features have none."""
         is_empty, (first, second) = np.zeros(sweep.shape, bool), sweep.axes
         for finder in (self._voids, self._pins):
             for one in finder.conflicts(first.name):
@@ -134,7 +138,7 @@ class Support:
         )
         return is_empty & ~_share_a_row(*held)
 
-    def _culprits(self, names: Sequence[Name]) -> tuple[Name, ...]:
+    def _main_partners(self, names: Sequence[Name]) -> tuple[Name, ...]:
         blame = []
         for name in names:
             for one in _with_others(self._voids.conflicts(name), names):
@@ -146,19 +150,19 @@ class Support:
         return tuple(dict.fromkeys(named))[:_MOST_NAMED]
 
     def _chance_of(self, conflict: Conflict, own: Ints) -> float:
-        """That one row's value doesn't go with another row's partner."""
+        """The chance that one random row's value conflicts with another random row's value of the partner."""
         down, across = (np.bincount(codes, self._shares, len(conflict.void)) for codes in (own, conflict.codes))
         return float(down[down > 0] @ conflict.void[down > 0] @ across)
 
 
 class Supports:
-    """Each group's support. To set the column of the groups itself is to leave one's group, so all rows count then."""
+    """The support of each group. When the `by` column itself is varied, rows leave their group, so all are pooled."""
 
     def __init__(self, study: Study) -> None:
         self._study, self._within = study, cache(partial(Support, study))
 
     def for_changing(self, names: Sequence[Name]) -> list[Support]:
-        """One for each group."""
+        """The `Support` of each group, for a change to these columns."""
         study = self._study
         is_pooled = not study.by_group or study.rows.by in names
         return [self._within(None if is_pooled else study.by_group[i]) for i in range(len(study.rows.groups))]
@@ -182,7 +186,7 @@ def beyond_group(axis: Axis, group: GroupSample, held: Bools) -> Bools:
 
 
 def _distinct(sample: Block) -> tuple[Table, Floats]:
-    """Rows and their shares. A row that was drawn twice is no more evidence of a pattern than one drawn once."""
+    """A sample's distinct rows and their shares. A row drawn twice is no more evidence than one drawn once."""
     firsts = np.flatnonzero(np.diff(sample.positions, prepend=-1))
     weights = np.add.reduceat(sample.row_weights, firsts)
     return sample.table if len(firsts) == len(sample) else sample.table.take(firsts), weights / weights.sum()
@@ -192,8 +196,7 @@ def _with_row(rows: Table, row: Table) -> Table:
     for name in rows.names:
         column = read_input(rows, name)
         if column.kind in ("integer", "boolean") and read_input(row, name).kind == "number":  # Arrow won't mix them
-            is_missing = False if column.missing is None else column.missing
-            rows = rows.with_column(name, np.where(is_missing, np.nan, column.values.astype(float)))
+            rows = rows.with_column(name, np.where(column.is_missing, np.nan, column.values.astype(float)))
     return rows.append([row])
 
 
@@ -202,7 +205,7 @@ def _with_others(conflicts: Sequence[Conflict], names: Sequence[Name]) -> list[C
 
 
 def _smoothed(goes_with: Bools, bins: Binning) -> Floats:
-    """Each bin with those beside it, or chance makes the fading flicker."""
+    """Smooth each bin with its neighbours, by weights 1/4, 1/2, 1/4, so that chance doesn't make the fading flicker."""
     supported = goes_with.astype(float)
     if bins.edges is not None and (last := len(bins.edges)) >= _SMOOTHED_FROM:
         supported[1:last] = (supported[: last - 1] + 2 * supported[1:last] + supported[2 : last + 1]) / 4
@@ -217,7 +220,7 @@ def _distances(axis: Axis, column: Column, tally: Tally) -> Floats:
     """From each position to each row, as a share of the feature's range. Between levels, they are 0 or infinite."""
     distances = np.where(axis.locate(column) == np.arange(axis.size)[:, None], 0, np.inf)
     if axis.is_numeric and (span := _range_of(tally)):
-        values = np.where(False if column.missing is None else column.missing, np.inf, as_numbers(column.values))
+        values = np.where(column.is_missing, np.inf, as_numbers(column.values))
         distances[: len(axis.points)] = np.abs(axis.coordinates[:, None] - values) / span
     return distances
 

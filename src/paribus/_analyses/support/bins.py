@@ -15,7 +15,7 @@ from paribus._types import Floats, Ints, Name
 
 @dataclass(frozen=True, eq=False)
 class Binning:
-    """The last bin is for missing values, and the one before it for levels that have none of their own."""
+    """A column's bins. The last is for missing values, and the one before it for levels without a bin of their own."""
 
     size: int
     codes: Ints  # each row's bin
@@ -28,7 +28,7 @@ class Binning:
 
     @cached_property
     def shares(self) -> Floats:
-        """Of the rows, in each bin."""
+        """The share of the rows in each bin."""
         return np.bincount(self.codes, minlength=self.size) / len(self.codes)
 
     def of_axis(self, axis: Axis) -> Ints:
@@ -36,7 +36,8 @@ class Binning:
             found = Column("levels", np.arange(len(axis.points)), levels=axis.points)
         else:
             found = Column(axis.kind, axis.points)
-        return np.append(self.of_column(found), [self.size - 1] * axis.has_missing).astype(np.int64)
+        codes = self.of_column(found).astype(np.int64)
+        return np.append(codes, self.size - 1) if axis.has_missing else codes
 
     def of_column(self, column: Column) -> Ints:
         if self.edges is not None:
@@ -51,7 +52,7 @@ class Binning:
 
 
 def read_input(rows: Table, name: Name) -> Column:
-    """A column that can't be read tells nothing, like a constant one."""
+    """Read a column. One that can't be read is taken as constant, so that it causes no conflict."""
     try:
         return rows.column(name)
     except UnusableColumnError:
@@ -74,7 +75,7 @@ def by_level(column: Column, shares: Floats | None, size: int) -> Binning:
 def by_weight(column: Column, shares: Floats, count: int, size: int) -> tuple[Binning, Floats]:
     """At most `count` bins of equal weight; and each row's rank from 0 to 1, which is a half if it has no value."""
     values = as_numbers(column.values)
-    known = np.arange(len(values)) if column.missing is None else np.flatnonzero(~column.missing)
+    known = np.flatnonzero(~column.is_missing)
     order = known[np.argsort(values[known])]
     ordered = values[order]
     edges = np.unique(ordered[quantile_positions(shares[order], np.arange(1, count) / count)])

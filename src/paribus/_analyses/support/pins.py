@@ -1,6 +1,6 @@
-"""Levels whose rows pin another feature, however few they are.
+"""Finds levels that pin another feature, meaning that their rows keep to a narrow part of its range.
 
-A level is too rare for any one void to be telling, but six rows within a hundredth of another feature's range are
+A rare level has too few rows for `voids.py` to notice, but six rows within a hundredth of another feature's range are
 no accident. A missing value counts as a level, and so does each value of a number that has few.
 """
 
@@ -19,12 +19,12 @@ from paribus._types import Bools, Floats, Ints, Name
 _SLOTS = 256
 _FEW_VALUES = 32
 _TESTED_ROWS = 64  # of each level
-_CHANCE = 1e-2  # that a level is taken to pin any of the features, if it is independent of them
+_CHANCE = 1e-2  # the chance of a false alarm for a level that is independent of all features
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(_TESTED_ROWS + 1)])
 
 
 class Pins:
-    """`wide` has rows enough for rare levels to be among them. Conflicts are about the rows of `sample`."""
+    """Finds the conflicts of single levels in the large sample `wide`, and applies them to the rows of `sample`."""
 
     def __init__(
         self, wide: Table, sample: Table, inputs: Sequence[Name], varied: Sequence[Name], categorical: Collection[Name]
@@ -84,7 +84,7 @@ class Pins:
         levels, counts = np.unique(own.codes[rows], return_counts=True)
         evidence, covered = _evidence(partners, rows, counts)
         is_sure = evidence > np.log(len(self._inputs) / _CHANCE)
-        # Where it is the rule for levels to pin a feature, those with a row or two are taken to follow it.
+        # If most levels pin a feature, those with only a row or two are assumed to do so too.
         telling = np.minimum(evidence[:, counts > 1], 8)
         is_rule = telling.sum(axis=1) > np.maximum(24, 3 * telling.shape[1])
         found = {}
@@ -104,10 +104,10 @@ def _has_few_values(column: Column) -> bool:
 
 
 def _evidence(partners: Sequence[Binning], rows: Ints, counts: Ints) -> tuple[Floats, Floats]:
-    """For each partner and level: minus the log of the chance that as many rows lie as close together, and the share
-    of the partner that they cover.
+    """For each partner and level, −log P(so many rows lie this close together), and the share that they cover.
 
-    The partner's bins lie around a circle, each as long as its share, and a level's rows leave gaps on it.
+    Lay the partner's bins around a circle, each as long as its share of all rows. If a level's n rows leave k gaps and
+    cover a share c of the circle, P is taken as C(n − 1, k − 1) c^(n − k).
     """
     firsts, level_of = counts.cumsum() - counts, np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     keys = np.array([bins.codes[rows] for bins in partners], np.int32) + level_of * _SLOTS
@@ -154,7 +154,7 @@ def _beyond_reach(seen: Ints, partner: Binning, is_sure: Bools, covered: Floats,
 
 
 def _widest_gap(counts: Ints) -> Floats:
-    """About the widest gap that so many rows leave by chance, as a share of where they can lie."""
+    """About the widest gap that n uniform points leave by chance, (log n + 1) / n, as a share of their range."""
     return np.asarray((np.log(counts) + 1) / counts)
 
 

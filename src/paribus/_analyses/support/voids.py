@@ -1,7 +1,7 @@
-"""Combinations of two features' bins that hold next to no rows, where independence would put many.
+"""Finds voids: pairs of two features' bins that hold almost no rows, where independence would put many.
 
-The best linear guess of a feature from all the others counts as one more feature, which catches a total that
-follows from its parts.
+A feature's linear regression on all the others counts as one more feature, which catches a total that follows from its
+parts.
 """
 
 from collections.abc import Collection, Sequence
@@ -17,7 +17,7 @@ from paribus._types import Bools, Floats, Ints, Name
 
 _SLOTS = 32  # bins a feature: 30 levels, the rarer ones together, and missing
 _VOID_RATIO = 0.1
-_LEAST_EXPECTED = 6.0  # rows, in a void and those beside it: fewer are often absent by chance
+_LEAST_EXPECTED = 6.0  # expected rows in a void and its neighbours; fewer are often absent by chance
 _DEPENDENCE = 6.0  # standard deviations of the chi-squared statistic
 _CORRELATION = 3.5  # standard deviations of the rank correlation
 
@@ -33,7 +33,7 @@ class Conflict(NamedTuple):
 class Voids:
     def __init__(self, rows: Table, shares: Floats, inputs: Sequence[Name], categorical: Collection[Name]) -> None:
         self._rows, self._shares, self._inputs, self._categorical = rows, shares, inputs, categorical
-        self.n_rows = float(1 / (shares**2).sum())  # of equal weight, with as much information
+        self.n_rows = float(1 / (shares**2).sum())  # Kish's effective sample size
         self._n_bins = int(np.clip(np.sqrt(self.n_rows / 4), 2, 12))
         self._bins: dict[Name, Binning] = {}
         self._ranks: dict[Name, Floats] = {}
@@ -52,7 +52,7 @@ class Voids:
         if name not in self._conflicts:
             others: list[tuple[tuple[Name, ...], Binning]]
             others = [((other,), self.bins(other)) for other in self._inputs if other != name]
-            others += self._guesses.get(name, [])
+            others += self._regressions.get(name, [])
             seen, expected, are_dependent = self._compare(self.bins(name), [bins for _, bins in others])
             self._conflicts[name] = [
                 Conflict(others[i][0], void, others[i][1].codes)
@@ -70,7 +70,7 @@ class Voids:
         return bool(abs(self._shares @ scores.prod(axis=1)) * np.sqrt(self.n_rows) > _CORRELATION)
 
     def _compare(self, own: Binning, others: Sequence[Binning]) -> tuple[Floats, Floats, Bools]:
-        """For each other feature: the rows in each pair of bins, those under independence, and whether they differ."""
+        """For each other feature: observed and expected counts by pair of bins, and whether they differ by χ²."""
         lines = own.codes * _SLOTS
         seen: Floats = np.array([np.bincount(lines + other.codes, self._shares, _SLOTS**2) for other in others])
         seen = seen.reshape(-1, _SLOTS, _SLOTS) * self.n_rows
@@ -88,8 +88,8 @@ class Voids:
         return scores
 
     @cached_property
-    def _guesses(self) -> dict[Name, list[tuple[tuple[Name, ...], Binning]]]:
-        """For features that several others explain much better than any one does: those others, and the guess."""
+    def _regressions(self) -> dict[Name, list[tuple[tuple[Name, ...], Binning]]]:
+        """For features that several others explain much better than any one does: those others, and the fit."""
         names = [name for name in self._inputs if self.bins(name).edges is not None and np.ptp(self._ranks[name]) > 0]
         if not 2 < len(names) < self.n_rows / 4:
             return {}
@@ -98,13 +98,13 @@ class Voids:
         precision = np.linalg.inv(correlation + 1e-3 * np.eye(len(names)))
         explained = 1 - self.n_rows / (self.n_rows - len(names)) / np.diag(precision)
         best_single = ((correlation - np.eye(len(names))) ** 2).max(axis=0)
-        guesses = {}
+        regressions = {}
         for j in np.flatnonzero(explained > np.maximum(0.6, best_single + 0.05)):
             slopes = -precision[j] / precision[j, j] * (np.arange(len(names)) != j)
             main = [names[k] for k in np.argsort(-np.abs(slopes)) if abs(slopes[k]) > 0.25 * np.abs(slopes).max()]
-            guess, _ = by_weight(Column("number", scores @ slopes), self._shares, self._n_bins, _SLOTS)
-            guesses[names[j]] = [(tuple(main), guess)]
-        return guesses
+            fitted, _ = by_weight(Column("number", scores @ slopes), self._shares, self._n_bins, _SLOTS)
+            regressions[names[j]] = [(tuple(main), fitted)]
+        return regressions
 
 
 def _voids(seen: Floats, expected: Floats, first: Binning, second: Binning) -> Bools:

@@ -1,4 +1,4 @@
-"""Why a claim about all inputs has no proof. Each is a clause after "because"."""
+"""The reasons why a claim about all inputs has no proof. Each is a clause that follows "because"."""
 
 from paribus._text import Text
 

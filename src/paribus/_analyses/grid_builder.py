@@ -1,4 +1,4 @@
-"""From the features asked for to the cells to evaluate."""
+"""Makes the sweep of each feature or pair that was asked for, as the `grid` keyword says."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ AxisRule = Callable[[Name, Tally, int], Axis]
 
 
 class GridBuilder:
-    """Makes each axis once, as the `grid` keyword asks."""
+    """Makes the axes of one call, and caches them."""
 
     def __init__(self, tally: Callable[[Name], Tally], model_set: ModelSet, probe: Table, options: Options) -> None:
         self._tally, self._model_set, self._probe, self._options = tally, model_set, probe, options
@@ -45,7 +45,7 @@ class GridBuilder:
         rule: AxisRule = default_axis,
         size: int = 50,
     ) -> list[Sweep]:
-        """With `skip`, a column that can't be varied gets a warning instead of an error."""
+        """A sweep for each entry. With `skip`, a column that can't be varied gets a warning instead of an error."""
         size = int(self._options.grid) if isinstance(self._options.grid, Integral) else size
         sweeps, problems = [], []
         for entry in entries:
@@ -74,7 +74,7 @@ class GridBuilder:
         return tailed if at_strays is not None and np.abs(at_strays).max() < _HUGE else tailed.without_strays()
 
     def notes(self, sweep: Sweep) -> list[Text]:
-        """What to know of the sweep's default grids."""
+        """Any notes on the sweep's default grids."""
         return [note for axis in sweep.axes if axis in self._defaults and (note := self._defaults[axis][0].note)]
 
     def _tried(self, axis: Axis) -> Floats | None:
