@@ -18,7 +18,7 @@ _MOST_NAMES = 4
 
 
 def command_line(words: Iterable[str]) -> str:
-    """Double quotes mean the same in cmd, PowerShell and Unix's shells. What they can't hold is quoted for this one."""
+    """Join words into a command. Double quotes, which all shells share, are used wherever they are safe."""
 
     def quoted(word: str) -> str:
         if _PLAIN.fullmatch(word):
@@ -33,7 +33,7 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def python_call(name: str, function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:
-    """Without the arguments that are as by default. A table, an array or a model stands as its parameter's name."""
+    """Write a call as Python, without default arguments. A table, array or model appears as its parameter's name."""
     written = []
     for key, parameter in inspect.signature(function).parameters.items():
         if key not in arguments or key in ("self", "progress"):
@@ -64,4 +64,7 @@ def _literal(value: Any, is_data: bool = False) -> str | None:
         return None
     if isinstance(value, dict):
         return "{" + ", ".join(map("{}: {}".format, known[: len(value)], known[len(value) :])) + "}"
-    return f"[{', '.join(known)}]" if isinstance(value, list) else f"({', '.join(known)}{',' * (len(known) == 1)})"
+    items = ", ".join(known)
+    if isinstance(value, list):
+        return f"[{items}]"
+    return f"({items},)" if len(known) == 1 else f"({items})"

@@ -1,4 +1,4 @@
-"""Naming a file after users' text, and writing one so that no input is lost, nor an old file by a failure."""
+"""Safe file names, and writing files so that no input is overwritten and no failure leaves half a file."""
 
 import errno
 import os
@@ -51,7 +51,7 @@ def protect(path: str | os.PathLike[str], what: Text) -> None:
 
 @contextmanager
 def own_inputs() -> Iterator[None]:
-    """The inputs of a command are protected until it ends. Those of a call from Python always are."""
+    """Protect a command's inputs only until it ends. Inputs of calls from Python stay protected."""
     before = dict(_inputs)
     try:
         yield
@@ -76,7 +76,7 @@ def _real(path: str | os.PathLike[str]) -> Path:
 
 
 def _identity(path: Path) -> object:
-    """The same for every name of a file, and None if there is none. Some network drives number no files."""
+    """A key that is equal for all names of one file, or None if it doesn't exist. Some drives have no inodes."""
     with suppress(OSError, ValueError):
         status = path.stat()
         return (status.st_dev, status.st_ino) if status.st_ino else path

@@ -1,4 +1,4 @@
-"""Telling the user how long the work will take."""
+"""A progress bar, and a warning when the work will be slow."""
 
 import sys
 import time

@@ -95,7 +95,7 @@ def _own_modules() -> list[str]:
 
 
 def _before_fork() -> None:
-    """A child has none of the other threads, so a lock that one holds, or a module it is loading, is never freed."""
+    """Wait for other threads' compiling and imports. A forked child lacks those threads, and would wait for ever."""
     compiling.acquire()
     loaded: list[str] = []
     while loaded != (loaded := _own_modules()):

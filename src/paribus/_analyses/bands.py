@@ -14,6 +14,7 @@ from paribus._data.block import Block, join_blocks
 from paribus._data.distribution import Distribution
 from paribus._data.known_rows import KnownRows
 from paribus._data.population import PROBE_ROWS
+from paribus._data.table import in_batches
 from paribus._engines.predict import batch_rows
 from paribus._models.covariance import Covariance, covariance_of
 from paribus._models.links import LOG
@@ -80,7 +81,7 @@ def _deviations(covariance: Covariance, sweep: Sweep, rows: Block) -> Floats:
         count, shares = len(group), group.row_weights / group.row_weights.sum()
         at_once = int(np.clip(batch_rows(covariance.predictor, group.table) // count, 1, 64))
         pieces = []
-        for cells in np.array_split(np.arange(sweep.n_cells), -(-sweep.n_cells // at_once)):
+        for cells in in_batches(sweep.n_cells, at_once):
             changes = [(axis, at[cells].repeat(count)) for axis, at in zip(sweep.axes, sweep.positions, strict=True)]
             table = group.table.take(np.tile(np.arange(count), len(cells)), changes)
             pieces.append(covariance.deviations(table, np.kron(np.eye(len(cells)), shares)))

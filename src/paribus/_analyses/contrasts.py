@@ -9,7 +9,7 @@ import numpy as np
 from paribus._analyses.study import Study
 from paribus._data.block import Block
 from paribus._data.excerpt import on_their_own
-from paribus._data.table import Changes
+from paribus._data.table import Changes, in_batches
 from paribus._engines.predict import batch_rows, predict_rows
 from paribus._errors import InputError
 from paribus._models.covariance import Covariance, covariance_of
@@ -63,7 +63,7 @@ class Contrast:
         if self.covariance is None:
             return np.zeros((0, 1, 1))
         rows, groups, known = block.table, block.row_groups, np.arange(self.n_groups)[:, None]
-        batches = np.array_split(np.arange(len(rows)), -(-len(rows) // batch_rows(self.predictor, rows)))
+        batches = in_batches(len(rows), batch_rows(self.predictor, rows))
         parts = [
             self.covariance.deviations(
                 rows.take(batch, [(axis, at[batch]) for axis, at in changes]), weights[batch] * (groups[batch] == known)

@@ -14,7 +14,7 @@ import numpy as np
 from paribus._data.block import Block, join_blocks
 from paribus._data.column import UnusableColumnError
 from paribus._data.population import Population
-from paribus._data.table import Table
+from paribus._data.table import Table, in_batches
 from paribus._engines.predict import batch_rows
 from paribus._models.predictor import Predictor
 from paribus._types import Name
@@ -68,7 +68,7 @@ def _hashes(predictor: Predictor, n_predicted: int, run: Block) -> Hashes:
     chosen = np.flatnonzero(run.positions < n_predicted)
     if not len(chosen):
         return Hashes(data.digest(), b"")
-    batches = np.array_split(chosen, -(-len(chosen) // batch_rows(predictor, run.table)))
+    batches = [chosen[batch] for batch in in_batches(len(chosen), batch_rows(predictor, run.table))]
     shares, powers = np.frexp(np.concatenate([predictor.predict(run.table.take(batch)) for batch in batches]))
     rounded = np.ldexp(np.rint(np.ldexp(shares, _KEPT_BITS)), powers - _KEPT_BITS) + 0.0
     return Hashes(data.digest(), hashlib.sha256(rounded.astype("<f8").tobytes()).digest())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.averages import add_up
-from paribus._analyses.flips import Along, AlongNumbers, Crossing, Decision, OneRow, level_steps
+from paribus._analyses.flips import Along, AlongNumbers, Decision, FlipPoint, OneRow, level_steps
 from paribus._analyses.mean_prediction import PredictionSums
 from paribus._analyses.options import Options
 from paribus._analyses.study import Study
@@ -278,13 +278,13 @@ def _average_curves(study: Study, predictor: Predictor, axes: Sequence[Axis]) ->
         return [None] * len(axes), 0
 
 
-def _axis_of(walk: Along, crossings: Sequence[Crossing]) -> Axis:
+def _axis_of(walk: Along, crossings: Sequence[FlipPoint]) -> Axis:
     tally, values = walk.tally, [one.value for one in crossings]
     points = objects(values) if tally.has_levels or tally.zone else np.array(values, tally.values.dtype)
     return Axis(walk.name, tally.kind, points)
 
 
-def _flips(crossings: Sequence[Crossing], axis: Axis, support: Support) -> tuple[Flip, ...]:
+def _flips(crossings: Sequence[FlipPoint], axis: Axis, support: Support) -> tuple[Flip, ...]:
     shares = support.of_row(axis)[0].tolist() if crossings else []
     return tuple(Flip(*one, share > FADED_ABOVE) for one, share in zip(crossings, shares, strict=True))
 

@@ -14,7 +14,7 @@ import numpy as np
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column
 from paribus._data.grids import levels_in_order, own_axis
-from paribus._data.table import Table
+from paribus._data.table import Table, in_batches
 from paribus._data.tally import Tally
 from paribus._engines.number_line import NumberLine
 from paribus._engines.predict import batch_rows, predict_changed
@@ -39,7 +39,7 @@ class Decision:
         return np.asarray(predictions < self.cutoff if self.is_above else predictions >= self.cutoff)
 
 
-class Crossing(NamedTuple):
+class FlipPoint(NamedTuple):
     value: Any
     rounded: Any  # a little further on, with fewer digits
     prediction: float  # at `rounded`
@@ -52,7 +52,7 @@ class OneRow:
 
     def along(self, axis: Axis) -> Floats:
         """The row's prediction at each position."""
-        batches = np.array_split(np.arange(axis.size), -(-axis.size // batch_rows(self.predictor, self.table)))
+        batches = in_batches(axis.size, batch_rows(self.predictor, self.table))
         return np.concatenate(
             [predict_changed(self.predictor, self.table, np.zeros_like(at), [(axis, at)])[:, 0] for at in batches]
         )
@@ -116,7 +116,7 @@ class Along:
             axis, positions = own_axis(self.name, column)
         return float(np.bincount(positions, weights, axis.size) @ (prediction - self.row.along(axis)))
 
-    def crossings(self, decision: Decision) -> list[Crossing]:
+    def crossings(self, decision: Decision) -> list[FlipPoint]:
         """Each level that changes the decision: the nearest first if they are ordered, else in reading order."""
         if not self.tally.weights.any():
             return []
@@ -128,7 +128,7 @@ class Along:
         place = {level: i for i, level in enumerate(self.tally.values)}
         if self.tally.kind == "ordered" and self.own.missing is None and (own := self.own.labels()[0]) in place:
             found.sort(key=lambda at: abs(place[points[at]] - place[own]))
-        return [Crossing(points[at], points[at], float(values[at])) for at in found]
+        return [FlipPoint(points[at], points[at], float(values[at])) for at in found]
 
 
 class AlongNumbers(Along):
@@ -174,7 +174,7 @@ class AlongNumbers(Along):
             held = np.bincount(edges.searchsorted(numbers, "right") - 1, weights, len(edges)).astype(float)
         return total + float(held @ (prediction - values))
 
-    def crossings(self, decision: Decision) -> list[Crossing]:
+    def crossings(self, decision: Decision) -> list[FlipPoint]:
         """The closest value on each side that changes the decision, the nearer first."""
         ranks, values, may_narrow = self._tried()
         self.extremes += [values.min(), values.max()]
@@ -224,12 +224,12 @@ class AlongNumbers(Along):
             near, far = ranks[first], ranks[first + 1]
         return far
 
-    def _crossing(self, rank: int, way: int, decision: Decision, may_move: bool) -> Crossing:
+    def _crossing(self, rank: int, way: int, decision: Decision, may_move: bool) -> FlipPoint:
         """Describe a crossing. A smooth model's rounding varies by batch, so the value is moved just clear of it."""
         if self.tally.kind != "number" or not may_move:
             axis = self._axis(np.array([rank]))
             value = object_points(axis)[0]
-            return Crossing(value, value, float(self.row.along(axis)[0]))
+            return FlipPoint(value, value, float(self.row.along(axis)[0]))
         low, place, high = self._line.places(np.array([self._low, rank, self._high])).tolist()
         margins = np.zeros(0) if self._steps is not None else (high / 2 - low / 2) * 2 * _MARGINS
         clear, plain = np.append(place, place + way * margins), self._plain_numbers(place, way)
@@ -241,8 +241,8 @@ class AlongNumbers(Along):
         value = float(self._line.places(ranks)[chosen])
         is_fit = is_changed[len(clear) :] & (self._line.nearest(plain) == ranks[len(clear) :])
         if not is_fit.any():
-            return Crossing(value, value, float(values[chosen]))
-        return Crossing(value, float(plain[is_fit.argmax()]), float(values[len(clear) + is_fit.argmax()]))
+            return FlipPoint(value, value, float(values[chosen]))
+        return FlipPoint(value, float(plain[is_fit.argmax()]), float(values[len(clear) + is_fit.argmax()]))
 
     def _plain_numbers(self, place: float, way: int) -> Array:
         """Round `place` to ever more digits, always away from the row's own value."""

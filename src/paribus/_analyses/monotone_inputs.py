@@ -118,7 +118,7 @@ def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: B
     values = curves.values.only(shown)
     on_rows = curves.predictions[:, shown] if is_of_rows else trials.curves(attempt.on_rows.rows, values).predictions
     average = _average(on_rows, starts.row_weights[:n_tried])
-    doubt = unproved.REFUTED if examples else attempt.why_unproved
+    why_unproved = unproved.REFUTED if examples else attempt.why_unproved
     return ClaimData(
         axis=values.axis,
         direction="increasing" if trials.sign > 0 else "decreasing",
@@ -127,8 +127,8 @@ def _claim(predictor: Predictor, trials: Trials, allowance: Allowance, starts: B
         violating_rows=np.setdiff1d(positions[failing], [-1]),
         counterexamples=tuple(examples),
         worst_curves=curves.predictions[worst][:, shown],
-        no_proof_because=None if doubt is None else doubt.en,
-        doubt=doubt,
+        no_proof_because=None if why_unproved is None else why_unproved.en,
+        why_unproved=why_unproved,
         proof=attempt.proof,
         n_rows_tried=int((starts.positions[:n_tried] >= 0).sum()),
     )

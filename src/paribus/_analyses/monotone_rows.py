@@ -58,12 +58,12 @@ def check_rows(
     checks = {
         name: _Check(study.engines([Sweep((axis,))])[0], signs[name], allowance) for name, (axis, _) in tried.items()
     }
-    found, reasons = _scan(study, checks), {name: doubt for name, (_, doubt) in tried.items()}
+    found, reasons = _scan(study, checks), {name: why_unproved for name, (_, why_unproved) in tried.items()}
     misread = {}
-    for name, (axis, doubt) in tried.items():
-        if doubt in (None, _HIDDEN_STEPS) and not _steps_hold(study, predictor, checks[name].engine, allowance):
+    for name, (axis, why_unproved) in tried.items():
+        if why_unproved in (None, _HIDDEN_STEPS) and not _steps_hold(study, predictor, checks[name].engine, allowance):
             engine = PredictEngine(predictor, [Sweep((_with_values_between(study, axis),))])
-            misread[name], reasons[name] = replace(checks[name], engine=engine), doubt or unproved.UNFAITHFUL
+            misread[name], reasons[name] = replace(checks[name], engine=engine), why_unproved or unproved.UNFAITHFUL
     if misread:
         checks, found = checks | misread, found | _scan(study, misread)
     claims = tuple(_claim(predictor, checks[name], found[name], reasons[name]) for name in signs)
@@ -119,7 +119,7 @@ def row_pair(predictor: Predictor, rows: Table, row: int, axis: Axis, start: int
 def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis, Text | None]:
     """The values to try, in rising order and without missing, and the reason if trying them is no proof."""
     tally, options = replace(study.rows.tally(name), missing=0.0), study.options
-    doubt: Text | None = _GIVEN_GRID
+    why_unproved: Text | None = _GIVEN_GRID
     if name in options.given_grids:
         points = given_axis(name, tally, options.given_grids[name]).points
         if len(points) > MOST_POINTS:
@@ -131,13 +131,15 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     elif isinstance(options.grid, str | Mapping):
         try:
             points, is_proof = step_points(predictor, study.rows.probe, name, tally)
-            doubt = None if is_proof and not tally.has_infinity else _why_steps_fall_short(predictor, name, tally)
+            why_unproved = (
+                None if is_proof and not tally.has_infinity else _why_steps_fall_short(predictor, name, tally)
+            )
         except DeclinedError as reason:
-            points, doubt = _spanning(name, tally, _POINTS), _UNKNOWN_STEPS.format(reason=reason.text)
+            points, why_unproved = _spanning(name, tally, _POINTS), _UNKNOWN_STEPS.format(reason=reason.text)
     else:
         points = _spanning(name, tally, int(options.grid))
     rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
-    if len(rising) < 2 and doubt is not None:
+    if len(rising) < 2 and why_unproved is not None:
         raise InputError(
             "Monotonicity compares values of {name!r}, but there is only one to try.{way_out}",
             "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 하는데 하나뿐입니다.",
@@ -145,7 +147,7 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
             way_out=Either(" Give more in `grid`.", ""),
         )
     axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
-    return axis, doubt if study.draw is None else _SAMPLE
+    return axis, why_unproved if study.draw is None else _SAMPLE
 
 
 def _why_steps_fall_short(predictor: Predictor, name: Name, tally: Tally) -> Text:
@@ -215,7 +217,7 @@ def _merged(parts: Sequence[_Found]) -> _Found:
     return _Found(total, sum(part.weight for part in parts), violating, rows, falls[worst])
 
 
-def _claim(predictor: Predictor, check: _Check, found: _Found, doubt: Text | None) -> ClaimData:
+def _claim(predictor: Predictor, check: _Check, found: _Found, why_unproved: Text | None) -> ClaimData:
     """Record a claim. Its counterexamples come from the model's own `predict`, whichever engine found them."""
     (sweep,), count = check.engine.sweeps, int((found.falls > 0).sum())
     rows, points, examples = found.worst.slice(0, count), object_points(sweep.axes[0]), []
@@ -232,4 +234,6 @@ def _claim(predictor: Predictor, check: _Check, found: _Found, doubt: Text | Non
     average_holds = not check.worst_falls(average)
     direction: Any = "increasing" if check.sign > 0 else "decreasing"
     found_out = (average, average_holds, found.violating, tuple(examples), curves)
-    return ClaimData(sweep.axes[0], direction, *found_out, None if doubt is None else doubt.en, doubt)
+    return ClaimData(
+        sweep.axes[0], direction, *found_out, None if why_unproved is None else why_unproved.en, why_unproved
+    )

@@ -186,4 +186,4 @@ def _check_fit_to_check(study: Study, predictor: Predictor, claimed: list[Name],
 
 
 def _for_rows_only(claim: ClaimData) -> ClaimData:
-    return replace(claim, no_proof_because=unproved.NOT_BY_ROW.en, doubt=unproved.NOT_BY_ROW)
+    return replace(claim, no_proof_because=unproved.NOT_BY_ROW.en, why_unproved=unproved.NOT_BY_ROW)

@@ -1,5 +1,6 @@
 """The weighted rows that an analysis averages over, and the first pass over them, which surveys their columns."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -73,7 +74,7 @@ class Surveyor:
         group_weights = _tally(groups, weights, counted, as_levels=groups.levels is None)
         rows = np.arange(n_rows) if counted is None else np.flatnonzero(counted)
         wanted = PROBE_ROWS if part.number < _PROBED_PARTS else 1  # one row is enough to show the dtypes
-        probe = part.table.take(rows[:: max(-(-len(rows) // wanted), 1)])
+        probe = part.table.take(rows[:: max(math.ceil(len(rows) / wanted), 1)])
         return PartSurvey(n_rows, tallies, group_rows, group_weights, probe)
 
 

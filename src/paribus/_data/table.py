@@ -1,5 +1,6 @@
 """The interface that every kind of table in memory implements."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -106,6 +107,11 @@ class TableView(Table):
     @abstractmethod
     def _around(self, inner: Table) -> Table:
         """Wrap a changed inner table in this view, if the view still applies to it."""
+
+
+def in_batches(count: int, most: int) -> list[Ints]:
+    """The positions from 0 to `count` − 1, in batches of nearly equal size and at most `most`."""
+    return np.array_split(np.arange(count), math.ceil(count / most))
 
 
 def copy_rows(array: Array, rows: Ints) -> Array:

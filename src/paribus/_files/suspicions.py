@@ -1,4 +1,4 @@
-"""Values that read well as numbers, but may not mean what numbers mean."""
+"""Warns of numbers that may not be quantities: codes for missing values, category codes and censored times."""
 
 import re
 from collections import Counter
@@ -101,7 +101,7 @@ def missing_codes_at(columns: Mapping[Any, Ends]) -> list[Text]:
 
 
 def _far_piles(counts: Mapping[float, int]) -> list[float]:
-    """The most values at the two ends that many rows share, and that a wide gap parts from all others."""
+    """Find the largest set of end values that many rows share, and that a wide gap parts from all others."""
     values = list(counts)
     for low, high in sorted(product(range(_MOST_PILES + 1), repeat=2), key=sum, reverse=True):
         rest = values[low : len(values) - high]
@@ -115,7 +115,7 @@ def _far_piles(counts: Mapping[float, int]) -> list[float]:
 
 
 def _is_far(pile: float, rest: list[float], counts: Mapping[float, int]) -> bool:
-    """`rest` starts with the nearest value."""
+    """Whether a pile of equal values is far from the `rest`, which start with the nearest value."""
     gap, step, spread = abs(pile - rest[0]), abs(rest[1] - rest[0]), abs(rest[-1] - rest[0])
     if pile < 0 <= min(rest):  # of a quantity that seems never to be negative
         return gap > 4 * step and gap > abs(rest[: _AT_EACH_END // 2][-1] - rest[0])
@@ -129,7 +129,7 @@ def _is_far(pile: float, rest: list[float], counts: Mapping[float, int]) -> bool
 
 
 def _customary(counts: Mapping[float, int]) -> list[float]:
-    """A code such as -999 needs no pile, and less of a gap."""
+    """Find customary codes such as -999, which need fewer rows and a smaller gap than other values do."""
     if not (ordinary := counts.keys() - _MISSING_CODES):
         return []
     low, high = min(ordinary), max(ordinary)
@@ -192,5 +192,5 @@ def _numbers(column: Any) -> Any:
 
 
 def _words(name: object) -> str:
-    """`StationNo`, `station_no` and `station.no` are all `station no`."""
+    """Split a name into lower-case words: `StationNo`, `station_no` and `station.no` all give `station no`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s._#-]+", " ", str(name)).strip().lower()

@@ -1,4 +1,4 @@
-"""Tables that keep users' text as text."""
+"""Writes tables as CSV or xlsx, such that users' text stays text and never becomes a formula."""
 
 import datetime
 import io
@@ -117,7 +117,7 @@ def _workbook(frame: Any, language: Language) -> bytes:
 
 
 def workbook(sheets: Mapping[str, Sequence[Sequence[object]]], finish: Callable[[Any], None] | None = None) -> bytes:
-    """Each sheet's first row is its header. `finish` may add to the book. The same cells give the same bytes."""
+    """An xlsx file of these sheets, each with a header row. `finish` may add to it. The output is reproducible."""
     import xlsxwriter
 
     buffer = io.BytesIO()
@@ -157,7 +157,7 @@ def is_own_workbook(path: Path) -> bool:
 
 
 def _explain_columns(book: Any, names: list[str], language: Language) -> None:
-    """On a sheet of its own, and in a note on each header: a workbook travels without the manual."""
+    """Explain the columns on a sheet and in a note on each header, since a workbook travels without the manual."""
     (sheet,) = book.worksheets()
     about, wrapped = book.add_worksheet("about"), book.add_format({"text_wrap": True, "valign": "top"})
     about.set_column(0, 0, 14, wrapped)

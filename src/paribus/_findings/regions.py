@@ -60,6 +60,6 @@ def _with(finding: FindingData, regions: PartitionData) -> FindingData:
     for found, meta in zip(finding.conclusions, finding.effect.metadata, strict=True):
         if not finding.has_intervals and (meta.series.output == output or len(finding.conclusions) == 1):
             status = "effect" if found.status == "none" else found.status
-            found = replace(found, status=status, partners=regions.partners)
+            found = replace(found, status=status, partners=regions.split_features)
         conclusions.append(found)
     return replace(finding, conclusions=tuple(conclusions), regions=regions)

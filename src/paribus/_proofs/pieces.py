@@ -1,5 +1,6 @@
 """Cutting a feature's number line into pieces, on each of which the model's columns keep one form."""
 
+import math
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -88,7 +89,7 @@ class Pieces:
         is_lost = ((firsts[:, None] <= self._data) & (self._data <= lasts[:, None])).any(axis=0)
         middles = self.line.nearest(self.line.places(firsts) / 2 + self.line.places(lasts) / 2)
         for ranks in (self._data[is_lost], firsts + (lasts - firsts) // 2, np.clip(middles, firsts, lasts)):
-            if self._is_taken(ranks[:: -(-len(ranks) // _CHECKED_REFUSALS) or 1]).any():
+            if self._is_taken(ranks[:: max(math.ceil(len(ranks) / _CHECKED_REFUSALS), 1)]).any():
                 raise UnknownPiecesError
 
     def cut_at_turns(self, base: Evaluate, function: Evaluate, degree: int) -> None:

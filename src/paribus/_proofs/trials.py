@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paribus._data.made_up import with_values
-from paribus._data.table import Table
+from paribus._data.table import Table, in_batches
 from paribus._engines.predict import batch_rows
 from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
@@ -73,7 +73,7 @@ class Trials:
     def predict(self, rows: Table) -> Floats:
         """Predict, with NaN for a row that the model refuses, and perhaps for some rows beside it."""
         found, size = np.full(len(rows), np.nan), batch_rows(self._predictor, rows)
-        batches = np.array_split(np.arange(len(rows)), -(-len(rows) // size))
+        batches = in_batches(len(rows), size)
         most = len(batches) + _MOST_RETRIES
         for batch in batches:  # the loop appends the halves of a refused batch
             try:

@@ -36,7 +36,7 @@ def regions_in_brief(finding: FindingData) -> Text | None:
     """A table's finding names its partners already."""
     if finding.regions is None or (finding.has_intervals and finding.conclusion.partners):
         return None
-    return (_HIDDEN if is_flat(finding) else _IN_BRIEF).format(names=name_list(finding.regions.partners))
+    return (_HIDDEN if is_flat(finding) else _IN_BRIEF).format(names=name_list(finding.regions.split_features))
 
 
 def is_flat(finding: FindingData) -> bool:
@@ -50,7 +50,7 @@ def regions_in_words(finding: FindingData, regions: PartitionData, units: Units)
         for one in regions.regions
     )
     is_said = finding.has_intervals and len(finding.conclusions) == 1 and finding.conclusion.partners
-    opening = None if is_said else _DEPENDS.format(subject=subject, names=name_list(regions.partners))
+    opening = None if is_said else _DEPENDS.format(subject=subject, names=name_list(regions.split_features))
     return join([opening, *each, _CANCELS if is_flat(finding) else None])
 
 

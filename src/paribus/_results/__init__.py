@@ -1,1 +1,1 @@
-"""What the analyses return: curves, surfaces, verdicts and their saved form."""
+"""What the analyses return. Each public result wraps a frozen record, which is also what is saved."""

@@ -1,4 +1,4 @@
-"""What every result can do: show itself, and be saved."""
+"""The base classes of results, which give them printing, saving and look-up by feature."""
 
 import html
 import os
@@ -15,7 +15,7 @@ from paribus._text import Language
 
 V = TypeVar("V")
 
-# Under these, JSON would pass for another format. A suffix of the user's own, or none, gets JSON.
+# Suffixes that `save` refuses, since JSON under them would pass for another format.
 _PICTURES = (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".eps", ".tif", ".tiff", ".gif", ".webp")
 _OTHER_FORMATS = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".feather", ".arrow", ".h5", ".hdf5", ".db", ".sqlite", ".rds", ".dta"),
@@ -63,7 +63,7 @@ class Result(ABC):
 
             write_page(self, path, language)
         elif suffix in _PICTURES or suffix in _OTHER_FORMATS:
-            advice = " For a picture, use `.plot().savefig(path)`." * (suffix in _PICTURES)
+            advice = " For a picture, use `.plot().savefig(path)`." if suffix in _PICTURES else ""
             raise InputError(
                 f"`save` writes .json for `paribus.load`, or a table as .csv, .xlsx or .parquet; got {suffix}.{advice}"
             )

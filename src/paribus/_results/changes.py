@@ -1,4 +1,4 @@
-"""Average changes in the prediction: for each unit of a feature, and for a change of the user's own."""
+"""The results of `slopes` and `what_if`: average changes in the prediction."""
 
 import html
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from paribus._types import Bools, Floats, Ints, Name
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DOUBTFUL_ABOVE = 0.1  # the share of rows that a change moves to where the data has nothing alike
+DOUBTFUL_ABOVE = 0.1  # a note warns if a change leaves more than this share of the rows unsupported
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Averaging:
     metadata: tuple[SeriesMetadata, ...]
     has_series_axis: bool
     level: float
-    table_rows: int  # of which each series' rows may be a sample
+    table_rows: int  # all rows of X, of which each series' rows may be a sample
     remarks: tuple[str, ...]
     by: Name = None  # the column that made the groups
 
@@ -41,23 +41,23 @@ class Averaging:
 
     @property
     def groups(self) -> list[Any]:
-        """Their labels; [None] without `by`."""
+        """The groups' labels, or [None] without `by`."""
         return list(dict.fromkeys(meta.series.group for meta in self.metadata))
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """Those that tell the series apart in a table."""
+        """The columns that tell the series apart in a table."""
         return ("model", "output") if self.groups == [None] else ("model", "group", "output")
 
     def shown(self, array: Floats) -> Any:
-        """As users see an array that ends in the series."""
+        """Drop an array's last axis, the series, if the result has no series axis. A single value becomes a float."""
         own = array if self.has_series_axis else array[..., 0]
         return own if own.ndim else float(own)
 
 
 @dataclass(frozen=True, eq=False)
 class AverageChange:
-    """Each is an array over the series. The ends are NaN for a model without a covariance."""
+    """An average change, with an entry for each series. The interval is NaN for a model without a covariance."""
 
     value: Floats
     lower: Floats
@@ -82,16 +82,15 @@ class AverageChange:
 
 @dataclass(frozen=True)
 class Difference:
-    """What a slope compares: values all but equal, or a `step` apart; or the data's own, about or at least that far."""
+    """How a slope was taken: as a derivative, over a given `step`, or between data values about that far apart."""
 
     kind: Literal["derivative", "step", "within data", "neighbours"]
     step: float = 0.0
 
     def __str__(self) -> str:
         if self.kind in ("step", "within data"):
-            return f"central difference over a step of {number(self.step)}" + ", within the data" * (
-                self.kind != "step"
-            )
+            words = f"central difference over a step of {number(self.step)}"
+            return words if self.kind == "step" else f"{words}, within the data"
         return "derivative" if self.kind == "derivative" else "difference between neighbouring values"
 
 
@@ -101,7 +100,7 @@ class SlopeData:
     change: AverageChange
     differences: tuple[Difference, ...]  # by series
     deviation: float  # the feature's standard deviation
-    rows_without: int  # a value
+    rows_without: int  # rows that lack a value of the feature
 
 
 @dataclass(frozen=True)
@@ -118,8 +117,8 @@ class WhatIfData:
     individual: Floats  # (rows, the series of one group)
     rows: Ints
     unsupported: float  # the largest of the groups' own
-    partners: tuple[Name, ...]  # the features that the new values don't go with
-    groups: Ints | None = None  # of the rows
+    partners: tuple[Name, ...]  # the features that the new values conflict with
+    groups: Ints | None = None  # each row's group
     unsupported_by_group: Floats | None = None
 
     def members(self, series: int) -> tuple[Bools, Floats]:
@@ -128,7 +127,7 @@ class WhatIfData:
         return held, self.individual[held, self.column_of(series)]
 
     def column_of(self, series: int) -> int:
-        """In `individual`."""
+        """The column of `individual` that holds a series."""
         return sum(self._group_of(earlier) == self._group_of(series) for earlier in range(series))
 
     def unsupported_in(self, series: int) -> float:
@@ -144,7 +143,7 @@ class WhatIfData:
 
 
 class _Changes(Result):
-    """What both results tell of how they were made."""
+    """The properties that `Slopes` and `WhatIf` share."""
 
     @property
     def series(self) -> tuple[Series, ...]:
@@ -167,7 +166,8 @@ class _Changes(Result):
         return tuple(self._data.averaging.remarks)
 
     def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *[""] * bool(self.notes), *self.notes])
+        table = super().__repr__()
+        return "\n".join([table, "", *self.notes]) if self.notes else table
 
     def _repr_html_(self) -> str:
         return super()._repr_html_() + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
@@ -175,7 +175,7 @@ class _Changes(Result):
     def _how(self, change: AverageChange) -> str:
         averaging = self._data.averaging
         rows = rows_in_words(self.n_rows, averaging.table_rows)
-        return rows + f", {100 * averaging.level:.4g}% confidence intervals" * change.has_interval
+        return f"{rows}, {100 * averaging.level:.4g}% confidence intervals" if change.has_interval else rows
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,10 +10,11 @@ from paribus._types import Floats
 
 @dataclass(frozen=True, eq=False)
 class CoefficientInterval:
-    """
+    """A band whose half-width at each point is the Euclidean norm of the `margins` there.
+
     Attributes:
         margins: Of shape (directions, ..., series): how far each value moves along independent directions of the
-            coefficients, each as long as the interval reaches. NaN for a model without a covariance.
+            coefficients' error, times the critical value. NaN for a model without a covariance.
         ranges: For each series, "probability" or "positive" if its band must stay so, else None.
     """
 
@@ -22,7 +23,7 @@ class CoefficientInterval:
     ranges: tuple[str | None, ...]
 
     def around(self, values: Floats) -> Floats:
-        """The lower and upper edges, on a first axis. They are symmetric on a scale that has no bounds."""
+        """The lower and upper edges, stacked. They are symmetric on the logit or log scale where `ranges` says so."""
         reach = np.multiply.outer([-1, 1], np.sqrt((self.margins**2).sum(axis=0)))
         band = values + reach
         with np.errstate(all="ignore"):
@@ -42,11 +43,11 @@ class CoefficientInterval:
         return None if np.isnan(margins).all() else replace(self, margins=margins, ranges=ranges)
 
     def moved(self, margins: Floats) -> "CoefficientInterval":
-        """For differences, which may have any sign."""
+        """The interval with new margins and no bounds, for differences, which may have any sign."""
         return replace(self, margins=margins, ranges=(None,) * margins.shape[-1])
 
     def of_ratios(self, margins: Floats, values: Floats) -> "CoefficientInterval":
-        """For ratios of `values`, on the log scale; unless the values themselves may be zero or less."""
+        """The interval for ratios of `values`. It is taken on the log scale, unless the values may be zero or less."""
         lowest = self.around(values)[0].reshape(-1, len(self.ranges)).min(axis=0)
         ranges = tuple("positive" if kind or low > 0 else None for kind, low in zip(self.ranges, lowest, strict=True))
         return replace(self, margins=margins, ranges=ranges)

@@ -1,4 +1,4 @@
-"""How far a model's curves are from saved ones, and whether the inputs have moved."""
+"""The result of `compare`: how far a model's curves are from saved ones, and whether the inputs have moved."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 SHIFTED_FROM = 0.1  # the stability index's customary threshold
 _LABELS = ("feature", "value", "feature_2", "value_2", "group", "output")
-_ROUNDINGS = 10  # two engines, or two machines, add in different orders
+# gaps up to this many times the model's rounding pass, since engines and machines add in different orders
+_ROUNDINGS = 10
 
 HEADS = (
     *(Text("largest gap", "최대 차이"), Text("at", "위치")),
@@ -107,7 +108,7 @@ def _listed(levels: tuple[Any, ...]) -> Text:
 
 @dataclass(frozen=True)
 class Measures:
-    """Of one series. They are NaN if no position could be compared."""
+    """The measures of one series' gap. They are NaN if no position could be compared."""
 
     largest: float
     position: tuple[int, ...] | None
@@ -118,12 +119,12 @@ class Measures:
 
 @dataclass(frozen=True, eq=False)
 class GapData:
-    """The three effects have the same series."""
+    """One effect as saved, as it is now, and their gap. All three have the same series."""
 
     before: EffectData
     now: EffectData
     gap: EffectData  # at the positions that both have, with today's rows
-    stability: Floats | None  # (series,); None without both then's values and today's
+    stability: Floats | None  # the stability index of each series; None unless the feature is in both tables
     levels: tuple[LevelChange, ...]
 
     def measures(self, series: int) -> Measures:
@@ -168,8 +169,8 @@ class GapData:
     def cells(self, series: int) -> list[Text | str]:
         """The measures for reading, under `HEADS`. What is only rounding reads as 0."""
         found, rounding = self.measures(series), self._rounding(series)
-        sizes = (found.largest, found.level, found.shape)
-        largest, level, shape = ("" if np.isnan(size) else signed(size * (abs(size) > rounding)) for size in sizes)
+        sizes = [0.0 if abs(size) <= rounding else size for size in (found.largest, found.level, found.shape)]
+        largest, level, shape = ("" if np.isnan(size) else signed(size) for size in sizes)
         at = "" if largest == "0" else self.at_in_words(series)
         return [largest, at, level, shape.lstrip("+"), "" if np.isnan(found.shift) else f"{found.shift:.3f}"]
 
@@ -207,7 +208,7 @@ class ComparisonData:
         return said.format(quantity=quantity, tolerance=tolerance, count=count, total=len(self.gaps))
 
     def in_words(self, quantity: str, say: Callable[[Text], str]) -> str:
-        """The whole as plain text."""
+        """The whole comparison as plain text."""
         heads, rows = [say(head) for head in (Text("feature", "변수"), *HEADS, Text("outcome", "결과"))], []
         for gap in self.gaps:
             for i, meta in enumerate(gap.now.metadata):
@@ -219,7 +220,7 @@ class ComparisonData:
 
     @property
     def on_inputs(self) -> Text | None:
-        """Whether the features' own values have moved."""
+        """A sentence on whether the features' distributions have moved."""
         alone = {gap.gap.axes[0].name for gap in self.gaps if len(gap.gap.axes) == 1}
         telling = (gap for gap in self.gaps if len(gap.gap.axes) == 1 or {one.name for one in gap.gap.axes} - alone)
         indices = {gap.gap.title: gap.stability.max() for gap in telling if gap.stability is not None}
@@ -462,5 +463,5 @@ class Comparison(Result, ByFeature[Gap]):
 
 
 def largest_first(gaps: list[GapData]) -> tuple[GapData, ...]:
-    """One that couldn't be compared comes before all."""
+    """Sort gaps by size. One that couldn't be compared comes first."""
     return tuple(sorted(gaps, key=lambda gap: -np.nan_to_num(gap.size, nan=np.inf)))

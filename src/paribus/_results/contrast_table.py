@@ -1,4 +1,4 @@
-"""The table for a paper: each level against a reference, and each number over a stated stretch."""
+"""The table of contrasts for a paper: each level against a reference, and each number over a stated range."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -116,7 +116,7 @@ def _median(finding: FindingData) -> float:
 def _spans(
     finding: FindingData, series: int, reference: Mapping[Any, Any], step: Steps | None, is_whole: bool
 ) -> Iterator[tuple[Any, Any]]:
-    """A group of `by` that lacks the reference, or so wide a range, has no such row."""
+    """Yield the (start, end) of each contrast. A `by` group that lacks the reference, or so wide a range, has none."""
     axis, name = finding.draws.axis, finding.name
     levels = axis.points.tolist()
     if step is not None:

@@ -1,4 +1,4 @@
-"""One model's or group's effect, less another's."""
+"""`difference`: one model's or group's effect, less another's."""
 
 from dataclasses import replace
 from typing import Any
@@ -40,7 +40,7 @@ def difference(data: EffectData, a: Any, b: Any) -> EffectData:
         rows=data.rows if is_same_rows else None,
         refits=minus(data.refits),
         agreement=None,
-        # Two models' coefficients covary in a way that neither knows.
+        # the covariance between two models' coefficients is unknown
         interval=None if is_same_rows or data.interval is None else data.interval.minus(first, second),
         shift=Shift("difference", label(b), is_gap=True),
         tails=None,
@@ -66,7 +66,7 @@ def _field_of(data: EffectData, a: Any, b: Any) -> str:
 
 
 def _paired(data: EffectData, field: str, a: Any, b: Any) -> tuple[list[int], list[int]]:
-    """The positions of each one's series, output for output."""
+    """The positions of the series of `a` and of `b`, paired by output."""
     first, second = (matching(data.metadata, **{field: one}) for one in (a, b))
     outputs = [list(dict.fromkeys(data.metadata[i].series.output for i in side)) for side in (first, second)]
     if len(outputs[0]) == len(outputs[1]) == 1:  # models may name their one class differently
@@ -81,12 +81,18 @@ def _paired(data: EffectData, field: str, a: Any, b: Any) -> tuple[list[int], li
 
 
 def _meta(one: SeriesMetadata, other: SeriesMetadata, field: str, name: str) -> SeriesMetadata:
+    # Two models share their rows, but two groups' rows add up.
+    n_rows = one.n_rows + other.n_rows if field == "group" else one.n_rows
+    if one.weight and other.weight:
+        weight: float | None = one.weight + other.weight if field == "group" else one.weight
+    else:
+        weight = one.weight and other.weight
     return replace(
         one,
         series=replace(one.series, **{field: name}),
         method=shared_method([one, other]),
-        n_rows=one.n_rows + other.n_rows * (field == "group"),
-        weight=one.weight and other.weight and one.weight + other.weight * (field == "group"),
+        n_rows=n_rows,
+        weight=weight,
         spread=max(one.spread, other.spread),
         rounding=one.rounding + other.rounding,
     )

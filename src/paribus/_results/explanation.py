@@ -1,4 +1,4 @@
-"""One row's prediction: what each feature contributes, and what would change the decision."""
+"""The result of `explain`: what each feature contributes to one row, and what would change the decision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ class Flip:
     """A value at which the decision changes."""
 
     value: Any
-    rounded: Any  # for reading: away from the row's own value, and it changes the decision too
+    rounded: Any  # `value` rounded away from the row's own, so that it still changes the decision
     prediction: float  # the model's own, at `rounded`
     is_unsupported: bool
 
@@ -91,7 +91,7 @@ class ReasonData:
 
     @property
     def value_in_words(self) -> Text | str:
-        """Without the digits that no one reads."""
+        """The row's value as text, rounded for reading."""
         if not isinstance(self.value, float):
             return value_in_words(self.value)
         return in_full(round(self.value, 2) if abs(self.value) >= 1e4 else float(f"{self.value:.6g}"))
@@ -112,7 +112,7 @@ class ReasonData:
 
 
 def value_in_words(value: Any) -> Text | str:
-    """A float32's 0.1 is not 0.10000000149."""
+    """A value as text. A float32 is written with its own digits: 0.1, not 0.10000000149."""
     if isinstance(value, float) and abs(value) < 1e38 and float(np.float32(value)) == value and value % 1:
         value = float(str(np.float32(value)))
     return MISSING if value is None else in_full(value)
@@ -132,7 +132,7 @@ class ExplanationData:
     cutoff: float | None
     meta: SeriesMetadata
     table_rows: int
-    curve_rows: int  # behind the average curves
+    curve_rows: int  # how many rows the average curves are over
     model: str  # its class
     remarks: tuple[Text, ...] = ()
 
@@ -143,7 +143,7 @@ class ExplanationData:
         return Text("Row {row}", "{row}번 행").format(row=self.row)
 
     def prediction_in_words(self, prediction: float) -> str:
-        """With enough digits to tell on which side of the cutoff it is."""
+        """A prediction as text, with enough digits to show on which side of the cutoff it is."""
         gap = abs(prediction - (self.average if self.cutoff is None else self.cutoff))
         return number(prediction, 10 * gap)
 
@@ -156,7 +156,7 @@ class ExplanationData:
         return _HEADING.format(row=self.title, quantity=quantity, prediction=prediction, side=side, average=average)
 
     def in_words(self, quantity: str, say: Callable[[Text], str]) -> str:
-        """The whole as plain text."""
+        """The whole explanation as plain text."""
         rows, notes = [], []
         for reason in self.reasons:
             name, flips = feature_title(reason.name), say(reason.flips_in_words) or None

@@ -1,4 +1,4 @@
-"""How well the additive model fits the rows that it was fitted to."""
+"""Records of how well the additive model fits the rows that it was fitted to."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,11 +18,11 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class FitChecks:
-    """Classes have only `calibration`, and any `autocorrelations`. The residuals are of a bounded sample of rows."""
+    """Diagnostics of a fit. A model of classes has no residuals, and others keep those of a bounded sample of rows."""
 
     fitted: Floats | None = None  # in the target's units
     residuals: Floats | None = None  # standard normal, if the model is right and its errors are not Student's t
-    autocorrelations: Floats | None = None  # of the moments' mean residuals, from a lag of 1
+    autocorrelations: Floats | None = None  # of the mean residual at each time, from a lag of 1
     n_moments: int = 0
     calibration: tuple[Calibration, ...] = ()
 

@@ -39,16 +39,19 @@ class InputRows:
 
     @classmethod
     def of(cls, native: Any) -> "InputRows":
-        container = "sparse" if hasattr(native, "toarray") else "numpy" if isinstance(native, np.ndarray) else None
-        if container:
-            frame = pd.DataFrame(native.toarray() if container == "sparse" else native, dtype=_plain(native.dtype))
+        library = library_of(native)
+        if hasattr(native, "toarray"):
+            container, frame = "sparse", pd.DataFrame(native.toarray(), dtype=_plain(native.dtype))
+        elif isinstance(native, np.ndarray):
+            container, frame = "numpy", pd.DataFrame(native, dtype=_plain(native.dtype))
+        elif library in ("polars", "pyarrow"):
+            container, frame = library, native.to_pandas()
         else:
-            is_arrow = library_of(native) in ("polars", "pyarrow")
-            container, frame = (library_of(native), native.to_pandas()) if is_arrow else ("pandas", native)
-        return cls(tuple(InputColumn.of(name, series) for name, series in frame.items()), str(container))
+            container, frame = "pandas", native
+        return cls(tuple(InputColumn.of(name, series) for name, series in frame.items()), container)
 
     def table(self) -> Any:
-        """Of the kind that X was."""
+        """The rows in the kind of table that X was."""
         frame = pd.DataFrame({column.name: column.series() for column in self.columns})
         if self.container == "polars":
             import polars

@@ -1,4 +1,4 @@
-"""How far a model is from a sum of one-feature curves."""
+"""The result of `interactions`: how far a model is from a sum of one-feature curves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class InteractionsData:
 
 
 class _ByPair(ByFeature[float]):
-    """Takes a pair in either order."""
+    """A mapping from pairs of features, which takes a pair in either order."""
 
     def __init__(self, entries: dict[Any, float], left_out: tuple[tuple[Name, Name], ...]) -> None:
         self._entries, self._left_out = entries, left_out

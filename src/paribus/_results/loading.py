@@ -64,7 +64,7 @@ _RESULTS = {
 
 
 def _metadata(**saved: Any) -> SeriesMetadata:
-    """The first release kept the target's name only inside the English label."""
+    """Migrate a record from format 1, which kept the target's name only inside the English label."""
     named = saved["series"].output is None and re.fullmatch("(?:log )?predicted (.+)", saved["quantity"], re.DOTALL)
     saved.setdefault("target", named[1] if named else None)
     return SeriesMetadata(**saved)

@@ -1,4 +1,4 @@
-"""Whether the prediction moves one way with a feature, and the evidence."""
+"""The result of `check_monotone`: its claims, counterexamples and evidence."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -63,7 +63,7 @@ class ClaimData:
     counterexamples: tuple[Counterexample, ...]  # worst first
     worst_curves: Floats  # (counterexamples, points)
     no_proof_because: str | None
-    doubt: Text | None = None  # the same in each language
+    why_unproved: Text | None = None  # `no_proof_because`, in every language
     proof: Proof | None = None  # how a claim about all inputs was proved
     n_rows_tried: int | None = None  # of X, for a claim about all inputs
 
@@ -85,7 +85,7 @@ class MonotonicityData:
     versions: tuple[tuple[str, str], ...]
     scope: Scope | None = None  # None if the claims are about X's rows
     model: str | None = None  # its class
-    rounding: tuple[float, float] | None = None  # what passes beside the tolerance: a share of a value, and at least
+    rounding: tuple[float, float] | None = None  # the rounding that passes beside the tolerance: relative, and absolute
     n_table_rows: int | None = None  # of X, of which `meta.n_rows` may be a sample
     classes: tuple[Any, ...] | None = None  # of a classifier
 
@@ -94,7 +94,7 @@ class MonotonicityData:
         return overall(claim.outcome for claim in self.claims)
 
     def passes(self, claim: ClaimData) -> bool:
-        """The one rule behind a result's truth, the exit status and the page. A check of rows asks for no proof."""
+        """Whether a claim passes, for `bool`, the exit status and the page alike. A check of rows needs no proof."""
         return not claim.counterexamples if self.scope is None else claim.outcome == "proved"
 
 

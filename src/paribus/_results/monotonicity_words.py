@@ -93,17 +93,17 @@ def claim_line(claim: "ClaimData", check: "MonotonicityData") -> Text:
 
 
 def grounds(claim: "ClaimData", check: "MonotonicityData") -> Text:
-    """What the outcome rests on."""
+    """The sentences that say what a claim's outcome rests on."""
     rows = check.meta.n_rows if claim.n_rows_tried is None else claim.n_rows_tried
     facts = {"rows": rows, "points": len(claim.axis.points), "failing": len(claim.violating_rows)}
-    doubt, is_whole = claim.doubt or claim.no_proof_because, claim.no_proof_because is None
+    why, is_whole = claim.why_unproved or claim.no_proof_because, claim.no_proof_because is None
     if not claim.counterexamples:
         if check.scope is not None:
-            return _PROOFS[claim.proof] if claim.proof else _UNDECIDED.format(doubt=doubt)
-        return (_PROVED_FOR_ROWS if is_whole else _HOLDS).format(doubt=doubt, **facts)
+            return _PROOFS[claim.proof] if claim.proof else _UNDECIDED.format(doubt=why)
+        return (_PROVED_FOR_ROWS if is_whole else _HOLDS).format(doubt=why, **facts)
     if check.scope is None:
         count = (_FAILS if is_whole else _FAILS_AT_LEAST).format(
-            average=_AVERAGE[claim.average_holds], doubt=doubt, **facts
+            average=_AVERAGE[claim.average_holds], doubt=why, **facts
         )
     else:
         count = (_SOME_ROWS if len(claim.violating_rows) else _NO_ROWS).format(sample=sample_of(rows, check), **facts)
@@ -111,7 +111,7 @@ def grounds(claim: "ClaimData", check: "MonotonicityData") -> Text:
 
 
 def sample_of(n_rows: int, check: "MonotonicityData") -> Text | str:
-    """What follows a count of rows that are not the whole table."""
+    """A phrase saying that this many rows are a sample, or "" if they are the whole table."""
     return _SAMPLE.format(total=check.n_table_rows) if n_rows < (check.n_table_rows or 0) else ""
 
 

@@ -1,4 +1,4 @@
-"""Observed outcomes beside predictions, by bins of each feature."""
+"""The result of `observed`: outcomes beside predictions, in bins of each feature."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class BinsData:
-    """Arrays are shaped like the effect's values. A bin holds the rows nearest its position; means are NaN if none."""
+    """One feature's bins, in arrays shaped like the effect's values. An empty bin's means are NaN."""
 
     effect: EffectData  # the partial dependence at the same positions
     observed: Floats

@@ -1,4 +1,4 @@
-"""Where findings came from: enough to say how they were made, and how far to trust them."""
+"""Records of how findings were made, from which a report describes its method and its limits."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from paribus._types import Name
 
 Response = Literal["quantity", "log", "counts", "classes", "shares", "times"]
 
-DIRECTION_CHANCE, FORM_CHANCE = 0.8, 0.75  # from which each is claimed
+DIRECTION_CHANCE, FORM_CHANCE = 0.8, 0.75  # the posterior probabilities from which a direction and a form are claimed
 NO_EFFECT_BOUND = 0.6  # the most that the size of "no effect" may be, in standard deviations of the noise
 # What a rival must gain on the additive model: a share of its held-out loss, and standard errors.
 CLEAR_GAIN, CLEAR_STANDARD_ERRORS = 0.05, 2.5
@@ -18,14 +18,14 @@ CLEAR_GAIN, CLEAR_STANDARD_ERRORS = 0.05, 2.5
 
 @dataclass(frozen=True)
 class Noise:
-    """What was allowed for in the errors. Shares are of their variance."""
+    """What the fit allowed for in the errors. A share is a part of their variance."""
 
     group_share: float | None = None  # shared within the rows of a group
     drift_share: float | None = None  # that drifts in time
     is_uneven: bool = False  # whether rows were weighted by a variance function
     n_outliers: int = 0  # rows that were discounted
     dispersion: float | None = None  # of counts or successes: their variance over Poisson's or the binomial's
-    tail_degrees: float | None = None  # of freedom, where the noise is Student's t
+    tail_degrees: float | None = None  # the degrees of freedom, if the noise is Student's t
     slips: tuple[int, ...] = ()  # the rows that were discounted as such
     n_censored: int = 0
     n_replicated: int = 0  # sets of rows with the same inputs, where those were taken as a group
@@ -66,14 +66,15 @@ class Fitting:
 
 @dataclass(frozen=True)
 class Provenance:
-    """
+    """The data, model and settings behind some findings.
+
     Attributes:
         assumptions: Notes on what was read, left out and assumed.
         warnings: Whole sentences, shown before the findings.
         beats_baseline: False where a model that was given is no better than a baseline, so that nothing is claimed.
         is_logged: The model predicts the natural log of the target.
         n_all: The rows that the findings are about.
-        n_checked: Those behind the observed values, and behind scores that are not cross-validated.
+        n_checked: The rows behind the observed values, and behind scores that are not cross-validated.
         n_left_out: Rows without a target, for a model that was given.
         inputs: All that the model takes, of which the findings may be about only some.
         fitting: None for a model that was given.

@@ -1,4 +1,4 @@
-"""Regions of rows within which a feature's effect is alike."""
+"""The result of `regions`: sets of rows within which a feature's effect is alike."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -108,7 +108,7 @@ class PartitionData:
 
     regions: tuple[RegionData, ...]
     explained: float
-    scatter: float  # of the rows' centred curves, beside the spread of the predictions
+    scatter: float  # the standard deviation of the rows' centred curves, relative to that of the predictions
     n_rows: int
     table_rows: int  # of which those may be a sample
 
@@ -118,7 +118,7 @@ class PartitionData:
 
     @property
     def output(self) -> Any:
-        """The first, if there are several."""
+        """The output, or the first of several."""
         return self.regions[0].effect.metadata[0].series.output
 
     @property
@@ -127,8 +127,8 @@ class PartitionData:
         return len(self.regions) == 1 and self.scatter > _WIDE_SCATTER
 
     @property
-    def partners(self) -> tuple[Name, ...]:
-        """The features that the rules are about."""
+    def split_features(self) -> tuple[Name, ...]:
+        """The features that the rules split on."""
         return tuple(dict.fromkeys(name for one in self.regions for name, _, _ in one.conditions))
 
     @property

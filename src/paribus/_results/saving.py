@@ -22,11 +22,12 @@ from paribus._text import Text
 from paribus._version import __version__
 
 FORMAT_VERSION = 3
-# Where the name is no longer the tag.
+# The saved tags of records and fields that have since been renamed.
 TAGS = {
     "SeriesMetadata": "Track",
     "metadata": "tracks",
     "meta": "track",
+    "why_unproved": "doubt",
     "learner": "family",
     "is_learner_asked": "is_family_asked",
 }

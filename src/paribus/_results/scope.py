@@ -19,13 +19,13 @@ _ALL_WITHIN = Text("all inputs with {limits}", "다음 범위의 모든 입력({
 
 
 def in_full(value: Any) -> str:
-    """A rounded value may lie on the other side of a tree's split."""
+    """A value with all of its digits, since a rounded one may lie on the other side of a tree's split."""
     return repr(float(value)).removesuffix(".0") if isinstance(value, float) else label(value)
 
 
 @dataclass(frozen=True)
 class Limit:
-    """One feature's range, whose ends are in it and may be open; or else its values."""
+    """One feature's allowed values: a list, or else an inclusive range whose ends are None where it is open."""
 
     name: Name
     low: Any = None
@@ -40,7 +40,10 @@ class Limit:
             wording = _ONLY_MISSING if not self.values else _AMONG_OR_MISSING if self.with_missing else _AMONG
             shown = [value if isinstance(value, str | int | float) else label(value) for value in self.values]
             return wording.format(name=name, values=listed(shown, len(shown)))
-        wording = [[_BETWEEN, _AT_LEAST], [_AT_MOST, _PRESENT]][self.low is None][self.high is None]
+        if self.low is None:
+            wording = _PRESENT if self.high is None else _AT_MOST
+        else:
+            wording = _AT_LEAST if self.high is None else _BETWEEN
         return wording.format(name=name, low=in_full(self.low), high=in_full(self.high))
 
 

@@ -1,4 +1,4 @@
-"""How well a model predicts."""
+"""The scores that say how well a model predicts, with their names and meanings."""
 
 from dataclasses import dataclass
 from typing import Literal

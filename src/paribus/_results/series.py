@@ -1,4 +1,4 @@
-"""What each line of a result stands for."""
+"""Series: the output, group and model that each line of a result stands for."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -38,8 +38,8 @@ class SeriesMetadata:
     spread: float  # the standard deviation of the model's predictions
     rounding: float  # the size of the model's floating-point error
     target: str | None = None  # the name of what is predicted, if known
-    position: int | None = None  # of an output with a name, which it can be chosen by too
-    weight: float | None = None  # of all of the group's rows, averaged or not: their number, or their exposure
+    position: int | None = None  # a named output's position, by which it can also be chosen
+    weight: float | None = None  # the total weight of the group's rows, sampled or not
 
 
 def shared_quantity(metadata: Sequence[SeriesMetadata]) -> str:

@@ -1,4 +1,4 @@
-"""Differences from a base, and ratios to it, and means of logs in the target's units."""
+"""Re-expresses an effect: as a difference from a base, as a ratio to it, or as a geometric mean."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ GEOMETRIC_MEAN = "geometric mean of {}"
 
 
 def check_base(at: Any, names: Collection[Name]) -> Mapping[Name, Any]:
-    """The base values by feature; none for the mean."""
+    """Check a base, and return its values by feature. The base "mean" gives an empty mapping."""
     if isinstance(at, str) and at == "mean":
         return {}
     if not isinstance(at, Mapping):
@@ -32,7 +32,7 @@ def check_base(at: Any, names: Collection[Name]) -> Mapping[Name, Any]:
 
 
 def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[Name, Any]) -> EffectData:
-    """Every row's and refit's curve is referred to its own base, so that they all meet there."""
+    """Subtract the base or divide by it. Each ICE or refit curve uses its own base, so that all meet there."""
     blend, places = _blend(data, at)
     description = base_in_words(places).en or None
     cells = tuple(range(-1 - len(data.axes), -1))
@@ -76,7 +76,7 @@ def shifted(data: EffectData, kind: Literal["difference", "ratio"], at: Mapping[
 
 
 def as_geometric_mean(effect: EffectData, target: str) -> EffectData:
-    """From averages of logs back to the target's units. Errors and spreads follow to first order."""
+    """Exponentiate an effect of a log target. Errors and spreads follow by the delta method."""
     values, name = np.exp(effect.values), GEOMETRIC_MEAN.format(target)
     level = float(values.mean())
     named = (
@@ -104,7 +104,7 @@ def _check_ratio(data: EffectData, base: Floats, description: str | None) -> Non
 
 
 def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, tuple[tuple[Name, str | None, bool], ...]]:
-    """Weights over the positions whose sum with the values is the base, and where the base is."""
+    """The weights over the grid that interpolate the base value, and a description of where the base is."""
     if not any(axis.name in at for axis in data.axes):
         return data.shares, ()
     factors, places = [], []
@@ -122,7 +122,7 @@ def _blend(data: EffectData, at: Mapping[Name, Any]) -> tuple[Floats, tuple[tupl
 
 def _weights_at(axis: Axis, value: Any) -> Floats:
     weights = np.zeros(axis.size)
-    options = [*axis.points.tolist(), *[None] * axis.has_missing]
+    options = [*axis.points.tolist(), None] if axis.has_missing else axis.points.tolist()
     if value is None or not axis.is_numeric:
         if value not in options:
             raise InputError(f"The base of {axis.name!r} must be one of {listing(options)}; got {value!r}.")

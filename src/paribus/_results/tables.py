@@ -14,7 +14,7 @@ _LABELS = ("feature", "feature_2", "model", "group", "output", "direction", "for
 
 
 def table_of(columns: dict[str, Any]) -> Any:
-    """Labels stay the objects they are: pandas would turn the class 1 into 1.0 beside a null."""
+    """Build a table from columns. Labels keep dtype object, or pandas would turn class 1 into 1.0 beside a null."""
     return pd.DataFrame(
         {name: pd.Series(values, dtype=object if name in _LABELS else None) for name, values in columns.items()}
     )
@@ -25,7 +25,7 @@ def table_of_rows(rows: Sequence[dict[str, Any]]) -> Any:
 
 
 def largest_first(rows: Sequence[dict[str, Any]], column: str) -> list[dict[str, Any]]:
-    """Rows that tie but for rounding, as a classifier's two classes do, keep their order."""
+    """Sort rows by a column, descending. Rows that tie but for rounding, as two classes do, keep their order."""
     return sorted(rows, key=lambda row: -float(f"{row[column]:.10g}"))
 
 
@@ -74,4 +74,4 @@ def _shown(table: Any) -> Any:
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c))

@@ -1,4 +1,4 @@
-"""From what the model returns to what the reader sees."""
+"""Converts a model's values to the target's own units, and names them."""
 
 from dataclasses import dataclass, replace
 
@@ -33,7 +33,7 @@ class Units:
         return [number(value, resolution) if np.isfinite(value) else "" for value in own.tolist()]
 
     def size(self, change: float) -> str:
-        """A change in the model's value; one in a log is a factor."""
+        """A change in the model's value as text. A change in a log is written as a factor."""
         return f"×{np.exp(change):,.2f}" if self.is_logged else number(change)
 
     def subject(self, meta: SeriesMetadata, with_target: bool = False) -> Text:

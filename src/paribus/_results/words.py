@@ -29,7 +29,7 @@ def say(text: object, language: Language) -> str:
 
 
 def capitalised(text: Text) -> Text:
-    """In English alone, since a translation may begin with a user's name for something."""
+    """Capitalise the English only, since a translation may begin with a user's name for something."""
     return text.with_english(text.en[0].upper() + text.en[1:])
 
 

@@ -1,4 +1,4 @@
-"""Users' tables, as they really save them."""
+"""Reads CSV, Excel and Parquet files as users really save them. `sheet.py` has the steps in order."""
 
 from paribus._files.reading.digit_dates import with_digit_dates
 from paribus._files.reading.names import find_column, find_columns

@@ -1,4 +1,4 @@
-"""What was assumed about cells, gathered so that one kind makes one note however many columns it touched."""
+"""Collects what was assumed about cells, so that each kind of assumption makes one note for all its columns."""
 
 from paribus._files.reading.cells import TextColumn
 from paribus._text import Text, join
@@ -12,7 +12,7 @@ class Assumptions:
         self._touched: dict[Text, list[tuple[str, int, str]]] = {}
 
     def add(self, what: Text, column: TextColumn, which: Bools, examples: bool = True) -> None:
-        """`what` is a sentence with a place for `{cells}`."""
+        """Record an assumption about `which` of a column's texts. `what` is a sentence with a `{cells}` field."""
         if count := column.count(which):
             shown = f": {texts}" if examples and (texts := column.examples(which)) else ""
             self._touched.setdefault(what, []).append((column.name, count, shown))

@@ -1,4 +1,4 @@
-"""A file as a rectangle of text, and one column of it."""
+"""A file's cells as text: the whole rectangle, and one column's distinct texts."""
 
 import re
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from paribus._files.reading import spellings
 from paribus._text import Text, join
 from paribus._types import Array, Bools, Ints
 
-MOST_STRAYS = 5  # the distinct odd cells that a message shows of one column
+MOST_STRAYS = 5  # the most distinct bad cells that a message shows for one column
 _SPACE = " \t\r\n\0\x1a\u00a0\u2009\u202f\u3000\u200b\ufeff"
 # Not NFKC, which would turn 10³ into 103.
 _TO_ASCII = (
@@ -150,12 +150,12 @@ class TextColumn:
         return join([shown, Text("(and {more:,} more)", "외 {more:,}개").format(more=more) if more else None])
 
     def spread(self, values: Array) -> Array:
-        """From one value a distinct text to one a row."""
+        """Expand one value for each distinct text to one for each row."""
         return values[self.codes]
 
 
 class ColumnError(InputError):
-    """A column can't be read as what it seems to be. It matters only if the column is used.
+    """A column can't be read as what it seems to be. This matters only if the column is used.
 
-    Its text goes on from the column's name.
+    The message is the rest of a sentence that starts with the column's name.
     """

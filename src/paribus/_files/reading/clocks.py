@@ -1,4 +1,4 @@
-"""Times of day and durations, such as 18:30 or 0737, as hours. As levels they would lose their order."""
+"""Reads times of day and durations, such as 18:30 or 0737, as hours. As levels they would lose their order."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ from paribus._types import Floats
 
 _DIGITS = r"(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?|2400(?:00)?"
 _PARTS = r"^\D*(?P<hours>\d+)\D*(?P<minutes>\d*)\D*(?P<seconds>[\d.,]*)"
-# Unlike a ratio such as 1:20 or 70:30.
+# Spellings that can't be a ratio such as 1:20 or 70:30.
 _PLAINLY_A_CLOCK = r"0\d:.*|(?:1?\d|2[0-4]):0\d|.*:0\d:.*|.*:.*:0\d.*|.*[^\d:].*"
 _NO_DATE = r"\d\..*|00\..*|\d+\.(?:00|3[2-9]|[45]\d)\..*|(?:1[3-9]|2\d)\.(?:1[3-9]|[23]\d)\..*"
 _TIME_WORDS = "time|hour|hr|hhmm|clock|duration|elapsed|sunrise|sunset|uhrzeit|zeit|dauer|heure|h?ora"
@@ -30,7 +30,7 @@ _READ = Text(
 
 
 def with_clocks(frame: Any) -> tuple[Any, list[Text]]:
-    """The frame with such columns as hours, and a note on each."""
+    """Convert the columns of times to hours. Returns the frame, and a note on each such column."""
     frame, notes = frame.copy(deep=False), []
     for name, column in frame.items():
         if not _may_be_clocks(column) or (hours := as_hours(column)) is None:
@@ -44,7 +44,7 @@ def with_clocks(frame: Any) -> tuple[Any, list[Text]]:
 
 
 def as_hours(column: Any) -> Floats | None:
-    """None unless every value can be a time."""
+    """A column's values in hours, or None unless every value can be a time."""
     if column.dtype.kind == "m":
         return np.asarray((column / pd.Timedelta(hours=1)).to_numpy(float, na_value=np.nan))
     codes, texts = _distinct(column)
@@ -61,7 +61,7 @@ def as_hours(column: Any) -> Floats | None:
 
 
 def _may_be_clocks(column: Any) -> bool:
-    """A quick look at the first values, which spares other columns the parsing."""
+    """Check the first few values, so that most columns needn't be parsed."""
     if column.dtype.kind not in "mOU" or column.dtype.name == "category":
         return False
     first = [in_ascii(str(value)) for value in column.dropna().iloc[:50]]
@@ -70,7 +70,7 @@ def _may_be_clocks(column: Any) -> bool:
 
 
 def are_clocks(name: object, texts: Any) -> bool:
-    """Of distinct texts that can all be times. So can the date 18.10.24, the ratio 1:20 and the code 0102."""
+    """Whether these distinct texts are times, and not dates such as 18.10.24, ratios such as 1:20 or codes."""
     is_named = bool(_TIME_NAME.search(str(name)))
     if matches(texts, spellings.DOTTED_CLOCK).all():
         no_dates = matches(texts, _NO_DATE)

@@ -62,7 +62,7 @@ class Typed(NamedTuple):
 def read_columns(positions: dict[str, int], body: TextCells, options: ReadOptions) -> Typed:
     codes = codes_by_column(options.missing, list(positions))
     sorted_cells = [NumberCells(TextColumn(name, body, position), codes[name]) for name, position in positions.items()]
-    marks = {mark: sum(one.insisting_on(mark) for one in sorted_cells if one.are_most()) for mark in ".,"}
+    marks = {mark: sum(one.count_needing(mark) for one in sorted_cells if one.are_most()) for mark in ".,"}
     reader = _ColumnReader(options, marks, body.separator, candidates(options.target or "", list(positions)))
     values, problems = {}, {}
     for numbers in sorted_cells:
@@ -78,7 +78,7 @@ def read_columns(positions: dict[str, int], body: TextCells, options: ReadOption
 class _ColumnReader:
     def __init__(self, options: ReadOptions, marks: dict[str, int], separator: str | None, targets: list[str]) -> None:
         self.options, self._targets = options, targets
-        self.marks = marks  # how many of the file's cells insist on each decimal mark
+        self.marks = marks  # for each decimal mark, how many of the file's cells can be read only with it
         self.separator = separator
         self.assumptions = Assumptions()
         self.detection_limits: dict[str, Floats] = {}
@@ -123,7 +123,10 @@ class _ColumnReader:
         return settled or numbers.guess_mark(self.separator, self.assumptions)
 
     def _file_mark(self, numbers: NumberCells) -> str | None:
-        """That of the other columns. If some differ, 1.189 must stand beside whole numbers to be taken for 1189."""
+        """The decimal mark of the file's other columns, if nearly all agree.
+
+        A smaller majority will do where it makes 1.189 the whole number 1189 among other whole numbers.
+        """
         column, mark = numbers.column, max(self.marks, key=self.marks.__getitem__)
         makes_whole = not column.matching(f".*[{mark}].*", numbers.measured | numbers.below).any()
         least = _MOST if makes_whole and column.matching(r"-?\d\d+", numbers.measured).any() else _NEARLY_ALL
@@ -170,7 +173,7 @@ def _codes(numbers: NumberCells) -> Bools:
 
 
 def _lookalikes(column: TextColumn, present: Bools) -> Bools:
-    """The rarer spellings of what may be one level. They aren't merged: aa and Aa are two genotypes."""
+    """Flag the rarer spellings of what may be one level. They aren't merged, since aa and Aa are two genotypes."""
     keys = pc.replace_substring_regex(pc.utf8_lower(column.forms), r" |\.$", "")
     differs: Bools = _commonest_alike(keys, column) != _commonest_alike(column.forms, column)
     return present & differs
@@ -187,7 +190,7 @@ def _commonest_alike(keys: Any, column: TextColumn) -> Ints:
 def _as_levels(column: TextColumn, missing: Bools) -> Array:
     # macOS writes Hangul in separate letters, which look the same and would make a second level.
     levels = np.array([unicodedata.normalize("NFC", text) for text in column.texts.to_pylist()], dtype=object)
-    # So would a no-break space or a full-width letter: such a twin takes the commoner spelling.
+    # So would a no-break space or a full-width letter. Such a text takes the commoner spelling.
     levels = levels[_commonest_alike(column.forms, column)]
     levels[missing] = np.nan
     return column.spread(levels)

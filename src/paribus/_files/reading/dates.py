@@ -1,4 +1,4 @@
-"""Columns of dates and times."""
+"""Parses columns of dates, with or without a time of day."""
 
 from typing import Any
 
@@ -65,13 +65,13 @@ def read_dates(
 
 
 def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, assumptions: Assumptions) -> Array:
-    """Dates such as 01/02/2024, in the one order that makes dates of the most cells."""
+    """Parse dates such as 01/02/2024, in whichever order of day, month and year fits the most cells."""
     days, times = _split(column.chosen(unclear))
     readings = {name: _parse(days, _ORDERS[name][0]) for name in ([order] if order else _ORDERS)}
     failures = {name: int(np.isnat(reading).sum()) for name, reading in readings.items()}
-    best, *rivals = (name for name in readings if failures[name] == min(failures.values()))
-    if not failures[best] and any((readings[name] != readings[best]).any() for name in rivals):
-        flags = join((f"--date-order {name}" for name in [best, *rivals]), Text(" or ", " 또는 "))
+    best, *tied = (name for name in readings if failures[name] == min(failures.values()))
+    if not failures[best] and any((readings[name] != readings[best]).any() for name in tied):
+        flags = join((f"--date-order {name}" for name in [best, *tied]), Text(" or ", " 또는 "))
         raise ColumnError(
             "has {cell}, which can be read as more than one date. {give} {flags}.",
             "{cell} 날짜는 연월일 순서를 알 수 없습니다. 명령줄에서 {flags} 옵션을 지정하세요.",
@@ -86,7 +86,7 @@ def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, a
 
 
 def _split(texts: Any) -> tuple[Any, Array]:
-    """Each day with hyphens between its parts, and the time since its midnight."""
+    """Split texts into the day, with hyphens between its parts, and the time since midnight."""
     parts = pc.extract_regex(texts, f"^(?P<day>{spellings.DAY})(?P<time>{spellings.TIME}|)$")
     days, clocks = parts.field("day"), parts.field("time")
     days = pc.replace_substring_regex(days, "([A-Za-z]{3})[A-Za-z]+", r"\1")
@@ -99,7 +99,7 @@ def _split(texts: Any) -> tuple[Any, Array]:
 
 
 def _parse(texts: Any, formats: Any) -> Array:
-    """Each text by the first format that fits it, or else NaT."""
+    """Parse each text with the first format that fits it, or else give NaT."""
     encoded = texts.dictionary_encode()
     distinct = np.asarray(encoded.dictionary, dtype=object)
     values = np.full(len(distinct), "NaT", dtype=_DTYPE)

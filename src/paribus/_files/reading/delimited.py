@@ -1,4 +1,4 @@
-"""CSV and TSV files as cells."""
+"""Reads CSV and TSV files into cells, finding their encoding and separator."""
 
 import csv
 import io
@@ -102,7 +102,7 @@ def _find_separator(head: str) -> str:
 
 
 def _unpadded(text: str, separator: str) -> str:
-    """A spreadsheet that split the lines at another separator pads them with it when it saves: `1,5;2;,,,`."""
+    """Strip the padding in `1,5;2;,,,`, which a spreadsheet adds if it split the lines at the wrong separator."""
     lines = [line for line in text[:500_000].splitlines()[:200] if line]
     for other in ",;".replace(separator, ""):
         is_even = len({line.count(other) for line in lines}) == 1
@@ -157,7 +157,7 @@ def _split(source: io.TextIOWrapper, separator: str) -> TextCells:
 
 
 def _note_swallowed_rows(cells: TextCells, notes: list[Text]) -> None:
-    """Two stray quotes make one cell of all the rows between them, and the file is still valid CSV."""
+    """Note cells that seem to hold whole rows. Two stray quotes cause that, and the file is still valid CSV."""
     rows = np.flatnonzero(np.diff(cells.lines, append=np.inf) > 1)  # those that may take several lines
     swallows = np.zeros(len(rows), dtype=bool)
     for column in cells.columns:

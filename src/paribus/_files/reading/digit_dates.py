@@ -50,7 +50,7 @@ _FOR_THE_MODEL = Text(
 
 
 def with_digit_dates(frame: Any, order: DateOrder | None = None, day_zero: str = DAY_ZERO) -> tuple[Any, list[Text]]:
-    """The frame with such columns as dates, and a note on each, or on why it was left."""
+    """Convert columns of such digits to dates. Returns the frame, and notes on what was converted or left."""
     frame, notes = frame.copy(deep=False), []
     for name, column in frame.items():
         if (moments := _numbered_days(column, day_zero)) is not None:
@@ -67,14 +67,14 @@ def with_digit_dates(frame: Any, order: DateOrder | None = None, day_zero: str =
 
 
 def digits_left_as_numbers(frame: Any) -> list[Text]:
-    """A note on each such column, for a model that was fitted on the digits."""
+    """A note on each column that looks like dates but stays digits, because a saved model was fitted on those."""
     dated = with_digit_dates(frame)[0]
     changed = [name for name in frame if dated[name].dtype.kind == "M" and frame[name].dtype.kind != "M"]
     return [_FOR_THE_MODEL.format(name=name, names=[name]) for name in changed]
 
 
 def _numbered_days(column: Any, day_zero: str) -> Any:
-    """Excel's days, whose fraction is the time of day. None for any other column."""
+    """Convert a column of Excel's serial day numbers to moments. Returns None for any other column."""
     if column.dtype.kind not in "iuf" or not _SURELY_DATE_NAME.search(str(column.name)):
         return None
     days = column.astype(float)
@@ -89,7 +89,7 @@ def _read_note(name: str, digits: str, date: Any) -> Text:
 
 
 def _may_be_digits(column: Any) -> bool:
-    """A quick look at the first values, which spares other columns the parsing."""
+    """Check the first few values, so that most columns needn't be parsed."""
     is_named = bool(_DATE_NAME.search(str(column.name)))
     if column.dtype.kind not in "iuf":  # text, where a leading zero made codes of the digits
         values = column.dropna()

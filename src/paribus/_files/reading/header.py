@@ -52,7 +52,7 @@ def find_header(cells: TextCells, header_row: int | None, notes: list[Text]) -> 
     has_units = at + 1 < len(head.rows) and head.is_units(head.rows[at + 1])
     if has_units:
         names = list(map(_with_unit, names, head.rows[at + 1]))
-    grouped, n_group_rows = _with_groups(names, above)
+    grouped, n_group_rows = _with_headings(names, above)
     if titles := row - n_group_rows:
         notes.append(cells.left_out(np.arange(titles), Text("above the column names", "열 이름 위에 있는")))
     if grouped != names:
@@ -63,7 +63,7 @@ def find_header(cells: TextCells, header_row: int | None, notes: list[Text]) -> 
 
 
 class _Head:
-    """The first rows. The columns that hold numbers further down tell labels from data."""
+    """A file's first rows, in which to find the header. Columns that hold numbers further down mark the data."""
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
@@ -77,7 +77,7 @@ class _Head:
         return values > 0 and values >= sum(map(is_word, column))
 
     def _tally(self, row: Row) -> tuple[int, int]:
-        """The values and the words that a row has in columns of numbers."""
+        """Count a row's values and its words in the columns of numbers."""
         return sum(is_value(row[j]) for j in self.numeric), sum(is_word(row[j]) for j in self.numeric)
 
     def _is_wide(self, row: Row) -> bool:
@@ -88,7 +88,7 @@ class _Head:
         filled = [cell for cell in row if cell]
         is_detail = len(filled) == 2 < len(self.used) and is_word(filled[0])  # "Exported, 2024-01-31"
         years = [cell for cell in filled if _YEAR.fullmatch(cell)]
-        # As names each year stands once; above names, it may be repeated.
+        # Years that are column names occur once each. In a row above the names, they may repeat.
         in_order = years == sorted(years if self._is_names(below) else set(years))
         is_years = len(years) == values > 1 and in_order
         return values > 0 and not (words or is_detail or is_years) and 2 * len(filled) > len(self.used)
@@ -147,7 +147,7 @@ class _Head:
         return len(words) > 1 and not self._is_complete(lower) and (has_no_sample or len(set(words)) > 1)
 
     def rows_just_above(self, at: int, cells: TextCells) -> list[Row]:
-        """Those that may hold the names of groups, the nearest first."""
+        """The rows directly above the names, which may name groups of columns; the nearest first."""
         above = []
         while at and cells.lines[at - 1] + 1 == cells.lines[at] and sum(map(bool, self.rows[at - 1])) > 1:
             at -= 1
@@ -156,7 +156,7 @@ class _Head:
 
 
 def _unpadded(row: Row) -> Row:
-    """As it was before a program took it for names, and filled its gaps and numbered its repeats."""
+    """Undo what a program did to a row that it took for names: filling its gaps, and numbering its repeats."""
     written = set(row)
     unnumbered = (stem if (stem := re.sub(r"(?<=\D)\.\d+$", "", cell)) in written else cell for cell in row)
     return ["" if _PADDING.fullmatch(cell) else stem for cell, stem in zip(row, unnumbered, strict=True)]
@@ -168,18 +168,18 @@ def _with_unit(name: str, unit: str) -> str:
     return f"{name} {unit}" if UNIT_AT_END.fullmatch(unit) else f"{name} ({unit})"
 
 
-def _with_groups(names: Row, above: list[Row]) -> tuple[Row, int]:
-    """Repeated names with their groups' names in front, and how many rows that took.
+def _with_headings(names: Row, above: list[Row]) -> tuple[Row, int]:
+    """Prefix repeated names with the heading above them. Returns the names, and how many rows that took.
 
-    Others stay as they are: nothing shows where the last group ends.
+    Other names stay as they are, since nothing shows where the last heading ends.
     """
     best, n_rows = names, 0
     for count, row in enumerate(above, 1):
-        groups: Iterable[str] = accumulate(row, lambda left, own: own or left)
+        headings: Iterable[str] = accumulate(row, lambda left, own: own or left)
         repeats = Counter(filter(None, names))
         names = [
             f"{group} {name}" if repeats[name] > 1 and group not in ("", name) else name
-            for name, group in zip(names, groups, strict=True)
+            for name, group in zip(names, headings, strict=True)
         ]
         if len(set(names)) > len(set(best)):
             best, n_rows = names, count

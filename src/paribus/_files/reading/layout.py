@@ -77,7 +77,7 @@ def _check_widths(body: TextCells, names: Row, fields: int, notes: list[Text]) -
 
 
 def _name_columns(names: Row, body: TextCells, notes: list[Text]) -> dict[str, int]:
-    """Blank and repeated names become what pandas makes of them, which is what a saved model has seen."""
+    """Map names to positions. Blank and repeated names are renamed as pandas does, which a saved model has seen."""
     names = [re.sub(r"\s*[\r\n]\s*", " ", name) for name in names]
     positions: dict[str, int] = {}
     written, repeats = set(names), Counter[str]()

@@ -28,7 +28,7 @@ class Codes:
 
 
 def codes_by_column(items: Iterable[str] | None, columns: Sequence[str]) -> dict[str, Codes]:
-    """From items such as `-999,n.m.`, for every column, and `Age=99`, for one."""
+    """Parse `--missing` items, such as `-999,n.m.` for every column, or `Age=99` for one."""
     texts: dict[str, list[str]] = {name: [] for name in columns}
     for item in items or ():
         name, _, listed = item.rpartition("=")
@@ -42,7 +42,7 @@ def codes_by_column(items: Iterable[str] | None, columns: Sequence[str]) -> dict
 
 
 def without_codes(frame: Any, codes: dict[str, Codes]) -> Any:
-    """For a table that has its types already."""
+    """Replace the codes by missing values, in a table that already has its dtypes."""
     frame = frame.copy(deep=False)
     for name, column in frame.items():
         if not codes[name].texts or column.dtype.kind in "bMm":

@@ -14,7 +14,7 @@ def _plain(name: str) -> str:
 
 
 def candidates(name: str, columns: Iterable[str]) -> list[str]:
-    """The columns that match at the strictest rule that any does. A unit that is typed must agree."""
+    """The columns that match a name, under the strictest rule that matches any. A unit that is typed must agree."""
     known = list(columns)
     if name in known:
         return [name]

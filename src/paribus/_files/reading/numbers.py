@@ -77,12 +77,12 @@ class NumberCells:
         self.missing = column.matching(spellings.MISSING_VALUE, others) | self.coded
         self.not_detected = column.matching(spellings.NOT_DETECTED, others)
         self.below = column.matching(spellings.BELOW_LIMIT, others)
-        dressed = column.matching(spellings.NUMBER, others)
-        self._dressed = dressed | self.below
-        bare = _remove(column.chosen(self._dressed), rf" ?(?:{spellings.SIGNS}|미만) ?|^(?:<=?|≤) ?|\)")
+        formatted = column.matching(spellings.NUMBER, others)
+        self._formatted = formatted | self.below
+        bare = _remove(column.chosen(self._formatted), rf" ?(?:{spellings.SIGNS}|미만) ?|^(?:<=?|≤) ?|\)")
         bare = pc.replace_substring_regex(pc.replace_substring(bare, "(", "-"), "^(.*)-$", r"-\1")
-        self._digits = pc.replace_with_mask(column.forms, pa.array(self._dressed), bare)
-        self._fits = {mark: (plain | dressed | self.below) & matches(self._digits, _grammar(mark)) for mark in ".,"}
+        self._digits = pc.replace_with_mask(column.forms, pa.array(self._formatted), bare)
+        self._fits = {mark: (plain | formatted | self.below) & matches(self._digits, _grammar(mark)) for mark in ".,"}
         readable = self._fits["."] | self._fits[","]
         self.below &= readable
         self.measured = readable & ~self.below
@@ -96,17 +96,17 @@ class NumberCells:
             return bool(censored and not self.words.any())
         return self.column.count(~self.words & ~self.missing) > self.column.count(self.words)
 
-    def insisting_on(self, mark: str) -> int:
-        """How many cells are numbers with this decimal mark only."""
+    def count_needing(self, mark: str) -> int:
+        """How many cells are numbers only with this decimal mark."""
         return self.column.count(self._fits[mark] & ~self._fits[_OTHER_MARK[mark]])
 
     def evident_mark(self) -> str | None:
-        """The decimal mark that the column's own cells insist on, if any do."""
-        point, comma = map(self.insisting_on, ".,")
+        """The decimal mark that the column's own cells require, if any do."""
+        point, comma = map(self.count_needing, ".,")
         return None if point == comma == 0 else "." if point >= comma else ","
 
     def guess_mark(self, separator: str | None, assumptions: Assumptions) -> str:
-        """The mark when nothing in the file settles it: 1,234 and 1.234 each have two readings."""
+        """Guess the decimal mark, or refuse, when nothing in the file settles it: 1,234 and 1.234 have two readings."""
         if separator in (",", None):
             return "."
         unclear = self.column.matching(r".*[.,].*", self.measured | self.below)
@@ -126,7 +126,7 @@ class NumberCells:
         if faults := list(self._faults(mark)):
             raise ColumnError(join(faults, Text(" It also ", " 또한 ")))
         digits = self._digits.filter(pa.array(present))
-        if self._dressed.any() or mark == ",":
+        if self._formatted.any() or mark == ",":
             digits = pc.replace_substring(_remove(digits, f"^[+]|[{_OTHER_MARK[mark]}' ]"), ",", ".")
         values = np.full(len(present), np.nan)
         values[present] = np.asarray(digits.cast(pa.float64()))
@@ -152,21 +152,21 @@ class NumberCells:
             yield _WORDS.format(cells=column.first(self.words, MOST_STRAYS))
         if (misfits := (self.measured | self.below) & ~self._fits[mark]).any():
             yield _TWO_MARKS.format(mark=mark, cell=column.first(misfits))
-        percent = column.matching(".*%", self._dressed)
+        percent = column.matching(".*%", self._formatted)
         if percent.any() and (bare := self.measured & ~percent & ~column.matching("0", self.measured)).any():
             yield _PERCENT_OR_NOT.format(percent=column.first(percent), bare=column.first(bare))
-        used = [which for sign in "$€£¥" if (which := column.matching(f".*[{sign}].*", self._dressed)).any()]
+        used = [which for sign in "$€£¥" if (which := column.matching(f".*[{sign}].*", self._formatted)).any()]
         if len(used) > 1:
             yield _TWO_CURRENCIES.format(one=column.first(used[0]), other=column.first(used[1]))
 
     def _note_spelling(self, mark: str, assumptions: Assumptions) -> None:
         column = self.column
-        among = self._dressed if mark == "." else self.measured | self.below
+        among = self._formatted if mark == "." else self.measured | self.below
         if mark == ",":
             assumptions.add(_DECIMAL_COMMA, column, column.matching(".*,.*", among), examples=False)
         assumptions.add(_THOUSANDS, column, column.matching(rf".*\d[{_OTHER_MARK[mark]}' ]\d.*", among))
-        assumptions.add(_SIGNS, column, column.matching(f".*(?:{spellings.SIGNS}).*", self._dressed))
-        assumptions.add(_BRACKETS, column, column.matching(".*[)-]", self._dressed))
+        assumptions.add(_SIGNS, column, column.matching(f".*(?:{spellings.SIGNS}).*", self._formatted))
+        assumptions.add(_BRACKETS, column, column.matching(".*[)-]", self._formatted))
 
     def _fill_limits(self, values: Floats, rule: BelowLimit, assumptions: Assumptions) -> None:
         if (negative := self.measured & (values < 0)).any() and self.below.any() and rule == "half":

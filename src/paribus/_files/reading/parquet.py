@@ -23,7 +23,7 @@ def is_parquet(path: Path) -> bool:
 
 
 class ParquetSheet(ParquetSource):
-    """A named index is a column, a folder's numbers are numbers, and decimals and days can be computed with."""
+    """A Parquet source in which a named index is a column, and folder keys, decimals and dates have usable dtypes."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path)

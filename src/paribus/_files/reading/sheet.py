@@ -1,4 +1,4 @@
-"""From a path to a table, with what was assumed on the way."""
+"""`read_table`: from a path to a table, with notes on what was assumed."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,7 +53,7 @@ class Sheet:
     day_zero: str = DAY_ZERO
 
     def with_times(self, order: DateOrder | None = None) -> "Sheet":
-        """With digits such as 20180131 as dates, and times such as 18:30 as hours."""
+        """The sheet with digits such as 20180131 read as dates, and times such as 18:30 as hours."""
         frame, of_dates = with_digit_dates(self.frame, order, self.day_zero)
         frame, of_clocks = with_clocks(frame)
         return replace(self, frame=frame, notes=self.notes + of_dates + of_clocks)
@@ -64,9 +64,9 @@ class Sheet:
         return tuple((name, int(np.isfinite(limits).sum())) for name, limits in self.detection_limits.items())
 
     def require(self, columns: Iterable[str], categorical: Iterable[str] = (), roles: Iterable[object] = ()) -> None:
-        """Refuse all of these columns that have a problem, but those wanted as levels.
+        """Raise an error if any of these columns has a problem, unless it is wanted as `categorical`.
 
-        A column in `roles`, such as the target, can't be left out.
+        A column in `roles`, such as the target, is not offered for leaving out.
         """
         waived, needed = set(categorical), set(roles)
         if bad := [name for name in columns if name in self.problems and name not in waived]:
@@ -76,7 +76,7 @@ class Sheet:
 
 
 def refusal(problems: list[Text], advice: Sequence[Text | None] = ()) -> InputError:
-    """One error for all of them, so that one run shows all that must be mended."""
+    """One error that lists all the problems, so that one run shows all that must be mended."""
     if len(problems) == 1:
         return InputError(join([*problems, *advice]))
     items = [join(["-", problem]) for problem in problems[:_MOST_PROBLEMS]]

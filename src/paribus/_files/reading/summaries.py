@@ -1,4 +1,4 @@
-"""Rows that are no samples: totals, statistics, a laboratory's limits, and footnotes."""
+"""Finds rows that are not samples: totals, statistics, a laboratory's limits, and footnotes."""
 
 import re
 from collections.abc import Iterator
@@ -25,8 +25,8 @@ _STATISTIC = (
     r"(?i:average|avg|median|min(?:imum)?|max(?:imum)?|sd|st(?:andard|d)?\.? ?dev(?:iation)?(?:\.?[ps])?|std)\.?"
     r"|최[대소]값?|최[댓솟]값"
 )
-# And these are statistics only in the company of others: N is nitrogen, and SE is Sweden.
-_IN_COMPANY = (
+# These count as statistics only beside others, since N is also nitrogen, and SE Sweden.
+_AMBIGUOUS_STATISTIC = (
     r"(?i:n|count|varp?|variance|se|sem|st(?:andard|d)\.? ?err(?:or)?|%? ?(?:cv|rsd) ?%?|range|mode|product"
     r"|q[13]|iqr|skew(?:ness)?|kurt(?:osis)?|anzahl)|개수|건수|시료 ?수|분산|표준 ?오차|변동 ?계수|범위|최[고저]"
 )
@@ -35,12 +35,12 @@ _FOOTNOTE = re.compile(r"[*※#]+ ?[^\W\d]|(?i:notes?|sources?|주|출처|자료
 
 
 def _label(words: str) -> str:
-    """As in `Total`, `Grand Total:` and `Mean (n=30)`."""
+    """A pattern for these words as a row's label, as in `Total`, `Grand Total:` and `Mean (n=30)`."""
     return rf"{_OF_ALL}?(?:{words})(?: ?\(.*\))? ?:?"
 
 
-_ANY = f"{_SUBTOTAL}|{_TOTAL}|{_STATISTIC}|{_IN_COMPANY}"
-_SUMMARY = re.compile(_label(f"{_TOTAL}|{_STATISTIC}") + f"|{_OF_ALL}(?:{_IN_COMPANY})")
+_ANY = f"{_SUBTOTAL}|{_TOTAL}|{_STATISTIC}|{_AMBIGUOUS_STATISTIC}"
+_SUMMARY = re.compile(_label(f"{_TOTAL}|{_STATISTIC}") + f"|{_OF_ALL}(?:{_AMBIGUOUS_STATISTIC})")
 _ANY_SUMMARY = re.compile(_label(_ANY))
 _OF_A_GROUP = re.compile(rf"(.+?)(?: - | |(?=[가-힣]))(?:{_ANY}):?|(?:{_ANY})(?: for | of |: | - | )(.+)")
 _MAY_BE_TOTAL = rf"{_label(f'{_SUBTOTAL}|{_TOTAL}')}|.+ (?:{_SUBTOTAL}|{_TOTAL})"
@@ -49,7 +49,7 @@ _MAY_ADD_UP = rf"{_label(_SUM_OR_MEAN)}|.+ (?:{_SUM_OR_MEAN})|(?:{_SUM_OR_MEAN})
 
 
 def labelled_summaries(body: TextCells, width: int) -> Bools:
-    """The rows that their labels give away, before any cell is read as a number."""
+    """Flag summary rows by their labels, before any cell is read as a number."""
     found = matches(body.columns[0], _LIMITS)
     if found.sum() > 3:  # then it is a level
         found[:] = False
@@ -59,7 +59,7 @@ def labelled_summaries(body: TextCells, width: int) -> Bools:
 
 
 def _having(column: Any, pattern: str) -> Bools:
-    """As `matches`, but quick where few cells hold a letter."""
+    """Like `matches`, but quick where few cells hold a letter."""
     found: Bools = ~np.array(pc.utf8_is_digit(pc.utf8_slice_codeunits(column, -1)), dtype=bool)
     found |= np.array(pc.utf8_is_alpha(pc.utf8_slice_codeunits(column, 0, 1)), dtype=bool)
     encoded = column.filter(found).dictionary_encode()
@@ -68,7 +68,7 @@ def _having(column: Any, pattern: str) -> Bools:
 
 
 def _subtotals(body: TextCells, position: int) -> Bools:
-    """`Subtotal`, and Excel's `East Total` next to the rows of East."""
+    """Flag rows labelled `Subtotal`, and those such as Excel's `East Total` next to the rows of East."""
     column = body.columns[position]
     labelled = _having(column, rf"(?:.* )?{_label(_ANY)}|.+(?:[소합총]계|평균)|(?:{_ANY}):? .+")
     found = np.zeros(len(body), dtype=bool)
@@ -102,7 +102,7 @@ def _subtotals(body: TextCells, position: int) -> Bools:
 
 
 def _foot(body: TextCells, width: int, found: Bools) -> Bools:
-    """The statistics and footnotes that end the table."""
+    """Flag the statistics and footnotes that end the table."""
     start, end = len(body), len(body)
     named = firm = unnamed = 0
     first = max(end - _FOOT_ROWS, 0)
@@ -116,7 +116,9 @@ def _foot(body: TextCells, width: int, found: Bools) -> Bools:
         if len(words) > 1 or (words and body.columns[row.index(words[0])].index(words[0]).as_py() != index):
             break
         if words and _ANY_SUMMARY.fullmatch(words[0]):
-            named, firm = named + 1, firm + bool(_SUMMARY.fullmatch(words[0]))
+            named += 1
+            if _SUMMARY.fullmatch(words[0]):
+                firm += 1
             # Among several known statistics, a few that aren't known are statistics too.
             start = index if firm and named > unnamed else start
         else:
@@ -130,7 +132,7 @@ def _is_footnote(filled: list[str], words: list[str], width: int) -> bool:
 
 
 def computed_summaries(body: TextCells, frame: Any) -> Bools:
-    """The rows that their numbers give away: each is the sum or the mean of the rows beside it."""
+    """Flag summary rows by their numbers: each is the sum or the mean of the rows beside it."""
     found = np.zeros(len(body), dtype=bool)
     numbers = [column for _, column in frame.items() if column.dtype.kind in "if"]
     if not numbers:
@@ -142,13 +144,15 @@ def computed_summaries(body: TextCells, frame: Any) -> Bools:
             fits = [
                 _fits(one.to_numpy(float), rows, is_suspect, is_labelled) for one in numbers if one[rows].notna().any()
             ]
-            found |= rows & (sum(fits) >= max(len(fits) / 2 if is_labelled else len(fits), 1))
+            needed = len(fits) / 2 if is_labelled else len(fits)
+            if sum(fits) >= max(needed, 1):
+                found |= rows
     found[-1] |= _ends_in_sums(numbers, ~found)
     return found
 
 
 def _suspects(body: TextCells, frame: Any) -> Iterator[tuple[Bools, bool]]:
-    """Sets of rows that stand or fall together, and whether they have a label."""
+    """Yield sets of rows that may be summaries, each to be judged as a whole, and whether they have a label."""
     for column in body.columns:
         if (labelled := _having(column, _MAY_ADD_UP)).any():
             kinds = pc.extract_regex(column.filter(labelled), rf"(?:^| )(?P<kind>{_SUM_OR_MEAN})(?:$|[: (])").field(
@@ -203,7 +207,7 @@ def leave_out(body: TextCells, rows: Bools, notes: list[Text]) -> TextCells:
 
 
 def kept_note(body: TextCells) -> list[Text]:
-    """Totals that nothing confirms stay: in many tables "Total" is a level."""
+    """A note on rows that look like totals but were kept, since in many tables "Total" is a level."""
     rows = np.flatnonzero(np.any([_having(column, _MAY_BE_TOTAL) for column in body.columns[:3]], axis=0))
     note = Text(
         "Kept rows that may be totals or means ({count:,}). If they are, delete them: {where}.",

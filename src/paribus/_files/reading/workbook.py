@@ -41,9 +41,8 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCe
     mark = options.decimal or "."
     try:
         _check_size(path)
-        with _huge_numbers_as_text(path, mark) or path.open(
-            "rb"
-        ) as file:  # by content: an old .xls is often named .xlsx
+        # Open it by content, since an old .xls is often named .xlsx.
+        with _huge_numbers_as_text(path, mark) or path.open("rb") as file:
             sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet, notes)
         last_row, last_column = sheet.end or (0, 0)
         check_shape(last_row + 1, last_column + 1, "workbook")
@@ -66,7 +65,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCe
 
 
 def counts_from_1904(path: Path) -> bool:
-    """Calamine allows for this setting of a workbook in cells with a date format, but doesn't report it."""
+    """Whether the workbook counts days from 1904. Calamine applies that to date cells, but doesn't report it."""
     try:
         with zipfile.ZipFile(path) as archive:
             return bool(_FROM_1904.search(archive.read("xl/workbook.xml")))
@@ -75,7 +74,7 @@ def counts_from_1904(path: Path) -> bool:
 
 
 def _huge_numbers_as_text(path: Path, mark: str) -> IO[bytes] | None:
-    """A copy of the workbook, if it has such numbers. In a date or time format, they would crash calamine."""
+    """A copy of the workbook with huge numbers as text, or None if it has none. As dates, they crash calamine."""
 
     def as_text(cell: re.Match[bytes]) -> bytes:
         return b'<c%s t="str"><v>%s</v>' % (cell[1] or b"", _as_text(float(cell[2]), mark).encode())
@@ -108,7 +107,7 @@ def _check_size(path: Path) -> None:
 
 
 def _check_used_range(xml: IO[bytes]) -> None:
-    """Calamine allocates the whole rectangle round a sheet's values, so one far-off value could take all memory."""
+    """Refuse a sheet with a far-off value. Calamine allocates the whole rectangle, which could take all memory."""
     start = xml.read(4096)
     declared = _LAST_CELL.search(start)  # it counts cells that have only a format, too
     if not declared or _column_number(declared[1]) * int(declared[2]) <= _MOST_USED_CELLS:
@@ -174,7 +173,7 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: list[Text]) ->
 
 
 def _past_midnight(column: Sequence[Any]) -> Sequence[Any]:
-    """Among times, calamine gives 24:00 and later as the first days of 1900."""
+    """Turn times from 24:00 on, which calamine gives as the first days of 1900, into durations."""
     if datetime.time not in set(map(type, column)):
         return column
     start = datetime.datetime(1899, 12, 31)
@@ -187,11 +186,11 @@ def _past_midnight(column: Sequence[Any]) -> Sequence[Any]:
 
 
 def _as_text(value: object, mark: str) -> str:
-    """Typed cells and numbers kept as text then take one path."""
+    """A cell's value as text, so that typed cells and numbers kept as text are read by the same code."""
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
         clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-        return "-" * (value.days < 0) + clock
+        return f"-{clock}" if value.days < 0 else clock
     if not isinstance(value, float):
         return str(value)
     text = repr(value).removesuffix(".0")

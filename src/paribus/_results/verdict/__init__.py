@@ -7,9 +7,8 @@ import numpy as np
 
 from paribus._results.verdict.axis import UnitAxis
 from paribus._results.verdict.forms import Direction, Form
-from paribus._results.verdict.gaps import gap_sentence
 from paribus._results.verdict.measures import largest_fall
-from paribus._results.verdict.sentences import DIRECTION_NAMES, FORM_NAMES, write
+from paribus._results.verdict.sentences import DIRECTION_NAMES, FORM_NAMES, gap_sentence, write
 from paribus._results.verdict.shape import REVERSAL, Shape, UnitCurve, find_shape, within_error
 from paribus._text import Language, Text, number
 from paribus._types import Array, Floats, Kind
@@ -116,7 +115,7 @@ def rounding_of(y: Floats, rounding: float) -> float:
 
 
 def unit_curve(axis: UnitAxis, y: Floats, weights: Floats, spread: float, noise: Floats | None = None) -> UnitCurve:
-    """Of values at the axis's distinct points, which must not all be the same."""
+    """Scale a curve to the unit square. `y` are its values at the axis's distinct points, and must vary."""
     height = float(np.ptp(y))
     return UnitCurve(
         t=axis.positions,
@@ -130,7 +129,7 @@ def unit_curve(axis: UnitAxis, y: Floats, weights: Floats, spread: float, noise:
 
 
 def weights_of(axis: UnitAxis, mass: Floats | None) -> Floats:
-    """Each point's say: the geometric mean of its share of the axis and its share of the data.
+    """Each point's weight: the geometric mean of its share of the axis and its share of the data.
 
     By the axis alone, the thin tail of a skewed feature would decide; by the data alone, it would not count.
     """
@@ -168,7 +167,7 @@ def _facts(axis: UnitAxis, y: Floats, at: float | None, slope: float | None) -> 
 
 
 def _phrase(kind: Kind, curve: UnitCurve, shape: Shape) -> str:
-    """Which sentence tells the truth about this curve."""
+    """Choose the key of the sentence that describes this curve."""
     if shape.form == "flat":
         return "within error" if within_error(curve) else "flat"
     if kind == "levels" or (shape.form, shape.direction) == ("levels", "mixed"):

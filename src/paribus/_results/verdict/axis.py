@@ -1,4 +1,4 @@
-"""A grid as positions from 0 to 1, whatever its units, order and type, and the way back."""
+"""Maps a grid of any units, order and type to positions from 0 to 1, and back."""
 
 import datetime
 from dataclasses import dataclass

@@ -29,7 +29,8 @@ Form: TypeAlias = Literal[
 FIT_POINTS = 64
 JUMP = 0.75  # the share of the rise that makes a step
 END_JUMP = 0.92  # the same in the grid's first or last cell
-# What a form must gain over a simpler one, as a root mean square: this much, plus a share of its own miss.
+# A form beats a simpler one if √(simpler miss² − miss²) > GAIN + GAIN_PER_MISS × miss, where a miss is a root mean
+# square error.
 GAIN = 0.02
 GAIN_PER_MISS = 0.5
 ROUGH_BEND_GAIN = 0.024
@@ -145,7 +146,7 @@ def _s_curves(t: Floats, z: Floats) -> Floats:
 
 
 def _off_line(curves: Floats, t: Floats, weights: Floats) -> Floats:
-    """What is left of each curve after its least-squares line."""
+    """Each curve's residuals from its weighted least-squares line."""
     along = (t - weights @ t) / deviation(t, weights)
     return curves - (curves @ weights)[..., None] - (curves @ (weights * along))[..., None] * along
 

@@ -68,9 +68,9 @@ def _typical_miss(position: Floats, values: Floats, points: int) -> float:
 
 
 def without_spikes(values: Floats, tallest: float) -> Floats:
-    """A running median, except at spikes past `tallest`. Monotone stretches don't change.
+    """Smooth by a running median, but keep spikes taller than `tallest`. Monotone stretches don't change.
 
-    It is of three points, and of more on a fine grid, where jitter has more chances to look like a turn.
+    The window has three points, and more on a fine grid, where jitter has more chances to look like a turn.
     """
     reach = min(1 + len(values) // (2 * SCATTER_POINTS), 15)
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)

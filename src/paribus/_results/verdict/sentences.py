@@ -1,7 +1,10 @@
 """Verdicts in words. No Korean particle follows a name or a number unless it fits any last syllable."""
 
+import numpy as np
+
 from paribus._results.verdict.forms import Direction, Form
-from paribus._text import Text, join
+from paribus._text import Text, join, number
+from paribus._types import Floats
 
 DIRECTION_NAMES: dict[Direction, Text] = {
     "increasing": Text("increasing", "증가"),
@@ -107,3 +110,19 @@ def write(phrase: str, direction: Direction | None, facts: dict[str, str], is_st
     moves = Text("falls", "감소") if direction == "decreasing" else Text("rises", "증가")
     straight = Text("a straight", "직선") if is_straight else Text("a roughly straight", "대체로 직선")
     return join(parts, "").format(moves=moves, straight=straight, **facts)
+
+
+def gap_sentence(gaps: Floats, noise: Floats | None, tie: float, facts: dict[str, str]) -> Text:
+    """Word a flat gap. `tie` is the largest gap that rounding could make, and `facts` may add clauses."""
+    sizes, height = np.abs(gaps), float(np.ptp(gaps))
+    resolution = height if height > tie else None
+    if sizes.max() <= tie:
+        return write("no gap", None, facts)
+    ends = {"low": number(float(gaps.min()), resolution), "high": number(float(gaps.max()), resolution)}
+    if noise is not None and (sizes <= 2 * np.sqrt((noise**2).sum(axis=0))).all():
+        return write("gap within error", None, facts)
+    if gaps.min() <= tie and gaps.max() >= -tie:
+        return write("small gap", None, facts | ends)
+    least, most = number(float(sizes.min())), number(float(sizes.max()))
+    gap = least if least == most or resolution is None else f"{least}–{most}"
+    return write("higher" if gaps[0] > 0 else "lower", None, facts | {"gap": gap})

@@ -41,7 +41,7 @@ class UnitCurve:
 
     t: Floats
     z: Floats
-    weights: Floats  # each point's say, summing to 1
+    weights: Floats  # each point's weight, summing to 1
     spread: float  # of the model's predictions, on the scale of z
     noise: Floats | None  # on the scale of z
     has_distances: bool  # False for levels
@@ -90,7 +90,7 @@ def _is_negligible(curve: UnitCurve, jitter: float) -> bool:
     limit = min(FLAT_IF_WANDERING, FLAT_PER_POINT * np.sqrt(len(curve.z) - 1))
     if abs(np.corrcoef(np.arange(len(curve.z)), curve.z)[0, 1]) < CLEAR_TREND:
         limit = min(max(limit, 0.8 * jitter / size), FLAT_IF_JITTER)
-    # The bound on the range keeps a large effect on a few rows.
+    # The 1/8 bounds the range too, so that a large effect on a few rows isn't called flat.
     return bool(max(size, 1 / 8) < limit * curve.spread)
 
 
@@ -131,7 +131,7 @@ def _mixed_shape(curve: UnitCurve, z: Floats, jitter: float, tolerance: float) -
 
 
 def _summit(t: Floats, heights: Floats, jitter: float) -> float:
-    """The grid point in the middle of the top: jitter, or a tie, makes the very highest an accident."""
+    """The grid point at the centre of a peak. With jitter or a tie, the very highest point is an accident."""
     excess = np.maximum(heights - heights.max() + max(SCATTERS * jitter, 1e-9), 0)
     middle = np.average(t, weights=excess * np.gradient(t))
     return float(t[np.abs(t - middle).argmin()])

@@ -1,4 +1,4 @@
-"""Whether a curve does something in a feature's rare values that its verdict on the bulk would not tell."""
+"""Decides whether a curve's tail, over a feature's rare values, changes its verdict."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,13 +10,14 @@ from paribus._results.verdict.measures import largest_fall, scatter, turns
 from paribus._results.verdict.shape import FLAT_RANGE, REVERSAL
 from paribus._types import Floats
 
-# Trees follow the noise of a feature's last rows by up to the spread, if they are this share, and less if more.
+# A tree's fit to the last rows of a feature may be off by the whole spread if they are this share of all rows, and by
+# less if they are more.
 LONE_SHARE = 0.0005
 TAIL_SCATTERS = 12.0
-STEEPER = 3.0  # than the end of the bulk: a tail that outruns it
+STEEPER = 3.0  # a tail stands out if it is this many times as steep as the end of the bulk
 ROUGH_CHORD = 0.3  # of the bulk's width: the slope of a shorter one may be jitter
-SURGE = 0.5  # of the bulk's range, ...
-SURGE_REACH = 0.3  # ... within this share of the bulk's width
+SURGE = 0.5  # A surge is a move of this share of the bulk's range, within `SURGE_REACH` of the bulk's width.
+SURGE_REACH = 0.3
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ class TailedCurve:
 
 
 def tail_matters(curve: TailedCurve, verdicts: Callable[[], tuple[Verdict, Verdict]]) -> bool:
-    """`verdicts` gives those without the tail and with it. That they differ is not enough.
+    """Whether the tail must be shown. `verdicts` gives the verdicts without the tail and with it.
 
-    A long, level tail makes any curve look like a step, and trees are level in every tail.
+    It is not enough that they differ: a long, level tail makes any curve look like a step, and trees are level in every
+    tail.
     """
     bulk, height, tie = curve.bulk, curve.height, curve.tie
     if _reversal(bulk) <= tie < _reversal(np.append(bulk, curve.tail)):
@@ -81,7 +83,7 @@ def _turn_differently(first: Verdict, second: Verdict) -> bool:
 
 
 def _reversal(y: Floats) -> float:
-    """Zero for a monotone curve."""
+    """The largest move against the curve's main direction, which is zero for a monotone curve."""
     return min(largest_fall(y)[0], largest_fall(-y)[0])
 
 
