@@ -20,6 +20,7 @@ from paribus._types import Floats, Ints
 Random = np.random.Generator
 
 _DENSE_FROM = 0.06  # the share of filled cells from which a dense product is quicker than a sparse one
+_QR_BLOCK = 16  # columns
 _CHUNK = 4_000  # rows of a dense product
 
 
@@ -28,7 +29,7 @@ class Structure(NamedTuple):
 
     choices: Ints  # (terms, 2): the place of its scale in its list, and its column
     slots: Ints  # the columns in use, in the factor's order
-    factor: Floats  # lower Cholesky factor of their posterior precision
+    factor: Floats  # R, where R'R is their posterior precision; only its upper triangle is ever set or read
 
 
 class Regression:
@@ -120,10 +121,12 @@ class Regression:
             return slots, factor
         start = int((slots == self._starts[t]).argmax())
         end = start + self._terms[t].width
-        rest = np.zeros((len(slots) - end + start,) * 2, order="F")
-        rest[:start, :start], rest[start:, :start] = factor[:start, :start], factor[end:, :start]
+        rest = np.empty((len(slots) - end + start,) * 2, order="F")
+        rest[:start, :start], rest[:start, start:] = factor[:start, :start], factor[:start, end:]
         if end < len(slots):
-            rest[start:, start:] = _cholesky(blas.dsyrk(1.0, factor[end:, start:], lower=1))
+            # A QR step folds the term's rows into the triangle below them, in time that grows as its square.
+            below, own = factor[end:, end:], factor[start:end, end:]
+            rest[start:, start:] = lapack.dtpqrt(0, min(len(below), _QR_BLOCK), below, own)[0]
         return np.concatenate([slots[:start], slots[end:]]), rest
 
     def _own_products(self, t: int) -> Floats:
@@ -165,11 +168,11 @@ class Regression:
         choices = self.structure.choices.copy()
         choices[t] = place, column
         if scale := self.scale(t, place):
-            grown = np.zeros((len(slots) + term.width,) * 2, order="F")
+            grown = np.empty((len(slots) + term.width,) * 2, order="F")
             old, new = slice(len(slots)), slice(len(slots), None)
             grown[old, old] = factor
             chosen = slice(None) if term.prior is None else [column]
-            grown[new, old] = (overlap @ term.columns[:, chosen] if is_wide else overlap[:, chosen]).T
+            grown[old, new] = overlap @ term.columns[:, chosen] if is_wide else overlap[:, chosen]
             if term.prior is None:
                 grown[new, new] = _cholesky((directions * (information + scale**-2)) @ directions.T)
             else:
@@ -277,17 +280,18 @@ def _cross_product(basis: Any, precisions: Floats) -> Floats:
 
 
 def _cholesky(matrix: Floats) -> Floats:
-    """The lower Cholesky factor. A table without noise is nearly singular, so the diagonal is raised as needed."""
+    """The upper Cholesky factor. A table without noise is nearly singular, so the diagonal is raised as needed."""
     for jitter in (1e-13, 1e-10, 1e-7, 1e-4):
         matrix.flat[:: len(matrix) + 1] *= 1 + jitter
-        factor, failure = lapack.dpotrf(matrix, lower=1)
+        factor, failure = lapack.dpotrf(matrix)
         if not failure:
             return np.asarray(factor)
     raise np.linalg.LinAlgError("the additive model's columns have no Cholesky factor")
 
 
 def _solve(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
-    return np.asarray(blas.dtrsm(1.0, factor, right.T, side=1, lower=1, trans_a=not transposed).T)
+    """Solve R'x = right for the upper factor R; or Rx = right, if `transposed`."""
+    return np.asarray(blas.dtrsm(1.0, factor, right.T, side=1, trans_a=transposed).T)
 
 
 def _solve_banded(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
