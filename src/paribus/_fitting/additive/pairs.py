@@ -1,5 +1,6 @@
 """Pairs of inputs that act together: the search through all of them, and the surface that each one gets."""
 
+import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ _ANY_PAIR, _ONE_PAIR = 0.4, 0.08  # the prior chance of a pair in a table; and t
 _PRODUCT, _SURFACE = Scales.even(0.08, 0.25, 0.8), Scales.even(0.02, 0.05, 0.12, 0.3, 0.6)
 _SEARCHED_CELLS = 6_000_000
 _MOST_FOUND = 5  # in one search
+_FINEST = 16  # positions on a side of a surface
+_MOST_MAPPED = 800  # pairs, beyond which only their waves are tested
 
 
 class Margin(NamedTuple):
@@ -80,15 +83,36 @@ def margin_of(knots: Knots, size: int) -> Margin:
 
 
 def find_pairs(inputs: Sequence[Knots], scores: Floats, known: Collection[Pair]) -> list[Pair]:
-    """The pairs with any real chance, by a score test of every product of two inputs' first waves.
+    """The pairs with any real chance: those whose evidence exceeds the log of the number of tests.
 
-    For a product w and the rows' scores s (residual times precision; one row of them for each output), the statistic
-    is (Σ w s)² / Σ w² s². A pair is kept if half of that exceeds the log of the number of tests.
+    `scores` has a row for each output: each row's residual times its precision.
     """
     n_rows = scores.shape[1]
     if len(inputs) < 2:
         return []
-    rows = slice(None, None, -(-n_rows * 4 * len(inputs) // _SEARCHED_CELLS))
+    evidence = _evidence_in_waves(inputs, scores)
+    if _n_pairs(len(inputs)) <= _MOST_MAPPED:
+        evidence = np.maximum(evidence, _evidence_in_cells(inputs, scores))
+    for pair in known:
+        evidence[pair.inputs] = -np.inf
+    firsts, seconds = np.triu_indices(len(inputs), 1)
+    evidence = evidence[firsts, seconds]
+    best = np.argsort(-evidence, kind="stable")[:_MOST_FOUND]
+    found = []
+    for place, i in enumerate(best[evidence[best] > np.log(_n_pairs(len(inputs)) * len(scores)) + 0.5]):
+        # A map needs a fine surface, and only a strong pair can fill one.
+        size = int(np.clip(min(np.sqrt(n_rows) / 3, np.sqrt(evidence[i]) * 2), 5, 6 if place or known else _FINEST))
+        a, b = int(firsts[i]), int(seconds[i])
+        found.append(Pair((a, b), (margin_of(inputs[a], size), margin_of(inputs[b], size))))
+    return found
+
+
+def _evidence_in_waves(inputs: Sequence[Knots], scores: Floats) -> Floats:
+    """For each two inputs, half the score statistic (Σ w s)² / Σ w² s² of the products w of their first waves.
+
+    All but the plainest product pay for their number.
+    """
+    rows = slice(None, None, -(-scores.shape[1] * 4 * len(inputs) // _SEARCHED_CELLS))
     waves = np.zeros((scores[:, rows].shape[1], len(inputs), 4), np.float32)
     for j, knots in enumerate(inputs):
         own = margin_of(knots, 5).at_knots[:, :4]
@@ -101,18 +125,29 @@ def find_pairs(inputs: Sequence[Knots], scores: Floats, known: Collection[Pair])
         tests = tests.reshape(len(inputs), 4, len(inputs), 4)
         rough = np.maximum(tests.max(axis=(1, 3)) - 5, tests.sum(axis=(1, 3)) - 2 * (tests > 0).sum(axis=(1, 3)) - 3)
         evidence = np.maximum(evidence, np.maximum(tests[:, 0, :, 0], rough) / 2)
-    for pair in known:
-        evidence[pair.inputs] = -np.inf
-    firsts, seconds = np.triu_indices(len(inputs), 1)
-    evidence = evidence[firsts, seconds]
-    best = np.argsort(-evidence, kind="stable")[:_MOST_FOUND]
-    found = []
-    for place, i in enumerate(best[evidence[best] > np.log(_n_pairs(len(inputs)) * len(scores)) + 0.5]):
-        # A map needs a fine surface, and only a strong pair can fill one.
-        size = int(np.clip(min(np.sqrt(n_rows) / 3, np.sqrt(evidence[i]) * 2), 5, 6 if place or known else 16))
-        a, b = int(firsts[i]), int(seconds[i])
-        found.append(Pair((a, b), (margin_of(inputs[a], size), margin_of(inputs[b], size))))
-    return found
+    return evidence
+
+
+def _evidence_in_cells(inputs: Sequence[Knots], scores: Floats) -> Floats:
+    """The same from the cells of a fine grid, each with the statistic (Σ s)² / Σ s², less 2 for each cell.
+
+    It finds what no first waves show, such as the towns on a map.
+    """
+    rows = slice(None, None, -(-scores.size * _n_pairs(len(inputs)) // (5 * _SEARCHED_CELLS)))
+    scores, codes = scores[:, rows], []
+    for knots in inputs:
+        coarse = margin_of(knots, int(np.clip(np.sqrt(scores.shape[1]) / 3, 5, _FINEST))).coarse
+        codes.append(np.round(knots.basis[rows] @ (coarse @ np.arange(1, coarse.shape[1] + 1))).astype(np.int64))
+    evidence = np.full((len(inputs),) * 2, -np.inf)
+    for a, b in itertools.combinations(range(len(inputs)), 2):
+        cells = codes[a] * (codes[b].max() + 1) + codes[b]
+        counts = np.bincount(cells)
+        for score in scores:
+            # A cell without any of a rare event has tiny scores, which would pass for certainty.
+            variances = np.maximum(np.bincount(cells, score**2), counts * np.mean(score**2)) + 1e-300
+            statistic = (np.bincount(cells, score) ** 2 / variances).sum()
+            evidence[a, b] = max(evidence[a, b], (statistic - 2 * np.count_nonzero(counts) - 3) / 2)
+    return evidence
 
 
 def _n_pairs(n_inputs: int) -> int:
