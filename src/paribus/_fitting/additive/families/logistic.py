@@ -67,6 +67,7 @@ class Classes(Logistic):
     def start(self) -> Floats:
         each = special.softmax(self._around, axis=1).clip(1e-9, 1 - 1e-9)
         self._chances = each.mean(axis=0)
+        self._totals = self._chances.sum(axis=0)  # 1, but for the clipping
         variances = self._chances * (1 - self._chances)
         curvatures = (
             variances * mean_curvature(special.logit(each), each, each * (1 - each)).sum(axis=0) / variances.sum(axis=0)
@@ -81,9 +82,10 @@ class Classes(Logistic):
     def response(self, output: int, predictors: Floats | None, random: Random | None = None) -> Floats:
         if predictors is None:
             return np.asarray(self._responses[output])
-        others = np.arange(len(predictors)) != output
-        moved = np.einsum("kn,kn->n", self._chances[others], predictors[others] - self._expanded[others])
-        return np.asarray(self._responses[output] + moved / self._chances[others].sum(axis=0))
+        moves, own = predictors - self._expanded, self._chances[output]
+        moves[output] = 0
+        moved = np.einsum("kn,kn->n", self._chances, moves)
+        return np.asarray(self._responses[output] + moved / (self._totals - own))
 
     def log_likelihoods(self, output: int, predictors: Floats) -> Floats:
         whole = predictors + self.centres[:, None]
