@@ -75,6 +75,14 @@ def test_the_model_sees_the_callers_own_table_dtypes_and_values(kind, container,
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
+def test_moments_keep_their_zone_when_pyarrow_is_told_to_ignore_zones(container, monkeypatch):
+    table = CONTAINERS[container](pd.DataFrame({"v": MOMENTS.tz_localize("Asia/Seoul")}))
+    monkeypatch.setenv("PYARROW_IGNORE_TIMEZONE", "1")
+    curve = partial_dependence(lambda t: [one.hour for one in cells(t, "v")], table)["v"]
+    assert_allclose(curve.values, [10, 11, 12])
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("kind", ["int8", "Int64", "arrow int"])
 @pytest.mark.parametrize("points", [[1.5, 2], [300, -1]])
 def test_a_value_that_an_integer_column_cannot_hold_is_not_truncated(container, kind, points):

@@ -117,8 +117,9 @@ def test_a_padded_title_above_words_alone(read):
 
 def test_a_second_row_of_names_is_named_as_the_cause(read):
     text = f"Report,Lab A,January\nsite,x,y\n{EAST}{WEST}"
-    with pytest.raises(InputError, match="give --header-row 2"):
+    with pytest.raises(InputError, match="give header_row=2") as caught:
         read(text).require(["Lab A"])
+    assert "give --header-row 2" in caught.value.text.on_command_line.en
     assert read(text, header_row=2).frame["x"].tolist() == X
 
 

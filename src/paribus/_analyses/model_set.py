@@ -24,6 +24,7 @@ from paribus._text import Text
 from paribus._types import Name, Scale
 
 _SPREAD_ROWS = 512
+_MOST_SEARCHED = 500  # columns, for outliers: a sparse matrix may have a million
 _NOT_READ = Text(
     "This {model} is called for every row at every grid point, since no exact engine can read it: {why}.",
     "이 {model} 모델은 내부를 읽을 수 없어 모든 행과 모든 격자점에서 예측을 다시 합니다({why}).",
@@ -184,7 +185,7 @@ def _why_called(engine: PredictEngine) -> Text:
 def _without_outliers(sample: Block, features: Sequence[Name]) -> Block:
     """Drop rows with an extreme input. One could set a linear model's spread, and make every effect look small."""
     is_wild = np.zeros(len(sample), bool)
-    for name in features:
+    for name in features[:_MOST_SEARCHED]:
         with suppress(UnusableColumnError):
             is_wild |= are_wild(sample.table.column(name))
     return sample.take(np.flatnonzero(~is_wild)) if 0 < is_wild.sum() < len(sample) / 2 else sample

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from paribus._data.axis import Axis, object_points
@@ -86,4 +87,7 @@ def _arrow_points(axis: Axis, like: Any) -> Any:
     points = object_points(axis).tolist()
     if axis.has_missing and not pa.types.is_floating(kind):
         points[-1] = None
+    if pa.types.is_timestamp(kind) and kind.tz:
+        # Importing FLAML or Spark sets PYARROW_IGNORE_TIMEZONE, which has pyarrow read a zoned object as UTC.
+        return pa.array(pd.to_datetime(points, utc=True)).cast(kind, safe=False)
     return pa.array(points).cast(kind, safe=False)

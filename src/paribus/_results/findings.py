@@ -345,7 +345,7 @@ class Findings(Result, ByFeature[Finding]):
 
     def __repr__(self) -> str:
         table, notes = self._in_words()
-        return "\n".join([self._heading(), as_text(table), *[""] * bool(notes), *notes])
+        return "\n".join([self._heading(), as_text(table), *(["", *notes] if notes else [])])
 
     def _repr_html_(self) -> str:
         table, notes = self._in_words()
