@@ -17,6 +17,11 @@ _PRINT_DPI = 200
 _MOST_OPEN = 10
 
 
+class _UnshownCanvas(FigureCanvasAgg):
+    def draw_idle(self, *args: Any, **kwargs: Any) -> None:
+        """Agg would draw the whole figure whenever an axis that it shares with another figure changes."""
+
+
 class Chart(Figure):
     """A figure of our own making, which may grow to make room for its words."""
 
@@ -30,7 +35,7 @@ class Chart(Figure):
     def detached(cls, width: float, height: float) -> Self:
         """One that pyplot doesn't know."""
         figure = cls(figsize=(width, height))
-        FigureCanvasAgg(figure)
+        _UnshownCanvas(figure)
         return figure
 
     def savefig(self, fname: Any, **kwargs: Any) -> None:

@@ -150,9 +150,11 @@ class CurveDraws:
     def _jumps(self, cells: Ints, series: int) -> tuple[Ints, Floats]:
         """The draws that jump in their cell, and how far into it. The data can't tell, so they share it out evenly."""
         x, curves = self.axis.coordinates, np.arange(len(cells))
-        slopes = np.pad(np.abs(np.diff(self._curves[:, : len(x), series])) / np.diff(x), ((0, 0), (2, 2)))
         # A jump may spill into the next cell, so it is held against those beyond, if there are any.
-        before, own, after = (slopes[curves, cells + i] for i in (0, 2, 4))
+        wanted = cells + np.array([[-2], [0], [2]])
+        at = wanted.clip(0, len(x) - 2)
+        rises = np.abs(self._curves[curves, at + 1, series] - self._curves[curves, at, series])
+        before, own, after = np.where(at == wanted, rises / np.diff(x)[at], 0)
         jumps = np.flatnonzero((own > _STEEPER * np.maximum(before, after)) & (curves > 0) & (len(x) > 4))
         return jumps.astype(np.int64), np.arange(len(jumps), dtype=np.float64) * _GOLDEN % 1
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -112,7 +112,15 @@ class Adapter:
 
     def read(self, feed: Feed) -> Composition:
         """What `score` gives, or `response` if there is no link. Raises `DeclinedError` unless it is sure."""
-        return feed.structure(self, self.read_core(len(feed.origins), feed.with_offset))
+        asked = len(feed.origins), feed.with_offset
+        if asked not in self._readings:
+            self._readings[asked] = self.read_core(*asked)
+        return feed.structure(self, self._readings[asked])
+
+    @cached_property
+    def _readings(self) -> dict[tuple[int, bool], Reading[Any]]:
+        """An adapter lasts for one call, which may ask for several engines."""
+        return {}
 
     def read_response(self, feed: Feed) -> Composition:
         """What `response` gives."""
