@@ -125,6 +125,23 @@ def test_trees_that_are_not_symmetric_are_declined():
     assert_declined("not symmetric", fit(grow_policy="Depthwise"), new_rows())
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"loss_function": "MultiRMSE", "target": lambda y: np.column_stack([y, y**2])},
+        {"simple_ctr": ["Borders:TargetBorderCount=1", "Borders:TargetBorderCount=3"]},
+    ],
+)
+def test_counters_that_the_export_confuses_are_declined_without_the_guard(options):
+    assert_declined("several targets", fit(**options), new_rows())
+
+
+def test_a_shrunk_model_that_keeps_tables_of_its_lost_trees():
+    model = regressor().copy()
+    model.shrink(9)
+    assert_counted(model)
+
+
 def test_no_proof_rests_on_counters():
     """A counter of a border can undo what the plain splits on that feature do."""
     model = fit(monotone_constraints={"b": 1})

@@ -36,7 +36,11 @@ def read_catboost(fitted: Any, with_offset: bool) -> Reading[Forest | CountedTre
         exporter.shrink(1)  # which is quicker to export, and possible for symmetric trees only
     sources = np.arange(len(fitted.feature_names_))
     if features.get("ctrs"):
-        return Reading(counted_trees(document), _HashEncoder(exporter, hashes, gives_hashes=True), sources)
+        core = counted_trees(document)
+        # The export names a table without its target and borders, and keeps only one of those that share a name.
+        if _n_tables(fitted) != len(document["ctr_data"]):
+            raise DeclinedError("it has counters (CTR features) for several targets, or several sets of their borders")
+        return Reading(core, _HashEncoder(exporter, hashes, gives_hashes=True), sources)
     return Reading(_forest(document), _HashEncoder(exporter, hashes), sources)
 
 
@@ -45,6 +49,17 @@ def _export(fitted: Any, pool: Any = None) -> Any:
         path = Path(folder, "model.json")
         fitted.save_model(str(path), format="json", pool=pool)
         return json.loads(path.read_bytes())
+
+
+def _n_tables(fitted: Any) -> int:
+    """The binary format has four letters, the trees' size in bytes, the trees, and the number of counters' tables."""
+    whole = fitted.copy()
+    whole.shrink(whole.tree_count_)  # which drops the tables that no tree uses
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.cbm")
+        whole.save_model(str(path))
+        size = int(np.fromfile(path, "<u4", 1, offset=4)[0])
+        return int(np.fromfile(path, "<u4", 1, offset=8 + size)[0])
 
 
 def _forest(document: Record) -> Forest:
