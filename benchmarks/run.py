@@ -6,7 +6,6 @@ from pathlib import Path
 
 TIMINGS = [
     "all_curves",
-    "tree_engine",
     "tree_profile",
     "tree_scaling",
     "smooth_engines",

@@ -1,4 +1,4 @@
-"""Where the time of one call goes, for some of the cases of `tree_engine`."""
+"""Where the time of one call goes, for some of the cases of `all_curves`."""
 
 import time
 from collections import Counter
@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pkgutil import resolve_name
 from unittest.mock import patch
 
+from all_curves import usual_cases
 from timing import fastest, print_table
-from tree_engine import usual_cases
 
 import paribus
 

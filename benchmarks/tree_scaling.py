@@ -1,4 +1,4 @@
-"""The first model of `tree_engine` on more rows and on interactions, and the first call in a new process."""
+"""The first model of `all_curves` on more rows and on interactions, and the first call in a new process."""
 
 import itertools
 import os
@@ -7,8 +7,8 @@ import sys
 import tempfile
 
 import numpy as np
+from all_curves import FEATURES, friedman, light, seconds_for_curves
 from timing import fastest, peak_megabytes, print_table
-from tree_engine import FEATURES, friedman, light, seconds_for_curves
 
 import paribus
 
