@@ -10,7 +10,7 @@ from plot_checks import assert_in_view, assert_readable, key_of, marks, tick_lab
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import paribus
-from paribus._plots import plot_effect
+from paribus._plots import new_chart, plot_effect
 
 
 def model(t):
@@ -153,3 +153,12 @@ def test_a_failed_check_marks_the_worst_move(table):
     assert "fails for 240 of 240 rows" in unwrapped(fails.get_title())
     assert "not a proof" in unwrapped(holds.get_title())
     assert_readable(figure)
+
+
+def test_a_pages_charts_that_share_an_axis_are_not_drawn_until_saved():
+    first, second, draws = new_chart(3, 2), new_chart(3, 2), []
+    first.figure.canvas.mpl_connect("draw_event", draws.append)
+    second.sharey(first)
+    second.set_ylim(2, 5)
+    assert first.get_ylim() == (2, 5)
+    assert not draws
