@@ -64,7 +64,9 @@ def compare(
 ) -> Comparison:
     """How far a model's curves are from saved ones, and whether the inputs have moved.
 
-    The saved features, grids, groups, scale and output are used again.
+    The saved features, grids, groups, scale and output are used again. A curve on a default grid also keeps its values
+    in the tails. A tail joins the grid, and fails, if its gap passes the tolerance and moves over three times as far as
+    the gap on the grid would carry it. Given grids, and results from before 0.3.0, have no saved tails.
 
     Args:
         before: The `Effects` of an earlier `partial_dependence` of one model, or the path that any release saved them
