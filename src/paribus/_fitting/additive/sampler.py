@@ -144,10 +144,13 @@ class Regression:
         slots, factor = self._without(t)
         products, (n_positions, n_columns) = self._products[slots, span], term.columns.shape
         others = _solve(factor, self._slot_scores[slots, None])[:, 0]
-        # What the other terms explain is taken out along the positions or along the columns, whichever are fewer.
-        is_wide = n_columns > n_positions
-        overlap = _solve(factor, products if is_wide else products @ term.columns)
-        if is_wide:
+        # What the other terms explain is taken out along the positions or along the columns, whichever is less work.
+        by_position = min(n_columns, 2 * len(slots)) > n_positions
+        if n_columns > n_positions:
+            overlap = _solve(factor, products) if by_position else _solve(factor, products) @ term.columns
+        else:
+            overlap = _solve(factor, products @ term.columns)
+        if by_position:
             score = (self._score[span] - others @ overlap) @ term.columns
             information = _quadratic(term, self._gram[span, span] - overlap.T @ overlap)
         else:
@@ -172,7 +175,7 @@ class Regression:
             old, new = slice(len(slots)), slice(len(slots), None)
             grown[old, old] = factor
             chosen = slice(None) if term.prior is None else [column]
-            grown[old, new] = overlap @ term.columns[:, chosen] if is_wide else overlap[:, chosen]
+            grown[old, new] = overlap @ term.columns[:, chosen] if by_position else overlap[:, chosen]
             if term.prior is None:
                 grown[new, new] = _cholesky((directions * (information + scale**-2)) @ directions.T)
             else:

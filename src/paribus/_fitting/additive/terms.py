@@ -97,7 +97,7 @@ def _shape_terms(knots: Knots, n_inputs: int, bends: float) -> list[Term]:
         return terms
     waves = waves_of(knots, 16 if knots.basis.shape[0] < 2_000 else 20)
     terms.append(Term(np.hstack([knots.line, waves[:, : 0 if n_inputs > 2 * _MANY_INPUTS else 5]]), _FAINT))
-    terms.append(Term(waves, _DEPARTURE.seldom(0.12 * bends)))
+    terms.append(Term(waves, _DEPARTURE.seldom(0.05 * bends)))
     for hinges in tails_of(knots) if knots.period is None else []:
         terms.append(Term(hinges, _TAIL.seldom(0.7 * bends), np.full(hinges.shape[1], 1 / hinges.shape[1])))
     return terms
