@@ -63,6 +63,19 @@ def test_sites_with_slopes_around_zero_make_no_effect():
     assert 0.8 < (size.upper - size.lower) / (2 * 2.262 * slopes.std(ddof=1) / np.sqrt(10)) < 1.5
 
 
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_observed_against_predicted_holds_each_rows_own_site(has_classes):
+    random, X = uniform_table(18, 600)
+    site = np.arange(600) % 6
+    x = X["x"] + site  # rises within a site, and falls between them
+    y = 2 * x - 3 * site + 2 + random.logistic(size=600)
+    table = pd.DataFrame({"x": x, "site": site, "y": y > 0 if has_classes else y})
+    bins = paribus.findings(table, "y", groups="site")._data.findings[0].bins
+    nearest = np.abs(x.to_numpy()[:, None] - bins.effect.axes[0].points).argmin(axis=1)
+    assert_allclose(bins.observed[:, 0], table["y"].groupby(nearest).mean())
+    assert np.abs(bins.predicted - bins.observed).mean() < (0.1 if has_classes else 0.4)
+
+
 def test_cells_below_a_limit_are_censored_and_make_no_bend(tmp_path):
     random, X = uniform_table(4, 200)
     y = np.exp(3 * X["x"] - 1.5 + random.normal(0, 0.4, 200)).round(3)

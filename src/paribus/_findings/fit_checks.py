@@ -8,11 +8,14 @@ from scipy import special
 
 from paribus._data.column import as_numbers, read_column
 from paribus._fitting.additive.families.counts import Counts
+from paribus._fitting.additive.knots import indicators
 from paribus._fitting.additive.posterior import Posterior
 from paribus._results.curve_draws import in_units, inverse_link
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData
 from paribus._results.fit_checks import Calibration, FitChecks, Misfit
+from paribus._results.observed import BinsData
+from paribus._results.series import SeriesMetadata
 from paribus._types import Floats, Ints
 
 _MOST_POINTS, _MOST_LAGS, _BINS = 500, 20, 10
@@ -38,6 +41,20 @@ class FitChecker:
         fitted = self._fitted[0, rows]
         return FitChecks(np.exp(fitted) if task.is_logged else fitted, self._standard[rows], correlations, n_moments)
 
+    def with_fitted_values(self, bins: BinsData) -> BinsData:
+        """Observed against predicted, where a prediction holds its row's own group and day.
+
+        The exported model knows neither, so a season or a site would make it look wrong.
+        """
+        task, axis = self._task, bins.effect.axes[0]
+        places = axis.locate(read_column(task.X[axis.name]))
+        summing = indicators(np.where(places < 0, axis.size, places), axis.size, task.weights).T
+        outputs = [self._output_of(meta) for meta in bins.effect.metadata]
+        weight = summing @ np.ones((len(task.y), len(outputs)))
+        with np.errstate(invalid="ignore"):
+            observed, predicted = (summing @ one[:, outputs] / weight for one in (task.outcomes, self._fitted.T))
+        return BinsData(bins.effect, observed, predicted, weight)
+
     def misfits(self, finding: FindingData) -> tuple[Misfit, ...]:
         """For each series, the bin of the input that leaves the band most clearly, if one does."""
         task, axis, draws = self._task, finding.effect.axes[0], finding.draws
@@ -56,7 +73,7 @@ class FitChecker:
         )
         strict, found = -special.ndtri(_BY_CHANCE / 2 / len(members) / len(finding.conclusions)), []
         for series, meta in enumerate(finding.effect.metadata):
-            output = 0 if task.classes is None else task.classes.tolist().index(meta.series.output)
+            output = self._output_of(meta)
             gaps, errors = np.array([self._mean_residual(output, rows) for rows in members]).T
             middles = [np.median(places[rows]) for rows in members]
             bands = np.interp(middles, axis.coordinates, reach[0, :, series] / 2)
@@ -70,6 +87,10 @@ class FitChecker:
                 )
                 found.append(Misfit(start, end, meta.series.output, bool(gaps[worst] > 0)))
         return tuple(found)
+
+    def _output_of(self, meta: SeriesMetadata) -> int:
+        classes = self._task.classes
+        return 0 if classes is None else int(classes.tolist().index(meta.series.output))
 
     def _mean_residual(self, output: int, rows: Ints) -> tuple[float, float]:
         """With its standard error: the model's or the rows' own, whichever is larger."""

@@ -92,6 +92,9 @@ class _Table:
         if self._fit.recipe == ADDITIVE:  # another learner's curves have other residuals
             findings = [replace(one, misfits=checker.misfits(one)) for one in findings]
         data = illustrated(self._sample, findings, self._provenance(context, n_read), estimates.effects_on, pairs)
+        if self._fit.recipe == ADDITIVE and self._fit.posterior.shared.any():
+            refitted = (replace(one, bins=one.bins and checker.with_fitted_values(one.bins)) for one in data.findings)
+            data = replace(data, findings=tuple(refitted))
         return replace(data, checks=checker.checks())
 
     def with_differences(self, finding: FindingData, data: FindingsData) -> FindingData:
