@@ -11,7 +11,7 @@ LIBRARIES := $(SHARING) .venv-heavy/bin/$(PYTEST) tests/libraries
 # Tests and benchmarks start many processes, and each would compile every library again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint docs pictures bench test-heavy test-lowest lock clean
+.PHONY: demo test lint docs pictures bench test-heavy test-lowest lock catalogues clean
 .PRECIOUS: .venv-%/ready
 
 demo: .venv-demo/ready
@@ -58,6 +58,15 @@ PROJECT := --editable .
 	.venv-$*/bin/python -m pip install --quiet -r requirements/installer.txt
 	.venv-$*/bin/uv pip install --quiet --python .venv-$* -r $< $(PROJECT)
 	touch $@
+
+# Brings each language's catalogue up to date with the messages in the source.
+catalogues: .venv-test/ready
+	$(TEST)/pybabel -q extract -F pyproject.toml --ignore-dirs '.*' --add-location file -o messages.pot src
+	for po in src/paribus/_locales/*.po; do \
+	  $(TEST)/pybabel -q update -i messages.pot -o $$po -l $$(basename $$po .po) -w 120 \
+	    --ignore-obsolete --ignore-pot-creation-date || exit; \
+	done
+	rm messages.pot
 
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 COMPILE := $(LOCK) pyproject.toml

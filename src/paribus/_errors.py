@@ -6,22 +6,17 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from paribus._text import Text, listed
+from paribus._text import Text, listed, verbatim
 
 _PACKAGE = str(Path(__file__).parent)
 
 
 class Worded(Exception):
-    """Takes a `Text`, or an English and a Korean template with their facts, as for `Text.format`.
+    """Takes a `Text`, or a plain string for what only Python can meet. `str()` gives the English for Python."""
 
-    A plain string will do for what only Python can meet. `str()` gives the English for Python.
-    """
-
-    def __init__(self, message: Text | str, korean: str | None = None, /, **facts: object) -> None:
-        if isinstance(message, str):
-            message = Text(message, message) if korean is None else Text(message, korean).format(**facts)
-        self.text = message
-        super().__init__(message.en)
+    def __init__(self, message: Text | str) -> None:
+        self.text = message if isinstance(message, Text) else verbatim(message)
+        super().__init__(self.text.en)
 
 
 class ParibusError(Worded):
@@ -54,12 +49,12 @@ class ParibusWarning(Worded, UserWarning):
     """Something was skipped or assumed, or will take long."""
 
 
-def warn(message: Text | str, korean: str | None = None, /, **facts: object) -> None:
+def warn(message: Text | str) -> None:
     """Warn at the caller's own line, however deep in the package the cause was found."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(ParibusWarning(message, korean, **facts), stacklevel=level)
+    warnings.warn(ParibusWarning(message), stacklevel=level)
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:
@@ -71,5 +66,5 @@ def suggestion(name: object, known: Iterable[object]) -> Text:
     """A sentence that offers the nearest known name, or else lists them."""
     by_text = {str(option).casefold(): option for option in known}
     if nearest := difflib.get_close_matches(str(name).casefold(), by_text, n=1):
-        return Text("Did you mean {name!r}?", "혹시 {name!r}입니까?").format(name=by_text[nearest[0]])
-    return Text("Choose from {names}.", "다음 중에서 고르세요: {names}.").format(names=list(by_text.values()))
+        return Text("Did you mean {name!r}?").format(name=by_text[nearest[0]])
+    return Text("Choose from {names}.").format(names=list(by_text.values()))

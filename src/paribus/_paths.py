@@ -16,23 +16,19 @@ from paribus._text import Text, verbatim
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)")
 _NAME_BYTES = 120  # of the 255 that file systems allow, so that two fit in a pair's name
 _OS_REASONS = {
-    errno.ENOENT: Text("No such file or directory", "그런 파일이나 폴더가 없습니다"),
-    errno.EACCES: Text("Permission denied", "권한이 없거나 다른 프로그램이 쓰고 있습니다"),
-    errno.EPERM: Text("Operation not permitted", "권한이 없습니다"),
-    errno.EISDIR: Text("Is a directory", "파일이 아니라 폴더입니다"),
-    errno.ENOTDIR: Text("Not a directory", "경로 중간에 폴더가 아닌 것이 있습니다"),
-    errno.ENAMETOOLONG: Text("File name too long", "이름이 너무 깁니다"),
-    errno.ENOSPC: Text("No space left on device", "디스크가 가득 찼습니다"),
-    errno.EROFS: Text("Read-only file system", "읽기 전용 디스크입니다"),
+    errno.ENOENT: Text("No such file or directory"),
+    errno.EACCES: Text("Permission denied"),
+    errno.EPERM: Text("Operation not permitted"),
+    errno.EISDIR: Text("Is a directory"),
+    errno.ENOTDIR: Text("Not a directory"),
+    errno.ENAMETOOLONG: Text("File name too long"),
+    errno.ENOSPC: Text("No space left on device"),
+    errno.EROFS: Text("Read-only file system"),
 }
-DATA, MODEL = Text("data", "자료"), Text("model", "모델")
-_REPLACES = Text(
-    "Writing {path!r} would replace the {what} file. Choose another name or folder.",
-    "{path!r} 파일을 쓰면 {what} 파일을 덮어쓰게 됩니다. 다른 이름이나 폴더를 고르세요.",
-)
+DATA, MODEL = Text("data"), Text("model")
+_REPLACES = Text("Writing {path!r} would replace the {what} file. Choose another name or folder.")
 _JOINS = Text(
-    "{path!r} is inside the {what} folder {folder!r}, all of whose files are read as one table. Write it elsewhere.",
-    "{path!r} 경로는 {what} 폴더({folder!r}) 안인데, 이 폴더의 파일은 모두 한 표로 읽습니다. 다른 곳에 저장하세요.",
+    "{path!r} is inside the {what} folder {folder!r}, all of whose files are read as one table. Write it elsewhere."
 )
 
 _inputs: dict[Path, Text] = {}  # each file or folder that was given to read, and what it holds
@@ -97,12 +93,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.replace(target)
     except OSError as error:
         raise InputError(
-            "Can't write {path!r}: {reason}. "
-            "Name a file in a folder that exists, and close any program that has it open.",
-            "{path!r} 파일을 쓸 수 없습니다: {reason}. "
-            "있는 폴더 안의 파일을 지정하고, 그 파일을 열어 둔 프로그램은 닫으세요.",
-            path=os.fspath(path),
-            reason=os_reason(error),
+            Text(
+                "Can't write {path!r}: {reason}. "
+                "Name a file in a folder that exists, and close any program that has it open."
+            ).format(path=os.fspath(path), reason=os_reason(error))
         ) from error
     finally:
         if scratch.exists():

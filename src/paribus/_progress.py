@@ -27,7 +27,7 @@ class Progress:
 
     def __init__(
         self,
-        title: Text | str,
+        title: Text,
         total: float,
         show: bool | None,
         advice: Text | str | None = None,
@@ -63,11 +63,9 @@ class Progress:
         self._clear()
         self._advice = None
         warn(
-            "{title} will take about {left} more. {advice}",
-            "앞으로 약 {left} 더 걸립니다. {advice}",
-            title=self._title,
-            left=_duration(left),
-            advice=advice,
+            Text("{title} will take about {left} more. {advice}").format(
+                title=self._title, left=_duration(left), advice=advice
+            )
         )
 
     def _clear(self) -> None:
@@ -82,7 +80,7 @@ class Progress:
         self._clear()
 
 
-def _started_bar(title: Text | str, total: float) -> "Bar":
+def _started_bar(title: Text, total: float) -> "Bar":
     from rich.console import Console
     from rich.progress import BarColumn
     from rich.progress import Progress as Bar
@@ -94,12 +92,12 @@ def _started_bar(title: Text | str, total: float) -> "Bar":
         *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
     )
     bar.start()
-    bar.add_task(join([title]).say(BAR_LANGUAGE.get()), total=total, left=_left("?"))
+    bar.add_task(title.say(BAR_LANGUAGE.get()), total=total, left=_left("?"))
     return bar
 
 
 def _left(duration: Text | str) -> str:
-    return Text("{duration} left", "{duration} 남음").format(duration=duration).say(BAR_LANGUAGE.get())
+    return Text("{duration} left").format(duration=duration).say(BAR_LANGUAGE.get())
 
 
 def _is_watched() -> bool:
@@ -108,7 +106,7 @@ def _is_watched() -> bool:
 
 def _duration(seconds: float) -> Text:
     if seconds < 90:
-        return Text("{seconds:.0f} seconds", "{seconds:.0f}초").format(seconds=seconds)
+        return Text("{seconds:.0f} seconds").format(seconds=seconds)
     if seconds < 5400:
-        return Text("{minutes:.0f} minutes", "{minutes:.0f}분").format(minutes=seconds / 60)
-    return Text("{hours:,.1f} hours", "{hours:,.1f}시간").format(hours=seconds / 3600)
+        return Text("{minutes:.0f} minutes").format(minutes=seconds / 60)
+    return Text("{hours:,.1f} hours").format(hours=seconds / 3600)

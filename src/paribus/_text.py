@@ -6,98 +6,154 @@ import re
 import shlex
 import string
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, Self
+from functools import cached_property, total_ordering
 
-Language = Literal["en", "ko"]
+from paribus._locales import languages, translations
+
+Language = str  # one of `languages()`
 
 _FIELDS = string.Formatter()
 _NEEDS_NO_QUOTES = re.compile(r"[-+.,\w]+")  # shlex would quote any name that is not ASCII
 
 
-class Text(NamedTuple):
-    """One message in each language of the report."""
+@total_ordering
+class Text:
+    """A message, which is translated only when it is said. Texts compare and hash by their English.
 
-    en: str
-    ko: str
+    `english` is its key in the catalogues, so it must be a constant. `context` tells apart two uses of the same
+    English that need different translations.
+    """
+
+    def __init__(self, english: str, context: str | None = None) -> None:
+        self._english, self._context = english, context
+
+    def _words(self, language: Language, with_flags: bool) -> str:
+        return translations(language).get((self._context, self._english), self._english)
+
+    def say(self, language: Language) -> str:
+        if language != "en" and language not in languages():
+            from paribus._errors import InputError  # errors are made of texts
+
+            raise InputError(f"`language` must be {' or '.join(map(repr, languages()))}; got {language!r}.")
+        return self._words(language, False)
+
+    @cached_property
+    def en(self) -> str:
+        return self._words("en", False)
+
+    @property
+    def on_command_line(self) -> "Text":
+        return _OnCommandLine(self)
+
+    def format(self, **facts: object) -> "Text":
+        """Fill in the fields. A fact is a `Text`, a list to be `listed`, or reads the same in every language.
+
+        The field `{--max-rows}` names an argument, and `{--max-rows=count}` gives it the fact `count` as its value.
+        """
+        return Filled(self, facts)
+
+    def with_english(self, english: str) -> "Text":
+        """The same in other languages, with English that was worded elsewhere."""
+        return Given({"en": english}, self)
+
+    def changed(self, change: Callable[[str], str]) -> "Text":
+        """The same, passed through `change` in every language."""
+        return _Changed(self, change)
 
     def __str__(self) -> str:
         return self.en
 
-    @property
-    def on_command_line(self) -> "Text":
-        return self
+    def __repr__(self) -> str:
+        return f"Text({self.en!r})"
 
-    def say(self, language: Language) -> str:
-        if language not in self._fields:
-            from paribus._errors import InputError  # errors are made of texts
+    def __hash__(self) -> int:
+        return hash(self.en)
 
-            raise InputError(f"`language` must be 'en' or 'ko'; got {language!r}.")
-        return self.ko if language == "ko" else self.en
+    def __eq__(self, other: object) -> bool:
+        return self.en == other.en if isinstance(other, Text) else NotImplemented
 
-    def with_english(self, english: str) -> "Text":
-        """The same in other languages, for English that is not ours to word."""
-        return Text(english, self.ko)
+    def __lt__(self, other: "Text") -> bool:
+        return self.en < other.en
 
-    def changed(self, change: Callable[[str], str]) -> "Text":
-        """The same, passed through `change` in every language."""
-        return Text(*map(change, self))
 
-    def format(self, **facts: object) -> "Text":
-        """Fill in the fields. A fact is a `Text`, a list to be `listed`, or reads the same in both languages.
+class Filled(Text):
+    """A template with its facts. They are written out at once, so that it keeps none of the caller's objects."""
 
-        The field `{--max-rows}` names an argument, and `{--max-rows=count}` gives it the fact `count` as its value.
-        """
-        python, command = (
-            Text(*(_fill(template, language, flags, facts) for language, template in enumerate(wording)))
-            for flags, wording in ((False, self), (True, self.on_command_line))
-        )
-        return python if python == command else Either(python, command)
+    def __init__(self, template: Text, facts: Mapping[str, object]) -> None:
+        self._template = template
+        self._fields: dict[tuple[str, str | None, str | None], Text | str] = {}
+        for english in {template.en, template._words("en", True)}:
+            for _, field, spec, conversion in _FIELDS.parse(english):
+                if field is not None:
+                    fact = _argument(field, facts) if field.startswith("--") else _FIELDS.get_field(field, (), facts)[0]
+                    fact = listed(fact) if isinstance(fact, list) else fact
+                    written = fact if isinstance(fact, Text) else _written(fact, spec, conversion)
+                    self._fields[field, spec, conversion] = written
+
+    def _words(self, language: Language, with_flags: bool) -> str:
+        words = []
+        for literal, field, spec, conversion in _FIELDS.parse(self._template._words(language, with_flags)):
+            fact = "" if field is None else self._fields[field, spec, conversion]
+            if isinstance(fact, Text):
+                fact = _written(fact._words(language, with_flags), spec, conversion)
+            words += [literal, fact]
+        return "".join(words)
+
+
+class Given(Text):
+    """Words that are already in their languages, as in a saved result. Others get `otherwise`, or the English."""
+
+    def __init__(self, words: Mapping[Language, str], otherwise: Text | None = None) -> None:
+        self._given, self._otherwise = words, otherwise
+
+    def _words(self, language: Language, with_flags: bool) -> str:
+        if language in self._given or self._otherwise is None:
+            return self._given.get(language, self._given["en"])
+        return self._otherwise._words(language, with_flags)
 
 
 class Either(Text):
     """A text that is worded one way for Python, and another on the command line."""
 
-    _command: Text
+    def __init__(self, python: Text | str, command: Text | str) -> None:
+        self._python, self._command = _as_text(python), _as_text(command)
 
-    def __new__(cls, python: Text | str, command: Text | str) -> Self:
-        self = super().__new__(cls, *_as_text(python))
-        self._command = _as_text(command).on_command_line
-        return self
+    def _words(self, language: Language, with_flags: bool) -> str:
+        return (self._command if with_flags else self._python)._words(language, with_flags)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Either, (Text(*self), self._command)
 
-    @property
-    def on_command_line(self) -> Text:
-        return self._command
+class _OnCommandLine(Text):
+    def __init__(self, text: Text) -> None:
+        self._text = text
+
+    def _words(self, language: Language, with_flags: bool) -> str:
+        return self._text._words(language, True)
+
+
+class _Changed(Text):
+    def __init__(self, text: Text, change: Callable[[str], str]) -> None:
+        self._text, self._change = text, change
+
+    def _words(self, language: Language, with_flags: bool) -> str:
+        return self._change(self._text._words(language, with_flags))
 
 
 def verbatim(words: object) -> Text:
     """Words that no language translates, such as a user's own."""
-    return Text(str(words), str(words))
+    return Given({"en": str(words)})
 
 
 def _as_text(words: Text | str) -> Text:
-    return words if isinstance(words, Text) else Text(words, words)
+    return words if isinstance(words, Text) else verbatim(words)
 
 
-AND_MORE = Text("{shown} and {more:,} more", "{shown} 외 {more:,}개")
-THE_DATA = Either("X", Text("the data", "자료"))
+def _written(fact: object, spec: str | None, conversion: str | None) -> str:
+    return format(_FIELDS.convert_field(fact, conversion), spec or "")
+
+
+AND_MORE = Text("{shown} and {more:,} more")
+THE_DATA = Either("X", Text("the data"))
 THE_TARGET = Either("`y`", "--target")
-
-
-def _fill(template: str, language: int, flags: bool, facts: Mapping[str, object]) -> str:
-    def worded(fact: object) -> object:
-        fact = listed(fact) if isinstance(fact, list) else fact
-        return (fact.on_command_line if flags else fact)[language] if isinstance(fact, Text) else fact
-
-    words = []
-    for literal, field, spec, conversion in _FIELDS.parse(template):
-        words.append(literal)
-        if field is not None:
-            fact = _argument(field, facts) if field.startswith("--") else _FIELDS.get_field(field, (), facts)[0]
-            words.append(format(_FIELDS.convert_field(worded(fact), conversion), spec or ""))
-    return "".join(words)
 
 
 def _argument(field: str, facts: Mapping[str, object]) -> Text:

@@ -40,7 +40,7 @@ def column(read):
 
 
 def said(sheet):
-    assert all(any("가" <= letter <= "힣" for letter in note.ko) for note in sheet.notes)
+    assert all(any("가" <= letter <= "힣" for letter in note.say("ko")) for note in sheet.notes)
     return "\n".join(note.en for note in sheet.notes)
 
 
@@ -322,7 +322,7 @@ def test_a_bad_column_is_refused_only_when_used(column, cells, flags, message):
     sheet = column(cells, **flags)
     with pytest.raises(InputError) as caught:
         sheet.require(["n", "x"])
-    english, korean = caught.value.text.on_command_line
+    english, korean = map(caught.value.text.on_command_line.say, ("en", "ko"))
     assert re.search(f"'x'.*{message}.*--exclude x", english)
     assert not re.search("[a-z]{2,} [a-z]{2,} [a-z]", korean.replace("--date-order", ""))
     sheet.require(["n"])

@@ -118,8 +118,8 @@ def test_one_weak_model_among_several_is_named():
 
 def test_cross_validated_scores_are_quoted_as_given():
     scores = [
-        Score(Text("forest", "숲"), "r2", 0.8, is_chosen=True),
-        Score(Text("mean", "평균"), "r2", -0.02, False, True),
+        Score(Text("forest"), "r2", 0.8, is_chosen=True),
+        Score(Text("mean"), "r2", -0.02, False, True),
     ]
     X = plant()
     quality = build_report(

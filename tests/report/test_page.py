@@ -80,8 +80,8 @@ def test_bad_destinations(tmp_path, awkward):
 def test_an_unsettled_feature_reads_as_a_finding_nowhere(tmp_path):
     X = plant()[["dose", "age"]]
     other = paribus.partial_dependence(lambda t: -growth(t), X, "dose")["dose"]._data
-    doubt = {"status": "unsettled", "direction": None, "form": None, "reason": Text("Refits differ.", ".")}
-    page = Page(reconsidered(paribus.report(growth, X), "dose", [(Text("rival", "."), other)], **doubt), tmp_path)
+    doubt = {"status": "unsettled", "direction": None, "form": None, "reason": Text("Refits differ.")}
+    page = Page(reconsidered(paribus.report(growth, X), "dose", [(Text("rival"), other)], **doubt), tmp_path)
     assert re.search(r"age effect decreasing .* dose not settled Copy table", page.text("ranking"))
     assert all(words in page.text("feature-2") for words in ("Refits differ.", "rival", "not a finding"))
     assert not re.search("rises|increasing", page.text())

@@ -125,7 +125,7 @@ def test_the_methods_follow_the_design(found, changes, is_said, is_not_said):
     )
     assert [part for part in is_said if part not in said.en] == []
     assert is_not_said not in said.en
-    assert not re.search(r"[{}]|None| the ", said.ko)
+    assert not re.search(r"[{}]|None| the ", said.say("ko"))
 
 
 def test_a_rival_that_beat_the_model_asked_for_is_named(found):

@@ -12,7 +12,7 @@ import paribus
 
 X, y = mixed_table(80)
 X["band"] = pd.cut(X["x"], [-np.inf, 0, np.inf])
-FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"format_{version}" for version in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parent / f"format_{version}" for version in (1, 2, 3))
 
 
 def effects():
@@ -86,6 +86,20 @@ def test_files_of_format_2_open():
     found = opened["findings"]
     assert (found["a"].form, found["a"].change(2, 7).value) == ("linear", pytest.approx(10, abs=0.1))
     assert found["a"].sentence("en") in " ".join(found.report().findings)
+
+
+def test_saved_words_keep_their_languages(tmp_path):
+    """Each is in its file letter for letter. Format 3's explains the first of 40 rows by a model of labels."""
+    for file, english, korean in [
+        (FORMAT_2 / "findings.json", "There are only 40 rows", "행이 40개뿐이어서"),
+        (FORMAT_3 / "explanation.json", "look like class labels", "클래스 레이블로 보이는"),
+    ]:
+        paribus.load(file).save(tmp_path / "again.json")
+        for language, words in (("en", english), ("ko", korean)):
+            paribus.load(tmp_path / "again.json").save(tmp_path / "page.html", language=language)
+            assert words in (tmp_path / "page.html").read_text(encoding="utf-8")
+    notes = [note for region in paribus.load(FORMAT_2 / "regions.json")["a"] for note in region.curve.notes]
+    assert "For the rows where on = True." in notes
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ MOST_INDIVIDUAL_VALUES = 500_000_000
 _CHUNK_VALUES = 2**22
 _EXCERPT_VALUES = 2**25  # larger, since each chunk of an excerpt costs a prediction of its whole table
 _BUCKETS = 64
-NOT_READ = Text("The model doesn't read {name}.", "모델은 {name} 열을 읽지 않습니다.")
+NOT_READ = Text("The model doesn't read {name}.")
 _MOST_RECORDED_INPUTS = 500  # since every curve of a saved result lists them
 
 

@@ -26,10 +26,7 @@ from paribus._text import Text
 from paribus._types import Floats
 
 _ROWS = 20_000  # rows sampled for a band's width, whose relative error is then about coefficients / rows
-_NO_COVARIANCE = Text(
-    "There is no band for a model that doesn't know the covariance of its coefficients.",
-    "계수의 공분산을 모르는 모델에는 띠를 그리지 않습니다.",
-)
+_NO_COVARIANCE = Text("There is no band for a model that doesn't know the covariance of its coefficients.")
 
 
 def with_bands(effects: Sequence[EffectData], study: Study, level: float) -> list[EffectData]:

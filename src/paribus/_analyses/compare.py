@@ -42,7 +42,7 @@ from paribus._types import Name, Scale
 BEFORE = Either("`before`", "--against")
 _HOW_TO_SAVE = Either(
     "Save the result of `partial_dependence` as it is.",
-    Text("Save the curves with `paribus curves -o FILE.json`.", "`paribus curves -o FILE.json`으로 곡선을 저장하세요."),
+    Text("Save the curves with `paribus curves -o FILE.json`."),
 )
 
 
@@ -157,9 +157,7 @@ def _check_tolerance(tolerance: Any) -> None:
     is_number = isinstance(tolerance, Real) and not isinstance(tolerance, bool)
     if tolerance is not None and not (is_number and 0 <= float(tolerance) < math.inf):
         raise InputError(
-            "{--tolerance} must be a finite number from 0 up; got {tolerance!r:.80}.",
-            "{--tolerance} 값은 0 이상의 유한한 수여야 하는데 {tolerance!r:.80}입니다.",
-            tolerance=tolerance,
+            Text("{--tolerance} must be a finite number from 0 up; got {tolerance!r:.80}.").format(tolerance=tolerance)
         )
 
 
@@ -168,35 +166,35 @@ def saved_curves(before: Any, scale: Scale | None = None, output: Any = None) ->
     result = load(before) if isinstance(before, str | os.PathLike) else before
     if not isinstance(result, Effects | Effect):
         raise (InputTypeError if result is before else InputError)(
-            "{before} must be saved partial dependence curves (Effects), but is of the kind {kind}. {how}",
-            "{before}에는 저장한 부분 의존도 곡선(Effects)이 필요한데, {kind} 종류입니다. {how}",
-            before=BEFORE,
-            kind=type(result).__name__,
-            how=_HOW_TO_SAVE,
+            Text("{before} must be saved partial dependence curves (Effects), but is of the kind {kind}. {how}").format(
+                before=BEFORE, kind=type(result).__name__, how=_HOW_TO_SAVE
+            )
         )
     data = result.select(output=output)._data
     saved = list(data) if isinstance(data, tuple) else [data]
     for effect in saved:
         if (what := _other_kind(effect)) is not None:
             raise InputError(
-                "{before} must be plain partial dependence of one model, but holds {what}. {how}",
-                "{before}에는 모델 하나의 부분 의존도가 그대로 필요한데, 다른 것이 들어 있습니다({what}). {how}",
-                before=BEFORE,
-                what=what,
-                how=_HOW_TO_SAVE,
+                Text("{before} must be plain partial dependence of one model, but holds {what}. {how}").format(
+                    before=BEFORE, what=what, how=_HOW_TO_SAVE
+                )
             )
     if scale not in (None, saved[0].scale):
-        raise InputError(f"`before` is on the scale {saved[0].scale!r}, so `scale` can't be {scale!r}. Leave it out.")
+        raise InputError(
+            Text("`before` is on the scale {scale!r}, so `scale` can't be {other_scale!r}. Leave it out.").format(
+                scale=saved[0].scale, other_scale=scale
+            )
+        )
     return [replace(effect, individual=None, rows=None, refits=None, interval=None) for effect in saved]
 
 
 def _other_kind(effect: EffectData) -> Text | None:
     if effect.statistic != "partial dependence":
-        return Text("accumulated local effects (ALE)", "누적 국소 효과")
+        return Text("accumulated local effects (ALE)")
     if effect.shift is not None:
-        return Text("differences or ratios, a scale on which a change of level is lost", "기준과의 차이나 비율")
+        return Text("differences or ratios, a scale on which a change of level is lost")
     if len({meta.series.model for meta in effect.metadata}) > 1:
-        return Either("several models, of which `select(model=...)` takes one", Text("several models", "여러 모델"))
+        return Either("several models, of which `select(model=...)` takes one", Text("several models"))
     return None
 
 
@@ -205,27 +203,25 @@ def _check_naming(axes: Sequence[Axis], source: Source) -> None:
     by_position = {all(isinstance(name, int) for name in own) for own in ([axis.name for axis in axes], source.names)}
     if len(by_position) > 1 and not any(axis.name in source.names for axis in axes):
         raise InputError(
-            "{before} calls its features {then}, and the columns of {X} are {now}. "
-            "Use tables with names both times, or arrays both times.",
-            "{before}의 변수는 {then}인데 {X}의 열은 {now}입니다. 열 이름이 있는 표로 곡선을 다시 저장하세요.",
-            before=BEFORE,
-            then=list(dict.fromkeys(axis.name for axis in axes)),
-            X=THE_DATA,
-            now=list(source.names),
+            Text(
+                "{before} calls its features {then}, and the columns of {X} are {now}. "
+                "Use tables with names both times, or arrays both times."
+            ).format(
+                before=BEFORE, then=list(dict.fromkeys(axis.name for axis in axes)), X=THE_DATA, now=list(source.names)
+            )
         )
 
 
 def _groups_of(first: EffectData, by: Any, source: Source) -> Any:
     if all(meta.series.group is None for meta in first.metadata):
         if by is not None:
-            raise InputError("`before` has no groups, so `by` has nothing to compare with. Leave it out.")
+            raise InputError(Text("`before` has no groups, so `by` has nothing to compare with. Leave it out."))
         return None
     if by is None and (first.by is None or first.by not in source.names):
         raise InputError(
-            "{before} has a curve for each group{of}. Name the column of the groups with {--by}.",
-            "{before}에는 집단별 곡선이 들어 있습니다{of}. 집단 열을 {--by}로 지정하세요.",
-            before=BEFORE,
-            of="" if first.by is None else f" ({first.by!r})",
+            Text("{before} has a curve for each group{of}. Name the column of the groups with {--by}.").format(
+                before=BEFORE, of="" if first.by is None else f" ({first.by!r})"
+            )
         )
     return first.by if by is None else by
 
@@ -249,26 +245,28 @@ def _fit_to_compare(
         return inputs, options
     if first.scale == "link":
         if predictor.adapter.link is None:
-            raise _other_quantity(first, Text("has no known link", "연결 함수를 알 수 없습니다"))
+            raise _other_quantity(first, Text("has no known link"))
         predictor = ModelSet(model, source, options, aside).predictors[0]
     general, target = predictor.quantity(None)[1], predictor.adapter.target
     if general != meta.general or (target and meta.target and target != meta.target):
         gives = general if target is None else f"{general} of {target}"
-        raise _other_quantity(first, Text("gives a {gives}", "{gives} 값을 내놓습니다").format(gives=gives))
+        raise _other_quantity(first, Text("gives a {gives}").format(gives=gives))
     outputs, classes = list(dict.fromkeys(one.series.output for one in first.metadata)), predictor.adapter.classes
     if classes is not None and predictor.output is None and any(output not in classes for output in outputs):
-        raise _other_quantity(first, Text("has the classes {own}", "클래스가 {own}입니다").format(own=list(classes)))
+        raise _other_quantity(first, Text("has the classes {own}").format(own=list(classes)))
     return inputs, replace(options, output=outputs[0] if len(outputs) == 1 else None)
 
 
 def _other_quantity(first: EffectData, does: Text) -> InputError:
     return InputError(
-        "{before} is of another scale or output: it holds {held} on the {scale} scale, and the model {does}.",
-        "{before}의 척도나 출력이 다릅니다. 저장된 것은 {scale} 척도의 {held}인데, 이 모델은 {does}.",
-        before=BEFORE,
-        held=list(dict.fromkeys(meta.quantity for meta in first.metadata)),
-        scale=first.scale,
-        does=does,
+        Text(
+            "{before} is of another scale or output: it holds {held} on the {scale} scale, and the model {does}."
+        ).format(
+            before=BEFORE,
+            held=list(dict.fromkeys(meta.quantity for meta in first.metadata)),
+            scale=first.scale,
+            does=does,
+        )
     )
 
 
@@ -288,13 +286,10 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
     if saved.kind not in ("levels", "ordered"):
         if len(tally.values) and (tally.has_levels or (tally.kind == "date") != (saved.kind == "date")):
             raise InputError(
-                "Column {name!r} held values of the kind {then!r} when the curves were saved, and is now of the kind "
-                "{now!r}. Give it its old type, or save the curves again.",
-                "{name!r} 열의 종류가 곡선을 저장할 때는 {then!r}이었는데 지금은 {now!r}입니다. "
-                "예전 자료형으로 맞추거나 곡선을 다시 저장하세요.",
-                name=name,
-                then=saved.kind,
-                now=tally.kind,
+                Text(
+                    "Column {name!r} held values of the kind {then!r} when the curves were saved, and is now of the "
+                    "kind {now!r}. Give it its old type, or save the curves again."
+                ).format(name=name, then=saved.kind, now=tally.kind)
             )
         axis = _with_missing(study, predictor, given_axis(name, tally, saved.points), saved)
         return axis, LevelChange(name, tuple(new), tuple(gone)) if new or gone else None
@@ -347,7 +342,7 @@ def _default_sweeps(study: Study, names: Sequence[Name]) -> list[Sweep]:
 
 def _mean_prediction(study: Study, predictor: Predictor) -> EffectData:
     """The mean prediction as an effect without axes, which is the flat curve of any column that is gone."""
-    with study.progress("Predicting") as watcher:
+    with study.progress(Text("Predicting")) as watcher:
         means = add_up(study.scan(PredictionSums(study, predictor), watcher)) / study.rows.group_weights[:, None]
     metadata = study.metadata(["predict"], [means.shape[1]])
     values, has_series = means.ravel(), study.model_set.has_series_axis(metadata)

@@ -23,6 +23,7 @@ from paribus._errors import InputError, listing, warn
 from paribus._models.model import dummies_of
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
+from paribus._text import Text
 from paribus._types import Floats, Name
 
 _POINTS = (1024, 4096, 16384)  # Sobol points in a replicate, tried in turn until the error is small enough
@@ -41,7 +42,7 @@ def expected_effects(
         raise InputError("A Distribution has no rows of its own. Say how many to draw, as in individual=100.")
     expectation = _Expectation(model, X, features, options, n_kept)
     sweeps, effects = expectation.sweeps, []
-    with Progress("Partial dependence", len(sweeps), options.progress) as progress:
+    with Progress(Text("Partial dependence"), len(sweeps), options.progress) as progress:
         for sweep in sweeps:
             effects += trying_tails(expectation.effects, [sweep], default_tails([sweep], expectation.grid_builder))
             progress.advance(1)

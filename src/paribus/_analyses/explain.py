@@ -35,9 +35,9 @@ from paribus._text import Either, Text, number
 from paribus._types import Floats, Name, Scale
 
 _CALLED_ROWS = 200  # rows in the average curves of a model that has no exact engine
-_SHARE = Text("the predictions are probabilities, between 0 and 1", "예측값은 0과 1 사이의 확률입니다")
-_POSITIVE = Text("the predictions are above 0", "예측값은 0보다 큽니다")
-_SEEN = Text("those found run from {low} to {high}", "예측값은 {low}에서 {high} 사이입니다")
+_SHARE = Text("the predictions are probabilities, between 0 and 1")
+_POSITIVE = Text("the predictions are above 0")
+_SEEN = Text("those found run from {low} to {high}")
 
 
 def explain(
@@ -105,7 +105,7 @@ def explain(
     crossings = [[] if decision is None else walk.crossings(decision) for walk in walks]
     if decision is not None and not any(crossings):
         _check_reach(study, predictor, decision.cutoff, [prediction, *(end for own in walks for end in own.extremes)])
-    with study.progress("Explaining a row", 2) as watcher:
+    with study.progress(Text("Explaining a row"), 2) as watcher:
         job = partial(_sums, PredictionSums(study, predictor), walks, prediction)
         total, *sums = add_up(study.scan(job, watcher))
     average, *contributions = (float(own / total) for own in sums)
@@ -146,21 +146,15 @@ def _check_numbers(row: Any, cutoff: Any) -> None:
     if isinstance(row, bool | np.bool_):
         raise InputTypeError(f"`row` must be a position in X, or a table of one row; got {row!r}.")
     if cutoff is not None and (isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not math.isfinite(cutoff)):
-        raise InputError(
-            "{--cutoff} must be a finite number; got {cutoff!r:.80}.",
-            "{--cutoff} 값은 유한한 수여야 하는데 {cutoff!r:.80}입니다.",
-            cutoff=cutoff,
-        )
+        raise InputError(Text("{--cutoff} must be a finite number; got {cutoff!r:.80}.").format(cutoff=cutoff))
 
 
 def _row_of(study: Study, predictor: Predictor, row: Any) -> Table:
     if predictor.behaviour.mixes_rows or predictor.behaviour.is_random:
         raise InputError(
-            "One row can be explained only if its prediction depends on that row alone, and this model {does}.",
-            "예측값이 그 행만으로 정해지는 모델만 설명할 수 있는데, 이 모델은 {does}.",
-            does=Text("is random", "무작위성이 있습니다")
-            if predictor.behaviour.is_random
-            else Text("mixes rows", "행을 섞어 씁니다"),
+            Text(
+                "One row can be explained only if its prediction depends on that row alone, and this model {does}."
+            ).format(does=Text("is random") if predictor.behaviour.is_random else Text("mixes rows"))
         )
     if isinstance(row, Integral):
         return study.rows.row(int(row))
@@ -172,16 +166,15 @@ def _prediction_of(one: OneRow) -> float:
     (values,) = one.predictor.predict(one.table.copy())
     if len(values) > 1:
         raise InputError(
-            "{explain} explains one output, and the model has {outputs}. Choose one with {--output}.",
-            "{explain}은 출력 하나만 설명하는데, 이 모델의 출력은 {outputs}입니다. {--output}으로 하나를 고르세요.",
-            explain=Either("`explain`", "paribus explain"),
-            outputs=one.predictor.outputs(len(values)),
+            Text("{explain} explains one output, and the model has {outputs}. Choose one with {--output}.").format(
+                explain=Either("`explain`", "paribus explain"), outputs=one.predictor.outputs(len(values))
+            )
         )
     if not np.isfinite(values[0]):
         raise ModelError(
-            "The model returns {value} for this row, so there is nothing to explain. Fill in its missing values.",
-            "모델이 이 행에서 {value} 값을 내놓아 설명할 것이 없습니다. 결측값을 채우세요.",
-            value=values[0],
+            Text(
+                "The model returns {value} for this row, so there is nothing to explain. Fill in its missing values."
+            ).format(value=values[0])
         )
     return float(values[0])
 
@@ -235,7 +228,7 @@ def _check_reach(study: Study, predictor: Predictor, cutoff: float, seen: list[f
 
     if _is_probability(predictor) or is_near():
         return
-    with study.progress("Predicting") as watcher:
+    with study.progress(Text("Predicting")) as watcher:
         seen += [end for ends in study.scan(partial(_extremes, predictor), watcher) for end in ends]
     if not is_near():
         low, high = (number(end(seen), max(seen) - min(seen)) for end in (min, max))
@@ -250,10 +243,9 @@ def _extremes(predictor: Predictor, block: Block, advance: Advance) -> tuple[flo
 
 def _unreachable(cutoff: float, why: Text) -> InputError:
     return InputError(
-        "No prediction can reach across {--cutoff=cutoff}: {why}. Give the cutoff in the predictions' own units.",
-        "어떤 예측값도 {--cutoff=cutoff} 기준을 넘나들 수 없습니다. {why}. 기준값을 예측값의 단위로 적으세요.",
-        cutoff=cutoff,
-        why=why,
+        Text(
+            "No prediction can reach across {--cutoff=cutoff}: {why}. Give the cutoff in the predictions' own units."
+        ).format(cutoff=cutoff, why=why)
     )
 
 

@@ -19,15 +19,11 @@ from paribus._types import Floats
 _TRIED_ROWS = 16
 _OTHER_TYPES = Text(
     "The model gets {keys} as categories, as from pandas.read_parquet, and predicts otherwise from the types that "
-    "were written. If it was fitted on those, pass a table that has them.",
-    "{keys} 열을 pandas.read_parquet처럼 범주로 넘겼는데, 저장할 때의 자료형으로 넘기면 예측이 달라집니다. "
-    "그 자료형으로 학습했다면 그 자료형의 표를 넘기세요.",
+    "were written. If it was fitted on those, pass a table that has them."
 )
 _OTHER_ORDER = Text(
     "The model takes columns by position, and gets them as pandas.read_parquet orders them: {read}. They were "
-    "written as {written}. If it was fitted so, pass a table with its columns in that order.",
-    "모델이 열을 위치로 받으므로 pandas.read_parquet의 순서대로 넘깁니다: {read}. "
-    "저장할 때의 순서({written})로 학습했다면 열을 그 순서로 둔 표를 넘기세요.",
+    "written as {written}. If it was fitted so, pass a table with its columns in that order."
 )
 
 

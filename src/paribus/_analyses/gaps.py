@@ -9,6 +9,7 @@ from paribus._errors import InputError
 from paribus._results.comparison import GapData, LevelChange
 from paribus._results.effect_data import EffectData, Shift
 from paribus._results.verdict.tails import STEEPER
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 _BINS = 10  # a numeric feature's bins in the stability index, whose usual thresholds assume deciles
@@ -110,10 +111,9 @@ def _paired(saved: EffectData, now: EffectData) -> tuple[list[int], list[int]]:
     is_lone = len(outputs[0]) == len(outputs[1]) == 1
     if not is_lone and not set(outputs[0]) <= set(outputs[1]):
         raise InputError(
-            "The saved curves are of other outputs ({then}) than the model's ({now}).",
-            "저장된 곡선의 출력({then})이 모델의 출력({now})과 다릅니다.",
-            then=outputs[0],
-            now=outputs[1],
+            Text("The saved curves are of other outputs ({then}) than the model's ({now}).").format(
+                then=outputs[0], now=outputs[1]
+            )
         )
     then, today = (
         {(meta.series.group, is_lone or meta.series.output): i for i, meta in enumerate(one.metadata)}
@@ -121,9 +121,9 @@ def _paired(saved: EffectData, now: EffectData) -> tuple[list[int], list[int]]:
     )
     if not (shared := [key for key in then if key in today]):
         raise InputError(
-            "No row is in any of the saved groups ({groups}), so nothing can be compared.",
-            "저장된 집단({groups})에 속한 행이 없어 비교할 수 없습니다.",
-            groups=list(dict.fromkeys(group for group, _ in then)),
+            Text("No row is in any of the saved groups ({groups}), so nothing can be compared.").format(
+                groups=list(dict.fromkeys(group for group, _ in then))
+            )
         )
     return [then[key] for key in shared], [today[key] for key in shared]
 

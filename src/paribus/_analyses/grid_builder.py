@@ -57,9 +57,9 @@ class GridBuilder:
         if problems and not (skip and sweeps):
             raise problems[0]
         if not sweeps:
-            raise InputError("X must have a column to vary, but has none.")
+            raise InputError(Text("X must have a column to vary, but has none."))
         for problem in problems:
-            warn("Skipped a column. {problem}", "열 하나를 건너뛰었습니다. {problem}", problem=problem.text)
+            warn(Text("Skipped a column. {problem}").format(problem=problem.text))
         return sweeps
 
     def tails(self, sweep: Sweep) -> TailedAxis | None:
@@ -114,7 +114,8 @@ def _checked(sweep: Sweep) -> Sweep:
     size, most = np.prod([len(axis.points) for axis in sweep.axes]), MOST_POINTS if len(sweep.axes) == 1 else MOST_CELLS
     if size > most:
         raise InputError(
-            f"The grid of {' × '.join(map(repr, sweep.names))} has {size:,} points, past the limit of {most:,}. "
-            "Use fewer."
+            Text("The grid of {names} has {size:,} points, past the limit of {most:,}. Use fewer.").format(
+                names=" × ".join(map(repr, sweep.names)), size=size, most=most
+            )
         )
     return sweep

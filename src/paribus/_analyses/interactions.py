@@ -26,6 +26,7 @@ from paribus._errors import InputError, warn
 from paribus._models.links import IDENTITY
 from paribus._models.predictor import Predictor
 from paribus._results.interactions import Interactions, InteractionsData, Pair
+from paribus._text import Text
 from paribus._types import Floats, Ints, Name, Scale
 
 MOST_ROWS = 10_000
@@ -147,7 +148,7 @@ class _Measure:
             if not quietly and not self._study.asked_for_all:
                 raise
             if not quietly:
-                warn("Skipped a column. {problem}", "열 하나를 건너뛰었습니다. {problem}", problem=error.text)
+                warn(Text("Skipped a column. {problem}").format(problem=error.text))
         return name in self._own
 
     def one_at_a_time(self, names: Sequence[Name]) -> tuple[float, dict[Name, float]]:
@@ -160,7 +161,7 @@ class _Measure:
         curves = [np.zeros(sweep.n_cells) for sweep in sweeps]
         others = np.empty((len(names), len(self._rows)))
         start = 0
-        with self._study.progress("Interactions of each feature") as bar:
+        with self._study.progress(Text("Interactions of each feature")) as bar:
             for chunk, values in in_chunks(engine, self._rows):
                 rows = slice(start, start + len(chunk))
                 start = rows.stop
@@ -191,7 +192,7 @@ class _Measure:
             cell_of.append(np.searchsorted(rows, first)[inverse])
         (engine,) = self._study.engines(sweeps)
         self.methods[engine.name] = None
-        with self._study.progress("Interactions of pairs") as bar:
+        with self._study.progress(Text("Interactions of pairs")) as bar:
             means = engine.sums(self._rows.table, self._shares, bar.advance)
         found = []
         for pair, mean, cells in zip(pairs, means, cell_of, strict=True):

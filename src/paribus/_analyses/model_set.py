@@ -25,17 +25,12 @@ from paribus._types import Name, Scale
 
 _SPREAD_ROWS = 512
 _MOST_SEARCHED = 500  # columns, for outliers: a sparse matrix may have a million
-_NOT_READ = Text(
-    "This {model} is called for every row at every grid point, since no exact engine can read it: {why}.",
-    "이 {model} 모델은 내부를 읽을 수 없어 모든 행과 모든 격자점에서 예측을 다시 합니다({why}).",
-)
+_NOT_READ = Text("This {model} is called for every row at every grid point, since no exact engine can read it: {why}.")
 _EACH_CELL = Text(
-    "A neural network, or a feature that a derived column comes from, takes work for every row at every grid point.",
-    "신경망이나 파생 열의 바탕이 되는 변수는 모든 행과 모든 격자점에서 다시 계산해야 합니다.",
+    "A neural network, or a feature that a derived column comes from, takes work for every row at every grid point."
 )
 _ASKED_TO_CALL = Text(
-    "With method='predict' the model is called for every row at every grid point; 'auto' reads it if it can.",
-    "method='predict'에서는 모든 행과 모든 격자점에서 예측을 다시 합니다. 'auto'가 더 빠를 수 있습니다.",
+    "With method='predict' the model is called for every row at every grid point; 'auto' reads it if it can."
 )
 
 
@@ -48,7 +43,7 @@ class ModelSet:
         self.is_comparison = isinstance(model, Mapping)
         models = model if self.is_comparison else {None: model}
         if not models:
-            raise InputError("A dict of models must hold at least one, but is empty.")
+            raise InputError(Text("A dict of models must hold at least one, but is empty."))
         self.labels, self._models = list(models), list(models.values())
         self.predictors = [
             Predictor(one, head, options.scale, options.output, aside, outcome) for one in models.values()
@@ -97,7 +92,11 @@ class ModelSet:
 
     def only(self, statistic: str) -> Predictor:
         if self.is_comparison:
-            raise InputError(f"{statistic} takes one model; got a dict of {len(self.labels)}. Call it for each.")
+            raise InputError(
+                Text("{statistic} takes one model; got a dict of {count}. Call it for each.").format(
+                    statistic=statistic, count=len(self.labels)
+                )
+            )
         return self.predictors[0]
 
     def entries(self, features: Any, aside: Sequence[Name] = (), argument: str = "features") -> list[Entry]:
@@ -113,13 +112,17 @@ class ModelSet:
         entries = read_entries(features, [*self._names, *self._derived] if self._derived else self._names, argument)
         if derived := [name for entry in entries for name in entry if name in self._derived]:
             raise InputError(
-                f"{derived[0]!r} is a derived column, which is computed from others and can't be set. "
-                "Vary the columns that it comes from."
+                Text(
+                    "{name!r} is a derived column, which is computed from others and can't be set. Vary the columns "
+                    "that it comes from."
+                ).format(name=derived[0])
             )
         for feature, members in self._dummies.items():
             if asked := [name for entry in entries for name in entry if name in members]:
                 raise InputError(
-                    f"{asked[0]!r} is one of the dummies of {feature!r}. Vary {feature!r}, which sets them all."
+                    Text(
+                        "{name!r} is one of the dummies of {feature!r}. Vary {feature!r}, which sets them all."
+                    ).format(name=asked[0], feature=feature)
                 )
         return entries
 

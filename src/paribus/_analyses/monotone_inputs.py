@@ -53,10 +53,9 @@ def check_inputs(
                 is_single = limit.low is not None and limit.low == limit.high
             if is_single:
                 raise InputError(
-                    "Monotonicity compares values of {name!r}, but {over} leaves only one. Widen it.",
-                    "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 합니다. {over} 범위를 넓히세요.",
-                    name=name,
-                    over=OVER,
+                    Text("Monotonicity compares values of {name!r}, but {over} leaves only one. Widen it.").format(
+                        name=name, over=OVER
+                    )
                 )
         prover = Prover(predictor, model, row, tally, limits, allowance)
         attempts = prover.decide(signs, study.typical, study.n_rows, seconds, study.options.seed)
@@ -71,7 +70,7 @@ def check_inputs(
 def _taken_row(predictor: Predictor, probe: Table) -> Table:
     is_taken = np.isfinite(predictor.predict(probe.copy())[:, 0])
     if not is_taken.any():
-        raise ModelError("The model returned NaN or infinity for every row. Drop the rows with missing values.")
+        raise ModelError(Text("The model returned NaN or infinity for every row. Drop the rows with missing values."))
     return probe.take(np.flatnonzero(is_taken)[:1])
 
 

@@ -36,18 +36,13 @@ _POINTS = 100  # for a model whose steps aren't known: this many even points, an
 # Limits of the check before a proof: on predictions compared, on rows, and on rows × steps.
 _COMPARED, _ROWS_COMPARED, _MOST_VALUES = 2048, 128, 2**14
 
-_GIVEN_GRID = Text("only the values of `grid` were tried", "`grid`에 준 값만 시험했습니다")
-_UNKNOWN_STEPS = Text("the model's steps are unknown: {reason}", "모델의 구간을 알 수 없습니다({reason})")
-_SAMPLE = Text("only a sample of the rows was checked", "행의 일부만 뽑아 검사했습니다")
-_INDIRECT = Text(
-    "the feature also acts through a derived column or the offset", "이 변수가 파생 열이나 오프셋을 통해서도 작용합니다"
-)
-_INFINITE = Text("the column holds infinite values, which were not tried", "열에 있는 무한대 값은 시험하지 않았습니다")
-_UNSEEN_LEVELS = Text("levels that no row has were not tried", "자료에 없는 범주는 시험하지 않았습니다")
-_HIDDEN_STEPS = Text(
-    "its preprocessing or its splits may hide steps that were not tried",
-    "전처리나 분할 방식 때문에 시험하지 못한 구간이 있을 수 있습니다",
-)
+_GIVEN_GRID = Text("only the values of `grid` were tried")
+_UNKNOWN_STEPS = Text("the model's steps are unknown: {reason}")
+_SAMPLE = Text("only a sample of the rows was checked")
+_INDIRECT = Text("the feature also acts through a derived column or the offset")
+_INFINITE = Text("the column holds infinite values, which were not tried")
+_UNSEEN_LEVELS = Text("levels that no row has were not tried")
+_HIDDEN_STEPS = Text("its preprocessing or its splits may hide steps that were not tried")
 
 
 def check_rows(
@@ -71,7 +66,7 @@ def check_rows(
 
 
 def _scan(study: Study, checks: Mapping[Name, "_Check"]) -> dict[Name, "_Found"]:
-    with study.progress("Monotonicity", len(checks)) as bar:
+    with study.progress(Text("Monotonicity"), len(checks)) as bar:
         parts = list(study.scan(partial(_check_block, list(checks.values())), bar))
     return dict(zip(checks, map(_merged, zip(*parts, strict=True)), strict=True))
 
@@ -124,7 +119,9 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
         points = given_axis(name, tally, options.given_grids[name]).points
         if len(points) > MOST_POINTS:
             raise InputError(
-                f"The grid of {name!r} has {len(points):,} points, past the limit of {MOST_POINTS:,}. Use fewer."
+                Text("The grid of {name!r} has {count:,} points, past the limit of {most:,}. Use fewer.").format(
+                    name=name, count=len(points), most=MOST_POINTS
+                )
             )
         if tally.has_levels:
             level_codes(axis_at(name, tally, points), tally.values.tolist())  # refuses unknown levels
@@ -141,10 +138,9 @@ def _values_to_try(study: Study, predictor: Predictor, name: Name) -> tuple[Axis
     rising = [level for level in tally.values if level in set(points)] if tally.has_levels else np.unique(points)
     if len(rising) < 2 and why_unproved is not None:
         raise InputError(
-            "Monotonicity compares values of {name!r}, but there is only one to try.{way_out}",
-            "단조성을 따지려면 {name!r} 열의 값이 둘 이상이어야 하는데 하나뿐입니다.",
-            name=name,
-            way_out=Either(" Give more in `grid`.", ""),
+            Text("Monotonicity compares values of {name!r}, but there is only one to try.{way_out}").format(
+                name=name, way_out=Either(" Give more in `grid`.", "")
+            )
         )
     axis = axis_at(name, tally, np.asarray(rising, points.dtype), "number" if points.dtype.kind == "f" else None)
     return axis, why_unproved if study.draw is None else _SAMPLE

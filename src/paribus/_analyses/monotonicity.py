@@ -121,22 +121,14 @@ def _check_directions(directions: Any, tolerance: Any) -> None:
     for name, direction in directions.items():
         check_choice(f"the direction of {name}", direction, list(_SIGNS))
     if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < np.inf:
-        raise InputError(
-            "{--tolerance} must be a number, 0 or more; got {value!r}.",
-            "{--tolerance} 값은 0 이상의 수여야 하는데 {value!r}입니다.",
-            value=tolerance,
-        )
+        raise InputError(Text("{--tolerance} must be a number, 0 or more; got {value!r}.").format(value=tolerance))
 
 
 def _check_scope(over: Any, seconds: Any, grid: Any) -> None:
     if not isinstance(over, Mapping) and (not isinstance(over, str) or over not in ("rows", "all")):
         raise InputError(f"`over` must be 'rows', 'all' or {{feature: (low, high) or [values]}}; got {over!r:.80}.")
     if isinstance(seconds, bool) or not isinstance(seconds, Real) or not float(seconds) >= 0:
-        raise InputError(
-            "{--seconds} must be a number, 0 or more; got {value!r}.",
-            "{--seconds} 값은 0 이상의 수여야 하는데 {value!r}입니다.",
-            value=seconds,
-        )
+        raise InputError(Text("{--seconds} must be a number, 0 or more; got {value!r}.").format(value=seconds))
     if over != "rows" and grid is not None:
         raise InputError("`grid` is for over='rows'. To narrow a claim about all inputs, list values in `over`.")
 
@@ -153,35 +145,31 @@ def _with_every_input(study_of: Callable[[Any], Study], claimed: list[Name], lim
 def _check_fit_to_check(study: Study, predictor: Predictor, claimed: list[Name], has_limits: bool) -> None:
     if predictor.behaviour.is_random:
         raise InputError(
-            "A random model gets no verdict on monotonicity: its noise would pass for violations. Make it give the "
-            "same prediction twice, for example by switching off dropout.",
-            "무작위성이 있는 모델은 잡음이 위반처럼 보이므로 단조성을 판정할 수 없습니다. 드롭아웃을 끄는 등 "
-            "같은 입력에 같은 예측을 내도록 고치세요.",
+            Text(
+                "A random model gets no verdict on monotonicity: its noise would pass for violations. Make it give the "
+                "same prediction twice, for example by switching off dropout."
+            )
         )
     if has_limits and not predictor.behaviour.is_ordinary:
-        raise InputError("Ranges in `over` need a model whose prediction depends on one row's values alone.")
+        raise InputError(Text("Ranges in `over` need a model whose prediction depends on one row's values alone."))
     for name in claimed:
         if study.rows.tally(name).kind == "levels":
             raise InputError(
-                "Monotonicity needs a numeric or ordered feature, but {name!r} has unordered levels. {way_out}",
-                "단조성은 숫자나 순서가 있는 변수에서만 따질 수 있는데, {name!r} 열은 순서 없는 범주입니다. {way_out}",
-                name=name,
-                way_out=Either(
-                    "Make it an ordered category.",
-                    Text(
-                        "Give it as numbers, or as an ordered category in a Parquet file.",
-                        "숫자로 바꾸거나, Parquet 파일에 순서 있는 범주로 저장하세요.",
+                Text(
+                    "Monotonicity needs a numeric or ordered feature, but {name!r} has unordered levels. {way_out}"
+                ).format(
+                    name=name,
+                    way_out=Either(
+                        "Make it an ordered category.",
+                        Text("Give it as numbers, or as an ordered category in a Parquet file."),
                     ),
-                ),
+                )
             )
     if (width := predictor.predict(study.rows.probe.copy()).shape[1]) > 1:
         raise InputError(
-            "{check} checks one output, and the model has {width}. {choose} {--output}.",
-            "{check} 명령은 출력 하나만 검사하는데, 이 모델의 출력은 {width}개입니다. "
-            "{--output} 옵션으로 하나를 고르세요.",
-            check=Either("`check_monotone`", "paribus check"),
-            width=width,
-            choose=Either("Pass", "Choose one with"),
+            Text("{check} checks one output, and the model has {width}. {choose} {--output}.").format(
+                check=Either("`check_monotone`", "paribus check"), width=width, choose=Either("Pass", "Choose one with")
+            )
         )
 
 

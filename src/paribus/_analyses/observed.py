@@ -21,7 +21,7 @@ from paribus._errors import InputError, warn
 from paribus._models.predictor import Predictor
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData, Observed
-from paribus._text import THE_TARGET, listed
+from paribus._text import THE_TARGET, Text, listed
 from paribus._types import Array, Floats
 
 CurvesOn = Callable[[Sequence[Sweep]], list[EffectData]]
@@ -84,12 +84,11 @@ def bins_of(study: Study, curves_on: CurvesOn) -> list[BinsData]:
     """Bin each feature. `curves_on` supplies the partial dependence, which costs more and may use fewer rows."""
     if any(one.adapter.classes and one.adapter.gives == "decision score" for one in study.model_set.predictors):
         raise InputError(
-            "Observed shares can't be compared with decision scores. Use a model with probabilities.",
-            "관측된 비율은 결정 점수와 비교할 수 없습니다. 확률을 내놓는 모델을 쓰세요.",
+            Text("Observed shares can't be compared with decision scores. Use a model with probabilities.")
         )
     sweeps = study.grid_builder.sweeps(study.entries, study.asked_for_all, size=_BINS)
     models = [(one, is_raw(one, lambda: study.typical)) for one in study.model_set.predictors]
-    with study.progress("Observed against predicted") as bar:
+    with study.progress(Text("Observed against predicted")) as bar:
         totals = add_up(study.scan(partial(_sums, models, sweeps, len(study.rows.groups)), bar))
     for caveat in study.model_set.caveats:
         warn(caveat)
@@ -143,9 +142,9 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     classes = predictor.adapter.classes
     if predictor.times is not None:
         raise InputError(
-            "Outcomes can't be compared with chances of survival, since some are censored. Leave out {y}.",
-            "중도절단된 값이 있어 관측값을 생존 확률과 비교할 수 없습니다. {y} 옵션을 빼세요.",
-            y=THE_TARGET,
+            Text("Outcomes can't be compared with chances of survival, since some are censored. Leave out {y}.").format(
+                y=THE_TARGET
+            )
         )
     if classes is not None and not set(y.tolist()) <= set(classes):
         for other_classes, output in predictor.compared_outputs:
@@ -154,34 +153,25 @@ def _as_outputs(predictor: Predictor, y: Array, width: int) -> Floats:
     if classes is not None:
         if unknown := list(set(y.tolist()) - set(classes)):
             raise InputError(
-                "{y} must hold the model's classes ({classes}); got {values}. Recode it as it was for fitting.",
-                "{y} 열에는 모델의 클래스({classes})만 있어야 하는데 이런 값이 있습니다: {values}. "
-                "학습할 때와 같은 표기로 바꾸세요.",
-                y=THE_TARGET,
-                classes=list(classes),
-                values=listed(unknown, 3),
+                Text(
+                    "{y} must hold the model's classes ({classes}); got {values}. Recode it as it was for fitting."
+                ).format(y=THE_TARGET, classes=list(classes), values=listed(unknown, 3))
             )
         return np.column_stack([y == label for label in predictor.outputs(width)]).astype(float)
     if width > 1:
         raise InputError(
-            "{y} is one target, but the model predicts {width}. Name its position with {--output}.",
-            "{y} 열은 하나인데 모델은 {width}개를 예측합니다. {--output} 옵션으로 몇 번째인지 지정하세요.",
-            y=THE_TARGET,
-            width=width,
+            Text("{y} is one target, but the model predicts {width}. Name its position with {--output}.").format(
+                y=THE_TARGET, width=width
+            )
         )
     if y.dtype.kind not in "fiub" and (odd := [value for value in set(y.tolist()) if not isinstance(value, Real)]):
         raise InputError(
-            "{y} must be numbers, since the model has no classes; got {values}.",
-            "분류 모델이 아니므로 {y} 열은 숫자여야 하는데 이런 값이 있습니다: {values}.",
-            y=THE_TARGET,
-            values=listed(odd, 3),
+            Text("{y} must be numbers, since the model has no classes; got {values}.").format(
+                y=THE_TARGET, values=listed(odd, 3)
+            )
         )
     if np.isinf(values := y.astype(float)).any():
-        raise InputError(
-            "{y} must be finite, but holds infinity. Drop such rows.",
-            "{y} 열에 무한대가 있습니다. 그런 행은 지우세요.",
-            y=THE_TARGET,
-        )
+        raise InputError(Text("{y} must be finite, but holds infinity. Drop such rows.").format(y=THE_TARGET))
     return values[:, None]
 
 

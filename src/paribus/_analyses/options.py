@@ -79,11 +79,13 @@ def check_names(argument: str, wanted: Iterable[Any], names: Sequence[Name]) -> 
             raise InputTypeError(f"`{argument}` takes names, and tuples for pairs; got {name!r:.80}.")
         if name not in known or isinstance(name, bool):
             by_position = names == list(range(len(names)))
-            positions = Text(
-                "Its columns go by position, from 0 to {last}.", "열은 0부터 {last}까지의 위치로 지정합니다."
-            )
+            positions = Text("Its columns go by position, from 0 to {last}.")
             hint = positions.format(last=len(names) - 1) if by_position else suggestion(name, names)
-            raise InputError(f"Unknown feature {name!r} in `{argument}`: X has no such column. {hint}")
+            raise InputError(
+                Text("Unknown feature {name!r} in `{argument}`: X has no such column. {hint}").format(
+                    name=name, argument=argument, hint=hint
+                )
+            )
     return [known[name] for name in wanted]
 
 
@@ -95,12 +97,14 @@ def read_entries(features: Any, names: Sequence[Name], argument: str = "features
         entry = tuple(check_names(argument, item if is_pair else [item], names))
         if not 1 <= len(entry) <= 2 or len(set(entry)) < len(entry):
             raise InputError(
-                f"A tuple in `features` is a pair of two different features; got {item!r}. "
-                "For one curve each, use a list."
+                Text(
+                    "A tuple in `features` is a pair of two different features; got {item!r}. For one curve each, use "
+                    "a list."
+                ).format(item=item)
             )
         entries.append(entry)
     if not entries:
-        raise InputError("`features` must name at least one feature, but is empty. Pass None for all of them.")
+        raise InputError(Text("`features` must name at least one feature, but is empty. Pass None for all of them."))
     return list(dict.fromkeys(entries))
 
 

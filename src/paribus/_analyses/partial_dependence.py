@@ -36,6 +36,7 @@ from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effects
+from paribus._text import Text
 from paribus._types import Floats, Ints, Scale
 
 
@@ -128,7 +129,7 @@ def _evaluate(study: Study, n_kept: int, sweeps: Sequence[Sweep], tails: Tails) 
     engines = study.engines([widened(sweep, tails) for sweep in sweeps])
     masses = _tallied_masses(study, sweeps)
     to_weigh = [sweep for sweep in sweeps if sweep not in masses]
-    with study.progress("Partial dependence", len(engines)) as progress:
+    with study.progress(Text("Partial dependence"), len(engines)) as progress:
         # Sums stream. A sample's standard error, or an ICE curve for every row, needs each row's own values.
         average = _from_sums if study.draw is None and n_kept < study.n_rows else _from_rows
         averages, weights, rows = average(study, engines, to_weigh, n_kept, progress)

@@ -30,6 +30,7 @@ from paribus._progress import Progress
 from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effects
 from paribus._results.series import SeriesMetadata
+from paribus._text import Text
 from paribus._threads import Inheriting
 from paribus._types import Floats, Ints, Name, Scale
 
@@ -180,7 +181,7 @@ def _run(refit: _Refit, count: int, n_jobs: int | None, progress: bool | None) -
     results, work = [refit(0)], Inheriting(refit)
     if n_jobs is None:
         n_jobs = -1 if (time.monotonic() - start) * count > _WORTH_PROCESSES else 1
-    with Progress("Refitting", count - 1, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
+    with Progress(Text("Refitting"), count - 1, progress, "Lower `refits`, or pass max_rows=1000, say.") as bar:
         for result in Parallel(n_jobs, return_as="generator")(delayed(work)(number) for number in range(1, count)):
             results.append(result)
             bar.advance(1)

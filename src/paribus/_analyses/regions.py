@@ -101,8 +101,9 @@ def partitions_of(
     sweeps, rows = study.grid_builder.sweeps(study.entries, study.asked_for_all), study.sample().rows
     if long := [sweep for sweep in sweeps if len(sweep.axes[0].points) > MOST_POINTS]:
         raise InputError(
-            f"The grid of {long[0].names[0]!r} has {len(long[0].axes[0].points):,} points, past the limit of "
-            f"{MOST_POINTS:,} for regions. Use fewer."
+            Text(
+                "The grid of {name!r} has {count:,} points, past the limit of {most:,} for regions. Use fewer."
+            ).format(name=long[0].names[0], count=len(long[0].axes[0].points), most=MOST_POINTS)
         )
     search, partitions = RegionSearch(rows, predictor.features, options.categorical_names), []
     metadata: tuple[SeriesMetadata, ...] = ()
@@ -123,7 +124,7 @@ def partitions_of(
             for sweep, curves, additive in zip(batch, shown, searched, strict=True)
         ]
 
-    with study.progress("Regions", len(batches) * len({study, on_link})) as bar:
+    with study.progress(Text("Regions"), len(batches) * len({study, on_link})) as bar:
         for batch in batches:
             found_tails = default_tails(batch, study.grid_builder)
             evaluated = unless_refused(evaluate, batch, found_tails) if found_tails else []
@@ -216,7 +217,7 @@ def _region(
     metadata = tuple(replace(meta, n_rows=len(leaf.rows), weight=weight) for meta in metadata)
     effect = assemble(study.model_set, sweep, metadata, [Average(mean[None], noise)], mass[None], notes)
     if leaf.conditions:
-        where = Text("For the rows where {rule}.", "다음 조건의 행에 대한 것입니다: {rule}.")
+        where = Text("For the rows where {rule}.")
         remarks = (*effect.remarks, where.format(rule=rule_in_words(leaf.conditions)))
         effect = replace(effect, unsupported=beyond_rows(effect, mass), remarks=remarks)
     positions = rows.positions[leaf.rows]  # in order; a sample by weight may repeat some

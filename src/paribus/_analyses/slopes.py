@@ -23,6 +23,7 @@ from paribus._engines.protocol import Advance
 from paribus._errors import InputError, warn
 from paribus._progress import Progress
 from paribus._results.changes import SlopeData, Slopes, SlopesData
+from paribus._text import Text
 from paribus._types import Floats, Name, Scale
 
 _SINGLE_PRECISION = 1e-6
@@ -86,7 +87,7 @@ def slopes(
     steps = _given_steps(step, study)
     plans, deviations, skipped = _plan(study, contrasts, steps)
     least = {name: float(study.rows.tally(name).values[0]) for name in plans}
-    with study.progress("Slopes", len(plans)) as bar:
+    with study.progress(Text("Slopes"), len(plans)) as bar:
         sums = add_up(study.scan(partial(_sums, contrasts, plans, least), bar))
     entries = []
     for (name, by_model), own in zip(plans.items(), sums, strict=True):
@@ -173,7 +174,7 @@ def _of_numbers(name: Name, tally: Tally) -> Tally:
 def _probed_and_deviations(study: Study, tallies: Mapping[Name, Tally]) -> tuple[Block, dict[Name, float]]:
     """A few rows to probe the model with, and each feature's weighted standard deviation over all rows."""
     medians = {name: float(tally.quantiles(np.array([0.5]))[0]) for name, tally in tallies.items()}
-    probed, moments = study.sum_and_keep(partial(_moments, medians), Progress("Spreads", 1, False), PROBED_ROWS)
+    probed, moments = study.sum_and_keep(partial(_moments, medians), Progress(Text("Spreads"), 1, False), PROBED_ROWS)
     return probed, {
         name: float(np.sqrt(max(squares / weight - (total / weight) ** 2, 0)))
         for name, (weight, total, squares) in zip(medians, moments, strict=True)

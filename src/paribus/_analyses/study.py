@@ -47,8 +47,7 @@ _SEARCHED_ROWS = 10_000  # rows searched for missing values
 # For a model that mixes rows: the most that a sample is predicted among, and the most that are read into memory.
 MOST_AROUND_SAMPLE, MOST_GATHERED = 10_000, 1_000_000
 _ADVICE = Text(
-    "To average over a sample of the rows, pass {--max-rows=count}, say. Fewer features or grid points help too.",
-    "일부 행만 뽑아 평균하려면 {--max-rows=count}처럼 지정하세요. 변수나 격자점을 줄여도 빨라집니다.",
+    "To average over a sample of the rows, pass {--max-rows=count}, say. Fewer features or grid points help too."
 ).format(count=1000)
 
 
@@ -163,20 +162,17 @@ class Study:
         n_rows = self.rows.n_rows
         if n_rows > max(self.options.max_rows or n_rows, MOST_AROUND_SAMPLE):
             warn(
-                "The model is shown the sample as its whole table, since there are more than {most:,} rows.",
-                "행이 {most:,}개를 넘어서, 뽑은 표본을 표 전체로 삼아 모델에 넘깁니다.",
-                most=MOST_AROUND_SAMPLE,
+                Text(
+                    "The model is shown the sample as its whole table, since there are more than {most:,} rows."
+                ).format(most=MOST_AROUND_SAMPLE)
             )
             return None
         if self.rows.source.n_rows is None and n_rows > MOST_GATHERED:
             raise InputError(
-                "A model that mixes rows needs them all in memory, and the limit for reading them in is {most:,}; "
-                "got {count:,}. {advice}",
-                "행을 섞어 쓰는 모델은 모든 행을 메모리에 올려야 하는데, "
-                "한도는 {most:,}행이고 자료는 {count:,}행입니다. {advice}",
-                most=MOST_GATHERED,
-                count=n_rows,
-                advice=_ADVICE,
+                Text(
+                    "A model that mixes rows needs them all in memory, and the limit for reading them in is {most:,}; "
+                    "got {count:,}. {advice}"
+                ).format(most=MOST_GATHERED, count=n_rows, advice=_ADVICE)
             )
         return self.rows.whole()
 
@@ -186,10 +182,9 @@ class Study:
             return None
         if size < 2 * n_groups:
             raise InputError(
-                "{--max-rows} must allow two rows for each of the {count} groups; got {size}.",
-                "{--max-rows} 값은 집단 {count}개마다 두 행 이상이 되어야 하는데 {size}입니다.",
-                count=n_groups,
-                size=size,
+                Text("{--max-rows} must allow two rows for each of the {count} groups; got {size}.").format(
+                    count=n_groups, size=size
+                )
             )
         return self.rows.draw(size, (self.options.seed, 0))
 
@@ -225,7 +220,7 @@ class Study:
     def _undeclared_dummies(self) -> list[list[Name]]:
         return undeclared_dummies(self.typical.table, self.model_set.features)
 
-    def progress(self, title: Text | str, passes: float = 1) -> Progress:
+    def progress(self, title: Text, passes: float = 1) -> Progress:
         return Progress(title, self.n_rows * passes, self.options.progress, _ADVICE, self.model_set.fallback)
 
     @property

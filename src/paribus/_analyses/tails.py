@@ -27,10 +27,7 @@ T = TypeVar("T")
 Tails = Mapping[Sweep, TailedAxis]
 Evaluate = Callable[[Sequence[Sweep], Tails], list[EffectData]]
 
-NOT_SEEN = Text(
-    "The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}.",
-    "모델이 일부 드문 값에서 예측을 내놓지 않아, {name}의 양 끝은 판정에서 뺐습니다.",
-)
+NOT_SEEN = Text("The model gives no prediction for some rare values, so the verdict leaves out the tails of {name}.")
 
 
 def default_tails(sweeps: Sequence[Sweep], grid_builder: GridBuilder) -> dict[Sweep, TailedAxis]:

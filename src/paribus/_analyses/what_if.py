@@ -18,6 +18,7 @@ from paribus._engines.choose import Method
 from paribus._engines.protocol import Advance
 from paribus._errors import InputError, InputTypeError
 from paribus._results.changes import WhatIf, WhatIfData
+from paribus._text import Text
 from paribus._types import Floats, Ints, Name, Scale
 
 MOST_KEPT = 1_000_000  # rows of a table beyond memory whose own changes are kept
@@ -82,7 +83,7 @@ def what_if(
     kept = None
     if study.rows.source.n_rows is None and study.draw is None and study.n_rows > MOST_KEPT:
         kept = np.sort(np.random.default_rng([seed, 2]).choice(study.n_rows, MOST_KEPT, replace=False))
-    with study.progress("What if") as bar:
+    with study.progress(Text("What if")) as bar:
         parts, rows, groups, individual = zip(
             *study.scan(partial(_change, contrasts, settings, kept), bar), strict=True
         )

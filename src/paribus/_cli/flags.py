@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from paribus._fitting.roles import FAMILIES, LEARNERS
+from paribus._locales import languages
 
 
 def _choices(name: str, *values: str) -> Any:
     return StrEnum(name, {value: value for value in values})
 
 
-Languages = _choices("Languages", "en", "ko")
+Languages = _choices("Languages", *languages())
 Families = _choices("Families", *FAMILIES)
 Learners = _choices("Learners", *LEARNERS)
 Formats = _choices("Formats", "svg", "pdf", "png")
@@ -64,7 +65,7 @@ Categorical = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to
 Output = Annotated[str | None, Option(metavar="CLASS", help="The class to explain. Of two, by default the second.")]
 MaxRows = Annotated[int | None, Option(metavar="N", min=2, help="Use a sample of this many rows.")]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Decides every sample.")]
-Language = Annotated[Languages, Option(help="English or Korean.")]  # type: ignore[valid-type]
+Language = Annotated[Languages, Option(help="The language of reports, notes and errors.")]  # type: ignore[valid-type]
 
 ReportFile = Annotated[Path, Option("-o", metavar="FILE.html", help="Where to write the report.")]
 CurvesFile = Annotated[Path | None, Option("-o", metavar="FILE", help="A .csv, .xlsx or .json file to write.")]

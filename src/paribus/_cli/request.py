@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from paribus._fitting.roles import FamilyName, Learner
+from paribus._text import Language
 
 
 @dataclass(frozen=True)
@@ -40,4 +41,4 @@ class Request:
     save_model: Path | None = None
     max_rows: int | None = None
     seed: int = 0
-    language: Literal["en", "ko"] = "en"
+    language: Language = "en"

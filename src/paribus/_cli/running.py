@@ -15,30 +15,24 @@ from paribus._cli.terminal import Terminal
 from paribus._cli.usage import UsageError, complaint
 from paribus._commands import command_line
 from paribus._errors import ParibusError, ParibusWarning
+from paribus._locales import languages
 from paribus._paths import os_reason, own_inputs
 from paribus._progress import BAR_LANGUAGE
-from paribus._text import Text
+from paribus._text import Language, Text
 
 DONE, CHECK_FAILED, BAD_INPUT, CRASHED, UNDECIDED = 0, 1, 2, 3, 4
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
-_CANT_WRITE = Text("Can't write the results: {reason}.", "결과를 쓸 수 없습니다: {reason}.")
-_NO_MEMORY = Text(
-    "There is not enough memory. Use fewer rows or columns, or give --max-rows.",
-    "메모리가 부족합니다. 행이나 열을 줄이거나 --max-rows를 지정하세요.",
-)
-_CRASH = Text(
-    "paribus itself failed. Please report the lines above, with the command that you ran.",
-    "paribus 자체의 오류입니다. 위의 내용을 실행한 명령과 함께 알려 주세요.",
-)
+_CANT_WRITE = Text("Can't write the results: {reason}.")
+_NO_MEMORY = Text("There is not enough memory. Use fewer rows or columns, or give --max-rows.")
+_CRASH = Text("paribus itself failed. Please report the lines above, with the command that you ran.")
 
 
 def run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected results are UTF-8 whatever the system's code page, so that no name is lost.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    # Read from the bare arguments, since an error may be that they can't be parsed.
-    terminal = Terminal("ko" if "--language=ko" in arguments or ("--language", "ko") in pairwise(arguments) else "en")
+    terminal = Terminal(_language_in(arguments))
     try:
         status = _status(arguments, terminal)
         sys.stdout.flush()
@@ -53,6 +47,13 @@ def run(arguments: Sequence[str]) -> int:
         return status
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try to flush again at exit
     return status
+
+
+def _language_in(arguments: Sequence[str]) -> Language:
+    """Read from the bare arguments, since an error may be that they can't be parsed."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    asked = [value for flag, value in pairwise(words) if flag == "--language" and value in languages()]
+    return asked[-1] if asked else "en"
 
 
 def _status(arguments: Sequence[str], terminal: Terminal) -> int:

@@ -36,7 +36,7 @@ class Terminal:
     def note(self, notes: Iterable[Text]) -> None:
         for note in notes:
             self.notes.append(note.on_command_line)
-            tell(self.say(Text("Note: {note}", "참고: {note}").format(note=note)))
+            tell(self.say(Text("Note: {note}").format(note=note)))
 
     def warn(self, warnings: Iterable[Text]) -> None:
         for warning in warnings:
@@ -44,10 +44,10 @@ class Terminal:
             self.alert(warning)
 
     def alert(self, warning: Text) -> None:
-        tell("\n" + self.say(Text("WARNING: {warning}", "경고: {warning}").format(warning=warning)) + "\n")
+        tell("\n" + self.say(Text("WARNING: {warning}").format(warning=warning)) + "\n")
 
     def refuse(self, error: Text) -> None:
-        tell(self.say(Text("Error: {error}", "오류: {error}").format(error=error)))
+        tell(self.say(Text("Error: {error}").format(error=error)))
 
     def say(self, text: Text) -> str:
         return text.on_command_line.say(self.language)

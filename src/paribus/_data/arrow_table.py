@@ -12,6 +12,7 @@ import pyarrow as pa
 from paribus._data.axis import Axis, object_points
 from paribus._data.column import Column, UnusableColumnError, from_arrow, read_column
 from paribus._data.table import Changes, Table, dtype_that_holds, level_codes
+from paribus._text import Text
 from paribus._types import Ints, Name
 
 
@@ -31,7 +32,11 @@ class ArrowTable(Table):
         array = self._frame.get_column(name).to_arrow()
         kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
         if isinstance(kind, pa.BaseExtensionType) or pa.types.is_nested(kind):
-            raise UnusableColumnError(f"Column {name!r} is of type {kind}, which can't be varied. Convert it to text.")
+            raise UnusableColumnError(
+                Text("Column {name!r} is of type {kind}, which can't be varied. Convert it to text.").format(
+                    name=name, kind=kind
+                )
+            )
         column = read_column(from_arrow(array), name)
         # A polars Categorical lists its levels as they turned up.
         own_order = column.own_order and (isinstance(self.native, pa.Table) or column.kind == "ordered")

@@ -10,6 +10,7 @@ from paribus._data.column import Column, as_series, read_column
 from paribus._data.source import Part, Source
 from paribus._data.table import Table
 from paribus._errors import InputError, suggestion
+from paribus._text import Text
 from paribus._types import Array, Floats, Ints, Name
 
 
@@ -77,7 +78,11 @@ class PerRow:
         self._series: Any = None
         if np.isscalar(given):
             if given not in source.names:
-                raise InputError(f"`{argument}` names no column of X: {given!r}. {suggestion(given, source.names)}")
+                raise InputError(
+                    Text("`{argument}` names no column of X: {given!r}. {hint}").format(
+                        argument=argument, given=given, hint=suggestion(given, source.names)
+                    )
+                )
             self.name = given
             return
         if source.n_rows is None:
@@ -112,20 +117,16 @@ def read_weights(weights: PerRow | None, part: Part) -> Floats | None:
     column = weights.read(part)
     if column.levels is not None or column.kind == "date":
         raise InputError(
-            "{--weights} must be numbers, but holds values such as {value!r}.",
-            "{--weights} 열은 숫자여야 하는데 {value!r} 같은 값이 있습니다.",
-            value=column.labels()[0],
+            Text("{--weights} must be numbers, but holds values such as {value!r}.").format(value=column.labels()[0])
         )
     values = column.values.astype(float)
     if column.missing is not None:
         values[column.missing] = np.nan
     if (bad := np.flatnonzero(~np.isfinite(values) | (values < 0))).size:
         raise InputError(
-            "{--weights} must be finite and not negative, but row {row:,} has {value}. "
-            "Give such rows a weight of 0 to leave them out.",
-            "{--weights} 열은 0 이상의 유한한 수여야 하는데 {row:,}번 행의 값이 {value}입니다. "
-            "그런 행을 빼려면 가중치를 0으로 하세요.",
-            row=part.start + bad[0],
-            value=values[bad[0]],
+            Text(
+                "{--weights} must be finite and not negative, but row {row:,} has {value}. "
+                "Give such rows a weight of 0 to leave them out."
+            ).format(row=part.start + bad[0], value=values[bad[0]])
         )
     return values

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._errors import InputError
+from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Kind, Name
 
 _OBJECT_NUMBERS = {"integer": "Int64", "boolean": "boolean"} | dict.fromkeys(
@@ -85,9 +86,9 @@ def _typed(series: Any, name: Name, missing: Bools | None, blank: Any) -> Column
         codes, levels = pd.factorize(series)
     except TypeError:
         raise UnusableColumnError(
-            "Column {name!r} holds lists or other containers, which can't be varied. Leave it out of {--features}.",
-            "{name!r} 열에는 목록 같은 값이 들어 있어 바꿔 볼 수 없습니다. {--features}에서 빼세요.",
-            name=name,
+            Text(
+                "Column {name!r} holds lists or other containers, which can't be varied. Leave it out of {--features}."
+            ).format(name=name)
         ) from None
     return Column("levels", codes, missing, objects(levels), blank=blank)
 

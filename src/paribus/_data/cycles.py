@@ -23,22 +23,14 @@ _FEWEST_CYCLES = 4
 _MOST_DIFFERENCE = 0.3  # the most that two cycles differ, as a share of their own variation
 _FAINT = 0.02  # a cycle this small relative to the trend is ignored, and the other way round
 _NOTE = Text(
-    "The model repeats itself every {period} along {name}. {outcome} To see it, give a `grid` within one {period}.",
-    "모델은 {name}에 따라 {period} 주기로 되풀이됩니다. {outcome} "
-    "주기를 보려면 {period} 안의 값으로 `grid`를 지정하세요.",
+    "The model repeats itself every {period} along {name}. {outcome} To see it, give a `grid` within one {period}."
 )
-_HELD = Text(
-    "The curve leaves that cycle out: every point is {when}.",
-    "곡선에서는 이 주기를 뺐습니다. 모든 점은 {when}의 값입니다.",
-)
-_ALIASED = Text(
-    "The grid is too coarse for that cycle, so the curve's own waves mean nothing.",
-    "격자가 이 주기에 비해 너무 성기므로 곡선의 물결 모양에는 의미가 없습니다.",
-)
+_HELD = Text("The curve leaves that cycle out: every point is {when}.")
+_ALIASED = Text("The grid is too coarse for that cycle, so the curve's own waves mean nothing.")
 _WEEKDAYS = (
-    *(Text("on a Monday", "월요일"), Text("on a Tuesday", "화요일"), Text("on a Wednesday", "수요일")),
-    *(Text("on a Thursday", "목요일"), Text("on a Friday", "금요일")),
-    *(Text("on a Saturday", "토요일"), Text("on a Sunday", "일요일")),
+    *(Text("on a Monday"), Text("on a Tuesday"), Text("on a Wednesday")),
+    *(Text("on a Thursday"), Text("on a Friday")),
+    *(Text("on a Saturday"), Text("on a Sunday")),
 )
 
 
@@ -71,7 +63,7 @@ def in_step(axis: Axis, tally: Tally, size: int, predict: Predict) -> CycleAxis:
         stepped = axis_at(axis.name, held, held.labelled(held.values[chosen]))
         if (trend := predict(stepped)) is None or (cycle.sizes <= _FAINT * np.ptp(trend, axis=0)).all():
             continue
-        facts = {"period": Text("week", "일주일") if days == 7 else Text("day", "하루"), "name": axis.name}
+        facts = {"period": Text("week") if days == 7 else Text("day"), "name": axis.name}
         # without its cycle, the curve would read as no effect
         if (np.ptp(trend, axis=0) <= _FAINT * cycle.sizes).all():
             return CycleAxis(axis, tally, _NOTE.format(outcome=_ALIASED, **facts))
@@ -125,7 +117,7 @@ def _in_utc(tally: Tally, local: Array) -> Array:
 
 def _when(cycle: _Cycle, unit: Any) -> Text:
     moment = pd.Timestamp(cycle.typical)
-    day, hour = _WEEKDAYS[moment.weekday()], Text("at {time}", "{time}").format(time=f"{moment:%H:%M}")
+    day, hour = _WEEKDAYS[moment.weekday()], Text("at {time}").format(time=f"{moment:%H:%M}")
     if cycle.days == 1:
         return hour
     return day if unit == _DAY else join([day, hour])

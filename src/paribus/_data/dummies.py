@@ -44,14 +44,10 @@ class DummyTable(TableView):
             is_set = _is_set(self.inner.column(member), member, first_row)
             if (twice := np.flatnonzero(is_set & (codes > 0))).size:
                 raise InputError(
-                    "At most one of the dummies of {name!r} may be 1 in a row, but row {row:,} has both {a!r} and "
-                    "{b!r}. Mend such rows, or leave out of `dummies` the columns of other features.",
-                    "{name!r}의 더미 열은 한 행에서 하나만 1이어야 하는데, {row:,}행은 {a!r}, {b!r} 모두 1입니다. "
-                    "그런 행을 고치거나, 다른 변수의 열을 `dummies`에서 빼세요.",
-                    name=name,
-                    row=first_row + twice[0],
-                    a=members[codes[twice[0]] - 1],
-                    b=member,
+                    Text(
+                        "At most one of the dummies of {name!r} may be 1 in a row, but row {row:,} has both {a!r} and "
+                        "{b!r}. Mend such rows, or leave out of `dummies` the columns of other features."
+                    ).format(name=name, row=first_row + twice[0], a=members[codes[twice[0]] - 1], b=member)
                 )
             codes[is_set] = code
         return codes
@@ -88,7 +84,9 @@ class DummyTable(TableView):
         members = self.dummies[axis.name]
         if axis.has_missing:
             raise InputError(
-                f"{axis.name!r} is made of dummies, so it can't be missing. Use {BASE!r} for none of them."
+                Text("{name!r} is made of dummies, so it can't be missing. Use {base!r} for none of them.").format(
+                    name=axis.name, base=BASE
+                )
             )
         codes = level_codes(axis, [BASE, *members])
         return [Axis(member, "boolean", codes == code) for code, member in enumerate(members, 1)]
@@ -105,11 +103,11 @@ def _is_set(column: Column, name: Name, first_row: int) -> Bools:
     if is_odd.any():
         row = int(is_odd.argmax())
         raise InputError(
-            "The dummy {name!r} must be 0 or 1 in every row, but row {row:,} has {value!r}.",
-            "더미 열 {name!r}의 값은 모두 0이나 1이어야 하는데, {row:,}행의 값은 {value!r}입니다.",
-            name=name,
-            row=first_row + row,
-            value=None if column.is_missing[row] else objects(values[row : row + 1])[0],
+            Text("The dummy {name!r} must be 0 or 1 in every row, but row {row:,} has {value!r}.").format(
+                name=name,
+                row=first_row + row,
+                value=None if column.is_missing[row] else objects(values[row : row + 1])[0],
+            )
         )
     return is_set
 
@@ -177,10 +175,7 @@ def dummies_note(members: Sequence[Name]) -> Text:
     return Text(
         "{members} look like dummies of one feature: no row has two of them set. Varying one alone makes "
         "rows that can't exist. Pass paribus.Model(model, dummies={{{stem!r}: [...]}}), "
-        "with these columns, to vary them together.",
-        "{members} 열은 한 변수의 더미로 보입니다. 둘이 함께 1인 행이 없습니다. "
-        "하나만 바꾸면 있을 수 없는 행이 됩니다. "
-        "함께 바꾸려면 이 열들을 paribus.Model(model, dummies={{{stem!r}: [...]}})로 지정하세요.",
+        "with these columns, to vary them together."
     ).format(members=list(members), stem=_stem(members) or "name")
 
 
@@ -194,9 +189,15 @@ def _stem(names: Sequence[Name]) -> str:
 def check_dummies(dummies: Dummies, names: Sequence[Name]) -> None:
     for name, members in dummies.items():
         if absent := [member for member in members if member not in names]:
-            raise InputError(f"`dummies` names no column of X: {absent[0]!r}. {suggestion(absent[0], names)}")
+            raise InputError(
+                Text("`dummies` names no column of X: {name!r}. {hint}").format(
+                    name=absent[0], hint=suggestion(absent[0], names)
+                )
+            )
         if name in names:
             raise InputError(
-                f"`dummies` makes a feature {name!r}, but X has a column of that name too. "
-                "Drop the column, or give the feature another name."
+                Text(
+                    "`dummies` makes a feature {name!r}, but X has a column of that name too. Drop the column, or give "
+                    "the feature another name."
+                ).format(name=name)
             )

@@ -10,8 +10,8 @@ from paribus._data.axis import Axis
 from paribus._data.column import Column, UnusableColumnError, as_numbers, as_series, objects, read_column
 from paribus._data.level_order import level_order
 from paribus._data.tally import Tally, quantile_positions, tally_of
-from paribus._errors import InputError, listing, warn
-from paribus._text import Either
+from paribus._errors import InputError, warn
+from paribus._text import Either, Text, listed
 from paribus._types import Array, Floats, Ints, Kind, Name
 
 MOST_LEVELS = 30
@@ -24,11 +24,10 @@ def default_axis(name: Name, tally: Tally, size: int) -> Axis:
     """At most `size` points over the bulk of a numeric feature; a scale's grades; or the most frequent levels."""
     if not tally.weights.any():
         raise UnusableColumnError(
-            "Column {name!r} can't be varied, because all of its values are missing or infinite. "
-            "Leave it out of {--features}{or_grid}.",
-            "{name!r} 열은 값이 모두 결측이거나 무한대여서 바꿔 볼 수 없습니다. {--features}에서 빼세요.",
-            name=name,
-            or_grid=Either(", or give its values in `grid`", ""),
+            Text(
+                "Column {name!r} can't be varied, because all of its values are missing or infinite. "
+                "Leave it out of {--features}{or_grid}."
+            ).format(name=name, or_grid=Either(", or give its values in `grid`", ""))
         )
     if tally.has_levels:
         levels = levels_in_order(tally, _MOST_GRADES if _is_scale(tally) else MOST_LEVELS)
@@ -52,9 +51,7 @@ def own_axis(name: Name, column: Column) -> tuple[Axis, Ints]:
     missing = column.is_missing
     if missing.all():
         raise UnusableColumnError(
-            "Column {name!r} can't be varied, because all of its values are missing.",
-            "{name!r} 열은 값이 모두 결측이어서 바꿔 볼 수 없습니다.",
-            name=name,
+            Text("Column {name!r} can't be varied, because all of its values are missing.").format(name=name)
         )
     distinct, inverse = np.unique(column.values[~missing], return_inverse=True)
     positions = np.full(len(missing), len(distinct))
@@ -70,8 +67,10 @@ def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
     series = as_series(values)
     if series.empty or series.isna().any():
         raise InputError(
-            f"The grid of {name!r} needs at least one value, and none may be missing; got [{listing(series)}]. "
-            "The effect of a missing value is reported in `missing`."
+            Text(
+                "The grid of {name!r} needs at least one value, and none may be missing; got [{given}]. The effect "
+                "of a missing value is reported in `missing`."
+            ).format(name=name, given=listed(series))
         )
     if tally is not None and tally.kind == "date":
         return axis_at(name, tally, _given_dates(name, tally, series))
@@ -82,10 +81,18 @@ def given_axis(name: Name, tally: Tally | None, values: Any) -> Axis:
     if tally.has_levels:
         _check_text_for_text(name, tally, series)
         if not tally.own_order and not tally.thinned and (unseen := set(series) - set(tally.values)):
-            warn(f"The grid of {name!r} has levels that no row has: {listing(unseen)}. Check their spelling.")
+            warn(
+                Text("The grid of {name!r} has levels that no row has: {unseen}. Check their spelling.").format(
+                    name=name, unseen=listed(unseen)
+                )
+            )
         return axis_at(name, tally, objects(series))
     if given.levels is not None or given.kind == "date" or not np.isfinite(given.values).all():
-        raise InputError(f"Column {name!r} holds numbers, so its grid needs finite numbers; got {listing(series)}.")
+        raise InputError(
+            Text("Column {name!r} holds numbers, so its grid needs finite numbers; got {given}.").format(
+                name=name, given=listed(series)
+            )
+        )
     if tally.kind == "boolean" and np.isin(given.values, [0, 1]).all():
         return axis_at(name, tally, given.values.astype(bool))
     whole = tally.kind == "integer" and given.kind == "integer"
@@ -135,7 +142,11 @@ def _check_text_for_text(name: Name, tally: Tally, series: Any) -> None:
     """Refuse numbers for levels that are text, and the reverse: 2011 among "2011" would pass for an unseen level."""
     are_text = {isinstance(level, str) for level in tally.values[:100]}
     if odd := [value for value in series if isinstance(value, str) not in are_text]:
-        raise InputError(f"The grid of {name!r} must hold levels like {listing(tally.values, 3)}; got {listing(odd)}.")
+        raise InputError(
+            Text("The grid of {name!r} must hold levels like {values}; got {odd}.").format(
+                name=name, values=listed(tally.values, 3), odd=listed(odd)
+            )
+        )
 
 
 def _given_dates(name: Name, tally: Tally, series: Any) -> Array:
@@ -147,7 +158,9 @@ def _given_dates(name: Name, tally: Tally, series: Any) -> Array:
         moments = (dates.tz_convert(None) if tally.zone else dates.tz_localize(None)).to_numpy()
     except (ValueError, TypeError) as error:
         raise InputError(
-            f"Column {name!r} holds dates, so its grid needs dates such as '2024-12-31'; got {listing(series)}."
+            Text("Column {name!r} holds dates, so its grid needs dates such as '2024-12-31'; got {given}.").format(
+                name=name, given=listed(series)
+            )
         ) from error
     return tally.labelled(moments.astype(tally.values.dtype))
 

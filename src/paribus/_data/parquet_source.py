@@ -25,27 +25,18 @@ from paribus._types import Name
 _READ_BUFFER = 2**20  # without one, a column of a huge row group is read whole
 _MOST_TRIED_KEYS = 32
 
-_LATER_ROWS = Text("{file}, counting from its row {start:,}", "{file} 파일의 {start:,}번 행부터")
-_LACKS = Text("it lacks the column {name!r}", "{name!r} 열이 없습니다")
-_ADDS = Text("it adds the column {name!r}", "{name!r} 열이 더 있습니다")
-_OTHER_TYPE = Text(
-    "its column {name!r} is {own}, not {usual}", "{name!r} 열의 자료형이 {own}입니다(다른 파일은 {usual})"
-)
-_OTHER_KEYS = Text(
-    "its folders name the columns {own}, not {usual}", "폴더 이름의 열이 {own}입니다(다른 파일은 {usual})"
-)
+_LATER_ROWS = Text("{file}, counting from its row {start:,}")
+_LACKS = Text("it lacks the column {name!r}")
+_ADDS = Text("it adds the column {name!r}")
+_OTHER_TYPE = Text("its column {name!r} is {own}, not {usual}")
+_OTHER_KEYS = Text("its folders name the columns {own}, not {usual}")
 
 _TEXTS = ("unicode", "object")
 _RETYPED = Text(
     "Folder names keep no types, so {name!r} is read as pandas.read_parquet reads it, with the levels {levels}. It was "
-    "written as {kind}: a model fitted before that may not know these levels.",
-    "폴더 이름에는 자료형이 남지 않아 {name!r} 열을 pandas.read_parquet처럼 범주({levels})로 읽었습니다. "
-    "저장할 때는 {kind} 형식이었으므로, 그 전에 학습한 모델은 이 범주를 모를 수 있습니다.",
+    "written as {kind}: a model fitted before that may not know these levels."
 )
-_UNORDERED = Text(
-    "Folder names don't keep the order of the levels of {name!r}, so they are read as unordered.",
-    "폴더 이름에는 {name!r} 열의 범주 순서가 남지 않아 순서 없는 범주로 읽었습니다.",
-)
+_UNORDERED = Text("Folder names don't keep the order of the levels of {name!r}, so they are read as unordered.")
 
 
 class ParquetSource(Source):
@@ -55,7 +46,9 @@ class ParquetSource(Source):
         root = Path(path).expanduser()
         if not root.exists():
             raise InputError(
-                f"X must be a table, or the path of a Parquet file or folder; {str(path)!r} doesn't exist."
+                Text("X must be a table, or the path of a Parquet file or folder; {path!r} doesn't exist.").format(
+                    path=str(path)
+                )
             )
         self._lengths, schemas = _footers(root)
         self._stored = _common_schema(schemas)
@@ -157,11 +150,7 @@ def _footers(root: Path) -> tuple[dict[str, int], dict[str, Any]]:
             if reader.metadata.num_rows:
                 lengths[file], schemas[file] = reader.metadata.num_rows, reader.schema_arrow
     if not files:
-        raise InputError(
-            "The folder {path!r} holds no Parquet files. Name a data file.",
-            "{path!r} 폴더에 Parquet 파일이 없습니다. 자료 파일을 지정하세요.",
-            path=str(root),
-        )
+        raise InputError(Text("The folder {path!r} holds no Parquet files. Name a data file.").format(path=str(root)))
     if not lengths:
         raise InputError(NO_ROWS)
     return lengths, schemas
@@ -218,10 +207,9 @@ def _widest(kinds: list[Any]) -> Any:
 
 def _other_schema(file: str, how: Text) -> InputError:
     return InputError(
-        "All parts must have one schema, but {file!r} has another: {how}. Rewrite or remove it.",
-        "모든 파일의 열 구성이 같아야 하는데 {file!r} 파일은 다릅니다: {how}. 다시 저장하거나 지우세요.",
-        file=file,
-        how=how,
+        Text("All parts must have one schema, but {file!r} has another: {how}. Rewrite or remove it.").format(
+            file=file, how=how
+        )
     )
 
 
@@ -304,5 +292,5 @@ class _PartitionKeys:
         elif column.dtype.name == "category" and (kind := written["pandas_type"]) != "categorical":
             kept = ("int", "uint") if column.cat.categories.dtype.kind == "i" else _TEXTS
             if not kind.startswith(kept):
-                kind = Text("text", "문자") if kind in _TEXTS else kind
+                kind = Text("text") if kind in _TEXTS else kind
                 warn(_RETYPED.format(name=name, levels=column.cat.categories[:3].tolist(), kind=kind))

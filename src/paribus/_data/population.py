@@ -19,7 +19,7 @@ from paribus._data.source import NO_ROWS, Part, Source
 from paribus._data.table import Table
 from paribus._data.tally import Tally, tally_of
 from paribus._errors import InputError
-from paribus._text import THE_TARGET
+from paribus._text import THE_TARGET, Text
 from paribus._threads import ROWS_WORTH_THREADS, in_threads
 from paribus._types import Array, Floats, Ints, Name
 
@@ -81,12 +81,10 @@ class Surveyor:
 def check_groups(groups: Tally) -> None:
     if (count := np.count_nonzero(groups.weights)) > MOST_GROUPS:
         raise InputError(
-            "{--by} may make at most {most} groups, but has at least {count:,} distinct values. "
-            "Cut it into bands first, for example with pandas.qcut.",
-            "{--by} 열로 나눌 수 있는 집단은 최대 {most}개인데, 서로 다른 값이 {count:,}개 이상입니다. "
-            "먼저 구간으로 묶으세요.",
-            most=MOST_GROUPS,
-            count=count,
+            Text(
+                "{--by} may make at most {most} groups, but has at least {count:,} distinct values. "
+                "Cut it into bands first, for example with pandas.qcut."
+            ).format(most=MOST_GROUPS, count=count)
         )
 
 
@@ -112,18 +110,15 @@ class Population:
             self.groups.append(MISSING_GROUP)
         if groups.has_missing and MISSING_GROUP in self.groups[:-1]:
             raise InputError(
-                "{--by} has both missing values and a level named {name!r}, which is their group's name. Rename it.",
-                "{--by} 열에 결측값과 {name!r}이라는 범주가 함께 있어 구분할 수 없습니다. 범주 이름을 바꾸세요.",
-                name=MISSING_GROUP,
+                Text(
+                    "{--by} has both missing values and a level named {name!r}, which is their group's name. Rename it."
+                ).format(name=MISSING_GROUP)
             )
         self.by: Name = None if surveyor.by is None else surveyor.by.title
         self._counts = np.array([_per_group(groups, part.group_rows) for part in parts]).astype(np.int64)
         self._totals = np.array([_per_group(groups, part.group_weights) for part in parts])
         if not self._totals.any():
-            raise InputError(
-                "At least one of {--weights} must be above zero, but all are zero.",
-                "{--weights} 열의 값이 모두 0입니다. 하나 이상은 0보다 커야 합니다.",
-            )
+            raise InputError(Text("At least one of {--weights} must be above zero, but all are zero.").format())
         self.probe = types.conform(next(part.probe for part in parts if len(part.probe)))
         starts = np.cumsum([0, *(part.n_rows for part in parts)])
         self._reader = _BlockReader(replace(surveyor, features=()), y, groups, starts, types)
@@ -174,10 +169,9 @@ class Population:
         starts = self._reader.starts
         if not 0 <= position < starts[-1]:
             raise InputError(
-                "{--row} must be a position from 0 to {last:,}; got {position:,}, which is out of range.",
-                "{--row} 값은 0부터 {last:,}까지의 행 번호여야 하는데 {position:,}입니다.",
-                last=starts[-1] - 1,
-                position=position,
+                Text("{--row} must be a position from 0 to {last:,}; got {position:,}, which is out of range.").format(
+                    last=starts[-1] - 1, position=position
+                )
             )
         number = int(starts.searchsorted(position, "right")) - 1
         rows = self.source.map(partial(_row_in, number, position - int(starts[number])), self._columns)
@@ -229,10 +223,9 @@ class _BlockReader:
         if column.missing is not None:
             row = part.start + column.missing.argmax()
             raise InputError(
-                "{y} must have a value in every row, but row {row:,} is missing. Drop such rows.",
-                "{y} 열은 모든 행에 값이 있어야 하는데 {row:,}번 행이 비어 있습니다. 그런 행은 지우세요.",
-                y=THE_TARGET,
-                row=row,
+                Text("{y} must have a value in every row, but row {row:,} is missing. Drop such rows.").format(
+                    y=THE_TARGET, row=row
+                )
             )
         return column.labels()
 

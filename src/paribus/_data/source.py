@@ -15,9 +15,7 @@ from paribus._types import Name
 
 T = TypeVar("T")
 
-NO_ROWS = Either(
-    "X has no rows. Pass at least one row to average over.", Text("The data has no rows.", "자료에 행이 없습니다.")
-)
+NO_ROWS = Either("X has no rows. Pass at least one row to average over.", Text("The data has no rows."))
 _MOST_PART_ROWS = 2**18
 _PART_BYTES = 2**26
 
@@ -81,7 +79,7 @@ def run_job(job: Callable[[Part], T], part: Part) -> T:
     try:
         return job(part)
     except ParibusError as error:
-        raise type(error)("In {part}: {error}", "{part}: {error}", part=part.origin, error=error.text) from error
+        raise type(error)(Text("In {part}: {error}").format(part=part.origin, error=error.text)) from error
 
 
 @contextmanager
@@ -93,21 +91,18 @@ def naming(origin: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(
-            "Can't read {origin}, so nothing was averaged. Repair or remove it. ({kind}: {error})",
-            "{origin} 파일을 읽을 수 없어 평균을 내지 않았습니다. 고치거나 지우세요. ({kind}: {error})",
-            origin=origin,
-            kind=type(error).__name__,
-            error=error,
+            Text("Can't read {origin}, so nothing was averaged. Repair or remove it. ({kind}: {error})").format(
+                origin=origin, kind=type(error).__name__, error=error
+            )
         ) from error
 
 
 def check_distinct(names: Sequence[Name]) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
-            "Column names must be distinct, but {X} has duplicates of {names}. Rename them.",
-            "열 이름은 서로 달라야 하는데 중복된 것이 있습니다: {names}. 이름을 바꾸세요.",
-            X=THE_DATA,
-            names=repeated,
+            Text("Column names must be distinct, but {X} has duplicates of {names}. Rename them.").format(
+                X=THE_DATA, names=repeated
+            )
         )
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._data.column import Column
-from paribus._errors import InputError, listing
+from paribus._errors import InputError
+from paribus._text import Text, listed
 from paribus._types import Array, Ints, Name
 
 Changes: TypeAlias = Sequence[tuple[Axis, Ints]]  # for each feature, every row's position on its axis
@@ -136,8 +137,9 @@ def level_codes(axis: Axis, levels: Sequence[Any]) -> Ints:
     code = {level: i for i, level in enumerate(levels)}
     if unknown := [point for point in axis.points if point not in code]:
         raise InputError(
-            f"The grid of {axis.name!r} must hold levels of that column, but has {listing(unknown)}. "
-            f"Choose from {listing(levels)}."
+            Text(
+                "The grid of {name!r} must hold levels of that column, but has {unknown}. Choose from {levels}."
+            ).format(name=axis.name, unknown=listed(unknown), levels=listed(levels))
         )
     codes = [code[point] for point in axis.points]
     return np.array([*codes, -1] if axis.has_missing else codes, dtype=np.int64)

@@ -58,9 +58,9 @@ def choose_engine(predictor: Predictor, sweeps: Sequence[Sweep], request: Engine
         if request.method == "auto":
             if isinstance(error, FaultyModelError):
                 warn(
-                    "The model's own predictions may be wrong: {error}. Rename the levels, and fit it again.",
-                    "모델의 예측 자체가 틀렸을 수 있습니다({error}). 범주 이름을 바꾸고 다시 학습하세요.",
-                    error=error.text,
+                    Text(
+                        "The model's own predictions may be wrong: {error}. Rename the levels, and fit it again."
+                    ).format(error=error.text)
                 )
             return PredictEngine(predictor, sweeps, why=reason(error))
         raise InputError(
@@ -89,11 +89,9 @@ def reason(error: Exception) -> Text:
         return error.text
     said = str(error).rstrip(".")
     if isinstance(error, ModelError):
-        refusal = Text(
-            "it refuses some of the rows or grid points ({error})", "일부 행이나 격자점을 받지 않음: {error}"
-        )
+        refusal = Text("it refuses some of the rows or grid points ({error})")
         return refusal.format(error=error.text.with_english(said))
-    failure = Text("reading it failed with {kind}: {error}", "읽는 중에 {kind} 발생: {error}")
+    failure = Text("reading it failed with {kind}: {error}")
     return failure.format(kind=type(error).__name__, error=said)
 
 
@@ -119,7 +117,7 @@ def _trusted_engine(
 
 def _exact_engine(predictor: Predictor, model: Composition, sweeps: Sequence[Sweep], request: EngineRequest) -> Engine:
     if predictor.offset is not None and any(predictor.offset in sweep.names for sweep in sweeps):
-        raise DeclinedError("its offset is among the features to vary")
+        raise DeclinedError(Text("its offset is among the features to vary"))
     # Whether a job is small goes by the work on all cores.
     request = replace(request, n_rows=request.n_rows * len(leaves(model)))
     return exact_engine(predictor, model, partial(_core_engine, sweeps, request))
@@ -138,7 +136,7 @@ def _core_engine(
     if isinstance(structure.core, CountedTrees):
         spared = request.n_rows * (sum(sweep.n_cells for sweep in sweeps) - _COUNTED_PREDICTS)
         if request.method == "auto" and spared < _FEWEST_SPARED:
-            raise DeclinedError("for so few rows and grid points, calling it is quicker")
+            raise DeclinedError(Text("for so few rows and grid points, calling it is quicker"))
         from paribus._engines.counters.engine import CounterEngine  # loads Numba
 
         return CounterEngine(finisher, structure, sweeps, probe)

@@ -13,6 +13,7 @@ from paribus._engines.predict import PredictEngine
 from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 ForSweeps: TypeAlias = Callable[[Sequence[Sweep], int], Engine]  # and for so many passes over the rows
@@ -37,7 +38,7 @@ class DerivedEngine:
         self.predictor, self.sweeps = predictor, sweeps
         self._moves = [not set(sweep.names).isdisjoint(predictor.derived_from) for sweep in sweeps]
         if all(self._moves) and not counts_rows:
-            raise DeclinedError("its derived columns come from every feature that is to vary")
+            raise DeclinedError(Text("its derived columns come from every feature that is to vary"))
         self._called = PredictEngine(predictor, [one for one, moves in zip(sweeps, self._moves, strict=True) if moves])
         self._still = exact([one for one, moves in zip(sweeps, self._moves, strict=True) if not moves], 1)
         self._n_cells = sum(sweep.n_cells for sweep in self._called.sweeps)
@@ -81,7 +82,7 @@ class DerivedEngine:
         for changes in self._trials(len(rows)):
             found = self.predictor.derive(rows.take(everyone, changes))
             if not all(own.equals(as_series(found.native[name])) for name, own in expected.items()):
-                raise DeclinedError("its derived columns read some features in some rows only")
+                raise DeclinedError(Text("its derived columns read some features in some rows only"))
         return derived
 
     def _trials(self, n_rows: int) -> Iterator[list[tuple[Axis, Ints]]]:

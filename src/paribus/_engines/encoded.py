@@ -10,6 +10,7 @@ from paribus._data.table import Table
 from paribus._engines.protocol import Finisher
 from paribus._errors import ModelError
 from paribus._models.structure import Structure, as_dense
+from paribus._text import Text
 from paribus._types import Array, Floats, Ints, Name
 
 _MOST_ENCODED = 2**22  # numbers in one matrix
@@ -74,10 +75,7 @@ def finish_sums(finisher: Finisher, additive: Floats, weight: float) -> Floats:
 
 def checked(values: Floats) -> Floats:
     if not np.isfinite(values).all():
-        raise ModelError(
-            "The model returned NaN or infinity, which can't be averaged.",
-            "모델이 평균을 낼 수 없는 값(NaN이나 무한대)을 내놓았습니다.",
-        )
+        raise ModelError(Text("The model returned NaN or infinity, which can't be averaged."))
     return values
 
 

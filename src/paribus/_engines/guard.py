@@ -11,6 +11,7 @@ from paribus._engines.protocol import Advance, Engine, unwatched
 from paribus._errors import ModelError
 from paribus._models.predictor import Predictor
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 _ROWS, _SWEEPS, _CELLS = 10, 20, 40  # how many of each the comparison takes, in all
@@ -62,12 +63,16 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
     tables = [_at_cells(rows, engine.sweeps[index], own) for index, own in cells.items()]
     values = _predict_all(predictor, tables)
     if not np.isfinite(values).all():
-        raise DeclinedError("it predicts NaN or infinity")
+        raise DeclinedError(Text("it predicts NaN or infinity"))
     expected = values.reshape(-1, len(rows), values.shape[1]).mean(axis=1)
     sums = engine.sums(rows, None)
     found = np.concatenate([sums[index][own] for index, own in cells.items()]) / len(rows)
     if found.shape != expected.shape:
-        raise DeclinedError(f"it gives {expected.shape[1]} outputs, and its structure {found.shape[1]}")
+        raise DeclinedError(
+            Text("it gives {count} outputs, and its structure {other_count}").format(
+                count=expected.shape[1], other_count=found.shape[1]
+            )
+        )
     by_cell = values.reshape(len(expected), len(rows), -1)
     gap, size = np.abs(found - expected), _near_each(np.abs(by_cell).max(axis=1))
     spread = np.minimum(np.ptp(values, axis=0), _near_each(2 * np.abs(by_cell - np.median(values, axis=0)).max(axis=1)))
@@ -81,7 +86,9 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
     if adds_in_float32:  # which a wrapper's float64 results don't show
         rounding = np.maximum(rounding, _FLOAT32_ROUNDING * size)
     if not (gap <= 1e-6 * spread + 50 * rounding).all():
-        raise DeclinedError(f"its own predictions differ from those of its structure, by up to {gap.max():.3g}")
+        raise DeclinedError(
+            Text("its own predictions differ from those of its structure, by up to {most:.3g}").format(most=gap.max())
+        )
 
 
 def _near_each(sizes: Floats) -> Floats:

@@ -107,15 +107,12 @@ def predict_changed(
     if np.isfinite(values).all():
         return values
     row, output = np.argwhere(~np.isfinite(values))[0]
-    what = "NaN" if np.isnan(values[row, output]) else Text("infinity", "무한대")
+    what = "NaN" if np.isnan(values[row, output]) else Text("infinity")
     raise ModelError(
-        "{where}The model returned {what}, which can't be averaged. "
-        "Drop the rows that it can't predict, such as those with missing values{or_grid}.",
-        "{where}모델이 평균을 낼 수 없는 값({what})을 내놓았습니다. "
-        "결측값이 있는 행처럼 모델이 예측하지 못하는 행을 지우세요.",
-        where=_where(changes, row),
-        what=what,
-        or_grid=Either(", or give a `grid` that it can", ""),
+        Text(
+            "{where}The model returned {what}, which can't be averaged. "
+            "Drop the rows that it can't predict, such as those with missing values{or_grid}."
+        ).format(where=_where(changes, row), what=what, or_grid=Either(", or give a `grid` that it can", ""))
     )
 
 
@@ -134,8 +131,8 @@ def _first_failure(predictor: Predictor, rows: Table, chosen: Ints, changes: Cha
 
 def _where(changes: Changes, row: int) -> Text | str:
     points = [axis.describe(at[row]) for axis, at in changes]
-    at = Text("At {points}: ", "{points}일 때: ")
-    return at.format(points=join(points, Text(" and ", ", "))) if changes else ""
+    at = Text("At {points}: ")
+    return at.format(points=join(points, Text(" and ", "conditions"))) if changes else ""
 
 
 def _even_slices(count: int, most: int) -> list[slice]:

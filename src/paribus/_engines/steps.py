@@ -21,6 +21,7 @@ from paribus._models.predictor import Predictor
 from paribus._models.preprocessing.routes import both_sides
 from paribus._models.reading import read_parts
 from paribus._models.structure import DeclinedError, Structure, Trend
+from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Ints, Name
 
 _UNREAD_POINTS = 50  # for an effect whose steps can't be read, as through a derived column
@@ -79,7 +80,7 @@ def _read_cores(predictor: Predictor, probe: Table) -> list[Structure[Any]]:
 def _search_in(structures: list[Structure[Any]], name: Name) -> "type[_Search | _Bins]":
     are_binned = [column in one.cuts for one in structures for column in columns_of(one, [name]).tolist()]
     if not _are_trees(structures) and not (are_binned and all(are_binned)):
-        raise DeclinedError("it is not made of trees")
+        raise DeclinedError(Text("it is not made of trees"))
     return _Search if _are_trees(structures) else _Bins
 
 
@@ -202,7 +203,7 @@ class _Search(_Along):
     def ends(self) -> Ints:
         """The last rank of each step that ends within the data's range."""
         if not self._is_in_order:
-            raise DeclinedError("it takes the feature in no order")
+            raise DeclinedError(Text("it takes the feature in no order"))
         low, high = self.data[[0, -1]].tolist()
         return self._cuts(low, high, self.data) if self.monotone and low < high else self.data[:0]
 
@@ -221,7 +222,7 @@ class _Search(_Along):
         """Each step's first and last rank. The outer two end wherever the search stopped."""
         defined = self.data[self._is_defined(self.encoded_data)]
         if not len(defined):
-            raise ModelError("The preprocessing turns every value into NaN.")
+            raise ModelError(Text("The preprocessing turns every value into NaN."))
         low, high = int(defined[0]), int(defined[-1])
         if not self.monotone:
             return np.array([low]), np.array([high])

@@ -45,25 +45,19 @@ _EVENT_WORD = re.compile(r"(?i).*(alive|living|dead|died|deceased|censor|생존|
 
 _MISSING_CODE = Text(
     "{name!r} has {codes} (rows: {count:,}), far from its other values ({low:.6g} to {high:.6g}). That looks like a "
-    "code for a missing value, but was taken as a number, which can bend or reverse a curve. If it is a code, {cure}.",
-    "{name!r} 열에 다른 값({low:.6g}~{high:.6g})과 동떨어진 {codes} 값이 {count:,}행 있습니다. 결측을 뜻하는 코드 "
-    "같지만 숫자로 읽었으므로 곡선이 휘거나 뒤집힐 수 있습니다. 결측 코드라면 {cure}.",
+    "code for a missing value, but was taken as a number, which can bend or reverse a curve. If it is a code, {cure}."
 )
 _AS_MISSING = Either(
-    Text("replace it with NaN, or give {--missing=codes}", "NaN으로 바꾸거나 {--missing=codes} 옵션을 쓰세요"),
-    Text("give {--missing=codes}", "{--missing=codes} 옵션을 쓰세요"),
+    Text("replace it with NaN, or give {--missing=codes}"),
+    Text("give {--missing=codes}"),
 )
 _AS_QUANTITIES = Text(
     "Took these as quantities, though they may be codes: {names}. If their numbers are only labels, give "
-    "{--categorical=names}.",
-    "코드일 수 있지만 수량으로 다룬 열: {names}. 숫자가 이름표일 뿐이라면 {--categorical=names} 옵션을 쓰세요.",
+    "{--categorical=names}."
 )
 _CENSORED = Text(
     "The times in {target!r} may be censored: {event!r} looks like a record of whether the event was seen. paribus "
-    "took each time as exact, so the curves understate the times and can mislead. If so, give {--event=event}.",
-    "{target!r} 열은 중도절단된 시간일 수 있습니다. {event!r} 열이 사건의 관측 여부로 보입니다. 모든 시간을 정확한 "
-    "값으로 다루었으므로, 그렇다면 곡선이 시간을 짧게 나타내고 결론이 틀릴 수 있습니다. {--event=event} 옵션을 "
-    "지정하세요.",
+    "took each time as exact, so the curves understate the times and can mislead. If so, give {--event=event}."
 )
 
 

@@ -24,29 +24,17 @@ _EXCEL_CHARACTERS = 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 _MEANINGS = {
-    "value": Text(
-        "What the feature is set to in every row. Empty stands for a missing value.",
-        "모든 행에서 그 변수에 넣은 값입니다. 빈 칸은 결측값을 뜻합니다.",
-    ),
+    "value": Text("What the feature is set to in every row. Empty stands for a missing value."),
     "effect": Text(
-        "The model's average prediction at that value; or, if a base was chosen, its ratio to or difference from that.",
-        "그 값에서 모델이 내놓는 예측의 평균입니다. 기준을 정했다면 그 기준에 대한 비 또는 차이입니다.",
+        "The model's average prediction at that value; or, if a base was chosen, its ratio to or difference from that."
     ),
-    "weight": Text(
-        "The number of rows nearest that value, or their weight or exposure.",
-        "그 값에 가장 가까운 행의 수, 또는 그 행들의 가중치나 노출량의 합입니다.",
-    ),
+    "weight": Text("The number of rows nearest that value, or their weight or exposure."),
     "stderr": Text(
         "Not a standard error of the effect, and no confidence interval. It is only the error from averaging over a "
-        "sample of the rows, and is 0 when every row is used. A 0 does not mean that the effect is certain.",
-        "효과의 표준오차가 아니며 신뢰구간도 아닙니다. 일부 행만 뽑아 평균할 때 생기는 계산 오차일 뿐이어서, "
-        "모든 행을 쓰면 0입니다. 0이라고 해서 효과가 확실하다는 뜻은 아닙니다.",
+        "sample of the rows, and is 0 when every row is used. A 0 does not mean that the effect is certain."
     ),
-    "lower": Text(
-        "The lower edge of the band that shows the curve's uncertainty.",
-        "곡선의 불확실성을 나타내는 띠의 아래 끝입니다.",
-    ),
-    "upper": Text("The upper edge of that band.", "그 띠의 위 끝입니다."),
+    "lower": Text("The lower edge of the band that shows the curve's uncertainty."),
+    "upper": Text("The upper edge of that band."),
 }
 
 
@@ -61,9 +49,7 @@ def write_curves(frame: Any, path: str | os.PathLike[str], language: Language = 
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".xlsx"):
         raise InputError(
-            "Curves are written as .csv, .xlsx or .json, not as {file!r}.",
-            "곡선은 .csv, .xlsx, .json으로만 저장할 수 있습니다: {file!r}",
-            file=Path(path).name,
+            Text("Curves are written as .csv, .xlsx or .json, not as {file!r}.").format(file=Path(path).name)
         )
     with replacing(path) as scratch:
         if suffix == ".csv":  # without the byte-order mark, Excel takes the system's code page
@@ -108,10 +94,9 @@ def _as_text(value: object) -> str:
 def _workbook(frame: Any, language: Language) -> bytes:
     if len(frame) >= _EXCEL_ROWS:
         raise InputError(
-            "A sheet holds {most:,} rows, and there are {count:,}. Write .csv.",
-            "시트 하나에는 {most:,}행까지 들어가는데 {count:,}행입니다. .csv로 저장하세요.",
-            most=_EXCEL_ROWS - 1,
-            count=len(frame),
+            Text("A sheet holds {most:,} rows, and there are {count:,}. Write .csv.").format(
+                most=_EXCEL_ROWS - 1, count=len(frame)
+            )
         )
     return workbook({"curves": _rows(frame)}, partial(_explain_columns, names=list(frame.columns), language=language))
 

@@ -21,8 +21,7 @@ _SHARES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _NEGLIGIBLE = 0.02  # of the spread of the predictions
 
 _ELSEWHERE = Text(
-    "Its effect shows over its own range, and not in the span that the groups share: {size} from {start} to {end}.",
-    "영향은 집단들의 공통 구간이 아닌 이 집단의 범위에서 드러납니다: {start}에서 {end}까지 {size}.",
+    "Its effect shows over its own range, and not in the span that the groups share: {size} from {start} to {end}."
 )
 
 

@@ -44,18 +44,13 @@ _ALE_ROWS, _ALE_BINS = 4_000, 20
 _PAIRED_FEATURES = 6
 _MOST_PAIRS = 3
 
-_WEAK = Text(
-    "The model ‘{name}’ is no better than the baseline. Don't read its curves as findings.",
-    "‘{name}’ 모델은 기준 모델보다 낫지 않습니다. 이 모델의 곡선을 결론으로 읽지 마세요.",
-)
+_WEAK = Text("The model ‘{name}’ is no better than the baseline. Don't read its curves as findings.")
 _OFF = Text(
     "The model ‘{name}’ ranks the rows well (AUC {auc:.2f}), but its probabilities are off: they average "
     "{predicted:.2f} where the data has {seen:.2f}{brier}. Read its curves' shapes and not their heights, or "
-    "calibrate it.",
-    "‘{name}’ 모델은 행의 순위는 잘 매기지만(AUC {auc:.2f}) 확률이 어긋나 있습니다. 평균이 {predicted:.2f}인데 "
-    "실제 비율은 {seen:.2f}입니다{brier}. 곡선의 높이가 아닌 모양만 읽거나, 확률을 보정하세요.",
+    "calibrate it."
 )
-_WORSE = Text(", and their Brier score is worse than the baseline's", "(브라이어 점수도 기준 모델보다 나쁩니다)")
+_WORSE = Text(", and their Brier score is worse than the baseline's")
 
 
 def judge_model(sample: BoundedSample, context: Provenance) -> FindingsData:
@@ -125,13 +120,17 @@ def _outcomes(sample: BoundedSample, is_logged: bool) -> Array | None:
     if y is None or not is_logged:
         return y
     if not (y > 0).all():
-        raise InputError(f"A model of the target's log needs a target above zero, but it goes down to {y.min()}.")
+        raise InputError(
+            Text("A model of the target's log needs a target above zero, but it goes down to {least}.").format(
+                least=y.min()
+            )
+        )
     return np.asarray(np.log(y.astype(float)))
 
 
 def _with_scores(sample: BoundedSample, y: Array, context: Provenance) -> Provenance:
     rows = sample.study(sample.features[:1], sample.limits.checked, y).sample().rows
-    lone = context.model_name or Text("The model", "모델")
+    lone = context.model_name or Text("The model")
     names = [verbatim(name) if sample.model_set.is_comparison else lone for name in sample.model_set.labels]
     scorings = score_all(sample.model_set.predictors, rows, names)
     off = [

@@ -26,7 +26,7 @@ from paribus._fitting.target import Scale
 from paribus._fitting.task import Task
 from paribus._results.findings import Findings
 from paribus._results.provenance import Provenance
-from paribus._text import join
+from paribus._text import Text, join
 
 
 def findings(
@@ -173,7 +173,7 @@ def _sheet(table: Any, options: ReadOptions, target: Any) -> Sheet:
     names = [str(name) for name in table.columns]
     check_distinct(names)
     if table.empty:
-        raise InputError("`table` has no data. It needs at least one row, a target and an input.")
+        raise InputError(Text("`table` has no data. It needs at least one row, a target and an input."))
     return Sheet(table.set_axis(names, axis="columns").reset_index(drop=True)).with_times()
 
 
@@ -183,17 +183,16 @@ def _output(output: Any, task: Task) -> Any:
         return None
     if task.classes is None:
         raise InputError(
-            "{--output} names a class, but {name!r} holds numbers, so it must be left out.",
-            "{--output} 옵션은 범주를 고르는데 {name!r} 열은 숫자입니다. 이 옵션을 빼세요.",
-            name=task.target,
+            Text("{--output} names a class, but {name!r} holds numbers, so it must be left out.").format(
+                name=task.target
+            )
         )
     classes = task.classes.tolist()
     if output not in classes and (position := positions([str(output)], classes)[0]) < 0:
         raise InputError(
-            "{--output} must be one of the classes {classes}, not {output!r}.",
-            "{--output} {output!r}: 범주({classes}) 중 하나여야 합니다.",
-            classes=classes,
-            output=output,
+            Text("{--output} must be one of the classes {classes}, not {output!r}.").format(
+                classes=classes, output=output
+            )
         )
     return classes[classes.index(output) if output in classes else position]
 

@@ -28,14 +28,10 @@ from paribus._types import Floats, Name
 _MOST_RESIDUALS, _COMPARED_ROWS = 600, 5_000
 _LEAST_SPREAD = 0.15  # of the family's unit, or a model of pure noise would have effects that are large beside its own
 
-_ALIKE = Text(
-    "It goes so closely with {names} that the data can't tell their effects apart.",
-    "다른 변수({names})와 너무 비슷하게 움직여, 이 자료로는 서로의 영향을 구별할 수 없습니다.",
-)
-_AT_LEAST_ONE = Text("At least one of them matters.", "그중 적어도 하나는 영향이 있습니다.")
+_ALIKE = Text("It goes so closely with {names} that the data can't tell their effects apart.")
+_AT_LEAST_ONE = Text("At least one of them matters.")
 _UNMIXED = Text(
-    "The sampler's two runs disagree on its curve, so its form and its intervals are less sure than they look.",
-    "두 번의 표본 추출이 이 변수의 곡선에서 일치하지 않아, 모양과 구간이 보이는 것보다 불확실합니다.",
+    "The sampler's two runs disagree on its curve, so its form and its intervals are less sure than they look."
 )
 
 

@@ -20,13 +20,10 @@ from paribus._types import Name
 _QUARTILES_APART = 1.35  # standard deviations, in a normal distribution
 
 _REASONS: dict[Cause, Text] = {
-    "no skill": Text("The model is no better than the baseline.", "모델이 기준 모델보다 낫지 않습니다."),
-    "one value": Text("It has only one value in these rows.", "이 데이터에서는 값이 하나뿐입니다."),
-    "models differ": Text("The models disagree about it.", "모델마다 결과가 다릅니다."),
-    "ale differs": Text(
-        "ALE, a curve that stays close to the data, shows something else.",
-        "실제 데이터 근처만 보는 곡선(ALE)에서는 결과가 다릅니다.",
-    ),
+    "no skill": Text("The model is no better than the baseline."),
+    "one value": Text("It has only one value in these rows."),
+    "models differ": Text("The models disagree about it."),
+    "ale differs": Text("ALE, a curve that stays close to the data, shows something else."),
 }
 
 

@@ -12,25 +12,11 @@ from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
 from paribus._types import Floats
 
-_IN_CONCERT = Text(
-    "Its average curve is level, but in the {rival} it matters together with other inputs.",
-    "평균 곡선은 평탄하지만, {rival}에서는 다른 변수와 함께 영향을 줍니다.",
-)
-_ONLY_RIVAL = Text(
-    "The {rival} found an effect, and the additive model didn't.",
-    "{rival}에서는 영향이 보이지만 가법 모델에서는 보이지 않습니다.",
-)
-_NOT_CONFIRMED = Text(
-    "The additive model found an effect that the {rival} didn't confirm.",
-    "가법 모델에서 보이는 영향이 {rival}에서는 확인되지 않습니다.",
-)
-_UNLIKE = Text(
-    "It matters in both the additive model and the {rival}, but their curves differ.",
-    "가법 모델과 {rival} 모두에서 영향이 있지만, 두 곡선의 모양이 서로 다릅니다.",
-)
-_OTHERWISE = Text(
-    "The additive model calls it {own}, and the {rival} {other}.", "가법 모델에서는 {own}, {rival}에서는 {other}입니다."
-)
+_IN_CONCERT = Text("Its average curve is level, but in the {rival} it matters together with other inputs.")
+_ONLY_RIVAL = Text("The {rival} found an effect, and the additive model didn't.")
+_NOT_CONFIRMED = Text("The additive model found an effect that the {rival} didn't confirm.")
+_UNLIKE = Text("It matters in both the additive model and the {rival}, but their curves differ.")
+_OTHERWISE = Text("The additive model calls it {own}, and the {rival} {other}.")
 
 
 def centred_on_learner(draws: CurveDraws, rival: Floats, link: Link) -> CurveDraws:

@@ -19,6 +19,7 @@ from paribus._models.kernel import Kernel
 from paribus._models.linear import Linear
 from paribus._models.predictor import Predictor
 from paribus._models.reading import read_structure
+from paribus._text import Text
 from paribus._types import Array, Name
 
 POOL_ROWS = 25_000
@@ -111,7 +112,9 @@ def _read_pairs(study: Study, pairs: Any, table: Table) -> list[Entry]:
             raise InputError(f"`pairs` must be a list of pairs, such as [('a', 'b')]; got {entry[0]!r}.")
         unread: list[Name] = [name for name in entry if name not in table.names]
         if unread:
-            raise InputError(f"A pair must be two inputs of the model, but it doesn't read {unread[0]!r}.")
+            raise InputError(
+                Text("A pair must be two inputs of the model, but it doesn't read {name!r}.").format(name=unread[0])
+            )
     return entries
 
 

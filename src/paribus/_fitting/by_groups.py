@@ -16,12 +16,9 @@ _MOST_LOST = 0.05  # of a group's rows, to its rare classes; the others' probabi
 
 _FAMILIES: dict[str, FamilyName] = {"counts": "count", "shares": "share", "classes": "classes"}
 
-_LEFT_OUT = Text("There are no findings for {by} = {level}: {why}", "{by} = {level} 집단의 결과는 없습니다: {why}")
-_WITHIN = Text("For {by} = {level}: {what}", "{by} = {level} 집단: {what}")
-_LOST = Text(
-    "Classes of under {least} rows are left out (rows: {count:,}), and probabilities are among the rest.",
-    "행이 {least}개 미만인 범주는 제외했으며(행 {count:,}개), 확률은 나머지 범주 안에서의 값입니다.",
-)
+_LEFT_OUT = Text("There are no findings for {by} = {level}: {why}")
+_WITHIN = Text("For {by} = {level}: {what}")
+_LOST = Text("Classes of under {least} rows are left out (rows: {count:,}), and probabilities are among the rest.")
 
 
 class GroupFits(NamedTuple):
@@ -64,12 +61,12 @@ def _task_within(rows: Any, whole: Task) -> Task:
     scale = Scale(_FAMILIES.get(whole.response, "quantity"), whole.response == "log" or None)
     task = prepare_rows(rows, replace(columns, frequency=None, cyclic=periods), scale, whole.seed).task
     if not shown:
-        raise InputError("Too little varies within it.", "이 집단 안에서는 변하는 값이 너무 적습니다.")
+        raise InputError(Text("Too little varies within it."))
     if len(task.y) < (1 - _MOST_LOST) * len(rows):
         raise InputError(
-            "Some of its classes have under {least} rows, and leaving those out would distort the others' shares.",
-            "행이 {least}개 미만인 범주가 있는데, 이를 빼면 다른 범주의 확률이 왜곡됩니다.",
-            least=FEWEST_IN_CLASS,
+            Text(
+                "Some of its classes have under {least} rows, and leaving those out would distort the others' shares."
+            ).format(least=FEWEST_IN_CLASS)
         )
     places = None if whole.places is None else whole.places[task.places]
     cells = None if whole.cells is None else task.cells

@@ -22,8 +22,7 @@ _KNOWN = [
     (re.compile(r"(?i)(^|[\W_])(month|mnth)$|month.?of.?(the.?)?year|^월$"), 12, (1, 1), (12, 12)),
 ]
 _AS_CIRCLE = Text(
-    "Took {name!r} as a circle of period {period:g}, whose end meets its start. If it is none, give {off}.",
-    "{name!r} 열을 끝과 처음이 이어지는 주기 {period:g}의 순환 변수로 보았습니다. 아니라면 {off} 옵션을 지정하세요.",
+    "Took {name!r} as a circle of period {period:g}, whose end meets its start. If it is none, give {off}."
 )
 
 
@@ -36,7 +35,7 @@ def periods_of(rows: Any, inputs: Inputs, asked: Mapping[str, float | None]) -> 
         for pattern, period, least, greatest in _KNOWN:
             fits = least[0] <= low <= least[1] and greatest[0] <= high <= greatest[1]
             if fits and pattern.search(UNIT_AT_END.sub("", name).strip()):
-                typed = Text("{--cyclic=off}", "{--cyclic=off}").format(off=f"{name}=none").on_command_line
+                typed = Text("{--cyclic=off}").format(off=f"{name}=none").on_command_line
                 periods[name] = period
                 notes.append(_AS_CIRCLE.format(name=name, period=period, off=Either(f"cyclic={ {name: None} }", typed)))
     return periods, notes
@@ -45,21 +44,15 @@ def periods_of(rows: Any, inputs: Inputs, asked: Mapping[str, float | None]) -> 
 def _checked(column: Any, period: Any, inputs: Inputs) -> float:
     if column.name not in inputs.numbers:
         raise InputError(
-            "{--cyclic} is for inputs of numbers, and {name!r} is none. Leave it out.",
-            "{--cyclic} 옵션은 숫자 입력 변수에만 쓰는데 {name!r} 열은 그렇지 않습니다. 이 열을 빼세요.",
-            name=column.name,
+            Text("{--cyclic} is for inputs of numbers, and {name!r} is none. Leave it out.").format(name=column.name)
         )
     low, high = float(column.min()), float(column.max())
     is_number = isinstance(period, Real) and not isinstance(period, bool) and 0 < float(period) < float("inf")
     if not is_number or high - low > period * (1 + 1e-9):
         raise InputError(
-            "{--cyclic}: {name!r} runs from {low:g} to {high:g}, which doesn't fit in a period of {period!r}. "
-            "Give the length of one whole turn, such as 360 or 24.",
-            "{--cyclic}: {name!r} 값은 {low:g}에서 {high:g}까지여서 주기 {period!r} 안에 들어가지 않습니다. "
-            "360이나 24처럼 한 바퀴의 길이를 지정하세요.",
-            name=column.name,
-            low=low,
-            high=high,
-            period=period,
+            Text(
+                "{--cyclic}: {name!r} runs from {low:g} to {high:g}, which doesn't fit in a period of {period!r}. "
+                "Give the length of one whole turn, such as 360 or 24."
+            ).format(name=column.name, low=low, high=high, period=period)
         )
     return float(period)

@@ -18,6 +18,7 @@ from paribus._fitting.task import Task
 from paribus._progress import Progress
 from paribus._results.provenance import CLEAR_GAIN, CLEAR_STANDARD_ERRORS
 from paribus._results.scores import AVERAGE, SHARES, Metric, Score
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 _MOST_ROWS = 5_000
@@ -142,7 +143,7 @@ def compare(whole: Posterior, rivals: Sequence[Learner], asked: Learner | None, 
     predicted = {recipe: np.empty((len(rows), len(_constant(task)))) for recipe in (None, ADDITIVE, *candidates)}
     estimators: dict[Recipe | None, Any] = {}
     trends = np.zeros((len(whole.mean), len(rows)))
-    with Progress("Comparing models", folds.number, progress) as bar:
+    with Progress(Text("Comparing models"), folds.number, progress) as bar:
         for training, held_out in folds.splits():
             own = task.take(training)
             for one in predicted.values():

@@ -24,18 +24,12 @@ _NEARLY_NORMAL = 12  # degrees of freedom
 
 _WON = Text(
     "The {rival} predicted clearly better than the additive model, so inputs act together in ways that it misses "
-    "(interactions). Its curves are drawn beside the findings, and a form that it contradicts is not claimed.",
-    "{rival}의 예측이 가법 모델보다 뚜렷이 낫습니다. 가법 모델이 놓친 변수 사이의 상호작용이 있다는 뜻입니다. "
-    "그 곡선을 결과 옆에 함께 그렸고, 그와 어긋나는 모양은 확정하지 않았습니다.",
+    "(interactions). Its curves are drawn beside the findings, and a form that it contradicts is not claimed."
 )
 _NO_SKILL = Text(
-    "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen.",
-    "학습에 쓰지 않은 행에서, 이 모델은 어떤 변수도 쓰지 않는 기준 모델보다 예측이 낫지 않습니다.",
+    "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen."
 )
-_WORSE = Text(
-    "The {used} ({--fit}) scored clearly worse than the {best}, so the curves may mislead.",
-    "{--fit} 옵션으로 지정한 {used}의 점수가 {best}보다 뚜렷이 낮아 곡선을 믿기 어렵습니다.",
-)
+_WORSE = Text("The {used} ({--fit}) scored clearly worse than the {best}, so the curves may mislead.")
 
 
 class Averaging(NamedTuple):
@@ -103,10 +97,7 @@ def fit_task(
     progress: bool | None = None,
 ) -> Fit:
     if learner in RIVALS and task.censored is not None:
-        raise InputError(
-            "Only the additive model can take a censored target. Leave out {--fit}.",
-            "중도절단된 목표 변수는 가법 모델로만 학습할 수 있습니다. {--fit} 옵션을 빼세요.",
-        )
+        raise InputError(Text("Only the additive model can take a censored target. Leave out {--fit}.").format())
     with one_thread():
         if log_target is None and task.response == "quantity" and log_helps(task):
             task = task.logged()
@@ -141,50 +132,35 @@ def fit_notes(fit: Fit) -> list[Text]:
     names = {"gappy": gappy, "crowded": crowded, "skewed": skewed, "slips": list(noise.slips), "target": task.target}
     notes = {
         Text(
-            "Took the log of {target!r}, since its errors grow with it; for effects that add, give {no_log}.",
-            "{target!r} 값은 클수록 오차도 커서 로그를 취했으며, 더하는 효과로 보려면 {no_log} 옵션을 지정하세요.",
+            "Took the log of {target!r}, since its errors grow with it; for effects that add, give {no_log}."
         ): task.response == "log" and not fit.is_log_asked,
         Text(
             "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
-            "An SVM is fitted on at most 2,500 rows.",
-            "점수는 {total:,}개 행 중 {compared:,}개를 뽑아 {folds}겹 교차 검증으로 구했습니다. "
-            "SVM은 최대 2,500개 행으로 학습합니다.",
+            "An SVM is fitted on at most 2,500 rows."
         ): compared < total,
+        Text("The model was fitted on a sample of {used:,} of the {total:,} rows."): used < total,
         Text(
-            "The model was fitted on a sample of {used:,} of the {total:,} rows.",
-            "모델은 {total:,}개 행 중 {used:,}개를 뽑아 학습했습니다.",
-        ): used < total,
-        Text(
-            "The model takes the logs of skewed inputs, which scored better: {skewed}. Axes show their own units.",
-            "한쪽으로 치우친 변수는 로그를 취했을 때 점수가 더 좋아 그렇게 학습했습니다: {skewed}. "
-            "축은 원래 단위입니다.",
+            "The model takes the logs of skewed inputs, which scored better: {skewed}. Axes show their own units."
         ): bool(skewed),
         Text(
-            "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}.",
-            "결측값은 그 열의 중앙값으로 채우고, 결측이었다는 표시를 함께 모델에 넣었습니다: {gappy}.",
+            "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}."
         ): bool(gappy) and not is_additive,
-        Text(
-            "Rows with a missing number are kept, and being missing has an effect of its own: {gappy}.",
-            "결측값이 있는 행도 사용했으며, 결측 자체의 효과를 따로 추정했습니다: {gappy}.",
-        ): bool(gappy) and is_additive,
-        Text(
-            "The model tells apart the {most} most frequent levels, and takes the rest as one: {crowded}.",
-            "빈도가 높은 범주 {most}개만 구분하고 나머지는 하나로 묶어 학습했습니다: {crowded}.",
-        ): bool(crowded),
+        Text("Rows with a missing number are kept, and being missing has an effect of its own: {gappy}."): bool(gappy)
+        and is_additive,
+        Text("The model tells apart the {most} most frequent levels, and takes the rest as one: {crowded}."): bool(
+            crowded
+        ),
         Text(
             "Rows that repeat their inputs are more alike than chance allows, so they were taken as replicates of one "
-            "sample.",
-            "입력 값이 같은 행끼리 우연 이상으로 비슷하여, 한 시료의 반복 측정으로 다루었습니다.",
+            "sample."
         ): bool(noise.n_replicated),
         Text(
-            "These rows, counted from 0, lie far from all others and were discounted as slips: {slips}. Check them.",
-            "다음 행(0부터 셈)은 다른 행과 동떨어져 있어 입력 실수로 보고 "
-            "거의 반영하지 않았습니다: {slips}. 확인하세요.",
+            "These rows, counted from 0, lie far from all others and were discounted as slips: {slips}. Check them."
         ): bool(noise.slips),
-        Text(
-            "Far errors are common on both sides, so they count for less (Student's t noise).",
-            "큰 오차가 양쪽으로 자주 나타나 그 비중을 낮추었습니다(t 분포 잡음).",
-        ): (noise.tail_degrees or _NEARLY_NORMAL) < _NEARLY_NORMAL,
+        Text("Far errors are common on both sides, so they count for less (Student's t noise)."): (
+            noise.tail_degrees or _NEARLY_NORMAL
+        )
+        < _NEARLY_NORMAL,
     }
     no_log = Either("log_target=False", "--no-log-target")
     return [note.format(**facts, **names, no_log=no_log) for note, applies in notes.items() if applies]

@@ -31,32 +31,13 @@ _BAND = re.compile(
 )
 _FROM_BELOW = re.compile(r"(?i)[<≤]|under|below|less|이하|미만")
 
-_IDENTIFIER = Text(
-    "Left out of the model, as row identifiers: {names}. To use one, name it in {--features}.",
-    "행을 구분하는 식별자로 보고 모델에서 제외했습니다: {names}. 사용하려면 {--features}에 지정하세요.",
-)
-_CONSTANT = Text(
-    "Left out of the model, since they never vary: {names}.",
-    "값이 모두 같거나 비어 있어 모델에서 제외했습니다: {names}.",
-)
-_FREE_TEXT = Text(
-    "Left out of the model, as text that seldom repeats: {names}. To use one, name it in {--features}.",
-    "같은 값이 거의 반복되지 않는 문자 열이어서 모델에서 제외했습니다: {names}. 사용하려면 {--features}에 지정하세요.",
-)
-_DATE = Text(
-    "Left out of the model, as dates: {names}. To fit a trend over time, name one in {--features}.",
-    "날짜 열은 모델에서 제외했습니다: {names}. 시간에 따른 추세를 보려면 {--features}에 지정하세요.",
-)
-_UNUSABLE = Text(
-    "Left out of the model, since they hold neither numbers nor levels: {names}.",
-    "숫자도 범주도 아닌 값이 들어 있어 모델에서 제외했습니다: {names}.",
-)
-_NO_TARGET = Text(
-    "Left out the rows that have no {name!r} (rows: {count:,}).", "{name!r} 값이 없는 행 {count:,}개는 제외했습니다."
-)
-_NO_INPUTS = Text(
-    "A model needs at least one input, and none is left.", "모델에 쓸 입력 변수가 하나도 남지 않았습니다."
-)
+_IDENTIFIER = Text("Left out of the model, as row identifiers: {names}. To use one, name it in {--features}.")
+_CONSTANT = Text("Left out of the model, since they never vary: {names}.")
+_FREE_TEXT = Text("Left out of the model, as text that seldom repeats: {names}. To use one, name it in {--features}.")
+_DATE = Text("Left out of the model, as dates: {names}. To fit a trend over time, name one in {--features}.")
+_UNUSABLE = Text("Left out of the model, since they hold neither numbers nor levels: {names}.")
+_NO_TARGET = Text("Left out the rows that have no {name!r} (rows: {count:,}).")
+_NO_INPUTS = Text("A model needs at least one input, and none is left.")
 
 
 @dataclass(frozen=True)
@@ -105,11 +86,7 @@ def as_ordered_bands(column: Any) -> Any:
 
 def rows_without_target(target: str, count: int, n_rows: int) -> list[Text]:
     if count == n_rows:
-        raise InputError(
-            "The target {name!r} is empty in every row. Choose another column.",
-            "목표 변수 {name!r} 열이 모든 행에서 비어 있습니다. 다른 열을 고르세요.",
-            name=target,
-        )
+        raise InputError(Text("The target {name!r} is empty in every row. Choose another column.").format(name=target))
     return [_NO_TARGET.format(name=target, count=count)] if count else []
 
 
@@ -123,9 +100,9 @@ def screen(
         reason = _UNUSABLE if _is_unusable(column) else _CONSTANT if column.nunique(dropna=False) < 2 else None
         if reason and name in wanted:
             raise InputError(
-                "{name!r} holds no numbers or levels that vary, so it has no curve. Leave it out.",
-                "{name!r} 열에는 변하는 숫자나 범주가 없어 곡선을 그릴 수 없습니다. 이 열을 빼세요.",
-                name=name,
+                Text("{name!r} holds no numbers or levels that vary, so it has no curve. Leave it out.").format(
+                    name=name
+                )
             )
         if not reason and name not in wanted and name not in categorical:
             reason = _reason_against(column)
@@ -147,12 +124,10 @@ def choose_inputs(
         raise InputError(join([_NO_INPUTS, *notes]))
     if len(kept) > MOST_INPUTS:
         raise InputError(
-            "A model is fitted on at most {most} inputs, and the table has {count:,}. "
-            "Keep fewer columns, or fit a model yourself and ask about that.",
-            "입력 변수는 {most}개까지 쓸 수 있는데 표에 {count:,}개가 있습니다. "
-            "열을 줄이거나, 직접 학습한 모델을 쓰세요.",
-            most=MOST_INPUTS,
-            count=len(kept),
+            Text(
+                "A model is fitted on at most {most} inputs, and the table has {count:,}. "
+                "Keep fewer columns, or fit a model yourself and ask about that."
+            ).format(most=MOST_INPUTS, count=len(kept))
         )
     dates = [name for name in kept if frame[name].dtype.kind == "M"]
     levels = [name for name in kept if name not in dates and (name in categorical or not is_number(frame[name]))]
@@ -174,10 +149,9 @@ def is_skewed(column: Any) -> bool:
 def require_finite(column: Any) -> None:
     if count := int((column.abs() > np.finfo(np.float32).max).sum()):
         raise InputError(
-            "{name!r} has infinite or enormous values (cells: {count:,}). Correct or empty them.",
-            "{name!r} 열에 무한대이거나 지나치게 큰 값이 {count:,}개 있습니다. 고치거나 비우세요.",
-            name=column.name,
-            count=count,
+            Text("{name!r} has infinite or enormous values (cells: {count:,}). Correct or empty them.").format(
+                name=column.name, count=count
+            )
         )
 
 

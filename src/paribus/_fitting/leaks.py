@@ -14,19 +14,11 @@ _ROWS = 5_000
 _NEARLY_ALL = 0.999  # of the target's variance
 _MOST_TERMS = 12
 
-_ALONE = Text(
-    "{names} alone gives {target!r} away: it fixes the target almost exactly.",
-    "{names} 열 하나만으로 {target!r} 값이 거의 그대로 정해집니다.",
-)
-_TOGETHER = Text(
-    "{names} give {target!r} away: it is their sum or difference.",
-    "{target!r} 값은 {names} 열의 합 또는 차와 같습니다.",
-)
+_ALONE = Text("{names} alone gives {target!r} away: it fixes the target almost exactly.")
+_TOGETHER = Text("{names} give {target!r} away: it is their sum or difference.")
 _WHAT_TO_DO = Text(
     "The score then means little, and the other inputs' effects are hidden. "
-    "Unless that is intended, run again with {--exclude=names}",
-    "이런 열이 있으면 점수는 의미가 없고 다른 변수의 효과가 가려집니다. "
-    "의도한 것이 아니라면 다음을 덧붙여 다시 실행하세요: {--exclude=names}",
+    "Unless that is intended, run again with {--exclude=names}"
 )
 
 

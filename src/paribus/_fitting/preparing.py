@@ -39,45 +39,24 @@ _GROUP_NAME = re.compile(
 )
 
 _LEFT_OUT = {
-    "weights": Text("Left out the rows of weight 0 (rows: {count:,}).", "가중치가 0인 행 {count:,}개는 제외했습니다."),
-    "trials": Text("Left out the rows of no trials (rows: {count:,}).", "시행 수가 0인 행 {count:,}개는 제외했습니다."),
-    "exposure": Text(
-        "Left out the rows of no exposure (rows: {count:,}).", "노출량이 0인 행 {count:,}개는 제외했습니다."
-    ),
+    "weights": Text("Left out the rows of weight 0 (rows: {count:,})."),
+    "trials": Text("Left out the rows of no trials (rows: {count:,})."),
+    "exposure": Text("Left out the rows of no exposure (rows: {count:,})."),
 }
-_DATED = Text(
-    "Took {name!r} as the order of the rows in time, and allowed for noise that drifts with it.",
-    "{name!r} 열을 행의 시간 순서로 보고, 시간에 따라 흘러가는 잡음을 고려했습니다.",
-)
+_DATED = Text("Took {name!r} as the order of the rows in time, and allowed for noise that drifts with it.")
 _UNGROUPED = Text(
     "{name!r} looks like a subject or a site. If its rows share their noise, say so with --groups (in Python, "
-    "groups={name!r}): otherwise intervals are too narrow, and chance may pass for an effect.",
-    "{name!r} 열은 대상자나 측정 지점을 나타내는 것 같습니다. 값이 같은 행끼리 잡음을 공유한다면 --groups 옵션으로 "
-    "지정하세요. 그러지 않으면 구간이 실제보다 좁아지고 우연이 효과처럼 보일 수 있습니다.",
+    "groups={name!r}): otherwise intervals are too narrow, and chance may pass for an effect."
 )
-_TOO_FEW = Text(
-    "The data can't tell much: {count:,} rows are too few for {width:,} inputs.",
-    "행 {count:,}개는 입력 변수 {width:,}개에 비해 너무 적어, 이 자료로는 알 수 있는 것이 거의 없습니다.",
-)
-_CASES = Text("The {rows:,} rows stand for {total:,} cases.", "행 {rows:,}개는 사례 {total:,}개를 나타냅니다.")
-_SAMPLED_CASES = Text(
-    "A random {count:,} of them were used, so intervals are wider than all of them would give.",
-    "그중 무작위로 뽑은 {count:,}개를 사용했으므로, 구간은 전체를 쓸 때보다 넓습니다.",
-)
+_TOO_FEW = Text("The data can't tell much: {count:,} rows are too few for {width:,} inputs.")
+_CASES = Text("The {rows:,} rows stand for {total:,} cases.")
+_SAMPLED_CASES = Text("A random {count:,} of them were used, so intervals are wider than all of them would give.")
 _LIKE_FREQUENCIES = Text(
     "{name!r} holds whole numbers, and the table lists each combination once. If they count cases, give "
-    "{--frequency=name}: as weights they are only relative, and the findings rest on {count:,} rows.",
-    "{name!r} 열은 정수이고 표에는 각 조합이 한 번씩만 나옵니다. 사례 수라면 {--frequency=name} 옵션으로 지정하세요. "
-    "가중치는 상대적인 값일 뿐이어서, 지금의 결론은 행 {count:,}개에만 근거합니다.",
+    "{--frequency=name}: as weights they are only relative, and the findings rest on {count:,} rows."
 )
-_FEW = Text(
-    "There are only {count} rows, so scores and shapes may change much with a few more.",
-    "행이 {count}개뿐이어서, 자료가 조금만 늘어도 점수와 곡선의 모양이 크게 달라질 수 있습니다.",
-)
-_FEW_OF_GROUPS = Text(
-    "There are only {count} groups, so little can be said of an input that is the same within each.",
-    "집단이 {count}개뿐이어서, 집단 안에서 값이 같은 변수에 대해서는 말할 수 있는 것이 거의 없습니다.",
-)
+_FEW = Text("There are only {count} rows, so scores and shapes may change much with a few more.")
+_FEW_OF_GROUPS = Text("There are only {count} groups, so little can be said of an input that is the same within each.")
 
 
 class Prepared(NamedTuple):
@@ -183,12 +162,10 @@ def _cases(rows: Any, name: str, seed: int, notes: list[Text]) -> Any:
     counts = rows[name].to_numpy(float)
     if (counts % 1).any():
         raise InputError(
-            "{--frequency} counts cases, so it needs whole numbers, but {name!r} has {found:g}. "
-            "For relative weights, give {--weights}.",
-            "{--frequency} 값은 사례 수이므로 정수여야 하는데, {name!r} 열에 그렇지 않은 값({found:g})이 있습니다. "
-            "상대적인 가중치라면 {--weights}에 지정하세요.",
-            name=name,
-            found=counts[counts % 1 != 0][0],
+            Text(
+                "{--frequency} counts cases, so it needs whole numbers, but {name!r} has {found:g}. "
+                "For relative weights, give {--weights}."
+            ).format(name=name, found=counts[counts % 1 != 0][0])
         )
     notes.append(_CASES.format(rows=len(rows), total=int(counts.sum())))
     if counts.sum() > _MOST_CASES:
@@ -202,27 +179,24 @@ def _cases(rows: Any, name: str, seed: int, notes: list[Text]) -> Any:
 def _amounts(column: Any, role: str) -> Floats:
     if not is_number(column):
         raise InputError(
-            "{role} must name a column of numbers, but {name!r} holds {found!r}.",
-            "{role}에는 숫자 열을 지정해야 하는데, {name!r} 열에는 {found!r} 같은 값이 있습니다.",
-            role=argument(role),
-            name=column.name,
-            found=column.tolist()[0],
+            Text("{role} must name a column of numbers, but {name!r} holds {found!r}.").format(
+                role=argument(role), name=column.name, found=column.tolist()[0]
+            )
         )
     amounts: Floats = column.to_numpy(float)
     if len(bad := amounts[~np.isfinite(amounts) | (amounts < 0)]):
         raise InputError(
-            "{role} must be zero or more in every row, but {name!r} has {found}. Correct it.",
-            "{role} 값은 모든 행에서 0 이상이어야 하는데, {name!r} 열에 그렇지 않은 값({found})이 있습니다. 고치세요.",
-            role=argument(role),
-            name=column.name,
-            found=Text("an empty cell", "빈 칸") if np.isnan(bad[0]) else f"{bad[0]:g}",
+            Text("{role} must be zero or more in every row, but {name!r} has {found}. Correct it.").format(
+                role=argument(role),
+                name=column.name,
+                found=Text("an empty cell") if np.isnan(bad[0]) else f"{bad[0]:g}",
+            )
         )
     if not amounts.any():
         raise InputError(
-            "{role} must be above zero in some rows, but {name!r} is all zeros.",
-            "{role} 값은 일부 행에서라도 0보다 커야 하는데, {name!r} 열은 모두 0입니다.",
-            role=argument(role),
-            name=column.name,
+            Text("{role} must be above zero in some rows, but {name!r} is all zeros.").format(
+                role=argument(role), name=column.name
+            )
         )
     return amounts
 
@@ -250,12 +224,10 @@ def _groupings(rows: Any, names: Sequence[str]) -> Ints:
     codes = np.column_stack([_group_codes(rows[name]) for name in names])
     if len(names) > 1 and (count := np.sort(codes.max(axis=0))[-2] + 1) > _MOST_IN_SECOND_GROUPING:
         raise InputError(
-            "Of {--groups}, only one column may have over {most:,} groups, but the second has {count:,}. "
-            "Leave it out, or use fewer rows.",
-            "{--groups} 가운데 집단이 {most:,}개를 넘는 열은 하나만 쓸 수 있는데, 두 번째 열에 {count:,}개가 있습니다. "
-            "이 열을 빼거나 행을 줄이세요.",
-            most=_MOST_IN_SECOND_GROUPING,
-            count=count,
+            Text(
+                "Of {--groups}, only one column may have over {most:,} groups, but the second has {count:,}. "
+                "Leave it out, or use fewer rows."
+            ).format(most=_MOST_IN_SECOND_GROUPING, count=count)
         )
     return codes
 
@@ -279,11 +251,9 @@ def _size_warnings(task: Task) -> list[Text]:
 def _check_by(column: Any) -> None:
     if not 2 <= (count := column.nunique()) <= MOST_BY:
         raise InputError(
-            "{--by} must name a column of 2 to {most} levels, but {name!r} has {count:,}.",
-            "{--by}에는 범주가 2개에서 {most}개 사이인 열을 지정해야 하는데, {name!r} 열에는 {count:,}개가 있습니다.",
-            most=MOST_BY,
-            name=column.name,
-            count=count,
+            Text("{--by} must name a column of 2 to {most} levels, but {name!r} has {count:,}.").format(
+                most=MOST_BY, name=column.name, count=count
+            )
         )
 
 
@@ -292,9 +262,9 @@ def _group_codes(column: Any) -> Ints:
     codes, levels = pd.factorize(column)
     if len(levels) < 2:
         raise InputError(
-            "{--groups} needs at least two groups, but all rows of {name!r} are in one. Leave it out.",
-            "{--groups}에는 집단이 둘 이상 필요한데, {name!r} 열은 모든 행이 한 집단입니다. 이 옵션을 빼세요.",
-            name=column.name,
+            Text("{--groups} needs at least two groups, but all rows of {name!r} are in one. Leave it out.").format(
+                name=column.name
+            )
         )
     codes[codes < 0] = len(levels) + np.arange((codes < 0).sum())
     return np.asarray(codes, np.int64)
@@ -316,18 +286,17 @@ def _moments(column: Any) -> Floats:
         dates = pd.to_datetime(column.astype(object), format="ISO8601", errors="coerce", utc=True)
         if len(odd := column[dates.isna() & column.notna()]):
             raise InputError(
-                "{--time} must name a column of dates or numbers, but {name!r} holds {found!r}.",
-                "{--time}에는 날짜나 숫자 열을 지정해야 하는데, {name!r} 열에는 {found!r} 같은 값이 있습니다.",
-                name=column.name,
-                found=odd.tolist()[0],
+                Text("{--time} must name a column of dates or numbers, but {name!r} holds {found!r}.").format(
+                    name=column.name, found=odd.tolist()[0]
+                )
             )
         column = dates
     moments = np.where(column.notna(), as_numbers(read_column(column).values), np.nan)
     if len(np.unique(moments[np.isfinite(moments)])) < 2:
         raise InputError(
-            "{--time} must order the rows, but {name!r} has only one value. Leave it out.",
-            "{--time} 열로 행의 순서를 정해야 하는데, {name!r} 열에는 값이 하나뿐입니다. 이 옵션을 빼세요.",
-            name=column.name,
+            Text("{--time} must order the rows, but {name!r} has only one value. Leave it out.").format(
+                name=column.name
+            )
         )
     return np.where(np.isfinite(moments), moments, np.median(moments[np.isfinite(moments)]))
 

@@ -22,11 +22,11 @@ from paribus._text import Text
 from paribus._types import Ints
 
 NAMES: dict[Learner, Text] = {
-    "additive": Text("additive model", "가법 모델"),
-    "linear": Text("linear model", "선형 모델"),
-    "forest": Text("random forest", "랜덤 포레스트"),
-    "boosting": Text("boosted trees", "부스팅 트리"),
-    "svm": Text("RBF SVM", "RBF SVM"),
+    "additive": Text("additive model"),
+    "linear": Text("linear model"),
+    "forest": Text("random forest"),
+    "boosting": Text("boosted trees"),
+    "svm": Text("RBF SVM"),
 }
 _MOST_ROWS: dict[Learner, int] = {
     "additive": 500_000,

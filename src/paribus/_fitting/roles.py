@@ -63,11 +63,9 @@ class Columns:
         for (first, name), (second, other) in itertools.combinations(self.roles, 2):
             if name == other and not (second == "by" and first in ("groups", "time")):
                 raise InputError(
-                    "{name!r} can't be both {first} and {second}. Choose another column for one.",
-                    "{name!r} 열을 {first}, {second} 두 곳에 함께 쓸 수 없습니다. 한쪽에는 다른 열을 지정하세요.",
-                    name=name,
-                    first=argument(first),
-                    second=argument(second),
+                    Text("{name!r} can't be both {first} and {second}. Choose another column for one.").format(
+                        name=name, first=argument(first), second=argument(second)
+                    )
                 )
         parts = {
             name: role for role, name in self.roles if role == "target" or (is_fitted and role not in ("time", "by"))
@@ -75,11 +73,11 @@ class Columns:
         for name in self.named:
             if name in parts or name in self.exclude:
                 raise InputError(
-                    "{name!r} is in {part}, so it is no input. Leave it out of {asked}.",
-                    "{name!r} 열은 {part}에 지정되어 입력 변수가 아닙니다. {asked}에서 빼세요.",
-                    name=name,
-                    part=argument(parts.get(name, "exclude")),
-                    asked=argument("features" if name in self.features else "pair"),
+                    Text("{name!r} is in {part}, so it is no input. Leave it out of {asked}.").format(
+                        name=name,
+                        part=argument(parts.get(name, "exclude")),
+                        asked=argument("features" if name in self.features else "pair"),
+                    )
                 )
 
 

@@ -29,37 +29,23 @@ _FAMILY_OF: dict[str, FamilyName] = {
     "log-target": "quantity",
 }
 
-_RARE = Text(
-    "Left out the classes of under {least} rows: {names} (rows: {count:,}).",
-    "행이 {least}개 미만인 범주는 제외했습니다: {names} (행 {count:,}개).",
-)
+_RARE = Text("Left out the classes of under {least} rows: {names} (rows: {count:,}).")
 _GUESSES: dict[str, Text] = {
     "count": Text(
         "Took {name!r} as counts, whose effects multiply, since it starts at zero and has a long tail; "
-        "for effects that add, give {--family=other}.",
-        "{name!r} 값은 0에서 시작하고 꼬리가 길어 효과가 곱으로 작용하는 횟수 자료로 보았으며, "
-        "더하는 효과로 보려면 {--family=other} 옵션을 지정하세요.",
+        "for effects that add, give {--family=other}."
     ),
-    "share": Text(
-        "Took {name!r} as a share, whose curves stay between 0 and 1; if it is none, give {--family=other}.",
-        "{name!r} 값을 곡선이 0과 1 사이에 머무는 비율로 보았으며, 아니라면 {--family=other} 옵션을 지정하세요.",
-    ),
+    "share": Text("Took {name!r} as a share, whose curves stay between 0 and 1; if it is none, give {--family=other}."),
     "trials": Text(
-        "Took {name!r} as a share of as many trials as the weights say; if it is none, give {--family=other}.",
-        "{name!r} 값을 가중치만큼의 시행 가운데 성공한 비율로 보았으며, 아니라면 {--family=other} 옵션을 지정하세요.",
+        "Took {name!r} as a share of as many trials as the weights say; if it is none, give {--family=other}."
     ),
-    "scale": Text(
-        "Took {name!r} as a rating, whose effects add; if it counts events, give {--family=other}.",
-        "{name!r} 값을 효과가 더해지는 평점으로 보았으며, 횟수라면 {--family=other} 옵션을 지정하세요.",
-    ),
+    "scale": Text("Took {name!r} as a rating, whose effects add; if it counts events, give {--family=other}."),
 }
 _SEEN = Text(
-    "Took the event as seen where {name!r} is {code!r} (rows: {seen:,}), and the other {cut:,} times as cut short.",
-    "{name!r} 값이 {code!r}인 행 {seen:,}개는 사건이 관측된 것으로, 나머지 {cut:,}개는 중도절단으로 보았습니다.",
+    "Took the event as seen where {name!r} is {code!r} (rows: {seen:,}), and the other {cut:,} times as cut short."
 )
 _BELOW = Text(
-    "Took {name!r} as censored where it is below a detection limit (rows: {count:,}): only the limit is known.",
-    "{name!r} 값이 검출한계 미만인 행 {count:,}개는 한계값만 아는 중도절단 자료로 다루었습니다.",
+    "Took {name!r} as censored where it is below a detection limit (rows: {count:,}): only the limit is known."
 )
 
 
@@ -91,19 +77,16 @@ def stated_family(target: Any, columns: Columns, scale: Scale) -> FamilyName | N
         clashes.append((argument("event" if columns.event else "exposure"), argument("log-target")))
     if clashes:
         raise InputError(
-            "{first} and {second} contradict each other on what the target is. Leave out one of them.",
-            "{first}, {second} 옵션이 목표 변수의 종류를 서로 다르게 지정합니다. 둘 중 하나를 빼세요.",
-            first=clashes[0][0],
-            second=clashes[0][1],
+            Text("{first} and {second} contradict each other on what the target is. Leave out one of them.").format(
+                first=clashes[0][0], second=clashes[0][1]
+            )
         )
     family = said[0][2] if said else None
     if not is_number(target) and family not in (None, "classes"):
         raise InputError(
-            "{argument} needs a target of numbers{above}, but {name!r} has classes. Leave it out.",
-            "{argument} 옵션은 목표 변수가{above} 숫자일 때만 쓰는데 {name!r} 열은 범주입니다. 이 옵션을 빼세요.",
-            argument=said[0][0],
-            above=Text(" above zero", " 0보다 큰") if said[0][1] == "log-target" else "",
-            name=target.name,
+            Text("{argument} needs a target of numbers{above}, but {name!r} has classes. Leave it out.").format(
+                argument=said[0][0], above=Text(" above zero") if said[0][1] == "log-target" else "", name=target.name
+            )
         )
     family = family or ("classes" if not is_number(target) or target.nunique() == 2 else None)
     _check_target(target, family == "classes", FEWEST_ROWS if columns.trials is None else _FEWEST_WITH_TRIALS)
@@ -129,7 +112,7 @@ def read_target(rows: Any, columns: Columns, family: FamilyName | None, log_targ
     if columns.event is not None:
         return _times(y, rows[columns.event], str(target.name))
     if log_target:
-        _require(y > 0, y, target.name, "log-target", Text("numbers above zero", "0보다 큰 숫자"))
+        _require(y > 0, y, target.name, "log-target", Text("numbers above zero"))
     censored = None
     if columns.nondetect is not None and (is_below := _nondetects(rows[columns.nondetect])).any():
         censored = -is_below.astype(np.int64)
@@ -166,36 +149,32 @@ def _are_shares_of_weights(y: Floats, rows: Any, columns: Columns) -> bool:
 
 def _shares(y: Floats, trials: Floats | None, columns: Columns) -> Floats:
     if trials is None:
-        _require((y >= 0) & (y <= 1), y, columns.target, "family", Text("shares from 0 to 1", "0에서 1 사이의 비율"))
+        _require((y >= 0) & (y <= 1), y, columns.target, "family", Text("shares from 0 to 1"))
         return y
-    _require(trials % 1 == 0, trials, columns.trials, "trials", Text("whole numbers", "정수"))
+    _require(trials % 1 == 0, trials, columns.trials, "trials", Text("whole numbers"))
     shares = y if (y % 1).any() else y / trials
-    needs = Text(
-        "successes from 0 up to their trials, or shares from 0 to 1", "시행 수 이하의 성공 수나 0에서 1 사이의 비율"
-    )
+    needs = Text("successes from 0 up to their trials, or shares from 0 to 1")
     _require((shares >= 0) & (shares <= 1), y, columns.target, "trials", needs)
     return np.asarray(shares)
 
 
 def _rates(y: Floats, rows: Any, columns: Columns) -> Floats:
     if columns.exposure is None:
-        _require(y >= 0, y, columns.target, "family", Text("counts from 0 up", "0 이상의 횟수"))
+        _require(y >= 0, y, columns.target, "family", Text("counts from 0 up"))
         return y
     if len(bad := y[(y < 0) | (y % 1 != 0)]):
         raise InputError(
-            "{--exposure} is for a target of counts, whole numbers from 0 up, but {name!r} has {found:g}. "
-            "For a target that is already a rate, give the exposure as {--weights}.",
-            "{--exposure} 옵션은 0 이상의 정수(횟수)인 목표 변수에만 쓰는데, {name!r} 열에는 그렇지 않은 값"
-            "({found:g})이 있습니다. 이미 비율로 나눈 값이라면 노출량을 {--weights}에 지정하세요.",
-            name=columns.target,
-            found=bad[0],
+            Text(
+                "{--exposure} is for a target of counts, whole numbers from 0 up, but {name!r} has {found:g}. "
+                "For a target that is already a rate, give the exposure as {--weights}."
+            ).format(name=columns.target, found=bad[0])
         )
     return np.asarray(y / rows[columns.exposure].to_numpy(float))
 
 
 def _times(y: Floats, event: Any, name: str) -> Target:
     """A time of 0 was rounded down, so it lies somewhere below the least of the others."""
-    _require(y >= 0, y, name, "event", Text("times from 0 up", "0 이상의 시간"))
+    _require(y >= 0, y, name, "event", Text("times from 0 up"))
     code = _code_for_yes(event, "event")
     is_seen = (event == code).to_numpy(bool)
     _require_some(is_seen, event.name, "event")
@@ -216,12 +195,10 @@ def _code_for_yes(column: Any, role: str) -> Any:
     codes = sorted(column.astype(object).unique().tolist(), key=lambda one: (isinstance(one, str), one))
     if len(codes) > 2:
         raise InputError(
-            "{role} must name a column of two codes, such as 0 and 1, but {name!r} has {codes}. Merge them into two.",
-            "{role}에는 0과 1처럼 값이 두 가지인 열을 지정해야 하는데, {name!r} 열에는 {codes} 값이 있습니다. "
-            "두 가지로 합치세요.",
-            role=argument(role),
-            name=column.name,
-            codes=codes,
+            Text(
+                "{role} must name a column of two codes, such as 0 and 1, but {name!r} has {codes}. Merge them into "
+                "two."
+            ).format(role=argument(role), name=column.name, codes=codes)
         )
     if isinstance(codes[-1], str):
         codes.sort(key=lambda one: bool(_EVENT_WORD.match(str(one))) - bool(_NO_EVENT_WORD.match(str(one))))
@@ -232,24 +209,18 @@ def _code_for_yes(column: Any, role: str) -> Any:
 def _require_some(is_seen: Bools, name: Any, role: str) -> None:
     if is_seen.sum() < 3:
         raise InputError(
-            "By {role}, {name!r} leaves only {count} values of the target that were seen, and a fit needs 3.",
-            "{role}에 지정한 {name!r} 열에 따르면 실제로 관측된 목표 값이 {count}개뿐인데, 3개 이상 필요합니다.",
-            role=argument(role),
-            name=name,
-            count=int(is_seen.sum()),
+            Text(
+                "By {role}, {name!r} leaves only {count} values of the target that were seen, and a fit needs 3."
+            ).format(role=argument(role), name=name, count=int(is_seen.sum()))
         )
 
 
 def _require(holds: Bools, values: Floats, name: Any, role: str, what: Text) -> None:
     if not holds.all():
         raise InputError(
-            "{role} needs {what}, but {name!r} has {found:g}. Correct it, or leave out {role}.",
-            "{role} 옵션에는 {what} 값이 필요한데, {name!r} 열에는 그렇지 않은 값({found:g})이 있습니다. "
-            "고치거나 이 옵션을 빼세요.",
-            role=argument(role),
-            what=what,
-            name=name,
-            found=values[~holds][0],
+            Text("{role} needs {what}, but {name!r} has {found:g}. Correct it, or leave out {role}.").format(
+                role=argument(role), what=what, name=name, found=values[~holds][0]
+            )
         )
 
 
@@ -257,36 +228,30 @@ def _check_target(target: Any, as_classes: bool, fewest: int) -> None:
     name, distinct = target.name, target.nunique()
     if len(target) < fewest:
         raise InputError(
-            "Fitting a model takes at least {least} rows with a target, and there are {count}.",
-            "모델을 학습하려면 목표 값이 있는 행이 {least}개 이상 필요한데 {count}개뿐입니다.",
-            least=fewest,
-            count=len(target),
+            Text("Fitting a model takes at least {least} rows with a target, and there are {count}.").format(
+                least=fewest, count=len(target)
+            )
         )
     if target.dtype.kind in "mM":
         raise InputError(
-            "The target must hold numbers or classes, but {name!r} holds dates or times. Choose another.",
-            "목표 변수는 숫자나 범주여야 하는데 {name!r} 열은 날짜 또는 시간입니다. 다른 열을 고르세요.",
-            name=name,
+            Text("The target must hold numbers or classes, but {name!r} holds dates or times. Choose another.").format(
+                name=name
+            )
         )
     if distinct < 2:
         raise InputError(
-            "The target must vary, but {name!r} is {value!r} in every row. Choose another.",
-            "목표 변수는 값이 변해야 하는데 {name!r} 열은 모든 행에서 {value!r}입니다. 다른 열을 고르세요.",
-            name=name,
-            value=target.tolist()[0],
+            Text("The target must vary, but {name!r} is {value!r} in every row. Choose another.").format(
+                name=name, value=target.tolist()[0]
+            )
         )
     if not as_classes:
         require_finite(target)
     elif distinct > MOST_CLASSES:
         raise InputError(
-            "A target may have at most {most} classes, but {name!r} has {count:,}, such as {some}. "
-            "Merge them, or choose another target.",
-            "목표 변수의 범주는 {most}개까지인데 {name!r} 열에는 {count:,}개({some} 등)가 있습니다. "
-            "범주를 합치거나 다른 열을 고르세요.",
-            most=MOST_CLASSES,
-            name=name,
-            count=distinct,
-            some=target.unique()[:3].tolist(),
+            Text(
+                "A target may have at most {most} classes, but {name!r} has {count:,}, such as {some}. "
+                "Merge them, or choose another target."
+            ).format(most=MOST_CLASSES, name=name, count=distinct, some=target.unique()[:3].tolist())
         )
 
 
@@ -296,13 +261,10 @@ def common_rows(target: Any) -> tuple[Bools, list[Text]]:
     rare = counts[counts < FEWEST_IN_CLASS]
     if len(counts) - len(rare) < 2:
         raise InputError(
-            "A model needs two classes of at least {least} rows, but {name!r} has fewer of {names}. "
-            "Merge classes, or add rows.",
-            "행이 {least}개 이상인 범주가 둘은 있어야 하는데, {name!r} 열의 다음 범주는 그보다 적습니다: {names}. "
-            "범주를 합치거나 행을 늘리세요.",
-            least=FEWEST_IN_CLASS,
-            name=target.name,
-            names=rare.index.tolist(),
+            Text(
+                "A model needs two classes of at least {least} rows, but {name!r} has fewer of {names}. "
+                "Merge classes, or add rows."
+            ).format(least=FEWEST_IN_CLASS, name=target.name, names=rare.index.tolist())
         )
     note = _RARE.format(least=FEWEST_IN_CLASS, names=rare.index.tolist(), count=rare.sum())
     return ~target.isin(rare.index).to_numpy(), [note] if len(rare) else []

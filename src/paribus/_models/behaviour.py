@@ -33,17 +33,12 @@ _EXTRA_ROWS, _MOST_KEYS, _MOST_GAPS, _MOST_SEARCHED_COLUMNS = 24, 8, 8, 64
 
 _RANDOM = Text(
     "The model is random: it gave the same rows different predictions in two calls, so results hold its noise. "
-    "If it is a network, switch off dropout, as with `eval()`.",
-    "모델에 무작위성이 있습니다. 같은 행을 두 번 예측한 값이 서로 달라서 결과에 그 잡음이 섞입니다. "
-    "신경망이라면 `eval()` 등으로 드롭아웃을 끄세요.",
+    "If it is a network, switch off dropout, as with `eval()`."
 )
 _MIXES_ROWS = Text(
     "The model mixes rows: a row's prediction depends on the other rows, as with a rank or a column's mean. "
     "The whole table is changed and predicted at once, so results show what happens if all rows change together, "
-    "not if one does. To see one row's effect, use constants from the training rows instead.",
-    "모델이 행을 섞어 씁니다. 순위나 열 평균처럼 한 행의 예측이 다른 행에 따라 달라집니다. "
-    "표 전체를 한꺼번에 바꿔 예측하므로, 결과는 한 행이 아니라 모든 행이 함께 바뀔 때의 값입니다. "
-    "한 행의 효과를 보려면 학습 자료에서 구한 상수를 쓰세요.",
+    "not if one does. To see one row's effect, use constants from the training rows instead."
 )
 
 

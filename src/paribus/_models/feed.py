@@ -15,6 +15,7 @@ from paribus._models.preprocessing.origins import CONSTANT, NamedColumns, Origin
 from paribus._models.preprocessing.pipelines import trace, transformed
 from paribus._models.structure import DeclinedError, Reading, Structure, Trend
 from paribus._models.wrappers import run_steps
+from paribus._text import Text
 from paribus._types import Array, Name
 
 _READ_BY_NAME = ("catboost", "interpret")
@@ -142,7 +143,11 @@ class _Encoder:
         with _as_model_error():
             x = run_steps(self.steps, x)
         if x.shape[1] != self.width:
-            raise DeclinedError(f"its preprocessing gives {x.shape[1]} columns where {self.width} were expected")
+            raise DeclinedError(
+                Text("its preprocessing gives {count} columns where {width} were expected").format(
+                    count=x.shape[1], width=self.width
+                )
+            )
         return x
 
 
@@ -159,8 +164,5 @@ def _as_model_error() -> Iterator[None]:
         raise
     except Exception as error:
         raise ModelError(
-            "The model failed with {kind}: {error}",
-            "모델이 예측하다가 오류를 냈습니다. {kind}: {error}",
-            kind=type(error).__name__,
-            error=error,
+            Text("The model failed with {kind}: {error}").format(kind=type(error).__name__, error=error)
         ) from error

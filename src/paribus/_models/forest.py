@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 from paribus._threads import in_threads
 from paribus._types import Array, Bools, Floats
 
@@ -105,12 +106,12 @@ def join_trees(
     `level_sets` has the bitmap, in 32-bit words, of each node that splits on levels.
     """
     if not len(sizes):
-        raise DeclinedError("it has no trees")
+        raise DeclinedError(Text("it has no trees"))
     roots = (np.cumsum(sizes) - sizes).astype(np.int32)
     root_of, is_leaf = np.repeat(roots, sizes), left < 0
     leaf_values = np.where(is_leaf[:, None], value.reshape(len(left), -1), np.float64(0))
     if not np.isfinite(leaf_values).all():
-        raise DeclinedError("some of its leaves are not finite")
+        raise DeclinedError(Text("some of its leaves are not finite"))
     sets = dict(sorted((level_sets or {}).items()))
     lengths = np.zeros(len(left) + 1, np.int32)
     lengths[1:][list(sets)] = [len(words) for words in sets.values()]

@@ -10,7 +10,7 @@ from paribus._data.table import Table
 from paribus._errors import InputError, ModelError, suggestion
 from paribus._models.adapters.base import Adapter
 from paribus._models.behaviour import Index
-from paribus._text import THE_DATA, Either
+from paribus._text import THE_DATA, Either, Text
 from paribus._types import Name
 
 _HEAD_ROWS = 256
@@ -31,13 +31,10 @@ def model_columns(adapter: Adapter, names: Sequence[Name], is_named: bool, aside
         columns = columns[: adapter.width]
     if adapter.width and len(columns) != adapter.width:
         raise InputError(
-            "The model was fitted on {width} columns, but {X} has {count}. "
-            "Pass just those columns, in the order of fitting; columns for {--weights} or {--by} may come last.",
-            "모델은 열 {width}개로 학습했는데 자료에는 {count}개가 있습니다. "
-            "학습할 때의 열만 그 순서대로 두세요. {--weights}, {--by} 열은 맨 뒤에 둘 수 있습니다.",
-            width=adapter.width,
-            X=THE_DATA,
-            count=len(columns),
+            Text(
+                "The model was fitted on {width} columns, but {X} has {count}. "
+                "Pass just those columns, in the order of fitting; columns for {--weights} or {--by} may come last."
+            ).format(width=adapter.width, X=THE_DATA, count=len(columns))
         )
     return columns
 
@@ -48,20 +45,19 @@ def _matched(wanted: Sequence[str], names: Sequence[Name], spelling: Callable[[N
     for own in set(wanted) - set(map(str, names)) if len(spelled) < len(names) else ():
         if len(found := [name for name in names if spelling(name) == own]) > 1:
             raise InputError(
-                "The model's column {name!r} could be any of {found}. Rename one to it.",
-                "모델의 {name!r} 열에 해당할 수 있는 열이 여럿입니다: {found}. 그중 하나를 이 이름으로 바꾸세요.",
-                name=own,
-                found=found,
+                Text("The model's column {name!r} could be any of {found}. Rename one to it.").format(
+                    name=own, found=found
+                )
             )
     spelled |= {" ".join(map(str, name)): name for name in names if isinstance(name, tuple)}
     spelled |= {str(name): name for name in names} | {name: name for name in names}
     if absent := [name for name in wanted if name not in spelled]:
         raise InputError(
-            "{X} must have every column that the model was fitted on, but lacks {names}. {hint}",
-            "모델을 학습할 때 쓴 열이 자료에 없습니다: {names}. {hint}",
-            X=Either("X", "The data"),
-            names=absent,
-            hint=suggestion(absent[0], [name for name in names if name not in wanted] or names),
+            Text("{X} must have every column that the model was fitted on, but lacks {names}. {hint}").format(
+                X=Either("X", "The data"),
+                names=absent,
+                hint=suggestion(absent[0], [name for name in names if name not in wanted] or names),
+            )
         )
     return [spelled[name] for name in wanted]
 
@@ -76,7 +72,11 @@ def derive(derived: Mapping[Name, Callable[[Any], Any]], rows: Table, index: Ind
                 values = given.with_columns(values.alias(name))[name]
             rows = rows.with_column(name, values)
         except Exception as error:
-            raise ModelError(f"Deriving column {name!r} failed with {type(error).__name__}: {error}") from error
+            raise ModelError(
+                Text("Deriving column {name!r} failed with {kind}: {error}").format(
+                    name=name, kind=type(error).__name__, error=error
+                )
+            ) from error
     return rows.renumbered() if index == "own for derived" else rows
 
 

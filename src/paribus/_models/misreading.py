@@ -17,21 +17,15 @@ from paribus._text import Text
 
 _NO_MATCH = Text(
     "In the first rows, no value of {name!r} is a level that the model was fitted on: they hold {found}, and it knows "
-    "{known}. It treats all unknown levels alike. Give the column the values and the type that it had in training.",
-    "앞쪽 행에서 {name!r} 열의 값({found})이 모델이 학습한 범주({known})와 하나도 맞지 않습니다. "
-    "모델은 모르는 범주를 모두 똑같이 취급합니다. 이 열의 값과 형식을 학습할 때와 같게 하세요.",
+    "{known}. It treats all unknown levels alike. Give the column the values and the type that it had in training."
 )
 _TAKEN_FOR_CODES = Text(
     "The model was fitted on category columns, and takes the plain numbers given in their place for codes: 0 for the "
-    "first level, and so on. Unless they are such codes, give a pandas DataFrame with those columns as categories.",
-    "모델은 범주형 열로 학습했으므로, 그 자리에 주어진 숫자를 범주의 번호(첫 범주가 0)로 읽습니다. "
-    "그런 번호가 아니라면 해당 열이 범주형인 pandas DataFrame을 주세요.",
+    "first level, and so on. Unless they are such codes, give a pandas DataFrame with those columns as categories."
 )
 _GIVEN_CODES = Text(
     "{name!r} is a category column, but the model was fitted on plain numbers. It sees 0 for the first level, 1 for "
-    "the second, and so on. Unless it was fitted on those codes, give the column as numbers.",
-    "{name!r} 열은 범주형인데 모델은 숫자로 학습했으므로, 첫 범주를 0, 다음 범주를 1로 읽습니다. "
-    "그런 번호로 학습한 것이 아니라면 이 열을 숫자로 주세요.",
+    "the second, and so on. Unless it was fitted on those codes, give the column as numbers."
 )
 _SHOWN = 4
 

@@ -86,7 +86,11 @@ class Predictor:
             *(name for name in self.derived if name not in head.names),
         ]
         if self.offset is not None and self.offset not in available:
-            raise InputError(f"`offset` names no column of X: {self.offset!r}. {suggestion(self.offset, available)}")
+            raise InputError(
+                Text("`offset` names no column of X: {offset!r}. {hint}").format(
+                    offset=self.offset, hint=suggestion(self.offset, available)
+                )
+            )
         if self.adapter.names is None or not head.is_named:
             available = [name for name in available if name not in (self.offset, outcome)]
         self.columns = model_columns(self.adapter, available, head.is_named, aside)
@@ -136,13 +140,11 @@ class Predictor:
         for name in varied:
             if name in self.features and probe.is_mixed(name, self.behaviour.index):
                 raise ModelError(
-                    "The model's formula computes something from all the rows of {name!r}, such as their mean, and "
-                    "would do so again from the changed rows. Write center({name}) or standardize({name}), which "
-                    "remember the training rows, or put the number itself in the formula. Then fit it again.",
-                    "모델 식이 {name!r} 열 전체에서 평균 같은 값을 계산하므로, 행을 바꾸면 그 값도 바뀝니다. "
-                    "학습 자료를 기억하는 center({name})나 standardize({name})를 쓰거나, "
-                    "그 값을 숫자로 적어 다시 적합하세요.",
-                    name=name,
+                    Text(
+                        "The model's formula computes something from all the rows of {name!r}, such as their mean, and "
+                        "would do so again from the changed rows. Write center({name}) or standardize({name}), which "
+                        "remember the training rows, or put the number itself in the formula. Then fit it again."
+                    ).format(name=name)
                 )
 
     def _names_given(self, probe: BehaviourProbe) -> tuple[Any, ...] | None:
@@ -172,17 +174,20 @@ class Predictor:
 
     def _check_link(self, has_offset: bool) -> None:
         link, name = self.adapter.link, type(self.adapter.fitted).__name__
-        way_out = Text(
-            "name its link, as in paribus.Model(model, link='log') or link='logit'",
-            "paribus.Model(model, link='log') 또는 link='logit'처럼 연결 함수를 지정하세요",
-        )
+        way_out = Text("name its link, as in paribus.Model(model, link='log') or link='logit'")
         if link is None and self.scale == "link":
             raise InputError(
-                f"scale='link' needs a model with a link, and this {name} has none that is known. "
-                f"Use scale='response', or {way_out}."
+                Text(
+                    "scale='link' needs a model with a link, and this {name} has none that is known. Use "
+                    "scale='response', or {way_out}."
+                ).format(name=name, way_out=way_out)
             )
         if has_offset and (link is None or (link.function is None and self.scale == "response")):
-            raise InputError(f"An offset is added on the link scale, which is unknown for this {name}: {way_out}.")
+            raise InputError(
+                Text("An offset is added on the link scale, which is unknown for this {name}: {way_out}.").format(
+                    name=name, way_out=way_out
+                )
+            )
 
     @property
     def link(self) -> Link | None:
@@ -227,9 +232,7 @@ class Predictor:
         """What to know before trusting any of this model's effects."""
         labels = Text(
             "The model returns a few whole numbers, which look like class labels, not probabilities. Their average "
-            "counts votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one.",
-            "모델이 확률이 아니라 클래스 레이블로 보이는 정수 몇 가지만 내놓습니다. 그 평균은 득표를 센 것이어서, "
-            "레이블이 바뀌지 않는 변화는 드러나지 않습니다. `predict_proba`가 있다면 그것을 쓰세요.",
+            "counts votes, and hides any change that doesn't flip a label. Pass `predict_proba` if there is one."
         )
         return [one for one in (*self.warnings, self.caveat, self.behaviour.gives_labels and labels) if one]
 
@@ -240,8 +243,7 @@ class Predictor:
         finite = np.isfinite(values).all(axis=1)
         if not finite.any():
             raise ModelError(
-                "The model returned NaN or infinity for every row. Drop the rows with missing values.",
-                "모델이 모든 행에서 NaN이나 무한대를 내놓았습니다. 결측값이 있는 행을 지우세요.",
+                Text("The model returned NaN or infinity for every row. Drop the rows with missing values.")
             )
         values, weights = values[finite], weights[finite]
         variance = np.average((values - np.average(values, 0, weights)) ** 2, 0, weights)
@@ -289,10 +291,7 @@ class Predictor:
             raise
         except Exception as error:
             raise ModelError(
-                "The model failed with {kind}: {error}",
-                "모델이 예측하다가 오류를 냈습니다. {kind}: {error}",
-                kind=type(error).__name__,
-                error=error,
+                Text("The model failed with {kind}: {error}").format(kind=type(error).__name__, error=error)
             ) from error
         return self._on_scale(scores)
 
@@ -312,9 +311,9 @@ class Predictor:
         column = rows.column(self.offset)
         if column.kind not in ("number", "integer") or column.missing is not None or np.isinf(column.values).any():
             raise InputError(
-                "The offset {name!r} must be a finite number in every row. Drop the other rows.",
-                "오프셋 열({name!r})은 모든 행에서 유한한 수여야 합니다. 그렇지 않은 행은 지우세요.",
-                name=self.offset,
+                Text("The offset {name!r} must be a finite number in every row. Drop the other rows.").format(
+                    name=self.offset
+                )
             )
         return column.values.astype(float)
 
@@ -367,7 +366,11 @@ class Predictor:
         if classes is not None and len(classes) == 2 and width == 1:
             return values if self._chosen(2) == [1] else self._gives_probability - values
         if classes is not None and len(classes) != width:
-            raise ModelError(f"The model has {len(classes)} classes, but returned {width} values a row.")
+            raise ModelError(
+                Text("The model has {count} classes, but returned {width} values a row.").format(
+                    count=len(classes), width=width
+                )
+            )
         chosen = self._chosen(width)
         return values if len(chosen) == width else values[..., chosen]
 
@@ -376,20 +379,18 @@ class Predictor:
         if self.output is None:
             return [1] if classes is not None and width == 2 else list(range(width))
         positions = list(range(width))
-        spellings, what = [positions], Text("the position of one of the model's targets", "모델의 목표 번호")
+        spellings, what = [positions], Text("the position of one of the model's targets")
         if classes is not None:
-            spellings, what = [classes], Text("one of the model's classes", "모델의 클래스")
+            spellings, what = [classes], Text("one of the model's classes")
         elif self._output_names is not None:
-            spellings, what = [list(self._output_names), positions], Text("one of the model's outputs", "모델의 출력")
+            spellings, what = [list(self._output_names), positions], Text("one of the model's outputs")
         for options in spellings:
             if not np.ndim(self.output) and self.output in options:
                 return [options.index(self.output)]
         raise InputError(
-            "{--output} must be {what} ({options}); got {output!r}.",
-            "{--output} 값은 {what}({options}) 중 하나여야 하는데 {output!r}입니다.",
-            what=what,
-            options=list(spellings[0]),
-            output=self.output,
+            Text("{--output} must be {what} ({options}); got {output!r}.").format(
+                what=what, options=list(spellings[0]), output=self.output
+            )
         )
 
 
@@ -410,18 +411,16 @@ def _as_matrix(result: Any, n_rows: int) -> Array:
         values = values if values.dtype.kind == "f" else values.astype(float, casting=_casting(values))
     except (TypeError, ValueError):
         raise ModelError(
-            "The model must return numbers, but returned values such as {value!r:.60}. "
-            "For a classifier, pass the model itself or its `predict_proba`.",
-            "모델은 숫자를 내놓아야 하는데 {value!r:.60} 같은 값을 내놓았습니다. "
-            "분류 모델이라면 모델 자체를 저장하세요.",
-            value=np.ravel(np.asarray(result, object))[0],
+            Text(
+                "The model must return numbers, but returned values such as {value!r:.60}. "
+                "For a classifier, pass the model itself or its `predict_proba`."
+            ).format(value=np.ravel(np.asarray(result, object))[0])
         ) from None
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
         raise ModelError(
-            "The model must return one prediction a row, but gave shape {shape} for {count:,} rows.",
-            "모델은 행마다 예측 하나를 내놓아야 하는데, {count:,}행에 대해 {shape} 모양을 내놓았습니다.",
-            shape=values.shape,
-            count=n_rows,
+            Text("The model must return one prediction a row, but gave shape {shape} for {count:,} rows.").format(
+                shape=values.shape, count=n_rows
+            )
         )
     return values.reshape(n_rows, -1)
 

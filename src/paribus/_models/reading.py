@@ -9,6 +9,7 @@ from paribus._models.feed import Feed
 from paribus._models.predictor import Predictor
 from paribus._models.preprocessing.origins import Origin
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 
 
 def read_structure(predictor: Predictor, probe: Table, may_mix: bool = False) -> Composition:
@@ -17,7 +18,7 @@ def read_structure(predictor: Predictor, probe: Table, may_mix: bool = False) ->
     `may_mix` admits what only the engines can use: steps such as PCA, neural networks, and CatBoost's counters.
     """
     if predictor.derived:
-        raise DeclinedError("it has derived columns")
+        raise DeclinedError(Text("it has derived columns"))
     return read_unfinished(predictor, probe, may_mix)
 
 
@@ -44,6 +45,6 @@ def read_prediction(predictor: Predictor, probe: Table) -> Composition:
 
 def _feed(predictor: Predictor, probe: Table, may_mix: bool = False) -> Feed:
     if not predictor.behaviour.is_ordinary:
-        raise DeclinedError("its predictions depend on more than each row's own values")
+        raise DeclinedError(Text("its predictions depend on more than each row's own values"))
     origins = [Origin(position) for position in range(len(predictor.columns))]
     return Feed(predictor, probe.slice(0, 1), origins, with_offset=predictor.offset is not None, may_mix=may_mix)

@@ -10,6 +10,7 @@ import numpy as np
 
 from paribus._data.table import Table
 from paribus._errors import Worded
+from paribus._text import Text
 from paribus._types import Array, Floats, Ints, Name
 
 
@@ -26,7 +27,9 @@ class DeclinedError(Worded):
 
 
 def unknown_kind(fitted: Any) -> DeclinedError:
-    return DeclinedError(f"{type(fitted).__name__} is not a tree, linear or RBF model of a known kind")
+    return DeclinedError(
+        Text("{kind} is not a tree, linear or RBF model of a known kind").format(kind=type(fitted).__name__)
+    )
 
 
 class Trend(IntEnum):

@@ -23,10 +23,10 @@ from paribus._results.series import output_numbers
 from paribus._results.words import subject_of
 from paribus._text import Language, Text
 
-_OBSERVED = Text("observed", "관측값")
-_PREDICTED = Text("predicted", "예측값")
-_MEAN, _MEAN_OF = Text("mean outcome", "평균"), Text("mean {subject}", "{subject} 평균")
-_WEIGHT = Text("weight in each bin", "구간별 비중")
+_OBSERVED = Text("observed")
+_PREDICTED = Text("predicted")
+_MEAN, _MEAN_OF = Text("mean outcome"), Text("mean {subject}")
+_WEIGHT = Text("weight in each bin")
 
 
 @quietly

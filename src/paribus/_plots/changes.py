@@ -20,19 +20,17 @@ from paribus._text import Language, Text, label, number
 
 MOST_SLOPES = 25
 _BINS = 41
-_FOR_A_DEVIATION = Text("change in {} for one standard deviation", "표준편차 1만큼 늘 때 {}의 변화")
-_SLOPES = Text("average slopes", "평균 기울기")
-_FOR_A_UNIT = Text("; in brackets, for one unit", ". 괄호 안은 1단위당 변화")
-_TOP = Text("; the largest {} of {:,}", ". {1:,}개 중 상위 {0}개")
-_LINES = Text("; lines are {:.4g}% confidence intervals", ". 선은 {:.4g}% 신뢰구간")
-_CHANGE = Text("change in {}", "{}의 변화")
-_ROWS = Text("rows", "행 수")
-_OWN = Text("rows' own changes", "행별 변화")
-_AVERAGE = Text("average", "평균")
-_ENDS = Text(" ({} to {})", "({}~{})")
-_UNSUPPORTED = Text(
-    "; {:.0%} of the changed rows are unlike any in the data", ". 바뀐 행의 {:.0%}는 비슷한 데이터가 없음"
-)
+_FOR_A_DEVIATION = Text("change in {} for one standard deviation")
+_SLOPES = Text("average slopes")
+_FOR_A_UNIT = Text("; in brackets, for one unit")
+_TOP = Text("; the largest {} of {:,}")
+_LINES = Text("; lines are {:.4g}% confidence intervals")
+_CHANGE = Text("change in {}")
+_ROWS = Text("rows")
+_OWN = Text("rows' own changes")
+_AVERAGE = Text("average")
+_ENDS = Text(" ({} to {})")
+_UNSUPPORTED = Text("; {:.0%} of the changed rows are unlike any in the data")
 
 
 @quietly

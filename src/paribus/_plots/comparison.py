@@ -20,8 +20,8 @@ from paribus._results.comparison import ComparisonData, GapData
 from paribus._results.effect_data import EffectData
 from paribus._text import Language, Text, signed
 
-THEN, NOW = Text("before", "이전"), Text("now", "현재")
-_TITLE = Text("largest gap {size}, at {at}", "최대 차이 {size}(위치: {at})")
+THEN, NOW = Text("before"), Text("now")
+_TITLE = Text("largest gap {size}, at {at}")
 
 
 @quietly

@@ -19,10 +19,10 @@ from paribus._results.explanation import ExplanationData, ReasonData
 from paribus._text import Language, Text, signed
 from paribus._types import Floats
 
-OWN_CURVE, TABLE_AVERAGE = Text("this row", "이 행"), Text("the table's average", "자료 전체의 평균")
-_OWN_VALUE, _FLIP = Text("its own value", "현재 값"), Text("the decision changes", "결정이 달라지는 값")
-_CUTOFF = Text("cutoff", "기준값")
-_TITLE = Text("{value} contributes {size}", "값 {value}, 기여도 {size}")
+OWN_CURVE, TABLE_AVERAGE = Text("this row"), Text("the table's average")
+_OWN_VALUE, _FLIP = Text("its own value"), Text("the decision changes")
+_CUTOFF = Text("cutoff")
+_TITLE = Text("{value} contributes {size}")
 
 
 @quietly

@@ -31,11 +31,11 @@ _MOST_RESIDUALS = 300  # in one panel
 
 _MAIN_SIZE = (2.35, 1.95)  # inches: four fit across a page, and two across a phone
 
-_THRESHOLD = Text("threshold", "임계값")
-_CROSSING = Text("crossing of the limit", "기준값을 지나는 곳")
-_WITH_INTERVAL = Text("{name}, {level:g}% interval", "{name}, {level:g}% 구간")
-_LIMIT = Text("limit ({value})", "기준값({value})")
-_RESIDUALS = Text("partial residuals", "부분 잔차")
+_THRESHOLD = Text("threshold")
+_CROSSING = Text("crossing of the limit")
+_WITH_INTERVAL = Text("{name}, {level:g}% interval")
+_LIMIT = Text("limit ({value})")
+_RESIDUALS = Text("partial residuals")
 
 
 @quietly

@@ -14,8 +14,8 @@ from paribus._plots.traces import Trace
 from paribus._text import Language, Text
 from paribus._types import Floats
 
-EXPECTED, BY_CHANCE = Text("expected", "기댓값"), Text("95% range of chance", "우연의 95% 범위")
-_ROWS = Text("single rows", "개별 행")
+EXPECTED, BY_CHANCE = Text("expected"), Text("95% range of chance")
+_ROWS = Text("single rows")
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,20 +31,13 @@ def warn_of_missing(texts: Iterable[str]) -> None:
     if not lacking:
         return
     _cover.cache_clear()  # so that a font installed after this warning is found
-    font = Text(
-        "a font that has them, such as Noto Sans (Debian and Ubuntu: apt install fonts-noto fonts-noto-cjk)",
-        "이 글자가 든 Noto Sans 같은 글꼴(Debian과 Ubuntu: apt install fonts-noto fonts-noto-cjk)",
-    )
+    font = Text("a font that has them, such as Noto Sans (Debian and Ubuntu: apt install fonts-noto fonts-noto-cjk)")
     if all("HANGUL" in unicodedata.name(character, "") for character in lacking):
-        font = Text(
-            "a Korean font, such as NanumGothic (Debian and Ubuntu: apt install fonts-nanum)",
-            "나눔고딕 같은 한글 글꼴(Debian과 Ubuntu: apt install fonts-nanum)",
-        )
+        font = Text("a Korean font, such as NanumGothic (Debian and Ubuntu: apt install fonts-nanum)")
     warn(
-        "No installed font has {letters!r}, so the plot shows boxes. Install {font}, and plot again.",
-        "설치된 글꼴에 {letters!r} 글자가 없어 그림에 네모로 나옵니다. {font}을 설치하고 다시 그리세요.",
-        letters="".join(lacking[:8]),
-        font=font,
+        Text("No installed font has {letters!r}, so the plot shows boxes. Install {font}, and plot again.").format(
+            letters="".join(lacking[:8]), font=font
+        )
     )
 
 

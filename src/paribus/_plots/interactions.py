@@ -18,13 +18,13 @@ from paribus._results.interactions import InteractionsData
 from paribus._text import Language, Text
 
 MOST_BARS = 15
-_TOTAL = Text("interactions make up {:.1%} of the variance", "상호작용이 분산의 {:.1%}를 차지")
-_OVERALL = Text("H² with all other features", "다른 모든 변수와의 H²")
-_BENT = Text(" (on this scale, additive models have some too)", "(이 척도에서는 가법 모델도 0이 아님)")
-_STRENGTH = Text("strength, in units of {}", "상호작용의 크기({} 단위)")
-_PAIRS = Text("pairs", "변수 쌍")
-_TOP = Text("; the top {} of {:,}", ". {1:,}개 중 상위 {0}개")
-_SCREENED = Text("; {:,} more left out by screening", ". {:,}개는 사전 선별에서 제외")
+_TOTAL = Text("interactions make up {:.1%} of the variance")
+_OVERALL = Text("H² with all other features")
+_BENT = Text(" (on this scale, additive models have some too)")
+_STRENGTH = Text("strength, in units of {}")
+_PAIRS = Text("pairs")
+_TOP = Text("; the top {} of {:,}")
+_SCREENED = Text("; {:,} more left out by screening")
 
 
 @quietly

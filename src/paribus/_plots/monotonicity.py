@@ -16,19 +16,13 @@ from paribus._results.monotonicity_words import OUTCOMES, average_name, source_o
 from paribus._results.verdict import DIRECTION_NAMES
 from paribus._text import Language, Text, number
 
-_NEXT_WORST = Text("next worst rows", "그다음으로 어긋난 행")
-_MOVE = Text("its worst move", "반대 방향의 최대 변화")
-_PROVED = Text("{direction}: holds, proved for all {rows:,} rows", "{direction}: 성립. {rows:,}행 모두에서 증명됨")
-_HOLDS = Text(
-    "{direction}: holds for all {rows:,} rows at the values tried; not a proof",
-    "{direction}: 시험한 값에서 {rows:,}행 모두 성립. 증명은 아님",
-)
-_FAILS = Text(
-    "{direction}: fails for {bound}{failing:,} of {rows:,} rows, by up to {change} ({source})",
-    "{direction}: {rows:,}행 중 {bound}{failing:,}행에서 위반. 최대 {change}({source})",
-)
-_AT_LEAST = Text("at least ", "적어도 ")
-_FOR_INPUTS = Text("{direction}, for {scope}: {outcome}", "{direction}, {scope}: {outcome}")
+_NEXT_WORST = Text("next worst rows")
+_MOVE = Text("its worst move")
+_PROVED = Text("{direction}: holds, proved for all {rows:,} rows")
+_HOLDS = Text("{direction}: holds for all {rows:,} rows at the values tried; not a proof")
+_FAILS = Text("{direction}: fails for {bound}{failing:,} of {rows:,} rows, by up to {change} ({source})")
+_AT_LEAST = Text("at least ")
+_FOR_INPUTS = Text("{direction}, for {scope}: {outcome}")
 
 
 @quietly

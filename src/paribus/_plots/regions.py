@@ -15,12 +15,10 @@ from paribus._plots.style import pens_for
 from paribus._results.regions import PartitionData, rule_in_words
 from paribus._text import Language, Text
 
-_KEY = Text("regions (share of the rows)", "영역(행의 비율)")
-_ONE = Text("one region: the average speaks for all rows", "영역 1개: 평균 곡선이 모든 행을 대표")
-_UNSORTED = Text("rows' curves differ, but by no plain rule", "행별 곡선이 서로 다르지만 간단한 규칙은 없음")
-_SEVERAL = Text(
-    "{} regions explain {:.0%} of how the rows' curves differ", "영역 {}개가 행별 곡선 차이의 {:.0%}를 설명"
-)
+_KEY = Text("regions (share of the rows)")
+_ONE = Text("one region: the average speaks for all rows")
+_UNSORTED = Text("rows' curves differ, but by no plain rule")
+_SEVERAL = Text("{} regions explain {:.0%} of how the rows' curves differ")
 
 
 @quietly

@@ -25,7 +25,7 @@ MOST_FACETS = 12
 _LONGEST_LEVEL = 110  # points
 _NUMBER_SIZE = 7.5
 _VEIL: dict[str, Any] = {"facecolor": (1, 1, 1, 0.68), "edgecolor": "#a3a3a3", "hatch": "///", "linewidth": 0}
-_SOME_SERIES = Text("first {} of {} series", "계열 {1}개 중 처음 {0}개")
+_SOME_SERIES = Text("first {} of {} series")
 
 
 def surface_room(data: EffectData) -> PanelSize:

@@ -12,27 +12,27 @@ from paribus._results.words import base_in_words, quantity_in_words
 from paribus._text import Language, Text, label
 from paribus._types import Name
 
-MISSING = Text("missing", "결측")
-LOG_SCALE = Text("log scale", "로그 눈금")
-LEFT_OUT = Text("{:,} rarer levels left out", "드문 범주 {:,}개 생략")
-PARTIAL_DEPENDENCE = Text("partial dependence", "부분 의존도")
-ALE_IN_BRIEF = Text("local effect (ALE)", "누적 국소 효과(ALE)")
-AVERAGE = Text("average prediction", "평균 예측값")
-POSTERIOR = Text("{:g}% interval", "{:g}% 구간")
-ALE = Text("accumulated local effect (ALE)", "누적 국소 효과(ALE)")
-SHARE_OF_DATA = Text("distribution of the data", "데이터 분포")
-SINGLE_ROWS = Text("single rows (ICE)", "개별 행(ICE)")
-SAMPLING_ERROR = Text("sampling error of the average (±2 SE)", "평균의 표본 오차(±2 표준오차)")
-REFITS = Text("middle {:.0%} of refits", "재학습한 모델의 가운데 {:.0%}")
-CONFIDENCE = Text("{:.4g}% confidence interval", "{:.4g}% 신뢰구간")
-FADED = Text("faded: unlike the data", "흐린 곳: 데이터에 없는 조합")
-SECOND_ORDER = Text("second-order ALE", "2차 ALE")
-EMPTY = Text("hatched: no rows in the cell", "빗금: 데이터가 없는 칸")
-MASKED = Text("hatched: few such rows in the data", "빗금: 비슷한 데이터가 드묾")
+MISSING = Text("missing")
+LOG_SCALE = Text("log scale")
+LEFT_OUT = Text("{:,} rarer levels left out")
+PARTIAL_DEPENDENCE = Text("partial dependence")
+ALE_IN_BRIEF = Text("local effect (ALE)")
+AVERAGE = Text("average prediction")
+POSTERIOR = Text("{:g}% interval")
+ALE = Text("accumulated local effect (ALE)")
+SHARE_OF_DATA = Text("distribution of the data")
+SINGLE_ROWS = Text("single rows (ICE)")
+SAMPLING_ERROR = Text("sampling error of the average (±2 SE)")
+REFITS = Text("middle {:.0%} of refits")
+CONFIDENCE = Text("{:.4g}% confidence interval")
+FADED = Text("faded: unlike the data")
+SECOND_ORDER = Text("second-order ALE")
+EMPTY = Text("hatched: no rows in the cell")
+MASKED = Text("hatched: few such rows in the data")
 
 _FROM_BASE = {
-    "ratio": Text("{quantity}, ratio to {base}", "{quantity}, {base} 대비 비율"),
-    "difference": Text("{quantity}, difference from {base}", "{quantity}, {base} 대비 차이"),
+    "ratio": Text("{quantity}, ratio to {base}"),
+    "difference": Text("{quantity}, difference from {base}"),
 }
 _MOST_VERDICTS = 3
 
@@ -45,7 +45,7 @@ def quantity(metadata: Sequence[SeriesMetadata], language: Language) -> str:
 def effect_quantity(data: EffectData, language: Language) -> str:
     text, shift = quantity(data.metadata, language), data.shift
     if shift is not None:
-        base = base_in_words(shift.at) if shift.at else shift.base or Text("the mean", "평균")
+        base = base_in_words(shift.at) if shift.at else shift.base or Text("the mean")
         from_base = _FROM_BASE[shift.kind].format(quantity=text, base=base)
         text = one_line(from_base.with_english(data.quantity).say(language))
     if data.is_second_order:
@@ -85,17 +85,17 @@ def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) ->
     counts = Counter(_in_brief(verdict, language) for _, verdict in ordered)
     if len(counts) == 1 and len(ordered) == len(found):
         both, every = (
-            Text("both series: {verdict}", "계열 2개 모두: {verdict}"),
-            Text("all {count} series: {verdict}", "계열 {count}개 모두: {verdict}"),
+            Text("both series: {verdict}"),
+            Text("all {count} series: {verdict}"),
         )
         return (both if len(found) == 2 else every).format(count=len(found), verdict=next(iter(counts))).say(language)
     if len(found) <= _MOST_VERDICTS:
         return "\n".join(f"{name}: {_in_brief(verdict, language, in_full=True)}" for name, verdict in judged)
     if len(ordered) < len(judged):
-        text = Text("{} of {} series differ between levels", "계열 {1}개 중 {0}개가 범주에 따라 다름")
+        text = Text("{} of {} series differ between levels")
         return text.say(language).format(len(judged) - len(ordered), len(found))
     counts = Counter(DIRECTION_NAMES[verdict.direction or "flat"].say(language) for _, verdict in judged)
-    return ", ".join(Text("{1} {0}", "{0} {1}개").say(language).format(*item) for item in counts.most_common())
+    return ", ".join(Text("{1} {0}").say(language).format(*item) for item in counts.most_common())
 
 
 def _in_brief(verdict: Verdict, language: Language, in_full: bool = False) -> str:

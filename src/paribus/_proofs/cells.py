@@ -19,6 +19,7 @@ from paribus._proofs.parts import Core, Subexpression
 from paribus._proofs.pieces import Pieces, UnknownPiecesError, accepted, bins_of
 from paribus._proofs.values import NumericRange, Values, listed_values
 from paribus._results.scope import Limit
+from paribus._text import Text
 from paribus._types import Array, Bools, Floats, Ints, Name
 
 _FEW = 64  # up to this many cells are kept apart, even where the model treats some alike
@@ -304,7 +305,7 @@ class Cutter:
                 matrices.append(as_dense(encode(rows)[:, core.columns(self._name)]))
             found.append(np.hstack(matrices))
             if np.isnan(found[-1][:, self._has_slope]).any():  # it would spoil every bound that it is added to
-                raise ModelError("A term of the model is NaN.")
+                raise ModelError(Text("A term of the model is NaN."))
         return np.concatenate(found)
 
     def _at_stage(self, stage: Stage, numbers: NumericRange, ranks: Ints) -> Floats:

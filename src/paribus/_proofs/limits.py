@@ -16,8 +16,8 @@ from paribus._text import Either, Text
 from paribus._types import Name
 
 OVER = Either("`over`", "--within")
-_DATES = Text("dates, such as '2024-12-31'", "'2024-12-31' 같은 날짜")
-_NUMBERS = Text("finite numbers", "유한한 수")
+_DATES = Text("dates, such as '2024-12-31'")
+_NUMBERS = Text("finite numbers")
 
 
 def read_limit(name: Name, given: Any, tally: Tally, known: Sequence[Any] | None) -> Limit:
@@ -28,7 +28,9 @@ def read_limit(name: Name, given: Any, tally: Tally, known: Sequence[Any] | None
         return _range(name, given, tally)
     values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     if not values:
-        raise InputError(f"`over` leaves {name!r} no values. List at least one, or leave the feature out.")
+        raise InputError(
+            Text("`over` leaves {name!r} no values. List at least one, or leave the feature out.").format(name=name)
+        )
     present = [value.item() if isinstance(value, np.generic) and tally.kind != "date" else value for value in values]
     present = [value for value in present if not is_blank(value)]
     listed = _levels(name, present, tally, known) if tally.has_levels else _numbers(name, present, tally)
@@ -48,18 +50,15 @@ def _range(name: Name, ends: tuple[Any, Any], tally: Tally) -> Limit:
     if low is not None and high is not None:
         if low > high:
             raise InputError(
-                "{over} takes the low end of a range first; got {ends!r} for {name!r}. Swap the two.",
-                "{over} 범위는 작은 값을 먼저 적어야 하는데 {name!r} 열에 {ends!r}입니다. 순서를 바꾸세요.",
-                over=OVER,
-                ends=ends,
-                name=name,
+                Text("{over} takes the low end of a range first; got {ends!r} for {name!r}. Swap the two.").format(
+                    over=OVER, ends=ends, name=name
+                )
             )
         if tally.kind == "integer" and math.ceil(low) > high:
             raise InputError(
-                "Column {name!r} holds whole numbers, and its range {ends!r} has none. Make it a float.",
-                "{name!r} 열은 정수인데 범위 {ends!r}에는 정수가 없습니다. 범위를 넓히거나 열을 실수로 바꾸세요.",
-                name=name,
-                ends=ends,
+                Text("Column {name!r} holds whole numbers, and its range {ends!r} has none. Make it a float.").format(
+                    name=name, ends=ends
+                )
             )
     if tally.has_levels:
         return Limit(name, values=tuple(levels[low : None if high is None else high + 1]))
@@ -75,12 +74,9 @@ def _levels(name: Name, values: list[Any], tally: Tally, known: Sequence[Any] | 
     unknown = [value for value in values if value not in levels]
     if unknown and (known is not None or tally.own_order):
         raise InputError(
-            "{over} gives {name!r} the unknown level {level!r}. {hint}",
-            "{over}에 적은 {name!r} 열의 범주 {level!r}을(를) 알 수 없습니다. {hint}",
-            over=OVER,
-            name=name,
-            level=unknown[0],
-            hint=suggestion(unknown[0], levels),
+            Text("{over} gives {name!r} the unknown level {level!r}. {hint}").format(
+                over=OVER, name=name, level=unknown[0], hint=suggestion(unknown[0], levels)
+            )
         )
     return [*(level for level in levels if level in values), *unknown]
 
@@ -93,12 +89,9 @@ def _numbers(name: Name, values: list[Any], tally: Tally) -> list[Any]:
         points = given_axis(name, tally, values).points
     except InputError:
         raise InputError(
-            "{over} needs {kind} for {name!r}; got {values}.",
-            "{over}에서 {name!r} 열에는 {kind}를 적어야 합니다: {values}",
-            over=OVER,
-            kind=_DATES if tally.kind == "date" else _NUMBERS,
-            name=name,
-            values=values,
+            Text("{over} needs {kind} for {name!r}; got {values}.").format(
+                over=OVER, kind=_DATES if tally.kind == "date" else _NUMBERS, name=name, values=values
+            )
         ) from None
     if tally.kind != "date":
         return sorted(set(points.tolist()))

@@ -16,6 +16,7 @@ from paribus._models.predictor import Predictor
 from paribus._models.preprocessing.routes import Route, Stage, read_routes
 from paribus._models.reading import read_prediction, read_unfinished
 from paribus._models.structure import DeclinedError, Structure, as_dense
+from paribus._text import Text
 from paribus._types import Floats, Ints, Name
 
 
@@ -97,7 +98,7 @@ def read_model(predictor: Predictor, probe: Table) -> Subexpression:
         model, cores = _with_offset(predictor, probe, offset), {id(offset.structure): offset}
     for leaf in leaves(model):
         if not isinstance(leaf.core, Forest | Linear):
-            raise DeclinedError("it is a kernel model, not a tree, linear or additive one")
+            raise DeclinedError(Text("it is a kernel model, not a tree, linear or additive one"))
         if id(leaf) not in cores:
             routes, row = read_routes(leaf, probe), as_dense(leaf.encode(probe))[0]
             cores[id(leaf)] = Core(leaf, routes, np.where([route is None for route in routes], row, 0.0))
@@ -147,7 +148,7 @@ class _Unfolder:
     def _rise(self, model: Mapped, output: int, weight: float) -> Rise:
         signs = model.map.signs[:, output] * np.sign(weight)
         if np.isnan(signs).any():
-            raise DeclinedError("its output goes through a function that is not known to be monotone")
+            raise DeclinedError(Text("its output goes through a function that is not known to be monotone"))
         directions = np.diag(signs)[signs != 0] if signs.any() else np.zeros((1, len(signs)))
         arguments = tuple(self.part(model.inner, own) for own in directions)
         return Rise(partial(_mapped, model.map.function, directions, output, weight), arguments)

@@ -112,10 +112,9 @@ class Prover:
             cells = self._cells[name] = self._cut(name, self._limits.get(name))
             if not cells.values.axis.size:
                 raise InputError(
-                    "The model refuses every value of {name!r} that the claim covers. Widen {over}.",
-                    "모델이 주장 범위에 있는 {name!r} 열의 값을 하나도 받지 않습니다. {over} 범위를 넓히세요.",
-                    name=name,
-                    over=OVER,
+                    Text("The model refuses every value of {name!r} that the claim covers. Widen {over}.").format(
+                        name=name, over=OVER
+                    )
                 )
             self._row = with_levels(self._row, name, cells.values.axis.points)
         return self._cells[name]
@@ -153,7 +152,11 @@ class Prover:
         """Try to prove the claim term by term, and to refute it on real rows."""
         cells, trials = self._cells_in_order(name), self.trials(sign)
         if not cells.values.axis.size:
-            raise InputError(f"Monotonicity compares values of {name!r}, but the model takes none that it covers.")
+            raise InputError(
+                Text("Monotonicity compares values of {name!r}, but the model takes none that it covers.").format(
+                    name=name
+                )
+            )
         why_unproved, is_proved = self._reason_against_proof(name, cells), False
         if self._model is not None and why_unproved is None:
             assembly = Assembly(self._model, name, sign, {name: cells})

@@ -21,6 +21,7 @@ from paribus._models.structure import DeclinedError, as_dense
 from paribus._proofs.parts import Subexpression
 from paribus._proofs.trials import Allowance, Curves, Trials
 from paribus._proofs.values import AMONG_DATA, EXTREME, NEAR_DATA, Values
+from paribus._text import Text
 from paribus._types import Bools, Floats, Ints, Name
 
 _WORK, _FEWEST_INPUTS, _MOST_INPUTS = 200_000, 256, 2048  # a round takes as many inputs as the model's size allows
@@ -135,7 +136,7 @@ class Verifier:
                         batches.append(batch[subset])
                         retries[is_optional] -= 1
         if np.isnan(given[moves.features == 0]).all():
-            raise DeclinedError("it refuses the inputs on which its structure was to be checked")
+            raise DeclinedError(Text("it refuses the inputs on which its structure was to be checked"))
         return given
 
     def _compare_batch(self, starts: Ints, moves: _MovedInputs, is_checked: Bools) -> Floats:

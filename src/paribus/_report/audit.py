@@ -30,49 +30,31 @@ Standing = Literal[Outcome, "held"]  # the last is a pass on the rows that is no
 
 _SHOWN = 3  # counterexamples of a claim
 
-_STANDINGS: dict[str, Text] = OUTCOMES | {"held": Text("HOLDS, NO PROOF", "성립(증명 아님)")}
+_STANDINGS: dict[str, Text] = OUTCOMES | {"held": Text("HOLDS, NO PROOF")}
 _STATEMENTS = {
-    "increasing": Text("{quantity} never falls as {name} rises", "{name} 값이 커질 때 {quantity} 감소 없음"),
-    "decreasing": Text("{quantity} never rises as {name} rises", "{name} 값이 커질 때 {quantity} 증가 없음"),
+    "increasing": Text("{quantity} never falls as {name} rises"),
+    "decreasing": Text("{quantity} never rises as {name} rises"),
 }
 _TOLERANT_STATEMENTS = {
-    "increasing": Text(
-        "{quantity} never falls by more than {tolerance:g} as {name} rises",
-        "{name} 값이 커질 때 {quantity} 감소 폭 {tolerance:g} 이하",
-    ),
-    "decreasing": Text(
-        "{quantity} never rises by more than {tolerance:g} as {name} rises",
-        "{name} 값이 커질 때 {quantity} 증가 폭 {tolerance:g} 이하",
-    ),
+    "increasing": Text("{quantity} never falls by more than {tolerance:g} as {name} rises"),
+    "decreasing": Text("{quantity} never rises by more than {tolerance:g} as {name} rises"),
 }
-_ROWS = Text("the {rows:,} rows checked{sample}", "검사한 {rows:,}행{sample}")
+_ROWS = Text("the {rows:,} rows checked{sample}")
 _ROWS_MEANING = Text(
     "Each row is checked with one feature changed and the others as they are. This says nothing about inputs that "
-    "are not among the rows.",
-    "각 행에서 변수 하나만 바꾸고 나머지는 그대로 둔 채 검사했습니다. 자료에 없는 입력에 대해서는 알 수 없습니다.",
+    "are not among the rows."
 )
 _INPUTS_MEANING = Text(
     "The claims are about every input that the model takes, whether or not it is in the data: any finite number, "
-    "every known level, and missing values of the other features.",
-    "자료에 있든 없든 모델이 받아들이는 모든 입력에 대한 주장입니다. 모든 유한한 수, 알려진 모든 범주, "
-    "다른 변수의 결측값을 포함합니다.",
+    "every known level, and missing values of the other features."
 )
-_LIMITED = Text("Only the limits named under Scope narrow that.", "범위에 적은 조건만 이를 좁힙니다.")
-_WHOLE = Text("These columns hold whole numbers only: {names}.", "다음 열은 정수만 다룹니다: {names}.")
-_UNDECIDED = Text("An undecided claim has not passed.", "판정 불가는 통과가 아닙니다.")
-_HELD = Text(
-    "A claim that holds on the rows has passed, at the values that were tried.",
-    "자료의 행에서 성립한 주장은 시험한 값에 한해 통과입니다.",
-)
-_CLASSES = Text(
-    "{quantity}. The model's classes are {classes}, and P(c) is the probability that it gives to class c.",
-    "{quantity}. 모델의 클래스는 {classes}이며, P(c)는 모델이 클래스 c에 매긴 확률입니다.",
-)
-_CAPTION = Text("The prediction as only {name} changes", "{name}만 바꿀 때의 예측값")
-_ROUNDING = Text(
-    "{tolerance:g}, and for rounding {least:.2g} or {share:g} of the prediction, whichever is more",
-    "{tolerance:g}. 반올림 오차로 {least:.2g} 또는 예측값의 {share:g}배 중 큰 값까지 허용",
-)
+_LIMITED = Text("Only the limits named under Scope narrow that.")
+_WHOLE = Text("These columns hold whole numbers only: {names}.")
+_UNDECIDED = Text("An undecided claim has not passed.")
+_HELD = Text("A claim that holds on the rows has passed, at the values that were tried.")
+_CLASSES = Text("{quantity}. The model's classes are {classes}, and P(c) is the probability that it gives to class c.")
+_CAPTION = Text("The prediction as only {name} changes")
+_ROUNDING = Text("{tolerance:g}, and for rounding {least:.2g} or {share:g} of the prediction, whichever is more")
 
 
 @dataclass(frozen=True)
@@ -144,13 +126,13 @@ class Audit:
         if check.classes and check.meta.general == "probability":
             quantity = _CLASSES.format(quantity=quantity, classes=list(check.classes))
         facts = [
-            (Text("Rows in the data", "자료의 행 수"), check.n_table_rows and f"{check.n_table_rows:,}"),
-            (Text("Kind of model", "모델 종류"), check.model),
-            (Text("Quantity", "검사한 값"), quantity),
-            (Text("Tolerance", "허용 오차"), tolerance),
-            (Text("SHA-256 of the values that the model reads", "모델이 읽는 값의 SHA-256"), check.data_sha256),
-            (Text("SHA-256 of the predictions", "예측값의 SHA-256"), check.predictions_sha256),
-            (Text("Versions", "버전"), ", ".join(map(" ".join, check.versions))),
+            (Text("Rows in the data"), check.n_table_rows and f"{check.n_table_rows:,}"),
+            (Text("Kind of model"), check.model),
+            (Text("Quantity", "checked"), quantity),
+            (Text("Tolerance"), tolerance),
+            (Text("SHA-256 of the values that the model reads"), check.data_sha256),
+            (Text("SHA-256 of the predictions"), check.predictions_sha256),
+            (Text("Versions"), ", ".join(map(" ".join, check.versions))),
         ]
         return [(name, value) for name, value in facts if value]
 
@@ -203,7 +185,7 @@ def write_audit(
 
     page = environment(language).get_template("audit.html")
     text = page.render(
-        title=Text("Check of monotonicity", "단조성 검사"),
+        title=Text("Check of monotonicity"),
         audit=Audit([check], language),
         sources=sources,
         assumptions=assumptions,

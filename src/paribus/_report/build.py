@@ -12,6 +12,7 @@ from paribus._analyses.options import Options, check_choice
 from paribus._commands import python_call
 from paribus._findings.content import judge_model
 from paribus._findings.sample import BoundedSample
+from paribus._locales import languages
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
@@ -106,7 +107,7 @@ def build_report(
     **options: Any,
 ) -> Report:
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
-    check_choice("language", language, Text._fields)
+    check_choice("language", language, languages())
     sample = BoundedSample(model, X, y, features, pairs, Options(**options))
     context, first = context or Provenance(), sample.model_set.predictors[0].library
     if first.computed_target:  # the curves are of that, whichever way `y` was given
@@ -157,4 +158,4 @@ def _model_name(model: Any) -> Text:
     if hasattr(fitted, "steps"):
         return _model_name(fitted.steps[-1][1])
     name = getattr(fitted, "__name__", type(fitted).__name__)
-    return Text("a function", "함수") if name == "<lambda>" else verbatim(name)
+    return Text("a function") if name == "<lambda>" else verbatim(name)

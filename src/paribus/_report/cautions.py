@@ -17,91 +17,46 @@ from paribus._types import Ints
 
 _CORRELATED = Text(
     "It goes together with {partners}. Changing it alone makes {share:.0%} of the rows unlike any in the data, "
-    "and for those the model is guessing.",
-    "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share:.0%}가 데이터에 없는 조합이 되고, "
-    "그런 행의 예측은 모델의 추측일 뿐입니다.",
+    "and for those the model is guessing."
 )
 _ADDS_UP = Text(
     "It goes together with {partners}. Changing it alone makes {share:.0%} of the rows unlike any in the data, so the "
-    "curve rests on their effects adding up; its interval allows for the overlap.",
-    "함께 변하는 변수({partners})가 있습니다. 이 변수만 바꾸면 행의 {share:.0%}가 데이터에 없는 조합이 되므로, 곡선은 "
-    "각 변수의 영향이 더해진다는 가정에 기댑니다. 변수끼리 겹치는 정도는 구간에 반영했습니다.",
+    "curve rests on their effects adding up; its interval allows for the overlap."
 )
-_RELY_ON_BULK = Text(
-    "Rely on the curve from {start} to {end}, where most rows lie.",
-    "행이 대부분 모여 있는 {start} ~ {end} 구간을 믿으세요.",
-)
-_NAME_THEM = Text("Name those features when you report it.", "결과를 쓸 때 함께 변하는 변수도 밝히세요.")
+_RELY_ON_BULK = Text("Rely on the curve from {start} to {end}, where most rows lie.")
+_NAME_THEM = Text("Name those features when you report it.")
 _TO_SETTLE = Text(
     "It goes together with {partners}, which makes their effects hard to tell apart. To settle it, leave one of them "
-    "out, or add rows in which they part ways.",
-    "함께 변하는 변수({partners})가 있어 각각의 영향을 가려내기 어렵습니다. 확정하려면 그중 하나를 빼거나, 이 변수들이 "
-    "따로 움직이는 행을 더 모으세요.",
+    "out, or add rows in which they part ways."
 )
-_SPARSE = Text(
-    "Much of the curve lies where the data has no such rows.", "곡선의 상당 부분은 실제 데이터가 없는 구간입니다."
-)
-_RELY_ON_RANGE = Text(
-    "Rely on the curve from {start} to {end}, and not where it is faded.",
-    "{start} ~ {end} 구간의 곡선만 믿고, 흐리게 그린 부분은 근거로 쓰지 마세요.",
-)
-_RELY_ON_LEVELS = Text(
-    "Rely on the values for {levels}, and not on those that are faded.",
-    "진하게 그린 값({levels})만 믿고, 흐리게 그린 값은 근거로 쓰지 마세요.",
-)
-_RELY_ON_DIRECTION = Text(
-    "Rely on its direction more than on its size, and name those features when you report it.",
-    "크기보다는 방향을 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
-)
+_SPARSE = Text("Much of the curve lies where the data has no such rows.")
+_RELY_ON_RANGE = Text("Rely on the curve from {start} to {end}, and not where it is faded.")
+_RELY_ON_LEVELS = Text("Rely on the values for {levels}, and not on those that are faded.")
+_RELY_ON_DIRECTION = Text("Rely on its direction more than on its size, and name those features when you report it.")
 _RELY_ON_ORDER = Text(
-    "Rely on which levels are higher more than on by how much, and name those features when you report it.",
-    "차이의 크기보다는 어느 범주가 더 높은지를 믿고, 결과를 쓸 때 함께 변하는 변수도 밝히세요.",
+    "Rely on which levels are higher more than on by how much, and name those features when you report it."
 )
-_RELY_ON_VALUES = Text("Don't rely on the figure for ‘missing’.", "‘결측’의 값은 믿지 마세요.")
-_PARTLY_FADED = Text(
-    "Where it is faded, most rows would be unlike any in the data{partners}.",
-    "흐리게 그린 곳에서는 대부분의 행이 데이터에 없는 조합이 됩니다{partners}.",
-)
-_GIVEN = Text(", given their {names}", "(함께 변하는 변수: {names})")
-_MISFIT = Text(
-    "{where}, the residuals{of} lie {side} the band, so the curve may be too {wrong} there.",
-    "{where} 잔차{of}가 띠보다 {side}에 있어, 그곳의 곡선이 실제보다 {wrong} 수 있습니다.",
-)
-_CHECK_ROWS = Text(
-    "Check those rows, or look for an input that the table lacks.",
-    "해당 행을 확인하거나, 빠진 변수가 없는지 살펴보세요.",
-)
-_AT_BEST = Text(
-    "It is best supported from {start} to {end}, but faded even there.",
-    "가장 믿을 만한 곳은 {start} ~ {end} 구간이지만, 여기서도 비슷한 데이터는 드뭅니다.",
-)
-_RELY_ON_NONE = Text(
-    "Report these features together, or leave one of them out and fit again.",
-    "이 변수들을 함께 묶어 보고하거나, 그중 하나를 빼고 다시 학습하세요.",
-)
-_RELY_ON_ALE = Text("For the size, rely on the dashed curve (ALE).", "크기는 점선(ALE)을 근거로 쓰세요.")
-_ALE_AGREES = Text(
-    "ALE, which stays close to the data, finds an effect too.",
-    "실제 데이터 근처만 보는 곡선(ALE)에서도 영향이 확인됩니다.",
-)
+_RELY_ON_VALUES = Text("Don't rely on the figure for ‘missing’.")
+_PARTLY_FADED = Text("Where it is faded, most rows would be unlike any in the data{partners}.")
+_GIVEN = Text(", given their {names}")
+_MISFIT = Text("{where}, the residuals{of} lie {side} the band, so the curve may be too {wrong} there.")
+_CHECK_ROWS = Text("Check those rows, or look for an input that the table lacks.")
+_AT_BEST = Text("It is best supported from {start} to {end}, but faded even there.")
+_RELY_ON_NONE = Text("Report these features together, or leave one of them out and fit again.")
+_RELY_ON_ALE = Text("For the size, rely on the dashed curve (ALE).")
+_ALE_AGREES = Text("ALE, which stays close to the data, finds an effect too.")
 _ALE_FINDS = Text(
     "ALE, a curve that stays close to the data, {finds}: for {subject} it stays between {low} and {high}, where this "
-    "curve runs from {own_low} to {own_high}. For rows like those in the data, believe ALE.",
-    "실제 데이터 근처만 보는 곡선(ALE)에서는 {finds}. {subject}이 ALE에서는 {low} ~ {high}, 이 곡선에서는 "
-    "{own_low} ~ {own_high}입니다. 실제 데이터와 비슷한 행에 대해서는 ALE를 믿으세요.",
+    "curve runs from {own_low} to {own_high}. For rows like those in the data, believe ALE."
 )
-_NO_EFFECT = Text("finds no effect", "영향이 없습니다")
-_LESS = Text("finds a much smaller effect", "영향이 훨씬 작습니다")
-_OPPOSITE = Text("goes the other way ({direction})", "방향이 반대입니다({direction})")
-_FEW_MISSING = Text(
-    "It is missing in only {count}, so don't rely on the figure for ‘missing’.",
-    "값이 비어 있는 행은 {count}뿐이므로 ‘결측’의 값은 믿지 마세요.",
-)
+_NO_EFFECT = Text("finds no effect")
+_LESS = Text("finds a much smaller effect")
+_OPPOSITE = Text("goes the other way ({direction})")
+_FEW_MISSING = Text("It is missing in only {count}, so don't rely on the figure for ‘missing’.")
 _LITTLE_MISSING = Text(
-    "The rows that lack it make up very little of the data, so don't rely on the figure for ‘missing’.",
-    "값이 비어 있는 행은 자료에서 차지하는 비중이 아주 작으므로 ‘결측’의 값은 믿지 마세요.",
+    "The rows that lack it make up very little of the data, so don't rely on the figure for ‘missing’."
 )
-_LEFT_OUT = Text("{count:,} rarer levels are left out.", "드문 범주 {count:,}개는 표시하지 않았습니다.")
+_LEFT_OUT = Text("{count:,} rarer levels are left out.")
 
 
 def cautions(finding: FindingData, context: Provenance) -> list[Text]:
@@ -122,9 +77,7 @@ def cautions(finding: FindingData, context: Provenance) -> list[Text]:
         said = [text for text in said if text != _RELY_ON_VALUES]  # said here, with its reason
         # A share of the weight, or of a sample, gives no count of rows.
         is_count = not (context.is_weighted or context.units.exposure) and finding.n_rows == context.n_all <= POOL_ROWS
-        rows = (Text("{count} rows", "{count}개") if count > 1 else Text("{count} row", "{count}개")).format(
-            count=count
-        )
+        rows = (Text("{count} rows") if count > 1 else Text("{count} row")).format(count=count)
         said.append(_FEW_MISSING.format(count=rows) if is_count else _LITTLE_MISSING)
     if count := effect.axes[0].levels_left_out:
         said.append(_LEFT_OUT.format(count=count))
@@ -137,14 +90,12 @@ def is_faded(finding: FindingData) -> bool:
 
 def _misfit(finding: FindingData, misfit: Misfit) -> Text:
     start, end = (value_in_words(finding.draws.axis, value) for value in (misfit.start, misfit.end))
-    where = (
-        Text("At {start}", "{start}에서") if start == end else Text("From {start} to {end}", "{start} ~ {end} 구간에서")
-    )
+    where = Text("At {start}") if start == end else Text("From {start} to {end}")
     return _MISFIT.format(
         where=where.format(start=start, end=end),
-        of=Text(" for ‘{o}’", "(‘{o}’)").format(o=label(misfit.output)) if len(finding.conclusions) > 1 else "",
-        side=Text("above", "위") if misfit.is_above else Text("below", "아래"),
-        wrong=Text("low", "낮을") if misfit.is_above else Text("high", "높을"),
+        of=Text(" for ‘{o}’").format(o=label(misfit.output)) if len(finding.conclusions) > 1 else "",
+        side=Text("above") if misfit.is_above else Text("below"),
+        wrong=Text("low") if misfit.is_above else Text("high"),
     )
 
 

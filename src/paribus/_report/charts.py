@@ -42,39 +42,28 @@ _SIZE, _SIZE_IN_COLOUR = (4.1, 2.7), (4.7, 3.2)
 
 _LOG_AXIS = Text(
     "The horizontal axis is logarithmic, to spread out the small values. The form is named in plain units, "
-    "so a curve that levels off can look straight here.",
-    "작은 값을 펼쳐 보이려고 가로축을 로그 눈금으로 그렸습니다. 모양의 이름은 원래 단위 기준이므로, "
-    "완만해지는 곡선이 여기서는 직선처럼 보일 수 있습니다.",
+    "so a curve that levels off can look straight here."
 )
-_BY_GROUP = Text("Each group by itself", "집단별로 따로 본 곡선")
-_GROUPS_NOTE = Text(
-    "Groups' curves differ by chance too. The results table has their intervals.",
-    "집단별 곡선은 우연으로도 달라집니다. 집단별 구간은 결과표에 있습니다.",
-)
-_BY_REGION = Text("The same curve within each region", "영역별로 나누어 본 곡선")
+_BY_GROUP = Text("Each group by itself")
+_GROUPS_NOTE = Text("Groups' curves differ by chance too. The results table has their intervals.")
+_BY_REGION = Text("The same curve within each region")
 _REGIONS_NOTE = Text(
     "The words above are about the values that each region's rows have. The rules were searched for in this model "
-    "and have no intervals, so take them as leads.",
-    "위 설명은 각 영역의 행이 실제로 가진 값의 범위에 대한 것입니다. 규칙은 이 모델에서 탐색한 것이고 구간 추정이 "
-    "없으므로 참고로만 보세요.",
+    "and have no intervals, so take them as leads."
 )
-_CURVE = Text("The prediction as only this feature changes", "이 변수만 바꿀 때의 예측값")
-_OBSERVED = Text("Observed against predicted", "관측값과 예측값 비교")
+_CURVE = Text("The prediction as only this feature changes")
+_OBSERVED = Text("Observed against predicted")
 _NO_EVIDENCE = Text(
-    "A slope here doesn't show an effect: it may come from other features that change along with this one.",
-    "이 그림이 기울어 있어도 영향의 증거는 아닙니다. 함께 변하는 다른 변수 때문일 수 있습니다.",
+    "A slope here doesn't show an effect: it may come from other features that change along with this one."
 )
-_QUANTITY = Text("quantity", "값의 종류")
+_QUANTITY = Text("quantity")
 _OF_CLASSES = {
-    "unsettled": Text("Not settled, so not a finding: {names}.", "확정할 수 없어 결론이 아닌 곡선: {names}."),
-    "none": Text("No effect was found on {names}.", "영향을 찾지 못한 곡선: {names}."),
+    "unsettled": Text("Not settled, so not a finding: {names}."),
+    "none": Text("No effect was found on {names}."),
 }
-_STRENGTH = Text(
-    "What the two add by acting together is {share} of the spread of the predictions.",
-    "두 변수가 함께 작용해서 생기는 변화는 예측값 표준편차의 {share} 정도입니다.",
-)
-_ASKED = Text("Drawn on request.", "요청에 따라 그렸습니다.")
-_DOUBTED = Text("No effect is established for {names}.", "영향이 확인되지 않은 변수가 있습니다({names}).")
+_STRENGTH = Text("What the two add by acting together is {share} of the spread of the predictions.")
+_ASKED = Text("Drawn on request.")
+_DOUBTED = Text("No effect is established for {names}.")
 
 
 @dataclass(frozen=True)
@@ -155,10 +144,10 @@ def _about(content: FindingsData, effect: EffectData, has_band: bool, language: 
     model = context.model_name if series.model is None else series.model
     quantity = content.units.quantity(effect.metadata[0]) if len(outputs) == 1 else unit_of(content)
     facts = {
-        Text("model", "모델"): model if len(models) == 1 else None,
-        Text("class", "범주"): series.output if len(outputs) == 1 else None,
+        Text("model"): model if len(models) == 1 else None,
+        Text("class"): series.output if len(outputs) == 1 else None,
         _QUANTITY: quantity,
-        Text("interval level", "구간 수준"): context.fitting.level if context.fitting and has_band else None,
+        Text("interval level"): context.fitting.level if context.fitting and has_band else None,
     }
     return [(head.say(language), say(fact, language)) for head, fact in facts.items() if fact is not None]
 
@@ -208,7 +197,7 @@ def _observed_chart(content: FindingsData, finding: FindingData, bins: BinsData,
     look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding), "on_page": True}
     bins = replace(bins, effect=_faded_with(finding, replace(bins.effect, unsupported=None)))
     plot = partial(plot_bins, units.shown_bins(bins), language=language, **look)
-    name = join([finding.effect.title, Text("observed", "관측값")]).say(language)
+    name = join([finding.effect.title, Text("observed")]).say(language)
     numbers = bin_numbers(bins, units, content.context.is_weighted)
     note = None if finding.status == "effect" else _NO_EVIDENCE
     return PageChart("observed", name, plot, bins.effect.axes[0], None, numbers, _OBSERVED, note)
@@ -221,7 +210,7 @@ def _regions_chart(
     look: dict[str, Any] = {"log_y": units.is_logged, "may_be_log_x": has_log_axis(finding)}
     faded = tuple(replace(one, effect=_faded_with(finding, one.effect)) for one in regions.regions)
     plot = partial(plot_partition, shown_regions(replace(regions, regions=faded), units), language=language, **look)
-    name = join([finding.effect.title, Text("by region", "영역별")]).say(language)
+    name = join([finding.effect.title, Text("by region")]).say(language)
     return PageChart("regions", name, plot, axis, None, region_numbers(regions, units), _BY_REGION, _REGIONS_NOTE)
 
 
@@ -233,7 +222,7 @@ def _groups_chart(
     plot = partial(
         plot_effect, units.shown(effect), language=language, others=others, on_page=True, log_y=units.is_logged
     )
-    name = join([effect.title, Text("by group", "집단별")]).say(language)
+    name = join([effect.title, Text("by group")]).say(language)
     numbers = curve_numbers(effect, None, groups, units)
     return PageChart("groups", name, plot, effect.axes[0], None, numbers, _BY_GROUP, _GROUPS_NOTE)
 

@@ -15,17 +15,12 @@ from paribus._results.words import position_label
 from paribus._text import Text, join
 from paribus._types import Ints
 
-_SIZES = Text("It typically moves the prediction by {sizes}.", "예측값을 움직이는 정도는 보통 {sizes}입니다.")
-_SIZE = Text("{size} in {model}", "{model} {size}")
-_LEVEL = Text(
-    "On average, the curve{of} of {model} is higher by {gap}.", "곡선{of}은 평균적으로 {model} 쪽이 {gap}만큼 높습니다."
-)
-_AT = Text("at {at}, {model} is higher by {gap}", "{at}에서는 {model} 쪽이 {gap}만큼")
-_APART = Text("The gap varies: {ends}.", "차이는 일정하지 않아, {ends} 높습니다.")
-_LEVELS = Text(
-    "The curves{of} of ‘{model}’ lie above those of ‘{other}’, by {gap} on average.",
-    "‘{model}’ 모델의 곡선{of}은 ‘{other}’ 모델보다 평균 {gap}만큼 높습니다.",
-)
+_SIZES = Text("It typically moves the prediction by {sizes}.")
+_SIZE = Text("{size} in {model}")
+_LEVEL = Text("On average, the curve{of} of {model} is higher by {gap}.")
+_AT = Text("at {at}, {model} is higher by {gap}")
+_APART = Text("The gap varies: {ends}.")
+_LEVELS = Text("The curves{of} of ‘{model}’ lie above those of ‘{other}’, by {gap} on average.")
 _NOTABLE_LEVEL = 0.02  # of the spread of the predictions
 
 
@@ -67,7 +62,7 @@ def _widest(finding: FindingData) -> tuple[EffectData, tuple[int, int]]:
 def _of(effect: EffectData, series: int) -> Text | str:
     output = effect.metadata[series].series.output
     has_several = len({meta.series.model for meta in effect.metadata}) < len(effect.metadata)
-    return Text(" for ‘{o}’", "(‘{o}’)").format(o=output) if has_several else ""
+    return Text(" for ‘{o}’").format(o=output) if has_several else ""
 
 
 def _in_words(finding: FindingData, pair: tuple[int, int], units: Units) -> Text:
@@ -85,7 +80,7 @@ def _in_words(finding: FindingData, pair: tuple[int, int], units: Units) -> Text
 
     level, solid = float(effect.shares[:, pair[0]] @ gaps), _solid(finding)
     ends = sorted({int(solid[gaps[solid].argmin()]), int(solid[gaps[solid].argmax()])}) if len(solid) else []
-    apart = join((_AT.format(at=place(at), **higher(gaps[at])) for at in ends), Text("; ", ", "))
+    apart = join((_AT.format(at=place(at), **higher(gaps[at])) for at in ends), Text("; "))
     is_level = abs(level) <= _NOTABLE_LEVEL * effect.metadata[pair[0]].spread
     return join(
         [
@@ -98,7 +93,7 @@ def _in_words(finding: FindingData, pair: tuple[int, int], units: Units) -> Text
             )
             if len(ends) > 1
             else None,
-            _SIZES.format(sizes=Text("{a} and {b}", "{a}, {b}").format(a=sizes[0], b=sizes[1])),
+            _SIZES.format(sizes=Text("{a} and {b}").format(a=sizes[0], b=sizes[1])),
         ]
     )
 

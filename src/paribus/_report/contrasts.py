@@ -15,8 +15,8 @@ from paribus._text import Text, join, label
 
 MOST_ON_PAGE = 200  # rows
 
-_FROM, _TO, _P = Text("From", "기준"), Text("To", "비교 대상"), Text("p", "p값")
-_COUNTS = {"rows": Text("Rows", "행 수"), "events": Text("Events", "사건 수")}
+_FROM, _TO, _P = Text("From", "contrast"), Text("To", "contrast"), Text("p")
+_COUNTS = {"rows": Text("Rows", "count"), "events": Text("Events")}
 
 
 def _measure(row: dict[str, Any], key: str) -> Cell:
@@ -30,16 +30,16 @@ class Contrasts:
         assert context.fitting is not None
         self._content, self._axes = content, {one.name: one.draws.axis for one in content.findings}
         self._rows = contrast_rows(content, dict(context.reference), dict(context.per))
-        labels = {"feature": FEATURE, "group": join([context.fitting.by]), "output": Text("Class", "범주")}
+        labels = {"feature": FEATURE, "group": join([context.fitting.by]), "output": Text("Class")}
         self._labels = {key: head for key, head in labels.items() if self._has(key)}
         self._counts = {key: head for key, head in _COUNTS.items() if self._has(f"{key}_end")}
-        ratios = {"counts": Text("Rate ratio", "발생률비"), "times": Text("Time ratio", "시간비")}
+        ratios = {"counts": Text("Rate ratio"), "times": Text("Time ratio")}
         self._measures = {"change": change_head(content)}
         if first.draws.link != "identity":  # a plain quantity's zero may mean nothing
             self._measures["ratio"] = ratios.get(context.fitting.response, RATIO)
         if first.draws.link == "logit":
-            self._measures["ratio"] = Text("Ratio of probabilities", "확률비")
-            self._measures["odds_ratio"] = Text("Odds ratio", "오즈비")
+            self._measures["ratio"] = Text("Ratio of probabilities")
+            self._measures["odds_ratio"] = Text("Odds ratio")
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -47,7 +47,7 @@ class Contrasts:
     @property
     def heads(self) -> list[Text]:
         measures = (with_level(head, self._content) for head in self._measures.values())
-        counts = (join([head, Text(" (from / to)", "(기준 / 비교)")], "") for head in self._counts.values())
+        counts = (join([head, Text(" (from / to)")], "") for head in self._counts.values())
         return [*self._labels.values(), _FROM, _TO, *measures, _P, *counts]
 
     def in_words(self) -> Iterator[list[Cell]]:
@@ -63,8 +63,8 @@ class Contrasts:
         level = f"{100 * self._content.findings[0].draws.level:g}%"
         sides = {
             "": None,
-            "_lower": Text("lower {level}", "{level} 하한").format(level=level),
-            "_upper": Text("upper {level}", "{level} 상한").format(level=level),
+            "_lower": Text("lower {level}").format(level=level),
+            "_upper": Text("upper {level}").format(level=level),
         }
         heads = {
             key + side: join([head, name], ": ") for key, head in self._measures.items() for side, name in sides.items()
@@ -81,5 +81,5 @@ class Contrasts:
         return any(row[key] is not None for row in self._rows)
 
     def _names(self, row: dict[str, Any]) -> list[Cell]:
-        others = (Text("all", "전체") if row[key] is None else label(row[key]) for key in list(self._labels)[1:])
+        others = (Text("all") if row[key] is None else label(row[key]) for key in list(self._labels)[1:])
         return [feature_title(row["feature"]), *others]

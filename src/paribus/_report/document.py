@@ -10,6 +10,7 @@ from typing import Any
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
+from paribus._locales import languages
 from paribus._paths import check_not_input, os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
@@ -25,7 +26,7 @@ class Report:
     """One HTML page that works offline, from `report` or `Findings.report`. A notebook shows it inline."""
 
     def __init__(self, content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> None:
-        check_choice("language", language, Text._fields)
+        check_choice("language", language, languages())
         limit, is_logged = content.context.limit, content.context.is_logged
         content = replace(content, findings=tuple(one.reaching(limit, is_logged) for one in content.findings))
         self._content, self._language, self._checks = content, language, checks
@@ -100,9 +101,9 @@ def _check_not_the_table(path: Path, data_name: str | None) -> None:
     check_not_input(path)
     if data_name in (None, path.name) and os.path.isfile(path) and not is_own_workbook(path):
         raise InputError(
-            "paribus didn't write {path!r}, and won't replace it, as it may be the data. Choose another folder.",
-            "{path!r} 파일은 paribus가 만든 것이 아니고 자료일 수 있어 덮어쓰지 않습니다. 다른 폴더를 고르세요.",
-            path=str(path),
+            Text(
+                "paribus didn't write {path!r}, and won't replace it, as it may be the data. Choose another folder."
+            ).format(path=str(path))
         )
 
 
@@ -115,10 +116,9 @@ def _write(folder: str | os.PathLike[str], files: Iterable[tuple[str, bytes]]) -
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            "Can't make the folder {folder!r}: {reason}. Name another.",
-            "{folder!r} 폴더를 만들 수 없습니다: {reason}. 다른 폴더를 지정하세요.",
-            folder=str(folder),
-            reason=os_reason(error),
+            Text("Can't make the folder {folder!r}: {reason}. Name another.").format(
+                folder=str(folder), reason=os_reason(error)
+            )
         ) from error
     for path, content in contents.items():
         with replacing(path) as scratch:

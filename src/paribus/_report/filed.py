@@ -10,7 +10,7 @@ from paribus._report.audit import Fact
 from paribus._report.page import environment
 from paribus._text import Language, Text
 
-KIND_OF_MODEL, QUANTITY = Text("Kind of model", "모델 종류"), Text("Quantity", "예측하는 값")
+KIND_OF_MODEL, QUANTITY = Text("Kind of model"), Text("Quantity")
 
 
 @dataclass(frozen=True)

@@ -10,43 +10,34 @@ from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Score
 from paribus._results.words import join, name_list
 from paribus._text import Text
 
-_ALL_ROWS = Text("Each curve averages over all {all} rows.", "각 곡선은 전체 {all}행의 평균입니다.")
-_SOME_ROWS = Text(
-    "Each curve averages over a random sample of {some} of the {all} rows.",
-    "각 곡선은 전체 {all}행에서 무작위로 뽑은 {some}행의 평균입니다.",
-)
-_CHECKED = Text("Observed values come from {count} of them.", "관측값은 {count}행에서 구했습니다.")
-_PAIRED = Text("Pairs average over {count} rows.", "두 변수 그림은 {count}행의 평균입니다.")
-_WEIGHTED = Text("Rows count by their weights.", "행마다 가중치를 반영했습니다.")
-_CURVES = Text(
-    "Partial dependence: set one feature to the same value in every row, predict, and take the average.",
-    "부분 의존도(partial dependence): 모든 행에서 한 변수를 같은 값으로 바꾸어 예측한 뒤 평균을 냅니다.",
-)
-_SAMPLED = Text("{draws:,} posterior draws, from {rows:,} rows", "사후 표본 {draws:,}개, 학습한 행 {rows:,}개")
-_CROSS_VALIDATED = Text(
-    "Scores are cross-validated: each row was predicted by a model that had not seen it.",
-    "교차 검증 점수입니다. 각 행은 그 행을 학습에 쓰지 않은 모델로 예측했습니다.",
-)
-_SCORED_HERE = Text("Scored on {count} rows of this data.", "이 데이터의 {count}행으로 계산한 점수입니다.")
+_ALL_ROWS = Text("Each curve averages over all {all} rows.")
+_SOME_ROWS = Text("Each curve averages over a random sample of {some} of the {all} rows.")
+_CHECKED = Text("Observed values come from {count} of them.")
+_PAIRED = Text("Pairs average over {count} rows.")
+_WEIGHTED = Text("Rows count by their weights.")
+_CURVES = Text("Partial dependence: set one feature to the same value in every row, predict, and take the average.")
+_SAMPLED = Text("{draws:,} posterior draws, from {rows:,} rows")
+_CROSS_VALIDATED = Text("Scores are cross-validated: each row was predicted by a model that had not seen it.")
+_SCORED_HERE = Text("Scored on {count} rows of this data.")
 
 
 def facts(content: FindingsData) -> list[tuple[Text, Text | str]]:
     context = content.context
     rows: list[tuple[Text, Text | str | None]] = [
-        (Text("Data", "데이터"), context.data_name),
-        (Text("Target", "목표 변수"), context.target),
-        (Text("Model", "모델"), context.model_name),
-        (Text("Settings", "모델 설정"), context.model_settings or _sampling(context)),
-        (Text("Rivals' settings, in the last fold", "비교한 모델의 설정(마지막 겹)"), _rivals(context.scores)),
-        (Text("Columns left out", "제외한 열"), ", ".join(context.excluded)),
-        (Text("Rows", "행"), _rows(content)),
-        (Text("Curves", "곡선"), join([_CURVES, scale_note(content)])),
+        (Text("Data", "report"), context.data_name),
+        (Text("Target"), context.target),
+        (Text("Model"), context.model_name),
+        (Text("Settings"), context.model_settings or _sampling(context)),
+        (Text("Rivals' settings, in the last fold"), _rivals(context.scores)),
+        (Text("Columns left out"), ", ".join(context.excluded)),
+        (Text("Rows"), _rows(content)),
+        (Text("Curves"), join([_CURVES, scale_note(content)])),
         (
-            Text("Columns that can't be varied", "값을 바꿀 수 없어 뺀 열"),
+            Text("Columns that can't be varied"),
             name_list(content.skipped, len(content.skipped)),
         ),
-        (Text("Random seed", "난수 시드"), str(content.context.seed)),
-        (Text("Versions", "버전"), ", ".join(" ".join(one) for one in context.versions)),
+        (Text("Random seed"), str(content.context.seed)),
+        (Text("Versions"), ", ".join(" ".join(one) for one in context.versions)),
     ]
     return [(name, value) for name, value in rows if value and str(value)]
 

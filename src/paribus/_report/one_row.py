@@ -22,8 +22,8 @@ from paribus._version import __version__
 MOST_CHARTS = 24
 _MOST_FLIPS = 8  # of a feature, in the table
 
-_CAPTION = Text("{name} = {value}: contributes {size}", "{name} = {value}: 기여도 {size}")
-_UNLIKE, _YES = Text("nothing alike in the data", "비슷한 자료 없음"), Text("yes", "예")
+_CAPTION = Text("{name} = {value}: contributes {size}")
+_UNLIKE, _YES = Text("nothing alike in the data"), Text("yes")
 
 
 def write_explanation(
@@ -34,7 +34,7 @@ def write_explanation(
         "one_row.html",
         path,
         language,
-        title=Text("{row}: why this prediction", "{row}의 예측 근거").format(row=data.title),
+        title=Text("{row}: why this prediction").format(row=data.title),
         data=data,
         heading=data.heading(quantity),
         quantity=quantity,
@@ -81,9 +81,9 @@ def _facts(data: ExplanationData, quantity: str) -> list[Fact]:
     facts: list[Fact] = [
         (KIND_OF_MODEL, data.model),
         (QUANTITY, quantity),
-        (Text("Prediction, in full", "예측값(모든 자릿수)"), repr(data.prediction)),
-        (Text("Rows of the table", "자료의 행 수"), f"{data.table_rows:,}"),
+        (Text("Prediction, in full"), repr(data.prediction)),
+        (Text("Rows of the table"), f"{data.table_rows:,}"),
     ]
     if 0 < data.curve_rows < data.table_rows:
-        facts.append((Text("Rows sampled for the average curves", "평균 곡선에 쓴 표본 행 수"), f"{data.curve_rows:,}"))
-    return [*facts, (Text("Version", "버전"), f"paribus {__version__}")]
+        facts.append((Text("Rows sampled for the average curves"), f"{data.curve_rows:,}"))
+    return [*facts, (Text("Version"), f"paribus {__version__}")]

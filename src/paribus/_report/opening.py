@@ -130,10 +130,8 @@ def _marks(main: Sequence[FindingData], context: Provenance) -> list[Text]:
     rows = [ResultRow(one, series) for one in main for series in one.moving if len(one.rivals) == len(one.conclusions)]
     marks = {
         words.LOG_SCALE: context.is_logged,
-        Text("▼ threshold", "▼ 임계값"): any(row.threshold for row in rows),
-        Text("× passes {at:,.10g}", "× 기준값({at:,.10g}) 도달").format(at=limit or 0): any(
-            row.crossings(limit) for row in rows
-        ),
+        Text("▼ threshold"): any(row.threshold for row in rows),
+        Text("× passes {at:,.10g}").format(at=limit or 0): any(row.crossings(limit) for row in rows),
         words.FADED: any(map(is_faded, main)),
     }
     return [text for text, is_drawn in marks.items() if is_drawn]

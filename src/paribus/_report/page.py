@@ -34,14 +34,9 @@ _RANGE = re.compile(r"(?<=\d) (to|~) (?=[-−+]?\d)")
 _LONG_WORD = re.compile(r"\S{15}|[가-힣]\S{8}")
 _PAIRS_FOUND = Text(
     "Two features act together when the effect of one depends on the other. These charts are shaped by chance "
-    "more easily than the curves above, so take them as leads.",
-    "한 변수의 영향이 다른 변수의 값에 따라 달라지면 두 변수가 함께 작용한다고 합니다. 아래 그림은 "
-    "변수별 곡선보다 우연에 좌우되기 쉬우므로 참고로만 보세요.",
+    "more easily than the curves above, so take them as leads."
 )
-_NO_PAIRS = Text(
-    "Among the {count} leading features, no pair acts together to a notable degree in {model}.",
-    "{model}에서 영향이 큰 변수 {count}개 가운데 뚜렷하게 함께 작용하는 쌍은 없습니다.",
-)
+_NO_PAIRS = Text("Among the {count} leading features, no pair acts together to a notable degree in {model}.")
 
 
 def environment(language: Language) -> Environment:
@@ -57,7 +52,7 @@ def environment(language: Language) -> Environment:
     counter = itertools.count(1)
     pages.globals.update(
         language=language,
-        t=lambda en, ko, *facts: Text(en, ko).say(language).format(*facts),
+        t=lambda english, *facts: Text(english).say(language).format(*facts),
         drawn=partial(_drawn, counter),
         inlined=partial(_inlined, counter),
         file_name=partial(safe_file_name, taken=set()),
@@ -116,12 +111,12 @@ def _inlined(counter: "itertools.count[int]", svg: bytes) -> Markup:
 def _title(content: FindingsData) -> Text | str:
     context = content.context
     if context.title or not context.target:
-        return context.title or Text("What the model does with each feature", "각 변수가 예측에 미치는 영향")
-    return Text("What moves the predicted {target}", "{target} 예측에 영향을 주는 변수").format(target=context.target)
+        return context.title or Text("What the model does with each feature")
+    return Text("What moves the predicted {target}").format(target=context.target)
 
 
 def _byline(content: FindingsData) -> Text:
-    rows = Text("{count:,} rows", "{count:,}행").format(count=content.context.n_all)
+    rows = Text("{count:,} rows").format(count=content.context.n_all)
     return join([content.context.data_name, rows, content.context.model_name], " · ")
 
 
@@ -140,5 +135,5 @@ def _feature(content: FindingsData, finding: FindingData, unlike: Text | None, l
 def _pairs_note(content: FindingsData) -> Text | str:
     if any(one.strength is not None for one in content.pairings):
         return _PAIRS_FOUND
-    model = Text("this model", "이 모델") if content.paired_model is None else label(content.paired_model)
+    model = Text("this model") if content.paired_model is None else label(content.paired_model)
     return _NO_PAIRS.format(count=content.n_paired, model=model) if content.n_paired > 1 else ""

@@ -19,45 +19,23 @@ _DPI = 600
 
 _OPENING = Text(
     "Average {unit} as each feature changes and the others keep their observed values (partial dependence; "
-    "n = {rows:,}): {panels}.",
-    "다른 변수는 관측값 그대로 두고 한 변수만 바꿀 때의 평균 {unit}(부분 의존도, n = {rows:,}). {panels}.",
+    "n = {rows:,}): {panels}."
 )
-_BANDS = Text("Shaded bands are pointwise {level:g}% credible intervals.", "띠는 각 지점의 {level:g}% 신용구간이다.")
-_SPANNING = Text(
-    "Shaded bands are pointwise {level:g}% intervals that span the additive model and its rival.",
-    "띠는 가법 모형과 비교 모형을 모두 포함하는 각 지점의 {level:g}% 구간이다.",
-)
-_SAMPLED = Text(
-    "Bands are two standard errors of the average over a sample of the rows, not confidence intervals.",
-    "띠는 표본 행으로 구한 평균의 ±2 표준오차이며 신뢰구간이 아니다.",
-)
-_THRESHOLDS = Text(
-    "Triangles on dotted lines mark the step, bend or turn{bars}.",
-    "점선 위의 삼각형은 계단, 굽이 또는 전환점의 위치다{bars}.",
-)
-_CROSSINGS = Text(
-    "Crosses mark where a curve passes {limit:,.10g}{bars}.", "×는 곡선이 기준값({limit:,.10g})을 지나는 곳이다{bars}."
-)
-_BARS = Text(", with a bar for its {level:g}% interval", "(가로 막대는 {level:g}% 구간)")
-_RESIDUALS = Text(
-    "Grey points are partial residuals, of at most 300 rows; extreme ones may lie outside the panels.",
-    "회색 점은 부분 잔차(최대 300행)이며, 극단적인 값은 그림 밖에 있을 수 있다.",
-)
-_DISTRIBUTION = Text("Grey bars show the distribution of each feature.", "아래쪽 회색 막대는 각 변수의 분포다.")
-_FADED = Text(
-    "Curves are faded where most rows would be unlike any in the data.",
-    "대부분의 행이 데이터에 없는 조합이 되는 구간은 곡선을 흐리게 그렸다.",
-)
-_LOG_Y = Text(
-    "The vertical axis is logarithmic, and averages are geometric means.", "세로축은 로그 눈금이며 평균은 기하평균이다."
-)
-_LOG_TIMES = Text("The vertical axis is logarithmic.", "세로축은 로그 눈금이다.")
-_LOG_X = Text("The horizontal axis is logarithmic in {letters}.", "가로축이 로그 눈금인 그림: {letters}.")
-_FEW_MISSING = Text(
-    "‘Missing’ rests on very little data in {letters}.", "‘결측’에 해당하는 자료가 아주 적은 그림: {letters}."
-)
-_NONE = Text("No effect was found in {letters}.", "영향을 찾지 못한 변수: {letters}.")
-_UNSETTLED = Text("The effect is not settled in {letters}.", "영향을 확정할 수 없는 변수: {letters}.")
+_BANDS = Text("Shaded bands are pointwise {level:g}% credible intervals.")
+_SPANNING = Text("Shaded bands are pointwise {level:g}% intervals that span the additive model and its rival.")
+_SAMPLED = Text("Bands are two standard errors of the average over a sample of the rows, not confidence intervals.")
+_THRESHOLDS = Text("Triangles on dotted lines mark the step, bend or turn{bars}.")
+_CROSSINGS = Text("Crosses mark where a curve passes {limit:,.10g}{bars}.")
+_BARS = Text(", with a bar for its {level:g}% interval")
+_RESIDUALS = Text("Grey points are partial residuals, of at most 300 rows; extreme ones may lie outside the panels.")
+_DISTRIBUTION = Text("Grey bars show the distribution of each feature.")
+_FADED = Text("Curves are faded where most rows would be unlike any in the data.")
+_LOG_Y = Text("The vertical axis is logarithmic, and averages are geometric means.")
+_LOG_TIMES = Text("The vertical axis is logarithmic.")
+_LOG_X = Text("The horizontal axis is logarithmic in {letters}.")
+_FEW_MISSING = Text("‘Missing’ rests on very little data in {letters}.")
+_NONE = Text("No effect was found in {letters}.")
+_UNSETTLED = Text("The effect is not settled in {letters}.")
 
 
 def paper_files(

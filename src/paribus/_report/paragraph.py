@@ -18,36 +18,29 @@ from paribus._results.words import name_list
 from paribus._text import Text, join, number
 from paribus._types import Name
 
-_ROWS = Text("The analysis used {rows:,} rows{source}.", "분석에는 {source}{rows:,}행을 사용하였다.")
-_SOURCE = Text(" of {name}", "{name}의 ")
-_LEFT_OUT = Text("It left out {count:,} more, with {why}.", "제외한 행은 {count:,}개이다(사유: {why}).")
-_NO_TARGET = Text("no target", "목표 변수 결측")
-_NO_WEIGHT = Text("a weight of zero", "가중치 0")
-_NO_EXPOSURE = Text("no exposure", "노출량 0")
-_RARE_CLASS = Text("a class too rare to learn", "너무 드문 범주")
-_WEIGHTED = Text("Rows were weighted.", "각 행에는 가중치를 적용하였다.")
-_BELOW_LIMIT = Text(
-    "Values below a detection limit ({cells}) were {rule}.", "검출한계 미만의 값({cells})은 {rule} 처리하였다."
-)
-_CELLS = Text("{count:,} in {name}", "{name} {count:,}개")
+_ROWS = Text("The analysis used {rows:,} rows{source}.")
+_SOURCE = Text(" of {name}")
+_LEFT_OUT = Text("It left out {count:,} more, with {why}.")
+_NO_TARGET = Text("no target")
+_NO_WEIGHT = Text("a weight of zero")
+_NO_EXPOSURE = Text("no exposure")
+_RARE_CLASS = Text("a class too rare to learn")
+_WEIGHTED = Text("Rows were weighted.")
+_BELOW_LIMIT = Text("Values below a detection limit ({cells}) were {rule}.")
+_CELLS = Text("{count:,} in {name}")
 _RULES = {
-    "half": Text("replaced by half of the limit", "한계값의 절반으로"),
-    "zero": Text("replaced by zero", "0으로"),
-    "limit": Text("replaced by the limit", "한계값으로"),
-    "missing": Text("treated as missing", "결측으로"),
+    "half": Text("replaced by half of the limit"),
+    "zero": Text("replaced by zero"),
+    "limit": Text("replaced by the limit"),
+    "missing": Text("treated as missing"),
 }
-_INPUTS = Text(
-    "The target was {target}, and the inputs were {names}.", "목표 변수는 {target}, 입력 변수는 {names}이다."
-)
-_EXCLUDED = Text("Not used as inputs: {names}.", "입력 변수로 쓰지 않은 열은 {names}이다.")
+_INPUTS = Text("The target was {target}, and the inputs were {names}.")
+_EXCLUDED = Text("Not used as inputs: {names}.")
 _LOGGED = {
-    True: Text(
-        "The target was modelled on the log scale, by choice.", "목표 변수는 분석자의 선택에 따라 로그 변환하였다."
-    ),
+    True: Text("The target was modelled on the log scale, by choice."),
     False: Text(
         "The target was modelled on the log scale, since it is positive and skewed, and the rows were likelier under "
-        "a model of its log.",
-        "목표 변수는 모두 양수이고 한쪽으로 치우쳐 있으며 로그 척도 모형의 우도가 더 높았으므로 로그 변환하였다.",
+        "a model of its log."
     ),
 }
 _ADDITIVE = Text(
@@ -55,174 +48,109 @@ _ADDITIVE = Text(
     "(a line, with a prior probability of 0.68 or more; or a bend, S-curve, step or turn) and an optional smooth "
     "departure from it. An input with many levels had them shrunk towards their mean, and all pairs of inputs were "
     "searched for interactions. Every term's coefficients had a normal prior whose scale was sampled. "
-    "The model was fitted to {rows} by Gibbs sampling ({draws:,} draws{convergence}).",
-    "각 변수의 영향은 베이지안 가법 모형{family}으로 추정하였다. 각 수치 변수는 직선(사전 확률 0.68 이상), 굽이, S자, "
-    "계단, 전환 가운데 한 모양을 가지며, 여기에 매끄러운 편차가 더해질 수 있다. 범주가 많은 변수는 평균 쪽으로 "
-    "축소하였고, 모든 변수 쌍에서 상호작용을 탐색하였다. 모든 항의 계수에는 정규 사전분포를 두고 그 척도도 표집하였다. "
-    "모형은 {rows}에 깁스 표집(표본 {draws:,}개{convergence})으로 적합하였다.",
+    "The model was fitted to {rows} by Gibbs sampling ({draws:,} draws{convergence})."
 )
-_CONVERGENCE = Text(" in two runs; largest R-hat {r_hat:.2f}", ", 두 차례 실행, R-hat 최댓값 {r_hat:.2f}")
+_CONVERGENCE = Text(" in two runs; largest R-hat {r_hat:.2f}")
 _FAMILIES = {
-    "counts": Text(" for counts (negative binomial, log link)", "(계수 자료, 음이항 분포, 로그 연결 함수)"),
-    "classes": Text(" for classes (multinomial, logit link)", "(범주형, 다항 분포, 로짓 연결 함수)"),
-    "shares": Text(" for shares (quasi-binomial, logit link)", "(비율 자료, 준이항, 로짓 연결 함수)"),
-    "trials": Text(
-        " for successes out of {trials} (beta-binomial, logit link)",
-        "({trials} 중 성공 수, 베타이항 분포, 로짓 연결 함수)",
-    ),
-    "times": Text(
-        " for times (log-normal, with {event} marking events)", "(시간 자료, 로그정규 분포, 사건 표시는 {event})"
-    ),
+    "counts": Text(" for counts (negative binomial, log link)"),
+    "classes": Text(" for classes (multinomial, logit link)"),
+    "shares": Text(" for shares (quasi-binomial, logit link)"),
+    "trials": Text(" for successes out of {trials} (beta-binomial, logit link)"),
+    "times": Text(" for times (log-normal, with {event} marking events)"),
 }
-_NORMAL = Text(" with normal errors", "(정규 오차)")
-_STUDENT = Text(" with Student's t errors", "(t 분포 오차)")
-_APPROXIMATED = Text(
-    "The likelihood was in part replaced by its Laplace approximation.", "우도의 일부는 라플라스 근사로 대신하였다."
-)
-_CENSORED = Text("{count:,} values of the target were censored.", "목표 값 {count:,}개는 중도절단 자료로 다루었다.")
-_FREQUENCY = Text("Each row of the table counted as many times as {name} says.", "각 행은 {name} 값만큼 반복하였다.")
-_CYCLIC = Text(
-    "{name} was cyclic, with a period of {period:g}.", "{name} 변수는 주기 {period:g}의 순환 변수로 다루었다."
-)
-_MISSING = Text(
-    "Rows with a missing input ({names}) were kept, with a term for being missing.",
-    "입력 변수({names})에 결측이 있는 행도 사용하였으며, 결측 여부를 별도의 항으로 두었다.",
-)
-_ALL, _SAMPLE = Text("all rows", "전체 행"), Text("a random sample of {n:,} rows", "무작위로 뽑은 {n:,}행")
-_EXPOSURE = Text("Counts were taken as rates for each unit of {name}.", "계수는 {name} 1단위당 발생률로 다루었다.")
-_DISPERSION = Text(
-    "Overdispersion was estimated ({times} times the variance without it).",
-    "과산포는 자료에서 추정하였다(과산포가 없을 때 분산의 {times}배).",
-)
+_NORMAL = Text(" with normal errors")
+_STUDENT = Text(" with Student's t errors")
+_APPROXIMATED = Text("The likelihood was in part replaced by its Laplace approximation.")
+_CENSORED = Text("{count:,} values of the target were censored.")
+_FREQUENCY = Text("Each row of the table counted as many times as {name} says.")
+_CYCLIC = Text("{name} was cyclic, with a period of {period:g}.")
+_MISSING = Text("Rows with a missing input ({names}) were kept, with a term for being missing.")
+_ALL, _SAMPLE = Text("all rows"), Text("a random sample of {n:,} rows")
+_EXPOSURE = Text("Counts were taken as rates for each unit of {name}.")
+_DISPERSION = Text("Overdispersion was estimated ({times} times the variance without it).")
 _GROUPED = Text(
     "Rows with the same {name} ({count:,} groups) shared random intercepts and, where an input varied within them, "
-    "random slopes, which made up {share:z.0%} of the errors' variance.",
-    "{name} 값이 같은 행({count:,}개 집단)에는 임의 절편을 두고 집단 안에서 변하는 변수에는 임의 기울기도 두었으며, "
-    "이는 오차 분산의 {share:z.0%}를 차지하였다.",
+    "random slopes, which made up {share:z.0%} of the errors' variance."
 )
-_SAME_INPUTS = Text("inputs", "입력")
+_SAME_INPUTS = Text("inputs")
 _DRIFTING = Text(
     "Errors could follow a smooth trend, seasons and a first-order autoregression along {name}, which made up "
-    "{share:z.0%} of their variance.",
-    "오차가 {name} 순서에 따라 매끄러운 추세, 계절성, 1차 자기회귀로 변하는 것을 허용하였으며, 이는 오차 분산의 "
-    "{share:z.0%}를 차지하였다.",
+    "{share:z.0%} of their variance."
 )
-_UNEVEN = Text(
-    "The errors' spread was uneven, and was modelled by a variance function.",
-    "오차의 분산이 고르지 않아 분산 함수로 모형화하였다.",
-)
-_OUTLIERS = Text(
-    "Isolated outliers were down-weighted (rows: {count:,}).", "동떨어진 이상치 {count:,}행은 가중치를 낮추었다."
-)
-_INDEPENDENT = Text("Rows were taken to be independent.", "각 행은 서로 독립이라고 가정하였다.")
-_BY = Text(
-    "The analysis was repeated within each level of {name}, and the levels' effects were compared.",
-    "{name}의 각 수준에서 분석을 반복하고 수준 간의 영향을 비교하였다.",
-)
-_VALIDATED = Text(
-    "Models were scored by {folds}-fold cross-validation on {rows}, {folded} ({metric}: {scores}).",
-    "모형의 성능은 {rows}에 대한 {folds}겹 교차 검증({folded})으로 평가하였다({metric}: {scores}).",
-)
+_UNEVEN = Text("The errors' spread was uneven, and was modelled by a variance function.")
+_OUTLIERS = Text("Isolated outliers were down-weighted (rows: {count:,}).")
+_INDEPENDENT = Text("Rows were taken to be independent.")
+_BY = Text("The analysis was repeated within each level of {name}, and the levels' effects were compared.")
+_VALIDATED = Text("Models were scored by {folds}-fold cross-validation on {rows}, {folded} ({metric}: {scores}).")
 _FOLDS = {
-    "rows": Text("with rows assigned to folds at random", "행을 무작위로 배정"),
-    "groups": Text("with each {groups} kept within one fold", "{groups} 값이 같은 행은 같은 겹에 배정"),
-    "time": Text("with folds made of stretches of {time}", "{time} 순서의 구간별로 배정"),
+    "rows": Text("with rows assigned to folds at random"),
+    "groups": Text("with each {groups} kept within one fold"),
+    "time": Text("with folds made of stretches of {time}"),
 }
-_KEPT = Text(
-    "No other model predicted clearly better, so the additive model was used.",
-    "뚜렷하게 더 잘 예측하는 다른 모형이 없어 가법 모형을 사용하였다.",
-)
-_ASKED = Text("The additive model was used by choice.", "분석자의 선택에 따라 가법 모형을 사용하였다.")
+_KEPT = Text("No other model predicted clearly better, so the additive model was used.")
+_ASKED = Text("The additive model was used by choice.")
 _OVERRULED = Text(
-    "Another model ({model}) predicted clearly better, so only forms that it did not contradict are reported.",
-    "다른 모형({model})의 예측이 뚜렷하게 더 나았으므로, 그 모형과 어긋나지 않는 모양만 보고하였다.",
+    "Another model ({model}) predicted clearly better, so only forms that it did not contradict are reported."
 )
 _CLEARLY = Text(
-    "A model was clearly better if it lowered the held-out loss by {gain:.0%} and by {errors:g} standard errors.",
-    "교차 검증 손실을 {gain:.0%} 이상, 그리고 표준오차의 {errors:g}배 이상 줄일 때 뚜렷하게 더 낫다고 보았다.",
+    "A model was clearly better if it lowered the held-out loss by {gain:.0%} and by {errors:g} standard errors."
 )
 _RIVAL = Text(
     "The curves are those of another model ({model}), {why}; intervals span both models, and only claims that both "
-    "make are reported.",
-    "곡선은 {why} 다른 모형({model})의 것이며, 구간은 두 모형을 모두 포함하고 두 모형이 일치하는 결론만 보고하였다.",
+    "make are reported."
 )
 _WHY = {
-    True: Text("used by choice", "분석자가 선택한"),
-    False: Text("which predicted clearly better", "예측이 뚜렷하게 더 나은"),
+    True: Text("used by choice"),
+    False: Text("which predicted clearly better"),
 }
 _CURVES = Text(
     "Each input's effect is shown as its partial dependence: the average prediction{mean} over {rows} when that input "
-    "is set to one value and the others are left as observed.",
-    "각 변수의 영향은 부분 의존도, 즉 다른 변수는 관측값 그대로 두고 그 변수만 한 값으로 고정했을 때 {rows}의 평균 "
-    "예측값{mean}으로 나타냈다.",
+    "is set to one value and the others are left as observed."
 )
-_GEOMETRIC = Text(" (a geometric mean)", "(기하평균)")
-_MEDIAN = Text(" (a geometric mean of the rows' median times)", "(행별 시간 중앙값의 기하평균)")
+_GEOMETRIC = Text(" (a geometric mean)")
+_MEDIAN = Text(" (a geometric mean of the rows' median times)")
 _CLAIMS = Text(
     "Sizes are changes between an input's quartiles, or the ends of an ordered scale, with central {level:g}% credible "
     "intervals. For unordered levels and cycles, and where that span missed most of a curve or its only clear change, "
     "they are between the lowest and highest places, with a simultaneous interval. There was no adjustment for the "
     "number of inputs. An effect was claimed where the interval left out zero, or through a clear interaction or gap "
     "for missing values; a direction at a posterior probability of {direction:.0%} and a form at {form:.0%}. ‘No "
-    "effect’ needed an interval within {bound:g} standard deviations of the errors, on the model's scale.",
-    "영향의 크기는 입력 변수의 1사분위수와 3사분위수 사이(순서가 있는 범주는 양 끝 사이)의 변화이며 구간은 "
-    "{level:g}% 중심 신용구간이다. 순서가 없는 범주와 순환 변수, 그리고 그 구간이 곡선의 변화 대부분이나 유일하게 "
-    "뚜렷한 변화를 놓치는 변수는 가장 낮은 곳과 높은 곳 사이의 변화를 동시 구간과 함께 나타냈다. 변수의 개수에 대한 "
-    "보정은 하지 않았다. 영향은 구간이 0을 포함하지 않거나 상호작용 또는 결측에 따른 차이가 뚜렷할 때, 방향은 사후 "
-    "확률이 {direction:.0%}, 모양은 {form:.0%} 이상일 때 확정하였다. ‘영향 없음’은 구간이 모형 척도에서 오차 "
-    "표준편차의 {bound:g}배 이내일 때로 하였다.",
+    "effect’ needed an interval within {bound:g} standard deviations of the errors, on the model's scale."
 )
 _REGIONS = Text(
-    "For {names}, rows were also split by rules on other inputs into regions of like curves; these are exploratory.",
-    "일부 변수({names})는 다른 변수에 대한 규칙으로 행을 나누어 영역별 곡선도 탐색적으로 살펴보았다.",
+    "For {names}, rows were also split by rules on other inputs into regions of like curves; these are exploratory."
 )
-_GIVEN = Text(
-    "Predictions came from {model}, fitted beforehand. Nothing was fitted again, so there are no intervals.",
-    "미리 학습한 모형({model})을 다시 학습하지 않고 그대로 분석하였으므로 구간 추정은 없다.",
-)
-_GIVEN_LOG = Text(
-    "The model predicts the log of the target, and is scored on that scale.",
-    "이 모형은 목표 변수의 로그를 예측하며, 점수도 그 척도의 것이다.",
-)
-_VARIED = Text("The inputs examined were {names}.", "살펴본 입력 변수는 {names}이다.")
+_GIVEN = Text("Predictions came from {model}, fitted beforehand. Nothing was fitted again, so there are no intervals.")
+_GIVEN_LOG = Text("The model predicts the log of the target, and is scored on that scale.")
+_VARIED = Text("The inputs examined were {names}.")
 _ALE = Text(
     "Where setting an input made many rows unlike the data ({names}), the curve was checked against the accumulated "
-    "local effect.",
-    "값을 고정할 때 실제 데이터와 다른 조합이 많이 생기는 변수({names})는 누적 국소 효과(ALE)와 비교하였다.",
+    "local effect."
 )
 _SCORED = Text(
-    "Predictions of {target} were scored on {rows:,} of these rows, without cross-validation ({metric}: {scores}).",
-    "{target}의 예측 성능은 이 가운데 {rows:,}행에서 교차 검증 없이 평가하였다({metric}: {scores}).",
+    "Predictions of {target} were scored on {rows:,} of these rows, without cross-validation ({metric}: {scores})."
 )
-_SOFTWARE = Text(
-    "The software was {versions}, with random seed {seed}.",
-    "사용한 소프트웨어는 {versions}이며, 난수 시드는 {seed}이다.",
-)
+_SOFTWARE = Text("The software was {versions}, with random seed {seed}.")
 _CHECKS = {
-    True: Text(
-        "The calibration of the fitted probabilities was charted.", "적합 확률의 보정 상태를 그림으로 점검하였다."
-    ),
-    False: Text(
-        "Residuals were charted against the fitted values and against normal quantiles.",
-        "잔차는 적합값과 정규 분위수에 대한 그림으로 점검하였다.",
-    ),
+    True: Text("The calibration of the fitted probabilities was charted."),
+    False: Text("Residuals were charted against the fitted values and against normal quantiles."),
 }
-_CHECKED_IN_TIME = Text("So was the residuals' correlation in time.", "잔차의 시간적 상관도 그림으로 점검하였다.")
-_SOURCES = Text("Sources: {works}.", "참고 문헌: {works}.")
-_FRIEDMAN = Text("partial dependence", "부분 의존도"), "Friedman (2001), Annals of Statistics 29(5)"
-_APLEY = Text("ALE", "ALE"), "Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4)"
+_CHECKED_IN_TIME = Text("So was the residuals' correlation in time.")
+_SOURCES = Text("Sources: {works}.")
+_FRIEDMAN = Text("partial dependence"), "Friedman (2001), Annals of Statistics 29(5)"
+_APLEY = Text("ALE"), "Apley and Zhu (2020), Journal of the Royal Statistical Society B 82(4)"
 _BOX = (
-    Text("the choice of scale", "척도의 선택"),
+    Text("the choice of scale"),
     "Box and Cox (1964), Journal of the Royal Statistical Society B 26(2)",
 )
-_GELMAN = Text("R-hat", "R-hat"), "Gelman and Rubin (1992), Statistical Science 7(4)"
+_GELMAN = Text("R-hat"), "Gelman and Rubin (1992), Statistical Science 7(4)"
 _DUNN = (
-    Text("residuals of counts", "계수 자료의 잔차"),
+    Text("residuals of counts"),
     "Dunn and Smyth (1996), Journal of Computational and Graphical Statistics 5",
 )
-_CHIB = Text("censored values", "중도절단"), "Chib (1992), Journal of Econometrics 51"
-_PAPKE = Text("shares", "비율 자료"), "Papke and Wooldridge (1996), Journal of Applied Econometrics 11(6)"
-_THE_TARGET = Text("the target", "목표 변수")
+_CHIB = Text("censored values"), "Chib (1992), Journal of Econometrics 51"
+_PAPKE = Text("shares"), "Papke and Wooldridge (1996), Journal of Applied Econometrics 11(6)"
+_THE_TARGET = Text("the target")
 
 
 def methods_paragraph(content: FindingsData) -> Text:
@@ -269,7 +197,7 @@ def _why_left_out(context: Provenance) -> Text:
             _RARE_CLASS: fitting.response == "classes",
         }
         reasons += [text for text, applies in others.items() if applies]
-    return join(reasons, Text(" or ", " 또는 "))
+    return join(reasons, Text(" or "))
 
 
 def _given(content: FindingsData) -> list[Text | None]:
@@ -374,6 +302,6 @@ def _rows(count: int, context: Provenance) -> Text:
 def _scores(context: Provenance) -> dict[str, Text]:
     metric = context.scores[0].metric
     own = [one for one in context.scores if one.metric == metric]
-    names = [Text("baseline", "기준 모형") if one.is_baseline else one.name for one in own]
+    names = [Text("baseline") if one.is_baseline else one.name for one in own]
     scores = (join([name, score_label(one.value, metric)]) for name, one in zip(names, own, strict=True))
     return {"metric": METRIC_NAMES[metric], "scores": join(scores, ", ")}

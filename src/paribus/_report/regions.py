@@ -10,26 +10,17 @@ from paribus._results.units import Units
 from paribus._results.words import name_list, position_label
 from paribus._text import Text, join
 
-_DEPENDS = Text("Its effect on {subject} depends on {names}.", "{subject}에 대한 영향은 {names}에 따라 다릅니다.")
-_IN_BRIEF = Text("Its effect depends on {names}.", "영향은 {names}에 따라 다릅니다.")
-_HIDDEN = Text(
-    "That hides effects that cancel, and that depend on {names}.",
-    "{names}에 따라 다른 영향이 서로 상쇄되기 때문입니다.",
-)
-_CANCELS = Text(
-    "The average curve is flat only because the regions cancel.",
-    "평균 곡선이 평평한 것은 영역끼리 상쇄되기 때문입니다.",
-)
-_WHERE = Text("Where {rule} ({share:.0%} of the rows), the curve {trend}.", "{rule}(행의 {share:.0%}): {trend}.")
-_FLAT = Text("hardly moves", "거의 변하지 않습니다")
+_DEPENDS = Text("Its effect on {subject} depends on {names}.")
+_IN_BRIEF = Text("Its effect depends on {names}.")
+_HIDDEN = Text("That hides effects that cancel, and that depend on {names}.")
+_CANCELS = Text("The average curve is flat only because the regions cancel.")
+_WHERE = Text("Where {rule} ({share:.0%} of the rows), the curve {trend}.")
+_FLAT = Text("hardly moves")
 _ONE_WAY = {
-    "increasing": Text("rises from {low} to {high}", "{low}에서 {high}까지 높아집니다"),
-    "decreasing": Text("falls from {high} to {low}", "{high}에서 {low}까지 낮아집니다"),
+    "increasing": Text("rises from {low} to {high}"),
+    "decreasing": Text("falls from {high} to {low}"),
 }
-_EXTREMES = Text(
-    "is highest at {highest} ({high}) and lowest at {lowest} ({low})",
-    "{highest}에서 가장 높고({high}) {lowest}에서 가장 낮습니다({low})",
-)
+_EXTREMES = Text("is highest at {highest} ({high}) and lowest at {lowest} ({low})")
 
 
 def regions_in_brief(finding: FindingData) -> Text | None:

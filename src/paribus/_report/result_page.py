@@ -4,16 +4,17 @@ import os
 
 from paribus._analyses.options import check_choice
 from paribus._errors import InputError
+from paribus._locales import languages
 from paribus._results.base import Result
 from paribus._results.comparison import Comparison
 from paribus._results.explanation import Explanation
 from paribus._results.findings import Findings
 from paribus._results.monotonicity import Monotonicity
-from paribus._text import Language, Text
+from paribus._text import Language
 
 
 def write_page(result: Result, path: str | os.PathLike[str], language: Language = "en") -> None:
-    check_choice("language", language, Text._fields)
+    check_choice("language", language, languages())
     if isinstance(result, Findings):
         result.report(language=language).save(path)
     elif isinstance(result, Explanation):

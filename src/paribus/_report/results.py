@@ -27,19 +27,19 @@ from paribus._text import Text, join, label
 Cell = Text | str | None
 
 STATUS_NAMES = {
-    "effect": Text("effect", "영향 있음"),
-    "unsettled": Text("not settled", "확정할 수 없음"),
-    "none": Text("no effect found", "영향을 찾지 못함"),
+    "effect": Text("effect"),
+    "unsettled": Text("not settled"),
+    "none": Text("no effect found"),
 }
-FEATURE, STATUS = Text("Feature", "변수"), Text("Status", "판정")
-DIRECTION, FORM, THRESHOLD = Text("Direction", "방향"), Text("Form", "모양"), Text("Threshold", "임계값")
-TYPICAL_SIZE, RATIO = Text("Typical size", "영향의 크기"), Text("Ratio", "배율")
-_MODELS_DIFFER = Text("models differ", "모델마다 다름")
+FEATURE, STATUS = Text("Feature"), Text("Status")
+DIRECTION, FORM, THRESHOLD = Text("Direction"), Text("Form"), Text("Threshold")
+TYPICAL_SIZE, RATIO = Text("Typical size"), Text("Ratio")
+_MODELS_DIFFER = Text("models differ")
 _HYPHEN_FOR_MINUS = re.compile(r"(?<![^ (])-(?=\d)")
-_TOGETHER, _MISSING_OR_NOT = Text("only with other inputs", "다른 변수와 함께만"), Text("missing or not", "결측 여부")
-_POWER_LAW, _IN_THE_LOG = Text("power law", "거듭제곱 법칙"), Text("straight in the log", "로그에 대해 직선")
-_ALL_ROWS = Text("all", "전체")
-_WITH_LEVEL = Text("{head} ({level:g}% interval)", "{head}({level:g}% 구간)")
+_TOGETHER, _MISSING_OR_NOT = Text("only with other inputs"), Text("missing or not")
+_POWER_LAW, _IN_THE_LOG = Text("power law"), Text("straight in the log")
+_ALL_ROWS = Text("all")
+_WITH_LEVEL = Text("{head} ({level:g}% interval)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +89,9 @@ class ResultRow:
         if found.form is not None:
             return FORM_NAMES[found.form]
         if self.finding.regions is not None and is_flat(self.finding):
-            return Text("differs by region", "영역마다 다름")
+            return Text("differs by region")
         is_only_missing = found.missing_matters and found.direction is None
-        return _MISSING_OR_NOT if is_only_missing else Text("not settled", "불확실")
+        return _MISSING_OR_NOT if is_only_missing else Text("not settled", "table cell")
 
     @property
     def has_size(self) -> bool:
@@ -145,10 +145,10 @@ def label_columns(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cel
     if content.groups and fitting:
         columns[join([fitting.by])] = lambda row: _ALL_ROWS if row.group is None else label(row.group)
     if len({meta.series.model for meta in metadata}) > 1:
-        columns[Text("Model", "모델")] = lambda row: label(row.labels.model)
+        columns[Text("Model")] = lambda row: label(row.labels.model)
     if len({meta.series.output for meta in metadata}) > 1:
         is_target = metadata[0].general == "prediction"
-        head = Text("Target", "목표 변수") if is_target else Text("Class", "범주")
+        head = Text("Target") if is_target else Text("Class")
         columns[head] = lambda row: label(row.labels.output)
     return columns
 
@@ -159,11 +159,11 @@ def unit_of(content: FindingsData) -> Text:
     if len({meta.series.output for meta in metadata}) == 1:
         return content.units.quantity(metadata[0])
     is_probability = all(meta.general == "probability" for meta in metadata)
-    return Text("probability", "확률") if is_probability else Text("prediction", "예측값")
+    return Text("probability") if is_probability else Text("prediction")
 
 
 def change_head(content: FindingsData) -> Text:
-    return Text("Change in {unit}", "{unit} 변화").format(unit=unit_of(content))
+    return Text("Change in {unit}").format(unit=unit_of(content))
 
 
 def with_level(head: Text, content: FindingsData) -> Text:
@@ -171,7 +171,7 @@ def with_level(head: Text, content: FindingsData) -> Text:
 
 
 def crossing_head(limit: float) -> Text:
-    return Text("Passes {limit} at", "{limit} 도달 지점").format(limit=f"{limit:,.10g}")
+    return Text("Passes {limit} at").format(limit=f"{limit:,.10g}")
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,7 @@ def _threshold(row: ResultRow) -> Cell:
 def _estimates(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     limit = content.context.limit
     return {
-        Text("As it goes from", "비교 구간"): lambda row: span_in_words(row.finding, row.series),
+        Text("As it goes from"): lambda row: span_in_words(row.finding, row.series),
         with_level(change_head(content), content): lambda row: with_interval(row.finding.size(row.series)),
         with_level(RATIO, content): lambda row: (ratio := row.ratio()) and ratio_in_words(ratio),
         with_level(THRESHOLD, content): _threshold,
@@ -221,9 +221,7 @@ def _readings(content: FindingsData) -> dict[Text, Callable[[ResultRow], Cell]]:
     units, limit = content.units, content.context.limit
     return {
         TYPICAL_SIZE: lambda row: units.size(row.importance) if row.has_size else None,
-        Text("Lowest to highest {unit}", "{unit} 최저~최고").format(unit=unit_of(content)): lambda row: _range(
-            row, units
-        ),
+        Text("Lowest to highest {unit}").format(unit=unit_of(content)): lambda row: _range(row, units),
         THRESHOLD: _threshold,
         crossing_head(limit or 0): lambda row: row.passages(limit),
     }

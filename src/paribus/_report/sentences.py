@@ -23,34 +23,27 @@ from paribus._text import Text, label
 
 _MOST_SERIES = 4
 
-_TYPICAL = Text("Typical size: {size}.", "영향의 크기: {size}.")
-_SIZE_OVER = Text("{size}, from {span}.", "{span} 구간에서 {size}.")
+_TYPICAL = Text("Typical size: {size}.")
+_SIZE_OVER = Text("{size}, from {span}.")
 _BENT_LINES = {
-    "log": Text("linear in the log", "선형(로그 척도)"),
-    "logit": Text("linear in the log-odds", "선형(로그 오즈 척도)"),
+    "log": Text("linear in the log"),
+    "logit": Text("linear in the log-odds"),
 }
 NOT_FINDINGS = {
-    "unsettled": Text("Not settled: this curve is not a finding.", "확정할 수 없음: 이 곡선은 결론이 아닙니다."),
-    "none": Text("No effect was found.", "영향을 찾지 못했습니다."),
+    "unsettled": Text("Not settled: this curve is not a finding."),
+    "none": Text("No effect was found."),
 }
-_SHAPES_DIFFER = Text("The models differ on its exact shape.", "정확한 모양은 모델마다 다릅니다.")
-_NO_SHAPE = Text("The exact shape is not settled.", "정확한 모양은 이 데이터로 확정할 수 없습니다.")
-_UNSETTLED = Text(
-    "The data doesn't settle whether it matters, or which way. Don't read the curve as a finding.",
-    "영향이 있는지, 어느 방향인지 이 데이터로는 확정할 수 없습니다. 아래 곡선을 결론으로 읽지 마세요.",
-)
-_NO_EFFECT = Text(
-    "No effect was found. Don't read anything into the small movements of the curve.",
-    "뚜렷한 영향을 찾지 못했습니다. 곡선의 작은 오르내림에는 의미를 두지 마세요.",
-)
+_SHAPES_DIFFER = Text("The models differ on its exact shape.")
+_NO_SHAPE = Text("The exact shape is not settled.")
+_UNSETTLED = Text("The data doesn't settle whether it matters, or which way. Don't read the curve as a finding.")
+_NO_EFFECT = Text("No effect was found. Don't read anything into the small movements of the curve.")
 _OFF_THE_DATA = Text(
-    "The model moves with it mostly where the data has no such rows. Don't read the curve as a finding.",
-    "모델의 예측은 주로 실제 데이터에 없는 조합에서만 이 변수에 따라 변합니다. 아래 곡선을 결론으로 읽지 마세요.",
+    "The model moves with it mostly where the data has no such rows. Don't read the curve as a finding."
 )
-_NOT_MOVED = Text("No clear effect on {names}.", "뚜렷한 영향이 없는 것: {names}.")
-_ALSO_MOVED = Text("It also moves {names}.", "그 밖에 영향을 받는 것: {names}.")
-_CHANGE = Text("{subject} changes by {size}", "{subject}의 변화는 {size}")
-_CHANGES = Text("{span}, {changes}.", "{span} {changes}입니다.")
+_NOT_MOVED = Text("No clear effect on {names}.")
+_ALSO_MOVED = Text("It also moves {names}.")
+_CHANGE = Text("{subject} changes by {size}")
+_CHANGES = Text("{span}, {changes}.")
 
 
 def describe(finding: FindingData, context: Provenance) -> list[Text]:

@@ -20,8 +20,8 @@ from paribus._version import __version__
 
 MOST_CHARTS = 60
 
-_GAP = Text("gap", "차이")
-_PAIR = Text("{name}: now less before", "{name}: 현재 − 이전")
+_GAP = Text("gap")
+_PAIR = Text("{name}: now less before")
 
 
 def write_comparison(
@@ -42,7 +42,7 @@ def write_comparison(
         "since.html",
         path,
         language,
-        title=Text("Has the model changed?", "모델이 달라졌습니까?"),
+        title=Text("Has the model changed?"),
         data=data,
         heading=data.heading(quantity),
         heads=HEADS,
@@ -93,7 +93,7 @@ def _facts(data: ComparisonData, quantity: str) -> list[Fact]:
     return [
         (KIND_OF_MODEL, data.model),
         (QUANTITY, quantity),
-        (Text("Rows averaged before", "이전에 평균한 행 수"), then),
-        (Text("Rows averaged now", "지금 평균한 행 수"), now),
-        (Text("Version", "버전"), f"paribus {__version__}"),
+        (Text("Rows averaged before"), then),
+        (Text("Rows averaged now"), now),
+        (Text("Version"), f"paribus {__version__}"),
     ]

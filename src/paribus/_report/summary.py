@@ -16,100 +16,51 @@ _SKILLS = ("r2", "log r2", "censored r2", "brier skill", "deviance explained")
 
 _NO_SKILL = Text(
     "This model predicts no better than a baseline that ignores every feature. "
-    "Its curves may be nothing but chance, so this report claims no findings.",
-    "이 모델은 변수를 전혀 쓰지 않는 기준 모델보다 예측을 잘하지 못합니다. "
-    "곡선이 우연의 산물일 수 있으므로 이 보고서는 어떤 결론도 내리지 않습니다.",
+    "Its curves may be nothing but chance, so this report claims no findings."
 )
-_BOTH, _ALL = Text("Both features", "변수 2개 모두"), Text("All {total} features", "변수 {total}개 모두")
+_BOTH, _ALL = Text("Both features"), Text("All {total} features")
 _LEADS = (
-    Text("No feature has a clear effect on {subject}.", "{subject}에 대한 영향이 뚜렷하게 확인된 변수는 없습니다."),
-    Text("One feature has a clear effect on {subject}:", "{subject}에 뚜렷한 영향을 주는 변수는 하나입니다."),
-    Text(
-        "{all} have a clear effect on {subject}. Largest first:",
-        "{all} {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
-    ),
-    Text(
-        "{count} of the {total} features have a clear effect on {subject}. Largest first:",
-        "변수 {total}개 중 {count}개가 {subject}에 뚜렷한 영향을 줍니다. 영향이 큰 순서입니다.",
-    ),
+    Text("No feature has a clear effect on {subject}."),
+    Text("One feature has a clear effect on {subject}:"),
+    Text("{all} have a clear effect on {subject}. Largest first:"),
+    Text("{count} of the {total} features have a clear effect on {subject}. Largest first:"),
 )
-_SOME_SHOWN = Text(
-    "Only {shown} of the model's {all} inputs {verb} shown here.",
-    "모델의 입력 변수 {all}개 중 {shown}개만 살펴보았습니다.",
-)
+_SOME_SHOWN = Text("Only {shown} of the model's {all} inputs {verb} shown here.")
 _LEADS_OF_SOME = (
-    Text(
-        "No feature that is shown has a clear effect on {subject}.",
-        "살펴본 변수 중 {subject}에 대한 영향이 뚜렷한 것은 없습니다.",
-    ),
-    Text(
-        "One feature that is shown has a clear effect on {subject}.",
-        "살펴본 변수 중 {subject}에 뚜렷한 영향을 주는 것은 하나입니다.",
-    ),
+    Text("No feature that is shown has a clear effect on {subject}."),
+    Text("One feature that is shown has a clear effect on {subject}."),
 )
-_SMALLER = Text("Smaller effects", "영향이 더 작은 변수")
-_UNSETTLED = Text("Not settled", "확정할 수 없음")
-_UNSETTLED_MEANS = Text(
-    "{names}. The data doesn't show whether there is an effect, or which way it goes.",
-    "{names}. 영향이 있는지, 어느 방향인지 이 데이터로는 알 수 없습니다.",
-)
+_SMALLER = Text("Smaller effects")
+_UNSETTLED = Text("Not settled")
+_UNSETTLED_MEANS = Text("{names}. The data doesn't show whether there is an effect, or which way it goes.")
 _UNSETTLED_BECAUSE: dict[Cause | None, Text] = {
-    "models differ": Text(
-        "{names}. The models disagree: one finds no effect, or their curves run different ways.",
-        "{names}. 한 모델에서는 영향이 없거나 곡선의 흐름이 달라, 모델끼리 결과가 맞지 않습니다.",
-    ),
-    "ale differs": Text(
-        "{names}. The model moves with these mostly where the data has no such rows.",
-        "{names}. 모델의 예측이 주로 실제 데이터에 없는 조합에서만 변합니다.",
-    ),
+    "models differ": Text("{names}. The models disagree: one finds no effect, or their curves run different ways."),
+    "ale differs": Text("{names}. The model moves with these mostly where the data has no such rows."),
 }
-_ALIKE = Text(
-    "Apart from their average levels, the models draw much the same curves.",
-    "평균 수준의 차이를 빼면 모델들의 곡선은 거의 같습니다.",
-)
-_DIFFER = Text(
-    "The models' curves differ on {count} of the {total} features. The largest differences follow.",
-    "변수 {total}개 중 {count}개에서 모델의 곡선이 서로 다릅니다. 차이가 큰 순서입니다.",
-)
-_BEST = Text("On these rows, ‘{name}’ predicts best.", "이 데이터에서는 ‘{name}’ 모델이 가장 잘 예측합니다.")
-_RANKS_BEST = Text("On these rows, ‘{name}’ ranks best.", "이 데이터에서는 ‘{name}’ 모델이 순위를 가장 잘 매깁니다.")
-_TIE = Text(
-    "On these rows, {names} tie: their gap in {metric} is within chance.",
-    "이 데이터에서는 {names} 모델의 {metric} 차이가 우연의 범위 안이어서 우열을 가릴 수 없습니다.",
-)
-_DIFFER_ON = Text("They differ on {name}. {how}", "차이가 나는 변수 {name}: {how}")
-_IN_EVERY_MODEL = Text("{subject} in every model", "모든 모델에서 {subject}")
+_ALIKE = Text("Apart from their average levels, the models draw much the same curves.")
+_DIFFER = Text("The models' curves differ on {count} of the {total} features. The largest differences follow.")
+_BEST = Text("On these rows, ‘{name}’ predicts best.")
+_RANKS_BEST = Text("On these rows, ‘{name}’ ranks best.")
+_TIE = Text("On these rows, {names} tie: their gap in {metric} is within chance.")
+_DIFFER_ON = Text("They differ on {name}. {how}")
+_IN_EVERY_MODEL = Text("{subject} in every model")
 _SCALES = {
-    "counts": Text(
-        "Forms are those of the log of the rate; sizes are in the rate itself.",
-        "곡선의 모양은 로그 척도 기준이며, 크기는 원래 단위입니다.",
-    ),
-    "classes": Text(
-        "Forms are those of the log-odds; sizes are in probability.",
-        "곡선의 모양은 로그 오즈 기준이며, 크기는 확률입니다.",
-    ),
+    "counts": Text("Forms are those of the log of the rate; sizes are in the rate itself."),
+    "classes": Text("Forms are those of the log-odds; sizes are in probability."),
 }
-_SCALES["times"] = Text(
-    "Curves are median times, and forms are those of their log.",
-    "곡선은 시간의 중앙값이며, 모양은 로그 척도 기준입니다.",
-)
+_SCALES["times"] = Text("Curves are median times, and forms are those of their log.")
 _SCALES["shares"] = _SCALES["classes"]
-_INTERVALS = Text("Ranges in brackets are {level:g}% intervals.", "괄호 안의 범위는 {level:g}% 구간입니다.")
+_INTERVALS = Text("Ranges in brackets are {level:g}% intervals.")
 _DEVIANCE = Text(
-    "{where}, the model explains {share} of the deviance in {target} (the R² of counts: {own}; baseline {baseline}).",
-    "{where} 모델은 {target} 이탈도의 {share}를 설명합니다(계수 자료의 R² = {own}, 기준 모델 {baseline}).",
+    "{where}, the model explains {share} of the deviance in {target} (the R² of counts: {own}; baseline {baseline})."
 )
 _REMOVES = Text(
-    "{where}, the model removes {share} of the error of always guessing the classes' shares (Brier skill = {own}).",
-    "{where} 모델은 항상 범주 비율대로 예측할 때의 오차를 {share} 줄입니다(브라이어 기술 점수 = {own}).",
+    "{where}, the model removes {share} of the error of always guessing the classes' shares (Brier skill = {own})."
 )
-_NONE = Text("No effect found", "영향을 찾지 못함")
-_ON_NEW_ROWS = Text("On rows that it had not seen", "학습에 쓰지 않은 행에서")
-_ON_THESE_ROWS = Text("On these rows", "이 데이터에서")
-_EXPLAINS = Text(
-    "{where}, the model explains {share} of the variation in {target} (R² = {own}; baseline {baseline}).",
-    "{where} 모델은 {target} 변동의 {share}를 설명합니다(R² = {own}, 기준 모델 {baseline}).",
-)
+_NONE = Text("No effect found")
+_ON_NEW_ROWS = Text("On rows that it had not seen")
+_ON_THESE_ROWS = Text("On these rows")
+_EXPLAINS = Text("{where}, the model explains {share} of the variation in {target} (R² = {own}; baseline {baseline}).")
 _AS_SHARE: dict[Metric, Text] = {
     "r2": _EXPLAINS,
     "log r2": _EXPLAINS,
@@ -117,38 +68,19 @@ _AS_SHARE: dict[Metric, Text] = {
     "brier skill": _REMOVES,
     "deviance explained": _DEVIANCE,
 }
-_SCORES = Text(
-    "{where}, {metric}: {own}; baseline {baseline}. {meaning}",
-    "{where} {metric}: {own}, 기준 모델 {baseline}. {meaning}",
-)
-NOT_CROSS_VALIDATED = Text(
-    "This is not cross-validated: it flatters a model that was fitted on the same rows.",
-    "교차 검증한 값이 아니므로, 같은 행으로 학습한 모델이라면 실제보다 좋게 나옵니다.",
-)
-_UNSCORED = Text(
-    "No target was given, so this report can't say how well the model predicts.",
-    "목표 변수가 주어지지 않아 모델이 얼마나 잘 맞히는지는 알 수 없습니다.",
-)
+_SCORES = Text("{where}, {metric}: {own}; baseline {baseline}. {meaning}")
+NOT_CROSS_VALIDATED = Text("This is not cross-validated: it flatters a model that was fitted on the same rows.")
+_UNSCORED = Text("No target was given, so this report can't say how well the model predicts.")
 _NOT_CAUSES = Text(
     "The curves show what the model predicts when one feature changes and the others stay as they are. "
-    "They don't prove cause and effect, and say nothing beyond the range of the data.",
-    "곡선은 다른 변수는 그대로 두고 한 변수만 바꿀 때 모델이 어떻게 예측하는지를 보여 줍니다. "
-    "인과관계의 증거가 아니며, 데이터 범위 밖에는 적용할 수 없습니다.",
+    "They don't prove cause and effect, and say nothing beyond the range of the data."
 )
-_ONE_MODEL = Text(
-    "Another model that fits as well may draw other curves.",
-    "비슷하게 잘 맞는 다른 모델은 다른 곡선을 그릴 수 있습니다.",
-)
+_ONE_MODEL = Text("Another model that fits as well may draw other curves.")
 LOG_SCALE = Text(
     "The model predicts the log of {target}, so shapes are those of the log; all numbers are in its own units. "
-    "Averages are geometric means, which lie below plain ones.",
-    "모델이 {target}의 로그를 예측하므로 곡선의 모양은 로그 척도 기준이며, 숫자는 모두 원래 단위입니다. "
-    "평균은 기하평균이므로 산술평균보다 낮습니다.",
+    "Averages are geometric means, which lie below plain ones."
 )
-OWN_SCALE = Text(
-    "Shapes are those of the prediction itself, not of its log.",
-    "곡선의 모양은 로그가 아닌 예측값 자체를 기준으로 합니다.",
-)
+OWN_SCALE = Text("Shapes are those of the prediction itself, not of its log.")
 
 
 @dataclass(frozen=True)
@@ -185,7 +117,7 @@ def summarise(content: FindingsData) -> Summary:
         return Summary(_NO_SKILL, context.warnings, None, [], [], _quality(content), limits)
     effects = [one for one in content.findings if one.status == "effect"]
     subjects = {content.units.subject(meta, with_target=True) for meta in metadata}
-    subject = subjects.pop() if len(subjects) == 1 else Text("the predictions", "예측값")
+    subject = subjects.pop() if len(subjects) == 1 else Text("the predictions")
     count, total = len(effects), len(content.findings)
     leads = (*_LEADS_OF_SOME, *_LEADS[2:]) if content.is_partial else _LEADS
     lead = leads[count if count < 2 else 2 if count == total else 3].format(
@@ -218,7 +150,7 @@ def _best(content: FindingsData) -> Text | None:
     scores = content.context.scores
     tied = [one for one in scores if one.is_tied]
     if len(tied) > 1:
-        names = join((join(["‘", one.name, "’"], "") for one in tied), Text(" and ", ", "))
+        names = join((join(["‘", one.name, "’"], "") for one in tied), Text(" and ", "conditions"))
         return _TIE.format(names=names, metric=METRIC_NAMES[tied[0].metric])
     return (_RANKS_BEST if tied[0].metric == "auc" else _BEST).format(name=tied[0].name) if tied else None
 
@@ -231,12 +163,12 @@ def scale_note(content: FindingsData) -> Text:
 
 
 def _target(content: FindingsData) -> Text | str:
-    return content.context.target or Text("the target", "목표 변수")
+    return content.context.target or Text("the target")
 
 
 def by_status(findings: Sequence[FindingData]) -> list[tuple[Text, Text]]:
     """The names of features that have no line of their own."""
-    plain = Text("{names}.", "{names}.")
+    plain = Text("{names}.")
     unsettled: dict[Text, list[FindingData]] = {}
     for one in findings:
         if one.status == "unsettled":
@@ -272,7 +204,7 @@ def _quality(content: FindingsData) -> Text | None:
         where=_ON_NEW_ROWS if content.context.is_cross_validated else _ON_THESE_ROWS,
         share=f"{chosen[0].value:z.0%}",
         meaning=METRIC_MEANINGS[metric],
-        target=Text("the log of {t}", "{t}(로그)").format(t=target) if content.context.is_logged else target,
+        target=Text("the log of {t}").format(t=target) if content.context.is_logged else target,
         metric=METRIC_NAMES[metric],
         own=join(own, ", "),
         baseline=score_label(baseline.value, metric),

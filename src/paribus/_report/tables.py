@@ -16,7 +16,7 @@ from paribus._types import Floats
 
 Cell = Text | str
 
-_LOWER, _UPPER = Text("lower {level:g}% bound", "{level:g}% 하한"), Text("upper {level:g}% bound", "{level:g}% 상한")
+_LOWER, _UPPER = Text("lower {level:g}% bound"), Text("upper {level:g}% bound")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def curve_numbers(
 ) -> NumberTable:
     """Unlike the curves, `band` is in the target's units already."""
     axis, columns = effect.axes[0], []
-    beside = {**({} if ale is None else {Text("ALE", "ALE"): ale}), **others}
+    beside = {**({} if ale is None else {Text("ALE"): ale}), **others}
     for i, (meta, output) in enumerate(zip(effect.metadata, output_numbers(effect.metadata), strict=True)):
         series = str(meta.series) if len(effect.metadata) > 1 else None
         columns.append(_column(units.series_name(meta), effect.values[:, i], units, output))
@@ -70,9 +70,9 @@ def curve_numbers(
         for name, other in beside.items():
             if i < len(other.metadata):
                 columns.append(_column(join([name, series], ": "), values_on(axis, other, i), units, output, True))
-    columns.append(_percentages(Text("share of the data", "데이터 비율"), effect.mass[:, 0], 1))
+    columns.append(_percentages(Text("share of the data"), effect.mass[:, 0], 1))
     if effect.unsupported is not None and effect.unsupported.any():
-        columns.append(_percentages(Text("rows unlike the data", "데이터에 없는 조합"), effect.unsupported, 0))
+        columns.append(_percentages(Text("rows unlike the data"), effect.unsupported, 0))
     return NumberTable([position_column(axis), *columns])
 
 
@@ -81,12 +81,12 @@ def bin_numbers(bins: BinsData, units: Units, is_weighted: bool) -> NumberTable:
     for i, (meta, output) in enumerate(zip(metadata, output_numbers(metadata), strict=True)):
         series = str(meta.series) or None
         if meta.series.model == metadata[0].series.model:
-            name = join([Text("observed", "관측값"), str(replace(meta.series, model=None)) or None], ": ")
+            name = join([Text("observed"), str(replace(meta.series, model=None)) or None], ": ")
             columns.append(_column(name, bins.observed[:, i], units, output))
-        columns.append(_column(join([Text("predicted", "예측값"), series], ": "), bins.predicted[:, i], units, output))
-        name = join([Text("partial dependence", "부분 의존도"), series], ": ")
+        columns.append(_column(join([Text("predicted"), series], ": "), bins.predicted[:, i], units, output))
+        name = join([Text("partial dependence"), series], ": ")
         columns.append(_column(name, bins.effect.values[:, i], units, output, True))
-    name, weight = Text("weight", "가중치 합") if is_weighted else Text("rows", "행 수"), bins.weight[:, 0]
+    name, weight = Text("weight") if is_weighted else Text("rows"), bins.weight[:, 0]
     weights = TableColumn(name, [number(one) for one in weight.tolist()], weight)
     return NumberTable([position_column(bins.effect.axes[0]), *columns, weights])
 

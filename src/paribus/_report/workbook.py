@@ -21,19 +21,19 @@ from paribus._text import Language, Text, join
 
 Columns = dict[Text, Callable[[ResultRow], Any]]
 
-_WAYS = {True: Text("rising", "상승"), False: Text("falling", "하강")}
-_LOWER = Text("{head}: lower {level:g}%", "{head} {level:g}% 하한")
-_UPPER = Text("{head}: upper {level:g}%", "{head} {level:g}% 상한")
+_WAYS = {True: Text("rising"), False: Text("falling")}
+_LOWER = Text("{head}: lower {level:g}%")
+_UPPER = Text("{head}: upper {level:g}%")
 
 
 def results_workbook(content: FindingsData, language: Language) -> bytes:
     sheets: dict[Text, Iterable[Sequence[Any]]] = {
-        Text("results", "결과"): _results(content),
-        Text("curves", "곡선"): _curves(content),
-        Text("notes", "참고"): _notes(content),
+        Text("results"): _results(content),
+        Text("curves"): _curves(content),
+        Text("notes"): _notes(content),
     }
     if content.context.fitting:
-        sheets[Text("contrasts", "대비")] = Contrasts(content).as_numbers()
+        sheets[Text("contrasts")] = Contrasts(content).as_numbers()
     return workbook(
         {name.say(language): [[_cell(one, language) for one in row] for row in rows] for name, rows in sheets.items()}
     )
@@ -41,7 +41,7 @@ def results_workbook(content: FindingsData, language: Language) -> bytes:
 
 def _cell(value: Any, language: Language) -> Any:
     if isinstance(value, float) and math.isinf(value):
-        value = Text("beyond the data", "자료 범위 밖")
+        value = Text("beyond the data")
     return value.say(language) if isinstance(value, Text) else value
 
 
@@ -83,10 +83,10 @@ def _results(content: FindingsData) -> list[Sequence[Any]]:
         results.STATUS: lambda row: row.status,
         results.DIRECTION: lambda row: row.direction,
         results.FORM: lambda row: row.form,
-        Text("From", "시작값"): end(0),
-        Text("To", "끝값"): end(1),
-        **_estimate(Text("Size", "크기"), size, content),
-        Text("Units", "단위"): lambda _: unit,
+        Text("From"): end(0),
+        Text("To"): end(1),
+        **_estimate(Text("Size"), size, content),
+        Text("Units"): lambda _: unit,
     }
     if content.findings[0].has_intervals and content.findings[0].draws.link == "log":
         columns |= _estimate(results.RATIO, ResultRow.ratio, content)
@@ -111,8 +111,8 @@ def _crossing(nth: int, limit: float, content: FindingsData) -> Columns:
 def _curves(content: FindingsData) -> Iterator[Sequence[Any]]:
     units, labels, unit = content.units, _labels(content), results.unit_of(content)
     has_ale = any(one.ale is not None for one in content.findings)
-    heads = [Text("Value", "값"), unit, *_bound_heads(unit, content), *[Text("ALE", "ALE")] * has_ale]
-    yield [*labels, *heads, Text("Share of the data", "데이터 비율")]
+    heads = [Text("Value"), unit, *_bound_heads(unit, content), *[Text("ALE")] * has_ale]
+    yield [*labels, *heads, Text("Share of the data")]
     for row in results.results(content):
         shown, ale = row.finding.only([row.series]).shown(units), row.finding.ale
         axis = shown.axes[0]
@@ -126,12 +126,12 @@ def _curves(content: FindingsData) -> Iterator[Sequence[Any]]:
 
 def _notes(content: FindingsData) -> Iterator[Sequence[Any]]:
     context = content.context
-    yield Text("About", "항목"), Text("Note", "내용")
-    yield from ((Text("Warning", "경고"), text) for text in context.warnings)
+    yield Text("About"), Text("Note")
+    yield from ((Text("Warning"), text) for text in context.warnings)
     for finding in content.findings:
         yield finding.effect.title, join([*describe(finding, context), *cautions(finding, context)])
-    yield Text("Methods", "방법"), methods_paragraph(content)
+    yield Text("Methods"), methods_paragraph(content)
     yield from method.facts(content)
-    yield from ((Text("Assumed", "가정"), text) for text in context.assumptions)
+    yield from ((Text("Assumed"), text) for text in context.assumptions)
     if context.command:
-        yield Text("The command", "실행한 명령"), context.command
+        yield Text("The command"), context.command

@@ -27,63 +27,31 @@ _LABELS = ("feature", "value", "feature_2", "value_2", "group", "output")
 _ROUNDINGS = 10
 
 HEADS = (
-    *(Text("largest gap", "최대 차이"), Text("at", "위치")),
-    *(Text("level", "수준"), Text("shape", "모양"), Text("shift", "분포 이동")),
+    *(Text("largest gap"), Text("at")),
+    *(Text("level"), Text("shape"), Text("shift")),
 )
-OUTCOMES = {True: Text("holds", "유지"), False: Text("CHANGED", "달라짐")}
-_HOLDS = Text(
-    "The curves of {quantity} hold: no gap from the saved ones is beyond {tolerance}.",
-    "{quantity} 곡선은 유지됩니다. 저장된 곡선과의 차이가 모두 {tolerance} 이내입니다.",
-)
+OUTCOMES = {True: Text("holds", "saved curve"), False: Text("CHANGED")}
+_HOLDS = Text("The curves of {quantity} hold: no gap from the saved ones is beyond {tolerance}.")
 _FAILS = Text(
-    "The curves of {quantity} have CHANGED: {count} of {total} differ from the saved ones beyond {tolerance}.",
-    "{quantity} 곡선이 달라졌습니다. {total}개 중 {count}개에서 저장된 곡선과의 차이가 {tolerance} 범위를 넘습니다.",
+    "The curves of {quantity} have CHANGED: {count} of {total} differ from the saved ones beyond {tolerance}."
 )
-_TOLERANCE, _ROUNDING = Text("the tolerance of {size:g}", "허용 오차 {size:g}"), Text("rounding", "반올림 오차")
-_STEADY = Text(
-    "The inputs have not moved: every stability index is under {least}.",
-    "입력 분포는 그대로입니다. 안정성 지수(PSI)가 모두 {least} 미만입니다.",
-)
+_TOLERANCE, _ROUNDING = Text("the tolerance of {size:g}"), Text("rounding")
+_STEADY = Text("The inputs have not moved: every stability index is under {least}.")
 _MOVED = Text(
     "The inputs have moved: {names} (stability index of {least} or more). Curves are averages over the rows, so "
-    "that alone can open gaps. To judge the model alone, compare on the earlier rows.",
-    "입력 분포가 달라졌습니다: {names}(안정성 지수 {least} 이상). 곡선은 행의 평균이므로 이것만으로도 차이가 생깁니다. "
-    "모델만 따지려면 예전 자료로 비교하세요.",
+    "that alone can open gaps. To judge the model alone, compare on the earlier rows."
 )
-_NEW_FEATURES = Text(
-    "New features: {names}. The saved model didn't take them, so each is compared with a flat curve.",
-    "새 변수: {names}. 예전 모델이 쓰지 않았으므로 평평한 곡선과 비교했습니다.",
-)
-_UNSAVED_FEATURES = Text(
-    "New features, or left out when the curves were saved: {names}. They can't be compared.",
-    "새 변수이거나 곡선을 저장할 때 빠진 변수: {names}. 비교할 수 없습니다.",
-)
-_VANISHED_FEATURES = Text(
-    "Vanished features: {names}. The model no longer takes them, so their curves are now flat.",
-    "없어진 변수: {names}. 모델이 더는 쓰지 않으므로 곡선이 평평합니다.",
-)
-_NEW_GROUPS = Text("New groups, which can't be compared: {names}.", "비교할 수 없는 새 집단: {names}.")
-_VANISHED_GROUPS = Text("Vanished groups, which can't be compared: {names}.", "비교할 수 없는 없어진 집단: {names}.")
-_NEW_LEVELS = Text(
-    "New levels of {name}, with no saved value: {levels}.", "{name}의 새 범주(저장된 값 없음): {levels}."
-)
-_UNSAVED_LEVELS = Text(
-    "Levels of {name} that are new, or were too rare to be saved: {levels}.",
-    "{name}의 범주 중 새것이거나 드물어서 저장되지 않은 것: {levels}.",
-)
-_VANISHED_LEVELS = Text("Vanished levels of {name}, which no row has now: {levels}.", "{name}의 없어진 범주: {levels}.")
-_NOTHING_SHARED = Text(
-    "No saved value of {name} can be tried now, so it doesn't hold.",
-    "{name}의 저장된 값을 지금은 하나도 넣어 볼 수 없어 통과로 치지 않습니다.",
-)
-_UNWEIGHTED = Text(
-    "The saved curves were weighted, and today's are not. Give {--weights} again.",
-    "저장된 곡선은 가중 평균인데 지금은 가중치가 없습니다. {--weights} 값을 다시 지정하세요.",
-).format()
-_SAMPLED = Text(
-    "A sample of the rows was averaged, which alone gives gaps of up to about {size}.",
-    "일부 행만 뽑아 평균했으므로, 그것만으로도 최대 {size} 정도의 차이가 생깁니다.",
-)
+_NEW_FEATURES = Text("New features: {names}. The saved model didn't take them, so each is compared with a flat curve.")
+_UNSAVED_FEATURES = Text("New features, or left out when the curves were saved: {names}. They can't be compared.")
+_VANISHED_FEATURES = Text("Vanished features: {names}. The model no longer takes them, so their curves are now flat.")
+_NEW_GROUPS = Text("New groups, which can't be compared: {names}.")
+_VANISHED_GROUPS = Text("Vanished groups, which can't be compared: {names}.")
+_NEW_LEVELS = Text("New levels of {name}, with no saved value: {levels}.")
+_UNSAVED_LEVELS = Text("Levels of {name} that are new, or were too rare to be saved: {levels}.")
+_VANISHED_LEVELS = Text("Vanished levels of {name}, which no row has now: {levels}.")
+_NOTHING_SHARED = Text("No saved value of {name} can be tried now, so it doesn't hold.")
+_UNWEIGHTED = Text("The saved curves were weighted, and today's are not. Give {--weights} again.").format()
+_SAMPLED = Text("A sample of the rows was averaged, which alone gives gaps of up to about {size}.")
 
 
 @dataclass(frozen=True)
@@ -209,7 +177,7 @@ class ComparisonData:
 
     def in_words(self, quantity: str, say: Callable[[Text], str]) -> str:
         """The whole comparison as plain text."""
-        heads, rows = [say(head) for head in (Text("feature", "변수"), *HEADS, Text("outcome", "결과"))], []
+        heads, rows = [say(head) for head in (Text("feature"), *HEADS, Text("outcome"))], []
         for gap in self.gaps:
             for i, meta in enumerate(gap.now.metadata):
                 name = f"{gap.gap.title}, {meta.series}" if len(gap.now.metadata) > 1 else gap.gap.title

@@ -15,6 +15,7 @@ from paribus._results.curve_draws import in_units, p_value
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.provenance import Provenance
+from paribus._text import Text
 
 Steps = list[tuple[Any, Any]]  # one start and end, or none
 
@@ -56,35 +57,33 @@ def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str)
     known = {one.name: one.draws.axis for one in data.findings}
     for name, value in (given or {}).items():
         if name not in known:
-            raise InputError(f"`{argument}`: these findings have no feature {name!r}. {suggestion(name, known)}")
+            raise InputError(
+                Text("`{argument}`: these findings have no feature {name!r}. {hint}").format(
+                    argument=argument, name=name, hint=suggestion(name, known)
+                )
+            )
         axis = known[name]
         if argument == "per" and not axis.is_numeric:
             raise InputError(
-                "{--per} is for numbers, and {name!r} has levels. Choose its {--reference}.",
-                "{--per} 옵션은 수치 변수용인데 {name!r} 변수는 범주형입니다. {--reference} 옵션을 쓰세요.",
-                name=name,
+                Text("{--per} is for numbers, and {name!r} has levels. Choose its {--reference}.").format(name=name)
             )
         if argument == "per" and not (isinstance(value, Real) and 0 < float(value) <= np.ptp(axis.coordinates)):
             raise InputError(
-                "{--per} of {name!r} must be above 0 and at most its range, {most:g}; got {value!r}.",
-                "{name!r} 변수의 {--per} 값은 0보다 크고 그 범위({most:g}) 이하여야 합니다: {value!r}",
-                name=name,
-                most=np.ptp(axis.coordinates),
-                value=value,
+                Text("{--per} of {name!r} must be above 0 and at most its range, {most:g}; got {value!r}.").format(
+                    name=name, most=np.ptp(axis.coordinates), value=value
+                )
             )
         if argument == "reference" and axis.is_numeric and len(axis.points) > 2:
             raise InputError(
-                "{--reference} is for levels, and {name!r} holds numbers. Give its units in {--per}.",
-                "{--reference} 옵션은 범주형 변수용인데 {name!r} 변수는 숫자입니다. {--per} 옵션을 쓰세요.",
-                name=name,
+                Text("{--reference} is for levels, and {name!r} holds numbers. Give its units in {--per}.").format(
+                    name=name
+                )
             )
         if argument == "reference" and value not in axis.points.tolist():
             raise InputError(
-                "{--reference}: {name!r} has no level {value!r}. Choose from {levels}.",
-                "{--reference}: {name!r} 변수에는 {value!r} 범주가 없습니다. 범주: {levels}.",
-                name=name,
-                value=value,
-                levels=axis.points.tolist(),
+                Text("{--reference}: {name!r} has no level {value!r}. Choose from {levels}.").format(
+                    name=name, value=value, levels=axis.points.tolist()
+                )
             )
     return given or {}
 

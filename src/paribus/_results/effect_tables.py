@@ -97,7 +97,7 @@ def _second_order_note(effect: EffectData) -> str:
 
 
 def left_out_note(axis: Axis) -> Text:
-    note = Text("{count:,} rarer levels of {name} are left out.", "{name}의 드문 범주 {count:,}개는 뺐습니다.")
+    note = Text("{count:,} rarer levels of {name} are left out.")
     return note.format(count=axis.levels_left_out, name=feature_title(axis.name))
 
 

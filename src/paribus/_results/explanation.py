@@ -25,44 +25,26 @@ if TYPE_CHECKING:
 _NAMED_FLIPS = 6
 
 _HEADS = (
-    *(Text("feature", "변수"), Text("value", "값")),
-    *(Text("contribution", "기여도"), Text("the decision changes at", "결정이 달라지는 값")),
+    *(Text("feature"), Text("value")),
+    *(Text("contribution"), Text("the decision changes at")),
 )
-_HEADING = Text(
-    "{row}: {quantity} is {prediction}{side}. The table's average is {average}.",
-    "{row}: {quantity} {prediction}{side}. 자료 전체의 평균은 {average}입니다.",
-)
+_HEADING = Text("{row}: {quantity} is {prediction}{side}. The table's average is {average}.")
 _SIDES = {
-    True: Text(", at or above the cutoff of {cutoff}", ", 기준값 {cutoff} 이상"),
-    False: Text(", below the cutoff of {cutoff}", ", 기준값 {cutoff} 미만"),
+    True: Text(", at or above the cutoff of {cutoff}"),
+    False: Text(", below the cutoff of {cutoff}"),
 }
 _CONTRIBUTIONS = Text(
     "A contribution is the prediction, less its average as that feature alone takes each value in the table. "
-    "Contributions need not add up to the prediction, or to its distance from the average.",
-    "기여도는 이 행의 예측값에서, 그 변수만 자료의 각 값으로 바꿨을 때의 평균 예측값을 뺀 것입니다. "
-    "기여도를 모두 더해도 예측값이나 평균과의 차이가 되지 않을 수 있습니다.",
+    "Contributions need not add up to the prediction, or to its distance from the average."
 )
-_NO_FLIPS = Text(
-    "No change to one feature alone, within the table's range, was found to change the decision.",
-    "자료의 범위 안에서 변수 하나만 바꿔서는 결정이 달라지는 값을 찾지 못했습니다.",
-)
+_NO_FLIPS = Text("No change to one feature alone, within the table's range, was found to change the decision.")
 _SEARCHED = Text(
-    "For {names}, values were searched, so a narrow stretch that changes the decision may have been overlooked.",
-    "다음 변수는 값을 탐색해서 찾았으므로, 결정이 달라지는 좁은 구간을 놓쳤을 수 있습니다: {names}.",
+    "For {names}, values were searched, so a narrow stretch that changes the decision may have been overlooked."
 )
-_SAMPLED = Text(
-    "The average and the contributions are from a sample of {count:,} of the {total:,} rows.",
-    "평균과 기여도는 {total:,}행 중 {count:,}행을 뽑아 계산했습니다.",
-)
-_UNLIKE = Text(
-    "The data has nothing like this row at {values}{partners}, so the model is guessing there.",
-    "값이 {values}이면서 이 행과 비슷한 행은 자료에 없습니다{partners}. 그곳의 예측은 근거가 약합니다.",
-)
-_PARTNERS = Text(", given its {names}", "({names} 기준)")
-_FROM_MEDIAN = Text(
-    "The value is missing, so the values that change the decision are those nearest the median.",
-    "값이 결측이어서, 결정이 달라지는 값 가운데 중앙값에 가장 가까운 것을 보였습니다.",
-)
+_SAMPLED = Text("The average and the contributions are from a sample of {count:,} of the {total:,} rows.")
+_UNLIKE = Text("The data has nothing like this row at {values}{partners}, so the model is guessing there.")
+_PARTNERS = Text(", given its {names}")
+_FROM_MEDIAN = Text("The value is missing, so the values that change the decision are those nearest the median.")
 
 
 @dataclass(frozen=True)
@@ -139,8 +121,8 @@ class ExplanationData:
     @property
     def title(self) -> Text:
         if self.row is None:
-            return Text("The given row", "입력한 행")
-        return Text("Row {row}", "{row}번 행").format(row=self.row)
+            return Text("The given row")
+        return Text("Row {row}").format(row=self.row)
 
     def prediction_in_words(self, prediction: float) -> str:
         """A prediction as text, with enough digits to show on which side of the cutoff it is."""

@@ -22,139 +22,76 @@ _FEW_POINTS, _TALL_STAIR = 12, 0.25  # the stair is a share of the curve's range
 _YEARS = (1800, 2200)
 _LIKELY = 0.1  # the chance from which a form that is not settled is still named
 
-_RANGE = Text("{value} ({lower} to {upper})", "{value}({lower} ~ {upper})")
-SPAN = Text("As it goes from {start} to {end}", "값이 {start}에서 {end}까지 바뀔 때")
-_SIZE = Text("{span}, {subject} changes by {size}{factor}.", "{span} {subject}의 변화는 {size}{factor}입니다.")
-FROM_TO = Text("{start} to {end}", "{start} ~ {end}")
-_FACTOR = Text(", a factor of {ratio}", ", 배율로는 {ratio}배")
+_RANGE = Text("{value} ({lower} to {upper})")
+SPAN = Text("As it goes from {start} to {end}")
+_SIZE = Text("{span}, {subject} changes by {size}{factor}.")
+FROM_TO = Text("{start} to {end}")
+_FACTOR = Text(", a factor of {ratio}")
 _FORMS = {
-    "linear": Text("Linear. The curve {moves} in a straight line.", "선형. 직선으로 {moves}합니다."),
-    "saturating": Text(
-        "Saturating. The curve {moves} fastest up to {at}, then more slowly.",
-        "포화형. {at} 부근까지 빠르게 {moves}하고, 그 뒤로는 완만해집니다.",
-    ),
-    "accelerating": Text(
-        "Accelerating. The curve {moves} slowly up to {at}, then faster.",
-        "가속형. {at} 부근까지는 완만하다가 그 뒤로 빠르게 {moves}합니다.",
-    ),
-    "s-shaped": Text(
-        "S-shaped. The curve {moves} fastest around {at}.", "S자형. {at} 전후에서 가장 빠르게 {moves}합니다."
-    ),
-    "step": Text("The curve {moves} mostly in one step, near {at}.", "계단형. {at} 부근에서 한 번에 {moves}합니다."),
-    "peak": Text("A peak. The curve is highest near {at}.", "봉우리형. {at} 부근에서 가장 높습니다."),
-    "valley": Text("A valley. The curve is lowest near {at}.", "골짜기형. {at} 부근에서 가장 낮습니다."),
-    "irregular": Text("Irregular. The curve {moves} at an uneven pace.", "불규칙. 고르지 않은 속도로 {moves}합니다."),
+    "linear": Text("Linear. The curve {moves} in a straight line."),
+    "saturating": Text("Saturating. The curve {moves} fastest up to {at}, then more slowly."),
+    "accelerating": Text("Accelerating. The curve {moves} slowly up to {at}, then faster."),
+    "s-shaped": Text("S-shaped. The curve {moves} fastest around {at}."),
+    "step": Text("The curve {moves} mostly in one step, near {at}."),
+    "peak": Text("A peak. The curve is highest near {at}."),
+    "valley": Text("A valley. The curve is lowest near {at}."),
+    "irregular": Text("Irregular. The curve {moves} at an uneven pace."),
 }
-_LOG_LINEAR = Text(
-    "Linear in the log. The curve {moves} by the same percentage with each equal step.",
-    "선형(로그 척도). 같은 양만큼 늘 때마다 같은 비율로 {moves}합니다.",
-)
-_LOGIT_LINEAR = Text(
-    "Linear in the log-odds. The odds change by the same percentage with each equal step.",
-    "선형(로그 오즈 척도). 같은 양만큼 늘 때마다 오즈가 같은 비율로 변합니다.",
-)
+_LOG_LINEAR = Text("Linear in the log. The curve {moves} by the same percentage with each equal step.")
+_LOGIT_LINEAR = Text("Linear in the log-odds. The odds change by the same percentage with each equal step.")
 _MOVES = {
-    "increasing": Text("rises", "증가"),
-    "decreasing": Text("falls", "감소"),
-    "mixed": Text("goes up and down", "증가와 감소를 반복"),
+    "increasing": Text("rises"),
+    "decreasing": Text("falls"),
+    "mixed": Text("goes up and down"),
 }
-_ONE_WAY = Text(
-    "The curve {moves}, but the form is not settled{chances}.", "{moves}하지만 모양은 확정할 수 없습니다{chances}."
-)
-_TURNS = Text(
-    "The curve both rises and falls, but the form is not settled{chances}.",
-    "증가하는 구간과 감소하는 구간이 있지만 모양은 확정할 수 없습니다{chances}.",
-)
-_NO_WAY = Text(
-    "It matters, but the direction is not settled{chances}.", "영향은 있지만 방향은 확정할 수 없습니다{chances}."
-)
-_NO_EFFECT = Text(
-    "No effect. {span}, a change in {subject} of more than {bound} either way is ruled out.",
-    "영향 없음. {span} {subject}의 변화는 어느 쪽으로든 {bound} 이하입니다.",
-)
-_UNSETTLED = Text("The data can't tell whether it matters.", "영향이 있는지 이 자료로는 알 수 없습니다.")
-_CROSSING = Text("The curve passes {limit} at {at}.", "곡선이 기준값({limit})을 지나는 곳: {at}.")
-_PASSAGES = {True: Text("{at}, rising", "{at}, 상승"), False: Text("{at}, falling", "{at}, 하강")}
-_BETWEEN = Text("a point between {start} and {end}", "{start} ~ {end} 사이")
+_ONE_WAY = Text("The curve {moves}, but the form is not settled{chances}.")
+_TURNS = Text("The curve both rises and falls, but the form is not settled{chances}.")
+_NO_WAY = Text("It matters, but the direction is not settled{chances}.")
+_NO_EFFECT = Text("No effect. {span}, a change in {subject} of more than {bound} either way is ruled out.")
+_UNSETTLED = Text("The data can't tell whether it matters.")
+_CROSSING = Text("The curve passes {limit} at {at}.")
+_PASSAGES = {True: Text("{at}, rising"), False: Text("{at}, falling")}
+_BETWEEN = Text("a point between {start} and {end}")
 _MOST_PASSAGES = 6
-_ONLY_MISSING = Text(
-    "What matters is whether it is missing. Of its values, no effect is shown.",
-    "영향을 주는 것은 값이 비어 있는지 여부입니다. 값 자체의 영향은 확인되지 않습니다.",
-)
-_ONLY_TOGETHER = Text(
-    "It matters only together with other inputs: on average, no effect is shown.",
-    "다른 변수와 함께일 때만 영향이 있으며, 평균적인 영향은 확인되지 않습니다.",
-)
+_ONLY_MISSING = Text("What matters is whether it is missing. Of its values, no effect is shown.")
+_ONLY_TOGETHER = Text("It matters only together with other inputs: on average, no effect is shown.")
 _ON_SCALE = {
-    "log": Text("That is the form of the log.", "이 모양은 로그 척도 기준입니다."),
-    "logit": Text("That is the form of the log-odds.", "이 모양은 로그 오즈 기준입니다."),
+    "log": Text("That is the form of the log."),
+    "logit": Text("That is the form of the log-odds."),
 }
 _LOG_SLOPE = {
-    "log": Text(
-        "A power law. The curve {moves} as the input to the power of {slope}.",
-        "거듭제곱 법칙. 입력 값의 {slope} 제곱에 비례하여 {moves}합니다.",
-    ),
-    "logit": Text(
-        "Straight in the input's log. The odds go as the input to the power of {slope}.",
-        "입력 값의 로그에 대해 직선. 오즈가 입력 값의 {slope} 제곱에 비례합니다.",
-    ),
-    "identity": Text(
-        "Straight in the input's log. The curve {moves} by {slope} for each unit of the natural log.",
-        "입력 값의 로그에 대해 직선. 자연로그 한 단위마다 {slope}만큼 {moves}합니다.",
-    ),
+    "log": Text("A power law. The curve {moves} as the input to the power of {slope}."),
+    "logit": Text("Straight in the input's log. The odds go as the input to the power of {slope}."),
+    "identity": Text("Straight in the input's log. The curve {moves} by {slope} for each unit of the natural log."),
 }
 _UNPLACED = {
-    "peak": Text("A peak, somewhere in the gap.", "봉우리형이며, 위치는 자료가 없는 구간 어딘가입니다."),
-    "valley": Text("A valley, somewhere in the gap.", "골짜기형이며, 위치는 자료가 없는 구간 어딘가입니다."),
+    "peak": Text("A peak, somewhere in the gap."),
+    "valley": Text("A valley, somewhere in the gap."),
 }
-_GAP = Text(
-    "No rows lie between {start} and {end}, so the curve there is a guess.",
-    "{start} ~ {end} 구간에는 행이 없어, 그곳의 곡선은 추측일 뿐입니다.",
-)
-_NO_CROSSING = Text(
-    "The curve doesn't pass {limit} within the data.",
-    "자료 범위 안에서는 곡선이 기준값({limit})을 지나지 않습니다.",
-)
-_PARTNERS = Text(
-    "Its effect depends on {names}; these figures are averages over the rows.",
-    "이 변수의 영향은 다른 변수({names})에 따라 달라지며, 여기 적은 값은 전체 행의 평균입니다.",
-)
-_MISSING = Text(
-    "Rows where it is missing differ by {size} from those at {start}.",
-    "값이 비어 있는 행은 값이 {start}인 행과 {size}만큼 다릅니다.",
-)
+_GAP = Text("No rows lie between {start} and {end}, so the curve there is a guess.")
+_NO_CROSSING = Text("The curve doesn't pass {limit} within the data.")
+_PARTNERS = Text("Its effect depends on {names}; these figures are averages over the rows.")
+_MISSING = Text("Rows where it is missing differ by {size} from those at {start}.")
 _DIFFERS = {
-    True: Text("The effect differs among the groups of {by}.", "영향이 {by} 집단에 따라 다릅니다."),
-    False: Text("No difference among the groups of {by} was found.", "{by} 집단 사이의 차이는 찾지 못했습니다."),
+    True: Text("The effect differs among the groups of {by}."),
+    False: Text("No difference among the groups of {by} was found."),
 }
 _OPEN_RANGES = {  # by whether the data bounds it below, and above
     (True, True): _RANGE,
-    (True, False): Text("{value} (at least {lower})", "{value}({lower} 이상)"),
-    (False, True): Text("{value} (at most {upper})", "{value}({upper} 이하)"),
-    (False, False): Text("{value} (too uncertain for an interval)", "{value}(구간을 정할 수 없을 만큼 불확실)"),
+    (True, False): Text("{value} (at least {lower})"),
+    (False, True): Text("{value} (at most {upper})"),
+    (False, False): Text("{value} (too uncertain for an interval)"),
 }
-_RUNS = Text(
-    "As it {goes} from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.",
-    "{start}에서 {end}까지 {goes} {subject}이 {first}에서 {last}까지 {moves}{factor}.",
-)
-_TIMES = Text(" ({factor} times as much)", "({factor}배)")
-_VARIES = Text(
-    "It moves {subject} between {low} (at {lowest}) and {high} (at {highest}).",
-    "{subject}은 {low}({lowest}일 때)에서 {high}({highest}일 때) 사이에서 변합니다.",
-)
-_RANGES = Text("It moves {subject} between {low} and {high}.", "{subject}은 {low}에서 {high} 사이에서 변합니다.")
-_LEVELS = Text(
-    "{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).",
-    "{subject}은 ‘{highest}’일 때 가장 높고({high}) ‘{lowest}’일 때 가장 낮습니다({low}).",
-)
-_RARE = Text("Few rows have ‘{level}’, so its value is uncertain.", "‘{level}’인 행은 몇 개 없어 그 값은 불확실합니다.")
-_RARE_MISSING = Text("Few rows lack it, so that is uncertain.", "그런 행은 몇 개 없어 이 값은 불확실합니다.")
-_WHERE_MISSING = Text("Where it is missing, {subject} is {value}.", "값이 비어 있으면 {subject}은 {value}입니다.")
-_FLAT = Text("On average it hardly moves {subject}.", "평균적으로 {subject}은 거의 변하지 않습니다.")
-_JUMP = Text(
-    "The pace is uneven: {share:.0%} of the change comes in one jump, between {start} and {end}.",
-    "변하는 속도는 고르지 않아, 변화의 {share:.0%}가 {start} ~ {end} 구간에서 한 번에 일어납니다.",
-)
+_RUNS = Text("As it {goes} from {start} to {end}, {subject} {moves} from {first} to {last}{factor}.")
+_TIMES = Text(" ({factor} times as much)")
+_VARIES = Text("It moves {subject} between {low} (at {lowest}) and {high} (at {highest}).")
+_RANGES = Text("It moves {subject} between {low} and {high}.")
+_LEVELS = Text("{subject} is highest for ‘{highest}’ ({high}) and lowest for ‘{lowest}’ ({low}).")
+_RARE = Text("Few rows have ‘{level}’, so its value is uncertain.")
+_RARE_MISSING = Text("Few rows lack it, so that is uncertain.")
+_WHERE_MISSING = Text("Where it is missing, {subject} is {value}.")
+_FLAT = Text("On average it hardly moves {subject}.")
+_JUMP = Text("The pace is uneven: {share:.0%} of the change comes in one jump, between {start} and {end}.")
 
 
 def state(finding: FindingData, series: int, context: Provenance) -> Text:
@@ -261,7 +198,7 @@ def place_in_words(axis: Axis, place: Estimate) -> Text:
 
 def value_in_words(axis: Axis, value: Any) -> Text | str:
     if value is None:
-        return Text("missing", "결측")
+        return Text("missing")
     if not axis.is_numeric:
         return f"‘{label(value)}’"
     return _on_axis(axis, value, float(axis.coordinates[-1] - axis.coordinates[0]) / 4, _nearest)
@@ -291,11 +228,11 @@ def _opening(finding: FindingData, series: int) -> Text | None:
         return None
     moves = _MOVES.get(found.direction or "")
     if found.log_slope is not None and found.form != "linear":
-        return _LOG_SLOPE[link].format(moves=moves or Text("changes", "변화"), slope=with_interval(found.log_slope))
+        return _LOG_SLOPE[link].format(moves=moves or Text("changes"), slope=with_interval(found.log_slope))
     if found.form is None:
         likely = [(form, chance) for form, chance in found.chances if chance >= _LIKELY and form != "flat"]
         listed = join((join([FORM_NAMES[form], f"{chance:.0%}"]) for form, chance in likely), ", ")
-        chances = Text(" ({forms})", "({forms})").format(forms=listed) if len(likely) > 1 else ""
+        chances = Text(" ({forms})").format(forms=listed) if len(likely) > 1 else ""
         text = _NO_WAY if found.direction is None else _TURNS if found.direction == "mixed" else _ONE_WAY
         return text.format(moves=moves, chances=chances)
     return _form(finding, found)
@@ -310,7 +247,7 @@ def _form(finding: FindingData, found: Conclusion) -> Text:
     elif found.at is None and found.form in _UNPLACED:
         text = _UNPLACED[found.form]
     at = found.at and place_in_words(axis, found.at)
-    return join([text.format(moves=moves or Text("changes", "변화"), at=at), scale])
+    return join([text.format(moves=moves or Text("changes"), at=at), scale])
 
 
 def readings(finding: FindingData, series: int, units: Units) -> list[Text | None]:
@@ -366,8 +303,8 @@ def _trend(finding: FindingData, series: int, units: Units) -> list[Text]:
         end=label(axis.points[end], span),
         first=shown[start],
         last=shown[end],
-        goes=Text("goes", "커지면") if axis.kind in ("number", "integer") else Text("goes", "가면"),
-        moves=Text("rises", "높아집니다") if rises else Text("falls", "낮아집니다"),
+        goes=Text("goes", "number") if axis.kind in ("number", "integer") else Text("goes"),
+        moves=Text("rises", "sentence") if rises else Text("falls", "sentence"),
         factor=_TIMES.format(factor=_factor(values[end] - values[start])) if units.is_logged and rises else "",
     )
     if not has_form:

@@ -236,9 +236,17 @@ class FindingsData:
         names = list(features) if isinstance(features, Iterable) and not isinstance(features, str) else [features]
         for name in names:
             if not isinstance(name, Hashable) or name not in known:
-                raise InputError(f"These findings have no feature {name!r}. {suggestion(name, known)}")
+                raise InputError(
+                    Text("These findings have no feature {name!r}. {hint}").format(
+                        name=name, hint=suggestion(name, known)
+                    )
+                )
         if not 1 <= len(set(names)) <= _MOST_PANELS:
-            raise InputError(f"A figure has 1 to {_MOST_PANELS} lettered panels; got {len(set(names))} features.")
+            raise InputError(
+                Text("A figure has 1 to {most} lettered panels; got {count} features.").format(
+                    most=_MOST_PANELS, count=len(set(names))
+                )
+            )
         return [known[name] for name in dict.fromkeys(names)]
 
     def within_groups(self, name: Name) -> list[tuple[Any, FindingData]]:

@@ -41,7 +41,7 @@ from paribus._results.saving import FORMAT_VERSION, checksum, decode
 from paribus._results.scope import Limit, Scope
 from paribus._results.scores import Score
 from paribus._results.series import Series, SeriesMetadata
-from paribus._text import verbatim
+from paribus._text import Text, verbatim
 
 _RESULTS = {
     kind.__name__: kind
@@ -115,11 +115,17 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         saved = json.loads(Path(path).expanduser().read_bytes())
         if not isinstance(saved, dict) or saved.get("format") != "paribus":
-            raise InputError(f"{name} is not a result saved by paribus. Only files from `.save` can be loaded.")
+            raise InputError(
+                Text("{name} is not a result saved by paribus. Only files from `.save` can be loaded.").format(
+                    name=name
+                )
+            )
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(
-                f"{name} has format version {saved['format_version']}, which is newer than the version "
-                f"{FORMAT_VERSION} that this paribus reads. Upgrade paribus."
+                Text(
+                    "{name} has format version {version}, which is newer than the version {other_version} that this "
+                    "paribus reads. Upgrade paribus."
+                ).format(name=name, version=saved["format_version"], other_version=FORMAT_VERSION)
             )
         if checksum(saved) != saved["checksum"]:
             raise ValueError("its checksum doesn't match")
@@ -128,12 +134,15 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise
     except OSError as error:
         raise InputError(
-            "Can't read {name}: {reason}. Check the path.",
-            "{name} 파일을 읽을 수 없습니다: {reason}. 경로를 확인하세요.",
-            name=name,
-            reason=os_reason(error),
+            Text("Can't read {name}: {reason}. Check the path.").format(name=name, reason=os_reason(error))
         ) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         if Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet", ".html"):
-            raise InputError(f"{name} is a table or a page. Only a result saved as .json can be loaded.") from error
-        raise InputError(f"{name} is damaged or was edited ({error}). Compute and save the result again.") from error
+            raise InputError(
+                Text("{name} is a table or a page. Only a result saved as .json can be loaded.").format(name=name)
+            ) from error
+        raise InputError(
+            Text("{name} is damaged or was edited ({error}). Compute and save the result again.").format(
+                name=name, error=error
+            )
+        ) from error

@@ -13,74 +13,39 @@ if TYPE_CHECKING:
     from paribus._results.monotonicity import ClaimData, Counterexample, MonotonicityData
 
 OUTCOMES = {
-    "proved": Text("PROVED", "증명됨"),
-    "refuted": Text("REFUTED", "반례 있음"),
-    "undecided": Text("UNDECIDED", "판정 불가"),
+    "proved": Text("PROVED"),
+    "refuted": Text("REFUTED"),
+    "undecided": Text("UNDECIDED"),
 }
 
-_OF_ROWS = Text(
-    "Monotonicity of {quantity} {outcome} (tolerance {tolerance:g}).",
-    "{quantity}의 단조성: {outcome}(허용 오차 {tolerance:g}).",
-)
-_OF_INPUTS = Text(
-    "Monotonicity of {quantity} for {scope}: {outcome} (tolerance {tolerance:g}).",
-    "{scope}에 대한 {quantity}의 단조성: {outcome}(허용 오차 {tolerance:g}).",
-)
-_PROVED_FOR_ROWS = Text(
-    "holds. Proved for these {rows:,} rows, on all {points:,} steps of the model.",
-    "성립. 모델의 구간 {points:,}개 모두에서 이 {rows:,}행에 대해 증명했습니다.",
-)
-_HOLDS = Text(
-    "holds at {points:,} values. This is not a proof, because {doubt}.",
-    "값 {points:,}개에서 성립. 증명은 아닙니다. 이유: {doubt}.",
-)
-_FAILS = Text(
-    "FAILS for {failing:,} of {rows:,} rows ({points:,} steps tried); the average {average}.",
-    "{rows:,}행 중 {failing:,}행에서 위반(구간 {points:,}개 검사). 평균 곡선은 {average}.",
-)
+_OF_ROWS = Text("Monotonicity of {quantity} {outcome} (tolerance {tolerance:g}).")
+_OF_INPUTS = Text("Monotonicity of {quantity} for {scope}: {outcome} (tolerance {tolerance:g}).")
+_PROVED_FOR_ROWS = Text("holds. Proved for these {rows:,} rows, on all {points:,} steps of the model.")
+_HOLDS = Text("holds at {points:,} values. This is not a proof, because {doubt}.")
+_FAILS = Text("FAILS for {failing:,} of {rows:,} rows ({points:,} steps tried); the average {average}.")
 _FAILS_AT_LEAST = Text(
     "FAILS for at least {failing:,} of {rows:,} rows ({points:,} values tried); the average {average}. "
-    "The count is a lower bound, because {doubt}.",
-    "{rows:,}행 중 적어도 {failing:,}행에서 위반(값 {points:,}개 검사). 평균 곡선은 {average}. "
-    "실제 위반은 더 많을 수 있습니다. 이유: {doubt}.",
+    "The count is a lower bound, because {doubt}."
 )
-_AVERAGE = {True: Text("holds", "성립합니다"), False: Text("fails too", "역시 위반합니다")}
+_AVERAGE = {True: Text("holds", "sentence"), False: Text("fails too")}
 _PROOFS = {
-    "each term": Text(
-        "No tree or term of the model goes the wrong way by itself.",
-        "모델의 어느 트리나 항도 반대 방향으로 움직이지 않습니다.",
-    ),
-    "search": Text(
-        "A search through all combinations of the model's steps left none that fails.",
-        "모델의 모든 구간 조합을 탐색한 결과 위반하는 경우가 없습니다.",
-    ),
+    "each term": Text("No tree or term of the model goes the wrong way by itself."),
+    "search": Text("A search through all combinations of the model's steps left none that fails."),
 }
-_UNDECIDED = Text(
-    "No counterexample was found, but this is not a proof, because {doubt}.",
-    "반례를 찾지 못했지만 증명된 것은 아닙니다. 이유: {doubt}.",
-)
-_SOME_ROWS = Text(
-    "It fails for at least {failing:,} of the {rows:,} rows tried{sample}: a lower bound.",
-    "시험한 {rows:,}행{sample} 중 적어도 {failing:,}행에서 위반합니다.",
-)
-_NO_ROWS = Text(
-    "It did not show on any of the {rows:,} rows tried{sample}.",
-    "시험한 {rows:,}행{sample}에서는 위반이 나타나지 않았습니다.",
-)
-_SAMPLE = Text(" (drawn at random from {total:,})", "(전체 {total:,}행에서 무작위로 뽑음)")
-_MOVE = Text(
-    "{who} goes from {before} to {after} as {name} rises from {start} to {end}.",
-    "{who}에서 {name} 값을 {start} → {end} 올리면 예측값이 {before} → {after} 변합니다.",
-)
-_ROW, _MADE_UP = Text("row {row}", "{row}번 행"), Text("a made-up input", "가상의 입력")
-_WORST, _WORST_FOUND = Text("Worst:", "가장 큰 위반:"), Text("Worst found:", "찾은 것 중 가장 큰 위반:")
+_UNDECIDED = Text("No counterexample was found, but this is not a proof, because {doubt}.")
+_SOME_ROWS = Text("It fails for at least {failing:,} of the {rows:,} rows tried{sample}: a lower bound.")
+_NO_ROWS = Text("It did not show on any of the {rows:,} rows tried{sample}.")
+_SAMPLE = Text(" (drawn at random from {total:,})")
+_MOVE = Text("{who} goes from {before} to {after} as {name} rises from {start} to {end}.")
+_ROW, _MADE_UP = Text("row {row}"), Text("a made-up input")
+_WORST, _WORST_FOUND = Text("Worst:"), Text("Worst found:")
 
 
 def heading(check: "MonotonicityData") -> Text:
     facts = {"quantity": quantity_in_words([check.meta]), "tolerance": check.tolerance}
     if check.scope is not None:
         return _OF_INPUTS.format(scope=check.scope.words, outcome=OUTCOMES[check.outcome], **facts)
-    return _OF_ROWS.format(outcome=Text("holds", "성립") if check.holds else Text("fails", "위반"), **facts)
+    return _OF_ROWS.format(outcome=Text("holds") if check.holds else Text("fails"), **facts)
 
 
 def claim_title(claim: "ClaimData") -> Text:
@@ -127,13 +92,13 @@ def move(claim: "ClaimData", example: "Counterexample") -> Text:
 
 def average_name(claim: "ClaimData") -> Text:
     if claim.n_rows_tried is None:
-        return Text("average of all rows", "전체 행의 평균")
-    return Text("average of the rows tried", "시험한 행의 평균")
+        return Text("average of all rows")
+    return Text("average of the rows tried")
 
 
 def worst_name(example: "Counterexample") -> Text:
-    return Text("made-up input", "가상의 입력") if example.row is None else Text("worst row", "가장 크게 어긋난 행")
+    return Text("made-up input") if example.row is None else Text("worst row")
 
 
 def input_value(value: Any) -> Text | str:
-    return Text("missing", "결측") if is_blank(value) else in_full(value)
+    return Text("missing") if is_blank(value) else in_full(value)

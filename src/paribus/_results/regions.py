@@ -20,25 +20,25 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WORDS = {
-    "==": Text("{name} = {value}", "{name} = {value}"),
-    "!=": Text("{name} ≠ {value}", "{name} ≠ {value}"),
-    "<=": Text("{name} ≤ {value}", "{name} ≤ {value}"),
-    ">": Text("{name} > {value}", "{name} > {value}"),
-    "<= or missing": Text("{name} ≤ {value} or missing", "{name} ≤ {value} 또는 결측"),
-    "> or missing": Text("{name} > {value} or missing", "{name} > {value} 또는 결측"),
-    "in": Text("{name} in ({value})", "{name} = {value} 중 하나"),
-    "not in": Text("{name} not in ({value})", "{name} = {value} 이외"),
-    "is missing": Text("{name} is missing", "{name} 결측"),
-    "is not missing": Text("{name} is not missing", "{name} 값 있음"),
+    "==": Text("{name} = {value}"),
+    "!=": Text("{name} ≠ {value}"),
+    "<=": Text("{name} ≤ {value}"),
+    ">": Text("{name} > {value}"),
+    "<= or missing": Text("{name} ≤ {value} or missing"),
+    "> or missing": Text("{name} > {value} or missing"),
+    "in": Text("{name} in ({value})"),
+    "not in": Text("{name} not in ({value})"),
+    "is missing": Text("{name} is missing"),
+    "is not missing": Text("{name} is not missing"),
 }
-_BETWEEN = Text("{low} < {name} ≤ {high}", "{low} < {name} ≤ {high}")
+_BETWEEN = Text("{low} < {name} ≤ {high}")
 _OPPOSITES = {"==": "!=", "in": "not in", "is missing": "is not missing"}
 _WIDE_SCATTER = 1 / 3
 _UNSORTED = (
     "The rows' curves differ widely, but no plain rule sorts them. "
     "See them with partial_dependence(..., individual=100)."
 )
-_ALL_ROWS = Text("all rows", "모든 행")
+_ALL_ROWS = Text("all rows", "region")
 
 
 class Condition(NamedTuple):
@@ -85,7 +85,7 @@ def rule_in_words(conditions: Sequence[Condition]) -> Text:
             words = _WORDS[operator].format(**facts)
             said.append(join(["(", words, ")"], "") if " or " in operator and len(conditions) > 1 else words)
     said = list(dict.fromkeys(said))
-    return join(said, Text(" and ", ", ")) if said else _ALL_ROWS
+    return join(said, Text(" and ", "conditions")) if said else _ALL_ROWS
 
 
 def _shown(value: Any) -> Text | str:

@@ -17,8 +17,9 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.column import objects
+from paribus._locales import languages
 from paribus._paths import replacing
-from paribus._text import Text
+from paribus._text import Given, Text
 from paribus._version import __version__
 
 FORMAT_VERSION = 3
@@ -53,7 +54,7 @@ def encode(value: Any) -> Any:
         kind = type(value).__name__
         return {"type": TAGS.get(kind, kind)} | {TAGS.get(name, name): encode(getattr(value, name)) for name in saved}
     if isinstance(value, Text):
-        return {"type": "text", "en": value.en, "ko": value.ko}
+        return {"type": "text"} | {language: value.say(language) for language in languages()}
     if isinstance(value, np.ndarray) and value.dtype == np.float32 and value.ndim > 2:
         # Posterior draws, which would be four times the size as decimals.
         packed = base64.b64encode(value.astype("<f4").tobytes()).decode()
@@ -105,7 +106,7 @@ def decode(saved: Any, records: Mapping[str, Callable[..., Any]]) -> Any:
     if kind == "float32 array":
         return np.frombuffer(base64.b64decode(saved["base64"]), "<f4").reshape(saved["shape"])
     if kind == "text":
-        return Text(saved["en"], saved["ko"])
+        return Given({language: words for language, words in saved.items() if language != "type"})
     if kind == "timestamp":
         moment = pd.Timestamp(saved["value"])
         return moment.tz_convert(saved["zone"]) if saved["zone"] else moment

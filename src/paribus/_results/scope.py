@@ -7,15 +7,15 @@ from paribus._results.effect_data import feature_title
 from paribus._text import Text, join, label, listed
 from paribus._types import Name
 
-_BETWEEN = Text("{name} from {low} to {high}", "{name} {low}~{high}")
-_AT_LEAST = Text("{name} from {low} up", "{name} {low} 이상")
-_AT_MOST = Text("{name} up to {high}", "{name} {high} 이하")
-_PRESENT = Text("{name} not missing", "{name} 결측 아님")
-_AMONG = Text("{name} only {values}", "{name} {values}만")
-_AMONG_OR_MISSING = Text("{name} only {values} or missing", "{name} {values} 또는 결측만")
-_ONLY_MISSING = Text("{name} missing", "{name} 결측")
-_ALL = Text("all inputs", "가능한 모든 입력")
-_ALL_WITHIN = Text("all inputs with {limits}", "다음 범위의 모든 입력({limits})")
+_BETWEEN = Text("{name} from {low} to {high}")
+_AT_LEAST = Text("{name} from {low} up")
+_AT_MOST = Text("{name} up to {high}")
+_PRESENT = Text("{name} not missing")
+_AMONG = Text("{name} only {values}")
+_AMONG_OR_MISSING = Text("{name} only {values} or missing")
+_ONLY_MISSING = Text("{name} missing")
+_ALL = Text("all inputs")
+_ALL_WITHIN = Text("all inputs with {limits}")
 
 
 def in_full(value: Any) -> str:

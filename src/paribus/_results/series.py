@@ -69,13 +69,11 @@ def matching(metadata: Sequence[SeriesMetadata], **wanted: Any) -> list[int]:
         by_position = [i for i in kept if field == "output" and metadata[i].position == value]
         kept = [i for i in kept if getattr(metadata[i].series, field) == value] or by_position
         if not kept:
-            none = Text("This result has none to choose.", "이 결과에는 고를 것이 없습니다.")
-            choice = (
-                none
-                if known == [None]
-                else Text("Choose from {names}.", "다음 중에서 고르세요: {names}.").format(names=known)
+            none = Text("This result has none to choose.")
+            choice = none if known == [None] else Text("Choose from {names}.").format(names=known)
+            raise InputError(
+                Text("No series has {field} {value!r}. {choice}").format(field=field, value=value, choice=choice)
             )
-            raise InputError(f"No series has {field} {value!r}. {choice}")
     return kept
 
 

@@ -38,7 +38,7 @@ class Units:
 
     def subject(self, meta: SeriesMetadata, with_target: bool = False) -> Text:
         """What a series is, for a sentence. The Korean always ends in a consonant."""
-        return Text("the {what}", "{what}").format(what=self._noun(meta, with_target))
+        return Text("the {what}").format(what=self._noun(meta, with_target))
 
     def quantity(self, meta: SeriesMetadata) -> Text:
         """What a series is, for a heading."""
@@ -48,18 +48,18 @@ class Units:
     def _noun(self, meta: SeriesMetadata, with_target: bool) -> Text:
         output = None if meta.series.output is None else label(meta.series.output)
         if meta.general == "probability":
-            return Text("probability", "확률") if output is None else _PROBABILITY.format(output=output)
+            return Text("probability") if output is None else _PROBABILITY.format(output=output)
         if meta.general == "decision score":
-            return Text("decision score", "결정 점수 값") if output is None else _SCORE.format(output=output)
+            return Text("decision score") if output is None else _SCORE.format(output=output)
         if output is not None:
-            return Text("prediction for target {output}", "목표 {output}의 예측값").format(output=output)
+            return Text("prediction for target {output}").format(output=output)
         if self.exposure:
             return (_NAMED_RATE if with_target else _RATE).format(target=self.target, exposure=self.exposure)
         if self.response in _KINDS:
             return _KINDS[self.response].format(target=self.target)
         if with_target and self.target:
-            return Text("predicted {target}", "{target} 예측값").format(target=self.target)
-        return Text("prediction", "예측값")
+            return Text("predicted {target}").format(target=self.target)
+        return Text("prediction")
 
     def series_name(self, meta: SeriesMetadata) -> Text:
         return join([meta.series.model, self.quantity(meta)], ": ")
@@ -83,10 +83,10 @@ class Units:
 
 
 _KINDS: dict[str | None, Text] = {
-    "times": Text("median {target}", "{target} 중앙값"),
-    "shares": Text("probability of {target}", "{target} 확률"),
+    "times": Text("median {target}"),
+    "shares": Text("probability of {target}"),
 }
-_RATE = Text("rate", "발생률")
-_NAMED_RATE = Text("rate of {target} for each unit of {exposure}", "{exposure} 1단위당 {target} 발생률")
-_PROBABILITY = Text("probability of ‘{output}’", "‘{output}’일 확률")
-_SCORE = Text("decision score for ‘{output}’", "‘{output}’의 결정 점수 값")
+_RATE = Text("rate")
+_NAMED_RATE = Text("rate of {target} for each unit of {exposure}")
+_PROBABILITY = Text("probability of ‘{output}’")
+_SCORE = Text("decision score for ‘{output}’")

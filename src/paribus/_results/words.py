@@ -1,7 +1,4 @@
-"""Putting sentences together in both languages at once.
-
-No Korean particle follows a name or a number unless it fits any last syllable.
-"""
+"""Putting sentences together."""
 
 from collections.abc import Sequence
 
@@ -12,16 +9,16 @@ from paribus._text import AND_MORE, Language, Text, label, verbatim
 from paribus._text import join as join
 from paribus._types import Name
 
-MISSING = Text("missing", "결측")
+MISSING = Text("missing")
 _GENERAL = {
-    "prediction": Text("prediction", "예측값"),
-    "probability": Text("probability", "확률"),
-    "decision score": Text("decision score", "결정 점수"),
-    "raw score": Text("raw score", "원점수"),
-    "log-odds": Text("log-odds", "로그 오즈"),
-    "log prediction": Text("log prediction", "로그 예측값"),
+    "prediction": Text("prediction"),
+    "probability": Text("probability"),
+    "decision score": Text("decision score", "axis label"),
+    "raw score": Text("raw score"),
+    "log-odds": Text("log-odds"),
+    "log prediction": Text("log prediction"),
 }
-_AMOUNTS = {"median": Text("median", "중앙값"), "probability": _GENERAL["probability"]}  # of a table's times and shares
+_AMOUNTS = {"median": Text("median"), "probability": _GENERAL["probability"]}  # of a table's times and shares
 
 
 def say(text: object, language: Language) -> str:
@@ -51,11 +48,7 @@ def quantity_in_words(metadata: Sequence[SeriesMetadata]) -> Text:
         return kind.with_english(english)
     if general == "prediction":
         kind = _AMOUNTS.get(english.partition(" ")[0], kind)
-    words = (
-        Text("P({subject})", "{subject}일 확률")
-        if general == "probability"
-        else Text("{kind} of {subject}", "{subject} {kind}")
-    )
+    words = Text("P({subject})") if general == "probability" else Text("{kind} of {subject}")
     return words.format(kind=kind, subject=subject).with_english(english)
 
 
@@ -66,13 +59,13 @@ def subject_of(metadata: Sequence[SeriesMetadata]) -> Text | None:
     meta = metadata[0]
     output, is_amount = meta.series.output, meta.general in ("prediction", "log prediction")
     if output is not None:
-        return Text("target {output}", "목표 {output}").format(output=output) if is_amount else verbatim(output)
+        return Text("target {output}").format(output=output) if is_amount else verbatim(output)
     return verbatim(meta.target) if is_amount and meta.target else None
 
 
 def base_in_words(places: Sequence[tuple[Name, str | None, bool]]) -> Text:
     """A `Shift`'s base, such as "age = 40"."""
-    exact, between = Text("{name} = {at}", "{name} = {at}"), Text("{name} = {at} (interpolated)", "{name} = {at}(보간)")
+    exact, between = Text("{name} = {at}"), Text("{name} = {at} (interpolated)")
     said = [
         (between if is_interpolated else exact).format(name=name, at=MISSING if value is None else value)
         for name, value, is_interpolated in places

@@ -37,6 +37,7 @@ from paribus._engines.predict import predict_rows
 from paribus._engines.protocol import Advance, Engine
 from paribus._models.predictor import Predictor
 from paribus._results.effects import Effects
+from paribus._text import Text
 from paribus._types import Floats, Ints, Scale
 
 _NEAREST_ROWS = 20
@@ -96,7 +97,7 @@ def ale(
     gridded = study.grid_builder.sweeps(study.entries, study.asked_for_all, quantile_axis)
     sweeps = [Sweep(tuple(map(in_order, sweep.axes))) for sweep in gridded]
     engines, predictors = study.engines(sweeps), study.model_set.predictors
-    with study.progress("ALE", len(engines)) as bar:
+    with study.progress(Text("ALE"), len(engines)) as bar:
         sums = add_up(study.scan(partial(_sums, predictors, engines, len(study.rows.groups)), bar))
     metadata = study.metadata([engine.name for engine in engines], [one.shape[-1] for one in sums.predictions])
     levels, effects = [Means(one, study.unseen) for one in sums.predictions], []

@@ -26,18 +26,12 @@ from paribus._text import Text, join, number
 
 _SHOWN = 5
 
-_WORST_ROWS = Text(
-    "The worst rows for {name} (the first row of data is row 0):",
-    "{name} 위반이 가장 큰 행(자료의 첫 행이 0번입니다):",
-)
-_WORST_INPUTS = Text("Counterexamples for {name}:", "{name}의 반례:")
-_MOVE = Text(
-    "  {source}: {name} {start} -> {end} moves the prediction {before} -> {after}",
-    "  {source}: {name} {start} -> {end}, 예측값 {before} -> {after}",
-)
-_OTHERS = Text("    with {values}", "    다른 변수: {values}")
-_SAVED = Text("Saved curves", "저장된 곡선 파일")
-_SAVED_HASH = Text("SHA-256 of the saved curves", "저장된 곡선 파일의 SHA-256")
+_WORST_ROWS = Text("The worst rows for {name} (the first row of data is row 0):")
+_WORST_INPUTS = Text("Counterexamples for {name}:")
+_MOVE = Text("  {source}: {name} {start} -> {end} moves the prediction {before} -> {after}")
+_OTHERS = Text("    with {values}")
+_SAVED = Text("Saved curves")
+_SAVED_HASH = Text("SHA-256 of the saved curves")
 
 
 @dataclass(frozen=True)
@@ -56,15 +50,16 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
     """Check monotonicity. A pass on the rows is returned as "proved", since no proof was asked for."""
     if not claims.increasing and not claims.decreasing:
         raise InputError(
-            "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age. "
-            "Or name saved curves with --against.",
-            "검사할 변수를 --increasing이나 --decreasing으로 지정하세요. 예: --increasing Debt,Age. "
-            "저장된 곡선과 비교하려면 --against를 쓰세요.",
+            Text(
+                "Name the inputs to check with --increasing or --decreasing, as in --increasing Debt,Age. "
+                "Or name saved curves with --against."
+            )
         )
     if request.weights is not None or request.by is not None:
         raise InputError(
-            "--weights and --by are for --against. Monotonicity is checked for every row alike, so leave them out.",
-            "--weights와 --by는 --against에서만 씁니다. 단조성은 모든 행을 똑같이 검사하므로 빼세요.",
+            Text(
+                "--weights and --by are for --against. Monotonicity is checked for every row alike, so leave them out."
+            )
         )
     check_one_model("check", request)
     check_file("-o", out, (".html", ".json"), request)
@@ -87,7 +82,7 @@ def run_check(request: Request, claims: Claims, out: Path | None, command: str) 
             result.save(out)
         else:
             _write_page(result._data, out, request, terminal, command)
-        terminal.step(Text("Wrote the evidence to {out}", "검사 기록을 저장했습니다: {out}").format(out=out))
+        terminal.step(Text("Wrote the evidence to {out}").format(out=out))
     _show(result._data, terminal)
     return "proved" if result else result.outcome
 
@@ -97,9 +92,7 @@ def _directions(claims: Claims, opened: OpenedModels) -> dict[str, str]:
     falling = opened.inputs_in("--decreasing", claims.decreasing)
     if both := [name for name in rising if name in falling]:
         raise InputError(
-            "{names} can't be both --increasing and --decreasing. Leave it out of one.",
-            "--increasing과 --decreasing에 함께 적은 변수가 있습니다: {names}. 한쪽에서 빼세요.",
-            names=both,
+            Text("{names} can't be both --increasing and --decreasing. Leave it out of one.").format(names=both)
         )
     return dict.fromkeys(rising, "increasing") | dict.fromkeys(falling, "decreasing")
 
@@ -108,9 +101,9 @@ def _limits(texts: Sequence[str], opened: OpenedModels) -> dict[str, Any]:
     limits = [_limit(text, opened) for text in texts]
     if repeated := [name for name, count in Counter(name for name, _ in limits).items() if count > 1]:
         raise InputError(
-            "--within limits {names} more than once. Give one range or one list for each input.",
-            "--within에 두 번 이상 적은 변수가 있습니다: {names}. 변수마다 범위나 값 목록을 하나만 적으세요.",
-            names=repeated,
+            Text("--within limits {names} more than once. Give one range or one list for each input.").format(
+                names=repeated
+            )
         )
     return dict(limits)
 
@@ -133,9 +126,9 @@ def _limit(text: str, opened: OpenedModels) -> tuple[str, Any]:
             raise ValueError(given)
     except ValueError:
         raise InputError(
-            "--within takes a range or some values, as in Age=18..100 or Job=fixed,none; got {text!r}.",
-            "--within에는 Age=18..100이나 Job=fixed,none처럼 범위나 값을 적어야 합니다: {text!r}",
-            text=text,
+            Text("--within takes a range or some values, as in Age=18..100 or Job=fixed,none; got {text!r}.").format(
+                text=text
+            )
         ) from None
     return name, tuple(values) if is_range else values
 
@@ -176,11 +169,13 @@ def run_against(
 
     if has_claims:
         raise InputError(
-            "--against and the flags about monotonicity are two checks, each with its own tolerance. Run them apart.",
-            "--against와 단조성 옵션은 허용 오차가 서로 다른 별개의 검사입니다. 따로 실행하세요.",
+            Text(
+                "--against and the flags about monotonicity are two checks, each with its own tolerance. Run them "
+                "apart."
+            )
         )
     check_one_model("check", request)
-    protect(against, Text("saved curves'", "저장된 곡선"))
+    protect(against, Text("saved curves'"))
     check_file("-o", out, (".html", ".json"), request)
     saved, terminal = saved_curves(against), Terminal(request.language)
     if request.by is None and saved[0].by is not None:
@@ -198,7 +193,7 @@ def run_against(
             sources = [*sources_of(request), (_SAVED, against.name), (_SAVED_HASH, sha256(against))]
             origin = Origin(sources, [*terminal.warnings, *terminal.notes], command)
             write_comparison(since._data, out, request.language, origin)
-        terminal.step(Text("Wrote the evidence to {out}", "검사 기록을 저장했습니다: {out}").format(out=out))
+        terminal.step(Text("Wrote the evidence to {out}").format(out=out))
     quantity = words.quantity(since._data.gaps[0].now.metadata, request.language)
     show(since._data.in_words(quantity, terminal.say))
     return since.holds

@@ -34,19 +34,14 @@ def run_curves(request: Request, out: Path | None) -> None:
         warn(left_out_note(axis))
     if not subject.context.is_logged:
         quantity = quantity_in_words(effects._data[0].metadata)
-        terminal.step(
-            Text(
-                "The column 'effect' is the average {quantity}.", "'effect' 열은 예측의 평균입니다: {quantity}."
-            ).format(quantity=quantity)
-        )
+        terminal.step(Text("The column 'effect' is the average {quantity}.").format(quantity=quantity))
     else:
         target = str(subject.context.target)
         effects = Effects(as_geometric_mean(one, target) for one in effects._data)
         terminal.step(
             Text(
                 "The model is of the log of {target}. The column 'effect' is the geometric mean of its "
-                "predictions, in the target's own units.",
-                "이 모델은 {target}의 로그를 예측합니다. 'effect' 열은 예측값의 기하평균이며, 원래 단위입니다.",
+                "predictions, in the target's own units."
             ).format(target=target)
         )
     save_any_model(subject, request, terminal)
@@ -72,10 +67,9 @@ def _effects(subject: Subject, terminal: Terminal) -> list[EffectData]:
     if subject.max_rows is None and subject.usual_rows is not None and subject.usual_rows < subject.n_rows:
         subject = replace(subject, max_rows=subject.usual_rows)
         terminal.step(
-            Text(
-                "Averaging over a sample of {count:,} of the {total:,} rows (--max-rows).",
-                "{total:,}개 행 중 {count:,}개를 뽑아 평균합니다(--max-rows).",
-            ).format(count=subject.max_rows, total=subject.n_rows)
+            Text("Averaging over a sample of {count:,} of the {total:,} rows (--max-rows).").format(
+                count=subject.max_rows, total=subject.n_rows
+            )
         )
     return [*banded, *partial_dependence(subject.model, subject.X, entries, by=columns.by, **subject.keywords)._data]
 
@@ -105,4 +99,4 @@ def _write(effects: Effects | Findings, out: Path | None, terminal: Terminal) ->
         effects.save(out)
     else:
         write_curves(effects.to_frame(), out, terminal.language)
-    terminal.step(Text("Wrote {out}", "저장했습니다: {out}").format(out=out))
+    terminal.step(Text("Wrote {out}").format(out=out))

@@ -22,25 +22,21 @@ def check_file(flag: str, path: Path | None, suffixes: Sequence[str], request: R
         check_not_input(path)
     if os.path.exists(place) and not place.is_file():
         raise InputError(
-            "{flag} takes a file, and {path!r} is a folder or a device. Add a file name.",
-            "{flag} {path!r}: 파일이 아니라 폴더나 장치입니다. 파일 이름을 덧붙이세요.",
-            flag=flag,
-            path=str(path),
+            Text("{flag} takes a file, and {path!r} is a folder or a device. Add a file name.").format(
+                flag=flag, path=str(path)
+            )
         )
     if path.suffix.lower() not in suffixes:
         raise InputError(
-            "{flag} takes a name that ends in {suffixes}, not {file!r}.",
-            "{flag} {file!r}: 확장자는 {suffixes} 중에서 골라야 합니다.",
-            flag=flag,
-            suffixes=join(suffixes, Text(" or ", ", ")),
-            file=path.name,
+            Text("{flag} takes a name that ends in {suffixes}, not {file!r}.").format(
+                flag=flag, suffixes=join(suffixes, Text(" or ", "choices")), file=path.name
+            )
         )
     if not os.path.isdir(place.parent):
         raise InputError(
-            "{flag} {path!r} is in a folder that doesn't exist. Make it, or choose another.",
-            "{flag} {path!r}: 폴더가 없습니다. 폴더를 만들거나 다른 곳을 고르세요.",
-            flag=flag,
-            path=str(path),
+            Text("{flag} {path!r} is in a folder that doesn't exist. Make it, or choose another.").format(
+                flag=flag, path=str(path)
+            )
         )
     _check_writable(flag, path, place.parent)
 
@@ -51,10 +47,9 @@ def check_folder(flag: str, path: Path, names: Sequence[str], suffix: str) -> No
     existing = next(one for one in (place, *place.parents) if os.path.exists(one))
     if not existing.is_dir():
         raise InputError(
-            "{flag} takes a folder, and {path!r} is a file. Choose another name.",
-            "{flag} {path!r}: 폴더가 아니라 파일입니다. 다른 이름을 고르세요.",
-            flag=flag,
-            path=str(existing),
+            Text("{flag} takes a folder, and {path!r} is a file. Choose another name.").format(
+                flag=flag, path=str(existing)
+            )
         )
     _check_writable(flag, path, existing)
     with _under(flag):
@@ -78,11 +73,7 @@ def _resolved(flag: str, path: Path) -> Path:
         pass
     except (OSError, RuntimeError) as error:
         raise InputError(
-            "{flag} can't use {path!r}: {reason}.",
-            "{flag} {path!r}: {reason}.",
-            flag=flag,
-            path=str(path),
-            reason=os_reason(error),
+            Text("{flag} can't use {path!r}: {reason}.").format(flag=flag, path=str(path), reason=os_reason(error))
         ) from error
     return place
 
@@ -90,8 +81,7 @@ def _resolved(flag: str, path: Path) -> Path:
 def _check_writable(flag: str, path: Path, folder: Path) -> None:
     if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(
-            "{flag} {path!r} is in a folder that you may not write to. Choose another.",
-            "{flag} {path!r}: 쓰기 권한이 없는 폴더입니다. 다른 곳을 고르세요.",
-            flag=flag,
-            path=str(path),
+            Text("{flag} {path!r} is in a folder that you may not write to. Choose another.").format(
+                flag=flag, path=str(path)
+            )
         )

@@ -27,5 +27,5 @@ def run_explain(request: Request, row: int, cutoff: float | None, out: Path | No
 
             origin = Origin(sources_of(request), [*terminal.warnings, *terminal.notes], command)
             write_explanation(one._data, out, request.language, origin)
-        terminal.step(Text("Wrote {out}", "저장했습니다: {out}").format(out=out))
+        terminal.step(Text("Wrote {out}").format(out=out))
     show(one._data.in_words(words.quantity([one._data.meta], request.language), terminal.say))

@@ -12,6 +12,7 @@ from paribus._files.reading import find_column, find_columns
 from paribus._fitting.roles import ROLES, Columns
 from paribus._models.adapters import adapt
 from paribus._models.model import Model
+from paribus._text import Text
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def _blaming(flag: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError("{flag}: {error}", "{flag}: {error}", flag=flag, error=error.text) from error
+        raise InputError(Text("{flag}: {error}").format(flag=flag, error=error.text)) from error
 
 
 def names_in(flag: str, lists: Iterable[str], known: Sequence[str]) -> list[str]:
@@ -35,11 +36,7 @@ def _name(flag: str, text: str | None, known: Sequence[str]) -> str | None:
 def _pair(text: str, known: Sequence[str]) -> tuple[str, str]:
     names = names_in("--pair", [text], known)
     if len(names) != 2:
-        raise InputError(
-            "--pair takes two different columns, as in --pair A,B, not {text!r}.",
-            "--pair에는 --pair A,B처럼 서로 다른 열 두 개를 적어야 합니다: {text!r}",
-            text=text,
-        )
+        raise InputError(Text("--pair takes two different columns, as in --pair A,B, not {text!r}.").format(text=text))
     return names[0], names[1]
 
 
@@ -49,9 +46,9 @@ def _period(text: str, known: Sequence[str]) -> tuple[str, float | None]:
         with _blaming("--cyclic"):
             return find_column(name, known), None if period.strip().lower() == "none" else float(period)
     raise InputError(
-        "--cyclic takes a column and its period, as in --cyclic wind=360 or month=none, not {text!r}.",
-        "--cyclic에는 --cyclic wind=360이나 month=none처럼 열과 주기를 적어야 합니다: {text!r}",
-        text=text,
+        Text("--cyclic takes a column and its period, as in --cyclic wind=360 or month=none, not {text!r}.").format(
+            text=text
+        )
     )
 
 
@@ -62,10 +59,9 @@ def settings_in(flag: str, texts: Iterable[str], known: Sequence[str]) -> dict[s
         name = max((one for one in known if text.startswith(f"{one}=")), key=len, default=text.partition("=")[0])
         if not name or not (value := text[len(name) + 1 :].strip()):
             raise InputError(
-                "{flag} takes a column and a value, as in --reference site=north or --per age=10, not {text!r}.",
-                "{flag} 옵션에는 --reference site=north, --per age=10처럼 열과 값을 적어야 합니다: {text!r}",
-                flag=flag,
-                text=text,
+                Text(
+                    "{flag} takes a column and a value, as in --reference site=north or --per age=10, not {text!r}."
+                ).format(flag=flag, text=text)
             )
         with _blaming(flag):
             settings[find_column(name, known)] = value
@@ -97,16 +93,13 @@ def find_output(text: str | None, classes: Sequence[Any] | None) -> Any:
     if classes is None:
         if not text.isdecimal():
             raise InputError(
-                "--output {text!r} names a class, but the model predicts numbers. Leave it out.",
-                "--output {text!r}: 이 모델은 클래스가 아니라 숫자를 예측합니다. 이 옵션을 빼세요.",
-                text=text,
+                Text("--output {text!r} names a class, but the model predicts numbers. Leave it out.").format(text=text)
             )
         return int(text)
     if (position := positions([text], classes)[0]) < 0:
         raise InputError(
-            "--output must be one of the classes {classes}, not {text!r}.",
-            "--output {text!r}: 모델의 클래스({classes}) 중 하나여야 합니다.",
-            classes=[as_written(one) for one in classes],
-            text=text,
+            Text("--output must be one of the classes {classes}, not {text!r}.").format(
+                classes=[as_written(one) for one in classes], text=text
+            )
         )
     return classes[position]

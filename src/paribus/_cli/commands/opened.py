@@ -29,8 +29,7 @@ from paribus._results.provenance import Provenance
 from paribus._text import Text, join
 
 _TARGET_AS_INPUT = Text(
-    "The target {name} is one of the columns that the model takes. If the model uses it, the score means nothing.",
-    "목표 열({name})이 모델의 입력에 들어 있습니다. 모델이 이 열을 쓴다면 점수는 의미가 없습니다.",
+    "The target {name} is one of the columns that the model takes. If the model uses it, the score means nothing."
 )
 
 
@@ -38,10 +37,7 @@ def model_files(request: Request) -> dict[str, Path]:
     """Each file under its name; under its path as typed where names repeat."""
     paths = request.model
     if len({path.expanduser().resolve() for path in paths}) < len(paths):
-        raise InputError(
-            "--model names the same file twice. To compare models, give each one's own file.",
-            "--model에 같은 파일을 두 번 지정했습니다. 모델을 비교하려면 서로 다른 파일을 지정하세요.",
-        )
+        raise InputError(Text("--model names the same file twice. To compare models, give each one's own file."))
     names = [path.name for path in paths]
     return dict(zip(names if len(set(names)) == len(names) else map(str, paths), paths, strict=True))
 
@@ -123,10 +119,7 @@ class OpenedModels:
         self._inputs = [str(name) for name in model_set.features]
         features = columns.features or [old for old in self._in_models_order() if old not in columns.aside]
         if not features:
-            raise InputError(
-                "Every input of the model is in --exclude. Keep at least one.",
-                "모델의 입력 변수가 모두 --exclude에 들어 있습니다. 하나 이상은 남기세요.",
-            )
+            raise InputError(Text("Every input of the model is in --exclude. Keep at least one."))
         self.columns = replace(
             columns,
             target=self._renamed.get(columns.target or ""),
@@ -144,11 +137,9 @@ class OpenedModels:
         for name in (names := list(names)):
             if self._renamed.get(name) not in self._inputs:
                 raise InputError(
-                    "{flag}: The model doesn't read {name!r}. Its inputs are {inputs}.",
-                    "{flag}: 모델은 {name!r} 열을 쓰지 않습니다. 모델의 입력 변수: {inputs}.",
-                    flag=flag,
-                    name=name,
-                    inputs=self._inputs,
+                    Text("{flag}: The model doesn't read {name!r}. Its inputs are {inputs}.").format(
+                        flag=flag, name=name, inputs=self._inputs
+                    )
                 )
         return [self._renamed[name] for name in names]
 
@@ -197,23 +188,19 @@ def one_or_all(models: dict[str, Any]) -> Any:
 
 def check_one_model(command: str, request: Request) -> None:
     if len(request.model) > 1:
-        raise InputError(
-            "`{command}` takes one --model. Run it for each.",
-            "`{command}`에는 --model을 하나만 지정하세요. 모델마다 따로 실행하세요.",
-            command=command,
-        )
+        raise InputError(Text("`{command}` takes one --model. Run it for each.").format(command=command))
 
 
 def sources_of(request: Request) -> list[tuple[Text, Text | str]]:
     """The files that a page was made from, with their hashes, so that it can be tied to them later."""
     (model,) = request.model
-    sources: list[tuple[Text, Text | str]] = [(Text("Data", "자료"), request.data.name)]
+    sources: list[tuple[Text, Text | str]] = [(Text("Data"), request.data.name)]
     if request.data.expanduser().is_file():  # and not a folder of parts
-        sources.append((Text("SHA-256 of the data file", "자료 파일의 SHA-256"), sha256(request.data)))
+        sources.append((Text("SHA-256 of the data file"), sha256(request.data)))
     return [
         *sources,
-        (Text("Model file", "모델 파일"), model.name),
-        (Text("SHA-256 of the model file", "모델 파일의 SHA-256"), sha256(model)),
+        (Text("Model file"), model.name),
+        (Text("SHA-256 of the model file"), sha256(model)),
     ]
 
 

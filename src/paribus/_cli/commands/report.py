@@ -31,9 +31,9 @@ def run_report(
         check_folder("--figures", figures, PAPER_NAMES, f".{figure_format or 'svg'}")
     elif figure_format is not None or panels:
         raise InputError(
-            "{flag} is for the charts that --figures writes. Add --figures DIR.",
-            "{flag} 옵션은 --figures로 저장하는 그림에 적용됩니다. --figures DIR도 지정하세요.",
-            flag="--panels" if panels else "--figure-format",
+            Text("{flag} is for the charts that --figures writes. Add --figures DIR.").format(
+                flag="--panels" if panels else "--figure-format"
+            )
         )
     terminal = Terminal(request.language)
     subject = prepare(request, terminal, for_report=True)
@@ -53,14 +53,11 @@ def run_report(
     show("\n" + "\n".join(f"- {finding}" for finding in report.findings) + "\n")
     if figures is not None:
         terminal.step(
-            Text(
-                "Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}",
-                "그림과 논문용 그림, 방법 문단, results.xlsx를 저장했습니다: {figures}",
-            ).format(figures=figures)
+            Text("Wrote the charts, and a figure, methods and results.xlsx for a paper, to {figures}").format(
+                figures=figures
+            )
         )
-    terminal.step(
-        Text("Wrote {out}. Open it in a browser.", "보고서를 저장했습니다. 브라우저로 여세요: {out}").format(out=out)
-    )
+    terminal.step(Text("Wrote {out}. Open it in a browser.").format(out=out))
 
 
 def _with_contrasts(found: FindingsData, request: Request) -> FindingsData:
@@ -79,7 +76,7 @@ def _with_contrasts(found: FindingsData, request: Request) -> FindingsData:
 
 def report_on(subject: Subject, terminal: Terminal, context: Provenance) -> Report:
     """`context` holds what only the command knows."""
-    terminal.step(Text("Drawing the report ...", "보고서를 만드는 중 ..."))
+    terminal.step(Text("Drawing the report ..."))
     if (found := subject.found) is not None:
         own = found.context
         said = {

@@ -65,10 +65,7 @@ class PreparedSource(Source):
             if (finding := note.finding if isinstance(note, CountedNote) else note) not in self._said:
                 self._said.add(finding)
                 warn(
-                    "{note} (First seen in {part}; counts are for that part.)",
-                    "{note} (처음 나온 곳: {part}. 개수는 그 부분만 센 것입니다.)",
-                    note=note,
-                    part=part.origin,
+                    Text("{note} (First seen in {part}; counts are for that part.)").format(note=note, part=part.origin)
                 )
         for (name, column), stored in zip(frame.items(), part.table.native.dtypes, strict=False):
             if column.dtype.name == "category" and stored.name != "category":
@@ -79,9 +76,8 @@ class PreparedSource(Source):
         """A model that keeps no labels goes by the order of the levels, so each part must give the same."""
         if not column.cat.categories.equals(self._head[name].astype("category").cat.categories):
             raise InputError(
-                "The model doesn't record the levels of {name!r}, and they differ between parts of the file. "
-                "Save that column with the category type that it had in training.",
-                "모델에 {name!r} 열의 범주가 저장되어 있지 않은데, 파일의 부분마다 범주가 다릅니다. "
-                "그 열을 학습할 때의 범주형 그대로 저장하세요.",
-                name=name,
+                Text(
+                    "The model doesn't record the levels of {name!r}, and they differ between parts of the file. "
+                    "Save that column with the category type that it had in training."
+                ).format(name=name)
             )

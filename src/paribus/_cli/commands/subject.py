@@ -60,21 +60,18 @@ class Subject:
 def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
     """Open the model that --model names, or else fit one to --target."""
     if request.limit is not None and not math.isfinite(request.limit):
-        raise InputError("--limit must be a finite number.", "--limit 값은 유한한 숫자여야 합니다.")
+        raise InputError(Text("--limit must be a finite number."))
     if request.model:
         fitting = (*_FOR_FITTING, "by") if for_report else _FOR_FITTING
         if given := [name for name in fitting if getattr(request, name) not in (None, ())]:
             raise InputError(
-                "{flag} is about fitting a model, and --model gives one. Leave out one of them.",
-                "{flag} 옵션은 모델을 학습할 때 쓰는데, --model로 이미 모델을 지정했습니다. 둘 중 하나를 빼세요.",
-                flag="--" + given[0].replace("_", "-"),
+                Text("{flag} is about fitting a model, and --model gives one. Leave out one of them.").format(
+                    flag="--" + given[0].replace("_", "-")
+                )
             )
         return _opened_subject(request, terminal, keeps_target=for_report)
     if request.target is None:
-        raise InputError(
-            "Name the column to predict with --target, or a saved model with --model.",
-            "예측할 열을 --target으로, 또는 저장한 모델을 --model로 지정하세요.",
-        )
+        raise InputError(Text("Name the column to predict with --target, or a saved model with --model."))
     check_file("--save-model", request.save_model, (".joblib", ".pkl"), request)
     sheet = read_table(request.data, ReadOptions(**request.reading, target=request.target, language=request.language))
     subject = fitted_subject(sheet, request, terminal)
@@ -86,7 +83,7 @@ def prepare(request: Request, terminal: Terminal, for_report: bool) -> Subject:
 def save_any_model(subject: Subject, request: Request, terminal: Terminal) -> None:
     if request.save_model is not None and subject.whole_model is not None:
         save_model(subject.whole_model, request.save_model)
-        terminal.step(Text("Saved the model as {out}", "모델을 저장했습니다: {out}").format(out=request.save_model))
+        terminal.step(Text("Saved the model as {out}").format(out=request.save_model))
 
 
 def subject_of(opened: OpenedModels, request: Request) -> Subject:
@@ -126,9 +123,7 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal) -> Subjec
     for flag, texts in (("--reference", request.reference), ("--per", request.per)):  # before the wait for the fit
         settings_in(flag, texts, list(sheet.frame.columns))
     terminal.step(
-        Text(
-            "Fitting models of {target} on {count:,} rows ...", "{count:,}개 행으로 {target} 모델을 학습하는 중 ..."
-        ).format(target=columns.target, count=len(sheet.frame))
+        Text("Fitting models of {target} on {count:,} rows ...").format(target=columns.target, count=len(sheet.frame))
     )
     named = (*ROLES, "features", "pairs", "exclude", "categorical", "groups", "cyclic")
     chosen = ("family", "log_target", "fit", "output", "max_rows", "seed")
@@ -148,8 +143,8 @@ def fitted_subject(sheet: Sheet, request: Request, terminal: Terminal) -> Subjec
 
 def _tell_scores(scores: tuple[Score, ...], terminal: Terminal) -> None:
     metric = METRIC_NAMES[scores[0].metric]
-    heading = Text("Cross-validated {metric} (1 is perfect):", "교차 검증한 {metric} (1이면 완벽한 예측):")
+    heading = Text("Cross-validated {metric} (1 is perfect):")
     terminal.step(heading.format(metric=metric))
     for score in (one for one in scores if one.metric == scores[0].metric):
-        used = Text("<- used", "<- 사용") if score.is_chosen else None
+        used = Text("<- used") if score.is_chosen else None
         terminal.step(join([f"  {score.value:z6.3f}", score.name, used], "  "))

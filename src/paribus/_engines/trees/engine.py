@@ -16,6 +16,7 @@ from paribus._engines.trees.prepared import PreparedForest
 from paribus._models.forest import Forest
 from paribus._models.links import LOG, LOGIT, apply_link
 from paribus._models.structure import DeclinedError, Structure
+from paribus._text import Text
 from paribus._threads import in_threads
 from paribus._types import Array, Floats, Ints
 
@@ -27,7 +28,7 @@ class TreeEngine:
 
     def __init__(self, finisher: Finisher, structure: Structure[Forest], sweeps: Sequence[Sweep], probe: Table) -> None:
         if any(len(set(sweep.names)) != len(sweep.axes) or len(sweep.axes) > 2 for sweep in sweeps):
-            raise DeclinedError("trees are read for one feature or two at a time")
+            raise DeclinedError(Text("trees are read for one feature or two at a time"))
         self.finisher, self.structure, self.sweeps = finisher, structure, sweeps
         self.forest = forest = PreparedForest(structure.core, columns_of(structure, list(structure.columns)))
         encoded, columns = encode_axes(structure, probe, sweeps), {}

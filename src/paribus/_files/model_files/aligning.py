@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from paribus._models.adapters import adapt
 from paribus._models.model import Model
 from paribus._models.trained import LevelInput, booster_library, encoder_levels
 from paribus._models.wrappers import receiver
-from paribus._text import Text, join, listed
+from paribus._text import Filled, Text, join, listed
 
 _BOOSTER_LEVELS = {
     "lightgbm": boosters.lightgbm_levels,
@@ -27,16 +27,12 @@ _BOOSTER_LEVELS = {
 }
 
 
-class CountedNote(Text):
+class CountedNote(Filled):
     """A note about some cells. Parts of one table may give the same `finding`, each with a count of its own."""
 
-    finding: Text
-
-    @classmethod
-    def of(cls, template: Text, count: int, **facts: object) -> Self:
-        note = cls(*template.format(count=count, **facts))
-        note.finding = template.format(count=0, **facts)
-        return note
+    def __init__(self, template: Text, count: int, **facts: object) -> None:
+        super().__init__(template, facts | {"count": count})
+        self.finding = template.format(count=0, **facts)
 
 
 def model_columns(model: Any, frame: Any, others: Iterable[str] = ()) -> list[str]:
@@ -87,13 +83,10 @@ def _match(model: Model, columns: list[str], others: set[str]) -> dict[str, str]
         inputs = [name for name in columns if name not in others and name != model.offset]
         if adapter.width and adapter.width != len(inputs):
             raise InputError(
-                "The model was fitted on {width} columns without names, and the file offers {count}: {names}. "
-                "Keep just its columns, in training order; leave out the rest with --exclude.",
-                "모델은 이름 없는 열 {width}개로 학습했는데 파일에는 {count}개가 있습니다: {names}. "
-                "모델의 열만 학습할 때의 순서로 두고, 나머지는 --exclude로 빼세요.",
-                width=adapter.width,
-                count=len(inputs),
-                names=inputs,
+                Text(
+                    "The model was fitted on {width} columns without names, and the file offers {count}: {names}. "
+                    "Keep just its columns, in training order; leave out the rest with --exclude."
+                ).format(width=adapter.width, count=len(inputs), names=inputs)
             )
         return {name: name for name in inputs}
     return _match_names(adapter.names, columns, adapter.spelling, booster_library(receiver(model.fitted)) == "lightgbm")
@@ -114,10 +107,9 @@ def _match_names(
             found = candidates(wanted.replace("_", " "), spare)
         if len(found) > 1:
             raise InputError(
-                "The model's column {name!r} could be any of {found}. Rename one to it.",
-                "모델의 {name!r} 열에 해당할 수 있는 열이 여럿입니다: {found}. 그중 하나를 이 이름으로 바꾸세요.",
-                name=wanted,
-                found=found,
+                Text("The model's column {name!r} could be any of {found}. Rename one to it.").format(
+                    name=wanted, found=found
+                )
             )
         if not found or found[0] in matched:
             absent.append(wanted)
@@ -126,10 +118,9 @@ def _match_names(
     if absent:
         hint = join(["", suggestion(absent[0], spare)]) if spare else ""
         raise InputError(
-            "The model needs columns that the file lacks: {names}. Add or rename them.{hint}",
-            "모델에 필요한 열이 파일에 없습니다: {names}. 열을 추가하거나 이름을 바꾸세요.{hint}",
-            names=absent,
-            hint=hint,
+            Text("The model needs columns that the file lacks: {names}. Add or rename them.{hint}").format(
+                names=absent, hint=hint
+            )
         )
     return matched
 
@@ -137,13 +128,12 @@ def _match_names(
 def _name_notes(model: Model, names: dict[str, str]) -> list[Text]:
     if adapt(model.fitted).names is None:
         return [
-            Text(
-                "The model records no column names, so it gets the file's columns in order: {names}.",
-                "모델에 열 이름이 저장되어 있지 않아 파일의 열을 순서대로 넣었습니다: {names}.",
-            ).format(names=list(names))
+            Text("The model records no column names, so it gets the file's columns in order: {names}.").format(
+                names=list(names)
+            )
         ]
     pairs = ", ".join(f"{old!r} → {new!r}" for old, new in names.items() if old != new)
-    note = Text("Renamed columns to the model's names: {pairs}.", "열 이름을 모델에 맞게 바꿨습니다: {pairs}.")
+    note = Text("Renamed columns to the model's names: {pairs}.")
     return [note.format(pairs=pairs)] if pairs else []
 
 
@@ -161,18 +151,15 @@ def _as_numbers(column: Any, notes: list[Text]) -> Any:
     has_own_levels = column.dtype.name == "category" and (column.cat.ordered or column.cat.categories.dtype != "int32")
     if has_own_levels or not all(re.fullmatch("[0-9]+", str(value)) for value in values):
         raise InputError(
-            "The model takes numbers for {name!r}, but the file has {values}. "
-            "Give the numbers that it was trained on, or save a pipeline that includes the encoding.",
-            "모델은 {name!r} 열을 숫자로 받는데 파일에는 이런 값이 있습니다: {values}. "
-            "학습할 때 쓴 숫자로 바꾸거나, 인코딩까지 포함한 파이프라인을 저장하세요.",
-            name=name,
-            values=[as_written(value) for value in values[:3]],
+            Text(
+                "The model takes numbers for {name!r}, but the file has {values}. "
+                "Give the numbers that it was trained on, or save a pipeline that includes the encoding."
+            ).format(name=name, values=[as_written(value) for value in values[:3]])
         )
     notes.append(
-        Text(
-            "The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.",
-            "모델이 {name!r} 열을 숫자로 받으므로, 범주가 아닌 숫자로 읽었습니다.",
-        ).format(name=name)
+        Text("The model takes numbers for {name!r}, so its digits were read as numbers, not as levels.").format(
+            name=name
+        )
     )
     return pd.to_numeric(column.astype(object))
 
@@ -203,12 +190,10 @@ def _with_levels(column: Any, trained: LevelInput, notes: list[Text]) -> Any:
 def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, notes: list[Text]) -> None:
     if count and (lost := listing(x for x in trained.labels if re.fullmatch(MISSING_VALUE, str(x)))):
         notes.append(
-            CountedNote.of(
+            CountedNote(
                 Text(
                     "The model has the level {lost} in {name!r}, but the missing cells ({count:,}) stay missing. "
-                    "If they are meant as that level, give the data as Parquet.",
-                    "모델에는 {name!r} 열에 {lost} 범주가 있지만, 결측으로 읽은 셀 {count:,}개는 결측으로 두었습니다. "
-                    "그 범주를 뜻한다면 자료를 Parquet 파일로 주세요.",
+                    "If they are meant as that level, give the data as Parquet."
                 ),
                 count,
                 lost=lost,
@@ -220,11 +205,8 @@ def _note_levels_read_as_missing(name: str, count: int, trained: LevelInput, not
 def _as_any_text(name: str, codes: Any, values: Any, notes: list[Text]) -> Any:
     if count := int((codes < 0).sum()):
         notes.append(
-            CountedNote.of(
-                Text(
-                    "CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'.",
-                    "CatBoost는 범주의 결측을 받지 않아 {name!r} 열의 빈 셀 {count:,}개를 'nan' 범주로 넣었습니다.",
-                ),
+            CountedNote(
+                Text("CatBoost takes no missing level, so the empty cells of {name!r} ({count:,}) became 'nan'."),
                 count,
                 name=name,
             )
@@ -237,29 +219,19 @@ def _report_unseen(
 ) -> None:
     if none_known or trained.unseen == "refused":
         raise InputError(
-            "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). It knows {levels}. "
-            "Spell the levels as in training, or remove those rows.",
-            "{name!r} 열에 모델이 학습하지 않은 범주가 있습니다(셀 {count:,}개): {strangers}. "
-            "모델이 아는 범주: {levels}. 학습할 때와 같게 적거나 그 행을 지우세요.",
-            strangers=listed(strangers, 5),
-            name=name,
-            count=count,
-            levels=trained.labels.tolist(),
+            Text(
+                "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). It knows {levels}. "
+                "Spell the levels as in training, or remove those rows."
+            ).format(strangers=listed(strangers, 5), name=name, count=count, levels=trained.labels.tolist())
         )
     fate = (
-        Text("They count as missing.", "결측으로 처리했습니다.")
+        Text("They count as missing.")
         if trained.unseen == "missing"
-        else Text(
-            "Its encoder gives them all one value, which may be that of another level.",
-            "모델의 인코더는 이들을 모두 같은 값으로 바꾸며, 그 값은 다른 범주의 값과 같을 수 있습니다.",
-        )
+        else Text("Its encoder gives them all one value, which may be that of another level.")
     )
     notes.append(
-        CountedNote.of(
-            Text(
-                "The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). {fate}",
-                "{name!r} 열의 셀 {count:,}개는 학습에 없던 범주입니다({strangers}). {fate}",
-            ),
+        CountedNote(
+            Text("The model wasn't trained with {strangers} in {name!r} (cells: {count:,}). {fate}"),
             count,
             strangers=listed(strangers, 5),
             name=name,

@@ -15,25 +15,16 @@ from paribus._text import Text
 
 _SORTED = Text(
     "XGBoost doesn't keep the labels of {{name}} whole. Took them to be the file's levels, in {order}: "
-    "the results are wrong if the model was trained with other levels or another order.",
-    "XGBoost 모델에 {{name}} 열의 범주 이름이 온전히 저장되어 있지 않아, 파일의 범주를 {order} 사용했습니다. "
-    "학습할 때의 범주나 순서가 이와 다르면 결과가 틀립니다.",
+    "the results are wrong if the model was trained with other levels or another order."
 )
 _HASHED = Text(
     "CatBoost keeps no labels, so the levels of {name} can't be checked. It treats all that it wasn't "
-    "trained with alike: spell them as in training.",
-    "CatBoost 모델에는 범주 이름이 저장되지 않아 {name} 열의 범주를 확인할 수 없습니다. "
-    "학습에 없던 범주는 모두 똑같이 취급되므로 학습할 때와 같은 표기를 쓰세요.",
+    "trained with alike: spell them as in training."
 )
-_STOPPED_EARLY = Text(
-    "The XGBoost model stopped early: used its first {kept:,} of {rounds:,} rounds, as it does.",
-    "조기 종료한 XGBoost 모델이므로 원래 모델처럼 {rounds:,}회 중 처음 {kept:,}회의 트리만 썼습니다.",
-)
+_STOPPED_EARLY = Text("The XGBoost model stopped early: used its first {kept:,} of {rounds:,} rounds, as it does.")
 _USED_ALL = Text(
     "Used all {rounds:,} rounds of the XGBoost Booster, as its own predict does, though the best "
-    "was round {kept:,}. To stop there, save booster[:{kept}].",
-    "XGBoost Booster의 predict와 같이 {rounds:,}회의 트리를 모두 썼습니다. 성능이 가장 좋았던 "
-    "{kept:,}회까지만 쓰려면 booster[:{kept}] 형태로 잘라 저장하세요.",
+    "was round {kept:,}. To stop there, save booster[:{kept}]."
 )
 # XGBoost's CatIndexType.
 _XGBOOST_TYPES = dict(enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9))
@@ -87,10 +78,10 @@ def _best_in_order(scores: Any) -> list[int]:
         totals[row] += np.r_[-np.inf, np.maximum.accumulate(totals[row - 1])[:-1]]
     if not np.isfinite(totals[-1].max()):
         raise InputError(
-            "The LightGBM model's lists of levels fit none of its columns, so it wasn't trained on these "
-            "directly. Save the whole pipeline as a pickle.",
-            "LightGBM 모델의 범주 목록이 어느 열과도 맞지 않으므로, 이 열들로 바로 학습한 모델이 아닙니다. "
-            "파이프라인 전체를 pickle로 저장하세요.",
+            Text(
+                "The LightGBM model's lists of levels fit none of its columns, so it wasn't trained on these "
+                "directly. Save the whole pipeline as a pickle."
+            )
         )
     chosen = [totals.shape[1]]
     for row_totals in totals[::-1]:
@@ -124,9 +115,9 @@ def _stored_levels(entry: Any, column: Any) -> LevelInput:
         return LevelInput(pd.Index(whole))
     # Before 3.1 no labels are kept. In 3.1 to 3.3, others than ASCII are cut short: offsets count characters
     # but the content is bytes. What is left can rule a guess out.
-    guesses = [(sorted(column.dropna().unique()), Text("sorted order", "정렬한 순서로"))]
+    guesses = [(sorted(column.dropna().unique()), Text("sorted order"))]
     if isinstance(column.dtype, pd.CategoricalDtype):
-        guesses.insert(0, (list(column.cat.categories), Text("its own order", "저장된 순서대로")))
+        guesses.insert(0, (list(column.cat.categories), Text("its own order")))
     for labels, order in guesses:
         texts = list(map(as_written, labels))
         if entry is None or (
@@ -136,14 +127,11 @@ def _stored_levels(entry: Any, column: Any) -> LevelInput:
     if "\ufffd" not in "".join(whole) and not set(whole).isdisjoint(column):
         return LevelInput(pd.Index(whole))
     raise InputError(
-        "XGBoost doesn't keep labels outside ASCII whole, and what it has for {name!r} doesn't fit the "
-        "file's levels, {levels}. Give the data as Parquet with the category type that the model was "
-        "trained on, or train it with ASCII labels.",
-        "XGBoost는 한글처럼 ASCII가 아닌 범주 이름을 온전히 저장하지 못하며, {name!r} 열에 남은 정보가 "
-        "파일의 범주({levels})와 맞지 않습니다. "
-        "학습할 때의 범주형 그대로 Parquet으로 저장해 주거나, 영문 범주 이름으로 다시 학습하세요.",
-        name=column.name,
-        levels=list(guesses[0][0]),
+        Text(
+            "XGBoost doesn't keep labels outside ASCII whole, and what it has for {name!r} doesn't fit the "
+            "file's levels, {levels}. Give the data as Parquet with the category type that the model was "
+            "trained on, or train it with ASCII labels."
+        ).format(name=column.name, levels=list(guesses[0][0]))
     )
 
 

@@ -24,12 +24,8 @@ class Assumptions:
 def _note(what: Text, touched: list[tuple[str, int, str]]) -> Text:
     total = sum(count for _, count, _ in touched)
     shown, more = touched[:_MOST_COLUMNS], len(touched) - _MOST_COLUMNS
-    cells = Text("{count:,} cells", "셀 {count:,}개") if total > 1 else Text("{count:,} cell", "셀 {count:,}개")
-    one = Text("{name} ({count:,}{examples})", "{name} ({count:,}개{examples})")
+    cells = Text("{count:,} cells") if total > 1 else Text("{count:,} cell")
+    one = Text("{name} ({count:,}{examples})")
     columns = join((one.format(name=name, count=count, examples=examples) for name, count, examples in shown), "; ")
-    where = (
-        Text("In {columns}; and {more:,} more columns.", "해당 열: {columns} 외 {more:,}개 열.")
-        if more > 0
-        else Text("In {columns}.", "해당 열: {columns}.")
-    )
+    where = Text("In {columns}; and {more:,} more columns.") if more > 0 else Text("In {columns}.")
     return join([what.format(cells=cells.format(count=total)), where.format(columns=columns, more=more)])

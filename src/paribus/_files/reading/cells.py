@@ -77,7 +77,7 @@ class TextCells:
         return found
 
     def place(self, row: int) -> Text:
-        place = Text("line {number}", "{number}행") if self.separator else Text("row {number}", "{number}행")
+        place = Text("line {number}") if self.separator else Text("row {number}")
         return place.format(number=self.lines[row])
 
     def quote(self, row: int) -> str:
@@ -86,16 +86,14 @@ class TextCells:
     def describe(self, rows: Ints) -> Text:
         """The first few of these rows, by number and content."""
         shown, more = rows[:3], "…" if len(rows) > 3 else None
-        one = Text("{place} ({quote})", "{place}({quote})")
+        one = Text("{place} ({quote})")
         return join([*(one.format(place=self.place(row), quote=self.quote(row)) for row in shown), more], ", ")
 
     def left_out(self, rows: Ints, what: Text) -> Text:
         note = (
-            Text("Left out {count:,} row {what}: {where}.", "{what} 행 {count:,}개는 자료에서 제외했습니다: {where}.")
+            Text("Left out {count:,} row {what}: {where}.")
             if len(rows) == 1
-            else Text(
-                "Left out {count:,} rows {what}: {where}.", "{what} 행 {count:,}개는 자료에서 제외했습니다: {where}."
-            )
+            else Text("Left out {count:,} rows {what}: {where}.")
         )
         return note.format(count=len(rows), what=what, where=self.describe(rows))
 
@@ -138,7 +136,7 @@ class TextColumn:
     def first(self, which: Bools, most: int = 1) -> Text:
         """The first such texts and where they are, for a message."""
         texts = np.flatnonzero(which)[:most]  # they are numbered as they turn up
-        one = Text("{text} on {place}", "{place}의 {text}")
+        one = Text("{text} on {place}")
         shown = join(
             (
                 one.format(text=shorten(self.texts[text].as_py()), place=self._cells.place(row))
@@ -147,7 +145,7 @@ class TextColumn:
             ", ",
         )
         more = self.count(which) - len(texts)
-        return join([shown, Text("(and {more:,} more)", "외 {more:,}개").format(more=more) if more else None])
+        return join([shown, Text("(and {more:,} more)").format(more=more) if more else None])
 
     def spread(self, values: Array) -> Array:
         """Expand one value for each distinct text to one for each row."""

@@ -23,10 +23,7 @@ _TIME_NAME = re.compile(rf"(?i:(?<![a-z])({_TIME_WORDS})s?(?![a-z]))|Time|시각
 _CODE_NAME = re.compile(r"(?i:(?<![a-z])(id|code|no|zip)(?![a-z]))|[a-z](Id|ID|No|Code)|번호|코드")
 _MANY = 12  # distinct values: more than a study has ratios, and too many to be valid times by chance
 
-_READ = Text(
-    "Read the times in {name!r} as hours: {text} is {hours:.4g}.",
-    "{name!r} 열의 시각이나 시간을 시간 단위의 수로 읽었습니다: {text} → {hours:.4g}.",
-)
+_READ = Text("Read the times in {name!r} as hours: {text} is {hours:.4g}.")
 
 
 def with_clocks(frame: Any) -> tuple[Any, list[Text]]:

@@ -23,32 +23,16 @@ _NEARLY_ALL, _MOST = 0.95, 0.7  # shares of a file's cells
 _MOST_LEVELS_WITH_UNITS = 12  # "36 months" and "60 months" are levels; a hundred weights in kg are not
 _WITH_UNIT = r"[+-]?\d[\d.,]* ?(?:[^\d\s.,:-]{1,8}[23]?)|[A-Z]{3} [+-]?\d[\d.,]*"
 
-_MISSING = Text("Read {cells} as missing.", "{cells}를 결측으로 처리했습니다.")
-_CODED = Text("Read {cells} as missing (--missing).", "{cells}를 결측으로 처리했습니다(--missing).")
-_NOT_TIMES = Text(
-    "holds times, but has {cells}. Correct or empty each such cell, or name it with {--missing}.",
-    "시각이 아닌 값이 있습니다: {cells}. 그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.",
-)
-_PROBLEM = Text("The column {name!r} {error}", "{name!r} 열: {error}")
-_CODES = Text(
-    "Kept {cells} with a leading zero or over 15 digits as codes: levels, unless they are dates or times.",
-    "0으로 시작하거나 15자리가 넘는 {cells}는 코드로 보았습니다. 날짜나 시각이 아니면 그 열은 범주형입니다.",
-)
-_KEPT_LEVEL = Text(
-    "Kept {cells} as a level, not as missing. Empty them if they are missing.",
-    "{cells}는 결측이 아닌 범주로 두었습니다. 결측이라면 셀을 비워 주세요.",
-)
-_LOOKALIKES = Text(
-    "Kept {cells} apart from a commoner level that differs only in case, spaces or a full stop.",
-    "{cells}는 더 흔한 범주와 대소문자, 공백, 마침표만 다르지만 별개의 범주로 두었습니다.",
-)
-_NUMBERS_AS_LEVELS = Text(
-    "Read {cells} with numbers as levels, since at least as many cells in the column are words.",
-    "숫자가 든 {cells}는 같은 열의 절반 이상이 문자여서 범주로 읽었습니다.",
-)
+_MISSING = Text("Read {cells} as missing.")
+_CODED = Text("Read {cells} as missing (--missing).")
+_NOT_TIMES = Text("holds times, but has {cells}. Correct or empty each such cell, or name it with {--missing}.")
+_PROBLEM = Text("The column {name!r} {error}")
+_CODES = Text("Kept {cells} with a leading zero or over 15 digits as codes: levels, unless they are dates or times.")
+_KEPT_LEVEL = Text("Kept {cells} as a level, not as missing. Empty them if they are missing.")
+_LOOKALIKES = Text("Kept {cells} apart from a commoner level that differs only in case, spaces or a full stop.")
+_NUMBERS_AS_LEVELS = Text("Read {cells} with numbers as levels, since at least as many cells in the column are words.")
 _LIMITS_AS_LEVELS = Text(
-    "Read {cells} that may be below a detection limit as levels, since the column has no measured value.",
-    "검출한계 미만으로 보이는 {cells}는 같은 열에 측정값이 없어 범주로 읽었습니다.",
+    "Read {cells} that may be below a detection limit as levels, since the column has no measured value."
 )
 
 
@@ -137,9 +121,9 @@ class _ColumnReader:
         with_units = column.matching(_WITH_UNIT, numbers.words)
         if with_units.sum() > _MOST_LEVELS_WITH_UNITS and 2 * column.count(with_units) > len(column.codes):
             raise ColumnError(
-                "holds numbers with units, such as {cell}. Move the unit to the column's name.",
-                "숫자에 단위가 붙어 있습니다: {cell}. 단위는 열 이름으로 옮기세요.",
-                cell=column.first(with_units),
+                Text("holds numbers with units, such as {cell}. Move the unit to the column's name.").format(
+                    cell=column.first(with_units)
+                )
             )
         missing = column.matching(spellings.MISSING) | numbers.coded
         others = ~numbers.missing

@@ -16,9 +16,9 @@ from paribus._types import Array, Bools
 _DTYPE = "datetime64[us]"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?"
 _ORDERS = {
-    "dmy": (("%d-%m-%Y", "%d-%m-%y"), Text("day, month, year", "일-월-연")),
-    "mdy": (("%m-%d-%Y", "%m-%d-%y"), Text("month, day, year", "월-일-연")),
-    "ymd": (("%y-%m-%d",), Text("year, month, day", "연-월-일")),
+    "dmy": (("%d-%m-%Y", "%d-%m-%y"), Text("day, month, year")),
+    "mdy": (("%m-%d-%Y", "%m-%d-%y"), Text("month, day, year")),
+    "ymd": (("%y-%m-%d",), Text("year, month, day")),
 }
 _PLAIN_FORMATS = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
 _CLOCKS = [
@@ -35,8 +35,8 @@ _TO_PLAIN_CLOCK = (
     (r"^(\D*\d+)($|[^\d:])", r"\1:00\2"),
 )
 _END_OF_DAY = r"24:00(?::00)?($|[Z+-])"
-_OTHER_ORDER = Text(" Or give another {--date-order}.", " {--date-order} 옵션으로 순서를 바꿀 수도 있습니다.")
-_IN_UTC = Text("Converted {cells} with a time zone to UTC.", "시간대가 적힌 {cells}를 UTC로 바꿨습니다.")
+_OTHER_ORDER = Text(" Or give another {--date-order}.")
+_IN_UTC = Text("Converted {cells} with a time zone to UTC.")
 
 
 def read_dates(
@@ -54,11 +54,9 @@ def read_dates(
     if (bad := np.isnat(values) & ~missing).any():
         hint = _OTHER_ORDER.format() if (bad & unclear).any() else ""
         raise ColumnError(
-            "holds dates, but has {cells}. Correct or empty each such cell, or name it with {--missing}.{hint}",
-            "날짜 열에 날짜가 아닌 값이 있습니다: {cells}. "
-            "그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.{hint}",
-            cells=column.first(bad, MOST_STRAYS),
-            hint=hint,
+            Text(
+                "holds dates, but has {cells}. Correct or empty each such cell, or name it with {--missing}.{hint}"
+            ).format(cells=column.first(bad, MOST_STRAYS), hint=hint)
         )
     assumptions.add(_IN_UTC, column, column.matching(r".*:\d\d.*[+-]\d\d(?::?\d\d)?", dated), examples=False)
     return column.spread(values)
@@ -71,15 +69,13 @@ def _read_unclear(column: TextColumn, unclear: Bools, order: DateOrder | None, a
     failures = {name: int(np.isnat(reading).sum()) for name, reading in readings.items()}
     best, *tied = (name for name in readings if failures[name] == min(failures.values()))
     if not failures[best] and any((readings[name] != readings[best]).any() for name in tied):
-        flags = join((f"--date-order {name}" for name in [best, *tied]), Text(" or ", " 또는 "))
+        flags = join((f"--date-order {name}" for name in [best, *tied]), Text(" or "))
         raise ColumnError(
-            "has {cell}, which can be read as more than one date. {give} {flags}.",
-            "{cell} 날짜는 연월일 순서를 알 수 없습니다. 명령줄에서 {flags} 옵션을 지정하세요.",
-            cell=column.first(unclear),
-            give=Either("On the command line, give", "Give"),
-            flags=flags,
+            Text("has {cell}, which can be read as more than one date. {give} {flags}.").format(
+                cell=column.first(unclear), give=Either("On the command line, give", "Give"), flags=flags
+            )
         )
-    what = Text("Read the dates in {{cells}} as {order}.", "{{cells}}의 날짜를 {order} 순서로 읽었습니다.")
+    what = Text("Read the dates in {{cells}} as {order}.")
     assumptions.add(what.format(order=_ORDERS[best][1]), column, unclear, examples=False)
     dates: Array = readings[best] + times
     return dates

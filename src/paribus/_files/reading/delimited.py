@@ -25,10 +25,7 @@ _ENCODINGS_BY_LANGUAGE = {"ko": ["utf-8", "euc-kr", "cp949", "cp1252"]}
 _MARKED = ["utf-16le", "utf-16be", "utf-32le", "utf-32be"]
 _SEPARATORS = "\t;|,"  # commas last: in a tie they are decimal commas
 _BATCH_ROWS = 500  # small, so that the garbage collector has few lists to walk
-_GUESSED = Text(
-    "Read the text as {name}. If names look garbled, give {--encoding}, such as cp949 or cp1252.",
-    "파일을 {name} 인코딩으로 읽었습니다. 글자가 깨져 보이면 {--encoding} 옵션으로 cp949, cp1252 등을 지정하세요.",
-)
+_GUESSED = Text("Read the text as {name}. If names look garbled, give {--encoding}, such as cp949 or cp1252.")
 
 
 def read_delimited(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
@@ -52,17 +49,14 @@ def _decode(data: bytes, options: ReadOptions, notes: list[Text]) -> str:
             return data.decode(encoding)
         except LookupError:
             raise InputError(
-                "--encoding {name!r} is unknown. Try utf-8, cp949 or cp1252.",
-                "--encoding {name!r}: 알 수 없는 인코딩입니다. utf-8, cp949, cp1252 등을 쓰세요.",
-                name=encoding,
+                Text("--encoding {name!r} is unknown. Try utf-8, cp949 or cp1252.").format(name=encoding)
             ) from None
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(
-                "Line {line} is not {name} text. Give another --encoding, or none.",
-                "{line}행을 {name} 인코딩으로 읽을 수 없습니다. --encoding을 바꾸거나 빼세요.",
-                line=line,
-                name=encoding,
+                Text("Line {line} is not {name} text. Give another --encoding, or none.").format(
+                    line=line, name=encoding
+                )
             ) from None
     decoded = UnicodeDammit(data or b"\n", user_encodings=_ENCODINGS_BY_LANGUAGE.get(options.language, _ENCODINGS))
     text, name = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
@@ -73,10 +67,10 @@ def _decode(data: bytes, options: ReadOptions, notes: list[Text]) -> str:
     )
     if not is_known or "\0" in text.partition("\n")[0].strip("\0"):
         raise InputError(
-            "The file is not text in UTF-8, CP949, Windows-1252, or UTF-16 with a byte-order mark. "
-            "Name its encoding, such as utf-16-le, with {--encoding}, or save it as CSV UTF-8, xlsx or Parquet.",
-            "UTF-8, CP949, Windows-1252, BOM이 있는 UTF-16 중 어느 것으로도 읽을 수 없는 파일입니다. "
-            "{--encoding} 옵션으로 utf-16-le 같은 인코딩을 지정하거나, CSV UTF-8, xlsx, Parquet으로 저장하세요.",
+            Text(
+                "The file is not text in UTF-8, CP949, Windows-1252, or UTF-16 with a byte-order mark. "
+                "Name its encoding, such as utf-16-le, with {--encoding}, or save it as CSV UTF-8, xlsx or Parquet."
+            ).format()
         )
     if not name.startswith("utf"):
         notes.append(_GUESSED.format(name="Windows-1252" if name == "cp1252" else "CP949"))
@@ -130,11 +124,10 @@ def _records(source: io.TextIOWrapper, separator: str, lines: list[int]) -> Iter
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
-            'Line {line} opens a quote (") that is never closed, or has a cell of over {most:,} characters. '
-            "Correct that line.",
-            '{line}행에서 연 따옴표(")가 닫히지 않았거나, {most:,}자가 넘는 셀이 있습니다. 그 행을 고치세요.',
-            line=line,
-            most=csv.field_size_limit(),
+            Text(
+                'Line {line} opens a quote (") that is never closed, or has a cell of over {most:,} characters. '
+                "Correct that line."
+            ).format(line=line, most=csv.field_size_limit())
         ) from None
 
 
@@ -167,8 +160,7 @@ def _note_swallowed_rows(cells: TextCells, notes: list[Text]) -> None:
     if swallows.any():
         where = cells.describe(rows[swallows])
         notes.append(
-            Text(
-                'A quoted cell holds what look like further rows. Remove any stray quote ("): {where}.',
-                '따옴표(")로 묶인 셀 안에 다른 행이 들어간 것 같습니다. 잘못 들어간 따옴표라면 지우세요: {where}.',
-            ).format(where=where)
+            Text('A quoted cell holds what look like further rows. Remove any stray quote ("): {where}.').format(
+                where=where
+            )
         )

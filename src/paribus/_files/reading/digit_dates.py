@@ -25,27 +25,18 @@ DAY_ZERO, DAY_ZERO_1904 = "1899-12-30", "1904-01-01"  # from which a workbook nu
 _NUMBERED_YEARS = (1980, 2049)
 _LEAST_UNNAMED_MONTHS = 6
 
-_READ = Text(
-    "Read the digits in {name!r} as dates: {digits} is {date}. If they are codes, give {--categorical=names}.",
-    "{name!r} 열의 숫자를 날짜로 읽었습니다: {digits} → {date}. 코드라면 {--categorical=names} 옵션을 쓰세요.",
-)
+_READ = Text("Read the digits in {name!r} as dates: {digits} is {date}. If they are codes, give {--categorical=names}.")
 _UNCLEAR = Text(
     "The digits in {name!r}, such as {digits}, may be dates, but fit several orders, so they were not read as dates. "
-    "Give {--date-order}.",
-    "{name!r} 열의 숫자({digits} 등)는 날짜 같지만 연월일 순서를 알 수 없어 날짜로 읽지 않았습니다. "
-    "{--date-order} 옵션으로 순서를 지정하세요.",
+    "Give {--date-order}."
 )
 _SPOILT = Text(
     "Most of {name!r} looks like dates, but {digits} is not one, so it was not read as dates. "
-    "Correct each such cell, or give {--missing=digits}.",
-    "{name!r} 열은 대부분 날짜 같지만 날짜가 아닌 값({digits})이 있어 날짜로 읽지 않았습니다. "
-    "그런 셀을 고치거나 {--missing=digits} 옵션을 쓰세요.",
+    "Correct each such cell, or give {--missing=digits}."
 )
 _FOR_THE_MODEL = Text(
     "{name!r} looks like dates written as digits, but a saved model gets them as they are. Its grid may hold days "
-    "that don't exist; for only those in the file, give {--categorical=names}.",
-    "{name!r} 열은 숫자로 적은 날짜 같지만 저장된 모델에는 그대로 넣었습니다. 곡선에 없는 날짜가 나올 수 있으니, "
-    "파일에 있는 날짜만 보려면 {--categorical=names} 옵션을 쓰세요.",
+    "that don't exist; for only those in the file, give {--categorical=names}."
 )
 
 

@@ -22,10 +22,7 @@ _YEAR = re.compile(r"(19|20)\d\d")
 # What pandas, polars, R and Excel call a column that has no name.
 _PADDING = re.compile(r"Unnamed: ?\d+(_level_\d+)?|__UNNAMED__\d+|_duplicated_\d+|\.\.\.\d+|X(\.\d+)?|(Column|열)\d+")
 
-_GROUPED = Text(
-    "Told repeated names apart by the row above them: {names}.",
-    "중복된 열 이름은 윗줄의 이름을 붙여 구분했습니다: {names}.",
-)
+_GROUPED = Text("Told repeated names apart by the row above them: {names}.")
 
 Row = list[str]
 
@@ -40,9 +37,7 @@ def find_header(cells: TextCells, header_row: int | None, notes: list[Text]) -> 
     top = 0 if header_row is None else int(np.searchsorted(cells.lines, header_row))
     if header_row is not None and header_row not in cells.lines:
         raise InputError(
-            "--header-row is {row}, but that row is empty. Rows count from 1.",
-            "--header-row 값이 {row}인데 그 행은 비어 있습니다. 행 번호는 1부터 셉니다.",
-            row=header_row,
+            Text("--header-row is {row}, but that row is empty. Rows count from 1.").format(row=header_row)
         )
     head = _Head(cells.rows(top, top + _HEAD_ROWS))
     at = 0 if header_row else head.find_names(cells)
@@ -54,11 +49,11 @@ def find_header(cells: TextCells, header_row: int | None, notes: list[Text]) -> 
         names = list(map(_with_unit, names, head.rows[at + 1]))
     grouped, n_group_rows = _with_headings(names, above)
     if titles := row - n_group_rows:
-        notes.append(cells.left_out(np.arange(titles), Text("above the column names", "열 이름 위에 있는")))
+        notes.append(cells.left_out(np.arange(titles), Text("above the column names")))
     if grouped != names:
         notes.append(_GROUPED.format(names=[new for new, old in zip(grouped, names, strict=True) if new != old]))
     if has_units:
-        notes.append(cells.left_out(np.array([row + 1]), Text("that holds units", "단위가 적힌")))
+        notes.append(cells.left_out(np.array([row + 1]), Text("that holds units")))
     return Header(grouped, row, row + 1 + has_units)
 
 
@@ -131,12 +126,10 @@ class _Head:
         choices = complete[:1] or named[-1:] or worded[:1]
         if not choices:
             raise InputError(
-                "No column names stand above {place} ({row}), which looks like data. "
-                "Add a row of names, or give the number of that row with {--header-row}.",
-                "자료로 보이는 {place}({row}) 위에 열 이름이 없습니다. "
-                "열 이름을 적은 행을 넣거나, 그 행의 번호를 {--header-row} 옵션으로 지정하세요.",
-                place=cells.place(first_data),
-                row=cells.quote(first_data),
+                Text(
+                    "No column names stand above {place} ({row}), which looks like data. "
+                    "Add a row of names, or give the number of that row with {--header-row}."
+                ).format(place=cells.place(first_data), row=cells.quote(first_data))
             )
         return choices[0]
 

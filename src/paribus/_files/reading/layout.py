@@ -14,21 +14,14 @@ from paribus._text import Text
 
 _LONG_ROWS = Text(
     "There are {found} fields on {place}, but {fields} in the header: {row}.{others} "
-    "Put quotes round cells that hold {separator!r}, or give {--separator} or {--header-row}.",
-    "열 이름은 {fields}칸인데 {place}에는 {found}칸이 있습니다: {row}.{others} "
-    "구분자({separator!r})가 든 셀을 따옴표로 묶거나, {--separator} 또는 {--header-row} 옵션을 지정하세요.",
+    "Put quotes round cells that hold {separator!r}, or give {--separator} or {--header-row}."
 )
-_OTHER_LONG_ROWS = Text(" Other lines with too many: {lines}.", " 칸이 넘치는 다른 행: {lines}.")
+_OTHER_LONG_ROWS = Text(" Other lines with too many: {lines}.")
 _SHORT_ROWS = Text(
     "Rows with fewer fields than the header ({count:,}) were taken to lack their last cells. "
-    "Check that no value is in the wrong column: {where}.",
-    "열 이름보다 칸이 적은 행 {count:,}개는 끝 칸이 비어 있는 것으로 보았습니다. "
-    "값이 다른 열로 밀리지 않았는지 확인하세요: {where}.",
+    "Check that no value is in the wrong column: {where}."
 )
-_NEW_NAMES = Text(
-    "Gave names to columns with a blank or repeated one: {names}.",
-    "이름이 없거나 중복된 열에 새 이름을 붙였습니다: {names}.",
-)
+_NEW_NAMES = Text("Gave names to columns with a blank or repeated one: {names}.")
 
 
 class Layout(NamedTuple):
@@ -40,18 +33,13 @@ class Layout(NamedTuple):
 def find_table(cells: TextCells, header_row: int | None, notes: list[Text]) -> Layout:
     cells = cells.keep(cells.filled())
     if len(cells) < 2:
-        raise InputError(
-            "The file has no data: it needs a row of column names, and rows below it.",
-            "파일에 자료가 없습니다. 열 이름을 적은 행과 그 아래의 자료 행이 있어야 합니다.",
-        )
+        raise InputError(Text("The file has no data: it needs a row of column names, and rows below it."))
     header = find_header(cells, header_row, notes)
     body = cells.keep(np.arange(len(cells)) >= header.start)
     body = leave_out(body, labelled_summaries(body, sum(map(bool, header.names))), notes)
     if not len(body):
         raise InputError(
-            "The file has column names on {place}, but no data below them.",
-            "{place}에 열 이름은 있지만 그 아래에 자료가 없습니다.",
-            place=cells.place(header.row),
+            Text("The file has column names on {place}, but no data below them.").format(place=cells.place(header.row))
         )
     body, fault = _check_widths(body, header.names, int(cells.widths[header.row]), notes)
     return Layout(_name_columns(header.names, body, notes), body, fault)

@@ -10,6 +10,7 @@ import numpy as np
 from paribus._errors import InputError
 from paribus._files.reading.cells import in_ascii
 from paribus._files.reading.names import find_column
+from paribus._text import Text
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def codes_by_column(items: Iterable[str] | None, columns: Sequence[str]) -> dict
         try:
             chosen = [find_column(name, columns)] if name else columns
         except InputError as error:
-            raise InputError("--missing: {error}", "--missing: {error}", error=error.text) from error
+            raise InputError(Text("--missing: {error}").format(error=error.text)) from error
         for name in chosen:
             texts[name] += filter(None, (in_ascii(code).strip() for code in listed.split(",")))
     return {name: Codes(tuple(own)) for name, own in texts.items()}

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from paribus._errors import InputError, suggestion
+from paribus._text import Text
 
 UNIT_AT_END = re.compile(r"\s*(\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])$")
 
@@ -35,18 +36,10 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     found = candidates(name, known)
     if len(found) > 1:
         raise InputError(
-            "{name!r} could be any of the columns {found}. Give the name in full.",
-            "{name!r}에 해당하는 열이 여럿입니다: {found}. 이름을 끝까지 적으세요.",
-            name=name,
-            found=found,
+            Text("{name!r} could be any of the columns {found}. Give the name in full.").format(name=name, found=found)
         )
     if not found:
-        raise InputError(
-            "There is no column {name!r}. {hint}",
-            "{name!r} 열이 없습니다. {hint}",
-            name=name,
-            hint=suggestion(name, known),
-        )
+        raise InputError(Text("There is no column {name!r}. {hint}").format(name=name, hint=suggestion(name, known)))
     return found[0]
 
 
@@ -68,10 +61,5 @@ def find_columns(text: str, columns: Iterable[str]) -> list[str]:
         if name.strip():
             found.append(find_column(name, known))
     if not found:
-        raise InputError(
-            "{text!r} names no column. Choose from {known}.",
-            "{text!r}에는 열 이름이 없습니다. 다음 중에서 고르세요: {known}.",
-            text=text,
-            known=known,
-        )
+        raise InputError(Text("{text!r} names no column. Choose from {known}.").format(text=text, known=known))
     return list(dict.fromkeys(found))

@@ -20,40 +20,24 @@ _PLAIN = r"-?\d+(?:\.\d+)?"
 _OTHER_MARK = {".": ",", ",": "."}
 _SHARE_OF_LIMIT = {"half": 0.5, "zero": 0.0, "limit": 1.0, "missing": np.nan}
 _TAKEN_AS = {
-    "half": Text("half the limit", "한계값의 절반으로"),
-    "zero": Text("zero", "0으로"),
-    "limit": Text("the limit", "한계값으로"),
-    "missing": Text("missing", "결측으로"),
+    "half": Text("half the limit"),
+    "zero": Text("zero"),
+    "limit": Text("the limit"),
+    "missing": Text("missing", "read as"),
 }
-_DECIMAL_COMMA = Text("Read the comma as a decimal mark in {cells}.", "{cells}의 쉼표를 소수점으로 읽었습니다.")
-_THOUSANDS = Text("Read thousands separators in {cells}.", "{cells}에 있는 구분 기호를 천 단위 표시로 읽었습니다.")
-_GUESSED_POINT = Text(
-    "Read the point as a decimal mark in {cells}. If it marks thousands, give --decimal ','.",
-    "{cells}의 마침표를 소수점으로 읽었습니다. 천 단위 표시라면 --decimal ','를 지정하세요.",
-)
-_SIGNS = Text(
-    "Dropped the percent or currency sign from {cells}, without rescaling.",
-    "{cells}에서 퍼센트나 통화 기호를 떼고 숫자만 그대로 읽었습니다.",
-)
-_BRACKETS = Text(
-    "Read {cells} in brackets or with a final minus as negative.",
-    "괄호로 묶였거나 끝에 빼기 부호가 붙은 {cells}를 음수로 읽었습니다.",
-)
-_WORDS = Text(
-    "holds numbers, but has {cells}. Correct or empty each such cell, or name it with {--missing}.",
-    "숫자 열에 문자가 섞여 있습니다: {cells}. 그런 셀을 고치거나 비우고, 결측 표시라면 {--missing} 옵션에 적으세요.",
-)
+_DECIMAL_COMMA = Text("Read the comma as a decimal mark in {cells}.")
+_THOUSANDS = Text("Read thousands separators in {cells}.")
+_GUESSED_POINT = Text("Read the point as a decimal mark in {cells}. If it marks thousands, give --decimal ','.")
+_SIGNS = Text("Dropped the percent or currency sign from {cells}, without rescaling.")
+_BRACKETS = Text("Read {cells} in brackets or with a final minus as negative.")
+_WORDS = Text("holds numbers, but has {cells}. Correct or empty each such cell, or name it with {--missing}.")
 _TWO_MARKS = Text(
-    "is read with {mark!r} as its decimal mark, but has {cell}. Use one mark throughout, or name it with {--decimal}.",
-    "소수점({mark!r})과 맞지 않는 값이 있습니다: {cell}. 소수점을 하나로 통일하거나 {--decimal} 옵션으로 지정하세요.",
+    "is read with {mark!r} as its decimal mark, but has {cell}. Use one mark throughout, or name it with {--decimal}."
 )
 _PERCENT_OR_NOT = Text(
-    "has both {percent} and {bare}, which could be a percentage or a fraction. Write them all one way.",
-    "퍼센트({percent})와 단위 없는 수({bare})가 섞여 있습니다. 한 가지 방식으로 적으세요.",
+    "has both {percent} and {bare}, which could be a percentage or a fraction. Write them all one way."
 )
-_TWO_CURRENCIES = Text(
-    "has both {one} and {other}. Use one currency.", "통화가 섞여 있습니다: {one}, {other}. 하나로 통일하세요."
-)
+_TWO_CURRENCIES = Text("has both {one} and {other}. Use one currency.")
 
 
 def _grammar(mark: str) -> str:
@@ -112,11 +96,10 @@ class NumberCells:
         unclear = self.column.matching(r".*[.,].*", self.measured | self.below)
         if unclear.any() and (separator == ";" or self.column.matching(".*,.*", unclear).any()):
             raise ColumnError(
-                "has {cell}, where the mark could stand for decimals or for thousands. "
-                "Give the decimal mark, '.' or ',', with {--decimal}.",
-                "{cell} 값은 소수점인지 천 단위 표시인지 알 수 없습니다. "
-                "{--decimal} 옵션으로 소수점('.' 또는 ',')을 지정하세요.",
-                cell=self.column.first(unclear),
+                Text(
+                    "has {cell}, where the mark could stand for decimals or for thousands. "
+                    "Give the decimal mark, '.' or ',', with {--decimal}."
+                ).format(cell=self.column.first(unclear))
             )
         assumptions.add(_GUESSED_POINT, self.column, unclear)
         return "."
@@ -124,7 +107,7 @@ class NumberCells:
     def read(self, mark: str, below_limit: BelowLimit, assumptions: Assumptions) -> Array:
         column, present = self.column, self.measured | self.below
         if faults := list(self._faults(mark)):
-            raise ColumnError(join(faults, Text(" It also ", " 또한 ")))
+            raise ColumnError(join(faults, Text(" It also ")))
         digits = self._digits.filter(pa.array(present))
         if self._formatted.any() or mark == ",":
             digits = pc.replace_substring(_remove(digits, f"^[+]|[{_OTHER_MARK[mark]}' ]"), ",", ".")
@@ -132,9 +115,7 @@ class NumberCells:
         values[present] = np.asarray(digits.cast(pa.float64()))
         if np.isinf(values).any():
             raise ColumnError(
-                "has {cell}, which is too large. Correct the cell.",
-                "{cell} 값이 너무 큽니다. 셀을 고치세요.",
-                cell=column.first(np.isinf(values)),
+                Text("has {cell}, which is too large. Correct the cell.").format(cell=column.first(np.isinf(values)))
             )
         coded = self.measured & np.isin(values, self._codes.numbers)
         values[coded] = np.nan
@@ -171,17 +152,14 @@ class NumberCells:
     def _fill_limits(self, values: Floats, rule: BelowLimit, assumptions: Assumptions) -> None:
         if (negative := self.measured & (values < 0)).any() and self.below.any() and rule == "half":
             raise ColumnError(
-                "has {limit}, but half a limit means nothing beside negative values such as {negative}. "
-                "Choose another rule with {--below-limit}.",
-                "음수({negative})가 있어 검출한계 미만 값({limit})을 한계값의 절반으로 볼 수 없습니다. "
-                "{--below-limit} 옵션으로 다른 규칙을 고르세요.",
-                limit=self.column.first(self.below),
-                negative=self.column.first(negative),
+                Text(
+                    "has {limit}, but half a limit means nothing beside negative values such as {negative}. "
+                    "Choose another rule with {--below-limit}."
+                ).format(limit=self.column.first(self.below), negative=self.column.first(negative))
             )
-        what = Text(
-            "Read {{cells}} below the detection limit as {taken} (--below-limit).",
-            "검출한계 미만인 {{cells}}는 {taken} 처리했습니다(--below-limit).",
-        ).format(taken=_TAKEN_AS[rule])
+        what = Text("Read {{cells}} below the detection limit as {taken} (--below-limit).").format(
+            taken=_TAKEN_AS[rule]
+        )
         assumptions.add(what, self.column, self.below | self.not_detected)
         if self.not_detected.any():
             values[self.not_detected] = self._borrow_limit(values, rule, assumptions)
@@ -196,22 +174,17 @@ class NumberCells:
             return float(values[source].min()) if source.any() else 0.0
         if not source.any():
             raise ColumnError(
-                "has {cell}, and no limit or positive value to go by. "
-                "Write the limit, as in <0.01, or give {--below-limit=rule}.",
-                "불검출({cell})이 있는데 기준으로 삼을 한계값이나 양수 측정값이 없습니다. "
-                "<0.01처럼 한계값을 적거나 {--below-limit=rule} 옵션을 쓰세요.",
-                cell=self.column.first(self.not_detected),
-                rule="zero",
+                Text(
+                    "has {cell}, and no limit or positive value to go by. "
+                    "Write the limit, as in <0.01, or give {--below-limit=rule}."
+                ).format(cell=self.column.first(self.not_detected), rule="zero")
             )
         limit = float(values[source].min())
         origin = (
-            Text("lowest limit stated in the column", "같은 열에 적힌 가장 낮은 한계값")
-            if self.below.any()
-            else Text("column's smallest positive value", "같은 열의 가장 작은 양수 측정값")
+            Text("lowest limit stated in the column") if self.below.any() else Text("column's smallest positive value")
         )
-        what = Text(
-            "For {{cells}} with no limit given, took the limit to be {limit:g}, the {origin}.",
-            "한계값이 적혀 있지 않은 {{cells}}에는 {origin}({limit:g})을 검출한계로 적용했습니다.",
-        ).format(limit=limit, origin=origin)
+        what = Text("For {{cells}} with no limit given, took the limit to be {limit:g}, the {origin}.").format(
+            limit=limit, origin=origin
+        )
         assumptions.add(what, self.column, self.not_detected)
         return limit

@@ -15,13 +15,10 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unzipped
 MAX_COLUMNS = 5_000
 MAX_CELLS = {"text": 50_000_000, "workbook": 10_000_000, "parquet": 300_000_000}
 
-BYTES = Text("bytes", "바이트")
-SMALLER = Text("Keep fewer rows or columns, or save it as Parquet.", "행이나 열을 줄이거나 Parquet으로 저장하세요.")
-_FEWER_COLUMNS = Text("Keep only the columns that you need.", "필요한 열만 남기세요.")
-_STREAM = Text(
-    "Take a sample, or give the path to paribus.partial_dependence in Python, which streams it.",
-    "일부 행만 뽑거나, 파일을 나누어 읽는 Python의 paribus.partial_dependence에 경로를 넘기세요.",
-)
+BYTES = Text("bytes")
+SMALLER = Text("Keep fewer rows or columns, or save it as Parquet.")
+_FEWER_COLUMNS = Text("Keep only the columns that you need.")
+_STREAM = Text("Take a sample, or give the path to paribus.partial_dependence in Python, which streams it.")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -45,16 +42,12 @@ class ReadOptions:
         _check_choice("--date-order", self.date_order, get_args(DateOrder))
         _check_choice("--below-limit", self.below_limit, get_args(BelowLimit))
         if self.header_row is not None and self.header_row < 1:
-            raise InputError(
-                "--header-row counts from 1, so it can't be {row}.",
-                "--header-row 값은 1부터 세는데 {row}입니다.",
-                row=self.header_row,
-            )
+            raise InputError(Text("--header-row counts from 1, so it can't be {row}.").format(row=self.header_row))
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(
-                "--separator takes one character, such as ';', or 'tab', not {given!r}.",
-                "--separator에는 ';' 같은 한 글자나 'tab'을 적어야 하는데 {given!r}입니다.",
-                given=self.separator,
+                Text("--separator takes one character, such as ';', or 'tab', not {given!r}.").format(
+                    given=self.separator
+                )
             )
 
     @property
@@ -65,26 +58,19 @@ class ReadOptions:
 def _check_choice(flag: str, value: str | None, choices: tuple[str, ...]) -> None:
     if value is not None and value not in choices:
         raise InputError(
-            "{flag} takes one of {choices}, not {value!r}.",
-            "{flag} 값은 {choices} 중 하나여야 하는데 {value!r}입니다.",
-            flag=flag,
-            choices=list(choices),
-            value=value,
+            Text("{flag} takes one of {choices}, not {value!r}.").format(flag=flag, choices=list(choices), value=value)
         )
 
 
 def check_limit(found: int, limit: int, what: Text, way_out: Text) -> None:
     if found > limit:
         raise InputError(
-            "The file has at least {found:,} {what}, and the limit is {limit:,}. {way_out}",
-            "파일의 {what} 수가 {found:,} 이상으로, 한도({limit:,})를 넘습니다. {way_out}",
-            found=found,
-            what=what,
-            limit=limit,
-            way_out=way_out,
+            Text("The file has at least {found:,} {what}, and the limit is {limit:,}. {way_out}").format(
+                found=found, what=what, limit=limit, way_out=way_out
+            )
         )
 
 
 def check_shape(rows: int, columns: int, kind: str) -> None:
-    check_limit(columns, MAX_COLUMNS, Text("columns", "열"), _FEWER_COLUMNS)
-    check_limit(rows * columns, MAX_CELLS[kind], Text("cells", "셀"), _STREAM if kind == "parquet" else SMALLER)
+    check_limit(columns, MAX_COLUMNS, Text("columns"), _FEWER_COLUMNS)
+    check_limit(rows * columns, MAX_CELLS[kind], Text("cells"), _STREAM if kind == "parquet" else SMALLER)

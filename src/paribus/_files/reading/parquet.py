@@ -12,7 +12,7 @@ from paribus._files.reading.options import ReadOptions
 from paribus._text import Text
 from paribus._types import Name
 
-_CODES = Text("Read {codes} as missing (--missing).", "다음 값을 결측으로 처리했습니다(--missing): {codes}.")
+_CODES = Text("Read {codes} as missing (--missing).")
 
 
 def is_parquet(path: Path) -> bool:

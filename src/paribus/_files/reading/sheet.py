@@ -26,17 +26,12 @@ from paribus._types import Floats
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_STARTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"\x80\x04", b"\x80\x05")
 _MOST_PROBLEMS = 30
-_PROBLEMS = Text("The file has {count:,} problems:", "파일에 문제가 {count:,}가지 있습니다:")
+_PROBLEMS = Text("The file has {count:,} problems:")
 _SECOND_HEADER = Text(
     "The first row of data, {place}, has words in most columns of numbers. If it holds the column names, give "
-    "{--header-row=line}; if it describes them, delete it.",
-    "첫 자료 행인 {place}은 숫자 열 대부분에 문자가 들어 있습니다. 이 행이 열 이름이라면 {--header-row=line} 옵션을 "
-    "지정하고, 열에 대한 설명이라면 지우세요.",
+    "{--header-row=line}; if it describes them, delete it."
 )
-_WAYS_ROUND = Text(
-    "Or leave out {names} with {--exclude=names}, or take the values as levels with {--categorical}.",
-    "또는 {--exclude=names} 옵션으로 열을 빼거나, {--categorical} 옵션으로 범주형으로 읽으세요.",
-)
+_WAYS_ROUND = Text("Or leave out {names} with {--exclude=names}, or take the values as levels with {--categorical}.")
 
 
 @dataclass(frozen=True)
@@ -94,9 +89,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
         start = b"" if source.is_dir() else _first_bytes(source)
         if options.sheet is not None and start not in _WORKBOOK_STARTS:
             raise InputError(
-                "--sheet is for workbooks, and {file!r} is not one. Leave it out.",
-                "--sheet는 엑셀 문서에만 쓸 수 있는데 {file!r} 파일은 엑셀 문서가 아닙니다. 이 옵션을 빼세요.",
-                file=source.name,
+                Text("--sheet is for workbooks, and {file!r} is not one. Leave it out.").format(file=source.name)
             )
         reader = read_workbook if start in _WORKBOOK_STARTS else read_delimited
         sheet = _parquet_sheet(source, options) if is_parquet(source) else _text_sheet(reader, source, options)
@@ -104,10 +97,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
             sheet = replace(sheet, day_zero=DAY_ZERO_1904)
     except OSError as error:
         raise InputError(
-            "Can't read {path!r}: {reason}. Check the path.",
-            "{path!r} 파일을 읽을 수 없습니다: {reason}. 경로를 확인하세요.",
-            path=os.fspath(path),
-            reason=os_reason(error),
+            Text("Can't read {path!r}: {reason}. Check the path.").format(path=os.fspath(path), reason=os_reason(error))
         ) from error
     protect(source, DATA)
     return sheet.with_times(options.date_order) if digit_dates else sheet
@@ -115,18 +105,12 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None,
 
 def _first_bytes(path: Path) -> bytes:
     if path.exists() and not path.is_file():
-        raise InputError(
-            "{path!r} is a pipe or a device. Save the data as a file first.",
-            "{path!r} 경로는 파이프나 장치입니다. 자료를 먼저 파일로 저장하세요.",
-            path=str(path),
-        )
+        raise InputError(Text("{path!r} is a pipe or a device. Save the data as a file first.").format(path=str(path)))
     with path.open("rb") as file:
         start = file.read(4)
     if start.startswith(_OTHER_STARTS) or path.suffix.lower() in (".json", ".jsonl", ".html", ".xml"):
         raise InputError(
-            "{file!r} is not a table. Give a CSV, TSV, xlsx or Parquet file, uncompressed.",
-            "{file!r} 파일은 표가 아닙니다. 압축하지 않은 CSV, TSV, xlsx, Parquet 파일을 지정하세요.",
-            file=path.name,
+            Text("{file!r} is not a table. Give a CSV, TSV, xlsx or Parquet file, uncompressed.").format(file=path.name)
         )
     return start
 

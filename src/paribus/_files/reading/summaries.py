@@ -201,7 +201,7 @@ def _is_sum(last: float, above: Any) -> bool:
 def leave_out(body: TextCells, rows: Bools, notes: list[Text]) -> TextCells:
     if not rows.any():
         return body
-    what = Text("of totals, statistics, limits or footnotes", "합계, 통계량, 한계값, 각주로 보이는")
+    what = Text("of totals, statistics, limits or footnotes")
     notes.append(body.left_out(np.flatnonzero(rows), what))
     return body.keep(~rows)
 
@@ -209,8 +209,5 @@ def leave_out(body: TextCells, rows: Bools, notes: list[Text]) -> TextCells:
 def kept_note(body: TextCells) -> list[Text]:
     """A note on rows that look like totals but were kept, since in many tables "Total" is a level."""
     rows = np.flatnonzero(np.any([_having(column, _MAY_BE_TOTAL) for column in body.columns[:3]], axis=0))
-    note = Text(
-        "Kept rows that may be totals or means ({count:,}). If they are, delete them: {where}.",
-        "합계나 평균일 수 있는 행 {count:,}개를 포함했습니다. 시료가 아니라면 지우세요: {where}.",
-    )
+    note = Text("Kept rows that may be totals or means ({count:,}). If they are, delete them: {where}.")
     return [note.format(count=len(rows), where=body.describe(rows))] if len(rows) else []

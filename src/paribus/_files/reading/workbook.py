@@ -26,15 +26,9 @@ _HUGE_WITH_A_FORMAT = re.compile(rb'<c( r="\w+")? s="\d+"(?: t="n")?>(?:<f[^<]*(
 _FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)""")
 _MOST_USED_CELLS = 100_000_000
 
-_ONE_SHEET = Text("Save the sheet that you need as CSV or Parquet.", "필요한 시트만 CSV나 Parquet으로 저장하세요.")
-_FAR_VALUE = Text(
-    "Its values reach row {row} and column {column}. Delete any that are no part of the table.",
-    "값이 {row}행과 {column}열까지 들어 있습니다. 표에 속하지 않는 값은 지우세요.",
-)
-_OTHER_SHEETS = Text(
-    "Read the sheet {name!r}. Use {--sheet} for another: {others}.",
-    "{name!r} 시트를 읽었습니다. 다른 시트({others})는 {--sheet}로 고를 수 있습니다.",
-)
+_ONE_SHEET = Text("Save the sheet that you need as CSV or Parquet.")
+_FAR_VALUE = Text("Its values reach row {row} and column {column}. Delete any that are no part of the table.")
+_OTHER_SHEETS = Text("Read the sheet {name!r}. Use {--sheet} for another: {others}.")
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCells:
@@ -49,12 +43,10 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Text]) -> TextCe
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
-            "Can't open {file!r} as a workbook ({error}). "
-            "It may be damaged or have a password: save it again from Excel as xlsx or CSV.",
-            "{file!r} 파일을 엑셀 문서로 열 수 없습니다({error}). "
-            "손상되었거나 암호가 걸려 있을 수 있으니, 엑셀에서 xlsx나 CSV로 다시 저장하세요.",
-            file=path.name,
-            error=error,
+            Text(
+                "Can't open {file!r} as a workbook ({error}). "
+                "It may be damaged or have a password: save it again from Excel as xlsx or CSV."
+            ).format(file=path.name, error=error)
         ) from error
     _fill_merged(rows, getattr(sheet, "merged_cell_ranges", None) or [], notes)
     columns = [
@@ -99,7 +91,7 @@ def _check_size(path: Path) -> None:
         return
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
-        unzipped = Text("bytes unzipped", "압축을 푼 바이트")
+        unzipped = Text("bytes unzipped")
         check_limit(sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES, unzipped, _ONE_SHEET)
         for part in (part for part in parts if part.filename.startswith("xl/worksheets/")):
             with archive.open(part) as xml:
@@ -115,7 +107,7 @@ def _check_used_range(xml: IO[bytes]) -> None:
     last_row, last_column = 0, b"A"
     for cell in _FILLED_CELL.finditer(start + xml.read()):
         last_row, last_column = int(cell[2]), max(last_column, cell[1], key=_column_number)
-    what = Text("cells in a sheet's used range", "시트에서 쓰인 범위의 셀")
+    what = Text("cells in a sheet's used range")
     way_out = _FAR_VALUE.format(row=last_row, column=last_column.decode())
     check_limit(_column_number(last_column) * last_row, _MOST_USED_CELLS, what, way_out)
 
@@ -131,10 +123,7 @@ def _choose_sheet(book: Any, wanted: str | None, notes: list[Text]) -> Any:
         found = candidates(wanted, names) or [name for n, name in enumerate(names, 1) if str(n) == wanted]
         if len(found) != 1:
             raise InputError(
-                "There is no sheet {name!r}. Give --sheet one of {names}.",
-                "{name!r} 시트가 없습니다. --sheet에 다음 중 하나를 적으세요: {names}.",
-                name=wanted,
-                names=names,
+                Text("There is no sheet {name!r}. Give --sheet one of {names}.").format(name=wanted, names=names)
             )
         return book.get_sheet_by_name(found[0])
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -145,11 +134,7 @@ def _choose_sheet(book: Any, wanted: str | None, notes: list[Text]) -> Any:
             break
         sheet = sheet or (candidate if candidate.height > 1 else None)
     if sheet is None:
-        raise InputError(
-            "No visible sheet has a header and rows. The sheets are {names}.",
-            "보이는 시트 중에 열 이름과 자료가 있는 것이 없습니다. 시트 목록: {names}.",
-            names=names,
-        )
+        raise InputError(Text("No visible sheet has a header and rows. The sheets are {names}.").format(names=names))
     if others := [name for name in names if name != sheet.name]:
         notes.append(_OTHER_SHEETS.format(name=sheet.name, others=others))
     return sheet
@@ -165,10 +150,7 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: list[Text]) ->
                 count += 1
     if count:
         notes.append(
-            Text(
-                "Repeated the values of merged cells down their rows (cells: {count:,}).",
-                "세로로 병합된 셀의 값을 아래 셀 {count:,}개에 채웠습니다.",
-            ).format(count=count)
+            Text("Repeated the values of merged cells down their rows (cells: {count:,}).").format(count=count)
         )
 
 

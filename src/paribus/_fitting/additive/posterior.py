@@ -18,6 +18,7 @@ from paribus._fitting.additive.terms import Design, constant_block, imputation_b
 from paribus._fitting.task import Task
 from paribus._progress import Progress
 from paribus._results.provenance import Noise
+from paribus._text import Text
 from paribus._types import Array, Floats, Ints
 
 _ALL_KNOTS, _KNOTS = 1_200, (12, 220)  # over all inputs; the fewest and the most for one
@@ -118,7 +119,7 @@ class Posterior:
 def fit_posterior(task: Task, is_rough: bool = False, progress: bool | None = False) -> Posterior:
     """Sample the additive model. A rough fit has only a few draws, which is enough for their mean to predict."""
     fitter = _Fitter(task, is_rough)
-    with Progress("Fitting the additive model", 3, progress) as bar:
+    with Progress(Text("Fitting the additive model"), 3, progress) as bar:
         fitter.warm_up()
         bar.advance(1)
         draws = fitter.run()

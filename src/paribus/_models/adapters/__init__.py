@@ -6,6 +6,7 @@ from typing import Any
 
 from paribus._errors import InputTypeError
 from paribus._models.adapters.base import Adapter
+from paribus._text import Text
 
 # Each has a module of the same name here, imported only when one of its models turns up.
 _LIBRARIES = (
@@ -18,9 +19,15 @@ _PREDICTING = ("predict", "decision_function", "transform")
 
 def adapt(fitted: Any) -> Adapter:
     if isinstance(fitted, type):
-        raise InputTypeError(f"The model must be fitted; got the class {fitted.__name__}. Make one and call `fit`.")
+        raise InputTypeError(
+            Text("The model must be fitted; got the class {kind}. Make one and call `fit`.").format(
+                kind=fitted.__name__
+            )
+        )
     if hasattr(fitted, "predict_survival_function") and not hasattr(fitted, "predict"):
-        raise InputTypeError("A survival model needs the times to survive past: paribus.Model(model, times=[...]).")
+        raise InputTypeError(
+            Text("A survival model needs the times to survive past: paribus.Model(model, times=[...]).")
+        )
     if inspect.ismethod(fitted) and own_library(fitted.__self__) == "optbinning":
         return _adapted("optbinning", fitted)
     if type(fitted).__module__.startswith("mlflow."):  # it holds another library's `predict`
@@ -32,8 +39,10 @@ def adapt(fitted: Any) -> Adapter:
         library = next((package for package in packages if package in _RUNTIMES), None)
         if library is None and not callable(fitted):
             raise InputTypeError(
-                "The model must have `predict`, `predict_proba` or `decision_function`, or be a function of a table; "
-                f"got a {type(fitted).__name__}."
+                Text(
+                    "The model must have `predict`, `predict_proba` or `decision_function`, or be a function of a "
+                    "table; got a {kind}."
+                ).format(kind=type(fitted).__name__)
             )
     return Adapter(fitted) if library is None else _adapted(library, fitted)
 

@@ -41,9 +41,7 @@ class Adapter:
     was_offset = False  # it is known to have been fitted with an offset
     without_offset = Text(  # what its predictions are then, if it is given none
         "The model was fitted with an offset or exposure, which is left out here: values are for one unit of "
-        "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...).",
-        "모델은 오프셋이나 노출량을 넣어 학습했지만 여기서는 뺐으므로, 값은 노출량 1단위에 대한 것입니다. "
-        "포함하려면 paribus.Model(model, offset=...)처럼 노출량의 로그가 든 열을 지정하세요.",
+        "exposure. To include it, name a column that holds its log, as in paribus.Model(model, offset=...)."
     )
     caveat: Text | None = None  # what a reader of its predictions might not expect
     lost_names: Text | None = None  # why it can't be matched with a table that has names
@@ -129,7 +127,7 @@ class Adapter:
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:
         """Read a single estimator, which is given `width` columns, into plain arrays."""
-        raise DeclinedError("its predictions come from code that can only be called, not read")
+        raise DeclinedError(Text("its predictions come from code that can only be called, not read"))
 
     def column_shapes(self, reading: Reading[Any], sample_row: Callable[[], Any]) -> dict[int, PieceShape]:
         """For proofs: the piecewise form of any column of the core's matrix of which `reading` says too little."""
@@ -137,7 +135,9 @@ class Adapter:
 
     def known_link(self) -> Link:
         if self.link is not None and self.link.function is None:
-            raise DeclinedError("only the model knows how its scores become predictions (scale='link' avoids that)")
+            raise DeclinedError(
+                Text("only the model knows how its scores become predictions (scale='link' avoids that)")
+            )
         return self.link or IDENTITY
 
 
@@ -201,7 +201,11 @@ def plus_offset(values: Any, offset: Floats | None) -> Any:
     if offset is None:
         return values
     if values.size != len(offset):
-        raise InputError(f"An offset needs a model with one additive value a row; this one gives {values.shape}.")
+        raise InputError(
+            Text("An offset needs a model with one additive value a row; this one gives {shape}.").format(
+                shape=values.shape
+            )
+        )
     return values.ravel() + offset
 
 
@@ -237,7 +241,9 @@ def _one_column_a_label(probabilities: Any) -> Any:
         return probabilities
     if any(target.shape[1] != 2 for target in probabilities):
         raise InputError(
-            "A classifier of several targets must have two classes in each. Otherwise pass a function that "
-            "picks one target, such as `lambda t: model.predict_proba(t)[0]`."
+            Text(
+                "A classifier of several targets must have two classes in each. Otherwise pass a function that "
+                "picks one target, such as `lambda t: model.predict_proba(t)[0]`."
+            )
         )
     return np.column_stack([target[:, 1] for target in probabilities])

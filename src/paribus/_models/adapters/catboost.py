@@ -18,6 +18,7 @@ from paribus._models.preprocessing.shapes import PieceShape
 from paribus._models.readers.catboost import read_catboost
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import DeclinedError, Reading
+from paribus._text import Text
 
 _CLASSIFIER_LINKS = {
     **dict.fromkeys(("Logloss", "CrossEntropy", "MultiClassOneVsAll", "Focal"), links.LOGIT),
@@ -29,7 +30,9 @@ _CLASSIFIER_LINKS = {
 class CatBoostAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
         if not fitted.is_fitted():
-            raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
+            raise InputError(
+                Text("The model must be fitted, but this {kind} is not. Call `fit`.").format(kind=type(fitted).__name__)
+            )
         self.fitted = fitted
         self.names, self.width = real_names(fitted.feature_names_, ""), len(fitted.feature_names_)
         loss = _loss(fitted)
@@ -57,7 +60,7 @@ class CatBoostAdapter(Adapter):
     def read(self, feed: Feed) -> Composition:
         model = super().read(feed)
         if not feed.may_mix and isinstance(leaves(model)[0].core, CountedTrees):
-            raise DeclinedError("it encodes categories by their target statistics (CTR features)")
+            raise DeclinedError(Text("it encodes categories by their target statistics (CTR features)"))
         return model
 
     def read_core(self, width: int, with_offset: bool) -> Reading[Any]:

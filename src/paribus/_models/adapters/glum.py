@@ -21,6 +21,7 @@ from paribus._models.preprocessing.shapes import (
     shape_of,
 )
 from paribus._models.structure import DeclinedError, Reading, Trend, finite_matrix
+from paribus._text import Text
 from paribus._types import Array
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
@@ -58,7 +59,7 @@ class GlumAdapter(Adapter):
             position = {str(term): self._position(term) for term in self.formula.terms}
             plain = set(self.names or ())
         if self.formula is None and width != len(position):
-            raise DeclinedError("it ignores some of the columns that it is handed")
+            raise DeclinedError(Text("it ignores some of the columns that it is handed"))
         core = Linear(np.asarray(fitted.coef_, float)[:, None], np.zeros(1) + fitted.intercept_)
         trends = {j: Trend.ANY for j, term in enumerate(terms) if term not in plain or term != fitted.feature_names_[j]}
         return Reading(core, self._design_matrix, np.array([position[term] for term in terms]), trends=trends)
@@ -100,9 +101,9 @@ class GlumAdapter(Adapter):
         """That of the one column that a term reads, or -1 for a constant."""
         read = self._reads(term)
         if len(read) > 1:
-            raise DeclinedError(f"its term {term} reads more than one column")
+            raise DeclinedError(Text("its term {term} reads more than one column").format(term=term))
         if not all(factor.expr in read or _is_row_by_row(ast.parse(factor.expr.strip())) for factor in term.factors):
-            raise DeclinedError(f"its term {term} is not known to work row by row")
+            raise DeclinedError(Text("its term {term} is not known to work row by row").format(term=term))
         return (self.names or []).index(read[0]) if read else -1
 
 

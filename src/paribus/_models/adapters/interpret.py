@@ -14,6 +14,7 @@ from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear, Lookup
 from paribus._models.preprocessing.shapes import PieceShape, of_levels_as_text
 from paribus._models.structure import Reading, Trend
+from paribus._text import Text
 from paribus._types import Floats
 
 _LINKS = {"identity": links.IDENTITY, "log": links.LOG, "logit": links.LOGIT, "mlogit": links.SOFTMAX}
@@ -26,7 +27,9 @@ def adapt(fitted: Any) -> Adapter:
 class BoostingMachineAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
         if not hasattr(fitted, "term_scores_"):
-            raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
+            raise InputError(
+                Text("The model must be fitted, but this {kind} is not. Call `fit`.").format(kind=type(fitted).__name__)
+            )
         super().__init__(fitted)
         if self.names == [f"feature_{j:04}" for j in range(len(fitted.bins_))]:
             self.names = None

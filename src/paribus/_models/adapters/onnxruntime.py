@@ -14,6 +14,7 @@ from paribus._errors import InputError
 from paribus._models.adapters.base import Adapter, Gives, as_numbers, in_fixed_batches
 from paribus._models.adapters.onnx_labels import class_labels
 from paribus._models.links import IDENTITY
+from paribus._text import Text
 from paribus._types import Array
 
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}  # the other types' names are NumPy's too
@@ -39,9 +40,9 @@ class SessionAdapter(Adapter):
         widths = [shape[1] if len(shape) == 2 else 1 for shape in shapes]
         if not shapes or any(len(shape) > 2 for shape in shapes) or (len(shapes) > 1 and set(widths) != {1}):
             raise InputError(
-                "An ONNX model must take one table, or one input for each column; this one takes shapes {shapes}.",
-                "ONNX 모델은 표 하나 또는 열마다 입력 하나를 받아야 하는데, 이 모델의 입력 모양은 {shapes}입니다.",
-                shapes=str(shapes),
+                Text(
+                    "An ONNX model must take one table, or one input for each column; this one takes shapes {shapes}."
+                ).format(shapes=str(shapes))
             )
         if len(shapes) > 1:
             self.names = [one.name for one in self._inputs]

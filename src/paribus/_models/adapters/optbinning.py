@@ -18,6 +18,7 @@ from paribus._models.links import IDENTITY
 from paribus._models.preprocessing.library_steps import binning_process
 from paribus._models.preprocessing.origins import Origins, OwnStep
 from paribus._models.structure import Reading, as_dense
+from paribus._text import Text
 
 
 def adapt(fitted: Any) -> Adapter:
@@ -77,7 +78,7 @@ class _Points(_Binned):
 
 def _checked(card: Any) -> Any:
     if not card._is_fitted:
-        raise InputError("The model must be fitted, but this Scorecard is not. Call `fit`.")
+        raise InputError(Text("The model must be fitted, but this Scorecard is not. Call `fit`."))
     return card
 
 

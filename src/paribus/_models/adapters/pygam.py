@@ -12,6 +12,7 @@ from paribus._models.adapters.base import Adapter
 from paribus._models.linear import Linear
 from paribus._models.preprocessing.shapes import PieceShape
 from paribus._models.structure import DeclinedError, Reading, Trend
+from paribus._text import Text
 from paribus._types import Array, Floats
 
 _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": links.LOGIT}
@@ -20,7 +21,9 @@ _LINKS = {"IdentityLink": links.IDENTITY, "LogLink": links.LOG, "LogitLink": lin
 class PygamAdapter(Adapter):
     def __init__(self, fitted: Any) -> None:
         if not fitted._is_fitted:
-            raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.")
+            raise InputError(
+                Text("The model must be fitted, but this {kind} is not. Call `fit`.").format(kind=type(fitted).__name__)
+            )
         self.fitted, self.width = fitted, fitted.statistics_["m_features"]
         if hasattr(fitted, "predict_proba"):
             self.gives, self.classes = "probability", [0, 1]
@@ -42,7 +45,7 @@ class PygamAdapter(Adapter):
         sources, trends = list[int](), dict[int, Trend]()
         for term in self.fitted.terms:
             if term.istensor or (not term.isintercept and getattr(term, "by", None) is not None):
-                raise DeclinedError(f"its term {term} reads more than one column")
+                raise DeclinedError(Text("its term {term} reads more than one column").format(term=term))
             if type(term).__name__ != "LinearTerm":
                 trends |= dict.fromkeys(range(len(sources), len(sources) + term.n_coefs), Trend.ANY)
             sources += [-1 if term.isintercept else term.feature] * term.n_coefs

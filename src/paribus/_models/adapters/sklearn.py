@@ -21,6 +21,7 @@ from paribus._models.readers.sklearn_trees import read_trees
 from paribus._models.readers.trees import known_format
 from paribus._models.structure import Reading, unknown_kind
 from paribus._models.wrappers import class_names, run_steps, split_pipeline, wrapped_estimator
+from paribus._text import Text
 from paribus._types import Floats
 
 _RESPONSE_METHODS: dict[str, Method] = {
@@ -54,7 +55,9 @@ def require_fitted(fitted: Any) -> None:
     try:
         check_is_fitted(fitted)
     except NotFittedError:
-        raise InputError(f"The model must be fitted, but this {type(fitted).__name__} is not. Call `fit`.") from None
+        raise InputError(
+            Text("The model must be fitted, but this {kind} is not. Call `fit`.").format(kind=type(fitted).__name__)
+        ) from None
 
 
 class EstimatorAdapter(Adapter):
@@ -64,7 +67,7 @@ class EstimatorAdapter(Adapter):
             self.batch_rows = 2**13  # its hidden layers then stay in the processor's cache
         by_pairs = getattr(fitted, "decision_function_shape", None) == "ovo" and len(self.classes or ()) > 2
         if by_pairs and self.gives == "decision score":
-            raise InputError("A decision score is needed for each class. Set decision_function_shape='ovr'.")
+            raise InputError(Text("A decision score is needed for each class. Set decision_function_shape='ovr'."))
         if self.gives == "probability" and hasattr(fitted, "decision_function") and not by_pairs:
             self.link = _classifier_link(fitted, len(self.classes or ()))
             # The softmax of a score and its negative.

@@ -36,6 +36,7 @@ from paribus._models.wrappers import (
     class_names,
     steps_of,
 )
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 Method = Literal["predict", "predict_proba", "decision_function"]
@@ -65,7 +66,7 @@ def _member(estimator: Any, method: Method, feed: Feed) -> Composition:
 def _vote(adapter: Adapter, feed: Feed) -> Composition:
     scores = adapter.read(feed)
     if adapter.moves_threshold or not isinstance(scores, Structure):
-        raise DeclinedError("a member's vote need not be the class with the highest score")
+        raise DeclinedError(Text("a member's vote need not be the class with the highest score"))
     if scores.n_outputs == 1:
         scores = affine(scores, [[-1, 1]])
     return competing(scores, _clear_winner)
@@ -74,7 +75,7 @@ def _vote(adapter: Adapter, feed: Feed) -> Composition:
 def _clear_winner(scores: Floats) -> Floats:
     leaders = scores >= scores.max(axis=-1, keepdims=True) - _TIE
     if (leaders.sum(axis=-1) != 1).any():
-        raise DeclinedError("a member's vote hangs on its rounding")
+        raise DeclinedError(Text("a member's vote hangs on its rounding"))
     return np.asarray(leaders, float)
 
 
@@ -111,7 +112,7 @@ def _voting(fitted: Any, method: Method, feed: Feed) -> Composition:
     if getattr(fitted, "voting", None) != "hard":
         return average(members, weights)
     if any(adapt(one).classes != list(range(len(fitted.classes_))) for one in fitted.estimators_):
-        raise DeclinedError("its members were fitted beforehand, on labels of their own")
+        raise DeclinedError(Text("its members were fitted beforehand, on labels of their own"))
     # Added as scikit-learn adds them, so that the same counts tie.
     same, weights = np.eye(len(fitted.classes_)), [1] * len(members) if weights is None else weights
     return competing(Sum(tuple(members), tuple(same * own for own in weights), np.zeros(len(same))), _first_winner)
@@ -142,10 +143,10 @@ def _bagging(fitted: Any, method: Method, feed: Feed) -> Composition:
 
 def _each_output(fitted: Any, method: Method, feed: Feed) -> Composition:
     if method == "predict" and hasattr(fitted, "classes_"):
-        raise DeclinedError("its members give only labels")
+        raise DeclinedError(Text("its members give only labels"))
     members = [_member(one, method, feed) for one in fitted.estimators_]
     if any(member.n_outputs != 1 for member in members):
-        raise DeclinedError("it has several targets that are not all yes-or-no")
+        raise DeclinedError(Text("it has several targets that are not all yes-or-no"))
     return side_by_side(members)
 
 
@@ -159,9 +160,11 @@ def _stacking(fitted: Any, method: Method, feed: Feed) -> Composition:
     final = adapt(fitted.final_estimator_)
     reading = read_linear(final.fitted) if own_library(final.fitted) == "sklearn" else None
     if reading is None:
-        raise DeclinedError(f"its last step, {type(final.fitted).__name__}, is not a linear model")
+        raise DeclinedError(
+            Text("its last step, {kind}, is not a linear model").format(kind=type(final.fitted).__name__)
+        )
     if isinstance(getattr(fitted, "_label_encoder", None), list):
-        raise DeclinedError("it stacks classifiers of several targets")
+        raise DeclinedError(Text("it stacks classifiers of several targets"))
     members = _stacked(fitted, feed)
     *slopes, passed = np.split(reading.core.slopes, np.cumsum([member.n_outputs for member in members]))
     if fitted.passthrough:
@@ -206,7 +209,7 @@ def _calibrated_fold(scores: Composition, fold: Any, are_probabilities: bool) ->
         knots = [(one.X_thresholds_.astype(float), one.y_thresholds_.astype(float)) for one in calibrators]
         return one_by_one(scores, partial(_interpolated, knots), [sign_of(heights) for _, heights in knots])
     if fold.method != "temperature":
-        raise DeclinedError(f"its method of calibration, {fold.method!r}, is unknown")
+        raise DeclinedError(Text("its method of calibration, {method!r}, is unknown").format(method=fold.method))
     sharpness, is_binary = float(calibrators[0].beta_), scores.n_outputs == 1
     if are_probabilities:
         scores = one_by_one(scores, _log_odds if is_binary else _log, 1)
@@ -258,7 +261,9 @@ def _by_rows(function: Callable[[Floats], Any], values: Floats) -> Floats:
     try:
         return np.asarray(function(values.reshape(-1, values.shape[-1]).copy()), float).reshape(values.shape)
     except Exception as error:
-        raise DeclinedError(f"its target's inverse transform failed with {type(error).__name__}") from error
+        raise DeclinedError(
+            Text("its target's inverse transform failed with {kind}").format(kind=type(error).__name__)
+        ) from error
 
 
 # The factors and shifts of each scaler's inverse.

@@ -7,6 +7,7 @@ import numpy as np
 
 from paribus._errors import InputError
 from paribus._models.adapters.survival import SurvivalAdapter
+from paribus._text import Text
 from paribus._types import Floats
 
 _BATCH_VALUES = 2**22  # it works out each row's whole curve
@@ -18,7 +19,9 @@ class ScikitSurvivalAdapter(SurvivalAdapter):
         try:
             known = estimator.unique_times_
         except (AttributeError, ValueError) as error:
-            raise InputError(f"This {type(estimator).__name__} has no survival curves: {error}") from error
+            raise InputError(
+                Text("This {kind} has no survival curves: {error}").format(kind=type(estimator).__name__, error=error)
+            ) from error
         self._check_followed(known[-1])
         # As in the library's own step functions, which hold their first value back to time 0.
         self._places = np.maximum(np.searchsorted(known, times, side="right") - 1, 0)

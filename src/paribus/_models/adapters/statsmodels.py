@@ -23,9 +23,7 @@ _LINK_SIGNS = {"probit": 1, "cauchy": 1, "cloglog": 1, "loglog": 1, "logc": -1} 
 _NUDGE = 0.01  # more than a numerical derivative moves a constant
 _LOST_NAMES = Text(
     "The model was saved without its data, and its columns' names went with it, so their order can't be checked. "
-    "Call `summary()` before `save` or `remove_data`, which keeps the names; or pass an array in the order of fitting.",
-    "모델을 자료 없이 저장하면서 열 이름도 지워져, 열의 순서를 확인할 수 없습니다. "
-    "`save`나 `remove_data` 전에 `summary()`를 불러 이름을 남기거나, 학습할 때의 순서대로 만든 배열을 넘기세요.",
+    "Call `summary()` before `save` or `remove_data`, which keeps the names; or pass an array in the order of fitting."
 )
 _COUNT_MODELS = {"Poisson", "NegativeBinomial", "NegativeBinomialP", "GeneralizedPoisson"}
 _FAMILY_MODELS = {"GLM", "_BayesMixedGLM"}
@@ -73,18 +71,16 @@ class StatsmodelsAdapter(Adapter):
             return np.insert(matrix, self.constant, 1.0, axis=1)
         if self.n_columns and width != self.n_columns:
             raise InputError(
-                "The model was fitted on {n_columns} columns, but is given {width}. Pass just those, in order.",
-                "모델은 열 {n_columns}개로 학습했는데 {width}개를 받았습니다. 학습할 때의 열만 그 순서대로 두세요.",
-                n_columns=self.n_columns,
-                width=width,
+                Text(
+                    "The model was fitted on {n_columns} columns, but is given {width}. Pass just those, in order."
+                ).format(n_columns=self.n_columns, width=width)
             )
         if self.constant is not None and not np.allclose(matrix[:, self.constant], 1, rtol=_NUDGE):
             raise InputError(
-                "The model was fitted with a constant in column {position}, but is given other numbers there. "
-                "Pass just the columns of fitting, in order, with or without the constant.",
-                "모델은 {position}번 열을 상수로 두고 학습했는데 그 자리에 다른 값이 있습니다. "
-                "학습할 때의 열만 그 순서대로 두세요.",
-                position=self.constant,
+                Text(
+                    "The model was fitted with a constant in column {position}, but is given other numbers there. "
+                    "Pass just the columns of fitting, in order, with or without the constant."
+                ).format(position=self.constant)
             )
         return matrix
 
@@ -152,12 +148,10 @@ class _SideInputAdapter(_AssembledAdapter):
                 self.sources.append(j)
             else:
                 raise InputError(
-                    "It can't be told which column of the table is {name!r} of the model's `{argument}`. Fit it on "
-                    "tables with named columns, unchanged; or pass a function that calls its `predict` with both.",
-                    "모델의 `{argument}`에 있는 {name!r} 열이 표의 어느 열인지 알 수 없습니다. "
-                    "열 이름이 있는 표를 그대로 넣어 학습하거나, 두 입력으로 `predict`를 부르는 함수를 넘기세요.",
-                    name=name,
-                    argument=argument,
+                    Text(
+                        "It can't be told which column of the table is {name!r} of the model's `{argument}`. Fit it on "
+                        "tables with named columns, unchanged; or pass a function that calls its `predict` with both."
+                    ).format(name=name, argument=argument)
                 )
         self.inputs = list(dict.fromkeys([*self.first, *(one for one in self.sources if one is not None)]))
         self.names, self.width = self.inputs if is_named else None, len(self.inputs)
@@ -202,7 +196,11 @@ class _SmoothedAdapter(_SideInputAdapter):
 
 def adapt(fitted: Any) -> Adapter:
     if not hasattr(fitted, "params") or not hasattr(fitted, "model"):
-        raise InputError(f"The model must be fitted: pass what this {type(fitted).__name__}'s `fit()` returns.")
+        raise InputError(
+            Text("The model must be fitted: pass what this {kind}'s `fit()` returns.").format(
+                kind=type(fitted).__name__
+            )
+        )
     if getattr(fitted.model, "exog_infl", None) is not None and not fitted.model._no_exog_infl:
         return _ZeroInflatedAdapter(fitted)
     if hasattr(fitted.model, "smoother"):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._errors import InputError
-from paribus._text import THE_TARGET
+from paribus._text import THE_TARGET, Text
 from paribus._types import Floats
 
 _UNLIKE = 0.4  # a distance between two samples; any errors are 0.5 from those of a perfect fit
@@ -61,11 +61,9 @@ class ComputedTarget:
         computed = self._computed(y)
         if not np.isfinite(computed).all():
             raise InputError(
-                "The model predicts {code}, which has no value where {y} is {value}. Drop such rows.",
-                "모델은 {code} 값을 예측하는데, {y} 열이 {value}인 행에서는 구할 수 없습니다. 그런 행은 지우세요.",
-                code=self._code,
-                y=THE_TARGET,
-                value=float(y[~np.isfinite(computed)][0]),
+                Text("The model predicts {code}, which has no value where {y} is {value}. Drop such rows.").format(
+                    code=self._code, y=THE_TARGET, value=float(y[~np.isfinite(computed)][0])
+                )
             )
         return computed
 
@@ -85,10 +83,9 @@ class ComputedTarget:
         own, *raw = (_distance(y, np.asarray(one, float).ravel()) for one in known)
         if any(one < own for one in raw):
             raise InputError(
-                "The model predicts {code}, which can't be computed from {y} alone. Give the values of {code}.",
-                "모델은 {code} 값을 예측하는데, {y} 열만으로는 구할 수 없습니다. {code} 값을 넣으세요.",
-                code=self._code,
-                y=THE_TARGET,
+                Text(
+                    "The model predicts {code}, which can't be computed from {y} alone. Give the values of {code}."
+                ).format(code=self._code, y=THE_TARGET)
             )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from paribus._errors import InputError, InputTypeError
 from paribus._models.adapters.base import Adapter
 from paribus._models.wrappers import run_steps, unwrap
+from paribus._text import Text
 from paribus._types import Floats
 
 # Each has a module of the same name here.
@@ -23,8 +24,10 @@ def adapt_survival(fitted: Any, times: Sequence[float]) -> Adapter:
     library = next((package for package in packages if package in _LIBRARIES), None)
     if library is None or not hasattr(fitted, "predict_survival_function"):
         raise InputTypeError(
-            "`times` needs a fitted model of scikit-survival or lifelines that has `predict_survival_function`; "
-            f"got a {type(fitted).__name__}. Leave out `times` to explain what it predicts."
+            Text(
+                "`times` needs a fitted model of scikit-survival or lifelines that has "
+                "`predict_survival_function`; got a {kind}. Leave out `times` to explain what it predicts."
+            ).format(kind=type(fitted).__name__)
         )
     adapter: Adapter = import_module(f"{__package__}.{library}").adapt(outer, steps, fitted, np.array(times, float))
     return adapter
@@ -36,7 +39,11 @@ class SurvivalAdapter(Adapter):
     def __init__(self, fitted: Any, steps: Sequence[Any], estimator: Any, times: Floats) -> None:
         self.fitted, self.estimator, self.times, self._steps = fitted, estimator, times, steps
         if not self._is_fitted():
-            raise InputError(f"The model must be fitted, but this {type(estimator).__name__} is not. Call `fit`.")
+            raise InputError(
+                Text("The model must be fitted, but this {kind} is not. Call `fit`.").format(
+                    kind=type(estimator).__name__
+                )
+            )
         first = Adapter(steps[0] if steps else estimator)
         self.names, self.width = first.names, first.width
 
@@ -47,8 +54,9 @@ class SurvivalAdapter(Adapter):
         """A curve that is made of the data's own steps would stay level beyond them."""
         if self.times.max() > last:
             raise InputError(
-                f"`times` must not go past {last:g}, the last time that the model was fitted on; "
-                f"got {self.times.max():g}."
+                Text(
+                    "`times` must not go past {last:g}, the last time that the model was fitted on; got {most:g}."
+                ).format(last=last, most=self.times.max())
             )
 
     @abstractmethod

@@ -41,10 +41,7 @@ class XGBoostAdapter(Adapter):
     without_offset = Text(
         "The model seems to have been fitted with an offset (`base_margin`), which XGBoost doesn't store. Without one "
         "it puts its own intercept in that place, so these values are on the wrong level. Name the offset's column, as "
-        "in paribus.Model(model, offset=...), or give offset=0 for one unit of exposure.",
-        "모델은 오프셋(`base_margin`)을 넣어 학습한 것으로 보이는데, XGBoost는 이를 저장하지 않습니다. "
-        "오프셋이 없으면 그 자리에 자체 절편을 넣으므로 값의 수준이 틀립니다. "
-        "paribus.Model(model, offset=...)처럼 오프셋 열을 지정하거나, 노출량 1단위로 보려면 offset=0을 주세요.",
+        "in paribus.Model(model, offset=...), or give offset=0 for one unit of exposure."
     )
 
     def __init__(self, fitted: Any) -> None:

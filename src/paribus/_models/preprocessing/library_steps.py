@@ -12,6 +12,7 @@ import pandas as pd
 
 from paribus._models.preprocessing.origins import CONSTANT, Origin, Origins, Rule
 from paribus._models.structure import DeclinedError, Trend
+from paribus._text import Text
 from paribus._types import Name
 
 
@@ -19,7 +20,7 @@ def _by_name(step: Any, origins: Origins, changed: Mapping[Name, Origin]) -> Ori
     """`changed` has the columns that the step makes or alters. The others pass through it."""
     names = list(step.get_feature_names_out())
     if len(set(names)) < len(names):
-        raise DeclinedError(f"its step {type(step).__name__} gives two columns one name")
+        raise DeclinedError(Text("its step {kind} gives two columns one name").format(kind=type(step).__name__))
     known = {**_inputs(step, origins), **changed}
     return [known[name] for name in names]
 
@@ -30,9 +31,9 @@ def _inputs(step: Any, origins: Origins) -> dict[Name, Origin]:
 
 def _category_encoder(step: Any, origins: Origins) -> Origins:
     if getattr(step, "composite_members_", None):
-        raise DeclinedError(f"its step {type(step).__name__} encodes several columns together")
+        raise DeclinedError(Text("its step {kind} encodes several columns together").format(kind=type(step).__name__))
     if callable(getattr(step, "handle_unknown", None)) or callable(getattr(step, "handle_missing", None)):
-        raise DeclinedError(f"its step {type(step).__name__} holds a function that may mix rows")
+        raise DeclinedError(Text("its step {kind} holds a function that may mix rows").format(kind=type(step).__name__))
     inputs = _inputs(step, origins)
     changed = {name: inputs[name].encoded(_levels(step, name)) for name in step.cols}
     made = {new: changed[name] for name, table in _tables(step) for new in table.columns}
@@ -40,7 +41,9 @@ def _category_encoder(step: Any, origins: Origins) -> Origins:
         # Older contrast encoders add an intercept. Hashing numbers its columns, and the rest name theirs.
         sources = [name for name in changed if len(changed) == 1 or str(new).startswith(f"{name}_")]
         if new != "intercept" and len(sources) != 1:
-            raise DeclinedError(f"its step {type(step).__name__} may encode several columns together")
+            raise DeclinedError(
+                Text("its step {kind} may encode several columns together").format(kind=type(step).__name__)
+            )
         made[new] = CONSTANT if new == "intercept" else changed[sources[0]]
     return _by_name(step, origins, changed | made)
 
@@ -58,7 +61,7 @@ def _levels(step: Any, name: Name) -> Iterable[Any] | None:
 
 def _hashing_encoder(step: Any, origins: Origins) -> Origins:
     if len(step.cols) > 1:
-        raise DeclinedError("its step HashingEncoder encodes several columns together")
+        raise DeclinedError(Text("its step HashingEncoder encodes several columns together"))
     return _category_encoder(step, origins)
 
 
@@ -124,7 +127,9 @@ def binning_process(step: Any, origins: Origins) -> Origins:
 
 def _binned(binning: Any, origin: Origin) -> Origin:
     if not type(binning).__module__.startswith("optbinning."):
-        raise DeclinedError(f"its binning {type(binning).__name__} is not known to work row by row")
+        raise DeclinedError(
+            Text("its binning {kind} is not known to work row by row").format(kind=type(binning).__name__)
+        )
     if getattr(binning, "dtype", None) not in ("numerical", "categorical"):  # a piecewise polynomial
         return origin.then(Trend.ANY)
     codes = [] if binning.special_codes is None else binning.special_codes

@@ -13,6 +13,7 @@ from paribus._models.preprocessing.origins import OwnStep, SampleRow, names_of
 from paribus._models.preprocessing.pipelines import SELECTORS, Branch, branches_of, columns_at, transformed
 from paribus._models.structure import DeclinedError, Reading, as_dense, finite_matrix
 from paribus._models.wrappers import active_steps, wrapped_estimator
+from paribus._text import Text
 from paribus._types import Floats
 
 _MIXERS = {
@@ -48,7 +49,9 @@ class Mixing:
         return replace(own, name=self.name, matrix=self.matrix @ own.matrix, shift=self.shift @ own.matrix + own.shift)
 
     def declined(self) -> DeclinedError:
-        return DeclinedError(f"its step {self.name} mixes columns, and what follows it is not linear")
+        return DeclinedError(
+            Text("its step {name} mixes columns, and what follows it is not linear").format(name=self.name)
+        )
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,9 @@ def _measured(step: Any, sample_row: SampleRow) -> Mixing:
 
     width, names, name = sample_row().shape[1], names_of(sample_row()), type(step).__name__
     if width > _MOST_COLUMNS:
-        raise DeclinedError(f"its step {name} is handed more than {_MOST_COLUMNS:,} columns")
+        raise DeclinedError(
+            Text("its step {name} is handed more than {most:,} columns").format(name=name, most=_MOST_COLUMNS)
+        )
 
     def at(points: Floats) -> Floats:
         return as_dense(step.transform(points if names is None else pd.DataFrame(points, columns=names)))

@@ -28,6 +28,7 @@ from paribus._models.preprocessing.origins import (
 )
 from paribus._models.structure import DeclinedError, Trend
 from paribus._models.wrappers import active_steps, run_steps, steps_of, wrapped_estimator
+from paribus._text import Text
 
 
 class Branch(NamedTuple):
@@ -79,7 +80,9 @@ def _trace_branch(branch: Branch, origins: Origins, sample_row: SampleRow) -> Or
 def _trace_step(step: Any, origins: Origins, sample_row: SampleRow) -> Origins:
     rule = type(step).trace if isinstance(step, OwnStep) else _RULES.get(_kind(step))
     if rule is None or "transform" in vars(step):
-        raise DeclinedError(f"its step {type(step).__name__} is not known to work column by column")
+        raise DeclinedError(
+            Text("its step {kind} is not known to work column by column").format(kind=type(step).__name__)
+        )
     positions = input_positions(step, len(origins), sample_row)
     outputs = rule(step, picked(origins, positions))
     if _kind(step)[0] != "category_encoders" or positions == list(range(len(origins))):
@@ -87,7 +90,9 @@ def _trace_step(step: Any, origins: Origins, sample_row: SampleRow) -> Origins:
     # These encoders leave the columns in the order in which they came.
     names = names_of(transformed([step], sample_row))
     if names is None:
-        raise DeclinedError(f"its step {type(step).__name__} was fitted on columns in another order")
+        raise DeclinedError(
+            Text("its step {kind} was fitted on columns in another order").format(kind=type(step).__name__)
+        )
     return picked(outputs, map(list(step.get_feature_names_out()).index, names))
 
 
@@ -147,7 +152,7 @@ def _powers(step: Any, origins: Origins) -> Origins:
         factors = picked(origins, np.flatnonzero(powers))
         positions = {factor.position for factor in factors} - {-1}
         if len(positions) > 1:
-            raise DeclinedError("its step PolynomialFeatures multiplies different columns")
+            raise DeclinedError(Text("its step PolynomialFeatures multiplies different columns"))
         outputs.append(factors[0] if powers.sum() == 1 else Origin(max(positions, default=-1)).then(Trend.ANY))
     return outputs
 
@@ -160,9 +165,9 @@ def _function(step: Any, origins: Origins) -> Origins:
         is_monotone = set(step.kw_args) == {"xp", "fp"} and not np.isnan(sign_of(step.kw_args["fp"]))
         return then(origins, Trend.MONOTONE if is_monotone else Trend.ANY)
     if not isinstance(function, np.ufunc) or (function.nin, function.nout, function.signature) != (1, 1, None):
-        raise DeclinedError("its FunctionTransformer holds a function that may mix rows or columns")
+        raise DeclinedError(Text("its FunctionTransformer holds a function that may mix rows or columns"))
     if step.kw_args:
-        raise DeclinedError("its FunctionTransformer passes options to its function")
+        raise DeclinedError(Text("its FunctionTransformer passes options to its function"))
     return then(origins, trend_of(function))
 
 

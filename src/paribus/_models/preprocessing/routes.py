@@ -18,6 +18,7 @@ from paribus._models.preprocessing.pipelines import Branch, branches_of, columns
 from paribus._models.preprocessing.shapes import PieceShape, shape_of, step_shape
 from paribus._models.structure import DeclinedError, Structure, Trend, as_dense
 from paribus._models.wrappers import active_steps, run_steps
+from paribus._text import Text
 from paribus._types import Floats
 
 Read = Callable[[Any], Any]  # from the table that the model is handed to the one that some step is
@@ -80,7 +81,7 @@ def read_routes(structure: Structure[Any], probe: Table) -> list[Route | None]:
     )
     owners = {j: encoder.inputs.feature_of(names[one.source]) for j, one in enumerate(routes) if one}
     if owners != {j: name for name, own in structure.columns.items() for j in own.tolist()}:
-        raise DeclinedError("its columns can't be followed through its steps")
+        raise DeclinedError(Text("its columns can't be followed through its steps"))
     return routes
 
 

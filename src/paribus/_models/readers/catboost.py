@@ -16,6 +16,7 @@ from paribus._models.counted_trees import CountedTrees, Element, Projection, Spl
 from paribus._models.forest import Forest, float32_threshold, join_trees, level_bitmap
 from paribus._models.readers.trees import array_matrix, columns_of, write_numbers
 from paribus._models.structure import DeclinedError, Reading
+from paribus._text import Text
 from paribus._types import Array
 
 _MOST_NODES = 2**23  # a symmetric tree is written out in full, which doubles its size with each level
@@ -27,7 +28,7 @@ _EMPTY = 2**64 - 1  # the key of an unused slot, which the export lists too
 
 def read_catboost(fitted: Any, with_offset: bool) -> Reading[Forest | CountedTrees]:
     if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
-        raise DeclinedError("it has text or embedding features")
+        raise DeclinedError(Text("it has text or embedding features"))
     document = _export(fitted)
     features = document["features_info"]
     hashes = {f["flat_feature_index"]: f.get("values") or [] for f in features.get("categorical_features") or []}
@@ -67,7 +68,7 @@ def _forest(document: Record) -> Forest:
     splits: list[Record] = []
     if "oblivious_trees" in document:
         if sum(2 << len(tree["splits"] or ()) for tree in document["oblivious_trees"]) > _MOST_NODES:
-            raise DeclinedError("its symmetric trees are too deep to write out")
+            raise DeclinedError(Text("its symmetric trees are too deep to write out"))
         trees = [_symmetric_tree(tree, splits) for tree in document["oblivious_trees"]]
     else:
         trees = [_nested_tree(tree, splits) for tree in document["trees"]]
@@ -125,7 +126,7 @@ def _rules(splits: list[Record], features: Record) -> Iterator[tuple[int, float,
             feature = categorical[split["cat_feature_index"]]
             yield feature["flat_feature_index"], 0.0, False, feature["values"].index(split["value"])
         else:
-            raise DeclinedError(f"it has splits of the kind {split['split_type']}")
+            raise DeclinedError(Text("it has splits of the kind {split_type}").format(split_type=split["split_type"]))
 
 
 class _HashEncoder:
@@ -141,7 +142,7 @@ class _HashEncoder:
 
     def __call__(self, x: Any) -> Array:
         if hasattr(x, "tocoo") and self.codes:
-            raise DeclinedError("it has category features, and the rows are sparse")
+            raise DeclinedError(Text("it has category features, and the rows are sparse"))
         x = to_pandas(x)
         if not self.codes and not isinstance(x, pd.DataFrame):
             return array_matrix(x)
@@ -156,7 +157,7 @@ class _HashEncoder:
     def _level_codes(self, series: Any, code_of: dict[int, int]) -> Array:
         which, levels = pd.factorize(series)
         if which.min() < 0 or not all(isinstance(level, str | int | np.integer | np.bool_) for level in levels):
-            raise DeclinedError("its category features take only text and whole numbers")
+            raise DeclinedError(Text("its category features take only text and whole numbers"))
         labels = [str(level) for level in levels]
         if (code_of or self.gives_hashes) and (new := [label for label in labels if label not in self.hash_of]):
             self.hash_of |= self._hashes(new)
@@ -179,7 +180,7 @@ class _HashEncoder:
 
 def counted_trees(document: Record) -> CountedTrees:
     if "oblivious_trees" not in document:
-        raise DeclinedError("it has counters of categories (CTR features), in trees that are not symmetric")
+        raise DeclinedError(Text("it has counters of categories (CTR features), in trees that are not symmetric"))
     reader, (scale, bias) = _Reader(document), document["scale_and_bias"]
     trees = [[reader.split(one) for one in tree["splits"] or ()] for tree in document["oblivious_trees"]]
     leaves = [
@@ -187,7 +188,7 @@ def counted_trees(document: Record) -> CountedTrees:
         for tree, splits in zip(document["oblivious_trees"], trees, strict=True)
     ]
     if not all(np.isfinite(own).all() for own in leaves):
-        raise DeclinedError("some of its leaves are not finite")
+        raise DeclinedError(Text("some of its leaves are not finite"))
     intercept = np.zeros(leaves[0].shape[1]) + (bias or 0.0)
     return CountedTrees(reader.elements(), reader.projections, trees, leaves, intercept)
 
@@ -222,7 +223,7 @@ class _Reader:
             return Split(self._element(record))
         counter, border = self._borders[record["split_index"] - self._first]
         if record["split_type"] != "OnlineCtr" or border != record["border"]:
-            raise DeclinedError("its counters are stored in an unknown way")
+            raise DeclinedError(Text("its counters are stored in an unknown way"))
         number, table = self._number[self._elements_of(counter)], self._tables[counter["identifier"]]
         answers, keys = table.values(counter) > np.float32(border), self.projections[number].keys
         goes_right = np.full(len(keys) + 1, answers[-1])
@@ -265,7 +266,7 @@ class _Table:
         elif kind in ("Counter", "FeatureFreq"):
             part, whole = counts[:, 0], np.full(len(counts), self._denominator)
         else:
-            raise DeclinedError(f"it has counters of the kind {kind}")
+            raise DeclinedError(Text("it has counters of the kind {kind}").format(kind=kind))
         above, below, shift, scale = (
             np.float32(counter[name]) for name in ("prior_numerator", "prior_denomerator", "shift", "scale")
         )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from paribus._models.forest import Forest, join_trees
 from paribus._models.readers.trees import array_matrix, frame_matrix, is_frame
 from paribus._models.structure import DeclinedError, Reading
+from paribus._text import Text
 from paribus._types import Array, Bools, Floats
 
 _ZERO = float(np.float32(1e-35))  # LightGBM takes anything this small for zero
@@ -24,12 +25,14 @@ Fields = dict[str, str]
 def read_lightgbm(adapter: Any, with_offset: bool) -> Reading[Forest]:
     booster = adapter.booster
     if adapter.fitted is not booster and adapter.fitted.get_params().get("pred_early_stop"):
-        raise DeclinedError("it stops predicting early (`pred_early_stop`)")
+        raise DeclinedError(Text("it stops predicting early (`pred_early_stop`)"))
     header, trees = _saved(booster)
     if header["version"] not in ("v3", "v4"):
-        raise DeclinedError(f"its format is LightGBM's {header['version']}, which is unknown")
+        raise DeclinedError(
+            Text("its format is LightGBM's {version}, which is unknown").format(version=header["version"])
+        )
     if any(tree.get("is_linear", "0") != "0" for tree in trees):
-        raise DeclinedError("it has linear leaves")
+        raise DeclinedError(Text("it has linear leaves"))
     encode = partial(_matrix, categories=booster.pandas_categorical, is_wrapper=adapter.fitted is not booster)
     return Reading(_forest(header, trees), encode, np.arange(booster.num_feature()))
 
@@ -49,7 +52,7 @@ def _saved(booster: Any) -> tuple[Fields, list[Fields]]:
         trees += found
         start, count = start + count, max(_PIECE_BYTES * count // sum(map(len, found)), 1)
     if not trees:
-        raise DeclinedError("it has no trees")
+        raise DeclinedError(Text("it has no trees"))
     return _fields(header), [_fields(tree) for tree in trees]
 
 
@@ -79,7 +82,7 @@ def _forest(header: Fields, trees: list[Fields]) -> Forest:
     column, decision = spread("split_feature", np.int32), spread("decision_type", np.int32)
     threshold, missing_kind, on_levels = spread("threshold", np.float64), decision >> 2, (decision & _ON_LEVELS) > 0
     if missing_kind.max(initial=0) > _NAN_MISSING:
-        raise DeclinedError("it has splits of an unknown kind")
+        raise DeclinedError(Text("it has splits of an unknown kind"))
     # Where nothing counts as missing, NaN is read as zero.
     missing_left = np.where(missing_kind == _NOTHING_MISSING, threshold >= 0, (decision & _DEFAULT_LEFT) > 0)
     return join_trees(
@@ -107,7 +110,7 @@ def _around_zero(threshold: Floats) -> Floats:
 def _zero_bands(column: Array, zero_is_missing: Bools) -> dict[int, tuple[float, float]]:
     banded = np.unique(column[zero_is_missing])
     if np.isin(column[~zero_is_missing], banded).any():
-        raise DeclinedError("only some of its splits on a feature take zero for missing")
+        raise DeclinedError(Text("only some of its splits on a feature take zero for missing"))
     return dict.fromkeys(banded.tolist(), (-_ZERO, _ZERO))
 
 
@@ -128,11 +131,11 @@ def _matrix(x: Any, categories: list[list[Any]] | None, is_wrapper: bool) -> Arr
     is_pandas = isinstance(x, pd.DataFrame)
     positions = [j for j, dtype in enumerate(x.dtypes) if isinstance(dtype, pd.CategoricalDtype)] if is_pandas else []
     if is_pandas and categories is not None and len(positions) != len(categories):
-        raise DeclinedError("it was fitted on another number of category columns")
+        raise DeclinedError(Text("it was fitted on another number of category columns"))
 
     def codes_of(position: int, levels: Array) -> Array:
         if not is_pandas:
-            raise DeclinedError("it takes category columns from pandas only")
+            raise DeclinedError(Text("it takes category columns from pandas only"))
         if categories is None:
             return np.arange(len(levels))
         own = x.dtypes.iloc[position].categories

@@ -16,6 +16,7 @@ from paribus._models.structure import DeclinedError, Reading, as_dense, finite_m
 from paribus._models.wrappers import (
     class_names,
 )
+from paribus._text import Text
 from paribus._types import Floats
 
 # The classes whose code computes X @ coef_.T + intercept_.
@@ -46,7 +47,7 @@ def read_kernel(fitted: Any) -> Reading[Kernel] | None:
         # `_gamma` is the number that "scale" or "auto" came to.
         core = _plain(fitted, fitted.support_vectors_, fitted._gamma, as_dense(fitted.dual_coef_).T, fitted.intercept_)
     elif kinds & {"SVC", "NuSVC"}:
-        raise DeclinedError("a support vector classifier of more than two classes votes in pairs")
+        raise DeclinedError(Text("a support vector classifier of more than two classes votes in pairs"))
     elif "KernelRidge" in kinds:
         gamma = 1 / fitted.n_features_in_ if fitted.gamma is None else fitted.gamma
         core = _plain(fitted, fitted.X_fit_, gamma, _by_output(fitted.dual_coef_), 0.0)
@@ -59,9 +60,13 @@ def read_kernel(fitted: Any) -> Reading[Kernel] | None:
 
 def _plain(fitted: Any, centres: Any, gamma: float, heights: Floats, intercept: Any) -> Kernel:
     if fitted.kernel != "rbf":
-        raise DeclinedError(f"its kernel is {fitted.kernel!r}, and only an RBF kernel is a product over features")
+        raise DeclinedError(
+            Text("its kernel is {kernel!r}, and only an RBF kernel is a product over features").format(
+                kernel=fitted.kernel
+            )
+        )
     if hasattr(centres, "toarray") and math.prod(centres.shape) > _MOST_FILLED_IN:
-        raise DeclinedError("its sparse support vectors would take too much memory as a dense matrix")
+        raise DeclinedError(Text("its sparse support vectors would take too much memory as a dense matrix"))
     level = np.zeros(heights.shape[1]) + intercept
     if gamma == 0 or not len(heights):
         return Kernel((), level + heights.sum(axis=0))
@@ -90,7 +95,9 @@ def _terms(kernel: Any, width: int) -> list[tuple[float, Floats]]:
     if kind == "WhiteKernel":
         return []  # noise is not part of a prediction, even at a training row
     if kind not in ("Sum", "Product"):
-        raise DeclinedError(f"its kernel {type(kernel).__name__} is none of RBF, ConstantKernel and WhiteKernel")
+        raise DeclinedError(
+            Text("its kernel {kind} is none of RBF, ConstantKernel and WhiteKernel").format(kind=type(kernel).__name__)
+        )
     first, second = _terms(kernel.k1, width), _terms(kernel.k2, width)
     return first + second if kind == "Sum" else [(a * b, g + h) for a, g in first for b, h in second]
 

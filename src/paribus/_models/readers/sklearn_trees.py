@@ -13,6 +13,7 @@ from paribus._models.structure import DeclinedError, Reading, Trend
 from paribus._models.wrappers import (
     class_names,
 )
+from paribus._text import Text
 from paribus._types import Array
 
 _READ_FIELDS: dict[str, type] = {
@@ -48,7 +49,7 @@ def _average(members: Sequence[Any]) -> Forest:
     value = np.concatenate([member.tree_.value for member in members])  # (nodes, targets, classes)
     if value.shape[1] > 1 and hasattr(members[0], "classes_"):
         if set(members[0].n_classes_) != {2}:
-            raise DeclinedError("it has several targets that are not all yes-or-no")
+            raise DeclinedError(Text("it has several targets that are not all yes-or-no"))
         value = value[:, :, 1]
     return _join(members, value=value, intercept=np.zeros(value[0].size), divisor=len(members))
 
@@ -57,7 +58,7 @@ def _booster(fitted: Any) -> Forest:
     start = fitted.init_
     is_dummy = type(start) in (DummyRegressor, DummyClassifier)
     if not isinstance(start, str) and (not is_dummy or start.strategy == "stratified"):
-        raise DeclinedError("its `init` is not a constant")
+        raise DeclinedError(Text("its `init` is not a constant"))
     members = fitted.estimators_.ravel()
     return _join(
         members,
@@ -73,7 +74,7 @@ def _join(members: Sequence[Any], **leaves: Any) -> Forest:
     _require_fields(tables[0], _TREE_FIELDS | _LEVEL_FIELDS if has_kinds else _TREE_FIELDS)
     is_categorical = any(getattr(member, "is_categorical_", None) is not None for member in members)
     if is_categorical or (has_kinds and any((table["split_kind"] > 0).any() for table in tables)):
-        raise DeclinedError("it has `categorical_features`, which are read in histogram boosting only")
+        raise DeclinedError(Text("it has `categorical_features`, which are read in histogram boosting only"))
 
     sizes = [len(table) for table in tables]
     fields: dict[str, Array] = {name: np.empty(sum(sizes), dtype) for name, dtype in _READ_FIELDS.items()}
@@ -126,7 +127,7 @@ def _histogram_booster(fitted: Any) -> Reading[Forest]:
 
 def _require_fields(nodes: Array, known: set[str]) -> None:
     if set(nodes.dtype.names or ()) != known:
-        raise DeclinedError("this version of scikit-learn stores its trees in an unknown way")
+        raise DeclinedError(Text("this version of scikit-learn stores its trees in an unknown way"))
 
 
 def _float32_matrix(x: Any, takes_nan: bool) -> Array:

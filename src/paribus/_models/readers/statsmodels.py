@@ -12,6 +12,7 @@ from paribus._models.linear import Linear
 from paribus._models.preprocessing.origins import trend_of
 from paribus._models.preprocessing.shapes import PieceShape, call_in, of_arithmetic, of_levels
 from paribus._models.structure import DeclinedError, Reading, Trend, unknown_kind
+from paribus._text import Text
 from paribus._types import Floats, Ints
 
 # Their first parameters are the design matrix's slopes. Any others, such as a dispersion, don't move the mean.
@@ -31,7 +32,7 @@ def read_statsmodels(adapter: Any, width: int) -> Reading[Linear]:
     if type(model).__name__ not in _LINEAR or not type(model).__module__.startswith("statsmodels."):
         raise unknown_kind(model)
     if adapter.link is None:
-        raise DeclinedError("its link is not known")
+        raise DeclinedError(Text("its link is not known"))
     trends: dict[int, Trend] = {}
     if adapter.has_formula:
         sources, trends = formula_sources(model, adapter.names)
@@ -70,7 +71,7 @@ def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, T
                 trend = own.trend()
         trends |= dict.fromkeys(range(columns.start, columns.stop), trend)
         if len(read) > 1:
-            raise DeclinedError(f"its term {term.name()} reads more than one column")
+            raise DeclinedError(Text("its term {name} reads more than one column").format(name=term.name()))
         sources[columns] = names.index(read.pop()) if read else -1
     return sources, trends
 
@@ -78,7 +79,7 @@ def formula_sources(model: Any, names: Sequence[str]) -> tuple[Ints, dict[int, T
 def design_info(model: Any) -> Any:
     info = getattr(model.data, "model_spec", None) or getattr(model.data, "design_info", None)  # renamed in 0.15
     if not type(info).__module__.startswith("patsy."):
-        raise DeclinedError("its formula was not built by patsy")
+        raise DeclinedError(Text("its formula was not built by patsy"))
     return info
 
 
@@ -144,7 +145,7 @@ class _Factor:
         return self.scope.get(node.id) if isinstance(node, ast.Name) and node.id not in self.names else None
 
     def _declined(self) -> DeclinedError:
-        return DeclinedError(f"its term {self.code} is not known to work row by row")
+        return DeclinedError(Text("its term {code} is not known to work row by row").format(code=self.code))
 
 
 def _patsy_name(function: Any) -> str | None:

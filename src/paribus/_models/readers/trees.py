@@ -9,6 +9,7 @@ import numpy as np
 from paribus._data.column import Column, column_of
 from paribus._data.source import library_of
 from paribus._models.structure import DeclinedError
+from paribus._text import Text
 from paribus._types import Array
 
 
@@ -18,7 +19,11 @@ def known_format() -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise DeclinedError(f"its trees are stored in an unknown way ({type(error).__name__}: {error})") from error
+        raise DeclinedError(
+            Text("its trees are stored in an unknown way ({kind}: {error})").format(
+                kind=type(error).__name__, error=error
+            )
+        ) from error
 
 
 def is_frame(x: Any) -> bool:
@@ -48,7 +53,7 @@ def frame_matrix(x: Any, dtype: type, codes_of: Callable[[int, Array], Array]) -
 
 def write_numbers(target: Array, column: Column) -> None:
     if column.kind not in ("number", "integer", "boolean"):
-        raise DeclinedError("it was given text or dates in place of numbers")
+        raise DeclinedError(Text("it was given text or dates in place of numbers"))
     with np.errstate(over="ignore"):
         target[:] = column.values
     if column.missing is not None:

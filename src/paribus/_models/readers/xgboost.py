@@ -11,6 +11,7 @@ from paribus._models.forest import Forest, float32_threshold, join_trees, level_
 from paribus._models.readers.trees import array_matrix, frame_matrix, is_frame
 from paribus._models.readers.ubjson import decode
 from paribus._models.structure import DeclinedError, FaultyModelError, Reading
+from paribus._text import Text
 from paribus._types import Array, Floats
 
 _NEWEST_MAJOR_VERSION = 3
@@ -21,10 +22,12 @@ Record = dict[str, Any]
 def read_xgboost(adapter: Any, with_offset: bool) -> Reading[Forest]:
     document = decode(bytes(adapter.booster.save_raw("ubj")))
     if document["version"][0] > _NEWEST_MAJOR_VERSION:
-        raise DeclinedError(f"its format is that of XGBoost {document['version'][0]}, which is unknown")
+        raise DeclinedError(
+            Text("its format is that of XGBoost {version}, which is unknown").format(version=document["version"][0])
+        )
     booster = document["learner"]["gradient_booster"]
     if booster["name"] not in ("gbtree", "dart"):
-        raise DeclinedError(f"its booster is {booster['name']}, which has no trees")
+        raise DeclinedError(Text("its booster is {name}, which has no trees").format(name=booster["name"]))
     model = booster.get("gbtree", booster)["model"]
     # A wrapper stops at the best iteration, and has a value for missing. A Booster does neither.
     is_wrapper = adapter.fitted is not adapter.booster
@@ -32,7 +35,7 @@ def read_xgboost(adapter: Any, with_offset: bool) -> Reading[Forest]:
     trees = model["trees"] if best is None else model["trees"][: model["iteration_indptr"][best + 1]]
     missing = adapter.fitted.missing if is_wrapper and adapter.fitted.missing is not None else np.nan
     if not trees:
-        raise DeclinedError("it has no trees")
+        raise DeclinedError(Text("it has no trees"))
     intercept = _intercept(adapter, document["learner"]["learner_model_param"])
     forest = _forest(
         trees,
@@ -52,7 +55,7 @@ def _intercept(adapter: Any, sizes: Record) -> Floats:
     """`base_score` is on the scale of predictions, except with several classes."""
     score = np.array(sizes["base_score"].strip("[]").split(","), np.float32)
     if adapter.link == links.SCORE:
-        raise DeclinedError(f"its objective, {adapter.objective}, is unknown")
+        raise DeclinedError(Text("its objective, {objective}, is unknown").format(objective=adapter.objective))
     if adapter.link == links.LOGIT:
         score = -np.log(1 / np.clip(score, np.float32(1e-6), np.float32(1 - 1e-6)) - 1)
     elif adapter.link == links.LOG:
@@ -68,7 +71,7 @@ def _forest(trees: list[Record], tree_weights: Floats, **whole: Any) -> Forest:
     left, right, on_levels = joined("left_children"), joined("right_children"), joined("split_type") > 0
     on_levels &= left >= 0
     if joined("split_type").max() > 1:
-        raise DeclinedError("it has splits of an unknown kind")
+        raise DeclinedError(Text("it has splits of an unknown kind"))
     level_sets = {
         root + int(node): level_bitmap(tree["categories"][start : start + size])
         for tree, root in zip(trees, (np.cumsum(sizes) - sizes).tolist(), strict=True)
@@ -119,7 +122,7 @@ class _LevelEncoder:
         matrix = frame_matrix(x, np.float32, self._codes) if is_frame(x) else array_matrix(x, absent=np.nan)
         with np.errstate(over="ignore"):
             if not self.takes_infinity and np.isinf(matrix.astype(np.float32)).any():
-                raise DeclinedError("it takes no infinite values")
+                raise DeclinedError(Text("it takes no infinite values"))
             if not len(self.on_levels):
                 return matrix
             matrix = matrix.astype(np.float32)
@@ -133,7 +136,7 @@ class _LevelEncoder:
         codes = _codes_among(self.labels[position], levels.tolist())
         # XGBoost doesn't say whether `missing` is meant for a frame's own codes or for those of training.
         if not np.isnan(self.missing) and not np.array_equal(codes, np.arange(len(levels))):
-            raise DeclinedError("it has a `missing` value, and its levels are in another order than in training")
+            raise DeclinedError(Text("it has a `missing` value, and its levels are in another order than in training"))
         return codes
 
 
@@ -148,9 +151,11 @@ def _codes_among(stored: Record, levels: list[Any]) -> Array:
             levels = _pieces(b"".join(levels), list(accumulate(map(len, labels), initial=0)))
     code = {level: i for i, level in enumerate(known)}
     if len(code) < len(known):
-        raise FaultyModelError("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
+        raise FaultyModelError(
+            Text("XGBoost takes some of its levels for one another, since their labels aren't ASCII")
+        )
     if not all(level in code for level in levels):
-        raise DeclinedError("a category column has levels that XGBoost can't match with those of training")
+        raise DeclinedError(Text("a category column has levels that XGBoost can't match with those of training"))
     return np.array([code[level] for level in levels], float)
 
 
