@@ -40,7 +40,9 @@ def read_catboost(fitted: Any, with_offset: bool) -> Reading[Forest | CountedTre
         core = counted_trees(document)
         # The export names a table without its target and borders, and keeps only one of those that share a name.
         if _n_tables(fitted) != len(document["ctr_data"]):
-            raise DeclinedError("it has counters (CTR features) for several targets, or several sets of their borders")
+            raise DeclinedError(
+                Text("it has counters (CTR features) for several targets, or several sets of their borders")
+            )
         return Reading(core, _HashEncoder(exporter, hashes, gives_hashes=True), sources)
     return Reading(_forest(document), _HashEncoder(exporter, hashes), sources)
 
