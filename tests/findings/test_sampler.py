@@ -11,7 +11,7 @@ from scipy import sparse, special, stats
 from paribus._fitting.additive.chain import Chain
 from paribus._fitting.additive.dependence import DriftField, GroupField
 from paribus._fitting.additive.families import family_of
-from paribus._fitting.additive.sampler import Regression
+from paribus._fitting.additive.sampler import Regression, _cross_product
 from paribus._fitting.additive.terms import Block, Design, Scales, Term, constant_block
 from paribus._fitting.inputs import Inputs
 from paribus._fitting.roles import Columns
@@ -193,3 +193,26 @@ def test_logistic_draws_match_quadrature_when_corrected_and_on_many_rows_without
     drawn = slopes_drawn(task_of(y, "classes"), x, random, 700, temperature)
     assert drawn.mean() == pytest.approx(mean, abs=0.15 * deviation)
     assert drawn.std() == pytest.approx(deviation, rel=0.1)
+
+
+@pytest.mark.parametrize(("n_rows", "density"), [(50, 0.02), (20_000, 0.03), (5_000, 0.2)])
+def test_the_cross_product_is_the_dense_one(n_rows, density):
+    random = np.random.default_rng(0)
+    basis = random.normal(size=(n_rows, 200)) * (random.random((n_rows, 200)) < density)
+    basis[:, 0], basis[:, -1] = 1, 0
+    precisions = random.uniform(0.5, 2, n_rows)
+    assert_allclose(_cross_product(sparse.csr_array(basis), precisions), basis.T * precisions @ basis, atol=1e-8)
+
+
+def test_a_new_variance_gives_the_draws_of_a_fresh_start():
+    random = np.random.default_rng(0)
+    design, y, precisions = tiny_model(random, None)[0], random.normal(size=N_ROWS), random.uniform(1, 2, N_ROWS)
+    draws = []
+    for first in (3 * precisions, np.ones(N_ROWS)):  # only the first can be scaled
+        regression = Regression(design, None, 1.0, np.random.default_rng(1))
+        regression.set_precisions(first)
+        regression.set_precisions(precisions)
+        regression.set_response(y)
+        regression.sweep([1, 2, 3] * 5)
+        draws.append(regression.draw(4))
+    assert_allclose(*draws, atol=1e-9)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn import config_context, ensemble, linear_model, svm
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
@@ -19,6 +20,7 @@ from paribus._fitting.inputs import MOST_LEVELS
 from paribus._fitting.roles import Learner
 from paribus._fitting.task import Task
 from paribus._text import Text
+from paribus._threads import threads
 from paribus._types import Ints
 
 NAMES: dict[Learner, Text] = {
@@ -74,7 +76,13 @@ class Trainer:
         rows, task = rows[some], task.take(some)
         build = {"linear": _linear, "forest": _forest, "boosting": _boosting, "svm": _svm}[self._recipe.learner]
         weights = None if task.weights is None else task.weights / task.weights.mean()
-        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
+        # A forest's trees are the same in any number of threads.
+        n_jobs = threads() if self._recipe.learner == "forest" and len(rows) > _FEW_ROWS else 1
+        with (
+            warnings.catch_warnings(),
+            config_context(skip_parameter_validation=True),
+            parallel_config("threading", n_jobs=n_jobs),
+        ):
             warnings.simplefilter("ignore")  # a poor fit shows in the score
             return build(task, self._recipe).fit(self.matrix[rows], task.y, sample_weight=weights)
 

@@ -6,6 +6,7 @@ time for any number of rows. B'V⁻¹B is called the Gram matrix here, and B'V�
 George and McCulloch (1997) for conjugate priors.
 """
 
+import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from scipy.linalg import blas, lapack
 
 from paribus._fitting.additive.dependence import Field
 from paribus._fitting.additive.terms import Design, Term
+from paribus._threads import in_threads
 from paribus._types import Floats, Ints
 
 Random = np.random.Generator
@@ -22,6 +24,7 @@ Random = np.random.Generator
 _DENSE_FROM = 0.06  # the share of filled cells from which a dense product is quicker than a sparse one
 _QR_BLOCK = 16  # columns
 _CHUNK = 4_000  # rows of a dense product
+_STRIPES, _STRIPED_FROM = 6, 100_000  # of a sparse product; and filled cells
 
 
 class Structure(NamedTuple):
@@ -62,13 +65,15 @@ class Regression:
     def set_precisions(self, precisions: Floats, choices: Ints | None = None) -> None:
         basis, ratios = self.design.basis, precisions / self._precisions
         self._weighted, self._precisions = _scaled_rows(basis, precisions).T, precisions
-        if self.field is None and np.ptp(ratios) < 1e-12 * ratios[0]:  # only the noise's variance has changed
-            self._gram *= ratios[0]
-            self._own = {t: one * ratios[0] for t, one in self._own.items()}
-        else:
-            self._gram, self._own = _cross_product(basis, precisions), {}
-            if self.field is not None:
-                self.field.absorb(self._gram, self._weighted.T, precisions)
+        if self.field is None and choices is None and np.ptp(ratios) < 1e-12 * ratios[0]:
+            # Only the noise's variance has changed, which scales every product alike.
+            for product in (self._gram, self._products, *self._own.values()):
+                product *= ratios[0]
+            self._factorise(self.structure.choices)
+            return
+        self._gram, self._own = _cross_product(basis, precisions), {}
+        if self.field is not None:
+            self.field.absorb(self._gram, self._weighted.T, precisions)
         self.choose(self.structure.choices if choices is None else choices)
 
     def set_response(self, response: Floats) -> None:
@@ -96,10 +101,18 @@ class Regression:
 
     def choose(self, choices: Ints) -> None:
         """Set every term's choice."""
+        for t in self._used(choices):
+            self._fill(t, choices[t, 1])
+        self._factorise(choices)
+
+    def _used(self, choices: Ints) -> list[int]:
+        """The terms that are on. Those that never change go first, where no update has to touch them."""
         used = [t for t in range(len(choices)) if self.scale(t, choices[t, 0])]
-        # Those that never change go first, where no update has to touch them.
-        used.sort(key=lambda t: (len(self._terms[t].scales.values) > 1, -self._terms[t].width))
-        slots = np.concatenate([self._fill(t, choices[t, 1]) for t in used])
+        return sorted(used, key=lambda t: (len(self._terms[t].scales.values) > 1, -self._terms[t].width))
+
+    def _factorise(self, choices: Ints) -> None:
+        used = self._used(choices)
+        slots = np.concatenate([np.arange(*self._starts[t : t + 2]) for t in used])
         scales = np.repeat([self.scale(t, choices[t, 0]) for t in used], [self._terms[t].width for t in used])
         precision = self._products[slots] @ self._columns[slots].T
         precision[np.diag_indices_from(precision)] += 1 / scales**2
@@ -277,9 +290,26 @@ def _scaled_rows(basis: Any, factors: Floats) -> Any:
 def _cross_product(basis: Any, precisions: Floats) -> Floats:
     scaled = _scaled_rows(basis, np.sqrt(precisions))
     if not is_dense(basis):
-        return np.asarray((scaled.T.tocsr() @ scaled).toarray())
+        return _sparse_square(scaled)
     parts = (scaled[start : start + _CHUNK].toarray() for start in range(0, basis.shape[0], _CHUNK))
     return np.asarray(sum(part.T @ part for part in parts))
+
+
+def _sparse_square(matrix: Any) -> Floats:
+    """M'M. It is symmetric, so a large one is made in stripes that start at the diagonal, and threads share them."""
+    columns = matrix.T.tocsr()
+    if matrix.nnz < _STRIPED_FROM:
+        return np.asarray((columns @ matrix).toarray())
+    ends = np.searchsorted(columns.indptr, np.linspace(0, matrix.nnz, _STRIPES + 1)[:-1]).tolist()
+    square = np.zeros((matrix.shape[1],) * 2)
+
+    def fill(stripe: tuple[int, int]) -> None:
+        start, end = stripe
+        square[start:end, start:] = (columns[start:end] @ matrix[:, start:]).toarray()
+        square[end:, start:end] = square[start:end, end:].T
+
+    list(in_threads(fill, list(itertools.pairwise([*ends, len(square)]))))
+    return square
 
 
 def _cholesky(matrix: Floats) -> Floats:
