@@ -25,10 +25,11 @@ _ALL_KNOTS, _KNOTS = 1_200, (12, 220)  # over all inputs; the fewest and the mos
 _MOST_FINE, _COARSE = 40, 4  # inputs; and the knots of each of the others
 _SWEEPS, _FEWEST_SWEEPS, _ROUGH_SWEEPS = 250, 36, 4
 _BUDGET = 5_000  # milliseconds, as `_costs` has them
+_QUICK_SWEEPS, _QUICK_BUDGET = 500, 1_200
 # Intervals need many draws of the variances, above all with few groups. A run spends at least this much on them.
 _REFRESH_BUDGET, _REFRESH_SHARE = 300, 0.4  # milliseconds; and beside its sweeps
 _SEARCHES, _MOST_PAIRS = 2, 8
-_INTERCEPT_STEPS = 20
+_INTERCEPT_STEPS, _DRAWS_FOR_SHARES = 20, 20
 _SLOW_ROUND = 250  # milliseconds, from which the warm-up is halved; so large a table settles quickly
 _SMALL_CELL, _NOTABLE_SHARE = 8, 0.15  # rows; and of the unexplained variance, from which replicates are named
 
@@ -133,7 +134,7 @@ def fit_posterior(task: Task, is_rough: bool = False, progress: bool | None = Fa
     chain = fitter.chain
     assert chain.predictors is not None
     is_exact = fitter.family.is_exact or (chain.temperature == 1 and chain.field is None)
-    deviation = float(np.sqrt(np.median(fitter.family.weights / chain.precisions)))
+    deviation = float(np.sqrt(np.mean(fitter.variances)))
     parts = fitter.inputs, fitter.pairs, chain.design, fitter.dependence, chain.basis, np.concatenate(draws)
     posterior = Posterior(task, fitter.family, *parts, fitter.family.noise, deviation, is_exact)
     return replace(posterior, noise=fitter.with_shares(posterior))
@@ -147,6 +148,7 @@ class _Fitter:
         self._blocks = [constant_block(len(task.y)), *(input_block(one, len(self.inputs)) for one in self.inputs)]
         self._blocks += imputation_blocks(self.inputs)
         self._n_replicated = 0
+        self.variances = list[float]()  # of a typical row's noise, in each sweep
         self.dependence = self._dependence_of()
         self.chain = Chain(
             self.family, Design(self._blocks + self.dependence.blocks), self.dependence.field, self._random
@@ -189,13 +191,16 @@ class _Fitter:
     def run(self) -> list[Array]:
         chain, draws = self.chain, []
         sweep, refresh = self._costs
-        n_sweeps = int(np.clip(_BUDGET / sweep, _FEWEST_SWEEPS, _SWEEPS)) // 2
+        # An interval's ends rest on the few sweeps in which a curve bends, so a quick model gets more.
+        most = _QUICK_SWEEPS if _QUICK_SWEEPS * sweep < _QUICK_BUDGET and not self._is_rough else _SWEEPS
+        n_sweeps = int(np.clip(_BUDGET / sweep, _FEWEST_SWEEPS, most)) // 2
         n_refreshes = max(_REFRESH_SHARE * n_sweeps * sweep, 0 if self._is_rough else _REFRESH_BUDGET) / refresh
         for i in range(_ROUGH_SWEEPS if self._is_rough else n_sweeps):
             drawn = chain.sweep(
                 n_draws=min(_SWEEPS * DRAWS_A_SWEEP // 2 // n_sweeps, 8 if len(chain.regressions) > 1 else 30)
             )
             draws.append(drawn.astype(np.float32))
+            self.variances.append(float(np.median(self.family.weights / chain.precisions)))
             if (i + 1) % min(int(1 + n_sweeps / n_refreshes), n_sweeps - 1) == 0:
                 if not self.family.is_exact and chain.field is not None:  # whose scales go on moving
                     self.family.expand(chain.predictors_of(drawn[-8:]))
@@ -207,12 +212,12 @@ class _Fitter:
         dependence, spans = self.dependence, posterior.design.spans[len(self._blocks) :]
         in_time = [i >= len(dependence.blocks) - len(dependence.clock) for i in range(len(dependence.blocks))]
         parts = [*zip(spans, in_time, strict=False), (slice(posterior.design.size, None), dependence.is_field_time)]
-        variances = {}
+        variances, some = {}, posterior.draws[:: -(-len(posterior.draws) // _DRAWS_FOR_SHARES), 0]
         for is_time in (False, True):
-            own = np.zeros(posterior.basis.shape[1])
+            own = np.zeros(some.shape)
             for span in (span for span, kind in parts if kind == is_time):
-                own[span] = posterior.draws[-1, 0, span]
-            variances[is_time] = float(np.var(posterior.basis @ own))
+                own[:, span] = some[:, span]
+            variances[is_time] = float(np.mean([np.var(posterior.basis @ one) for one in own]))
         total = sum(variances.values()) + posterior.noise_deviation**2
         n_replicated = self._n_replicated if variances[False] / total > _NOTABLE_SHARE else 0
         return replace(
