@@ -8,8 +8,9 @@ import shutil
 import string
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
 import pandas as pd
@@ -159,6 +160,28 @@ def test_a_text_is_a_value_that_keeps_none_of_its_facts():
 def test_a_users_own_words_are_never_translated():
     assert (Text("missing").say("ko"), verbatim("missing").say("ko")) == ("결측", "missing")
     assert join(["missing"]).say("ko") == "missing"
+
+
+def test_an_unknown_language_is_refused_wherever_one_is_taken(tmp_path):
+    table = pd.DataFrame({"a": range(40)})
+    effects = paribus.partial_dependence(lambda t: t["a"], table)
+    found = paribus.load(Path(__file__).parent / "results" / "format_2" / "findings.json")
+    takers = [
+        effects.plot,
+        effects["a"].plot,
+        effects["a"].verdict.sentence,
+        partial(effects.save, tmp_path / "a.xlsx"),
+    ]
+    takers += [found.plot, found.report, found["a"].plot, found["a"].sentence, partial(found.save, tmp_path / "a.html")]
+    for taker in takers:
+        with pytest.raises(paribus.ParibusError, match="`language` must be one of 'en', 'ko'; got 'kr'"):
+            taker(language="kr")
+
+
+def test_a_hint_on_windows_has_the_quotes_of_its_shell(monkeypatch):
+    monkeypatch.setattr("paribus._commands.os", SimpleNamespace(name="nt"))
+    hint = Text("{--exclude=names}").format(names=["악취", "log risk"])
+    assert hint.on_command_line.en == '--exclude "악취,log risk"'
 
 
 def test_english_reads_no_catalogue(tmp_path):

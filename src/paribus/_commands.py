@@ -17,19 +17,21 @@ _DATA = (
 _MOST_NAMES = 4
 
 
+def quoted(word: str) -> str:
+    """One word, or a list such as a,b, as this system's shell needs it typed."""
+    if all(_PLAIN.fullmatch(part) for part in word.split(",")):
+        return word
+    if os.name != "nt":
+        return shlex.quote(word)
+    return '"' + re.sub(r'(\\*)("|$)', lambda found: 2 * (found[1] + found[2]), word) + '"'
+
+
 def command_line(words: Iterable[str]) -> str:
-    """Join words into a command. Double quotes, which all shells share, are used wherever they are safe."""
-
-    def quoted(word: str) -> str:
-        if _PLAIN.fullmatch(word):
-            return word
-        if not _SPECIAL_IN_DOUBLE_QUOTES.search(word):
-            return f'"{word}"'
-        if os.name != "nt":
-            return shlex.quote(word)
-        return '"' + re.sub(r'(\\*)("|$)', lambda found: 2 * (found[1] + found[2]), word) + '"'
-
-    return " ".join(map(quoted, words))
+    """Join words into a command that may be run elsewhere, with the double quotes that all shells share where safe."""
+    return " ".join(
+        quoted(word) if _PLAIN.fullmatch(word) or _SPECIAL_IN_DOUBLE_QUOTES.search(word) else f'"{word}"'
+        for word in words
+    )
 
 
 def python_call(name: str, function: Callable[..., Any], arguments: Mapping[str, Any]) -> str:

@@ -3,9 +3,10 @@
 import difflib
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from paribus._locales import languages
 from paribus._text import Text, listed, verbatim
 
 _PACKAGE = str(Path(__file__).parent)
@@ -60,6 +61,15 @@ def warn(message: Text | str) -> None:
 def listing(values: Iterable[object], most: int = 12) -> str:
     """The first few values, for a message in English alone."""
     return listed(values, most).en
+
+
+def check_choice(argument: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"`{argument}` must be one of {listing(choices)}; got {value!r}.")
+
+
+def check_language(language: object) -> None:
+    check_choice("language", language, languages())
 
 
 def suggestion(name: object, known: Iterable[object]) -> Text:

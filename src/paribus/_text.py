@@ -2,18 +2,16 @@
 
 import datetime
 import math
-import re
-import shlex
 import string
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, total_ordering
 
-from paribus._locales import languages, translations
+from paribus._commands import quoted
+from paribus._locales import translations
 
-Language = str  # one of `languages()`
+Language = str  # one of `languages()`; public functions see to that with `check_language`
 
 _FIELDS = string.Formatter()
-_NEEDS_NO_QUOTES = re.compile(r"[-+.,\w]+")  # shlex would quote any name that is not ASCII
 
 
 @total_ordering
@@ -31,10 +29,6 @@ class Text:
         return translations(language).get((self._context, self._english), self._english)
 
     def say(self, language: Language) -> str:
-        if language != "en" and language not in languages():
-            from paribus._errors import InputError  # errors are made of texts
-
-            raise InputError(f"`language` must be {' or '.join(map(repr, languages()))}; got {language!r}.")
         return self._words(language, False)
 
     @cached_property
@@ -164,14 +158,14 @@ def _argument(field: str, facts: Mapping[str, object]) -> Text:
         value = facts[fact]
         typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         python = f"{keyword}={value!r}"
-        command = f"{flag} {typed if _NEEDS_NO_QUOTES.fullmatch(typed) else shlex.quote(typed)}"
+        command = f"{flag} {quoted(typed)}"
     return Either(python, command)
 
 
 def listed(values: Iterable[object], most: int = 12) -> Text:
     """The first few values, for a message."""
-    quoted = [repr(value) for value in values]
-    shown, more = ", ".join(quoted[:most]), len(quoted) - most
+    written = [repr(value) for value in values]
+    shown, more = ", ".join(written[:most]), len(written) - most
     return AND_MORE.format(shown=shown, more=more) if more > 0 else verbatim(shown)
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from paribus._analyses.evidence import fingerprints, versions
 from paribus._analyses.monotone_inputs import check_inputs
 from paribus._analyses.monotone_rows import check_rows
-from paribus._analyses.options import Options, check_choice, check_names
+from paribus._analyses.options import Options, check_names
 from paribus._analyses.study import Study
 from paribus._engines.choose import Method
-from paribus._errors import InputError, InputTypeError
+from paribus._errors import InputError, InputTypeError, check_choice
 from paribus._models.predictor import Predictor
 from paribus._proofs import unproved
 from paribus._proofs.trials import Allowance

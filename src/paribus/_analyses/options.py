@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from paribus._engines.choose import Method
-from paribus._errors import InputError, InputTypeError, listing, suggestion
+from paribus._errors import InputError, InputTypeError, check_choice, suggestion
 from paribus._text import Text
 from paribus._types import Name, Scale
 
@@ -50,11 +50,6 @@ class Options:
     @property
     def categorical_names(self) -> list[Name]:
         return [] if self.categorical is None else as_list(self.categorical)
-
-
-def check_choice(argument: str, value: Any, choices: Sequence[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"`{argument}` must be one of {listing(choices)}; got {value!r}.")
 
 
 def check_count(argument: str, value: Any, least: int, most: int | None = None) -> None:

@@ -62,7 +62,12 @@ def plot_finding(
 
 @quietly
 def plot_findings(
-    findings: Sequence[FindingData], context: Provenance, millimetres: float, language: Language, in_pyplot: bool = True
+    findings: Sequence[FindingData],
+    context: Provenance,
+    millimetres: float,
+    *,
+    language: Language,
+    in_pyplot: bool = True,
 ) -> Figure:
     """Lettered panels on one y-axis. Series differ in their dashes too, for print in grey."""
     axes = paper_grid([one.effect.axes[0] for one in findings], millimetres / 25.4, in_pyplot)
@@ -87,7 +92,7 @@ def plot_findings(
 
 
 @quietly
-def plot_main_curves(findings: Sequence[FindingData], context: Provenance, language: Language) -> list[Figure]:
+def plot_main_curves(findings: Sequence[FindingData], context: Provenance, *, language: Language) -> list[Figure]:
     """Small charts on one y-axis, each a figure so that a page can reflow them. The page gives their names and key."""
     panels = []
     with own_look():

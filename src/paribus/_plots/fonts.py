@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 from matplotlib import font_manager, rcParams
 from matplotlib.ft2font import FT2Font
 
-from paribus._errors import warn
+from paribus._errors import check_language, warn
 from paribus._plots.style import own_look
 from paribus._text import Text
 
@@ -50,13 +50,14 @@ def without_glyph_warnings() -> Iterator[None]:
 
 
 def quietly(plot: Callable[P, R]) -> Callable[P, R]:
-    """The context above as a decorator, with our own look for a report's chart.
+    """Wrap a plot: check its language, apply the context above, and give a report's chart our own look.
 
     Contextlib's own decorator would put its frame between `warn` and the user's line.
     """
 
     @wraps(plot)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        check_language(kwargs.get("language", "en"))
         figures = [getattr(one, "figure", None) for one in (*args, *kwargs.values())]
         is_for_page = any(getattr(figure, "is_lone", False) for figure in figures)
         with without_glyph_warnings(), own_look() if is_for_page else contextlib.nullcontext():

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from paribus._analyses.monotonicity import check_claims
-from paribus._analyses.options import Options, check_choice
+from paribus._analyses.options import Options
 from paribus._commands import python_call
+from paribus._errors import check_language
 from paribus._findings.content import judge_model
 from paribus._findings.sample import BoundedSample
-from paribus._locales import languages
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
 from paribus._results.monotonicity import Monotonicity, MonotonicityData
 from paribus._results.provenance import Provenance
-from paribus._results.words import join
-from paribus._text import Language, Text, verbatim
+from paribus._text import Language, Text, join, verbatim
 
 _SEARCH_SECONDS = 10
 
@@ -107,7 +106,7 @@ def build_report(
     **options: Any,
 ) -> Report:
     """`options` are `weights`, `output`, `categorical`, `max_rows`, `seed` and `progress`."""
-    check_choice("language", language, languages())
+    check_language(language)
     sample = BoundedSample(model, X, y, features, pairs, Options(**options))
     context, first = context or Provenance(), sample.model_set.predictors[0].library
     if first.computed_target:  # the curves are of that, whichever way `y` was given

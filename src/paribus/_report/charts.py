@@ -33,8 +33,8 @@ from paribus._results.effect_data import EffectData
 from paribus._results.findings_data import FindingData, FindingsData, Pairing
 from paribus._results.observed import BinsData
 from paribus._results.regions import PartitionData
-from paribus._results.words import join, name_list, say
-from paribus._text import Language, Text, label
+from paribus._results.words import name_list, say
+from paribus._text import Language, Text, join, label
 from paribus._types import Floats
 
 # In inches: text stays legible across a phone, and two fit across a page.

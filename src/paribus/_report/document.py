@@ -8,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from paribus._analyses.options import check_choice
-from paribus._errors import InputError
-from paribus._locales import languages
+from paribus._errors import InputError, check_choice, check_language
 from paribus._paths import check_not_input, os_reason, replacing, safe_file_name
 from paribus._report.summary import summarise
 from paribus._results.findings_data import FindingsData
@@ -26,7 +24,7 @@ class Report:
     """One HTML page that works offline, from `report` or `Findings.report`. A notebook shows it inline."""
 
     def __init__(self, content: FindingsData, language: Language, checks: Sequence[MonotonicityData] = ()) -> None:
-        check_choice("language", language, languages())
+        check_language(language)
         limit, is_logged = content.context.limit, content.context.is_logged
         content = replace(content, findings=tuple(one.reaching(limit, is_logged) for one in content.findings))
         self._content, self._language, self._checks = content, language, checks

@@ -7,8 +7,8 @@ from paribus._report.summary import NOT_CROSS_VALIDATED, scale_note, score_label
 from paribus._results.findings_data import FindingsData
 from paribus._results.provenance import Provenance
 from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Score
-from paribus._results.words import join, name_list
-from paribus._text import Text
+from paribus._results.words import name_list
+from paribus._text import Text, join
 
 _ALL_ROWS = Text("Each curve averages over all {all} rows.")
 _SOME_ROWS = Text("Each curve averages over a random sample of {some} of the {all} rows.")

@@ -81,7 +81,7 @@ def opening(content: FindingsData, language: Language) -> Opening | None:
         return None
     main = ([one for one in content.findings if one.status == "effect"] or content.findings)[:_MOST_CURVES]
     with with_browser_fonts():
-        figures = plot_main_curves(main, context, language)
+        figures = plot_main_curves(main, context, language=language)
     curves = [
         MainCurve(one, chart_bytes(figure, "svg", text_as_text=True), with_minus(headline(one, context)))
         for one, figure in zip(main, figures, strict=True)

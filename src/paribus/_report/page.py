@@ -27,8 +27,8 @@ from paribus._report.svg import inline
 from paribus._report.workbook import results_workbook
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.monotonicity import MonotonicityData
-from paribus._results.words import join, say
-from paribus._text import Language, Text, label
+from paribus._results.words import say
+from paribus._text import Language, Text, join, label
 
 _RANGE = re.compile(r"(?<=\d) (to|~) (?=[-−+]?\d)")
 _LONG_WORD = re.compile(r"\S{15}|[가-힣]\S{8}")

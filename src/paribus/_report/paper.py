@@ -43,7 +43,7 @@ def paper_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's name and content. The charts' own files never have a space in their names, so none clashes."""
     for width in _WIDTHS:
-        figure = plot_findings(panels, content.context, width, language, in_pyplot=False)
+        figure = plot_findings(panels, content.context, width, language=language, in_pyplot=False)
         yield f"figure {width}mm.{format}", chart_bytes(figure, format, dpi=_DPI)
     for name, text in (("figure caption", caption(content, panels)), ("methods", methods_paragraph(content))):
         yield f"{name}.txt", f"{text.say(language)}\n".encode()

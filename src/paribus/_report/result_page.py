@@ -2,9 +2,7 @@
 
 import os
 
-from paribus._analyses.options import check_choice
 from paribus._errors import InputError
-from paribus._locales import languages
 from paribus._results.base import Result
 from paribus._results.comparison import Comparison
 from paribus._results.explanation import Explanation
@@ -14,7 +12,6 @@ from paribus._text import Language
 
 
 def write_page(result: Result, path: str | os.PathLike[str], language: Language = "en") -> None:
-    check_choice("language", language, languages())
     if isinstance(result, Findings):
         result.report(language=language).save(path)
     elif isinstance(result, Explanation):

@@ -18,8 +18,8 @@ from paribus._results.findings_data import FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
 from paribus._results.verdict import DIRECTION_NAMES
-from paribus._results.words import capitalised, join
-from paribus._text import Text, label
+from paribus._results.words import capitalised
+from paribus._text import Text, join, label
 
 _MOST_SERIES = 4
 

@@ -8,8 +8,8 @@ from paribus._report.comparison import differences, level_gap
 from paribus._report.sentences import in_brief
 from paribus._results.findings_data import Cause, FindingData, FindingsData
 from paribus._results.scores import METRIC_MEANINGS, METRIC_NAMES, Metric
-from paribus._results.words import join, name_list
-from paribus._text import Text, number
+from paribus._results.words import name_list
+from paribus._text import Text, join, number
 
 _MOST_DESCRIBED, _MOST_COMPARED = 5, 3
 _SKILLS = ("r2", "log r2", "censored r2", "brier skill", "deviance explained")

@@ -10,8 +10,8 @@ from paribus._results.effect_data import EffectData, feature_title
 from paribus._results.observed import BinsData
 from paribus._results.series import output_numbers
 from paribus._results.units import Units
-from paribus._results.words import join, position_label
-from paribus._text import Text, number
+from paribus._results.words import position_label
+from paribus._text import Text, join, number
 from paribus._types import Floats
 
 Cell = Text | str

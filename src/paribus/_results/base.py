@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from paribus._errors import InputError, InputTypeError, UnknownKeyError, suggestion
+from paribus._errors import InputError, InputTypeError, UnknownKeyError, check_language, suggestion
 from paribus._paths import replacing
 from paribus._results.saving import write_result
 from paribus._results.tables import as_html, as_text, with_one_type_a_column
@@ -51,6 +51,7 @@ class Result(ABC):
         """
         if not isinstance(path, str | os.PathLike):
             raise InputTypeError(f"`save` takes the path of a file; got {path!r:.80}.")
+        check_language(language)
         suffix = Path(path).suffix.lower()
         if suffix in (".csv", ".xlsx"):
             from paribus._files.writing import write_curves

@@ -8,7 +8,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from paribus._commands import python_call
-from paribus._errors import InputError, listing
+from paribus._errors import InputError, check_language, listing
 from paribus._results import effect_tables
 from paribus._results.base import ByFeature, Result
 from paribus._results.contrast_table import contrast_table, with_contrasts
@@ -179,6 +179,7 @@ class Finding:
         Args:
             language: "en" or "ko".
         """
+        check_language(language)
         said = [state(self._data, self._data.lead, self._context), self._data.conclusion.reason]
         return " ".join(text.say(language) for text in said if text is not None)
 
@@ -280,7 +281,7 @@ class Findings(Result, ByFeature[Finding]):
 
         if not isinstance(width, Real) or not 50 <= float(width) <= 500:
             raise InputError(f"`width` is in millimetres, from 50 to 500, such as 85 or 175; got {width!r}.")
-        return _plots.plot_findings(self._data.panels(features), self._data.context, float(width), language)
+        return _plots.plot_findings(self._data.panels(features), self._data.context, float(width), language=language)
 
     def report(
         self,

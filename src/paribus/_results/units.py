@@ -7,8 +7,7 @@ import numpy as np
 from paribus._results.effect_data import EffectData
 from paribus._results.observed import BinsData
 from paribus._results.series import SeriesMetadata
-from paribus._results.words import join
-from paribus._text import Text, label, number
+from paribus._text import Text, join, label, number
 from paribus._types import Floats
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from paribus._data.axis import Axis
 from paribus._results.effect_data import feature_title
 from paribus._results.series import SeriesMetadata, shared_quantity
-from paribus._text import AND_MORE, Language, Text, label, verbatim
-from paribus._text import join as join
+from paribus._text import AND_MORE, Language, Text, join, label, verbatim
 from paribus._types import Name
 
 MISSING = Text("missing")

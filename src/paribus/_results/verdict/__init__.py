@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from paribus._errors import check_language
 from paribus._results.verdict.axis import UnitAxis
 from paribus._results.verdict.forms import Direction, Form
 from paribus._results.verdict.measures import largest_fall
@@ -46,6 +47,7 @@ class Verdict:
         Args:
             language: "en" or "ko".
         """
+        check_language(language)
         return self._text.say(language)
 
     def __str__(self) -> str:
