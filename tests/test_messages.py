@@ -1,5 +1,4 @@
 import ast
-import itertools
 import json
 import os
 import pickle
@@ -67,9 +66,9 @@ def called(node):
 
 
 def fields(template):
-    """As they are spelled, with `{}` numbered. Those in doubled braces, which are filled in later, count too."""
-    position = itertools.count()
-    return set(re.findall(r"\{[^{}]*\}", re.sub(r"\{(?=[:}])", lambda _: f"{{{next(position)}", template)))
+    """As they are spelled. Those in doubled braces, which are filled in later, count too."""
+    assert not re.search(r"\{\d*[:!}]", template), "a field needs a name, which tells a translator what it holds"
+    return set(re.findall(r"\{[^{}]*\}", template))
 
 
 @pytest.mark.parametrize("language", languages()[1:])
@@ -104,8 +103,9 @@ def test_every_template_is_constant_and_has_the_facts_that_it_names():
     assert len(texts) > 1000
     for place, call in texts:
         assert all(isinstance(one, ast.Constant) and not HANGUL.search(one.value) for one in call.args), place
+    constants = {call for _, call in texts}
     for place, call in calls():
-        if getattr(call.func, "attr", "") == "format" and called(call.func.value) == "Text":
+        if getattr(call.func, "attr", "") == "format" and call.func.value in constants:
             template, facts = call.func.value.args[0], {fact.arg for fact in call.keywords}
         elif called(call).endswith(("Error", "warn")) and call.args and called(call.args[0]) == "Text":
             template, facts = call.args[0].args[0], set()

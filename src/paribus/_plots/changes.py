@@ -20,17 +20,17 @@ from paribus._text import Language, Text, label, number
 
 MOST_SLOPES = 25
 _BINS = 41
-_FOR_A_DEVIATION = Text("change in {} for one standard deviation")
+_FOR_A_DEVIATION = Text("change in {quantity} for one standard deviation")
 _SLOPES = Text("average slopes")
 _FOR_A_UNIT = Text("; in brackets, for one unit")
-_TOP = Text("; the largest {} of {:,}")
-_LINES = Text("; lines are {:.4g}% confidence intervals")
-_CHANGE = Text("change in {}")
+_TOP = Text("; the largest {shown} of {total:,}")
+_LINES = Text("; lines are {level:.4g}% confidence intervals")
+_CHANGE = Text("change in {quantity}")
 _ROWS = Text("rows")
 _OWN = Text("rows' own changes")
 _AVERAGE = Text("average")
-_ENDS = Text(" ({} to {})")
-_UNSUPPORTED = Text("; {:.0%} of the changed rows are unlike any in the data")
+_ENDS = Text(" ({lower} to {upper})")
+_UNSUPPORTED = Text("; {share:.0%} of the changed rows are unlike any in the data")
 
 
 @quietly
@@ -51,14 +51,14 @@ def plot_slopes(data: SlopesData, *, language: Language = "en") -> Figure:
     ax.set_yticks(range(len(shown)), titles, **plain("".join(titles), tick_size()))
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(shown) - 0.5, -0.5)
-    panel.x_label = _FOR_A_DEVIATION.say(language).format(words.quantity(averaging.metadata, language))
+    panel.x_label = _FOR_A_DEVIATION.format(quantity=words.quantity(averaging.metadata, language)).say(language)
     panel.title = _SLOPES.say(language)
     if len(names) == 1:
         panel.title += _FOR_A_UNIT.say(language)
     if len(shown) < len(data.slopes):
-        panel.title += _TOP.say(language).format(len(shown), len(data.slopes))
+        panel.title += _TOP.format(shown=len(shown), total=len(data.slopes)).say(language)
     if shown[0].change.has_interval:
-        panel.title += _LINES.say(language).format(100 * averaging.level)
+        panel.title += _LINES.format(level=100 * averaging.level).say(language)
     return finish(ax)
 
 
@@ -88,16 +88,15 @@ def plot_what_if(data: WhatIfData, *, language: Language = "en") -> Figure:
         ax.axvline(value, color=first_colour(), linewidth=1.8)
         if not np.isnan(lower):
             ax.axvspan(lower, upper, color=first_colour(), alpha=0.2, linewidth=0)
-            panel.key[words.CONFIDENCE.say(language).format(100 * averaging.level)] = Patch(
-                facecolor=first_colour(), alpha=0.2
-            )
+            band = words.CONFIDENCE.format(level=100 * averaging.level).say(language)
+            panel.key[band] = Patch(facecolor=first_colour(), alpha=0.2)
         average = f"{_AVERAGE.say(language)} {number(value)}"
         panel.title = f"{name}: {average}" if name else average
         if not np.isnan(lower):
-            panel.title += _ENDS.say(language).format(number(lower), number(upper))
+            panel.title += _ENDS.format(lower=number(lower), upper=number(upper)).say(language)
         if (unsupported := data.unsupported_in(series)) > DOUBTFUL_ABOVE:
-            panel.title += _UNSUPPORTED.say(language).format(unsupported)
-        panel.x_label = _CHANGE.say(language).format(words.quantity([averaging.metadata[series]], language))
+            panel.title += _UNSUPPORTED.format(share=unsupported).say(language)
+        panel.x_label = _CHANGE.format(quantity=words.quantity([averaging.metadata[series]], language)).say(language)
         panel.y_label = _ROWS.say(language)
     return finish(axes[0])
 

@@ -192,7 +192,7 @@ def _told_apart(layers: Sequence[Layer], language: Language) -> list[Trace]:
         if not name or names.count(name) > 1:
             quantities = [layer.quantity for layer in layers]
             is_telling = quantities.count(quantities[n - 1]) == 1
-            prefix = quantities[n - 1] if is_telling else Text("curve {}").say(language).format(n)
+            prefix = quantities[n - 1] if is_telling else Text("curve {number}").format(number=n).say(language)
             name = f"{prefix}, {name}" if name else prefix
         traces.append(
             replace(

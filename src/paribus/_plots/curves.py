@@ -145,11 +145,11 @@ def _layer(data: EffectData, traces: list[Trace], mass: Floats, language: Langua
 
 def _band(data: EffectData, language: Language) -> tuple[Floats | None, str]:
     if data.interval is not None:
-        return data.band, words.CONFIDENCE.say(language).format(100 * data.interval.level)
+        return data.band, words.CONFIDENCE.format(level=100 * data.interval.level).say(language)
     if data.is_posterior and data.level is not None:
-        return data.band, words.POSTERIOR.say(language).format(100 * data.level)
+        return data.band, words.POSTERIOR.format(level=100 * data.level).say(language)
     if (band := data.band) is not None:
-        return band, words.REFITS.say(language).format(data.level)
+        return band, words.REFITS.format(share=data.level).say(language)
     error = 2 * data.stderr
     if not error.max() > 1e-3 * np.ptp(data.values):  # thinner than the line
         return None, ""

@@ -135,7 +135,7 @@ class FeatureAxis:
 def feature_label(grids: Sequence[Axis], language: Language) -> str:
     names = ", ".join(dict.fromkeys(one_line(feature_title(grid.name)) for grid in grids))
     left_out = max(grid.levels_left_out for grid in grids)
-    return f"{names} ({words.LEFT_OUT.say(language).format(left_out)})" if left_out else names
+    return f"{names} ({words.LEFT_OUT.format(count=left_out).say(language)})" if left_out else names
 
 
 def level_names(points: Sequence[Any]) -> list[str]:

@@ -18,13 +18,13 @@ from paribus._results.interactions import InteractionsData
 from paribus._text import Language, Text
 
 MOST_BARS = 15
-_TOTAL = Text("interactions make up {:.1%} of the variance")
+_TOTAL = Text("interactions make up {share:.1%} of the variance")
 _OVERALL = Text("H² with all other features")
 _BENT = Text(" (on this scale, additive models have some too)")
-_STRENGTH = Text("strength, in units of {}")
+_STRENGTH = Text("strength, in units of {quantity}")
 _PAIRS = Text("pairs")
-_TOP = Text("; the top {} of {:,}")
-_SCREENED = Text("; {:,} more left out by screening")
+_TOP = Text("; the top {shown} of {total:,}")
+_SCREENED = Text("; {count:,} more left out by screening")
 
 
 @quietly
@@ -34,7 +34,7 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
     axes = figure.subplots(1, 2 if data.pairs else 1, squeeze=False)[0]
     names = shortened([feature_title(name) for name, _ in data.overall[:MOST_BARS]], 120, tick_size())
     panel = _bars(axes[0], names, [h2 for _, h2 in data.overall], n_bars, 1e-3, language)
-    panel.title, panel.x_label = _TOTAL.say(language).format(data.total) + panel.title, _OVERALL.say(language)
+    panel.title, panel.x_label = _TOTAL.format(share=data.total).say(language) + panel.title, _OVERALL.say(language)
     if data.bent_by is not None:
         panel.x_label += _BENT.say(language)
     if data.pairs:
@@ -43,9 +43,9 @@ def plot_interactions(data: InteractionsData, *, language: Language = "en") -> F
         names = [" × ".join(short[name] for name in pair.names) for pair in data.pairs[:MOST_BARS]]
         strengths = [pair.strength for pair in data.pairs]
         panel = _bars(axes[1], names, strengths, n_bars, 0.01 * data.meta.spread, language)
-        screened = _SCREENED.say(language).format(len(data.left_out)) if data.left_out else ""
+        screened = _SCREENED.format(count=len(data.left_out)).say(language) if data.left_out else ""
         panel.title = _PAIRS.say(language) + panel.title + screened
-        panel.x_label = _STRENGTH.say(language).format(words.quantity([data.meta], language))
+        panel.x_label = _STRENGTH.format(quantity=words.quantity([data.meta], language)).say(language)
     return finish(axes[0])
 
 
@@ -57,5 +57,5 @@ def _bars(ax: Axes, names: list[str], sizes: Sequence[float], n_bars: int, least
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(0, 1.04 * max([*shown, least]) or 1), ylim=(n_bars - 0.4, -0.6))
     set_ticks(ax.xaxis, TickSettings())
-    panel.title = _TOP.say(language).format(len(names), len(sizes)) if len(sizes) > len(names) else ""
+    panel.title = _TOP.format(shown=len(names), total=len(sizes)).say(language) if len(sizes) > len(names) else ""
     return panel

@@ -18,7 +18,7 @@ from paribus._text import Language, Text
 _KEY = Text("regions (share of the rows)")
 _ONE = Text("one region: the average speaks for all rows")
 _UNSORTED = Text("rows' curves differ, but by no plain rule")
-_SEVERAL = Text("{} regions explain {:.0%} of how the rows' curves differ")
+_SEVERAL = Text("{count} regions explain {share:.0%} of how the rows' curves differ")
 
 
 @quietly
@@ -67,7 +67,7 @@ def _panel(
         mass = np.sum([one.share * one.effect.mass[:, 0] for one in data.regions], axis=0)
         least_span = min(own.least_span for own in layers)
         layer = replace(layer, traces=traces, mass=mass, least_span=least_span, key_title=_KEY.say(language))
-        title = _SEVERAL.say(language).format(len(layers), data.explained)
+        title = _SEVERAL.format(count=len(layers), share=data.explained).say(language)
     panel = CurvePanel(ax, language).add(replace(layer, verdicts=(), may_be_log=may_be_log_x), log_y)
     panel.title = title
     return panel

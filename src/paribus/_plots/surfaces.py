@@ -25,7 +25,7 @@ MOST_FACETS = 12
 _LONGEST_LEVEL = 110  # points
 _NUMBER_SIZE = 7.5
 _VEIL: dict[str, Any] = {"facecolor": (1, 1, 1, 0.68), "edgecolor": "#a3a3a3", "hatch": "///", "linewidth": 0}
-_SOME_SERIES = Text("first {} of {} series")
+_SOME_SERIES = Text("first {shown} of {total} series")
 
 
 def surface_room(data: EffectData) -> PanelSize:
@@ -69,7 +69,7 @@ class SurfacePanel(Panel):
 
     def fit_labels(self) -> float:
         count, n_columns = len(self._facets), _facet_grid(len(self._facets))[1]
-        some = f" ({_SOME_SERIES.say(self.language).format(count, len(self._data.metadata))})"
+        some = f" ({_SOME_SERIES.format(shown=count, total=len(self._data.metadata)).say(self.language)})"
         self._bar.name(words.effect_quantity(self._data, self.language) + some * (count < len(self._data.metadata)))
         for i, (facet, name) in enumerate(zip(self._facets, self._names, strict=True)):
             across, up = size_of(facet)

@@ -14,17 +14,17 @@ from paribus._types import Name
 
 MISSING = Text("missing")
 LOG_SCALE = Text("log scale")
-LEFT_OUT = Text("{:,} rarer levels left out")
+LEFT_OUT = Text("{count:,} rarer levels left out")
 PARTIAL_DEPENDENCE = Text("partial dependence")
 ALE_IN_BRIEF = Text("local effect (ALE)")
 AVERAGE = Text("average prediction")
-POSTERIOR = Text("{:g}% interval")
+POSTERIOR = Text("{level:g}% interval")
 ALE = Text("accumulated local effect (ALE)")
 SHARE_OF_DATA = Text("distribution of the data")
 SINGLE_ROWS = Text("single rows (ICE)")
 SAMPLING_ERROR = Text("sampling error of the average (±2 SE)")
-REFITS = Text("middle {:.0%} of refits")
-CONFIDENCE = Text("{:.4g}% confidence interval")
+REFITS = Text("middle {share:.0%} of refits")
+CONFIDENCE = Text("{level:.4g}% confidence interval")
 FADED = Text("faded: unlike the data")
 SECOND_ORDER = Text("second-order ALE")
 EMPTY = Text("hatched: no rows in the cell")
@@ -92,10 +92,11 @@ def verdicts(found: Sequence[tuple[str, Verdict | None]], language: Language) ->
     if len(found) <= _MOST_VERDICTS:
         return "\n".join(f"{name}: {_in_brief(verdict, language, in_full=True)}" for name, verdict in judged)
     if len(ordered) < len(judged):
-        text = Text("{} of {} series differ between levels")
-        return text.say(language).format(len(judged) - len(ordered), len(found))
+        text = Text("{count} of {total} series differ between levels")
+        return text.format(count=len(judged) - len(ordered), total=len(found)).say(language)
     counts = Counter(DIRECTION_NAMES[verdict.direction or "flat"].say(language) for _, verdict in judged)
-    return ", ".join(Text("{1} {0}").say(language).format(*item) for item in counts.most_common())
+    counted = Text("{count} {direction}")
+    return ", ".join(counted.format(count=n, direction=name).say(language) for name, n in counts.most_common())
 
 
 def _in_brief(verdict: Verdict, language: Language, in_full: bool = False) -> str:

@@ -52,7 +52,7 @@ def environment(language: Language) -> Environment:
     counter = itertools.count(1)
     pages.globals.update(
         language=language,
-        t=lambda english, *facts: Text(english).say(language).format(*facts),
+        t=lambda english, **facts: Text(english).format(**facts).say(language),
         drawn=partial(_drawn, counter),
         inlined=partial(_inlined, counter),
         file_name=partial(safe_file_name, taken=set()),
