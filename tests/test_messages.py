@@ -1,5 +1,6 @@
 import ast
 import json
+import operator
 import os
 import pickle
 import re
@@ -11,11 +12,12 @@ from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import command_line
 import joblib
 import pandas as pd
 import pytest
 from babel.messages.pofile import read_po
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import paribus
 from paribus._errors import InputError, ParibusWarning, UnknownKeyError, warn
@@ -182,6 +184,38 @@ def test_a_hint_on_windows_has_the_quotes_of_its_shell(monkeypatch):
     monkeypatch.setattr("paribus._commands.os", SimpleNamespace(name="nt"))
     hint = Text("{--exclude=names}").format(names=["악취", "log risk"])
     assert hint.on_command_line.en == '--exclude "악취,log risk"'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("curves 빈칸.csv --model 선형.joblib", "가 = 결측일 때"),
+        (
+            "check 자료.csv --model 분류.joblib --against 곡선.json",
+            "저장된 것은 예측값인데, 이 모델은 출력이 확률입니다",
+        ),
+        ("check 날짜.csv --model 함수.joblib --against 곡선.json", "저장할 때(실수)와 지금(날짜)"),
+        ("check 자료.csv --model 선형.joblib --against 고침.json", "손상되었거나 수정되었습니다. 결과를"),
+    ],
+)
+def test_a_korean_error_has_korean_facts(arguments, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame({"가": [0.5 * i for i in range(30)], "나": 1})
+    table.to_csv("자료.csv", index=False)
+    table.assign(가=table["가"].shift()).to_csv("빈칸.csv", index=False)
+    table.assign(가=pd.date_range("2024-01-01", periods=30)).to_csv("날짜.csv", index=False)
+    joblib.dump(line := LinearRegression().fit(table, table["가"].to_numpy()), "선형.joblib")
+    joblib.dump(LogisticRegression().fit(table, table["가"] > 5), "분류.joblib")
+    joblib.dump(operator.itemgetter("나"), "함수.joblib")
+    paribus.partial_dependence(line, table, "가").save("곡선.json")
+    Path("고침.json").write_bytes(Path("곡선.json").read_bytes().replace(b'"n_rows": 30', b'"n_rows": 31'))
+    assert words in command_line.paribus(*arguments.split(), "--language", "ko").err
+
+
+def test_a_file_that_is_not_text_gets_our_error_alone(tmp_path):
+    (tmp_path / "rows.csv").write_bytes(b"a,b\n1,\x81\xff\x8d\n")
+    command = [sys.executable, "-m", "paribus", "report", "rows.csv", "--target", "a", "--language", "ko"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr.startswith("오류: UTF-8")
 
 
 def test_english_reads_no_catalogue(tmp_path):

@@ -36,10 +36,19 @@ from paribus._results.effect_data import EffectData
 from paribus._results.effects import Effect, Effects
 from paribus._results.loading import load
 from paribus._results.shifting import GEOMETRIC_MEAN, as_geometric_mean
-from paribus._text import THE_DATA, Either, Text
+from paribus._results.words import GENERAL, quantity_in_words
+from paribus._text import THE_DATA, Either, Text, join
 from paribus._types import Name, Scale
 
 BEFORE = Either("`before`", "--against")
+_KINDS = {
+    "number": Text("number", "kind of column"),
+    "integer": Text("integer", "kind of column"),
+    "boolean": Text("boolean", "kind of column"),
+    "date": Text("date", "kind of column"),
+    "ordered": Text("ordered", "kind of column"),
+    "levels": Text("levels", "kind of column"),
+}
 _HOW_TO_SAVE = Either(
     "Save the result of `partial_dependence` as it is.",
     Text("Save the curves with `paribus curves -o FILE.json`."),
@@ -181,8 +190,8 @@ def saved_curves(before: Any, scale: Scale | None = None, output: Any = None) ->
             )
     if scale not in (None, saved[0].scale):
         raise InputError(
-            Text("`before` is on the scale {scale!r}, so `scale` can't be {other_scale!r}. Leave it out.").format(
-                scale=saved[0].scale, other_scale=scale
+            Text("`before` is on the scale {scale!r}, so `scale` can't be {asked!r}. Leave it out.").format(
+                scale=saved[0].scale, asked=scale
             )
         )
     return [replace(effect, individual=None, rows=None, refits=None, interval=None) for effect in saved]
@@ -249,7 +258,8 @@ def _fit_to_compare(
         predictor = ModelSet(model, source, options, aside).predictors[0]
     general, target = predictor.quantity(None)[1], predictor.adapter.target
     if general != meta.general or (target and meta.target and target != meta.target):
-        gives = general if target is None else f"{general} of {target}"
+        kind = GENERAL.get(general, general)
+        gives = kind if target is None else Text("{kind} of {subject}").format(kind=kind, subject=target)
         raise _other_quantity(first, Text("gives a {gives}").format(gives=gives))
     outputs, classes = list(dict.fromkeys(one.series.output for one in first.metadata)), predictor.adapter.classes
     if classes is not None and predictor.output is None and any(output not in classes for output in outputs):
@@ -263,7 +273,7 @@ def _other_quantity(first: EffectData, does: Text) -> InputError:
             "{before} is of another scale or output: it holds {held} on the {scale} scale, and the model {does}."
         ).format(
             before=BEFORE,
-            held=list(dict.fromkeys(meta.quantity for meta in first.metadata)),
+            held=join(dict.fromkeys(quantity_in_words([meta]) for meta in first.metadata), ", "),
             scale=first.scale,
             does=does,
         )
@@ -287,9 +297,9 @@ def _grid_now(study: Study, predictor: Predictor, saved: Axis) -> tuple[Axis, Le
         if len(tally.values) and (tally.has_levels or (tally.kind == "date") != (saved.kind == "date")):
             raise InputError(
                 Text(
-                    "Column {name!r} held values of the kind {then!r} when the curves were saved, and is now of the "
-                    "kind {now!r}. Give it its old type, or save the curves again."
-                ).format(name=name, then=saved.kind, now=tally.kind)
+                    "Column {name!r} held values of the kind '{then}' when the curves were saved, and is now of the "
+                    "kind '{now}'. Give it its old type, or save the curves again."
+                ).format(name=name, then=_KINDS[saved.kind], now=_KINDS[tally.kind])
             )
         axis = _with_missing(study, predictor, given_axis(name, tally, saved.points), saved)
         return axis, LevelChange(name, tuple(new), tuple(gone)) if new or gone else None

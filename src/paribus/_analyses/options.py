@@ -93,8 +93,8 @@ def read_entries(features: Any, names: Sequence[Name], argument: str = "features
         if not 1 <= len(entry) <= 2 or len(set(entry)) < len(entry):
             raise InputError(
                 Text(
-                    "A tuple in `features` is a pair of two different features; got {item!r}. For one curve each, use "
-                    "a list."
+                    "A tuple in `features` is a pair of two different features; got {item!r}. "
+                    "For one curve each, use a list."
                 ).format(item=item)
             )
         entries.append(entry)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paribus._data.column import Column, as_numbers, objects
-from paribus._text import label
+from paribus._text import Text, label
 from paribus._types import Array, Floats, Ints, Kind, Name
 
 
@@ -53,11 +53,10 @@ class Axis:
         has_missing = bool((positions == n_points).any())
         return replace(self, points=self.points[positions[positions < n_points]], has_missing=has_missing)
 
-    def describe(self, position: int, rounded: bool = False) -> str:
-        if position >= len(self.points):
-            return f"{self.name} = missing"
-        value = self.points[position]
-        return f"{self.name} = {value if self.kind == 'number' and not rounded else label(value)}"
+    def describe(self, position: int, rounded: bool = False) -> Text:
+        value = self.points[position] if position < len(self.points) else Text("missing")
+        is_as_it_is = isinstance(value, Text) or (self.kind == "number" and not rounded)
+        return Text("{name} = {value}").format(name=self.name, value=value if is_as_it_is else label(value))
 
     def locate(self, column: Column) -> Ints:
         """Each row's nearest position, or -1 for a level that the grid leaves out."""

@@ -69,8 +69,8 @@ def compare_with_model(engine: Engine, predictor: Predictor, probe: Table, adds_
     found = np.concatenate([sums[index][own] for index, own in cells.items()]) / len(rows)
     if found.shape != expected.shape:
         raise DeclinedError(
-            Text("it gives {count} outputs, and its structure {other_count}").format(
-                count=expected.shape[1], other_count=found.shape[1]
+            Text("it gives {count} outputs, and its structure {found}").format(
+                count=expected.shape[1], found=found.shape[1]
             )
         )
     by_cell = values.reshape(len(expected), len(rows), -1)

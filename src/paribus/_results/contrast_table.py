@@ -15,7 +15,7 @@ from paribus._results.curve_draws import in_units, p_value
 from paribus._results.estimate import Estimate
 from paribus._results.findings_data import FindingData, FindingsData
 from paribus._results.provenance import Provenance
-from paribus._text import Text
+from paribus._text import Either, Text
 
 Steps = list[tuple[Any, Any]]  # one start and end, or none
 
@@ -58,8 +58,8 @@ def _checked(data: FindingsData, given: Mapping[Any, Any] | None, argument: str)
     for name, value in (given or {}).items():
         if name not in known:
             raise InputError(
-                Text("`{argument}`: these findings have no feature {name!r}. {hint}").format(
-                    argument=argument, name=name, hint=suggestion(name, known)
+                Text("{argument}: these findings have no feature {name!r}. {hint}").format(
+                    argument=Either(f"`{argument}`", f"--{argument}"), name=name, hint=suggestion(name, known)
                 )
             )
         axis = known[name]

@@ -43,6 +43,15 @@ from paribus._results.scores import Score
 from paribus._results.series import Series, SeriesMetadata
 from paribus._text import Text, verbatim
 
+_NOT_A_RESULT = Text("{name} is not a result saved by paribus. Only files from `.save` can be loaded.")
+_NEWER = Text(
+    "{name} has format version {version}, which is newer than the version {known} that this paribus reads. "
+    "Upgrade paribus."
+)
+_UNREADABLE = Text("Can't read {name}: {reason}. Check the path.")
+_AN_EXPORT = Text("{name} is a table or a page. Only a result saved as .json can be loaded.")
+_DAMAGED = Text("{name} is damaged or was edited. Compute and save the result again.")
+
 _RESULTS = {
     kind.__name__: kind
     for kind in (
@@ -115,34 +124,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         saved = json.loads(Path(path).expanduser().read_bytes())
         if not isinstance(saved, dict) or saved.get("format") != "paribus":
-            raise InputError(
-                Text("{name} is not a result saved by paribus. Only files from `.save` can be loaded.").format(
-                    name=name
-                )
-            )
+            raise InputError(_NOT_A_RESULT.format(name=name))
         if saved["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                Text(
-                    "{name} has format version {version}, which is newer than the version {other_version} that this "
-                    "paribus reads. Upgrade paribus."
-                ).format(name=name, version=saved["format_version"], other_version=FORMAT_VERSION)
-            )
+            raise InputError(_NEWER.format(name=name, version=saved["format_version"], known=FORMAT_VERSION))
         if checksum(saved) != saved["checksum"]:
             raise ValueError("its checksum doesn't match")
         return _RESULTS[saved["kind"]](decode(saved["result"], _RECORDS))
     except InputError:
         raise
     except OSError as error:
-        raise InputError(
-            Text("Can't read {name}: {reason}. Check the path.").format(name=name, reason=os_reason(error))
-        ) from error
+        raise InputError(_UNREADABLE.format(name=name, reason=os_reason(error))) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        if Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet", ".html"):
-            raise InputError(
-                Text("{name} is a table or a page. Only a result saved as .json can be loaded.").format(name=name)
-            ) from error
-        raise InputError(
-            Text("{name} is damaged or was edited ({error}). Compute and save the result again.").format(
-                name=name, error=error
-            )
-        ) from error
+        is_export = Path(path).suffix.lower() in (".csv", ".xlsx", ".parquet", ".html")
+        raise InputError((_AN_EXPORT if is_export else _DAMAGED).format(name=name)) from error

@@ -9,7 +9,7 @@ from paribus._text import AND_MORE, Language, Text, join, label, verbatim
 from paribus._types import Name
 
 MISSING = Text("missing")
-_GENERAL = {
+GENERAL = {
     "prediction": Text("prediction"),
     "probability": Text("probability"),
     "decision score": Text("decision score", "axis label"),
@@ -17,7 +17,7 @@ _GENERAL = {
     "log-odds": Text("log-odds"),
     "log prediction": Text("log prediction"),
 }
-_AMOUNTS = {"median": Text("median"), "probability": _GENERAL["probability"]}  # of a table's times and shares
+_AMOUNTS = {"median": Text("median"), "probability": GENERAL["probability"]}  # of a table's times and shares
 
 
 def say(text: object, language: Language) -> str:
@@ -39,10 +39,10 @@ def name_list(names: Sequence[Name], most: int = 12) -> Text:
 def quantity_in_words(metadata: Sequence[SeriesMetadata]) -> Text:
     """What these series measure. They keep its English, and other languages build it from its parts."""
     english, kinds = shared_quantity(metadata), {meta.general for meta in metadata}
-    if not kinds <= _GENERAL.keys():
+    if not kinds <= GENERAL.keys():
         return verbatim(english)
     general, subject = kinds.pop() if len(kinds) == 1 else "prediction", subject_of(metadata)
-    kind = _GENERAL[general]
+    kind = GENERAL[general]
     if subject is None:
         return kind.with_english(english)
     if general == "prediction":

@@ -170,8 +170,8 @@ def run_against(
     if has_claims:
         raise InputError(
             Text(
-                "--against and the flags about monotonicity are two checks, each with its own tolerance. Run them "
-                "apart."
+                "--against and the flags about monotonicity are two checks, each with its own tolerance. "
+                "Run them apart."
             )
         )
     check_one_model("check", request)

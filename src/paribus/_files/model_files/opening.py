@@ -125,7 +125,7 @@ def _load(path: Path, kind: str) -> Any:
             )
         ) from error
     except Exception as error:  # unpickling can raise anything
-        cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
+        cause = ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200]
         raise InputError(
             Text(
                 "Can't open {file!r} as a {kind} file ({cause}). "

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from paribus._errors import InputError
 from paribus._files.reading.cells import TextCells, matches, trimmed
 from paribus._files.reading.options import BYTES, MAX_TEXT_BYTES, SMALLER, ReadOptions, check_limit, check_shape
 from paribus._text import Text
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or it prints a line before our own error
 
 # Tried in this order, after any byte-order mark. CP949 adds rare Hangul to EUC-KR, in bytes that also spell °C and µg.
 _ENCODINGS = ["utf-8", "euc-kr", "cp1252", "cp949"]
