@@ -88,6 +88,68 @@ def test_files_of_format_2_open():
     assert found["a"].sentence("en") in " ".join(found.report().findings)
 
 
+def holds_all_of(whole, part):
+    """Later releases may add fields and languages."""
+    if isinstance(part, dict):
+        return all(key in whole and holds_all_of(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds_all_of, whole, part))
+    return whole == part
+
+
+@pytest.mark.parametrize("file", sorted(FORMAT_3.glob("*.json")), ids=lambda file: file.stem)
+def test_files_of_format_3_lose_nothing(file, tmp_path):
+    paribus.load(file).save(tmp_path / "again.json")
+    again, saved = (json.loads(path.read_bytes()) for path in (tmp_path / "again.json", file))
+    assert saved["format_version"] == 3
+    assert holds_all_of(again["result"], saved["result"])
+
+
+def test_effects_of_format_3_open():
+    """Of a * b. The rows (1, 1) and (2, -1) weigh 1 and 3 in the left group, and (3, 3) weighs 4 in the right."""
+    effects = paribus.load(FORMAT_3 / "effects.json")
+    assert_allclose(effects["a"].values, np.outer([1, 2, 3], [(1 - 3) / 4, 3]))
+    assert_allclose(effects["a"].select(group="left").individual, np.outer([1, -1], [1, 2, 3]))
+    assert_allclose(effects["a"].to_frame()["weight"], [1, 3, 0, 0, 0, 4])
+    assert_allclose(effects["a", "b"].select(group="right").values, np.outer([1, 2, 3], [-1, 1, 3]))
+
+
+def test_a_comparison_of_format_3_opens():
+    """2a + 5 (c = y) became 3a + 5 (c = y), for a = 1, 2, 3. The rows' c was x, x, y, and became x, y, z."""
+    since = paribus.load(FORMAT_3 / "comparison.json")
+    assert_allclose(since["a"].to_frame()["before"], 2 * np.array([1, 2, 3]) + 5 / 3)
+    assert_allclose([since["a"].largest, since["a"].at, since["a"].level, since["a"].shape], [3, 3, 2, 1])
+    assert (since["c"].largest, since["c"].new_levels) == (pytest.approx(2), ["z"])
+    assert (since.tolerance, since["a"].holds, since["c"].holds) == (2.5, False, True)
+
+
+def test_a_monotonicity_check_of_format_3_opens():
+    """Of 2a - 3b, for every a and for b from 0 to 1."""
+    checks = paribus.load(FORMAT_3 / "monotonicity.json")
+    assert (checks["a"].outcome, checks["b"].outcome) == ("proved", "refuted")
+    assert checks["b"].worst.inputs["b"].tolist() == [0, 1]
+    assert checks["b"].worst.change == pytest.approx(-3)
+    assert "all inputs with b from 0 to 1" in repr(checks)
+
+
+@pytest.mark.parametrize(
+    ("name", "intercept", "words"), [("groups", 5, "6 groups"), ("censored", 10, "detection limit (rows: 8)")]
+)
+def test_findings_of_format_3_open(name, intercept, words, tmp_path):
+    """Of a line of slope 2, for a = 0 to 3, with noise that averages 0 at each.
+
+    In the first, six sites lie from 2.5 below the line to 2.5 above it. In the second, the noise is 12 even steps from
+    -1.5 to 1.5, so that 8 rows at a = 0 are below the detection limit of 10.5.
+    """
+    found = paribus.load(FORMAT_3 / f"findings_{name}.json")
+    assert (found["a"].status, found["a"].direction, found["a"].form) == ("effect", "increasing", "linear")
+    assert_allclose(found["a"].curve.values, intercept + 2 * np.arange(4), atol=0.1)
+    change = found["a"].change(0, 3)
+    assert 5 < change.lower < 6 < change.upper < 7
+    found.save(tmp_path / "page.html")
+    assert words in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 def test_saved_words_keep_their_languages(tmp_path):
     """Each is in its file letter for letter. Format 3's explains the first of 40 rows by a model of labels."""
     for file, english, korean in [
