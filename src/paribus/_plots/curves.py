@@ -90,7 +90,7 @@ def for_page(layer: Layer, data: EffectData, language: Language) -> Layer:
 def lines_layer(data: EffectData, along: int, language: Language) -> Layer:
     """A pair, with the axis at position `along` across the panel and one line for each position of the other."""
     axis, other = data.axes[along], data.axes[1 - along]
-    levels = level_names(list(other.points)) + [words.MISSING.say(language)] * other.has_missing
+    levels = level_names(list(other.points)) + ([words.MISSING.say(language)] if other.has_missing else [])
     title, series = feature_label([other], language), words.series_names(data, language)
     band, band_name = _band(data, language)
     cells = [(j, i) for j in range(other.size) for i in range(len(series))]

@@ -113,7 +113,8 @@ def values_on(axis: Axis, other: EffectData, series: int) -> Floats:
     else:
         by_level = dict(zip(own.points, values, strict=False))
         found = np.array([by_level.get(level, np.nan) for level in axis.points])
-    return np.append(found, [values[-1] if own.has_missing else np.nan] * axis.has_missing)
+    missing = values[-1] if own.has_missing else np.nan
+    return np.append(found, [missing] if axis.has_missing else [])
 
 
 def _column(head: Cell, values: Floats, units: Units, output: int | None, is_detail: bool = False) -> TableColumn:
@@ -126,5 +127,5 @@ def _percentages(head: Text, shares: Floats, decimals: int) -> TableColumn:
 
 def position_column(axis: Axis) -> TableColumn:
     is_number = axis.kind in ("number", "integer")
-    values = np.append(axis.coordinates, [np.nan] * axis.has_missing) if is_number else None
+    values = np.append(axis.coordinates, [np.nan] if axis.has_missing else []) if is_number else None
     return TableColumn(feature_title(axis.name), [position_label(axis, i) for i in range(axis.size)], values)

@@ -111,7 +111,7 @@ def _crossing(nth: int, limit: float, content: FindingsData) -> Columns:
 def _curves(content: FindingsData) -> Iterator[Sequence[Any]]:
     units, labels, unit = content.units, _labels(content), results.unit_of(content)
     has_ale = any(one.ale is not None for one in content.findings)
-    heads = [Text("Value"), unit, *_bound_heads(unit, content), *[Text("ALE")] * has_ale]
+    heads = [Text("Value"), unit, *_bound_heads(unit, content), *([Text("ALE")] if has_ale else [])]
     yield [*labels, *heads, Text("Share of the data")]
     for row in results.results(content):
         shown, ale = row.finding.only([row.series]).shown(units), row.finding.ale

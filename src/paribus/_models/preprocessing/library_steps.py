@@ -117,7 +117,8 @@ def _one_hot(step: Any, name: Name, origin: Origin) -> Origins:
 
 
 def _outside_caps(step: Any, _: Name, origin: Origin) -> Origins:
-    return [origin.then(Trend.MONOTONE)] * (step.add_indicators * (1 + (step.tail == "both")))
+    n_tails = 2 if step.tail == "both" else 1
+    return [origin.then(Trend.MONOTONE)] * n_tails if step.add_indicators else []
 
 
 def binning_process(step: Any, origins: Origins) -> Origins:
