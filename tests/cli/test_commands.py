@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cloudpickle
 import joblib
 import lightgbm
 import numpy as np
@@ -17,6 +18,7 @@ from odour_samples import measurements
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import paribus as library
 from paribus._cli.commands import curves, streaming
@@ -218,3 +220,18 @@ def test_the_manuals_commands_run(page):
         assert result.status == 0, result.err
         for flag in {"-o", "--save-model", "--figures"}.intersection(arguments):
             assert Path(arguments[arguments.index(flag) + 1]).exists()
+
+
+def with_weekends(days):
+    return pd.DataFrame({"weekend": days["day"].dt.day_of_week > 4, "age": (days["day"] - pd.Timestamp(0)).dt.days})
+
+
+@pytest.mark.parametrize("command", ["curves", "report"])
+def test_a_cycle_that_the_curve_leaves_out_is_named_once(command):
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", "2022-12-31")})
+    days.to_csv("days.csv", index=False)
+    model = make_pipeline(FunctionTransformer(with_weekends), LinearRegression())
+    Path("weeks.pkl").write_bytes(cloudpickle.dumps(model.fit(days, with_weekends(days) @ [1, 0.002])))
+    assert paribus(command, "days.csv", "--model", "weeks.pkl").err.count("every week along day") == 1
+    if command == "report":
+        assert "every week along day" in Path("report.html").read_text(encoding="utf-8")

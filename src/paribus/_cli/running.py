@@ -96,7 +96,7 @@ def _show_warnings_as_notes(terminal: Terminal) -> None:
     """Each of our own, once. Those of other libraries are about code that the user didn't write."""
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if isinstance(message, ParibusWarning) and message.text.on_command_line not in terminal.notes:
+        if isinstance(message, ParibusWarning):
             terminal.note([message.text])
 
     warnings.simplefilter("ignore")

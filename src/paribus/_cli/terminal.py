@@ -35,8 +35,9 @@ class Terminal:
 
     def note(self, notes: Iterable[Text]) -> None:
         for note in notes:
-            self.notes.append(note.on_command_line)
-            tell(self.say(Text("Note: {note}").format(note=note)))
+            if note.on_command_line not in self.notes:
+                self.notes.append(note.on_command_line)
+                tell(self.say(Text("Note: {note}").format(note=note)))
 
     def warn(self, warnings: Iterable[Text]) -> None:
         for warning in warnings:

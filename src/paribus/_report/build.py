@@ -16,6 +16,7 @@ from paribus._findings.sample import BoundedSample
 from paribus._models.model import Model
 from paribus._report.document import Report
 from paribus._results.effect_data import feature_title
+from paribus._results.findings_data import FindingsData
 from paribus._results.monotonicity import Monotonicity, MonotonicityData
 from paribus._results.provenance import Provenance
 from paribus._text import Language, Text, join, verbatim
@@ -118,7 +119,15 @@ def build_report(
         model_settings=_settings(model),
     )
     checks = _checks(model, X, y if np.isscalar(y) else None, monotone, Options(**options), sample.limits.is_read)
-    return Report(judge_model(sample, context), language, checks)
+    return Report(_with_remarks(judge_model(sample, context)), language, checks)
+
+
+def _with_remarks(found: FindingsData) -> FindingsData:
+    """Add what the curves' notes say, such as a weekly cycle that they leave out, to what was assumed."""
+    said = {note.on_command_line: note for note in found.context.assumptions}
+    for remark in (remark for one in found.findings for remark in one.effect.remarks):
+        said.setdefault(remark.on_command_line, remark)
+    return replace(found, context=replace(found.context, assumptions=tuple(said.values())))
 
 
 def _checks(

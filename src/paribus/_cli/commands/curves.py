@@ -28,6 +28,7 @@ def run_curves(request: Request, out: Path | None) -> None:
     terminal = Terminal(request.language)
     subject = prepare(request, terminal, for_report=False)
     effects = Effects(_effects(subject, terminal))
+    terminal.note(remark for one in effects._data for remark in one.remarks)
     if request.limit is not None:
         _tell_crossings(subject, effects, request.limit, terminal)
     for axis in (axis for one in effects._data for axis in one.axes if axis.levels_left_out):

@@ -44,6 +44,7 @@ def run_report(
         subject.context, data_name=request.data.name, model_name=name, command=command, limit=request.limit
     )
     report = report_on(subject, terminal, context)
+    terminal.note(report._content.context.assumptions)
     save_any_model(subject, request, terminal)
     if figures is not None:
         chosen = names_in("--panels", panels, [one.effect.title for one in report._content.findings])
