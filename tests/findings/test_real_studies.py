@@ -84,6 +84,14 @@ def test_three_ways_to_pass_successes_agree():
     first, *others = (paribus.findings(own, "Menarche", **{role: "Total"})["Age"] for own, role in ways)
     assert first.crossing(0.5).lower < -fit.params["Intercept"] / fit.params["Age"] < first.crossing(0.5).upper
     assert [(one.form, one.crossing(0.5)) for one in others] == [(first.form, first.crossing(0.5))] * 2
+    assert first.form == "linear"  # as the textbook's logistic line, though all of the oldest are successes
+
+
+def test_a_size_between_geometric_means_is_symmetric_in_the_log():
+    table = table_of("datasets", "OrchardSprays")
+    means = table.groupby("treatment")["decrease"].agg(stats.gmean)
+    size = paribus.findings(table, "decrease", groups=["rowpos", "colpos"], log_target=True)["treatment"].size
+    assert np.sqrt(size.lower * size.upper) == pytest.approx(means["H"] - means["A"], rel=0.08)
 
 
 def test_censored_times():
@@ -136,6 +144,8 @@ def test_overdispersed_counts():
     assert (found["kid5"].status, found["fem"].status) == ("effect", "effect")
     assert_like(found["kid5"].ratio(0, 1), fit, "kid5", is_log=True)
     assert_like(found["fem"].ratio("Men", "Women"), fit, "fem[T.Women]", is_log=True)
+    # One mentor in 915 has 77 articles, and must not decide which way the curve goes.
+    assert found["ment"].direction == "increasing"
 
 
 def test_two_classes():

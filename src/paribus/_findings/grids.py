@@ -11,6 +11,7 @@ from paribus._results.curve_draws import CurveDraws
 from paribus._types import Array, Bools, Floats, Ints
 
 _TAIL_POINTS, _SHOWN_LEVELS = 8, 30
+_STRAY_SHARE = 0.01  # of the rows, at each end
 
 
 def grid_of(knots: Knots, draws: CurveDraws) -> Axis:
@@ -23,8 +24,9 @@ def grid_of(knots: Knots, draws: CurveDraws) -> Axis:
         )
     if len(grid.points) < 3:
         return grid
+    grid = _without_strays(knots)
     bulk = draws.additive.on(grid)[:, : len(grid.points)]
-    below, above = (_tail(knots, curves, bulk, side) for side in (-1, 1))
+    below, above = (_tail(replace(knots, grid=grid), curves, bulk, side) for side in (-1, 1))
     return replace(grid, points=np.concatenate([below, grid.points, above]).astype(grid.points.dtype))
 
 
@@ -39,6 +41,16 @@ def gaps_of(knots: Knots) -> tuple[tuple[float, float], ...]:
     # Values thin out in a long tail, where a gap is narrow beside the values themselves.
     cells = np.flatnonzero(is_wide & is_crossed & (np.minimum(below, 1 - below) >= rules.FEWEST_BESIDE_GAP))
     return tuple((float(x[i]), float(x[i + 1])) for i in cells)
+
+
+def _without_strays(knots: Knots) -> Axis:
+    """The grid of an input with few values has them all. Lone rows at its ends must not decide the curve's form."""
+    grid, x, below = knots.grid, knots.axis.coordinates, np.cumsum(knots.shares)
+    is_inner = np.minimum(below, 1 - below + knots.shares) >= _STRAY_SHARE
+    held = x[is_inner | (knots.counts[: knots.n_points] >= rules.FEWEST_IN_TAIL - 0.5)]
+    kept = (grid.coordinates >= held[0]) & (grid.coordinates <= held[-1])
+    has_all = knots.is_exact and np.count_nonzero(knots.shares) == len(grid.points)
+    return replace(grid, points=grid.points[kept]) if has_all and kept.sum() > 2 and knots.period is None else grid
 
 
 def _notable_levels(knots: Knots, curves: Floats) -> Ints:

@@ -60,7 +60,9 @@ def with_shape(
     (direction, form), count = Counter(one[:2] for one in readings).most_common(1)[0]
     # A faint effect would look straight whatever it is, since a line is likeliest beforehand.
     changes = replace(draws, link="identity").changes(*found.span, series)
-    is_faint = abs(changes[0]) < rules.CLEAR_FOR_A_LINE * changes.std()
+    # Only doubt towards zero counts, since log-odds have no bound where every row is a success.
+    shortfalls = np.minimum(np.sign(changes[0]) * (changes - changes[0]), 0)
+    is_faint = abs(changes[0]) < rules.CLEAR_FOR_A_LINE * np.sqrt(2 * np.mean(shortfalls**2))
     found = replace(found, log_slope=None if period or is_faint else reader.log_slope(curves, draws.level))
     if count < FORM_CHANCE * len(readings) or form == "flat" or (form == "linear" and is_faint):
         return found

@@ -46,15 +46,20 @@ def size_of(
     plain = _plain(draws, series, quartiles or (points[first], points[last]))
     if len(points) == 2:
         return plain
-    curves = inverse_link(draws.link, draws.on(axis, series)[:, : len(points)])
+    on_link = draws.on(axis, series)[:, : len(points)]
+    curves = inverse_link(draws.link, on_link)
     # No size ends where no row is; nor, with a partner, where its surface is mostly a guess.
     is_held = effect.mass[: len(points), series] > 0
     if has_partners and axis.is_numeric and effect.unsupported is not None:
         is_held &= effect.unsupported[: len(points)] <= FADED_ABOVE
     if len(held := np.flatnonzero(is_held)) < 2:
         return plain
-    ends, widest = _extremes(curves[:, held], draws.level, has_order=axis.is_numeric)
+    # Tukey's interval is symmetric, so it is taken on the scale on which the draws are more so. Mostly that is the log.
+    scales = [curves, on_link] if draws.link == "log" else [curves]
+    judged = min(scales, key=lambda one: _lopsidedness(one[:, held]))
+    ends, (gap, chance) = _extremes(judged[:, held], draws.level, has_order=axis.is_numeric)
     low, high = held[list(ends)].tolist()
+    widest = _rescaled(gap, judged[:, high] - judged[:, low], curves[:, high] - curves[:, low]), chance
     if axis.kind == "levels" or is_cyclic:
         return Size((points[low], points[high]), *widest)
     start, end = sorted([low, high])
@@ -127,6 +132,23 @@ def _extremes(curves: Floats, level: float, has_order: bool) -> tuple[tuple[int,
     most = max(float(np.ptp(curves, axis=1).max()), gap)
     estimate = Estimate(gap, gap - reach * deviation, min(gap + reach * deviation, most))
     return (int(lows[best]), int(highs[best])), (estimate, float((largest >= gap / deviation).mean()) or bonferroni)
+
+
+def _lopsidedness(curves: Floats) -> float:
+    """The skewness, whichever way, of the gap between the lowest and highest places."""
+    gaps = curves[:, curves[0].argmax()] - curves[:, curves[0].argmin()]
+    return float(abs(np.mean(((gaps - gaps.mean()) / (gaps.std() or 1)) ** 3)))
+
+
+def _rescaled(gap: Estimate, judged: Floats, wanted: Floats) -> Estimate:
+    """A gap in the target's units, from its draws on both scales. Quantiles go to quantiles, and zero to zero."""
+    own, other = np.sort(judged), np.sort(wanted)
+    is_used = own * other > 0
+    if gap.lower is None or not is_used.any():
+        return replace(gap, value=float(wanted[0]))
+    ends = np.array([gap.lower, gap.upper])
+    lower, upper = (ends * np.interp(ends, own[is_used], other[is_used] / own[is_used])).tolist()
+    return Estimate(float(wanted[0]), min(lower, float(wanted[0])), max(upper, float(wanted[0])))
 
 
 def _compared(curves: Floats, has_order: bool) -> Ints:
