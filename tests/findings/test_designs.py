@@ -54,6 +54,19 @@ def test_replicates_of_pure_noise_make_no_effects(times, error):
     assert any("replicates" in note for note in found.notes)
 
 
+def test_no_rival_wins_on_noise_whose_rows_come_twice():
+    random = np.random.default_rng(2)
+    table = pd.DataFrame(random.random((60, 12))).add_prefix("v").assign(y=random.normal(size=60))
+    notes = " ".join(paribus.findings(pd.concat([table] * 2), "y").notes)
+    assert "no better than the baseline" in notes
+    assert "clearly better" not in notes
+
+
+def test_one_zero_makes_no_counts():
+    gains = [30, 19, 8, 8, 0, 4, 26, 21, 19, 52, 56, 54]  # of pigs, in pounds
+    assert prepared(pd.DataFrame({"x": np.arange(12) // 3, "y": gains})).task.response == "quantity"
+
+
 def test_sites_with_slopes_around_zero_make_no_effect():
     random, X = uniform_table(3, 300)
     site, slopes = np.arange(300) % 10, 0.5 + np.linspace(-3, 3, 10)

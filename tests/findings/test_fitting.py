@@ -91,6 +91,10 @@ def test_columns_that_give_the_target_away(added, target, flag):
     )
 
 
+def test_the_only_input_is_no_leak():
+    assert not leak_warnings(task_of(pd.DataFrame({"dose": np.arange(12) / 2, "Risk": np.arange(12) ** 1.5})))
+
+
 @pytest.mark.parametrize("name", ["bike-rentals.csv", "bike-rentals-raw.csv"])
 def test_the_bike_tables_identifier_and_leak(real_data, name):
     task = task_of(read_table(real_data / name).frame, "cnt")

@@ -85,7 +85,10 @@ class Comparison:
     def beats_baseline(self, recipe: Recipe) -> bool:
         weights = self.task.weights
         n_rows = len(self.task.y) if weights is None else float(weights.sum() ** 2 / (weights**2).sum())
-        skill = max(self.trials[recipe].skill, self._on_what_is_left(recipe).skill)
+        skill = self.trials[recipe].skill
+        # What is left of a group holds the whole fit's chance effects, so it can't be the only sign of skill.
+        if self.trials[recipe].loss < self.baseline.loss:
+            skill = max(skill, self._on_what_is_left(recipe).skill)
         return skill > min(_BY_CHANCE / n_rows, 0.15)
 
     def clearly_beats(self, recipe: Recipe, other: Recipe) -> bool:

@@ -23,8 +23,8 @@ _ROWS_IF_READ, _ROWS_IF_QUICK, _ROWS_IF_CALLED = 25_000, 2_000, 500
 _NEARLY_NORMAL = 12  # degrees of freedom
 
 _WON = Text(
-    "The {rival} predicted clearly better than the additive model, so inputs act together in ways that it misses "
-    "(interactions). Its curves are drawn beside the findings, and a form that it contradicts is not claimed."
+    "The {rival} predicted clearly better than the additive model, which may miss a shape, or inputs that act "
+    "together. Its curves are drawn beside the findings, and a form that it contradicts is not claimed."
 )
 _NO_SKILL = Text(
     "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen."

@@ -23,6 +23,8 @@ _WHAT_TO_DO = Text(
 
 
 def leak_warnings(task: Task) -> list[Text]:
+    if len(task.inputs.names) < 2:  # such as a calibration curve, which hides nothing
+        return []
     rows = task.sample(_ROWS)
     X, y = task.X.iloc[rows], task.y[rows]
     alone = [name for name in task.inputs.names if _gives_away(X[name], y, task)]

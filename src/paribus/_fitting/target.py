@@ -134,7 +134,7 @@ def _guess(target: Any) -> str | None:
         # Counts thin out towards their greatest value, which a scale's last point seldom does.
         is_open_ended = np.ptp(y) > _SHORT_SCALE and (y == y.max()).mean() <= max(0.005, 1 / len(y)) and skew > 0.3
         return "count" if y.min() == 0 and (is_open_ended or _COUNT_NAME.search(name)) else "scale"
-    is_counted = is_whole and y.var() > 0.7 * y.mean() and (zeros >= 0.01 or y.mean() < 20)
+    is_counted = is_whole and y.var() > 0.7 * y.mean() and (zeros >= max(0.01, 1.5 / len(y)) or y.mean() < 20)
     return "count" if y.min() == 0 and (skew > 0.3 if is_counted else zeros >= 0.1 and skew > 1) else None
 
 
