@@ -14,7 +14,7 @@ from paribus._analyses.options import as_list, check_count, check_level
 from paribus._commands import python_call
 from paribus._data.column import as_series
 from paribus._data.source import check_distinct
-from paribus._errors import InputError, InputTypeError, listing
+from paribus._errors import InputError, InputTypeError, check_choice
 from paribus._files.model_files.labels import positions
 from paribus._files.reading import Sheet, find_column, read_table
 from paribus._files.reading.options import BelowLimit, DateOrder, ReadOptions
@@ -126,8 +126,8 @@ def findings(
     if target is None:
         raise InputError("`target` must name the column to explain; got None.")
     for argument, value, choices in (("family", family, FAMILIES), ("fit", fit, LEARNERS)):
-        if value is not None and value not in choices:
-            raise InputError(f"`{argument}` must be one of {listing(choices)}; got {value!r}.")
+        if value is not None:
+            check_choice(argument, value, choices)
     asked = Asked(check_level(level), output, max_rows, progress)
     codes = None if missing is None else [str(code) for code in as_list(missing)]
     name = None if sheet is None else str(sheet)

@@ -30,6 +30,25 @@ _NO_SKILL = Text(
     "The model predicts no better than the baseline, which ignores every input, on rows that it has not seen."
 )
 _WORSE = Text("The {used} ({--fit}) scored clearly worse than the {best}, so the curves may mislead.")
+_LOGGED = Text("Took the log of {target!r}, since its errors grow with it; for effects that add, give {no_log}.")
+_SCORED_ON_A_SAMPLE = Text(
+    "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
+    "An SVM is fitted on at most 2,500 rows."
+)
+_FITTED_ON_A_SAMPLE = Text("The model was fitted on a sample of {used:,} of the {total:,} rows.")
+_LOGGED_INPUTS = Text(
+    "The model takes the logs of skewed inputs, which scored better: {skewed}. Axes show their own units."
+)
+_MISSING_FILLED = Text(
+    "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}."
+)
+_MISSING_KEPT = Text("Rows with a missing number are kept, and being missing has an effect of its own: {gappy}.")
+_LEVELS_POOLED = Text("The model tells apart the {most} most frequent levels, and takes the rest as one: {crowded}.")
+_REPLICATES = Text(
+    "Rows that repeat their inputs are more alike than chance allows, so they were taken as replicates of one sample."
+)
+_SLIPS = Text("These rows, counted from 0, lie far from all others and were discounted as slips: {slips}. Check them.")
+_HEAVY_TAILS = Text("Far errors are common on both sides, so they count for less (Student's t noise).")
 
 
 class Averaging(NamedTuple):
@@ -131,36 +150,15 @@ def fit_notes(fit: Fit) -> list[Text]:
     facts = {"total": total, "compared": compared, "used": used, "folds": fit.comparison.folds.number, "most": most}
     names = {"gappy": gappy, "crowded": crowded, "skewed": skewed, "slips": list(noise.slips), "target": task.target}
     notes = {
-        Text(
-            "Took the log of {target!r}, since its errors grow with it; for effects that add, give {no_log}."
-        ): task.response == "log" and not fit.is_log_asked,
-        Text(
-            "Scores are from {folds}-fold cross-validation on a sample of {compared:,} of the {total:,} rows. "
-            "An SVM is fitted on at most 2,500 rows."
-        ): compared < total,
-        Text("The model was fitted on a sample of {used:,} of the {total:,} rows."): used < total,
-        Text(
-            "The model takes the logs of skewed inputs, which scored better: {skewed}. Axes show their own units."
-        ): bool(skewed),
-        Text(
-            "The model takes a missing number as the column's median, with a mark that it was missing: {gappy}."
-        ): bool(gappy) and not is_additive,
-        Text("Rows with a missing number are kept, and being missing has an effect of its own: {gappy}."): bool(gappy)
-        and is_additive,
-        Text("The model tells apart the {most} most frequent levels, and takes the rest as one: {crowded}."): bool(
-            crowded
-        ),
-        Text(
-            "Rows that repeat their inputs are more alike than chance allows, so they were taken as replicates of one "
-            "sample."
-        ): bool(noise.n_replicated),
-        Text(
-            "These rows, counted from 0, lie far from all others and were discounted as slips: {slips}. Check them."
-        ): bool(noise.slips),
-        Text("Far errors are common on both sides, so they count for less (Student's t noise)."): (
-            noise.tail_degrees or _NEARLY_NORMAL
-        )
-        < _NEARLY_NORMAL,
+        _LOGGED: task.response == "log" and not fit.is_log_asked,
+        _SCORED_ON_A_SAMPLE: compared < total,
+        _FITTED_ON_A_SAMPLE: used < total,
+        _LOGGED_INPUTS: skewed,
+        _MISSING_KEPT if is_additive else _MISSING_FILLED: gappy,
+        _LEVELS_POOLED: crowded,
+        _REPLICATES: noise.n_replicated,
+        _SLIPS: noise.slips,
+        _HEAVY_TAILS: noise.tail_degrees is not None and noise.tail_degrees < _NEARLY_NORMAL,
     }
     no_log = Either("log_target=False", "--no-log-target")
     return [note.format(**facts, **names, no_log=no_log) for note, applies in notes.items() if applies]

@@ -148,7 +148,7 @@ _DUNN = (
     Text("residuals of counts"),
     "Dunn and Smyth (1996), Journal of Computational and Graphical Statistics 5",
 )
-_CHIB = Text("censored values"), "Chib (1992), Journal of Econometrics 51"
+_TOBIN = Text("censored values"), "Tobin (1958), Econometrica 26(1)"
 _PAPKE = Text("shares"), "Papke and Wooldridge (1996), Journal of Applied Econometrics 11(6)"
 _THE_TARGET = Text("the target")
 
@@ -168,7 +168,7 @@ def _sources(content: FindingsData) -> Text:
         _BOX: fitting and fitting.response == "log" and not fitting.is_log_asked,
         _GELMAN: fitting and fitting.largest_r_hat is not None,
         _DUNN: fitting and fitting.response == "counts" and content.checks,
-        _CHIB: fitting and fitting.noise.n_censored,
+        _TOBIN: fitting and fitting.noise.n_censored,
         _PAPKE: fitting and fitting.response == "shares" and not fitting.trials,
     }
     return _SOURCES.format(works=join((join(work, ": ") for work, is_used in works.items() if is_used), "; "))

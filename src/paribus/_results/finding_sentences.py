@@ -46,7 +46,7 @@ _MOVES = {
 }
 _ONE_WAY = Text("The curve {moves}, but the form is not settled{chances}.")
 _TURNS = Text("The curve both rises and falls, but the form is not settled{chances}.")
-_NO_WAY = Text("It matters, but the direction is not settled{chances}.")
+_NO_WAY = Text("It matters, but it may not go one way throughout{chances}.")
 _NO_EFFECT = Text("No effect. {span}, a change in {subject} of more than {bound} either way is ruled out.")
 _UNSETTLED = Text("The data can't tell whether it matters.")
 _CROSSING = Text("The curve passes {limit} at {at}.")

@@ -23,9 +23,10 @@ from paribus._types import Array, Floats, Ints
 
 _ALL_KNOTS, _KNOTS = 1_200, (12, 220)  # over all inputs; the fewest and the most for one
 _MOST_FINE, _COARSE = 40, 4  # inputs; and the knots of each of the others
-_SWEEPS, _FEWEST_SWEEPS, _ROUGH_SWEEPS = 250, 36, 4
+_SWEEPS, _FEWEST_SWEEPS = 250, 36
 _BUDGET = 5_000  # milliseconds, as `_costs` has them
 _QUICK_SWEEPS, _QUICK_BUDGET = 500, 1_200
+_ROUGH_SWEEPS, _ROUGH_BUDGET = (4, 30), 20
 # Intervals need many draws of the variances, above all with few groups. A run spends at least this much on them.
 _REFRESH_BUDGET, _REFRESH_SHARE = 300, 0.4  # milliseconds; and beside its sweeps
 _SEARCHES, _MOST_PAIRS = 2, 8
@@ -195,12 +196,12 @@ class _Fitter:
         most = _QUICK_SWEEPS if _QUICK_SWEEPS * sweep < _QUICK_BUDGET and not self._is_rough else _SWEEPS
         n_sweeps = int(np.clip(_BUDGET / sweep, _FEWEST_SWEEPS, most)) // 2
         n_refreshes = max(_REFRESH_SHARE * n_sweeps * sweep, 0 if self._is_rough else _REFRESH_BUDGET) / refresh
-        for i in range(_ROUGH_SWEEPS if self._is_rough else n_sweeps):
+        for i in range(int(np.clip(_ROUGH_BUDGET / sweep, *_ROUGH_SWEEPS)) if self._is_rough else n_sweeps):
             drawn = chain.sweep(
                 n_draws=min(_SWEEPS * DRAWS_A_SWEEP // 2 // n_sweeps, 8 if len(chain.regressions) > 1 else 30)
             )
             draws.append(drawn.astype(np.float32))
-            self.variances.append(float(np.median(self.family.weights / chain.precisions)))
+            self.variances.append(self.family.typical_variance(chain.precisions))
             if (i + 1) % min(int(1 + n_sweeps / n_refreshes), n_sweeps - 1) == 0:
                 if not self.family.is_exact and chain.field is not None:  # whose scales go on moving
                     self.family.expand(chain.predictors_of(drawn[-8:]))

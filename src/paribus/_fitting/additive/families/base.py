@@ -52,6 +52,10 @@ class Family:
     def settle(self, predictors: Floats, inputs: Sequence[Knots]) -> None:
         """Choose the form of the noise, from a first fit."""
 
+    def typical_variance(self, precisions: Floats) -> float:
+        """The variance of a typical row's noise, on the scale of the link."""
+        return float(np.median(self.weights / precisions))
+
     def mean(self, predictors: Floats) -> Floats:
         """The expected target, from predictors with their centres. Outputs run along the first axis."""
         return predictors
@@ -79,6 +83,11 @@ class LaplaceFamily(Family):
     is_exact = False
     _around: Floats  # (draws, outputs, rows)
 
+    @property
+    def bend_width(self) -> float:
+        """Over how much of η a row's log-likelihood bends."""
+        return 1.0
+
     def log_likelihood(self, output: int, own: Floats) -> Floats:
         raise NotImplementedError
 
@@ -91,7 +100,8 @@ class LaplaceFamily(Family):
 
     def start(self) -> Floats:
         slopes, curvatures = self.derivatives(self._around)
-        curvatures = mean_curvature(self._around, slopes, curvatures)
+        width = self.bend_width
+        curvatures = mean_curvature(self._around / width, slopes * width, curvatures * width**2) / width**2
         self._responses: Floats = self._around.mean(axis=0) + slopes.mean(axis=0) / curvatures
         self._precisions: Floats = curvatures * self.weights
         return np.asarray(self._precisions)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
-from paribus._fitting.additive.families.base import Family
+from paribus._fitting.additive.families.base import Family, LaplaceFamily
 from paribus._fitting.additive.knots import Knots
 from paribus._fitting.additive.sampler import Random, pick, slice_step
 from paribus._fitting.task import Task
@@ -113,40 +113,45 @@ class Normal(Family):
         self._times_uneven.append(int(any((one != 1).any() for one in self._factors)))
 
 
-class Censored(Family):
-    """Normal noise, where some rows hold only a limit. Their values are drawn beyond it (Chib 1992)."""
-
-    is_response_fixed = False
+class Censored(LaplaceFamily):
+    """Normal noise, where some rows hold only a limit (Tobin 1958). Their likelihood is the chance Φ of passing it."""
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         assert task.censored is not None
         self.centres = np.array([np.median(task.y)])
-        self._limits: Floats = task.y - self.centres[0]
         self._rows = np.flatnonzero(task.censored)
-        self._sides, self._is_seen = task.censored[self._rows], task.censored == 0
-        self.unit = _spread_without_slips(self._limits) / max(self._is_seen.mean(), 0.3)
+        self._sides = task.censored[self._rows]
+        self.unit = _spread_without_slips(task.y) / max(float(np.mean(task.censored == 0)), 0.3)
         self.deviation = self.unit
+        self._around = task.y[None, None].astype(float)
 
-    def start(self) -> Floats:
-        return np.asarray(self.weights / self.deviation**2)[None]
+    @property
+    def bend_width(self) -> float:
+        return self.deviation
 
-    def precisions(self, predictors: Floats, random: Random) -> Floats:
+    def typical_variance(self, precisions: Floats) -> float:
+        return self.deviation**2
+
+    def log_likelihood(self, output: int, own: Floats) -> Floats:
+        return censored_log_density(self.task, own, np.log(self.deviation))
+
+    def derivatives(self, own: Floats) -> tuple[Floats, Floats]:
+        slopes, curvatures = (self.task.y - own) / self.deviation, np.ones(own.shape)
+        beyond = -self._sides * slopes[..., self._rows]
+        mills = np.sqrt(2 / np.pi) / special.erfcx(-beyond / np.sqrt(2))  # φ / Φ
+        slopes[..., self._rows], curvatures[..., self._rows] = (
+            self._sides * mills,
+            (mills * (mills + beyond)).clip(0, 1),
+        )
+        return slopes / self.deviation, curvatures / self.deviation**2
+
+    def resample(self, predictors: Floats, random: Random) -> None:
         def log_density(log_deviation: float) -> float:
-            return float(self.weights @ censored_log_density(self.task, predictors[0] + self.centres, log_deviation))
+            return float(self.weights @ censored_log_density(self.task, predictors[0], log_deviation))
 
         bounds = _SPREAD_BOUNDS + np.log(self.unit)
         self.deviation = float(np.exp(slice_step(log_density, np.log(self.deviation), bounds, random)))
-        return self.start()
-
-    def response(self, output: int, predictors: Floats | None, random: Random) -> Floats:
-        if predictors is None:
-            return self._limits
-        y, means = self._limits.copy(), predictors[0, self._rows]
-        spreads = self._sides * self.deviation / np.sqrt(self.weights[self._rows])
-        beyond = special.log_ndtr((means - y[self._rows]) / spreads) - random.exponential(size=len(means))
-        y[self._rows] = means - spreads * special.ndtri_exp(beyond)
-        return y
 
     @property
     def noise(self) -> Noise:
