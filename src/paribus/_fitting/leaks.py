@@ -11,7 +11,7 @@ from paribus._text import Text, join
 from paribus._types import Floats
 
 _ROWS = 5_000
-_NEARLY_ALL = 0.999  # of the target's variance
+_NEARLY_ALL, _ALL_BUT_ROUNDING = 0.999, 0.999999  # of the target's variance
 _MOST_TERMS = 12
 
 _ALONE = Text("{names} alone gives {target!r} away: it fixes the target almost exactly.")
@@ -23,8 +23,6 @@ _WHAT_TO_DO = Text(
 
 
 def leak_warnings(task: Task) -> list[Text]:
-    if len(task.inputs.names) < 2:  # such as a calibration curve, which hides nothing
-        return []
     rows = task.sample(_ROWS)
     X, y = task.X.iloc[rows], task.y[rows]
     alone = [name for name in task.inputs.names if _gives_away(X[name], y, task)]
@@ -49,6 +47,9 @@ def _gives_away(column: Any, y: Any, task: Task) -> bool:
     values, y = column[known], pd.Series(y[known], index=column.index[known])
     if len(values) < max(len(column) / 2, 10) or values.nunique() < 2 or y.nunique() < 2:
         return False
+    if task.classes is None and len(task.inputs.names) == 1:  # a calibration curve is no leak, but a copy is
+        own = np.exp(y) if task.is_logged else y
+        return column.name in task.inputs.numbers and bool(values.astype(float).corr(own) ** 2 > _ALL_BUT_ROUNDING)
     if task.classes is None:
         return bool(values.rank().corr(y.rank()) ** 2 > _NEARLY_ALL)
     spans = values.groupby(y).agg(["min", "max"]).sort_values("min")
