@@ -254,3 +254,13 @@ def test_bad_input(keywords, message):
     table = pd.DataFrame({"x": np.linspace(0, 360, 30), "y": np.arange(1, 31)})
     with pytest.raises(InputError, match=message):
         paribus.findings(table, "y", **keywords)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_product_of_two_inputs_that_go_together_is_not_taken_for_a_bend(seed):
+    random = np.random.default_rng(seed)
+    normal = random.normal(size=(200, 5))
+    X = pd.DataFrame(0.9 * normal[:, :1] + 0.44 * normal[:, 1:], columns=[*"abcd"])
+    found = paribus.findings(X.assign(y=X["a"] + X["b"] + 0.6 * X["a"] * X["b"] + random.normal(0, 0.5, 200)), "y")
+    assert [*found["a"].partners] == ["b"]
+    assert {found["a"].form, found["b"].form} <= {"linear", None}

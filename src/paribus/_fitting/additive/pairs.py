@@ -17,6 +17,8 @@ _PRODUCT, _SURFACE = Scales.even(0.08, 0.25, 0.8), Scales.even(0.02, 0.05, 0.12,
 _SEARCHED_CELLS = 6_000_000
 _MOST_FOUND = 5  # in one search
 _FINEST = 16  # positions on a side of a surface
+_ROWS_A_NUMBER = 10  # the fewest with which anything is left of a product beside the bends
+_HEAD_START = 1.2  # of such a product, which also frees a curve to take its own shape; the sampler then decides
 _MOST_MAPPED = 800  # pairs, beyond which only their waves are tested
 
 
@@ -92,7 +94,9 @@ def find_pairs(inputs: Sequence[Knots], scores: Floats, known: Collection[Pair])
         return []
     evidence = _evidence_in_waves(inputs, scores)
     if _n_pairs(len(inputs)) <= _MOST_MAPPED:
-        evidence = np.maximum(evidence, _evidence_in_cells(inputs, scores))
+        evidence = np.max(
+            [evidence, _evidence_in_cells(inputs, scores), _evidence_beyond_bends(inputs, scores)], axis=0
+        )
     for pair in known:
         evidence[pair.inputs] = -np.inf
     firsts, seconds = np.triu_indices(len(inputs), 1)
@@ -125,6 +129,25 @@ def _evidence_in_waves(inputs: Sequence[Knots], scores: Floats) -> Floats:
         tests = tests.reshape(len(inputs), 4, len(inputs), 4)
         rough = np.maximum(tests.max(axis=(1, 3)) - 5, tests.sum(axis=(1, 3)) - 2 * (tests > 0).sum(axis=(1, 3)) - 3)
         evidence = np.maximum(evidence, np.maximum(tests[:, 0, :, 0], rough) / 2)
+    return evidence
+
+
+def _evidence_beyond_bends(inputs: Sequence[Knots], scores: Floats) -> Floats:
+    """The same for the plain product, less what bends of single inputs can explain of it.
+
+    The product of two inputs that go together is nearly the square of either, and the curves have taken that part.
+    """
+    rows = slice(None, None, -(-scores.shape[1] * _n_pairs(len(inputs)) // _SEARCHED_CELLS))
+    scores, evidence = scores[:, rows], np.full((len(inputs),) * 2, -np.inf)
+    numbers = np.flatnonzero([one.has_shape for one in inputs])
+    waves = [inputs[j].basis[rows] @ margin_of(inputs[j], 5).at_knots for j in numbers.tolist()]
+    if len(numbers) < 2 or scores.shape[1] < _ROWS_A_NUMBER * len(numbers):
+        return evidence
+    lines, (a, b) = np.column_stack([one[:, 0] for one in waves]), np.triu_indices(len(numbers), 1)
+    bends, products = np.column_stack([np.ones(len(lines)), lines**2, *waves]), lines[:, a] * lines[:, b]
+    products -= bends @ np.linalg.lstsq(bends, products)[0]
+    tests = (scores @ products) ** 2 / (scores**2 @ products**2 + 1e-300)
+    evidence[numbers[a], numbers[b]] = tests.max(axis=0) / 2 + _HEAD_START
     return evidence
 
 
