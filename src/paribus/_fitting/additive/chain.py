@@ -47,7 +47,7 @@ class Chain:
     def scores(self) -> Floats:
         """The slope of each row's log-likelihood: its residual times its precision."""
         assert self.predictors is not None
-        responses = [self.family.response(k, self.predictors, self._random) for k in range(len(self.predictors))]
+        responses = [self.family.response(k, self.predictors) for k in range(len(self.predictors))]
         return np.asarray(self.precisions * (responses - self.predictors))
 
     def begin(self, choices: Sequence[Ints | None]) -> None:
@@ -55,7 +55,7 @@ class Chain:
         self._current = None
         for k, regression in enumerate(self.regressions):
             regression.set_precisions(self.precisions[k], choices[k])
-            regression.set_response(self.family.response(k, self.predictors, self._random))
+            regression.set_response(self.family.response(k, self.predictors))
 
     def refresh(self) -> None:
         """Draw the field's and the family's parameters. It takes a pass over the rows, so it may be seldom."""
@@ -63,7 +63,7 @@ class Chain:
         for k, regression in enumerate(self.regressions):
             if self.field is not None and regression.field is not None:
                 fixed = self.design.basis @ self.coefficients[k, : self.design.size]
-                residuals = self.family.response(k, self.predictors, self._random) - fixed
+                residuals = self.family.response(k, self.predictors) - fixed
                 self.predictors[k] = fixed + self.field.basis @ regression.field.resample(residuals, self.precisions[k])
         self.precisions = self.family.precisions(self.predictors, self._random)
         self.begin([None] * len(self.regressions))
@@ -105,7 +105,7 @@ class Chain:
             self.predictors = np.zeros(self.precisions.shape)
         for k, regression in enumerate(self.regressions):
             if not self.family.is_response_fixed:
-                regression.set_response(self.family.response(k, self.predictors, self._random))
+                regression.set_response(self.family.response(k, self.predictors))
                 self._current = None
             before, proposed = regression.structure, self.predictors.copy()
             regression.sweep(terms)

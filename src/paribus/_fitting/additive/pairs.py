@@ -140,9 +140,9 @@ def _evidence_beyond_bends(inputs: Sequence[Knots], scores: Floats) -> Floats:
     rows = slice(None, None, -(-scores.shape[1] * _n_pairs(len(inputs)) // _SEARCHED_CELLS))
     scores, evidence = scores[:, rows], np.full((len(inputs),) * 2, -np.inf)
     numbers = np.flatnonzero([one.has_shape for one in inputs])
-    waves = [inputs[j].basis[rows] @ margin_of(inputs[j], 5).at_knots for j in numbers.tolist()]
     if len(numbers) < 2 or scores.shape[1] < _ROWS_A_NUMBER * len(numbers):
         return evidence
+    waves = [inputs[j].basis[rows] @ margin_of(inputs[j], 5).at_knots for j in numbers.tolist()]
     lines, (a, b) = np.column_stack([one[:, 0] for one in waves]), np.triu_indices(len(numbers), 1)
     bends, products = np.column_stack([np.ones(len(lines)), lines**2, *waves]), lines[:, a] * lines[:, b]
     products -= bends @ np.linalg.lstsq(bends, products)[0]

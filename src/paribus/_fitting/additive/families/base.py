@@ -39,7 +39,7 @@ class Family:
         """Draw the family's own parameters, and give each row's precision."""
         raise NotImplementedError
 
-    def response(self, output: int, predictors: Floats | None, random: Random) -> Floats:
+    def response(self, output: int, predictors: Floats | None) -> Floats:
         raise NotImplementedError
 
     def expand(self, draws: Floats) -> None:
@@ -110,7 +110,7 @@ class LaplaceFamily(Family):
         self.resample(predictors + self.centres[:, None], random)
         return self.start()
 
-    def response(self, output: int, predictors: Floats | None, random: Random) -> Floats:
+    def response(self, output: int, predictors: Floats | None) -> Floats:
         return np.asarray(self._responses[output] - self.centres[output])
 
     def expand(self, draws: Floats) -> None:

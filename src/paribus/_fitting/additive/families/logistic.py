@@ -79,7 +79,7 @@ class Classes(Logistic):
         )
         return self._precisions
 
-    def response(self, output: int, predictors: Floats | None, random: Random | None = None) -> Floats:
+    def response(self, output: int, predictors: Floats | None) -> Floats:
         if predictors is None:
             return np.asarray(self._responses[output])
         moves, own = predictors - self._expanded, self._chances[output]

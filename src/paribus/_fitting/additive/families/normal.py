@@ -45,7 +45,7 @@ class Normal(Family):
         most = (self.unit * np.exp(_SPREAD_BOUNDS[0])) ** -2
         return np.asarray(self.weights * np.minimum(self._tails * self._uneven / self.variance, most))[None]
 
-    def response(self, output: int, predictors: Floats | None, random: Random) -> Floats:
+    def response(self, output: int, predictors: Floats | None) -> Floats:
         return self.y
 
     def precisions(self, predictors: Floats, random: Random) -> Floats:
