@@ -10,7 +10,7 @@ from scipy import stats
 from paribus._data.axis import Axis
 from paribus._results.curve_draws import CurveDraws, in_units, p_value
 from paribus._results.effect_data import EffectData
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Estimate, holds_zero
 from paribus._results.finding_sentences import value_in_words, with_interval
 from paribus._results.findings_data import Conclusion, FindingData, FindingsData, ranked
 from paribus._text import Text, join
@@ -54,12 +54,10 @@ def _best_span(whole: FindingData, series: int, groups: Sequence[FindingData]) -
     wanted = [whole.conclusions[series].span, *(one.conclusions[i].span for one, i in own)]
     spans = [span for one in wanted if (span := _shared_span(whole, one, groups))]
     return max(
-        spans, key=lambda span: sum(_is_clear(one.draws.change(span[0], span[1], i)) for one, i in own), default=None
+        spans,
+        key=lambda span: sum(not holds_zero(one.draws.change(span[0], span[1], i)) for one, i in own),
+        default=None,
     )
-
-
-def _is_clear(size: Estimate) -> bool:
-    return not size.lower <= 0 <= size.upper
 
 
 def _shared_span(whole: FindingData, span: tuple[Any, Any], groups: Sequence[FindingData]) -> tuple[Any, Any] | None:
@@ -86,7 +84,7 @@ def _over(finding: FindingData, series: int, span: tuple[Any, Any] | None) -> Co
         return found
     size = draws.change(*span, series)
     moved = replace(found, span=span, size=size, p_value=p_value(draws.changes(*span, series)[1:]))
-    if _is_clear(size):
+    if not holds_zero(size):
         return replace(moved, status="effect") if found.status == "unsettled" else moved
     if found.status != "effect" or found.partners or found.missing_matters:
         return moved

@@ -7,6 +7,7 @@ import numpy as np
 from paribus._findings import rules
 from paribus._results.curve_draws import CurveDraws, Link, apply_link, inverse_link
 from paribus._results.effect_data import EffectData
+from paribus._results.estimate import holds_zero
 from paribus._results.findings_data import Conclusion
 from paribus._results.verdict import DIRECTION_NAMES, FORM_NAMES
 from paribus._text import Text
@@ -34,7 +35,7 @@ def centred_on_learner(draws: CurveDraws, rival: Floats, link: Link) -> CurveDra
 
 def _may_be_unsettled(found: Conclusion) -> bool:
     """Whether a rival may reopen a "no effect". It may not where the effect is sure, but too small to matter."""
-    return found.status == "none" and found.size is not None and found.size.lower <= 0 <= found.size.upper
+    return found.status == "none" and found.size is not None and holds_zero(found.size)
 
 
 def unless_swinging(found: Conclusion, swing: float, name: Text) -> Conclusion:

@@ -9,7 +9,7 @@ import numpy as np
 from paribus._findings import rules
 from paribus._results.curve_draws import CurveDraws, in_units, interval, inverse_link
 from paribus._results.effect_data import EffectData
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Estimate, holds_zero
 from paribus._results.findings_data import Conclusion
 from paribus._results.provenance import DIRECTION_CHANCE, FORM_CHANCE
 from paribus._results.verdict import unit_curve, weights_of
@@ -38,7 +38,7 @@ def with_shape(
     if len(axis.points) < 2:
         return replace(found, chances=(("flat", 1.0),))
     assert found.size is not None
-    is_clear = found.status == "effect" and not found.size.lower <= 0 <= found.size.upper
+    is_clear = found.status == "effect" and not holds_zero(found.size)
     curves = draws.on(axis, series)[:, : len(axis.points)]
     reader, random = _Reader(effect, series, curves, spread, period), np.random.default_rng(0)
     chosen = 1 + random.permutation(len(curves) - 1)[:_MANY]

@@ -10,7 +10,7 @@ from paribus._data.axis import object_points
 from paribus._findings import rules
 from paribus._results.curve_draws import CurveDraws, inverse_link, p_value
 from paribus._results.effect_data import FADED_ABOVE, EffectData
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Estimate, holds_zero
 from paribus._types import Floats, Ints
 
 _MOST_COMPARED = 26  # places, each with every other
@@ -23,7 +23,7 @@ class Size(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        return self.p_value is not None and not self.estimate.lower <= 0 <= self.estimate.upper
+        return self.p_value is not None and not holds_zero(self.estimate)
 
 
 def size_of(

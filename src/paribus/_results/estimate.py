@@ -69,3 +69,8 @@ def _in_words(value: float, lower: float, upper: float) -> str:
         return number(value)
     low, high = ("unknown" if np.isnan(end) else number(end, upper - lower) for end in (lower, upper))
     return f"{number(value, upper - lower)} ({low} to {high})"
+
+
+def holds_zero(size: Estimate) -> bool:
+    """Whether its interval leaves open that nothing changes."""
+    return bool(size.lower <= 0 <= size.upper)

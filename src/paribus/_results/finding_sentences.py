@@ -8,7 +8,7 @@ import numpy as np
 
 from paribus._data.axis import Axis
 from paribus._results.curve_draws import in_units
-from paribus._results.estimate import Estimate
+from paribus._results.estimate import Estimate, holds_zero
 from paribus._results.findings_data import Conclusion, FindingData
 from paribus._results.provenance import Provenance
 from paribus._results.units import Units
@@ -179,7 +179,7 @@ def is_indirect(finding: FindingData, series: int) -> bool:
     found = finding.conclusions[series]
     if found.status != "effect" or found.p_value is None or not (found.partners or found.missing_matters):
         return False
-    return bool(found.span[1] is None or finding.size(series).lower <= 0 <= finding.size(series).upper)
+    return found.span[1] is None or holds_zero(finding.size(series))
 
 
 def place_in_words(axis: Axis, place: Estimate) -> Text:
